@@ -1,0 +1,72 @@
+//! The block of settings at the top of a page.
+
+use serde_json::{Map, Value};
+
+const MAX_FRONT_MATTER_BYTES: usize = 64 << 10;
+
+crate::patterns! {
+    /// Blank lines and licence comments may come first; a restriction below them still counts.
+    OPENING = r"\A(?:\s|<!--(?:[^-]|-[^-]|--+[^->])*--+>)*(-{3,}|\+{3})[ \t]*(?i:ya?ml|toml)?[ \t]*\n";
+    YAML_CLOSING = r"(?m)^(?:-{3,}|\.{3})[ \t]*(?:\n|\z)";
+    TOML_CLOSING = r"(?m)^\+{3}[ \t]*(?:\n|\z)";
+    JSON_OPENING = r#"\A\s*\{\s*""#;
+    UNFENCED_RESTRICTION = r"(?i)\A\s*(?:[^\n`~]+\n){0,20}?[ \t]*(?:draft|groups?|visibility)[ \t]*[:=][^\n]{1,80}(?:\n|\z)";
+}
+
+#[derive(Debug, Default)]
+pub(crate) struct FrontMatter(pub(crate) Map<String, Value>);
+
+impl FrontMatter {
+    /// Splits a page into its front matter (YAML, TOML or JSON) and its body, or says what is wrong with it.
+    pub(crate) fn split(text: &str) -> Result<(Self, &str), String> {
+        let (value, body) = if let Some(opening) = OPENING.captures(text) {
+            let (whole, [fence]) = opening.extract();
+            let is_toml = fence == "+++";
+            let (before, rest) = text.split_at(whole.len());
+            let closing = if is_toml { &TOML_CLOSING } else { &YAML_CLOSING }.find(rest);
+            let closing = closing.ok_or_else(|| format!("its front matter has no closing {fence} line"))?;
+            if closing.start() > MAX_FRONT_MATTER_BYTES {
+                return Err(format!("its front matter is larger than {} KiB", MAX_FRONT_MATTER_BYTES >> 10));
+            }
+            // Padded, so that the parser's line numbers are the file's.
+            let source = "\n".repeat(before.matches('\n').count()) + rest.split_at(closing.start()).0;
+            (if is_toml { parse_toml(&source) } else { parse_yaml(&source) }, rest.split_at(closing.end()).1)
+        } else if JSON_OPENING.is_match(text) {
+            let mut values = serde_json::Deserializer::from_str(text).into_iter::<Value>();
+            let value = values.next().unwrap_or(Ok(Value::Null)).map_err(|error| error.to_string());
+            (value, text.get(values.byte_offset()..).unwrap_or_default())
+        } else if UNFENCED_RESTRICTION.is_match(text) {
+            return Err("it begins with what looks like a restriction; put that between two --- lines".to_owned());
+        } else {
+            (Ok(Value::Null), text)
+        };
+
+        match value.map_err(|cause| format!("its front matter cannot be read ({cause})"))? {
+            Value::Null => Ok((Self::default(), body)),
+            Value::Object(fields) => Ok((Self(fields), body)),
+            _ => Err("its front matter is not a list of `key: value` lines".to_owned()),
+        }
+    }
+
+    /// A field's text, whatever the letter case of its key.
+    pub(crate) fn text(&self, key: &str) -> Option<String> {
+        match self.0.iter().find(|(name, _)| name.eq_ignore_ascii_case(key))?.1 {
+            Value::String(text) if !text.trim().is_empty() => Some(text.clone()),
+            Value::Number(number) => Some(number.to_string()),
+            _ => None,
+        }
+    }
+}
+
+pub(crate) fn parse_yaml(source: &str) -> Result<Value, String> {
+    // Strict booleans keep a group or language called `no` a word. Snippets would quote the page in a warning.
+    let options = serde_saphyr::options! { strict_booleans: true, with_snippet: false };
+    serde_saphyr::from_str_with_options(source, options).map_err(|error| error.to_string())
+}
+
+pub(crate) fn parse_toml(source: &str) -> Result<Value, String> {
+    toml::from_str(source).map_err(|error: toml::de::Error| {
+        let before = error.span().and_then(|span| source.get(..span.start)).unwrap_or_default();
+        format!("{} at line {}", error.message(), before.matches('\n').count() + 1)
+    })
+}

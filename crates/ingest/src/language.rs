@@ -1,0 +1,120 @@
+//! Which language a text is in.
+
+use scopewell_scope::Language;
+use whatlang::{Detector, Lang, Script};
+
+use crate::markdown::{Kind, lines};
+
+/// Letters of prose that are enough to tell a page's language.
+const SAMPLE_CHARS: usize = 2000;
+
+/// The first of `offered` that a query could be in, or `None` if it is written in another script.
+///
+/// One word outside the Latin script decides, since questions in every language quote Latin names.
+pub fn guess_language(query: &str, offered: &[&Language]) -> Option<Language> {
+    let native = without_latin(query);
+    let (text, script) = match whatlang::detect_script(&native) {
+        Some(script) => (native.as_str(), script),
+        None if query.contains(char::is_alphabetic) => (query, Script::Latin),
+        None => return offered.first().copied().cloned(),
+    };
+    let mut candidates: Vec<&Language> = offered.iter().copied().filter(|tag| is_written_in(tag, script)).collect();
+    if candidates.len() > 1 {
+        let detector = Detector::with_allowlist(candidates.iter().copied().filter_map(lang_of).collect());
+        if let Some(found) = detector.detect(text).filter(whatlang::Info::is_reliable) {
+            candidates.sort_by_key(|&tag| lang_of(tag) != Some(found.lang()));
+        }
+    }
+    candidates.first().copied().cloned()
+}
+
+/// The language that a page's script shows. The Latin script shows none.
+pub(crate) fn language_by_script(text: &str) -> Option<Language> {
+    let prose = prose_sample(text);
+    let native = without_latin(&prose);
+    let letters = |text: &str| text.chars().filter(|next| next.is_alphabetic()).count();
+    if letters(&native) * 4 < letters(&prose) {
+        return None;
+    }
+    let found = whatlang::detect(&native)?;
+    let lang = match found.script() {
+        Script::Arabic if !found.is_reliable() => Lang::Ara,
+        Script::Cyrillic if !found.is_reliable() => Lang::Rus,
+        _ => found.lang(),
+    };
+    primary_tag(lang)?.parse().ok()
+}
+
+/// Whether a page's prose reads as `language`.
+pub(crate) fn reads_as(text: &str, language: &Language) -> bool {
+    let by_words = || whatlang::detect(&prose_sample(text)).filter(whatlang::Info::is_reliable).map(|info| info.lang());
+    let found = language_by_script(text).as_ref().and_then(lang_of).or_else(by_words);
+    found.is_some() && found == lang_of(language)
+}
+
+fn prose_sample(text: &str) -> String {
+    let prose = lines(text).filter(|line| line.kind == Kind::Prose && !line.text.trim_start().starts_with('<'));
+    prose.flat_map(|line| line.text.chars()).take(SAMPLE_CHARS).collect()
+}
+
+fn without_latin(text: &str) -> String {
+    let is_latin = |next: char| next < '\u{370}' || ('\u{1E00}'..='\u{1EFF}').contains(&next);
+    text.chars().filter(|&next| next == ' ' || (next.is_alphabetic() && !is_latin(next))).collect()
+}
+
+fn is_written_in(language: &Language, script: Script) -> bool {
+    match lang_of(language) {
+        // A Japanese query may hold no kana.
+        Some(Lang::Jpn) if script == Script::Mandarin => true,
+        Some(lang) => script.langs().contains(&lang),
+        None => script == Script::Latin,
+    }
+}
+
+fn lang_of(language: &Language) -> Option<Lang> {
+    match language.primary() {
+        "zh" => Some(Lang::Cmn),
+        "fa" => Some(Lang::Pes),
+        "no" => Some(Lang::Nob),
+        primary => Lang::from_code(isolang::Language::from_639_1(primary)?.to_639_3()),
+    }
+}
+
+fn primary_tag(lang: Lang) -> Option<&'static str> {
+    match lang {
+        Lang::Cmn => Some("zh"),
+        Lang::Pes => Some("fa"),
+        _ => isolang::Language::from_639_3(lang.code())?.to_639_1(),
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    fn guess(query: &str, offered: &[&str]) -> Option<String> {
+        let offered: Vec<Language> = offered.iter().map(|tag| tag.parse().unwrap()).collect();
+        guess_language(query, &offered.iter().collect::<Vec<_>>()).map(|language| language.to_string())
+    }
+
+    #[test]
+    fn a_query_is_in_the_language_of_its_script() {
+        assert_eq!(guess("ما هو CrewAI Flow persistence decorator", &["en", "ar"]).unwrap(), "ar");
+        assert_eq!(guess("max_rpm", &["ar", "en"]).unwrap(), "en");
+        assert_eq!(guess("max_rpm", &["en", "de"]).unwrap(), "en");
+        assert_eq!(guess("依存関係の使い方", &["en", "zh", "ja"]).unwrap(), "ja");
+        assert_eq!(guess("404", &["ar", "en"]).unwrap(), "ar");
+        assert_eq!(guess("كيف أبدأ", &["en", "de"]), None);
+        assert_eq!(
+            guess("Wie kann ich eine Datei hochladen und auf dem Server speichern?", &["en", "de"]).unwrap(),
+            "de"
+        );
+    }
+
+    #[test]
+    fn code_does_not_hide_a_pages_script() {
+        let page = format!("```\n{}```\nيشرح هذا الدليل طريقة تثبيت الأداة على جهازك.", "let value = 1;\n".repeat(50));
+        assert_eq!(language_by_script(&page).unwrap().as_str(), "ar");
+        assert_eq!(language_by_script("The Arabic word for a book is كتاب, as this page explains."), None);
+    }
+}

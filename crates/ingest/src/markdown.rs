@@ -1,0 +1,9 @@
+//! The structure of Markdown and MDX text.
+
+mod lines;
+mod outline;
+mod pieces;
+
+pub(crate) use lines::{Kind, lines};
+pub(crate) use outline::outline;
+pub use pieces::end_of_piece;

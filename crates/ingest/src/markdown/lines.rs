@@ -1,0 +1,86 @@
+//! Tells fenced code from everything else.
+//!
+//! A CommonMark parser cannot do this for documentation sites: it misses a fence that directly follows a
+//! component's tag or is indented inside one, and then reads the code's comments as headings.
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(crate) enum Kind {
+    Prose,
+    FenceStart,
+    Code,
+    FenceEnd,
+}
+
+#[derive(Clone, Copy, Debug)]
+pub(crate) struct Line<'a> {
+    pub(crate) offset: usize,
+    /// With its line end.
+    pub(crate) text: &'a str,
+    pub(crate) kind: Kind,
+}
+
+impl Line<'_> {
+    pub(crate) fn is_blank(&self) -> bool {
+        self.text.trim().is_empty()
+    }
+}
+
+struct Fence {
+    marker: char,
+    length: usize,
+    column: usize,
+    quoted: bool,
+}
+
+pub(crate) fn lines(text: &str) -> impl Iterator<Item = Line<'_>> {
+    let mut open: Option<Fence> = None;
+    let mut next_offset = 0;
+    text.split_inclusive('\n').map(move |text| {
+        open.take_if(|fence| fence.quoted && !text.trim_start().starts_with('>'));
+        let kind = match &open {
+            Some(fence) if fence.is_closed_by(text) => {
+                open = None;
+                Kind::FenceEnd
+            }
+            Some(_) => Kind::Code,
+            None => {
+                open = Fence::opened_by(text);
+                if open.is_some() { Kind::FenceStart } else { Kind::Prose }
+            }
+        };
+        let offset = next_offset;
+        next_offset += text.len();
+        Line { offset, text, kind }
+    })
+}
+
+impl Fence {
+    fn opened_by(line: &str) -> Option<Self> {
+        let rest = without_containers(line);
+        let marker = rest.chars().next().filter(|marker| matches!(marker, '`' | '~'))?;
+        let info = rest.trim_start_matches(marker);
+        let length = rest.len() - info.len();
+        let column = line.len() - rest.len();
+        let quoted = line.trim_start().starts_with('>');
+        (length >= 3 && !(marker == '`' && info.contains('`'))).then_some(Self { marker, length, column, quoted })
+    }
+
+    fn is_closed_by(&self, line: &str) -> bool {
+        let rest = line.trim_start_matches(|next| matches!(next, ' ' | '\t') || (self.quoted && next == '>'));
+        let after = rest.trim_start_matches(self.marker);
+        rest.len() - after.len() >= self.length && after.trim().is_empty() && line.len() - rest.len() < self.column + 4
+    }
+}
+
+/// What follows a line's indentation, quote marks and list markers.
+fn without_containers(mut line: &str) -> &str {
+    loop {
+        line = line.trim_start_matches([' ', '\t', '>']);
+        let unnumbered = line.trim_start_matches(|next: char| next.is_ascii_digit());
+        let markers: &[char] = if unnumbered.len() < line.len() { &['.', ')'] } else { &['-', '*', '+'] };
+        match unnumbered.strip_prefix(markers).filter(|rest| rest.starts_with(' ')) {
+            Some(rest) => line = rest,
+            None => return line,
+        }
+    }
+}

@@ -1,0 +1,56 @@
+use std::ops::Range;
+
+use scopewell_scope::PagePath;
+use serde::{Deserialize, Serialize};
+
+/// One page as readers get it. Its audience is kept apart, so that nothing in a page can depend on it.
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+pub struct Page {
+    pub path: PagePath,
+    pub title: String,
+    pub description: Option<String>,
+    /// Where a person opens it.
+    pub url: Option<String>,
+    pub headings: Vec<Heading>,
+    /// Markdown, without front matter.
+    pub text: String,
+}
+
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+pub struct Heading {
+    pub level: u8,
+    pub title: String,
+    /// Unique in its page.
+    pub anchor: String,
+    /// Where its line begins in the page's text.
+    pub offset: usize,
+}
+
+impl Page {
+    /// A page whose headings are those of its Markdown `text`.
+    pub fn new(path: PagePath, title: String, text: String) -> Self {
+        Self { path, title, description: None, url: None, headings: crate::markdown::outline(&text), text }
+    }
+
+    /// The bytes of the section with this anchor or heading, with its subsections.
+    pub fn section(&self, name: &str) -> Option<Range<usize>> {
+        let name = name.trim_start_matches('#').trim();
+        let folded = name.to_lowercase();
+        let exact = self.headings.iter().find(|heading| heading.anchor == name);
+        let heading = exact.or_else(|| {
+            let is_named = |text: &str| text.to_lowercase() == folded;
+            self.headings.iter().find(|heading| is_named(&heading.anchor) || is_named(&heading.title))
+        })?;
+        let next = self.headings.iter().find(|next| next.offset > heading.offset && next.level <= heading.level);
+        Some(heading.offset..next.map_or(self.text.len(), |next| next.offset))
+    }
+}
+
+/// `text` on one line, cut to `max_chars`.
+pub(crate) fn one_line(text: &str, max_chars: usize) -> String {
+    let line = text.split_whitespace().collect::<Vec<_>>().join(" ");
+    if line.chars().count() <= max_chars { line } else { line.chars().take(max_chars - 1).chain(['…']).collect() }
+}
+
+pub(crate) const MAX_TITLE_CHARS: usize = 200;
+pub(crate) const MAX_DESCRIPTION_CHARS: usize = 500;

@@ -1,0 +1,41 @@
+//! Whole trees, written to disk and read as `publish` reads them.
+#![cfg(test)]
+
+mod folders;
+mod restrictions;
+
+use scopewell_ingest::{IngestError, Options, Page, Site, read_site};
+use tempfile::TempDir;
+
+fn write<T: AsRef<[u8]>>(files: &[(&str, T)]) -> TempDir {
+    let folder = tempfile::tempdir().unwrap();
+    for (file, content) in files {
+        let path = folder.path().join(file);
+        std::fs::create_dir_all(path.parent().unwrap()).unwrap();
+        std::fs::write(path, content).unwrap();
+    }
+    folder
+}
+
+fn read_with<T: AsRef<[u8]>>(files: &[(&str, T)], options: &Options) -> Result<Site, IngestError> {
+    read_site(write(files).path(), options)
+}
+
+fn read(files: &[(&str, &str)]) -> Site {
+    read_with(files, &Options::default()).unwrap()
+}
+
+/// Each page as `version/language/path`.
+fn places(site: &Site) -> Vec<String> {
+    let pages = site.editions.iter().flat_map(|edition| edition.pages.iter().map(move |(_, page)| (edition, page)));
+    pages.map(|(edition, page)| format!("{}/{}/{}", edition.version, edition.language, page.path)).collect()
+}
+
+fn page<'a>(site: &'a Site, path: &str) -> &'a Page {
+    let mut pages = site.editions.iter().flat_map(|edition| &edition.pages).map(|(_, page)| page);
+    pages.find(|page| page.path.as_str() == path).unwrap_or_else(|| panic!("no {path} in {:?}", places(site)))
+}
+
+fn warnings(site: &Site) -> String {
+    site.warnings.iter().map(|warning| format!("{warning}\n")).collect()
+}

@@ -1,0 +1,290 @@
+//! The only maker of [`Scope`].
+//!
+//! Every choice and every refusal here is computed from [`Access::projects`], the reader's own view of the
+//! library. What they cannot read is gone before any default is chosen or any alternative is named.
+
+use std::collections::BTreeMap;
+
+use crate::{
+    Deployment, DeploymentId, Grant, Language, Library, PagePath, PageUri, Project, ShardId, Shelf, Tenant, Tool,
+    Version,
+};
+
+/// The grant does not include the tool.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct Denied;
+
+impl Grant {
+    /// The first step of every read.
+    pub fn authorize<'a>(&'a self, library: &'a Library, tool: Tool) -> Result<Access<'a>, Denied> {
+        if self.may_use(tool) { Ok(Access { grant: self, library }) } else { Err(Denied) }
+    }
+}
+
+/// Proof that a grant may read in some way.
+#[derive(Clone, Copy)]
+pub struct Access<'a> {
+    grant: &'a Grant,
+    library: &'a Library,
+}
+
+/// A project in which the reader has at least one page.
+pub struct HeldProject<'a> {
+    pub name: &'a Project,
+    /// Oldest first; never empty.
+    pub versions: Vec<HeldVersion<'a>>,
+    shelf: &'a Shelf,
+}
+
+/// A version in which the reader has at least one page.
+pub struct HeldVersion<'a> {
+    pub name: &'a Version,
+    /// One for each language that the reader has; never empty.
+    pub scopes: Vec<Scope>,
+}
+
+/// What a request names. Defaults choose the rest.
+#[derive(Clone, Debug, Default)]
+pub struct Selector {
+    pub project: Option<Project>,
+    pub version: Option<Version>,
+    pub language: Option<Language>,
+}
+
+/// One project's answer to a [`Selector`].
+#[derive(Debug)]
+pub struct Selection {
+    pub scope: Scope,
+    /// No language was named, and the reader does not have the one that the request was written in.
+    pub changed_language: bool,
+}
+
+/// A selector names something that the reader does not have. Each variant lists what they do have.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub enum Miss {
+    Project { available: Vec<Project> },
+    Version { available: Vec<(Project, Vec<Version>)> },
+    Language { available: Vec<(Project, Version, Vec<Language>)>, elsewhere: Vec<(Project, Version)> },
+}
+
+/// The language that a request's text is in, if it is one of those offered, which come main one first.
+pub type LanguageGuess<'a> = &'a dyn Fn(&[&Language]) -> Option<Language>;
+
+impl<'a> Access<'a> {
+    /// All that the reader has, in order of name.
+    pub fn projects(self) -> impl Iterator<Item = HeldProject<'a>> {
+        self.library.shelves.keys().filter_map(move |project| self.project(project))
+    }
+
+    /// The scope in which `uri` would be, if the reader has anything there.
+    pub fn scope_of(self, uri: &PageUri) -> Option<Scope> {
+        let deployment = self.library.shelves.get(&uri.project)?.deployments.get(&uri.version)?;
+        self.scope(&uri.project, &uri.version, deployment, &uri.language)
+    }
+
+    /// One scope in each project that has what `selector` names. What is named is never swapped.
+    pub fn select(self, selector: &Selector, guess: Option<LanguageGuess<'_>>) -> Result<Vec<Selection>, Miss> {
+        let projects: Vec<HeldProject<'_>> = match &selector.project {
+            None => self.projects().collect(),
+            Some(name) => vec![self.project(name).ok_or_else(|| Miss::Project {
+                available: self.projects().map(|project| project.name.clone()).collect(),
+            })?],
+        };
+
+        let versions: Vec<_> = projects
+            .iter()
+            .filter_map(|project| match &selector.version {
+                Some(name) => Some((project, project.version(name)?)),
+                None => Some((project, project.default_version()?)),
+            })
+            .collect();
+        if versions.is_empty() && selector.version.is_some() {
+            return Err(missing_version(&projects));
+        }
+
+        let selections: Vec<_> = versions
+            .iter()
+            .filter_map(|(project, version)| match &selector.language {
+                Some(name) => Some(Selection { scope: version.scope(name)?.clone(), changed_language: false }),
+                None => project.choose_language(version, guess),
+            })
+            .collect();
+        match &selector.language {
+            Some(language) if selections.is_empty() => Err(missing_language(&versions, language)),
+            _ => Ok(selections),
+        }
+    }
+
+    fn project(self, name: &Project) -> Option<HeldProject<'a>> {
+        let (name, shelf) = self.library.shelves.get_key_value(name)?;
+        let versions: Vec<_> = shelf
+            .deployments
+            .iter()
+            .filter_map(|(version, deployment)| {
+                let languages = deployment.languages.keys();
+                let scopes: Vec<_> =
+                    languages.filter_map(|language| self.scope(name, version, deployment, language)).collect();
+                (!scopes.is_empty()).then_some(HeldVersion { name: version, scopes })
+            })
+            .collect();
+        (!versions.is_empty()).then_some(HeldProject { name, versions, shelf })
+    }
+
+    /// The decision: the shards of one deployment and language that this grant opens.
+    fn scope(
+        self,
+        project: &Project,
+        version: &Version,
+        deployment: &Deployment,
+        language: &Language,
+    ) -> Option<Scope> {
+        let Grant { tenant, member_of, limits } = self.grant;
+        if !(limits.projects.allows(project) && limits.versions.allows(version) && limits.languages.allows(language)) {
+            return None;
+        }
+        let is_member = member_of.allows(project);
+        let placements = deployment.languages.get(language)?.iter();
+        let shards: Vec<_> = placements
+            .filter(|placement| placement.audience.admits(is_member, &limits.groups))
+            .map(|placement| placement.shard)
+            .collect();
+        (!shards.is_empty()).then(|| Scope {
+            tenant: tenant.clone(),
+            project: project.clone(),
+            version: version.clone(),
+            language: language.clone(),
+            deployment: deployment.id.clone(),
+            shards,
+        })
+    }
+}
+
+impl<'a> HeldProject<'a> {
+    /// The site's declared default, else `latest`, else the highest release, else the highest.
+    pub fn default_version(&self) -> Option<&HeldVersion<'a>> {
+        let declared = self.shelf.default_version.as_ref().and_then(|name| self.version(name));
+        declared
+            .or_else(|| self.version(&Version::latest()))
+            .or_else(|| self.versions.iter().rfind(|version| version.name.is_released()))
+            .or(self.versions.last())
+    }
+
+    fn version(&self, name: &Version) -> Option<&HeldVersion<'a>> {
+        self.versions.iter().find(|version| version.name == name)
+    }
+
+    fn choose_language(&self, version: &HeldVersion<'_>, guess: Option<LanguageGuess<'_>>) -> Option<Selection> {
+        let mut offered: Vec<&Language> = version.languages().collect();
+        let declared = self.shelf.main_language.as_ref();
+        offered.sort_by_key(|&language| (Some(language) != declared, language.primary() != "en"));
+        let guessed = guess.and_then(|guess| guess(&offered));
+        let scope = version.scope(guessed.as_ref().or(offered.first().copied())?)?.clone();
+        Some(Selection { scope, changed_language: guess.is_some() && guessed.is_none() })
+    }
+}
+
+impl HeldVersion<'_> {
+    pub fn languages(&self) -> impl Iterator<Item = &Language> {
+        self.scopes.iter().map(Scope::language)
+    }
+
+    fn scope(&self, language: &Language) -> Option<&Scope> {
+        self.scopes.iter().find(|scope| scope.language == *language)
+    }
+}
+
+fn missing_version(projects: &[HeldProject<'_>]) -> Miss {
+    let names = |project: &HeldProject<'_>| project.versions.iter().rev().map(|held| held.name.clone()).collect();
+    Miss::Version { available: projects.iter().map(|project| (project.name.clone(), names(project))).collect() }
+}
+
+fn missing_language(chosen: &[(&HeldProject<'_>, &HeldVersion<'_>)], language: &Language) -> Miss {
+    let mut available = Vec::new();
+    let mut elsewhere = Vec::new();
+    for (project, version) in chosen {
+        available.push((project.name.clone(), version.name.clone(), version.languages().cloned().collect()));
+        let translated = project.versions.iter().rev().filter(|other| other.scope(language).is_some());
+        elsewhere.extend(translated.map(|other| (project.name.clone(), other.name.clone())));
+    }
+    Miss::Language { available, elsewhere }
+}
+
+impl Library {
+    /// Whether anyone has what `selector` names. This tells `denied` from `not_found` in the log; it must
+    /// never shape a reply.
+    pub fn holds(&self, selector: &Selector) -> bool {
+        fn named<'m, K: Ord, V>(map: &'m BTreeMap<K, V>, name: Option<&K>) -> impl Iterator<Item = &'m V> {
+            map.iter().filter(move |(key, _)| name.is_none_or(|name| name == *key)).map(|(_, value)| value)
+        }
+        named(&self.shelves, selector.project.as_ref())
+            .flat_map(|shelf| named(&shelf.deployments, selector.version.as_ref()))
+            .any(|deployment| named(&deployment.languages, selector.language.as_ref()).next().is_some())
+    }
+}
+
+/// Proof that a reader may open these shards of one deployment and language.
+#[derive(Clone, Debug)]
+pub struct Scope {
+    tenant: Tenant,
+    project: Project,
+    version: Version,
+    language: Language,
+    deployment: DeploymentId,
+    shards: Vec<ShardId>,
+}
+
+/// Proof that one shard is in a [`Scope`]. Storage hands out pages for nothing else.
+#[derive(Clone, Copy)]
+pub struct ShardTicket<'a> {
+    scope: &'a Scope,
+    shard: ShardId,
+}
+
+impl Scope {
+    pub fn project(&self) -> &Project {
+        &self.project
+    }
+
+    pub fn version(&self) -> &Version {
+        &self.version
+    }
+
+    pub fn language(&self) -> &Language {
+        &self.language
+    }
+
+    /// For the log only: a deployment's id moves when hidden pages do.
+    pub fn deployment(&self) -> &DeploymentId {
+        &self.deployment
+    }
+
+    pub fn tickets(&self) -> impl Iterator<Item = ShardTicket<'_>> {
+        self.shards.iter().map(|&shard| ShardTicket { scope: self, shard })
+    }
+
+    pub fn uri(&self, path: &PagePath) -> PageUri {
+        PageUri {
+            project: self.project.clone(),
+            version: self.version.clone(),
+            language: self.language.clone(),
+            path: path.clone(),
+        }
+    }
+}
+
+impl ShardTicket<'_> {
+    pub fn tenant(&self) -> &Tenant {
+        &self.scope.tenant
+    }
+
+    pub fn language(&self) -> &Language {
+        &self.scope.language
+    }
+
+    pub fn shard(&self) -> ShardId {
+        self.shard
+    }
+}
+
+#[cfg(test)]
+mod tests;

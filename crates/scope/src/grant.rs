@@ -1,0 +1,150 @@
+//! What a credential allows now: its own limits, intersected with its user's current access.
+
+use std::collections::BTreeSet;
+
+use serde::{Deserialize, Serialize};
+
+use crate::names::named_variants;
+use crate::{Group, Language, Project, Tenant, Version};
+
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+pub enum Role {
+    #[default]
+    Reader,
+    Author,
+    Admin,
+    /// Reads the log, and no page that the public cannot read.
+    Auditor,
+}
+named_variants!(Role, "a role", "reader, author, admin or auditor", {
+    Reader => "reader", Author => "author", Admin => "admin", Auditor => "auditor"
+});
+
+impl Role {
+    fn includes(self, other: Self) -> bool {
+        self == other || self == Self::Admin || (self, other) == (Self::Author, Self::Reader)
+    }
+
+    fn reads_as_member(self) -> bool {
+        self.includes(Self::Reader)
+    }
+}
+
+/// A way of reading. Resources need the tool that gives the same content.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
+pub enum Tool {
+    SearchPages,
+    GetPage,
+    ListPages,
+    ListProjects,
+}
+named_variants!(Tool, "a tool", "search_pages, get_page, list_pages or list_projects", {
+    SearchPages => "search_pages", GetPage => "get_page", ListPages => "list_pages", ListProjects => "list_projects"
+});
+
+/// Everything, or only the values named. In JSON, `null` or a list.
+#[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(untagged)]
+pub enum Limit<T: Ord> {
+    #[default]
+    All,
+    Only(BTreeSet<T>),
+}
+
+impl<T: Ord + Clone> Limit<T> {
+    /// The reading of a repeated flag: no limit unless it names something.
+    pub fn all_unless_named(named: impl IntoIterator<Item = T>) -> Self {
+        let named: BTreeSet<T> = named.into_iter().collect();
+        if named.is_empty() { Self::All } else { Self::Only(named) }
+    }
+
+    pub fn nothing() -> Self {
+        Self::Only(BTreeSet::new())
+    }
+
+    pub fn allows(&self, value: &T) -> bool {
+        match self {
+            Self::All => true,
+            Self::Only(named) => named.contains(value),
+        }
+    }
+
+    pub fn named(&self) -> impl Iterator<Item = &T> {
+        match self {
+            Self::All => None,
+            Self::Only(named) => Some(named),
+        }
+        .into_iter()
+        .flatten()
+    }
+}
+
+/// What a user has, whichever credential they present.
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+pub struct UserAccess {
+    pub role: Role,
+    /// The projects that they are a member of.
+    pub projects: Limit<Project>,
+    pub groups: BTreeSet<Group>,
+}
+
+/// A key's own limits. They bind public pages too.
+#[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
+pub struct KeyLimits {
+    pub role: Role,
+    pub projects: Limit<Project>,
+    pub versions: Limit<Version>,
+    pub languages: Limit<Language>,
+    pub groups: BTreeSet<Group>,
+    pub tools: Limit<Tool>,
+}
+
+impl KeyLimits {
+    /// The access of a user who has just what this key needs.
+    pub fn as_user_access(&self) -> UserAccess {
+        UserAccess { role: self.role, projects: self.projects.clone(), groups: self.groups.clone() }
+    }
+
+    /// What this key names that `user` does not have, in words.
+    pub fn excess_over(&self, user: &UserAccess) -> Vec<String> {
+        let role = (!user.role.includes(self.role)).then(|| format!("the role {}", self.role));
+        let projects = self.projects.named().filter(|project| !user.projects.allows(project));
+        role.into_iter()
+            .chain(projects.map(|project| format!("the project {project}")))
+            .chain(self.groups.difference(&user.groups).map(|group| format!("the group {group}")))
+            .collect()
+    }
+}
+
+#[derive(Clone, Debug)]
+pub struct Grant {
+    pub(crate) tenant: Tenant,
+    pub(crate) member_of: Limit<Project>,
+    /// The key's limits, with only the groups that its user still has.
+    pub(crate) limits: KeyLimits,
+}
+
+impl Grant {
+    /// A reader of the tenant's public pages.
+    pub fn anonymous(tenant: Tenant) -> Self {
+        Self { tenant, member_of: Limit::nothing(), limits: KeyLimits::default() }
+    }
+
+    pub fn for_key(tenant: Tenant, key: &KeyLimits, user: &UserAccess) -> Self {
+        let is_member = key.role.reads_as_member() && user.role.reads_as_member();
+        Self {
+            tenant,
+            member_of: if is_member { user.projects.clone() } else { Limit::nothing() },
+            limits: KeyLimits { groups: key.groups.intersection(&user.groups).cloned().collect(), ..key.clone() },
+        }
+    }
+
+    /// Whoever launched the process: a member of `projects`, in no group.
+    pub fn local_member(tenant: Tenant, projects: Limit<Project>) -> Self {
+        Self { tenant, member_of: Limit::All, limits: KeyLimits { projects, ..KeyLimits::default() } }
+    }
+
+    pub fn may_use(&self, tool: Tool) -> bool {
+        self.limits.tools.allows(&tool)
+    }
+}

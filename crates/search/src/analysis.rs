@@ -1,0 +1,154 @@
+//! Text becomes terms, in the same way for pages and for queries.
+
+mod arabic;
+mod chunks;
+mod stop_words;
+
+use icu_normalizer::ComposingNormalizerBorrowed;
+use rust_stemmers::{Algorithm, Stemmer};
+use scopewell_scope::Language;
+use xxhash_rust::xxh3::xxh3_64;
+
+pub(crate) use chunks::chunks;
+use chunks::{camel_case_parts, is_unspaced, words};
+
+/// Longer words are hashes and encoded data, whose fragments match nothing useful.
+const MAX_GRAM_WORD_CHARS: usize = 24;
+
+/// The hash of a stem.
+pub(crate) type Term = u64;
+/// The 24-bit hash of three or four letters in a word.
+pub(crate) type Gram = u32;
+
+/// One word of a chunk.
+#[derive(Debug)]
+pub(crate) struct Word {
+    /// From the start of the chunk.
+    pub(crate) offset: usize,
+    pub(crate) bytes: usize,
+    /// One stem, or several where a first letter may be a prefix.
+    pub(crate) readings: Vec<Term>,
+    /// The stems inside a camel-case name, with their offsets in the chunk.
+    pub(crate) parts: Vec<(usize, Term)>,
+    pub(crate) grams: Vec<Gram>,
+    pub(crate) is_stop_word: bool,
+}
+
+#[derive(Debug)]
+pub(crate) struct Analysed {
+    pub(crate) words: Vec<Word>,
+    /// The whole of a name such as `max_rpm` or `DEC-0054`, which is also the term of `maxRpm`.
+    pub(crate) joined: Option<Term>,
+}
+
+pub(crate) struct Analyser {
+    stemmer: Stemmer,
+}
+
+impl Analyser {
+    pub(crate) fn new(language: &Language) -> Self {
+        Self { stemmer: Stemmer::create(snowball_algorithm(language)) }
+    }
+
+    pub(crate) fn analyse(&self, chunk: &str) -> Analysed {
+        if chunk.starts_with(is_unspaced) {
+            return unspaced_pair(chunk);
+        }
+        let mut joined = String::new();
+        let words: Vec<_> = words(chunk)
+            .filter_map(|(offset, written)| {
+                let word = normalise(written);
+                // Without its dot, version 1.20 would be the number 120.
+                if joined.ends_with(|last: char| last.is_ascii_digit())
+                    && word.starts_with(|first: char| first.is_ascii_digit())
+                {
+                    joined.push('.');
+                }
+                joined.push_str(&word);
+                (!word.is_empty()).then(|| self.word(offset, written, &word))
+            })
+            .collect();
+        let is_name = words.len() > 1 && !joined.contains(arabic::is_letter);
+        Analysed { words, joined: is_name.then(|| self.stem(&joined)) }
+    }
+
+    fn word(&self, offset: usize, written: &str, word: &str) -> Word {
+        let readings = if word.starts_with(arabic::is_letter) {
+            arabic::stems(word).into_iter().map(term).collect()
+        } else {
+            vec![self.stem(word)]
+        };
+        let parts = camel_case_parts(written).into_iter();
+        Word {
+            offset,
+            bytes: written.len(),
+            readings,
+            parts: parts.map(|(inner, part)| (offset + inner, self.stem(&part.to_ascii_lowercase()))).collect(),
+            grams: grams(word),
+            is_stop_word: stop_words::contains(word),
+        }
+    }
+
+    fn stem(&self, word: &str) -> Term {
+        term(&self.stemmer.stem(word))
+    }
+}
+
+/// Chinese, Japanese and Thai have no spaces, so a character and its successor stand for a word.
+fn unspaced_pair(chunk: &str) -> Analysed {
+    let pair = normalise(chunk);
+    let first = pair.char_indices().nth(1).map(|(second, _)| (0, term(pair.split_at(second).0)));
+    let word = Word {
+        offset: 0,
+        bytes: chunk.len(),
+        readings: vec![term(&pair)],
+        parts: first.into_iter().collect(),
+        grams: Vec::new(),
+        is_stop_word: false,
+    };
+    Analysed { words: vec![word], joined: None }
+}
+
+fn normalise(word: &str) -> String {
+    if word.is_ascii() {
+        return word.to_ascii_lowercase();
+    }
+    ComposingNormalizerBorrowed::new_nfkc().normalize(word).to_lowercase().chars().filter_map(arabic::fold).collect()
+}
+
+fn term(stem: &str) -> Term {
+    xxh3_64(stem.as_bytes())
+}
+
+fn grams(word: &str) -> Vec<Gram> {
+    if word.chars().count() > MAX_GRAM_WORD_CHARS {
+        return Vec::new();
+    }
+    let padded = format!(" {word} ");
+    let bounds: Vec<usize> = padded.char_indices().map(|(offset, _)| offset).chain([padded.len()]).collect();
+    let spans = [3, 4].into_iter().flat_map(|size| bounds.iter().zip(bounds.iter().skip(size)));
+    spans.filter_map(|(&start, &end)| padded.get(start..end)).map(|gram| (term(gram) >> 40) as Gram).collect()
+}
+
+/// English also serves the Latin names in languages that have no stemmer here, Arabic among them.
+fn snowball_algorithm(language: &Language) -> Algorithm {
+    match language.primary() {
+        "da" => Algorithm::Danish,
+        "de" => Algorithm::German,
+        "el" => Algorithm::Greek,
+        "es" => Algorithm::Spanish,
+        "fi" => Algorithm::Finnish,
+        "fr" => Algorithm::French,
+        "hu" => Algorithm::Hungarian,
+        "it" => Algorithm::Italian,
+        "nb" | "nn" | "no" => Algorithm::Norwegian,
+        "nl" => Algorithm::Dutch,
+        "pt" => Algorithm::Portuguese,
+        "ro" => Algorithm::Romanian,
+        "ru" => Algorithm::Russian,
+        "sv" => Algorithm::Swedish,
+        "ta" => Algorithm::Tamil,
+        "tr" => Algorithm::Turkish,
+        _ => Algorithm::English,
+    }
+}

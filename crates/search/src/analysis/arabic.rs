@@ -1,0 +1,64 @@
+//! Arabic spelling variants and light stemming.
+//!
+//! The Snowball stemmer misses a conjunction before the article (والكتاب), and gives إعدادات and الإعدادات
+//! different stems, so prefixes are handled here.
+
+const MIN_STEM_LETTERS: usize = 3;
+const CONJUNCTIONS: [char; 2] = ['و', 'ف'];
+const PREPOSITIONS: [char; 3] = ['ب', 'ك', 'ل'];
+/// The article, alone and after each preposition.
+const ARTICLES: [&str; 4] = ["ال", "بال", "كال", "لل"];
+/// Pronouns, then plural and dual endings, then the feminine and adjectival ones, as spelt after [`fold`].
+const SUFFIXES: [&[&str]; 4] = [&["ها", "هم"], &["ات", "ون", "ين", "ان"], &["ه", "ا"], &["ي"]];
+
+pub(super) fn is_letter(character: char) -> bool {
+    matches!(character, '\u{610}'..='\u{65F}' | '\u{66E}'..='\u{6EF}' | '\u{6FA}'..='\u{6FF}' | '\u{750}'..='\u{77F}'
+        | '\u{FB50}'..='\u{FDFF}' | '\u{FE70}'..='\u{FEFC}')
+}
+
+/// One spelling for letters that writers interchange. Diacritics and tatweel are dropped.
+pub(super) fn fold(character: char) -> Option<char> {
+    Some(match character {
+        '\u{610}'..='\u{61A}' | '\u{640}' | '\u{64B}'..='\u{65F}' | '\u{670}' | '\u{6D6}'..='\u{6ED}' => return None,
+        'أ' | 'إ' | 'آ' | 'ٱ' => 'ا',
+        'ى' | 'ی' => 'ي',
+        'ؤ' | 'ئ' => 'ء',
+        'ة' => 'ه',
+        'ک' => 'ك',
+        '\u{660}'..='\u{669}' | '\u{6F0}'..='\u{6F9}' => char::from_digit(u32::from(character) & 0xF, 10)?,
+        _ => character,
+    })
+}
+
+/// The stems that a folded word may have.
+///
+/// The article is unmistakable. A lone first letter is not: و is "and" in وكتاب but part of the word in وكيل,
+/// so both readings are kept.
+pub(super) fn stems(word: &str) -> Vec<&str> {
+    let after_conjunction = word.strip_prefix(CONJUNCTIONS);
+    let readings: Vec<&str> = match without_article(word).or_else(|| without_article(after_conjunction?)) {
+        // What remains may itself begin like the article: الألعاب must meet ألعاب.
+        Some(noun) => vec![without_article(noun).unwrap_or(noun)],
+        None => {
+            let after_preposition = after_conjunction.unwrap_or(word).strip_prefix(PREPOSITIONS);
+            let shorter = [after_conjunction, after_preposition].into_iter().flatten();
+            [word].into_iter().chain(shorter.filter(|rest| letters(rest) >= MIN_STEM_LETTERS)).collect()
+        }
+    };
+    readings.into_iter().map(without_suffixes).collect()
+}
+
+fn without_article(word: &str) -> Option<&str> {
+    ARTICLES.iter().find_map(|article| word.strip_prefix(article)).filter(|rest| letters(rest) >= 2)
+}
+
+fn without_suffixes(word: &str) -> &str {
+    SUFFIXES.iter().fold(word, |word, suffixes| {
+        let stem = suffixes.iter().find_map(|suffix| word.strip_suffix(suffix));
+        stem.filter(|stem| letters(stem) >= MIN_STEM_LETTERS).unwrap_or(word)
+    })
+}
+
+fn letters(word: &str) -> usize {
+    word.chars().count()
+}

@@ -1,0 +1,146 @@
+use std::convert::Infallible;
+
+use proptest::prelude::*;
+use proptest::test_runner::RngSeed;
+use scopewell_scope::{
+    Audience, Deployment, DeploymentId, Grant, Library, Placement, Selector, ShardId, Shelf, Tenant, Tool, Version,
+};
+
+use super::*;
+use crate::{Index, ShardCache};
+
+/// Opens `texts` as the pages `0`, `1`, … of one scope, dealt out among `shards` shards.
+fn open(language: &str, texts: &[&str], shards: usize) -> [OpenScope; 1] {
+    let placements =
+        (0..shards).map(|number| Placement { audience: Audience::Public, shard: ShardId([number as u8; 32]) });
+    let languages = [(language.parse().unwrap(), placements.collect())].into();
+    let deployments = [(Version::latest(), Deployment { id: DeploymentId("d".into()), languages })].into();
+    let library = Library { shelves: [("p".parse().unwrap(), Shelf { deployments, ..Shelf::default() })].into() };
+    let grant = Grant::anonymous(Tenant::default());
+    let mut selections =
+        grant.authorize(&library, Tool::SearchPages).unwrap().select(&Selector::default(), None).unwrap();
+    let opened = ShardCache::new(1 << 20).open(selections.remove(0).scope, |ticket| {
+        let dealt = texts.iter().enumerate().skip(ticket.shard().0[0].into()).step_by(shards);
+        let pages: Vec<_> = dealt
+            .map(|(number, text)| {
+                Page::new(format!("_{number:03}").parse().unwrap(), String::new(), (*text).to_owned())
+            })
+            .collect();
+        let stored = Index::from_bytes(&Index::build(ticket.language(), &pages).to_bytes());
+        assert!(stored.is_some());
+        Ok::<_, Infallible>(Shard::new(ticket, pages, stored))
+    });
+    [opened.unwrap()]
+}
+
+/// The texts that a query finds, best first.
+fn found(language: &str, texts: &[&str], query: &str) -> Vec<String> {
+    search(&open(language, texts, 1), query, 20).iter().map(|hit| hit.page.text.clone()).collect()
+}
+
+fn assert_each_finds_the_other(language: &str, pairs: &[(&str, &str)]) {
+    for (one, other) in pairs {
+        for (written, query) in [(one, other), (other, one)] {
+            assert_eq!(found(language, &["unrelated نص", written], query), [*written], "{query}");
+        }
+    }
+}
+
+#[test]
+fn arabic_spellings_and_prefixes_meet() {
+    assert_each_finds_the_other(
+        "ar",
+        &[
+            ("والكتاب", "كتاب"),
+            ("الإعدادات", "إعدادات"),
+            ("اعدادات", "إعداد"),
+            ("للوكيل", "وكيل"),
+            ("ولإنشاء", "إنشاء"),
+            ("فبالذاكرة", "ذاكره"),
+            ("الألعاب", "ألعاب"),
+            ("مَدْرَسَةٌ", "مدرسة"),
+            ("تثبيـــت", "التثبيت"),
+            ("مسؤول", "مسئول"),
+            ("ﻛﺘﺎﺏ", "كتاب"),
+            ("٢٠٢٤", "2024"),
+            ("لPEFT", "peft"),
+            ("الـAgents", "agent"),
+        ],
+    );
+}
+
+#[test]
+fn words_are_stemmed_in_the_pages_language_and_found_inside_unspaced_text() {
+    assert_each_finds_the_other("en", &[("Configuring", "configured"), ("APIs", "api"), ("DynamoDB", "dynamodb")]);
+    assert_each_finds_the_other("de", &[("Häuser", "Haus")]);
+    assert_eq!(found("zh", &["使用依赖注入系统", "请求和响应"], "依赖"), ["使用依赖注入系统"]);
+    assert_eq!(found("ja", &["これは表です", "リクエスト"], "表"), ["これは表です"]);
+}
+
+#[test]
+fn a_name_finds_its_own_page_before_pages_that_share_its_words() {
+    let texts = [
+        "In dec we closed 0054 and dec 0055, dec 0054b.",
+        "Decision DEC-0054 stands.",
+        "foo calls bar, and bar calls foo.",
+        "Call `foo::bar()` once.",
+        "The max is the max rpm of all, rpm by rpm.",
+        "Set max\\_rpm to limit it.",
+        "Use toHaveBeenCalledWith here.",
+    ];
+    for (query, best) in
+        [("DEC-0054", 1), ("foo::bar()", 3), ("max_rpm", 5), ("maxRpm", 5), ("toHaveBeenCalledWith", 6)]
+    {
+        assert_eq!(found("en", &texts, query)[0], texts[best], "{query}");
+    }
+    assert!(found("en", &texts, "been called with").contains(&texts[6].to_owned()));
+}
+
+#[test]
+fn no_character_is_syntax() {
+    let texts = ["alpha", "beta", "what is this"];
+    for query in ["\"alpha", "alpha*", "-alpha", "title:alpha", "(alpha", "x](alpha)", "What is alpha?"] {
+        assert_eq!(found("en", &texts, query), ["alpha"], "{query}");
+    }
+    assert_eq!(found("en", &texts, "alpha AND NOT beta").len(), 2);
+    assert_eq!(found("en", &texts, "what is this"), ["what is this"]);
+    for query in ["\"", "*", "alphorn"] {
+        assert_eq!(found("en", &texts, query), [""; 0], "{query}");
+    }
+}
+
+#[test]
+fn a_hit_names_its_best_section_and_shows_the_sentence() {
+    let filler = "Nothing of interest stands here. ".repeat(30);
+    let text = format!(
+        "# Keys\n\nKeys open doors.\n\n## Rotation\n\n{filler}Rotate [your keys](https://a.example/b) monthly. {filler}"
+    );
+    let scopes = open("en", &[&text], 1);
+    let hits = search(&scopes, "how do I rotate keys", 5);
+    assert_eq!(hits[0].heading.unwrap().anchor, "rotation");
+    assert!(hits[0].snippet.starts_with("Rotate [your keys] monthly. Nothing"), "{}", hits[0].snippet);
+    assert!(hits[0].snippet.chars().count() <= 322);
+}
+
+proptest! {
+    #![proptest_config(ProptestConfig { rng_seed: RngSeed::Fixed(3), cases: 64, ..ProptestConfig::default() })]
+
+    #[test]
+    fn hits_do_not_depend_on_how_pages_are_divided(
+        texts in prop::collection::vec("((ant|bee|cat|dog_elk|foxGnu|والكتاب|\n## )  ?){1,12}", 5..90),
+        query in "((ant|bee|cat|elk|gnu|كتاب) ){1,4}",
+        shards in 2..5usize,
+    ) {
+        let texts: Vec<&str> = texts.iter().map(String::as_str).collect();
+        let hits = |shards| -> Vec<_> {
+            search(&open("en", &texts, shards), &query, 20).into_iter().map(|hit| (hit.page.path.clone(), hit.snippet)).collect()
+        };
+        prop_assert_eq!(hits(1), hits(shards));
+    }
+
+    #[test]
+    fn any_text_can_be_indexed_and_finds_itself(text in "(\\PC|[ \n#\\]\\(_.ًـ表]|[a-zA-Z]){0,120}") {
+        let text = format!("needle {text}");
+        prop_assert_eq!(found("ar", &[&text], &text), [text.as_str()]);
+    }
+}

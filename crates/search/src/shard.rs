@@ -1,0 +1,103 @@
+//! Shards in memory, and the one way to open them.
+
+use std::sync::Arc;
+
+use moka::policy::EvictionPolicy;
+use moka::sync::Cache;
+use scopewell_ingest::Page;
+use scopewell_scope::{PagePath, Scope, ShardId, ShardTicket, Tenant};
+
+use crate::Index;
+
+/// Pages that share a language and an audience, in order of path, with their index.
+pub struct Shard {
+    pub(crate) pages: Vec<Page>,
+    pub(crate) index: Index,
+}
+
+impl Shard {
+    /// Builds the index again if the stored one is missing or does not fit the pages.
+    pub fn new(ticket: ShardTicket<'_>, pages: Vec<Page>, stored: Option<Index>) -> Self {
+        let stored = stored.filter(|index| index.pages.len() == pages.len());
+        Self { index: stored.unwrap_or_else(|| Index::build(ticket.language(), &pages)), pages }
+    }
+
+    fn bytes_in_memory(&self) -> usize {
+        let page_bytes = |page: &Page| {
+            let headings =
+                page.headings.iter().map(|heading| size_of_val(heading) + heading.title.len() + heading.anchor.len());
+            let optional = [&page.description, &page.url].into_iter().flatten().map(String::len);
+            size_of_val(page)
+                + page.path.as_str().len()
+                + page.title.len()
+                + page.text.len()
+                + headings.chain(optional).sum::<usize>()
+        };
+        self.pages.iter().map(page_bytes).sum::<usize>() + self.index.bytes_in_memory()
+    }
+}
+
+/// Recently used shards. A shard never changes, so nothing here can be stale: access is decided before it.
+pub struct ShardCache(Cache<(Tenant, ShardId), Arc<Shard>>);
+
+impl ShardCache {
+    pub fn new(max_bytes: u64) -> Self {
+        let weigh = |_: &_, shard: &Arc<Shard>| u32::try_from(shard.bytes_in_memory()).unwrap_or(u32::MAX);
+        Self(Cache::builder().max_capacity(max_bytes).weigher(weigh).eviction_policy(EvictionPolicy::lru()).build())
+    }
+
+    /// Opens a scope's shards. `load` runs once for a missing shard, however many requests wait for it.
+    pub fn open<E: Send + Sync + 'static>(
+        &self,
+        scope: Scope,
+        load: impl Fn(ShardTicket<'_>) -> Result<Shard, E>,
+    ) -> Result<OpenScope, Arc<E>> {
+        let open = |ticket| self.0.try_get_with(key(ticket), || load(ticket).map(Arc::new));
+        let shards = scope.tickets().map(open).collect::<Result<_, _>>()?;
+        Ok(OpenScope { scope, shards })
+    }
+
+    /// Opens a scope if that needs no loading, and otherwise gives it back.
+    pub fn open_warm(&self, scope: Scope) -> Result<OpenScope, Box<Scope>> {
+        let shards = scope.tickets().map(|ticket| self.0.get(&key(ticket))).collect();
+        match shards {
+            Some(shards) => Ok(OpenScope { scope, shards }),
+            None => Err(Box::new(scope)),
+        }
+    }
+}
+
+fn key(ticket: ShardTicket<'_>) -> (Tenant, ShardId) {
+    (ticket.tenant().clone(), ticket.shard())
+}
+
+/// All the pages of one scope, and no others.
+pub struct OpenScope {
+    scope: Scope,
+    pub(crate) shards: Vec<Arc<Shard>>,
+}
+
+impl OpenScope {
+    pub fn scope(&self) -> &Scope {
+        &self.scope
+    }
+
+    pub fn page(&self, path: &PagePath) -> Option<&Page> {
+        self.shards
+            .iter()
+            .find_map(|shard| shard.pages.get(shard.pages.binary_search_by(|page| page.path.cmp(path)).ok()?))
+    }
+
+    /// Up to `count` pages whose paths begin with `prefix` and follow `after`, in order of path.
+    pub fn pages(&self, prefix: &str, after: Option<&str>, count: usize) -> Vec<&Page> {
+        let is_before =
+            |page: &Page| page.path.as_str() < prefix || after.is_some_and(|after| page.path.as_str() <= after);
+        let rests = self.shards.iter().map(|shard| shard.pages.split_at(shard.pages.partition_point(is_before)).1);
+        let mut pages: Vec<&Page> = rests
+            .flat_map(|rest| rest.iter().take(count).take_while(|page| page.path.as_str().starts_with(prefix)))
+            .collect();
+        pages.sort_by(|a, b| a.path.cmp(&b.path));
+        pages.truncate(count);
+        pages
+    }
+}

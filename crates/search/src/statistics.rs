@@ -1,0 +1,64 @@
+//! BM25, with every statistic summed over the reader's shards and no others.
+
+use crate::analysis::Gram;
+use crate::index::{Index, Totals};
+use crate::query::Query;
+
+const K1: f32 = 1.2;
+const B: f32 = 0.75;
+
+/// A query's weights among one reader's pages in one language.
+pub(crate) struct Statistics {
+    /// Alongside [`Query::terms`].
+    pub(crate) page_weights: Vec<f32>,
+    pub(crate) section_weights: Vec<f32>,
+    pub(crate) gram_weights: Vec<(Gram, f32)>,
+    mean_page_words: f32,
+    mean_section_words: f32,
+}
+
+impl Statistics {
+    /// Sums are taken in integers, so they do not depend on the number or order of the shards.
+    pub(crate) fn sum(query: &Query, indexes: &[&Index]) -> Self {
+        let sum = |count: &dyn Fn(&Index) -> u64| indexes.iter().map(|index| count(index)).sum::<u64>();
+        let Totals { pages, words, sections } = Totals {
+            pages: sum(&|index| index.totals.pages),
+            words: sum(&|index| index.totals.words),
+            sections: sum(&|index| index.totals.sections),
+        };
+        let term_weights = query.terms.iter().map(|term| {
+            let entries = indexes.iter().map(|index| index.term(term.term));
+            let (in_pages, in_sections) = entries.fold((0, 0), |(pages, sections), entry| {
+                (pages + u64::from(entry.pages), sections + u64::from(entry.sections))
+            });
+            (term.weight * rarity(in_pages, pages), term.weight * rarity(in_sections, sections))
+        });
+        let (page_weights, section_weights) = term_weights.unzip();
+        let gram_weight =
+            |(&gram, weight)| (gram, weight * rarity(sum(&|index| index.pages_with_gram(gram).into()), pages));
+        Self {
+            page_weights,
+            section_weights,
+            gram_weights: query.grams.iter().map(gram_weight).collect(),
+            mean_page_words: words.max(1) as f32 / pages.max(1) as f32,
+            mean_section_words: words.max(1) as f32 / sections.max(1) as f32,
+        }
+    }
+
+    /// What `count` occurrences are worth in a page of `words` words.
+    pub(crate) fn in_page(&self, count: u32, words: u32) -> f32 {
+        saturate(count, words as f32 / self.mean_page_words)
+    }
+
+    pub(crate) fn in_section(&self, count: u32, words: u32) -> f32 {
+        saturate(count, words as f32 / self.mean_section_words)
+    }
+}
+
+fn rarity(holding: u64, all: u64) -> f32 {
+    (1.0 + (all.saturating_sub(holding) as f32 + 0.5) / (holding as f32 + 0.5)).ln()
+}
+
+fn saturate(count: u32, relative_length: f32) -> f32 {
+    count as f32 * (K1 + 1.0) / (count as f32 + K1 * (1.0 - B + B * relative_length))
+}

@@ -1,0 +1,130 @@
+//! One event schema for every request, denial and admin action.
+
+mod chain;
+mod query;
+mod redaction;
+
+use std::hash::{BuildHasher, RandomState};
+use std::sync::LazyLock;
+use std::sync::atomic::{AtomicU64, Ordering};
+
+use jiff::Timestamp;
+use scopewell_scope::Tenant;
+use serde::{Deserialize, Serialize};
+
+pub(crate) use chain::Chain;
+pub use chain::{ChainReport, Fault};
+pub use query::EventFilter;
+pub use redaction::{Field, Redaction};
+
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+pub struct Event {
+    /// When the request began, to the microsecond.
+    #[serde(serialize_with = "with_six_decimals")]
+    pub time: Timestamp,
+    pub correlation: String,
+    pub session: Option<String>,
+    pub tenant: Tenant,
+    pub user: Option<String>,
+    pub client: Option<String>,
+    pub credential: Option<String>,
+    pub method: String,
+    pub tool: Option<String>,
+    pub target: Option<String>,
+    pub project: Option<String>,
+    pub deployment: Option<String>,
+    pub outcome: Outcome,
+    /// The URIs that the reply gave.
+    pub results: Vec<String>,
+    /// The access epoch that the request was decided on.
+    pub policy: Option<String>,
+    pub micros: u64,
+    /// Why it was refused, or what an admin action set. Never a client's own words.
+    pub detail: Option<String>,
+    /// More than 1 where a flood of refusals was counted.
+    pub count: u64,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
+pub enum Outcome {
+    Allowed,
+    Denied,
+    NotFound,
+    Invalid,
+    Limited,
+    Error,
+}
+
+/// Who runs an admin action, and in which tenant.
+#[derive(Clone, Debug)]
+pub struct Actor {
+    pub tenant: Tenant,
+    pub user: String,
+    pub client: &'static str,
+}
+
+impl Event {
+    pub fn begin(tenant: Tenant, method: &str) -> Self {
+        let now = Timestamp::now();
+        Self {
+            time: Timestamp::from_microsecond(now.as_microsecond()).unwrap_or(now),
+            correlation: correlation_id(),
+            session: None,
+            tenant,
+            user: None,
+            client: None,
+            credential: None,
+            method: method.to_owned(),
+            tool: None,
+            target: None,
+            project: None,
+            deployment: None,
+            outcome: Outcome::Allowed,
+            results: Vec::new(),
+            policy: None,
+            micros: 0,
+            detail: None,
+            count: 1,
+        }
+    }
+}
+
+impl Actor {
+    pub fn event(&self, method: &str, target: Option<&str>) -> Event {
+        Event {
+            user: Some(self.user.clone()),
+            client: Some(self.client.to_owned()),
+            target: target.map(str::to_owned),
+            ..Event::begin(self.tenant.clone(), method)
+        }
+    }
+}
+
+impl Outcome {
+    pub const ALL: [Self; 6] = [Self::Allowed, Self::Denied, Self::NotFound, Self::Invalid, Self::Limited, Self::Error];
+
+    pub fn as_str(self) -> &'static str {
+        match self {
+            Self::Allowed => "allowed",
+            Self::Denied => "denied",
+            Self::NotFound => "not_found",
+            Self::Invalid => "invalid",
+            Self::Limited => "limited",
+            Self::Error => "error",
+        }
+    }
+}
+
+/// Unique, and says nothing of how many requests came before.
+fn correlation_id() -> String {
+    static KEYS: LazyLock<RandomState> = LazyLock::new(RandomState::new);
+    static NEXT: AtomicU64 = AtomicU64::new(0);
+    let number = NEXT.fetch_add(1, Ordering::Relaxed);
+    format!("{:016x}{:016x}", KEYS.hash_one((number, 0)), KEYS.hash_one((number, 1)))
+}
+
+/// At a fixed width, times sort as text.
+fn with_six_decimals<S: serde::Serializer>(time: &Timestamp, serializer: S) -> Result<S::Ok, S::Error> {
+    serializer.collect_str(&format_args!("{time:.6}"))
+}

@@ -1,0 +1,67 @@
+use std::path::PathBuf;
+
+use scopewell_scope::UserName;
+
+use crate::Outcome;
+
+#[derive(Debug, thiserror::Error)]
+pub enum StoreError {
+    #[error("cannot use {}: {source}", path.display())]
+    File { path: PathBuf, source: std::io::Error },
+    #[error("the database failed: {0}")]
+    Database(#[from] rusqlite::Error),
+    #[error("the database has format {found}, and this Scopewell reads formats up to {known}")]
+    NewerFormat { found: i64, known: i64 },
+    #[error("stored data is damaged: {0}")]
+    Damaged(String),
+    #[error("the system gave no random numbers: {0}")]
+    Random(getrandom::Error),
+    #[error("the audit log cannot be written")]
+    LedgerUnavailable,
+    #[error("this tenant has no key with that id")]
+    NoSuchKey,
+    #[error("this tenant has no user {0}")]
+    NoSuchUser(UserName),
+    #[error("this tenant already has a user {0}")]
+    UserExists(UserName),
+    #[error("the key would have more than its user {user}: {}", excess.join(", "))]
+    ExceedsUser { user: UserName, excess: Vec<String> },
+}
+
+impl StoreError {
+    pub fn help(&self) -> &'static str {
+        match self {
+            Self::File { .. } => "choose a data folder that you may write to with --data",
+            Self::Database(_) | Self::LedgerUnavailable => {
+                "check that the data folder's disk has room, and that no other program holds the database locked"
+            }
+            Self::NewerFormat { .. } => "use the newer Scopewell that wrote it",
+            Self::Damaged(_) => "restore the data folder from a backup",
+            Self::Random(_) => "run Scopewell where the getrandom system call is allowed",
+            Self::NoSuchKey => "`scopewell key list` shows the ids; check --tenant and --data too",
+            Self::NoSuchUser(_) => "`scopewell user list` shows the users, and `scopewell user add` adds one",
+            Self::UserExists(_) => "change that user with `scopewell user set`",
+            Self::ExceedsUser { .. } => {
+                "leave that out of the key, or first give it to the user with `scopewell user set`"
+            }
+        }
+    }
+
+    /// How the log records a refused change. A failure of the store itself cannot be recorded.
+    pub(crate) fn outcome(&self) -> Option<Outcome> {
+        match self {
+            Self::NoSuchKey | Self::NoSuchUser(_) => Some(Outcome::NotFound),
+            Self::UserExists(_) => Some(Outcome::Invalid),
+            Self::ExceedsUser { .. } => Some(Outcome::Denied),
+            _ => None,
+        }
+    }
+
+    pub(crate) fn file(path: impl Into<PathBuf>) -> impl FnOnce(std::io::Error) -> Self {
+        |source| Self::File { path: path.into(), source }
+    }
+
+    pub(crate) fn damaged(cause: impl ToString) -> Self {
+        Self::Damaged(cause.to_string())
+    }
+}

@@ -1,0 +1,117 @@
+//! A publish stages its shards where nobody can read them, then makes them live in one transaction.
+//! One that fails or is killed before that has changed nothing; the next one clears what it left.
+
+use std::collections::BTreeMap;
+
+use rayon::prelude::*;
+use rusqlite::params;
+use scopewell_ingest::Site;
+use scopewell_scope::{Language, Project, Version, Visibility};
+use serde::Serialize;
+
+use crate::database::Sql;
+use crate::deployments::{self, Editions, StoredEdition};
+use crate::secret::digest;
+use crate::{Actor, Event, Store, StoreError, shards};
+
+/// Where a site was read from. Only a digest is stored.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct Source([u8; 32]);
+
+pub struct Publication<'a> {
+    pub project: &'a Project,
+    pub site: &'a Site,
+    pub visibility: Visibility,
+    pub source: Source,
+    /// Also withdraw what came from this source earlier and is no longer in it.
+    pub mirror: bool,
+}
+
+/// A live version of the project after a publish.
+#[derive(Clone, Debug, Serialize)]
+pub struct PublishedVersion {
+    pub name: Version,
+    pub deployment: String,
+    pub changed: bool,
+    /// Languages that this publish did not hold, and that stay open more widely than its own ceiling.
+    #[serde(skip)]
+    pub left_wider: Vec<(Language, Visibility)>,
+}
+
+impl Source {
+    pub fn named(name: &[u8]) -> Self {
+        Self(digest(name))
+    }
+}
+
+impl Store {
+    /// Replaces the versions and languages that the site holds, all at once, and leaves the others.
+    pub fn publish(&self, actor: &Actor, publication: &Publication<'_>) -> Result<Vec<PublishedVersion>, StoreError> {
+        let Publication { project, site, visibility, source, mirror } = *publication;
+        let tenant = &actor.tenant;
+        let _turn = self.take_turn(&format!("publish-{tenant}"))?;
+
+        let plans: Vec<_> = site.editions.par_iter().map(shards::plan).collect::<Result<_, _>>()?;
+        let distinct: BTreeMap<_, _> =
+            plans.iter().flatten().map(|planned| (planned.placement.shard, planned)).collect();
+        distinct.into_par_iter().try_for_each(|(_, planned)| self.stage_shard(tenant, planned))?;
+        let mut held = BTreeMap::<Version, Editions>::new();
+        for (edition, plan) in site.editions.iter().zip(plans) {
+            let mut placements: Vec<_> = plan.into_iter().map(|planned| planned.placement).collect();
+            placements.sort();
+            let stored = StoredEdition { visibility, source: source.0, placements };
+            held.entry(edition.version.clone()).or_default().insert(edition.language.clone(), stored);
+        }
+
+        let event = Event { project: Some(project.to_string()), ..actor.event("publish", Some(project.as_str())) };
+        let versions = self.change_access(actor, event, |recording, event| {
+            recording.sql.run(
+                "INSERT INTO projects VALUES (?1, ?2, ?3, ?4) ON CONFLICT (tenant, name) DO UPDATE SET
+                 default_version = COALESCE(?3, projects.default_version), main_language = COALESCE(?4, projects.main_language)",
+                params![
+                    tenant.as_str(),
+                    project.as_str(),
+                    site.default_version.as_ref().map(Version::as_str),
+                    site.main_language.as_ref().map(Language::as_str)
+                ],
+            )?;
+            let mut live = deployments::live(recording.sql, tenant, project)?;
+            for version in live.keys() {
+                held.entry(version.clone()).or_default();
+            }
+
+            let mut versions = Vec::new();
+            for (name, fresh) in held {
+                let before = live.remove(&name);
+                let mut editions = before.as_ref().map(|(_, editions)| editions.clone()).unwrap_or_default();
+                editions.retain(|_, edition| !(mirror && edition.source == source.0));
+                editions.extend(fresh);
+                editions.retain(|_, edition| !edition.placements.is_empty());
+                let wider = editions.iter().filter(|(_, edition)| edition.visibility > visibility);
+                let left_wider = wider.map(|(language, edition)| (language.clone(), edition.visibility)).collect();
+                let (id, changed) = match before {
+                    Some((id, unchanged)) if unchanged == editions => (id, false),
+                    _ => (deployments::replace(recording.sql, tenant, project, &name, &editions)?, true),
+                };
+                versions.push(PublishedVersion { name, deployment: id.0.to_string(), changed, left_wider });
+            }
+
+            let changed: Vec<_> = versions.iter().filter(|version| version.changed).collect();
+            let made = changed.iter().map(|version| format!(", {} is {}", version.name, version.deployment));
+            event.detail = Some(format!("{} pages, visibility {visibility}{}", site.page_count(), made.collect::<String>()));
+            if let [only] = changed.as_slice() {
+                event.deployment = Some(only.deployment.clone());
+            }
+            Ok(versions)
+        })?;
+        // The publish is live, so it must not be reported as failed. The next one tries again.
+        let _ = self.delete_unused_shards(tenant);
+        Ok(versions)
+    }
+
+    /// Whether the project has live pages that did not come from `source`.
+    pub fn has_other_source(&self, actor: &Actor, project: &Project, source: Source) -> Result<bool, StoreError> {
+        let live = self.read(|sql| deployments::live(sql, &actor.tenant, project))?;
+        Ok(live.values().flat_map(|(_, editions)| editions.values()).any(|edition| edition.source != source.0))
+    }
+}
