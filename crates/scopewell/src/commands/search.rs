@@ -1,0 +1,60 @@
+use scopewell_scope::{Language, Limit, Project, Tool, Version};
+use scopewell_server::{Caller, LocalReader, Node, Problem, call_tool};
+use scopewell_store::KeyId;
+use serde_json::{Value, json};
+
+use crate::context::{Context, runtime};
+use crate::output::remark;
+
+#[derive(clap::Args)]
+pub(crate) struct Search {
+    /// Plain text. Put `--` before a query that begins with a dash
+    #[arg(required = true)]
+    query: Vec<String>,
+    /// See what this key sees [default: a member of every project, in no group]
+    #[arg(long = "as", value_name = "KEY_ID")]
+    key: Option<String>,
+    /// Search this project alone
+    #[arg(long)]
+    project: Option<Project>,
+    /// Search this version [default: each project's own]
+    #[arg(long)]
+    version: Option<Version>,
+    /// Search this language [default: the query's]
+    #[arg(long)]
+    language: Option<Language>,
+    /// How many pages to show
+    #[arg(long, default_value = "5", value_parser = clap::value_parser!(u8).range(1..=20))]
+    limit: u8,
+}
+
+impl Search {
+    pub(crate) fn run(self, context: &Context) -> Result<(), Problem> {
+        let Self { query, key, project, version, language, limit } = self;
+        let reads_as = key.map_or(LocalReader::Member(Limit::All), |id| LocalReader::Key(KeyId(id)));
+        let caller = Caller::Local { actor: context.actor.clone(), reads_as };
+        let arguments = json!({"query": query.join(" "), "project": project, "version": version, "language": language, "limit": limit});
+        let found = runtime()?.block_on(async {
+            let node = Node::start(context.store.clone(), context.actor.tenant.clone(), &context.config);
+            call_tool(&node, caller, Tool::SearchPages, arguments).await
+        })?;
+
+        let list = |name| found.get(name).and_then(Value::as_array).into_iter().flatten();
+        let hits: Vec<_> = (1..).zip(list("results")).map(describe).collect();
+        if hits.is_empty() {
+            return context.output.result(&found, "No page matches.");
+        }
+        list("notes").filter_map(Value::as_str).for_each(remark);
+        context.output.result(&found, hits.join("\n\n"))
+    }
+}
+
+fn describe((number, hit): (usize, &Value)) -> String {
+    let text = |name| hit.get(name).and_then(Value::as_str);
+    let title: Vec<_> = [text("title"), text("heading").filter(|&heading| Some(heading) != text("title"))]
+        .into_iter()
+        .flatten()
+        .collect();
+    let lines: Vec<_> = ["uri", "url", "snippet"].into_iter().filter_map(text).collect();
+    format!("{number}. {}\n   {}", title.join(" > "), lines.join("\n   "))
+}

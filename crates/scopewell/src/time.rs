@@ -1,0 +1,107 @@
+//! Times and durations as people type them. A time with no offset is in UTC, like the log.
+
+use jiff::civil::{Date, DateTime};
+use jiff::tz::TimeZone;
+use jiff::{SignedDuration, Span, SpanRelativeTo, Timestamp};
+
+const DAY: SignedDuration = SignedDuration::from_hours(24);
+const DATE_SPELLINGS: [&str; 9] =
+    ["%Y-%m-%d", "%Y/%m/%d", "%Y.%m.%d", "%Y%m%d", "%d %b %Y", "%d %B %Y", "%b %d %Y", "%B %d %Y", "%d-%b-%Y"];
+
+/// A moment, or a whole day.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(crate) struct Period {
+    pub(crate) start: Timestamp,
+    pub(crate) end: Timestamp,
+}
+
+pub(crate) fn parse_duration(text: &str) -> Result<SignedDuration, String> {
+    let span = text.trim().to_lowercase().parse::<Span>().ok();
+    let span = span.ok_or("expected a length of time such as 30d, 12h or 10m")?;
+    let days = span.get_years() as i32 * 365 + span.get_months() * 30;
+    let rest = span.years(0).months(0).to_duration(SpanRelativeTo::days_are_24_hours()).ok();
+    let duration = rest.and_then(|rest| DAY.checked_mul(days)?.checked_add(rest));
+    duration.filter(SignedDuration::is_positive).ok_or_else(|| "it must be longer than nothing".to_owned())
+}
+
+pub(crate) fn parse_period(text: &str) -> Result<Period, String> {
+    period_at(text, Timestamp::now())
+}
+
+fn period_at(text: &str, now: Timestamp) -> Result<Period, String> {
+    let text = text.split([' ', ',']).filter(|word| !word.is_empty()).collect::<Vec<_>>().join(" ").to_uppercase();
+    let text = text.strip_suffix(" UTC").unwrap_or(&text);
+    let today = TimeZone::UTC.to_datetime(now).date();
+    let day = match text {
+        "TODAY" => Some(today),
+        "YESTERDAY" => today.yesterday().ok(),
+        _ => DATE_SPELLINGS
+            .iter()
+            .filter_map(|spelling| Date::strptime(spelling, text).ok())
+            .find(|day| day.year() > 999),
+    };
+    let in_utc = |time: DateTime| TimeZone::UTC.to_timestamp(time).ok();
+    let whole_day =
+        day.and_then(|day| Some(Period { start: in_utc(day.into())?, end: in_utc(day.tomorrow().ok()?.into())? }));
+    let moment = || {
+        let ago = || now.checked_sub(parse_duration(text.trim_end_matches(" AGO")).ok()?).ok();
+        let dashed = text.replace('/', "-");
+        let moment = (text == "NOW").then_some(now).or_else(|| dashed.parse().ok());
+        moment.or_else(|| in_utc(dashed.parse().ok()?)).or_else(ago).map(|start| Period { start, end: start })
+    };
+    whole_day.or_else(moment).ok_or_else(|| {
+        let numbers: Vec<_> = text.split(['/', '.', '-', ' ']).take(3).collect();
+        let year_is_not_first = numbers.len() == 3 && numbers.iter().take(2).all(|part| part.parse::<u8>().is_ok());
+        let cause = if year_is_not_first { "the day and the month could be either way round; " } else { "" };
+        format!("{cause}write it like 2026-03-14, \"2026-03-14 09:30\", 2026-03-14T09:30+03:00, yesterday or 2h")
+    })
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    fn period(text: &str) -> Result<String, String> {
+        period_at(text, "2026-03-15T12:00:00Z".parse().unwrap()).map(|Period { start, end }| format!("{start} {end}"))
+    }
+
+    #[test]
+    fn every_spelling_of_a_day_is_that_whole_day() {
+        for day in
+            ["2026-03-14", "2026/3/14", "20260314", "14 Mar 2026", "march 14, 2026", "14-Mar-2026", " Yesterday "]
+        {
+            assert_eq!(period(day).unwrap(), "2026-03-14T00:00:00Z 2026-03-15T00:00:00Z", "{day}");
+        }
+    }
+
+    #[test]
+    fn every_spelling_of_a_moment_is_that_moment() {
+        for moment in [
+            "2026-03-15T10:00:00Z",
+            "2026-03-15 10:00 UTC",
+            "2026/03/15 10:00",
+            "2026-03-15t13:00+03:00",
+            "2h",
+            "2 hours ago",
+        ] {
+            assert_eq!(period(moment).unwrap(), "2026-03-15T10:00:00Z 2026-03-15T10:00:00Z", "{moment}");
+        }
+    }
+
+    #[test]
+    fn a_date_that_could_be_read_two_ways_is_refused() {
+        for date in ["03/04/2026", "3.4.26", "03-04-2026 10:00"] {
+            assert!(period(date).unwrap_err().contains("either way round"), "{date}");
+        }
+    }
+
+    #[test]
+    fn a_duration_is_positive() {
+        assert_eq!(parse_duration("30D").unwrap(), DAY * 30);
+        assert_eq!(parse_duration("1y").unwrap(), DAY * 365);
+        assert_eq!(parse_duration("10m").unwrap(), SignedDuration::from_mins(10));
+        for bad in ["0s", "-1d", "30", "soon"] {
+            assert!(parse_duration(bad).is_err(), "{bad}");
+        }
+    }
+}

@@ -1,0 +1,69 @@
+//! `serve FOLDER`, with no configuration.
+
+use std::io::Write;
+use std::process::Stdio;
+
+use serde_json::json;
+
+use crate::harness::*;
+
+fn printed_key(server: &Server) -> Key {
+    serde_json::from_value(server.announcement["key"].clone()).unwrap()
+}
+
+#[test]
+fn the_printed_configuration_works_and_its_key_outlasts_a_restart() {
+    let installation = Installation::with(&HANDBOOK);
+    let server = installation.serve("handbook");
+    let settings = &server.announcement["client"]["mcpServers"]["handbook"];
+    let client = Client::new(settings["url"].as_str().unwrap().to_owned(), None);
+    let client = client.header("authorization", settings["headers"]["Authorization"].as_str().unwrap());
+    assert!(client.opens(BILLING) && !client.opens(SALARIES));
+    assert!(!server.anonymous("default").opens(INSTALL));
+
+    let key = printed_key(&server);
+    server.stop();
+    assert_eq!(printed_key(&installation.serve("handbook")).secret, key.secret);
+    installation.run(&format!("key revoke {}", key.id));
+    let server = installation.serve("handbook");
+    assert!(server.client(&printed_key(&server)).opens(BILLING) && !server.client(&key).opens(BILLING));
+}
+
+#[test]
+fn edits_restrictions_and_deletions_are_followed() {
+    let installation = Installation::with(&HANDBOOK);
+    let server = installation.serve("handbook");
+    let client = server.client(&printed_key(&server));
+    installation.write("handbook/v2/en/deep/new.md", "A quokka.");
+    wait_until(|| !client.search("quokka").is_empty());
+    installation.write("handbook/v2/en/billing.md", "---\ngroups: [staff]\n---\nInvoices.");
+    wait_until(|| client.read(BILLING).json["error"].is_object());
+    std::fs::remove_dir_all(installation.path("handbook/v1")).unwrap();
+    wait_until(|| client.resources().iter().all(|uri| !uri.contains("/v1/")));
+    assert!(client.opens(INSTALL));
+}
+
+#[test]
+fn another_folder_of_the_same_name_does_not_replace_a_project() {
+    let installation = Installation::with(&[("one/guide/a.md", "One."), ("two/guide/b.md", "Two.")]);
+    drop(installation.serve("one/guide"));
+    assert_has(
+        installation.fail("serve two/guide --listen 127.0.0.1:0"),
+        &["has pages from another folder", "--project"],
+    );
+    assert_eq!(installation.serve("two/guide --project second").announcement["project"], "second");
+}
+
+#[test]
+fn on_stdio_the_launching_user_reads_as_a_member_and_no_key_is_printed() {
+    let installation = Installation::with(&HANDBOOK);
+    let mut command = installation.command("serve handbook --stdio");
+    let mut server = command.stdin(Stdio::piped()).stdout(Stdio::piped()).stderr(Stdio::piped()).spawn().unwrap();
+    let request = json!({"jsonrpc": "2.0", "id": 1, "method": "resources/list"});
+    writeln!(server.stdin.take().unwrap(), "{request}").unwrap();
+    let output = server.wait_with_output().unwrap();
+    let listed: serde_json::Value = serde_json::from_slice(&output.stdout).unwrap();
+    let uris = each(&listed["result"]["resources"], "uri");
+    assert!(uris.contains(&BILLING) && !uris.contains(&SALARIES));
+    assert!(!String::from_utf8_lossy(&output.stderr).contains("swk_"));
+}

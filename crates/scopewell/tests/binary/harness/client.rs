@@ -1,0 +1,154 @@
+use serde_json::{Value, json};
+use ureq::Agent;
+use ureq::http::{HeaderMap, Request};
+
+pub(crate) const MODERN: &str = "2026-07-28";
+pub(crate) const LEGACY: &str = "2025-11-25";
+pub(crate) const REVISIONS: [&str; 3] = [MODERN, LEGACY, "2025-06-18"];
+
+#[derive(Clone)]
+pub(crate) struct Client {
+    agent: Agent,
+    pub(crate) url: String,
+    revision: &'static str,
+    headers: Vec<(String, String)>,
+}
+
+#[derive(Debug)]
+pub(crate) struct Reply {
+    pub(crate) status: u16,
+    pub(crate) headers: HeaderMap,
+    pub(crate) text: String,
+    pub(crate) json: Value,
+}
+
+impl Client {
+    pub(crate) fn new(url: String, secret: Option<&str>) -> Self {
+        let agent = Agent::config_builder().http_status_as_error(false).proxy(None).build().into();
+        let client =
+            Self { agent, url, revision: MODERN, headers: Vec::new() }.header("content-type", "application/json");
+        secret.map_or_else(|| client.clone(), |secret| client.header("authorization", &format!("Bearer {secret}")))
+    }
+
+    pub(crate) fn speaking(&self, revision: &'static str) -> Self {
+        Self { revision, ..self.clone() }
+    }
+
+    pub(crate) fn at(&self, url: String) -> Self {
+        Self { url, ..self.clone() }
+    }
+
+    /// The same client, sending this in place of any header of that name.
+    pub(crate) fn header(&self, name: &str, value: &str) -> Self {
+        let others = self.headers.iter().filter(|(other, _)| other != name).cloned();
+        Self { headers: others.chain([(name.to_owned(), value.to_owned())]).collect(), ..self.clone() }
+    }
+
+    pub(crate) fn send(&self, method: &str, body: &[u8]) -> Result<Reply, ureq::Error> {
+        let request = Request::builder().method(method).uri(&self.url);
+        let request = self.headers.iter().fold(request, |request, (name, value)| request.header(name, value));
+        let (head, mut body) = self.agent.run(request.body(body)?)?.into_parts();
+        let text = body.read_to_string()?;
+        Ok(Reply {
+            status: head.status.as_u16(),
+            headers: head.headers,
+            json: serde_json::from_str(&text).unwrap_or_default(),
+            text,
+        })
+    }
+
+    pub(crate) fn try_request(&self, method: &str, mut params: Value) -> Result<Reply, ureq::Error> {
+        let mut mirrors = vec![("mcp-protocol-version", self.revision.to_owned())];
+        if self.revision == MODERN {
+            params["_meta"] = json!({"io.modelcontextprotocol/protocolVersion": MODERN, "io.modelcontextprotocol/clientCapabilities": {}});
+            mirrors.push(("mcp-method", method.to_owned()));
+            mirrors
+                .extend(params["name"].as_str().or(params["uri"].as_str()).map(|name| ("mcp-name", name.to_owned())));
+        }
+        mirrors.retain(|(name, _)| self.headers.iter().all(|(set, _)| set != name));
+        let client = mirrors.iter().fold(self.clone(), |client, (name, value)| client.header(name, value));
+        client
+            .send("POST", json!({"jsonrpc": "2.0", "id": 1, "method": method, "params": params}).to_string().as_bytes())
+    }
+
+    pub(crate) fn request(&self, method: &str, params: Value) -> Reply {
+        self.try_request(method, params).unwrap()
+    }
+
+    /// The result of a request that must succeed.
+    #[track_caller]
+    pub(crate) fn result(&self, method: &str, params: Value) -> Value {
+        let mut reply = self.request(method, params);
+        assert!(reply.json["result"].is_object(), "{reply:?}");
+        reply.json["result"].take()
+    }
+
+    pub(crate) fn call(&self, tool: &str, arguments: Value) -> Reply {
+        self.request("tools/call", json!({"name": tool, "arguments": arguments}))
+    }
+
+    /// The structured result of a call that must succeed.
+    #[track_caller]
+    pub(crate) fn tool(&self, tool: &str, arguments: Value) -> Value {
+        let mut reply = self.call(tool, arguments);
+        assert!(reply.json["result"]["structuredContent"].is_object(), "{reply:?}");
+        reply.json["result"]["structuredContent"].take()
+    }
+
+    /// The text of a call that must be refused with an error result.
+    #[track_caller]
+    pub(crate) fn refusal(&self, tool: &str, arguments: Value) -> String {
+        let reply = self.call(tool, arguments);
+        assert_eq!(reply.json["result"]["isError"], true, "{reply:?}");
+        reply.tool_text().to_owned()
+    }
+
+    /// The URIs that a search finds.
+    #[track_caller]
+    pub(crate) fn search(&self, query: &str) -> Vec<String> {
+        super::each(&self.tool("search_pages", json!({"query": query}))["results"], "uri")
+            .into_iter()
+            .map(str::to_owned)
+            .collect()
+    }
+
+    pub(crate) fn read(&self, uri: &str) -> Reply {
+        self.request("resources/read", json!({"uri": uri}))
+    }
+
+    /// Whether a page opens. The tool and the resource must agree.
+    #[track_caller]
+    pub(crate) fn opens(&self, uri: &str) -> bool {
+        let as_tool = self.call("get_page", json!({"uri": uri})).json["result"]["structuredContent"]["uri"] == uri;
+        assert_eq!(self.read(uri).json["result"]["contents"][0]["uri"] == uri, as_tool, "{uri}");
+        as_tool
+    }
+
+    /// Every item of a list that comes in pages.
+    pub(crate) fn all(&self, field: &str, mut params: Value, next: impl Fn(&Self, Value) -> Value) -> Value {
+        let mut items = Vec::new();
+        loop {
+            let mut page = next(self, params.clone());
+            items.extend(page[field].as_array().cloned().unwrap_or_else(|| vec![page[field].take()]));
+            match page.get("nextCursor") {
+                Some(cursor) => params["cursor"] = cursor.clone(),
+                None => return items.into(),
+            }
+        }
+    }
+
+    pub(crate) fn resources(&self) -> Vec<String> {
+        let resources = self.all("resources", json!({}), |client, params| client.result("resources/list", params));
+        super::each(&resources, "uri").into_iter().map(str::to_owned).collect()
+    }
+}
+
+impl Reply {
+    pub(crate) fn tool_text(&self) -> &str {
+        self.json["result"]["content"][0]["text"].as_str().unwrap_or_default()
+    }
+
+    pub(crate) fn header(&self, name: &str) -> &str {
+        self.headers.get(name).map_or("", |value| value.to_str().unwrap())
+    }
+}

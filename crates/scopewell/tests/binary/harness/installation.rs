@@ -1,0 +1,137 @@
+use std::fs::File;
+use std::io::BufReader;
+use std::path::PathBuf;
+use std::process::{Child, Command, Output, Stdio};
+
+use serde_json::Value;
+use tempfile::TempDir;
+
+use super::Client;
+
+/// A working folder, with the data folder inside it.
+pub(crate) struct Installation(TempDir);
+
+#[derive(Clone, serde::Deserialize)]
+pub(crate) struct Key {
+    pub(crate) id: String,
+    pub(crate) secret: String,
+}
+
+/// Killed when dropped.
+pub(crate) struct Server {
+    process: Child,
+    log: PathBuf,
+    /// What `serve --json` printed.
+    pub(crate) announcement: Value,
+    pub(crate) origin: String,
+}
+
+impl Installation {
+    pub(crate) fn with(files: &[(&str, &str)]) -> Self {
+        let installation = Self(tempfile::tempdir().unwrap());
+        files.iter().for_each(|(file, text)| installation.write(file, text));
+        installation
+    }
+
+    pub(crate) fn path(&self, file: &str) -> PathBuf {
+        self.0.path().join(file)
+    }
+
+    pub(crate) fn write(&self, file: &str, content: impl AsRef<[u8]>) {
+        std::fs::create_dir_all(self.path(file).parent().unwrap()).unwrap();
+        std::fs::write(self.path(file), content).unwrap();
+    }
+
+    /// Any program, in the working folder and with this data folder.
+    pub(crate) fn program(&self, program: &str) -> Command {
+        let mut command = Command::new(program);
+        command.current_dir(self.0.path()).env("SCOPEWELL_DATA", self.path("data"));
+        command.env_remove("SCOPEWELL_DATABASE_URL").env_remove("SCOPEWELL_KEY");
+        command
+    }
+
+    /// `line` is split at spaces.
+    pub(crate) fn command(&self, line: &str) -> Command {
+        let mut command = self.program(env!("CARGO_BIN_EXE_scopewell"));
+        command.args(line.split_whitespace());
+        command
+    }
+
+    /// What a command prints with `--json`. It must succeed.
+    #[track_caller]
+    pub(crate) fn run(&self, line: &str) -> Value {
+        serde_json::from_slice(&self.exit(0, &format!("--json {line}")).stdout).unwrap()
+    }
+
+    /// What a command prints for a person. It must succeed.
+    #[track_caller]
+    pub(crate) fn show(&self, line: &str) -> String {
+        String::from_utf8(self.exit(0, line).stdout).unwrap()
+    }
+
+    /// The message of a command that must fail.
+    #[track_caller]
+    pub(crate) fn fail(&self, line: &str) -> String {
+        String::from_utf8(self.exit(2, line).stderr).unwrap()
+    }
+
+    #[track_caller]
+    pub(crate) fn exit(&self, code: i32, line: &str) -> Output {
+        let output = self.command(line).output().unwrap();
+        assert_eq!(output.status.code(), Some(code), "{line}: {}", String::from_utf8_lossy(&output.stderr));
+        output
+    }
+
+    #[track_caller]
+    pub(crate) fn key(&self, flags: &str) -> Key {
+        serde_json::from_value(self.run(&format!("key create {flags}"))).unwrap()
+    }
+
+    pub(crate) fn events(&self, flags: &str) -> Vec<Value> {
+        serde_json::from_value(self.run(&format!("audit query {flags}"))["events"].take()).unwrap()
+    }
+
+    pub(crate) fn database(&self) -> rusqlite::Connection {
+        rusqlite::Connection::open(self.path("data/scopewell.db")).unwrap()
+    }
+
+    /// Serves on a free loopback port, with no rate limit unless `flags` set one.
+    pub(crate) fn serve(&self, flags: &str) -> Server {
+        let (file, log) = tempfile::NamedTempFile::new_in(self.0.path()).unwrap().keep().unwrap();
+        let limit = if flags.contains("--rate-limit") { "" } else { "--rate-limit off" };
+        let mut command = self.command(&format!("serve --json --listen 127.0.0.1:0 {limit} {flags}"));
+        let mut process = command.stdout(Stdio::piped()).stderr::<File>(file).spawn().unwrap();
+        let output = BufReader::new(process.stdout.take().unwrap());
+        let announcement: Value = serde_json::Deserializer::from_reader(output).into_iter().next().unwrap().unwrap();
+        let origin = format!("http://{}", announcement["listen"].as_str().unwrap_or_else(|| panic!("{announcement}")));
+        Server { process, log, announcement, origin }
+    }
+}
+
+impl Server {
+    pub(crate) fn client(&self, key: &Key) -> Client {
+        Client::new(format!("{}/mcp", self.origin), Some(&key.secret))
+    }
+
+    pub(crate) fn anonymous(&self, tenant: &str) -> Client {
+        Client::new(format!("{}/t/{tenant}/mcp", self.origin), None)
+    }
+
+    /// What it has written to standard error.
+    pub(crate) fn log(&self) -> String {
+        std::fs::read_to_string(&self.log).unwrap()
+    }
+
+    /// SIGTERM, after which it must end well.
+    pub(crate) fn stop(mut self) {
+        assert!(Command::new("kill").arg(self.process.id().to_string()).status().unwrap().success());
+        assert!(self.process.wait().unwrap().success());
+    }
+}
+
+impl Drop for Server {
+    fn drop(&mut self) {
+        let _ = self.process.kill();
+        let _ = self.process.wait();
+    }
+}

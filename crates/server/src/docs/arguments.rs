@@ -1,0 +1,100 @@
+//! A tool's arguments: checked against its schema, and then again as each becomes a typed name.
+
+use std::str::FromStr;
+
+use scopewell_scope::{NameError, Selector};
+use scopewell_store::Outcome;
+use serde_json::{Map, Value};
+
+use super::tools::{Definition, Refusal};
+
+const MAX_ARGUMENTS: usize = 16;
+const MAX_ECHOED_NAME_CHARS: usize = 32;
+/// An argument whose name holds one of these is trying to choose what only the credential may.
+const SCOPE_WORDS: [&str; 7] =
+    ["tenant", "deployment", "audience", "organization", "organisation", "group", "visibility"];
+
+pub(super) struct Arguments<'a> {
+    known: Value,
+    dropped: Vec<(&'a str, &'a Value)>,
+}
+
+impl<'a> Arguments<'a> {
+    pub(super) fn check(definition: &Definition, given: Option<&'a Value>) -> Result<Self, Refusal> {
+        let given = match given {
+            None | Some(Value::Null) => None,
+            Some(Value::Object(given)) if given.len() <= MAX_ARGUMENTS => Some(given),
+            Some(_) => {
+                return Err(Refusal::invalid(format!(
+                    "`arguments` must be an object of at most {MAX_ARGUMENTS} arguments."
+                )));
+            }
+        };
+        let properties = definition.json.pointer("/inputSchema/properties");
+        let (mut known, mut dropped) = (Map::new(), Vec::new());
+        for (name, value) in given.into_iter().flatten() {
+            if properties.is_some_and(|properties| properties.get(name).is_some()) {
+                // Models often fill an optional argument with null or "".
+                known.extend((!value.is_null() && value != "").then(|| (name.clone(), value.clone())));
+            } else if SCOPE_WORDS.iter().any(|word| name.to_lowercase().contains(word)) {
+                let text = format!(
+                    "`{}` is refused: your credential alone decides what you can read. Call again without it.",
+                    echo(name)
+                );
+                return Err(Refusal::Explained { outcome: Outcome::Denied, detail: "scope argument", text });
+            } else {
+                dropped.push((name.as_str(), value));
+            }
+        }
+
+        let arguments = Self { known: known.into(), dropped };
+        if let Err(error) = definition.input.validate(&arguments.known) {
+            let name = format!("`{}`", error.instance_path().as_str().trim_start_matches('/'));
+            let dropped = arguments.note_on_dropped().map(|note| format!(" {note}")).unwrap_or_default();
+            return Err(Refusal::invalid(format!("Invalid arguments: {}.{dropped}", error.masked_with(name))));
+        }
+        Ok(arguments)
+    }
+
+    pub(super) fn text(&self, name: &str) -> Option<&str> {
+        self.known.get(name)?.as_str()
+    }
+
+    /// JSON Schema counts `5.0` as an integer.
+    pub(super) fn count(&self, name: &str) -> Option<usize> {
+        self.known.get(name)?.as_f64().map(|count| count as usize)
+    }
+
+    pub(super) fn selector(&self) -> Result<Selector, Refusal> {
+        Ok(Selector {
+            project: self.name("project")?,
+            version: self.name("version")?,
+            language: self.name("language")?,
+        })
+    }
+
+    /// Whether an argument that this tool does not take says something else than `actual`.
+    pub(super) fn contradicts<T: FromStr + PartialEq>(&self, name: &str, actual: &T) -> bool {
+        let given = self.dropped.iter().find(|(dropped, _)| *dropped == name).map(|(_, value)| *value);
+        let given = given.filter(|value| !value.is_null() && *value != "");
+        given.is_some_and(|value| value.as_str().and_then(|text| text.parse().ok()).as_ref() != Some(actual))
+    }
+
+    pub(super) fn note_on_dropped(&self) -> Option<String> {
+        let names: Vec<_> = self.dropped.iter().map(|(name, _)| format!("`{}`", echo(name))).collect();
+        (!names.is_empty()).then(|| format!("Unknown arguments were ignored: {}.", names.join(", ")))
+    }
+
+    fn name<T: FromStr<Err = NameError>>(&self, name: &str) -> Result<Option<T>, Refusal> {
+        let parsed = self.text(name).map(|text| text.trim().parse()).transpose();
+        parsed.map_err(|error| {
+            Refusal::invalid(format!("Invalid `{name}`: {error}. list_projects names the ones that you have."))
+        })
+    }
+}
+
+/// A client's name for an argument, made too short and plain to say anything in the server's voice.
+fn echo(name: &str) -> String {
+    let plain = |next: char| if next.is_ascii_alphanumeric() || matches!(next, '_' | '-') { next } else { '?' };
+    name.chars().take(MAX_ECHOED_NAME_CHARS).map(plain).collect()
+}

@@ -1,0 +1,73 @@
+//! Pages as resources. Reading one needs `get_page`, and listing them needs `list_pages` too.
+
+use scopewell_scope::{PageUri, Tool};
+use scopewell_store::Outcome;
+use serde_json::{Value, json};
+
+use super::Reading;
+use super::cursor::Cursors;
+use super::envelope::{NOTICE, enclose};
+use crate::mcp::Failure;
+
+/// `+` keeps the slashes in a path from being escaped (RFC 6570).
+pub(super) const TEMPLATE: &str = "docs://{project}/{version}/{language}/{+path}";
+const MEDIA_TYPE: &str = "text/markdown";
+const RESOURCES_PER_REPLY: usize = 100;
+
+pub(crate) fn list_resources(reading: &mut Reading<'_>, cursor: Option<&str>) -> Result<Value, Failure> {
+    let cursors = Cursors::of(&["resources"]);
+    let after = cursor.map(|cursor| {
+        let uri = cursors.position(cursor).and_then(|position| position.parse::<PageUri>().ok());
+        uri.ok_or(Failure::InvalidParams("that cursor is not from this list; start again without one"))
+    });
+    let after = after.transpose()?;
+    let Some(access) = reading.access(Tool::GetPage).and(reading.access(Tool::ListPages)) else {
+        Failure::UnknownTool(Outcome::Denied).record_in(reading.event);
+        return Ok(json!({"resources": []}));
+    };
+
+    let mut listed = Vec::new();
+    for scope in access.projects().flat_map(|project| project.versions).flat_map(|version| version.scopes) {
+        let after_path = match &after {
+            Some(after) if scope.uri(&after.path) < *after => continue,
+            Some(after) if scope.uri(&after.path) == *after => Some(after.path.as_str()),
+            _ => None,
+        };
+        let open = reading.open(scope)?;
+        for page in open.pages("", after_path, RESOURCES_PER_REPLY + 1) {
+            if listed.len() == RESOURCES_PER_REPLY {
+                let next_cursor = reading.event.results.last().map(|last| cursors.at(last));
+                return Ok(
+                    json!({"resources": listed, "nextCursor": next_cursor, "_meta": {"scopewell/notice": NOTICE}}),
+                );
+            }
+            let uri = open.scope().uri(&page.path);
+            let name = format!("{}/{}/{}/{}", uri.project, uri.version, uri.language, uri.path);
+            listed.push(json!({"uri": uri, "name": name, "title": page.title, "mimeType": MEDIA_TYPE}));
+            reading.event.results.push(uri.to_string());
+        }
+    }
+    Ok(json!({"resources": listed, "_meta": {"scopewell/notice": NOTICE}}))
+}
+
+pub(crate) fn list_templates(reading: &Reading<'_>) -> Value {
+    let template = reading.access(Tool::GetPage).map(|_| {
+        json!({
+            "uriTemplate": TEMPLATE,
+            "name": "page",
+            "title": "Documentation page",
+            "description": "One whole page, as Markdown.",
+            "mimeType": MEDIA_TYPE,
+        })
+    });
+    json!({"resourceTemplates": template.as_slice()})
+}
+
+pub(crate) fn read_resource(reading: &mut Reading<'_>, uri: &str) -> Result<Value, Failure> {
+    let uri: PageUri = uri.parse().map_err(|_| Failure::NoSuchPage(Outcome::Invalid))?;
+    let access = reading.access(Tool::GetPage).ok_or(Failure::NoSuchPage(Outcome::Denied))?;
+    reading.with_page(access, &uri, |page| {
+        let text = enclose(&format!("title: {}\n\n{}", page.title, page.text));
+        Ok(json!({"contents": [{"uri": uri, "mimeType": MEDIA_TYPE, "text": text}]}))
+    })
+}

@@ -1,0 +1,17 @@
+//! The one path that every request takes, and the documentation server behind it.
+
+mod config;
+mod docs;
+mod mcp;
+mod pipeline;
+mod problem;
+mod publish;
+mod transport;
+mod watch;
+
+pub use config::{Config, RateLimit, parse_web_url};
+pub use pipeline::{Caller, Incoming, LocalReader, Node, Outgoing};
+pub use problem::Problem;
+pub use publish::{FolderPublisher, PublishReport, project_name_for};
+pub use transport::{HttpServer, call_tool, serve_stdio};
+pub use watch::FolderWatch;

@@ -1,0 +1,150 @@
+//! Every way in which a request can fail, and the one place where each becomes a wire error and a log entry.
+
+use std::fmt::Display;
+use std::time::Duration;
+
+use scopewell_store::{Event, Outcome};
+use serde_json::{Value, json};
+
+use super::MAX_MESSAGE_BYTES;
+use super::revision::{Era, REVISIONS};
+use crate::problem::report;
+
+/// The one text for a URI that is malformed, missing or not the reader's.
+pub(crate) const NO_SUCH_PAGE: &str = "No page has this URI. Use a URI exactly as search_pages or list_pages gave it: \
+    docs://{project}/{version}/{language}/{path}, with no file extension, query or fragment.";
+
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub(crate) enum Failure {
+    ForeignHost,
+    ForeignOrigin,
+    NoSuchRoute,
+    NoCredential,
+    /// The reason is for the log alone.
+    BadCredential(&'static str),
+    RateLimited(Duration),
+    Unavailable,
+    Internal,
+    NotPost,
+    NotJsonMedia,
+    TooLarge,
+    BodyIncomplete,
+    NotJson(String),
+    NotJsonRpc(&'static str),
+    HeaderMismatch(&'static str),
+    MissingMeta(&'static str),
+    UnsupportedRevision(String),
+    UnknownMethod,
+    InvalidParams(&'static str),
+    /// The outcome is for the log alone, here and in the next.
+    UnknownTool(Outcome),
+    NoSuchPage(Outcome),
+}
+
+pub(super) struct WireError {
+    pub(super) status: u16,
+    pub(super) error: Value,
+    pub(super) header: Option<(&'static str, String)>,
+}
+
+impl Failure {
+    /// The cause goes to the operator, never to the client.
+    pub(crate) fn internal(cause: impl Display) -> Self {
+        report(format_args!("error: {cause}"));
+        Self::Internal
+    }
+
+    pub(crate) fn record_in(&self, event: &mut Event) {
+        let (outcome, detail) = match self {
+            Self::ForeignHost => (Outcome::Denied, "host"),
+            Self::ForeignOrigin => (Outcome::Denied, "origin"),
+            Self::NoSuchRoute => (Outcome::NotFound, "route"),
+            Self::NoCredential => (Outcome::Denied, "no credential"),
+            Self::BadCredential(reason) => (Outcome::Denied, *reason),
+            Self::RateLimited(_) => (Outcome::Limited, "rate"),
+            Self::Unavailable => (Outcome::Error, "ledger"),
+            Self::Internal => (Outcome::Error, "storage"),
+            Self::NotPost => (Outcome::Invalid, "HTTP method"),
+            Self::NotJsonMedia | Self::HeaderMismatch(_) => (Outcome::Invalid, "header"),
+            Self::TooLarge => (Outcome::Invalid, "size"),
+            Self::BodyIncomplete | Self::NotJson(_) | Self::NotJsonRpc(_) => (Outcome::Invalid, "malformed"),
+            Self::MissingMeta(_) | Self::UnsupportedRevision(_) => (Outcome::Invalid, "revision"),
+            Self::UnknownMethod => (Outcome::Invalid, "method"),
+            Self::InvalidParams(_) => (Outcome::Invalid, "parameters"),
+            Self::UnknownTool(outcome) => (*outcome, "tool"),
+            Self::NoSuchPage(outcome) => (*outcome, "page"),
+        };
+        (event.outcome, event.detail) = (outcome, Some(detail.to_owned()));
+        event.results.clear();
+    }
+
+    /// Where MCP defines no code, the code is the HTTP status, which lies outside JSON-RPC's reserved range.
+    pub(super) fn to_wire(&self, era: Era) -> WireError {
+        let is_modern = era == Era::Modern;
+        let (status, code, message): (u16, i32, &dyn Display) = match self {
+            Self::ForeignHost => {
+                (403, 403, &"This server does not answer to that Host. Its operator sets the name with --public-url.")
+            }
+            Self::ForeignOrigin => {
+                (403, 403, &"Requests from another site's pages are refused. Connect without an Origin header.")
+            }
+            Self::NoSuchRoute => (404, 404, &"Nothing is here. MCP is at /mcp and /t/{tenant}/mcp."),
+            Self::NoCredential => (401, 401, &"A key is needed. Send it as `Authorization: Bearer KEY`."),
+            Self::BadCredential(_) => (
+                401,
+                401,
+                &"The key is unknown, expired or revoked, or was not sent as `Authorization: Bearer KEY`. Ask the operator for a new one.",
+            ),
+            Self::RateLimited(wait) => (429, 429, &format!("Too many requests. Retry in {} ms.", wait.as_millis() + 1)),
+            Self::Unavailable => {
+                (503, 503, &"The request could not be recorded, so it was not answered. Retry shortly.")
+            }
+            Self::Internal => {
+                (500, -32603, &"The server could not read its storage. Retry, and tell its operator if this lasts.")
+            }
+            Self::NotPost => {
+                (405, -32600, &"Send each MCP message as a POST. This server has no sessions or standalone streams.")
+            }
+            Self::NotJsonMedia => (415, -32600, &"Send the message with `Content-Type: application/json`."),
+            Self::TooLarge => {
+                (413, -32600, &format!("The message is too large. Send at most {MAX_MESSAGE_BYTES} bytes."))
+            }
+            Self::BodyIncomplete => (408, -32600, &"The body did not arrive whole and in time. Send it again."),
+            Self::NotJson(cause) => {
+                (400, -32700, &format!("The message is not JSON: {cause}. Send one JSON-RPC object in UTF-8."))
+            }
+            Self::NotJsonRpc(remedy) => (400, -32600, &format!("The message is not a JSON-RPC 2.0 request: {remedy}.")),
+            Self::HeaderMismatch(name) => {
+                (400, -32020, &format!("Send the {name} header once, with the same value as in the body."))
+            }
+            Self::MissingMeta(key) => (400, -32602, &format!("Revision 2026-07-28 needs `{key}` in params._meta.")),
+            Self::UnsupportedRevision(_) => {
+                (400, -32022, &format!("Unsupported protocol version. Use one of {}.", REVISIONS.join(", ")))
+            }
+            Self::UnknownMethod => {
+                (if is_modern { 404 } else { 200 }, -32601, &"Method not found. This server has tools and resources.")
+            }
+            Self::InvalidParams(remedy) => (200, -32602, &format!("Invalid params: {remedy}.")),
+            Self::UnknownTool(_) => (200, -32602, &"Unknown tool. tools/list names the tools that you may call."),
+            Self::NoSuchPage(_) => (200, if is_modern { -32602 } else { -32002 }, &NO_SUCH_PAGE),
+        };
+        let message = message.to_string();
+        let error = match self {
+            Self::UnsupportedRevision(requested) => {
+                json!({"code": code, "message": message, "data": {"supported": REVISIONS, "requested": requested}})
+            }
+            _ => json!({"code": code, "message": message}),
+        };
+        let header = match self {
+            Self::NoCredential => Some(("www-authenticate", r#"Bearer realm="scopewell""#.to_owned())),
+            Self::BadCredential(_) => {
+                Some(("www-authenticate", r#"Bearer realm="scopewell", error="invalid_token""#.to_owned()))
+            }
+            Self::RateLimited(wait) => Some(("retry-after", (wait.as_secs() + 1).to_string())),
+            Self::Unavailable => Some(("retry-after", "1".to_owned())),
+            Self::NotPost => Some(("allow", "POST".to_owned())),
+            _ => None,
+        };
+        WireError { status, error, header }
+    }
+}

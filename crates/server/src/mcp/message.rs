@@ -1,0 +1,111 @@
+//! JSON-RPC: one message in, at most one out.
+
+use serde::Serialize;
+use serde_json::{Map, Value, json};
+
+use super::Failure;
+use super::revision::{self, Era, Mirrors};
+use crate::Outgoing;
+
+pub(crate) const MAX_MESSAGE_BYTES: usize = 1 << 20;
+const MAX_ID_BYTES: usize = 256;
+
+/// As much of a message as could be read, so that even a refusal has its id and its place in the log.
+pub(crate) struct Message {
+    id: Option<Value>,
+    pub(super) method: Option<String>,
+    pub(super) params: Map<String, Value>,
+    pub(super) era: Result<Era, Failure>,
+}
+
+#[derive(Serialize)]
+struct Response<'a> {
+    jsonrpc: &'static str,
+    id: Option<&'a Value>,
+    #[serde(flatten)]
+    payload: Payload,
+}
+
+#[derive(Serialize)]
+#[serde(rename_all = "lowercase")]
+enum Payload {
+    Result(Value),
+    Error(Value),
+}
+
+impl Message {
+    pub(crate) fn read(body: Result<&[u8], Failure>, mirrors: Option<&Mirrors>) -> Self {
+        let mut message = Self { id: None, method: None, params: Map::new(), era: Ok(Era::Legacy) };
+        message.era = body.and_then(|body| message.fill(body)).and_then(|()| revision::era_of(&message, mirrors));
+        message
+    }
+
+    fn fill(&mut self, body: &[u8]) -> Result<(), Failure> {
+        let mut fields = match serde_json::from_slice(body).map_err(|error| Failure::NotJson(error.to_string()))? {
+            Value::Object(fields) => fields,
+            _ => return Err(Failure::NotJsonRpc("send one object, not a batch or a bare value")),
+        };
+        self.id = match fields.remove("id") {
+            Some(id) if !(id.is_i64() || id.is_u64() || id.as_str().is_some_and(|id| id.len() <= MAX_ID_BYTES)) => {
+                return Err(Failure::NotJsonRpc("`id` must be an integer or a string of at most 256 bytes"));
+            }
+            id => id,
+        };
+        if fields.get("jsonrpc").and_then(Value::as_str) != Some("2.0") {
+            return Err(Failure::NotJsonRpc("`jsonrpc` must be \"2.0\""));
+        }
+        let Some(Value::String(method)) = fields.remove("method") else {
+            return Err(Failure::NotJsonRpc("`method` must be a string"));
+        };
+        self.method = Some(method);
+        match fields.remove("params") {
+            Some(Value::Object(params)) => self.params = params,
+            None | Some(Value::Null) => {}
+            Some(_) => return Err(Failure::NotJsonRpc("`params` must be an object")),
+        }
+        Ok(())
+    }
+
+    pub(super) fn is_notification(&self) -> bool {
+        self.id.is_none() && self.method.is_some()
+    }
+
+    pub(super) fn text(&self, name: &str) -> Option<&str> {
+        self.params.get(name)?.as_str()
+    }
+
+    pub(crate) fn reply(&self, answer: Result<Value, Failure>) -> Outgoing {
+        let era = self.era.clone().unwrap_or(Era::Legacy);
+        let answers_notification = self.is_notification();
+        let (status, payload, header) = match answer {
+            Ok(_) if answers_notification => {
+                return Outgoing { status: 202, body: None, header: None, answers_notification };
+            }
+            Ok(result) => (200, Payload::Result(self.complete(result, era)), None),
+            Err(failure) => {
+                let wire = failure.to_wire(era);
+                (
+                    if answers_notification { wire.status.max(400) } else { wire.status },
+                    Payload::Error(wire.error),
+                    wire.header,
+                )
+            }
+        };
+        let body = serde_json::to_string(&Response { jsonrpc: "2.0", id: self.id.as_ref(), payload }).ok();
+        Outgoing { status, body, header, answers_notification }
+    }
+
+    /// Adds what the modern era wants in every result. No cache may keep one, since access can end at any time.
+    fn complete(&self, mut result: Value, era: Era) -> Value {
+        if let (Era::Modern, Some(fields)) = (era, result.as_object_mut()) {
+            fields.insert("resultType".to_owned(), "complete".into());
+            if !matches!(self.method.as_deref(), Some("tools/call" | "completion/complete")) {
+                fields.extend([("ttlMs".to_owned(), 0.into()), ("cacheScope".to_owned(), "private".into())]);
+            }
+            if let Value::Object(meta) = fields.entry("_meta").or_insert_with(|| json!({})) {
+                meta.insert("io.modelcontextprotocol/serverInfo".to_owned(), super::methods::server_info());
+            }
+        }
+        result
+    }
+}

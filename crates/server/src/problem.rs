@@ -1,0 +1,34 @@
+use scopewell_ingest::IngestError;
+use scopewell_store::StoreError;
+
+/// What stopped a command, and what its operator can do about it.
+#[derive(Debug, thiserror::Error, serde::Serialize)]
+#[error("{message}")]
+pub struct Problem {
+    pub message: String,
+    pub help: String,
+}
+
+impl Problem {
+    pub fn new(message: impl ToString, help: impl ToString) -> Self {
+        Self { message: message.to_string(), help: help.to_string() }
+    }
+}
+
+impl From<StoreError> for Problem {
+    fn from(error: StoreError) -> Self {
+        Self::new(&error, error.help())
+    }
+}
+
+impl From<IngestError> for Problem {
+    fn from(error: IngestError) -> Self {
+        Self::new(&error, error.help())
+    }
+}
+
+/// Tells the operator of a server that keeps running. A closed standard error must not stop it.
+pub(crate) fn report(message: impl std::fmt::Display) {
+    use std::io::Write;
+    let _ = writeln!(std::io::stderr(), "{message}");
+}
