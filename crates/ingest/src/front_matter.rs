@@ -6,11 +6,12 @@ const MAX_FRONT_MATTER_BYTES: usize = 64 << 10;
 
 crate::patterns! {
     /// Blank lines and licence comments may come first; a restriction below them still counts.
-    OPENING = r"\A(?:\s|<!--(?:[^-]|-[^-]|--+[^->])*--+>)*(-{3,}|\+{3})[ \t]*(?i:ya?ml|toml)?[ \t]*\n";
+    OPENING = r"\A(?:\s|<!--(?:[^-]|-[^-]|--+[^->])*--+>|\{/\*(?:[^*]|\*+[^*/])*\*+/\}|import [^\n]*\n)*(-{3,}|\+{3})[ \t]*(?i:ya?ml|toml)?[ \t]*\n";
     YAML_CLOSING = r"(?m)^(?:-{3,}|\.{3})[ \t]*(?:\n|\z)";
     TOML_CLOSING = r"(?m)^\+{3}[ \t]*(?:\n|\z)";
     JSON_OPENING = r#"\A\s*\{\s*""#;
-    UNFENCED_RESTRICTION = r"(?i)\A\s*(?:[^\n`~]+\n){0,20}?[ \t]*(?:draft|groups?|visibility)[ \t]*[:=][^\n]{1,80}(?:\n|\z)";
+    UNFENCED_RESTRICTION = r"(?i)\A\s*(?:[^\n`~]+\n){0,20}?[ \t]*(?:<!--|\{/\*)?[ \t]*(?:draft|groups?|visibility)[ \t]*[:=][^\n]{1,80}(?:\n|\z)";
+    LATE_FRONT_MATTER = r"(?i)\A(?:[^\n`~]*\n){1,30}?---\n(?:[^\n`~]+\n){0,20}?(?:draft|groups?|visibility):";
 }
 
 #[derive(Debug, Default)]
@@ -35,10 +36,8 @@ impl FrontMatter {
             let mut values = serde_json::Deserializer::from_str(text).into_iter::<Value>();
             let value = values.next().unwrap_or(Ok(Value::Null)).map_err(|error| error.to_string());
             (value, text.get(values.byte_offset()..).unwrap_or_default())
-        } else if UNFENCED_RESTRICTION.is_match(text) {
-            return Err("it begins with what looks like a restriction; put that between two --- lines".to_owned());
         } else {
-            (Ok(Value::Null), text)
+            return Self::absent(text);
         };
 
         match value.map_err(|cause| format!("its front matter cannot be read ({cause})"))? {
@@ -46,6 +45,15 @@ impl FrontMatter {
             Value::Object(fields) => Ok((Self(fields), body)),
             _ => Err("its front matter is not a list of `key: value` lines".to_owned()),
         }
+    }
+
+    /// For a text with no front matter.
+    pub(crate) fn absent(text: &str) -> Result<(Self, &str), String> {
+        let start = text.split_at(text.floor_char_boundary(4096)).0;
+        if UNFENCED_RESTRICTION.is_match(start) || LATE_FRONT_MATTER.is_match(start) {
+            return Err("it has what looks like a restriction; put that first, between two --- lines".to_owned());
+        }
+        Ok((Self::default(), text))
     }
 
     /// A field's text, whatever the letter case of its key.
@@ -58,13 +66,30 @@ impl FrontMatter {
     }
 }
 
+/// Adds a field from a format that can repeat one. A repeat gets a key that differs only in trailing spaces.
+pub(crate) fn add_field(fields: &mut Map<String, Value>, key: &str, value: &str) {
+    let key =
+        if fields.contains_key(key) { format!("{key}{}", " ".repeat(fields.len().min(100))) } else { key.to_owned() };
+    let is_list = value.starts_with('[') && value.ends_with(']');
+    fields.insert(key, is_list.then(|| parse_yaml(value).ok()).flatten().unwrap_or_else(|| value.into()));
+}
+
+/// A whole data file, in the format that its name shows.
+pub(crate) fn parse_data(file: &str, text: &str) -> Result<Value, String> {
+    match crate::paths::extension(file).as_str() {
+        "json" => serde_json::from_str(text).map_err(|error| error.to_string()),
+        "toml" => parse_toml(text),
+        _ => parse_yaml(text),
+    }
+}
+
 pub(crate) fn parse_yaml(source: &str) -> Result<Value, String> {
     // Strict booleans keep a group or language called `no` a word. Snippets would quote the page in a warning.
-    let options = serde_saphyr::options! { strict_booleans: true, with_snippet: false };
+    let options = serde_saphyr::options! { strict_booleans: true, with_snippet: false, budget: serde_saphyr::budget! { max_nodes: 2_000_000, max_events: 4_000_000 } };
     serde_saphyr::from_str_with_options(source, options).map_err(|error| error.to_string())
 }
 
-pub(crate) fn parse_toml(source: &str) -> Result<Value, String> {
+fn parse_toml(source: &str) -> Result<Value, String> {
     toml::from_str(source).map_err(|error: toml::de::Error| {
         let before = error.span().and_then(|span| source.get(..span.start)).unwrap_or_default();
         format!("{} at line {}", error.message(), before.matches('\n').count() + 1)

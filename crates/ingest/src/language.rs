@@ -52,6 +52,18 @@ pub(crate) fn reads_as(text: &str, language: &Language) -> bool {
     found.is_some() && found == lang_of(language)
 }
 
+/// Whether a page has sentences, and none in the script that `language` is written in.
+pub(crate) fn is_in_latin_instead_of(text: &str, language: &Language) -> bool {
+    let prose = || lines(text).filter(|line| line.kind == Kind::Prose && !line.text.starts_with('#'));
+    !is_written_in(language, Script::Latin)
+        && prose().all(|line| line.text.is_ascii() || !without_latin(line.text).contains(char::is_alphabetic))
+        && prose()
+            .flat_map(|line| line.text.split(' '))
+            .filter(|word| word.chars().all(char::is_alphabetic))
+            .nth(4)
+            .is_some()
+}
+
 fn prose_sample(text: &str) -> String {
     let prose = lines(text).filter(|line| line.kind == Kind::Prose && !line.text.trim_start().starts_with('<'));
     prose.flat_map(|line| line.text.chars()).take(SAMPLE_CHARS).collect()

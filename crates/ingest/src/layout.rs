@@ -1,159 +1,184 @@
-//! Which version, language and path each file has.
+//! Where a site keeps its pages, as its data files say. Its code is never run.
 
+mod docusaurus;
 mod folders;
+mod generator;
+mod hugo;
+mod mdbook;
 mod mintlify;
+mod mkdocs;
+mod placing;
+mod routes;
 
 use std::collections::{BTreeMap, BTreeSet};
 
+pub use generator::Generator;
+pub(crate) use placing::{Candidate, Placed, place};
 use scopewell_scope::{Language, Version};
+use serde_json::{Map, Value};
+use url::Url;
 
-use crate::language::language_by_script;
-use crate::site::{IngestError, Options, Warning};
+use crate::IngestError;
+use crate::format::Format;
+use crate::paths::{self, Exclusions};
+use crate::settings::Settings;
 use crate::tree::Tree;
 
-const PAGE_EXTENSIONS: [&str; 3] = ["md", "mdx", "markdown"];
-/// Pages that are read to tell the language of a folder.
-const SAMPLE_PAGES: usize = 40;
+/// Folders of fragments, templates and built pages, whatever the generator.
+#[rustfmt::skip]
+const UNPAGED_FOLDERS: [&str; 8] = [
+    "_build", "_includes", "_layouts", "_partials", "_site", "_snippets", "_static", "_templates",
+];
 
-/// What a site's data files declare.
 #[derive(Debug, Default)]
-pub(crate) struct Declared {
+pub(crate) struct Layout {
+    pub(crate) generator: Generator,
+    /// Where the site's data files are.
+    pub(crate) folder: String,
+    pub(crate) mounts: Vec<Mount>,
     pub(crate) default_version: Option<Version>,
     pub(crate) main_language: Option<Language>,
-    /// Files in the navigation, without their extensions.
-    listed: BTreeSet<String>,
+    pub(crate) base_url: Option<Url>,
+    /// The languages that the site declares.
+    languages: Vec<Language>,
+    /// Files in the navigation, without their extensions, with any title that it gives them.
+    listed: BTreeMap<String, String>,
+    /// Files in a hidden part of the navigation, likewise.
+    hidden: BTreeSet<String>,
+    /// These two are relative to a mount.
+    excluded: Exclusions,
+    drafts: Exclusions,
+    /// Pages end in `.html`, though the generator's usually do not.
+    has_file_urls: bool,
+    pub(crate) parameters: Map<String, Value>,
+    pub(crate) cascade: Value,
 }
 
-/// A file's place in the site.
-#[derive(Clone, Debug)]
-pub(crate) struct Placed<'a> {
-    pub(crate) file: &'a str,
-    pub(crate) version: Version,
-    pub(crate) language: Language,
-    pub(crate) path: String,
-    /// It is outside the version or language folders, so a page inside them with the same path replaces it.
-    pub(crate) is_fallback: bool,
-}
-
-/// A file whose version and language folders are still being found.
-struct Candidate<'a> {
-    file: &'a str,
-    /// The names in its path that are not yet explained, the last without its extension.
-    names: Vec<&'a str>,
+/// A folder of pages. Its version and language are told from the folders inside it unless the site gives them.
+#[derive(Debug, Default)]
+pub(crate) struct Mount {
+    pub(crate) folder: String,
     version: Option<Version>,
     language: Option<Language>,
 }
 
-pub(crate) fn find<'a>(
-    tree: &'a Tree,
-    options: &Options,
-    warnings: &mut Vec<Warning>,
-) -> Result<(Declared, Vec<Placed<'a>>), IngestError> {
-    let declared = mintlify::read(tree)?.unwrap_or_default();
-    let mut candidates: Vec<_> = tree
-        .files()
-        .filter_map(|file| {
-            Some(Candidate { file, names: stem(file)?.split('/').collect(), version: None, language: None })
+impl Layout {
+    pub(crate) fn find(tree: &Tree, settings: &Settings, looks_above: bool) -> Result<Self, IngestError> {
+        let root = settings
+            .root
+            .as_deref()
+            .map(|root| paths::join_folder(&settings.folder, root).filter(|root| tree.has_under(root)));
+        let root = root
+            .map(|root| {
+                root.ok_or_else(|| {
+                    IngestError::in_file("scopewell.toml")("its `root` is no folder in the tree".to_owned())
+                })
+            })
+            .transpose()?;
+        let (generator, folder) = generator::detect(tree, settings.layout, root.as_deref());
+        let mut layout = Self { generator, folder, ..Self::default() };
+        match generator {
+            Generator::Docusaurus => docusaurus::read(tree, &mut layout)?,
+            Generator::MkDocs => mkdocs::read(tree, &mut layout)?,
+            Generator::Mintlify => mintlify::read(tree, &mut layout)?,
+            Generator::Hugo => hugo::read(tree, &mut layout)?,
+            Generator::MdBook => mdbook::read(tree, &mut layout)?,
+            Generator::Plain if looks_above => mkdocs::read_above(tree, &mut layout)?,
+            _ => generator::read_script(tree, &mut layout)?,
+        }
+        if let Some(root) = root.filter(|root| *root != layout.folder) {
+            layout.mounts = vec![Mount::at(root)];
+        } else if !layout.mounts.iter().any(|mount| tree.has_under(&mount.folder)) {
+            layout.mounts = vec![Mount::at(layout.folder.clone())];
+        }
+        layout.default_version = settings.default_version.clone().or(layout.default_version);
+        layout.main_language = settings.language.clone().or(layout.main_language);
+        layout.base_url = settings.base_url.as_ref().and_then(|url| routes::site_url(url.as_str())).or(layout.base_url);
+        Ok(layout)
+    }
+
+    /// `None` for a file that is plainly no page, and otherwise its mount and format or why the site has no page for it.
+    pub(crate) fn page_at(&self, file: &str, tree: &Tree) -> Option<Result<(&Mount, Format), &'static str>> {
+        use Generator::*;
+        let named = Format::by_name(file)?;
+        let Some(mount) = self.mount_of(file) else {
+            return matches!(named, Format::Markdown | Format::Rst)
+                .then_some(Err("it is outside the folders that the site shows"));
+        };
+        let format = match (Format::of(file, tree)?, self.generator) {
+            (Format::Text, Sphinx) if tree.has(&format!("{}index.txt", mount.folder)) => Format::Rst,
+            (format @ (Format::Markdown | Format::OpenApi), _)
+            | (format, Plain)
+            | (format @ Format::Rst, Sphinx | Hugo)
+            | (format @ Format::Html, Hugo) => format,
+            _ => return None,
+        };
+        let inside = self.inside_mount(file);
+        let is_partial = inside.split('/').any(|name| UNPAGED_FOLDERS.contains(&name))
+            || match self.generator {
+                Docusaurus | Starlight => inside.split('/').any(|name| name.starts_with('_')),
+                Mintlify => {
+                    paths::folders_around(inside).any(|folder| paths::split(folder).1 == "snippets")
+                        && !self.lists(file)
+                }
+                _ => false,
+            };
+        let is_about_repository = matches!(
+            &*paths::without_extension(inside).to_ascii_uppercase(),
+            "README" | "LICENSE" | "CONTRIBUTING" | "AGENTS" | "CLAUDE"
+        );
+        Some(match self.generator {
+            _ if is_partial => Err("it is a fragment or a template, not a page"),
+            _ if self.excluded.covers(inside) => Err("the site's configuration excludes it"),
+            MdBook if !self.lists(file) => Err("SUMMARY.md does not list it"),
+            Mintlify if is_about_repository && !self.lists(file) => Err("the site's navigation does not list it"),
+            _ => Ok((mount, format)),
         })
-        .collect();
-
-    folders::take_languages(&mut candidates, tree);
-    folders::take_versions(&mut candidates, options.version.as_ref());
-    if candidates.iter().all(|candidate| candidate.language.is_none()) {
-        folders::take_languages(&mut candidates, tree);
     }
 
-    let versions: BTreeSet<_> = candidates.iter().filter_map(|candidate| candidate.version.clone()).collect();
-    if !versions.is_empty() {
-        candidates.retain(|candidate| {
-            let belongs =
-                candidate.version.is_some() || stem(candidate.file).is_some_and(|stem| declared.listed.contains(stem));
-            if !belongs {
-                let reason = "skipped: it is outside the version folders, and the site's navigation does not list it";
-                warnings.push(Warning::new(candidate.file, reason));
-            }
-            belongs
-        });
-    }
-    let placed = place(candidates, &versions, tree, &declared, options);
-    Ok((declared, select(placed, options)?))
-}
-
-fn stem(file: &str) -> Option<&str> {
-    let (stem, extension) = file.rsplit_once('.')?;
-    PAGE_EXTENSIONS.iter().any(|known| known.eq_ignore_ascii_case(extension)).then_some(stem)
-}
-
-/// Gives files outside the version and language folders the site's own.
-fn place<'a>(
-    candidates: Vec<Candidate<'a>>,
-    versions: &BTreeSet<Version>,
-    tree: &Tree,
-    declared: &Declared,
-    options: &Options,
-) -> Vec<Placed<'a>> {
-    let has_folder =
-        |language: &&Language| candidates.iter().any(|candidate| candidate.language.as_ref() == Some(language));
-    let named = options.language.as_ref().filter(|language| !has_folder(language));
-    let outer_language = named.or(declared.main_language.as_ref()).cloned().unwrap_or_else(|| {
-        language_of(
-            candidates.iter().filter(|candidate| candidate.language.is_none()).map(|candidate| candidate.file),
-            tree,
-        )
-    });
-    let only_version = BTreeSet::from([options.version.clone().unwrap_or_else(Version::latest)]);
-    let outer_versions = if versions.is_empty() { &only_version } else { versions };
-
-    let mut placed = Vec::new();
-    for Candidate { file, names, version, language } in candidates {
-        let is_fallback = language.is_none() || (version.is_none() && !versions.is_empty());
-        let language = language.unwrap_or_else(|| outer_language.clone());
-        for version in outer_versions.iter().filter(|other| version.as_ref().is_none_or(|own| own == *other)) {
-            placed.push(Placed {
-                file,
-                version: version.clone(),
-                language: language.clone(),
-                path: names.join("/"),
-                is_fallback,
-            });
+    /// Why no page may show the file's text, if the site says so.
+    pub(crate) fn hides(&self, file: &str) -> Option<&'static str> {
+        if self.hidden.contains(paths::without_extension(file)) && !self.lists(file) {
+            return Some("the site's navigation hides it");
         }
+        let is_draft = self.drafts.covers(self.inside_mount(file)) || file.split('/').any(|name| name == "_drafts");
+        is_draft.then_some("it is a draft")
     }
-    placed
+
+    fn lists(&self, file: &str) -> bool {
+        self.listed.contains_key(paths::without_extension(file))
+    }
+
+    pub(crate) fn listed_title(&self, file: &str) -> Option<String> {
+        self.listed.get(paths::without_extension(file)).filter(|title| !title.is_empty()).cloned()
+    }
+
+    pub(crate) fn mount_of(&self, file: &str) -> Option<&Mount> {
+        self.mounts.iter().filter(|mount| file.starts_with(&mount.folder)).max_by_key(|mount| mount.folder.len())
+    }
+
+    pub(crate) fn inside_mount<'f>(&self, file: &'f str) -> &'f str {
+        file.split_at(self.mount_of(file).map_or(0, |mount| mount.folder.len())).1
+    }
+
+    /// Whether `folder` is a mount, or one language's folder in a mount.
+    pub(crate) fn is_top(&self, folder: &str) -> bool {
+        let inside = self.inside_mount(folder).trim_end_matches('/');
+        inside.is_empty() || folders::language_code(inside).is_some()
+    }
 }
 
-/// The language that the script of most of `files` shows, else English.
-fn language_of<'a>(files: impl Iterator<Item = &'a str>, tree: &Tree) -> Language {
-    let files: Vec<_> = files.collect();
-    let mut votes = BTreeMap::<Option<Language>, usize>::new();
-    for text in files.iter().step_by(files.len() / SAMPLE_PAGES + 1).filter_map(|file| tree.text(file).ok()) {
-        *votes.entry(language_by_script(&text)).or_default() += 1;
+impl Mount {
+    fn at(folder: String) -> Self {
+        Self { folder, ..Self::default() }
     }
-    votes
-        .into_iter()
-        .rev()
-        .max_by_key(|(_, count)| *count)
-        .and_then(|(language, _)| language)
-        .unwrap_or_else(Language::english)
 }
 
-/// Keeps the version and language that the publisher named.
-fn select<'a>(mut placed: Vec<Placed<'a>>, options: &Options) -> Result<Vec<Placed<'a>>, IngestError> {
-    fn keep<T: Ord + ToString>(
-        placed: &mut Vec<Placed<'_>>,
-        kind: &'static str,
-        named: Option<&T>,
-        of: impl for<'p> Fn(&'p Placed<'_>) -> &'p T,
-    ) -> Result<(), IngestError> {
-        let Some(named) = named else { return Ok(()) };
-        let held: BTreeSet<_> = placed.iter().map(&of).collect();
-        if !held.is_empty() && !held.contains(named) {
-            let held = held.iter().map(|name| name.to_string()).collect::<Vec<_>>().join(", ");
-            return Err(IngestError::NotHeld { kind, named: named.to_string(), held });
-        }
-        placed.retain(|file| of(file) == named);
-        Ok(())
-    }
-    keep(&mut placed, "version", options.version.as_ref(), |file| &file.version)?;
-    keep(&mut placed, "language", options.language.as_ref(), |file| &file.language)?;
-    Ok(placed)
+/// A site's data file in JSON, TOML or YAML.
+fn read_data(tree: &Tree, file: &str) -> Result<Value, IngestError> {
+    tree.text(file).and_then(|text| crate::front_matter::parse_data(file, &text)).map_err(IngestError::in_file(file))
+}
+
+fn text_at<'v>(data: &'v Value, pointer: &str) -> Option<&'v str> {
+    data.pointer(pointer)?.as_str()
 }

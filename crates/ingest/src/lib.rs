@@ -1,18 +1,41 @@
 //! Turns a documentation tree into pages and warnings. It reads the tree, and runs nothing from it.
 
+mod date;
+mod document;
+mod files;
+mod format;
 mod front_matter;
+mod include;
+mod injection;
+mod invisible;
 mod language;
 mod layout;
 mod markdown;
 mod page;
+mod parity;
+mod paths;
+mod progress;
+mod remote;
+mod render;
+mod report;
 mod restriction;
+mod settings;
 mod site;
 mod tree;
+mod writer;
 
+pub use date::Period;
+pub use injection::{lines_addressing_an_agent, plainly_spelt};
+pub use invisible::{remove_invisible, reveal};
 pub use language::guess_language;
+pub use layout::Generator;
 pub use markdown::end_of_piece;
-pub use page::{Heading, Page};
-pub use site::{Edition, IngestError, Options, Site, Warning, read_site};
+pub use page::{Heading, IMAGE_SEPARATOR, Image, Page};
+pub use parity::{Likeness, Parity, ParityEntry};
+pub use progress::Progress;
+pub use remote::{Download, Remote};
+pub use report::{IngestError, Warning};
+pub use site::{Edition, Found, Options, Site, read_site};
 pub use tree::is_ignored;
 
 /// Declares regular expressions that are compiled at their first use.

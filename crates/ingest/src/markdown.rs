@@ -4,6 +4,6 @@ mod lines;
 mod outline;
 mod pieces;
 
-pub(crate) use lines::{Kind, lines};
+pub(crate) use lines::{Fence, Kind, lines};
 pub(crate) use outline::outline;
 pub use pieces::end_of_piece;

@@ -12,9 +12,27 @@ pub struct Page {
     /// Where a person opens it.
     pub url: Option<String>,
     pub headings: Vec<Heading>,
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub images: Vec<Image>,
     /// Markdown, without front matter.
     pub text: String,
 }
+
+/// A small picture that a page shows. Whoever may read the page may read it.
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+pub struct Image {
+    /// Unique in its page.
+    pub name: String,
+    pub media_type: String,
+    /// SHA-256, in hexadecimal.
+    pub digest: String,
+    /// Stored apart from the page, so empty once that is loaded again.
+    #[serde(skip)]
+    pub bytes: std::sync::Arc<[u8]>,
+}
+
+/// Stands between a page's path and an image's name. No page's path may hold it.
+pub const IMAGE_SEPARATOR: &str = "/@images/";
 
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
 pub struct Heading {
@@ -29,7 +47,8 @@ pub struct Heading {
 impl Page {
     /// A page whose headings are those of its Markdown `text`.
     pub fn new(path: PagePath, title: String, text: String) -> Self {
-        Self { path, title, description: None, url: None, headings: crate::markdown::outline(&text), text }
+        let (text, headings) = crate::markdown::outline(&text);
+        Self { path, title, description: None, url: None, headings, images: Vec::new(), text }
     }
 
     /// The bytes of the section with this anchor or heading, with its subsections.

@@ -1,67 +1,111 @@
-//! What a page's front matter says about who may read it.
+//! What front matter says about who may read a page.
 //!
 //! Whatever might have been meant as a restriction either restricts the page or withholds it.
 
 use std::collections::BTreeSet;
 
+use jiff::Timestamp;
 use scopewell_scope::{Audience, Group, Visibility};
 use serde_json::{Map, Value};
 
+use crate::date::Period;
+
 /// Words that mark a page as not for everyone, without saying who it is for.
 const SECRECY_WORDS: [&str; 6] = ["private", "internal", "confidential", "restricted", "secret", "protected"];
+const OPEN_WORDS: [&str; 7] = ["public", "all", "everyone", "anyone", "none", "external", "external-public"];
 const OTHER_GROUP_KEYS: [&str; 6] = ["allowedgroups", "accessgroups", "requiredgroups", "roles", "allowedroles", "acl"];
-const NESTING_KEYS: [&str; 6] = ["params", "meta", "metadata", "extra", "access", "scopewell"];
+#[rustfmt::skip]
+const ACCESS_KEYS: [&str; 9] = [
+    "access", "accesslevel", "audience", "audiences", "auth", "classification", "requireauth", "requiresauth", "authrequired",
+];
+const NESTING_KEYS: [&str; 9] =
+    ["params", "meta", "metadata", "extra", "access", "auth", "audience", "permissions", "scopewell"];
 
 #[derive(Clone, Debug)]
 pub(crate) struct Restriction {
-    audience: Audience,
+    pub(crate) audience: Audience,
     asks_to_be_public: bool,
     /// Why the site itself does not show the page.
     pub(crate) unpublished: Option<&'static str>,
+    /// It is no page, but pages may include it.
+    pub(crate) is_partial: bool,
 }
 
 impl Default for Restriction {
     fn default() -> Self {
-        Self { audience: Audience::Public, asks_to_be_public: false, unpublished: None }
+        Self { audience: Audience::Public, asks_to_be_public: false, unpublished: None, is_partial: false }
     }
 }
 
 impl Restriction {
-    pub(crate) fn audience_under(self, visibility: Visibility) -> Audience {
-        visibility.ceiling(self.asks_to_be_public).and(self.audience)
+    pub(crate) fn audience_under(&self, visibility: Visibility) -> Audience {
+        visibility.ceiling(self.asks_to_be_public).and(self.audience.clone())
     }
 
-    /// Adds what `fields` say, or tells why they cannot be understood.
-    pub(crate) fn read(&mut self, fields: &Map<String, Value>) -> Result<(), String> {
+    /// Whether it keeps nobody out.
+    pub(crate) fn is_open(&self) -> bool {
+        self.audience == Audience::Public && self.unpublished.is_none()
+    }
+
+    /// Adds what `fields` say, or tells why they cannot be understood. `ignored` keys are known to be harmless.
+    pub(crate) fn read(&mut self, fields: &Map<String, Value>, ignored: &[String]) -> Result<(), String> {
         for (written, value) in fields {
             let key: String = written.to_lowercase().chars().filter(char::is_ascii_alphanumeric).collect();
             let flag = || flag(value).ok_or_else(|| format!("`{written}` must be true or false"));
             let word = value.as_str().map(|word| word.trim().to_lowercase()).unwrap_or_default();
             match (key.as_str(), value) {
-                (key, Value::Object(nested)) if NESTING_KEYS.contains(&key) => self.read(nested)?,
+                _ if ignored.iter().any(|ignored| ignored.eq_ignore_ascii_case(written)) => {}
+                (key, Value::Object(nested)) if NESTING_KEYS.contains(&key) => {
+                    let was_open = self.is_open();
+                    self.read(nested, ignored)?;
+                    if ACCESS_KEYS.contains(&key) && was_open && self.is_open() && !self.asks_to_be_public {
+                        return Err(doubtful(written));
+                    }
+                }
                 ("draft", _) => self.unpublish_if(flag()?, "it is a draft"),
-                ("published", Value::Bool(shown)) => self.unpublish_if(!shown, "it is not published"),
+                ("published", _) if let Ok(shown) = flag() => self.unpublish_if(!shown, "it is not published"),
+                ("publishdate" | "pubdate" | "published", _) => self.read_start(written, value)?,
+                ("expirydate" | "unpublishdate", _) => {
+                    self.unpublish_if(
+                        date(written, value)?.is_some_and(|end| end <= Timestamp::now()),
+                        "it has expired",
+                    );
+                }
                 ("hidden" | "unlisted", _) => self.unpublish_if(flag()?, "its site hides it"),
+                ("headless", _) => self.is_partial |= flag()?,
+                ("build", Value::Object(build)) => {
+                    self.is_partial |= build.get("render").is_some_and(|render| render != "always" && render != true);
+                }
                 ("public", _) if flag()? => self.asks_to_be_public = true,
                 ("public", _) => self.narrow(Audience::members()),
                 ("groups" | "group", _) => self.narrow(Audience::any_of(groups(written, value)?)),
                 ("visibility", _) if word == "public" => {}
                 ("visibility" | "audience" | "access", _) if matches!(word.as_str(), "members" | "member") => {
-                    self.narrow(Audience::members());
+                    self.narrow(Audience::members())
                 }
                 ("visibility", _) => return Err(format!("`{written}` must be members or public")),
-                (key, _) if may_be_restriction(key, value) => {
-                    return Err(format!(
-                        "`{written}` looks like a restriction; write `groups: [NAME]`, `visibility: members` or `draft: true`"
-                    ));
-                }
+                (key, _) if may_be_restriction(key, value) => return Err(doubtful(written)),
                 _ => {}
             }
         }
         Ok(())
     }
 
-    pub(crate) fn narrow(&mut self, audience: Audience) {
+    /// Reads a date before which the page is not shown.
+    pub(crate) fn read_start(&mut self, key: &str, value: &Value) -> Result<(), String> {
+        self.unpublish_if(date(key, value)?.is_some_and(|start| start > Timestamp::now()), "its date is in the future");
+        Ok(())
+    }
+
+    /// Adds a restriction from another place, and its wish to be public only if that place surely means this page.
+    pub(crate) fn add(&mut self, other: &Self, may_open: bool) {
+        self.narrow(other.audience.clone());
+        self.unpublished = self.unpublished.or(other.unpublished);
+        self.is_partial |= other.is_partial;
+        self.asks_to_be_public |= may_open && other.asks_to_be_public;
+    }
+
+    fn narrow(&mut self, audience: Audience) {
         self.audience = self.audience.clone().and(audience);
     }
 
@@ -70,12 +114,34 @@ impl Restriction {
     }
 }
 
+fn doubtful(key: &str) -> String {
+    format!(
+        "`{}` looks like a restriction; write `groups: [NAME]`, `visibility: members` or `draft: true`, or name it under \
+         `ignore_fields` in scopewell.toml",
+        key.trim()
+    )
+}
+
 fn flag(value: &Value) -> Option<bool> {
     let word = value.as_str().map_or_else(|| value.to_string(), str::to_lowercase);
     match word.trim() {
         "true" | "yes" | "on" | "1" => Some(true),
         "false" | "no" | "off" | "0" => Some(false),
         _ => None,
+    }
+}
+
+fn date(key: &str, value: &Value) -> Result<Option<Timestamp>, String> {
+    match value {
+        Value::Null => Ok(None),
+        // A TOML date arrives wrapped in a table.
+        Value::Object(wrapped) if let Some(inner) = wrapped.values().next() => date(key, inner),
+        _ => match value.as_str().map_or_else(|| value.to_string(), str::to_owned).trim() {
+            "" => Ok(None),
+            text => Period::parse(text)
+                .map(|period| Some(period.start))
+                .map_err(|cause| format!("`{key}` is not a date; {cause}")),
+        },
     }
 }
 
@@ -95,15 +161,23 @@ fn groups(key: &str, value: &Value) -> Result<BTreeSet<Group>, String> {
 fn may_be_restriction(key: &str, value: &Value) -> bool {
     let is_misspelt =
         |known: &str| strsim::damerau_levenshtein(key, known) <= 1 || key.strip_prefix("is") == Some(known);
-    let names_secrecy = || {
-        let value = value.to_string().to_lowercase();
-        SECRECY_WORDS.iter().chain(&["staff", "draft"]).any(|word| value.contains(word))
+    let names_everyone = || {
+        let items = value.as_array().map_or(std::slice::from_ref(value), Vec::as_slice);
+        !items.is_empty()
+            && items
+                .iter()
+                .all(|item| item.as_str().is_some_and(|word| OPEN_WORDS.contains(&&*word.trim().to_lowercase())))
     };
-    let is_restricting_key = key.len() <= 20
-        && (["draft", "groups", "visibility"].into_iter().any(is_misspelt)
+    let restricts = || {
+        ["draft", "groups", "visibility", "hidden"].into_iter().any(is_misspelt)
             || SECRECY_WORDS.contains(&key.strip_prefix("is").unwrap_or(key))
-            || OTHER_GROUP_KEYS.contains(&key));
-    (is_restricting_key && flag(value) != Some(false))
-        || (matches!(key, "audience" | "audiences" | "access" | "classification") && names_secrecy())
-        || (matches!(key, "published" | "publish" | "visible" | "ispublic") && flag(value) == Some(false))
+            || OTHER_GROUP_KEYS.contains(&key)
+            || (ACCESS_KEYS.contains(&key) && !names_everyone())
+    };
+    key.len() <= 20
+        && if flag(value) == Some(false) {
+            ["public", "publish", "published", "visible"].into_iter().any(is_misspelt)
+        } else {
+            restricts()
+        }
 }

@@ -1,41 +1,50 @@
 //! A whole tree, read into editions.
 
-use std::collections::BTreeMap;
 use std::collections::btree_map::Entry;
-use std::fmt;
-use std::path::{Path, PathBuf};
+use std::collections::{BTreeMap, HashMap, HashSet};
+use std::path::Path;
+use std::sync::Arc;
 
-use icu_normalizer::ComposingNormalizerBorrowed;
 use rayon::prelude::*;
-use scopewell_scope::{Audience, Language, PagePath, Version, Visibility};
+use scopewell_scope::{Audience, Language, PageUri, Project, Version, Visibility};
 use serde::Serialize;
 use url::Url;
 
-use crate::front_matter::FrontMatter;
-use crate::layout::{self, Placed};
-use crate::page::{MAX_DESCRIPTION_CHARS, MAX_TITLE_CHARS, Page, one_line};
-use crate::restriction::Restriction;
-use crate::tree::{MAX_FILES, MAX_FOLDER_DEPTH, Tree};
+use crate::files::{Files, SourceFile};
+use crate::format::Format;
+use crate::layout::{self, Candidate, Generator, Layout, Placed};
+use crate::render::{Outcome, Rendering, withheld};
+use crate::settings::{self, Rule};
+use crate::tree::Tree;
+use crate::{IngestError, Page, Progress, Warning, paths};
 
-const MAX_URL_BYTES: usize = 2048;
+/// In one publish, counting a page once for each version and language.
+pub(crate) const MAX_PAGES: usize = 200_000;
 
 /// What the publisher says about a tree.
 #[derive(Clone, Debug, Default)]
 pub struct Options {
+    pub project: Project,
     /// The version of a tree with no version folders, or the only one to take from a tree that has them.
     pub version: Option<Version>,
     /// Likewise for the language.
     pub language: Option<Language>,
     pub visibility: Visibility,
     pub base_url: Option<Url>,
+    /// Set for a downloaded tree, with each file's address if it has one. No folder above such a tree is its own.
+    pub fetched: Option<HashMap<String, String>>,
+    pub progress: Arc<Progress>,
 }
 
 #[derive(Clone, Debug, Default)]
 pub struct Site {
+    pub generator: Generator,
     /// Every version and language that the tree has files for, even if none of them became a page.
     pub editions: Vec<Edition>,
     pub default_version: Option<Version>,
     pub main_language: Option<Language>,
+    /// Where each page came from.
+    pub found: Vec<Found>,
     /// Files that the site itself does not show, such as drafts.
     pub unpublished: Vec<Warning>,
     pub warnings: Vec<Warning>,
@@ -50,144 +59,159 @@ pub struct Edition {
     pub pages: Vec<(Audience, Page)>,
 }
 
-#[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize)]
-pub struct Warning {
+#[derive(Clone, Debug, Serialize)]
+pub struct Found {
     pub file: String,
-    pub message: String,
+    pub uri: PageUri,
+    pub title: String,
+    pub audience: String,
+    pub url: Option<String>,
 }
 
-#[derive(Debug, thiserror::Error)]
-pub enum IngestError {
-    #[error("cannot read the folder {}: {source}", folder.display())]
-    Unreadable { folder: PathBuf, source: std::io::Error },
-    #[error("{} is a file, not a folder", .0.display())]
-    NotAFolder(PathBuf),
-    #[error("{} holds no documentation files", .0.display())]
-    Empty(PathBuf),
-    #[error("{} holds more than {MAX_FILES} files", .0.display())]
-    TooManyFiles(PathBuf),
-    #[error("{} is more than {MAX_FOLDER_DEPTH} folders deep", .0.display())]
-    TooDeep(PathBuf),
-    #[error("cannot read {file}: {cause}")]
-    SiteData { file: String, cause: String },
-    #[error("the tree has no {kind} {named}; it has {held}")]
-    NotHeld { kind: &'static str, named: String, held: String },
-}
-
-impl IngestError {
-    pub fn help(&self) -> &'static str {
-        match self {
-            Self::Unreadable { .. } => "check the path, and that you may read it",
-            Self::NotAFolder(_) | Self::Empty(_) => "name the folder that holds your .md or .mdx files",
-            Self::TooManyFiles(_) | Self::TooDeep(_) => "name the documentation folder itself, not a folder above it",
-            Self::SiteData { .. } => "fix that file; it may restrict pages, so nothing is published without it",
-            Self::NotHeld { .. } => "name one of those, or publish the folder that holds just the pages you mean",
-        }
-    }
-}
-
-enum Outcome {
-    Page(Audience, Page),
-    Unpublished(&'static str),
-    Withheld(String),
-}
-
-pub fn read_site(folder: &Path, options: &Options) -> Result<Site, IngestError> {
+pub fn read_site(source: &Path, options: &Options) -> Result<Site, IngestError> {
     let mut site = Site::default();
-    let tree = Tree::open(folder, &mut site.warnings)?;
-    let (declared, placed) = layout::find(&tree, options, &mut site.warnings)?;
-    if placed.is_empty() {
-        return Err(IngestError::Empty(folder.to_owned()));
-    }
-    (site.default_version, site.main_language) = (declared.default_version, declared.main_language);
+    options.progress.begin("Listing files", 0);
+    let tree = Tree::open(source, &mut site.warnings)?;
+    let looks_above = options.fetched.is_none();
+    let (settings, rules) = settings::read(&tree, looks_above)?;
+    let layout = Layout::find(&tree, &settings, looks_above)?;
+    let files = Files::new(&tree, &layout, &settings, &rules, options.visibility)?;
 
-    let placed = without_duplicates(placed, &mut site.warnings);
-    let outcomes: Vec<_> =
-        placed.par_iter().map(|file| read_page(&tree, file, options).unwrap_or_else(Outcome::Withheld)).collect();
-    let mut editions = BTreeMap::<_, Vec<_>>::new();
-    for (Placed { file, version, language, .. }, outcome) in placed.into_iter().zip(outcomes) {
-        let pages = editions.entry((version, language)).or_default();
-        match outcome {
-            Outcome::Page(audience, page) => {
-                if audience.admits_nobody() {
-                    site.warnings.push(Warning::new(file, "nobody can read it: its list of groups is empty"));
-                }
-                pages.push((audience, page));
-            }
-            Outcome::Unpublished(reason) => site.unpublished.push(Warning::new(file, reason)),
-            Outcome::Withheld(cause) => site.warnings.push(Warning::new(file, format!("withheld: {cause}"))),
-        }
+    let sources = site.read_sources(&files, &options.progress)?;
+    let candidates = sources.iter().filter_map(|(file, (_, source))| {
+        let (text, is_open) =
+            source.as_ref().map_or(("", false), |source| (source.body(), source.restriction.is_open()));
+        Some(Candidate::new(file, layout.mount_of(file)?, text, is_open))
+    });
+    let placed = layout::place(candidates.collect(), &layout, &settings, options, &mut site.warnings)?;
+    if placed.is_empty() {
+        return Err(IngestError::Empty(source.to_owned()));
+    } else if placed.len() > MAX_PAGES {
+        return Err(IngestError::TooManyPages);
     }
-    site.editions =
-        editions.into_iter().map(|((version, language), pages)| Edition { version, language, pages }).collect();
+
+    options.progress.begin("Writing pages", placed.len());
+    let render = |placed: &Placed<'_>| {
+        options.progress.step();
+        match sources.get(placed.file) {
+            Some((_, Ok(source))) if let Some(reason) = source.restriction.unpublished => {
+                vec![Outcome::Unpublished(Warning::new(placed.file, reason))]
+            }
+            Some((format, Ok(source))) => Rendering { files: &files, options, placed, source }.render(*format),
+            Some((_, Err(cause))) => vec![withheld(placed.file, cause)],
+            None => Vec::new(),
+        }
+    };
+    let outcomes: Vec<_> = placed.par_iter().map(render).collect();
+    site.gather(placed.iter().zip(outcomes), &options.project);
+    if site.page_count() > MAX_PAGES {
+        return Err(IngestError::TooManyPages);
+    }
+    site.warnings.extend(rules.iter().filter_map(Rule::warning_if_unused));
     for list in [&mut site.warnings, &mut site.unpublished] {
         list.sort();
         list.dedup();
     }
-    Ok(site)
+    Ok(Site {
+        generator: layout.generator,
+        default_version: layout.default_version.clone(),
+        main_language: layout.main_language.clone(),
+        ..site
+    })
 }
 
-/// One file for each URI, in order.
-fn without_duplicates<'a>(mut placed: Vec<Placed<'a>>, warnings: &mut Vec<Warning>) -> Vec<Placed<'a>> {
-    placed.sort_by_key(|file| file.is_fallback);
-    let mut unique = BTreeMap::<_, Placed<'a>>::new();
-    for mut file in placed {
-        // macOS and Linux spell an accented file name differently.
-        file.path = ComposingNormalizerBorrowed::new_nfc().normalize(&file.path).into_owned();
-        match unique.entry((file.version.clone(), file.language.clone(), file.path.clone())) {
-            Entry::Vacant(place) => drop(place.insert(file)),
-            Entry::Occupied(first) if first.get().is_fallback == file.is_fallback => {
-                warnings.push(Warning::new(file.file, format!("skipped: {} has the same path", first.get().file)));
-            }
-            Entry::Occupied(_) => {}
-        }
-    }
-    unique.into_values().collect()
-}
-
-fn read_page(tree: &Tree, placed: &Placed<'_>, options: &Options) -> Result<Outcome, String> {
-    let path: PagePath = placed.path.parse().map_err(|error| format!("{error}; rename the file"))?;
-    let source = tree.text(placed.file)?;
-    let (front_matter, body) = FrontMatter::split(&source)?;
-    let mut restriction = Restriction::default();
-    restriction.read(&front_matter.0)?;
-    if let Some(reason) = restriction.unpublished {
-        return Ok(Outcome::Unpublished(reason));
-    }
-
-    let mut page = Page::new(path, String::new(), body.trim_start_matches('\n').to_owned());
-    let top_heading = || page.headings.iter().find(|heading| heading.level == 1).map(|heading| heading.title.clone());
-    let file_name = || placed.path.rsplit('/').next().unwrap_or_default().to_owned();
-    page.title = one_line(&front_matter.text("title").or_else(top_heading).unwrap_or_else(file_name), MAX_TITLE_CHARS);
-    page.description = front_matter.text("description").map(|text| one_line(&text, MAX_DESCRIPTION_CHARS));
-    page.url = options.base_url.as_ref().and_then(|base| page_url(base, placed.file));
-    Ok(Outcome::Page(restriction.audience_under(options.visibility), page))
-}
-
-/// The file's place under `base`, without its extension or a final `index`.
-fn page_url(base: &Url, file: &str) -> Option<String> {
-    let mut names: Vec<_> = file.rsplit_once('.')?.0.split('/').collect();
-    names.pop_if(|last| *last == "index");
-    let mut url = base.clone();
-    url.path_segments_mut().ok()?.pop_if_empty().extend(names);
-    Some(String::from(url)).filter(|url| url.len() <= MAX_URL_BYTES)
-}
+type Sources<'t> = BTreeMap<&'t str, (Format, Result<SourceFile, String>)>;
 
 impl Site {
     pub fn page_count(&self) -> usize {
         self.editions.iter().map(|edition| edition.pages.len()).sum()
     }
-}
 
-impl Warning {
-    pub(crate) fn new(file: impl ToString, message: impl Into<String>) -> Self {
-        Self { file: file.to_string(), message: message.into() }
+    /// The files that the site would make pages of, drafts included.
+    fn read_sources<'t>(&mut self, files: &Files<'t>, progress: &Progress) -> Result<Sources<'t>, IngestError> {
+        let written: HashSet<_> = files
+            .tree
+            .files()
+            .filter(|file| matches!(Format::by_name(file), Some(Format::Markdown | Format::Rst)))
+            .map(paths::without_extension)
+            .collect();
+        let mut wanted = Vec::new();
+        for file in files.tree.files() {
+            match files.layout.page_at(file, files.tree) {
+                // It would not have its source's restrictions.
+                Some(Ok((_, Format::Html | Format::Text))) if written.contains(paths::without_extension(file)) => {
+                    self.unpublished.push(Warning::new(file, "it looks like a built copy of another file"));
+                }
+                Some(Ok((_, format))) => wanted.push((file, format)),
+                Some(Err(reason)) => self.unpublished.push(Warning::new(file, reason)),
+                None => {}
+            }
+        }
+        if wanted.len() > MAX_PAGES {
+            return Err(IngestError::TooManyPages);
+        }
+        progress.begin("Reading files", wanted.len());
+        let mut sources: Sources<'t> = wanted
+            .into_par_iter()
+            .map(|(file, format)| (file, (format, files.read(file, Some(format)))))
+            .inspect(|_| progress.step())
+            .collect();
+        let partials =
+            sources.extract_if(.., |_, (_, source)| source.as_ref().is_ok_and(|source| source.restriction.is_partial));
+        self.unpublished.extend(partials.map(|(file, _)| Warning::new(file, "its site makes no page of it")));
+        Ok(sources)
     }
-}
 
-impl fmt::Display for Warning {
-    /// A file's name or front matter could otherwise drive the publisher's terminal.
-    fn fmt(&self, formatter: &mut fmt::Formatter<'_>) -> fmt::Result {
-        formatter.write_str(&format!("{}: {}", self.file, self.message).replace(char::is_control, "\u{FFFD}"))
+    /// Keeps one page for each URI.
+    fn gather<'p>(&mut self, outcomes: impl Iterator<Item = (&'p Placed<'p>, Vec<Outcome>)>, project: &Project) {
+        let mut editions = BTreeMap::<_, BTreeMap<_, (&Placed<'_>, Audience, Box<Page>)>>::new();
+        for (placed, outcomes) in outcomes {
+            let pages = editions.entry((placed.version.clone(), placed.language.clone())).or_default();
+            for outcome in outcomes {
+                match outcome {
+                    Outcome::Warning(warning) => self.warnings.push(warning),
+                    Outcome::Unpublished(reason) => self.unpublished.push(reason),
+                    Outcome::Page(audience, page) => match pages.entry(page.path.clone()) {
+                        Entry::Vacant(place) => drop(place.insert((placed, audience, page))),
+                        Entry::Occupied(mut first) => {
+                            let (other, known, _) = first.get();
+                            let is_rival = other.is_fallback == placed.is_fallback;
+                            // Of two rivals the wider stays, so that a hidden page takes nothing from anyone.
+                            let replaces =
+                                if is_rival { audience != *known && audience.covers(known) } else { other.is_fallback };
+                            let skipped = if replaces { first.insert((placed, audience, page)).0 } else { placed };
+                            self.warnings.extend(is_rival.then(|| {
+                                Warning::new(skipped.file, format!("skipped: {} has the same path", first.get().0.file))
+                            }));
+                        }
+                    },
+                }
+            }
+        }
+        for ((version, language), pages) in editions {
+            let mut edition = Edition { version, language, pages: Vec::new() };
+            for (path, (Placed { file, .. }, audience, page)) in pages {
+                self.warnings.extend(
+                    audience
+                        .admits_nobody()
+                        .then(|| Warning::new(file, "nobody can read it: its list of groups is empty")),
+                );
+                let uri = PageUri {
+                    project: project.clone(),
+                    version: edition.version.clone(),
+                    language: edition.language.clone(),
+                    path,
+                };
+                self.found.push(Found {
+                    file: (*file).to_owned(),
+                    uri,
+                    title: page.title.clone(),
+                    audience: audience.to_string(),
+                    url: page.url.clone(),
+                });
+                edition.pages.push((audience, *page));
+            }
+            self.editions.push(edition);
+        }
     }
 }

@@ -36,6 +36,17 @@ impl Audience {
         }
     }
 
+    /// Whether every reader whom `other` admits is surely admitted by this one too.
+    pub fn covers(&self, other: &Self) -> bool {
+        match (self, other) {
+            (Self::Public, _) => true,
+            (Self::Members(_), Self::Public) => false,
+            (Self::Members(sets), Self::Members(others)) => {
+                sets.iter().all(|set| others.iter().any(|other| other.is_subset(set)))
+            }
+        }
+    }
+
     pub fn admits_nobody(&self) -> bool {
         matches!(self, Self::Members(sets) if sets.iter().any(BTreeSet::is_empty))
     }

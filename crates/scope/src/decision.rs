@@ -241,6 +241,10 @@ pub struct ShardTicket<'a> {
 }
 
 impl Scope {
+    pub fn tenant(&self) -> &Tenant {
+        &self.tenant
+    }
+
     pub fn project(&self) -> &Project {
         &self.project
     }

@@ -144,6 +144,10 @@ impl Grant {
         Self { tenant, member_of: Limit::All, limits: KeyLimits { projects, ..KeyLimits::default() } }
     }
 
+    pub fn tenant(&self) -> &Tenant {
+        &self.tenant
+    }
+
     pub fn may_use(&self, tool: Tool) -> bool {
         self.limits.tools.allows(&tool)
     }

@@ -1,5 +1,6 @@
 mod audit;
 mod key;
+mod parity;
 mod publish;
 mod search;
 mod serve;
@@ -17,9 +18,14 @@ pub(crate) enum Command {
         after_help = "Examples:\n  scopewell serve ./docs\n  scopewell serve --listen 0.0.0.0:7878 --public-url https://mcp.example.com"
     )]
     Serve(serve::Serve),
-    /// Publish a documentation tree
-    #[command(after_help = "Example:\n  scopewell publish ./docs --project handbook")]
-    Publish(publish::Publish),
+    /// Publish a documentation folder, repository or site
+    #[command(
+        after_help = "Examples:\n  scopewell publish ./docs --project handbook --dry-run\n  scopewell publish https://git.example.com/team/handbook.git --ref v2 --project handbook"
+    )]
+    Publish(Box<publish::Publish>),
+    /// List pages that a language lacks, leaves untranslated or shows to other readers. Exits with 1 if there are any
+    #[command(after_help = "Example:\n  scopewell parity --project handbook")]
+    Parity(parity::Parity),
     /// Search as an agent would
     #[command(after_help = "Example:\n  scopewell search \"how do I rotate a key\" --as key_3f9a1c0b7e52d846")]
     Search(search::Search),
@@ -42,13 +48,14 @@ pub(crate) enum Verdict {
 
 impl Command {
     pub(crate) fn run(self, flags: GlobalFlags, output: Output) -> Result<Verdict, Problem> {
-        let context = Context::open(flags, output)?;
+        let context = Context::open(flags, output, matches!(self, Self::Audit(_) | Self::Parity(_)))?;
         match self {
             Self::Serve(serve) => serve.run(context)?,
             Self::Publish(publish) => publish.run(&context)?,
             Self::Search(search) => search.run(&context)?,
             Self::Key(key) => key.run(&context)?,
             Self::User(user) => user.run(&context)?,
+            Self::Parity(parity) => return parity.run(&context),
             Self::Audit(audit) => return audit.run(&context),
         }
         Ok(Verdict::Success)

@@ -37,7 +37,8 @@ pub(crate) struct Context {
 }
 
 impl Context {
-    pub(crate) fn open(flags: GlobalFlags, output: Output) -> Result<Self, Problem> {
+    /// A command that checks what is stored must not pass on a database that it has just made.
+    pub(crate) fn open(flags: GlobalFlags, output: Output, needs_database: bool) -> Result<Self, Problem> {
         let data = flags.data.or_else(|| Some(dirs::data_local_dir()?.join("scopewell")));
         let data = data.ok_or_else(|| Problem::new("you have no home folder", "name a data folder with --data"))?;
         let config_file = flags.config.or_else(|| Some(data.join("config.toml")).filter(|file| file.exists()));
@@ -47,6 +48,13 @@ impl Context {
             durability: config.audit.sync,
             redaction: config.audit.redact.clone(),
         };
+        let database = options.database_file.clone().unwrap_or_else(|| data.join("scopewell.db"));
+        if needs_database && !database.exists() {
+            return Err(Problem::new(
+                format!("there is no database at {}", database.display()),
+                "name the data folder with --data",
+            ));
+        }
         let name = ["USER", "USERNAME", "LOGNAME"].into_iter().find_map(|variable| std::env::var(variable).ok());
         let user = format!("local:{}", name.as_deref().unwrap_or("operator"));
         let actor = Actor { tenant: flags.tenant, user, client: "command line" };
@@ -62,11 +70,5 @@ fn sqlite_file(url: &str) -> Result<PathBuf, Problem> {
             "the database URL does not name an SQLite file",
             "write it as sqlite:FILE; no other database is supported",
         )
-    })
-}
-
-pub(crate) fn runtime() -> Result<tokio::runtime::Runtime, Problem> {
-    tokio::runtime::Runtime::new().map_err(|error| {
-        Problem::new(format!("cannot start threads: {error}"), "raise the limits on processes and files")
     })
 }

@@ -1,19 +1,10 @@
 //! Times and durations as people type them. A time with no offset is in UTC, like the log.
 
-use jiff::civil::{Date, DateTime};
 use jiff::tz::TimeZone;
 use jiff::{SignedDuration, Span, SpanRelativeTo, Timestamp};
+pub(crate) use scopewell_ingest::Period;
 
 const DAY: SignedDuration = SignedDuration::from_hours(24);
-const DATE_SPELLINGS: [&str; 9] =
-    ["%Y-%m-%d", "%Y/%m/%d", "%Y.%m.%d", "%Y%m%d", "%d %b %Y", "%d %B %Y", "%b %d %Y", "%B %d %Y", "%d-%b-%Y"];
-
-/// A moment, or a whole day.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub(crate) struct Period {
-    pub(crate) start: Timestamp,
-    pub(crate) end: Timestamp,
-}
 
 pub(crate) fn parse_duration(text: &str) -> Result<SignedDuration, String> {
     let span = text.trim().to_lowercase().parse::<Span>().ok();
@@ -29,32 +20,17 @@ pub(crate) fn parse_period(text: &str) -> Result<Period, String> {
 }
 
 fn period_at(text: &str, now: Timestamp) -> Result<Period, String> {
-    let text = text.split([' ', ',']).filter(|word| !word.is_empty()).collect::<Vec<_>>().join(" ").to_uppercase();
-    let text = text.strip_suffix(" UTC").unwrap_or(&text);
-    let today = TimeZone::UTC.to_datetime(now).date();
-    let day = match text {
-        "TODAY" => Some(today),
-        "YESTERDAY" => today.yesterday().ok(),
-        _ => DATE_SPELLINGS
-            .iter()
-            .filter_map(|spelling| Date::strptime(spelling, text).ok())
-            .find(|day| day.year() > 999),
+    let (word, today) = (text.trim().to_lowercase(), TimeZone::UTC.to_datetime(now).date());
+    let relative = match word.as_str() {
+        "now" => Some(Period::moment(now)),
+        "today" => Period::day(today),
+        "yesterday" => today.yesterday().ok().and_then(Period::day),
+        ago => parse_duration(ago.trim_end_matches(" ago"))
+            .ok()
+            .and_then(|ago| now.checked_sub(ago).ok())
+            .map(Period::moment),
     };
-    let in_utc = |time: DateTime| TimeZone::UTC.to_timestamp(time).ok();
-    let whole_day =
-        day.and_then(|day| Some(Period { start: in_utc(day.into())?, end: in_utc(day.tomorrow().ok()?.into())? }));
-    let moment = || {
-        let ago = || now.checked_sub(parse_duration(text.trim_end_matches(" AGO")).ok()?).ok();
-        let dashed = text.replace('/', "-");
-        let moment = (text == "NOW").then_some(now).or_else(|| dashed.parse().ok());
-        moment.or_else(|| in_utc(dashed.parse().ok()?)).or_else(ago).map(|start| Period { start, end: start })
-    };
-    whole_day.or_else(moment).ok_or_else(|| {
-        let numbers: Vec<_> = text.split(['/', '.', '-', ' ']).take(3).collect();
-        let year_is_not_first = numbers.len() == 3 && numbers.iter().take(2).all(|part| part.parse::<u8>().is_ok());
-        let cause = if year_is_not_first { "the day and the month could be either way round; " } else { "" };
-        format!("{cause}write it like 2026-03-14, \"2026-03-14 09:30\", 2026-03-14T09:30+03:00, yesterday or 2h")
-    })
+    relative.map_or_else(|| Period::parse(text).map_err(|cause| format!("{cause}, or as yesterday or 2h")), Ok)
 }
 
 #[cfg(test)]

@@ -4,6 +4,7 @@ use std::num::NonZeroU32;
 use std::path::Path;
 use std::str::FromStr;
 
+use scopewell_egress::Destination;
 use scopewell_store::{Durability, Redaction};
 use serde::de::Error as _;
 use serde::{Deserialize, Deserializer};
@@ -16,6 +17,7 @@ use crate::Problem;
 pub struct Config {
     pub server: ServerConfig,
     pub audit: AuditConfig,
+    pub egress: EgressConfig,
 }
 
 #[derive(Clone, Debug, Deserialize)]
@@ -33,6 +35,13 @@ pub struct ServerConfig {
 pub struct AuditConfig {
     pub sync: Durability,
     pub redact: Redaction,
+}
+
+#[derive(Clone, Debug, Default, Deserialize)]
+#[serde(default, deny_unknown_fields)]
+pub struct EgressConfig {
+    /// Hosts that a publish may contact besides its source, at any address.
+    pub allow: Vec<Destination>,
 }
 
 /// Requests a second for each key and each anonymous address.

@@ -11,7 +11,7 @@ mod watch;
 
 pub use config::{Config, RateLimit, parse_web_url};
 pub use pipeline::{Caller, Incoming, LocalReader, Node, Outgoing};
-pub use problem::Problem;
-pub use publish::{FolderPublisher, PublishReport, project_name_for};
+pub use problem::{Problem, runtime};
+pub use publish::{DryRun, Origin, PublishReport, Publisher, describe_parity, project_name_for};
 pub use transport::{HttpServer, call_tool, serve_stdio};
 pub use watch::FolderWatch;

@@ -99,7 +99,11 @@ impl Node {
         mcp::describe(&message, &self.store, &mut event);
         let answer = match subject {
             Ok(subject) => self.decide(&subject, &message, event, started).await,
-            Err(failure) => Err(self.refuse(failure, event).await),
+            Err(failure) => {
+                // A stranger's URI is only their own text.
+                (event.target, event.project) = (event.target.map(|target| self.store.keyed_hash(&target)), None);
+                Err(self.refuse(failure, event).await)
+            }
         };
         message.reply(answer)
     }
@@ -123,10 +127,6 @@ impl Node {
     ) -> Result<Value, Failure> {
         let mut snapshot = self.snapshot(subject, &mut begun, None).await?;
         if let Err(failure) = self.limiter.admit(subject) {
-            // Anyone can invent tenants' names, and each would be counted apart.
-            if snapshot.library.shelves.is_empty() && begun.credential.is_none() {
-                begun.tenant = self.home.clone();
-            }
             return Err(self.refuse(failure, begun).await);
         }
 
@@ -143,7 +143,7 @@ impl Node {
                 failure.record_in(&mut event);
             }
             event.micros = u64::try_from(started.elapsed().as_micros()).unwrap_or(u64::MAX);
-            match self.ledger.commit(event, Some(snapshot.epoch)).await {
+            match self.ledger.commit(event, Some(snapshot.epoch.clone())).await {
                 Ok(Committed::Recorded) => return answer,
                 Ok(Committed::Stale) => snapshot = self.snapshot(subject, &mut begun, Some(&snapshot)).await?,
                 Err(_) => break,
@@ -164,6 +164,11 @@ impl Node {
         let snapshot = self.directory.snapshot(subject.tenant(), stale);
         subject.record_in(event, snapshot.as_deref().ok());
         match snapshot {
+            // Anyone can invent tenants' names, and no operator would look in their logs.
+            Ok(snapshot) if snapshot.epoch.is_first() => {
+                event.tenant = self.home.clone();
+                Ok(snapshot)
+            }
             Ok(snapshot) => Ok(snapshot),
             Err(failure) => Err(self.refuse(failure, event.clone()).await),
         }

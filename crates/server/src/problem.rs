@@ -32,3 +32,9 @@ pub(crate) fn report(message: impl std::fmt::Display) {
     use std::io::Write;
     let _ = writeln!(std::io::stderr(), "{message}");
 }
+
+pub fn runtime() -> Result<tokio::runtime::Runtime, Problem> {
+    tokio::runtime::Runtime::new().map_err(|error| {
+        Problem::new(format!("cannot start threads: {error}"), "raise the limits on processes and files")
+    })
+}

@@ -1,63 +1,54 @@
-//! Reads a folder and publishes it.
+//! Reads a source and publishes it.
 
-use std::fmt;
+mod report;
+
+use std::borrow::Cow;
 use std::path::{Path, PathBuf};
 
-use scopewell_ingest::{IngestError, Options, Site, Warning, read_site};
-use scopewell_scope::{Language, Project, Version};
-use scopewell_store::{Actor, Event, Outcome, Publication, PublishedVersion, Source, Store};
-use serde::Serialize;
+pub use report::{DryRun, PublishReport, describe_parity};
+use scopewell_egress::{Destination, Dialler, without_secrets};
+use scopewell_ingest::{IngestError, Options, Remote, Site, read_site};
+use scopewell_scope::Project;
+use scopewell_store::{Actor, Event, Outcome, Publication, Source, Store};
 
 use crate::Problem;
+use crate::problem::runtime;
 
 /// Folders that are named for what they hold, not for whose it is.
 const GENERIC_FOLDERS: [&str; 8] = ["content", "doc", "docs", "documentation", "pages", "source", "src", "website"];
 const MAX_CAUSES_SHOWN: usize = 10;
 
-pub struct FolderPublisher {
+pub struct Publisher {
     pub actor: Actor,
-    pub folder: PathBuf,
-    pub project: Project,
+    pub origin: Origin,
     pub options: Options,
 }
 
-#[derive(Debug, Serialize)]
-pub struct PublishReport {
-    pub project: Project,
-    pub pages: usize,
-    /// Those that the folder holds, or that it no longer holds and were withdrawn.
-    pub versions: Vec<VersionReport>,
-    pub warnings: Vec<Warning>,
-    pub unpublished: Vec<Warning>,
+pub enum Origin {
+    /// A folder, or one file.
+    Local(PathBuf),
+    /// With the further destinations that the operator allows.
+    Remote(Remote, Vec<Destination>),
 }
 
-#[derive(Debug, Serialize)]
-pub struct VersionReport {
-    #[serde(flatten)]
-    pub published: PublishedVersion,
-    pub languages: Vec<LanguageReport>,
-}
-
-#[derive(Debug, Serialize)]
-pub struct LanguageReport {
-    pub name: Language,
-    pub pages: usize,
-}
-
-impl FolderPublisher {
-    /// Replaces the versions and languages that the folder holds.
+impl Publisher {
+    /// Replaces the versions and languages that the source holds.
     pub fn publish(&self, store: &Store) -> Result<PublishReport, Problem> {
         self.commit(store, self.read_publishable(), false)
     }
 
-    /// Like [`Self::publish`], and withdraws the versions and languages that the folder no longer holds.
+    /// Like [`Self::publish`], and withdraws the versions and languages that the source no longer holds.
     pub fn mirror(&self, store: &Store) -> Result<PublishReport, Problem> {
         self.commit(store, self.read_publishable(), true)
     }
 
+    pub fn dry_run(&self) -> Result<DryRun, Problem> {
+        self.read_publishable().map(|site| DryRun::of(&self.options.project, site))
+    }
+
     /// Mirrors an edit. Deleting the last page, or breaking its front matter, withdraws it like any other.
-    pub(crate) fn follow_edit(&self, store: &Store) -> Result<PublishReport, Problem> {
-        let site = match read_site(&self.folder, &self.options) {
+    pub(crate) fn follow_edit(&self, folder: &Path, store: &Store) -> Result<PublishReport, Problem> {
+        let site = match read_site(folder, &self.options) {
             Err(IngestError::Empty(_)) => Ok(Site::default()),
             site => site.map_err(Problem::from),
         };
@@ -66,60 +57,70 @@ impl FolderPublisher {
 
     /// Whether publishing would replace or join pages that came from somewhere else.
     pub fn shares_project(&self, store: &Store) -> Result<bool, Problem> {
-        Ok(store.has_other_source(&self.actor, &self.project, self.source())?)
+        Ok(store.has_other_source(&self.actor, &self.options.project, self.source())?)
     }
 
-    /// A folder in which every file is withheld is a mistake, not a wish to have no pages.
+    /// A source in which every file is withheld is a mistake, not a wish to have no pages.
     fn read_publishable(&self) -> Result<Site, Problem> {
-        let site = read_site(&self.folder, &self.options)?;
-        if site.page_count() > 0 || !site.unpublished.is_empty() {
+        let site = self.read()?;
+        if site.page_count() > 0 || (site.warnings.is_empty() && !site.unpublished.is_empty()) {
             return Ok(site);
         }
         let causes: String =
             site.warnings.iter().take(MAX_CAUSES_SHOWN).map(|warning| format!("\n  {warning}")).collect();
         Err(Problem::new(
-            format!("no file in {} can be published:{causes}", self.folder.display()),
+            format!("no file in {} can be published:{causes}", self.name()),
             "fix those files; nothing was changed",
         ))
     }
 
+    fn read(&self) -> Result<Site, Problem> {
+        let (remote, allowed) = match &self.origin {
+            Origin::Local(path) => return Ok(read_site(path, &self.options)?),
+            Origin::Remote(remote, allowed) => (remote, allowed),
+        };
+        let dialler = Dialler::new(remote.policy(allowed.iter().cloned())?);
+        let mut download = runtime()?.block_on(remote.fetch(dialler, &self.options.progress))?;
+        let options = Options { fetched: Some(std::mem::take(&mut download.urls)), ..self.options.clone() };
+        let mut site = read_site(&download.path(), &options).map_err(|error| match error {
+            IngestError::Empty(_) => IngestError::Empty(self.name().into_owned().into()),
+            other => other,
+        })?;
+        site.warnings.append(&mut download.warnings);
+        Ok(site)
+    }
+
     fn commit(&self, store: &Store, site: Result<Site, Problem>, mirror: bool) -> Result<PublishReport, Problem> {
-        let Self { actor, project, options, .. } = self;
+        let Self { actor, options: Options { project, visibility, progress, version, language, .. }, .. } = self;
         if site.is_err() {
-            store.record(Event { outcome: Outcome::Invalid, ..actor.event("publish", Some(project.as_str())) })?;
+            store.record(Event {
+                outcome: Outcome::Invalid,
+                project: Some(project.to_string()),
+                ..actor.event("publish", Some(project.as_str()))
+            })?;
         }
         let site = site?;
         let publication =
-            Publication { project, site: &site, visibility: options.visibility, source: self.source(), mirror };
+            Publication { project, site: &site, visibility: *visibility, source: self.source(), mirror, progress };
         let live = store.publish(actor, &publication)?;
+        Ok(PublishReport::of(project, site, live, version.is_none() && language.is_none()))
+    }
 
-        let mut warnings = site.warnings.clone();
-        for version in &live {
-            warnings.extend(version.left_wider.iter().map(|(language, visibility)| Warning {
-                file: format!("{}/{language}", version.name),
-                message: format!("it is not in this publish, so its visibility stays {visibility}"),
-            }));
+    fn name(&self) -> Cow<'_, str> {
+        match &self.origin {
+            Origin::Local(path) => path.to_string_lossy(),
+            Origin::Remote(remote, _) => without_secrets(&remote.url).into(),
         }
-        let versions =
-            live.into_iter().map(|published| VersionReport { languages: languages(&site, &published.name), published });
-        let versions = versions.filter(|version| version.published.changed || !version.languages.is_empty()).collect();
-        Ok(PublishReport {
-            project: project.clone(),
-            pages: site.page_count(),
-            versions,
-            warnings,
-            unpublished: site.unpublished,
-        })
     }
 
     fn source(&self) -> Source {
-        Source::named(self.folder.canonicalize().as_ref().unwrap_or(&self.folder).as_os_str().as_encoded_bytes())
+        match &self.origin {
+            Origin::Local(path) => {
+                Source::named(path.canonicalize().as_ref().unwrap_or(path).as_os_str().as_encoded_bytes())
+            }
+            Origin::Remote(..) => Source::named(self.name().as_bytes()),
+        }
     }
-}
-
-fn languages(site: &Site, version: &Version) -> Vec<LanguageReport> {
-    let editions = site.editions.iter().filter(|edition| edition.version == *version);
-    editions.map(|edition| LanguageReport { name: edition.language.clone(), pages: edition.pages.len() }).collect()
 }
 
 /// The folder's name as a project's, or the name of the folder above one such as `docs`.
@@ -130,32 +131,4 @@ pub fn project_name_for(folder: &Path) -> Project {
     let words: Vec<_> =
         own.split(|next: char| !next.is_ascii_alphanumeric() && next != '_').filter(|word| !word.is_empty()).collect();
     words.join("-").trim_start_matches('_').parse().unwrap_or_default()
-}
-
-impl fmt::Display for PublishReport {
-    fn fmt(&self, formatter: &mut fmt::Formatter<'_>) -> fmt::Result {
-        write!(
-            formatter,
-            "Published {} page{} to {}.",
-            self.pages,
-            if self.pages == 1 { "" } else { "s" },
-            self.project
-        )?;
-        if !self.unpublished.is_empty() {
-            write!(formatter, " Left out as drafts or hidden: {}.", self.unpublished.len())?;
-        }
-        let width =
-            self.versions.iter().map(|version| version.published.name.as_str().chars().count()).max().unwrap_or(0);
-        for VersionReport { published, languages } in &self.versions {
-            let counts: Vec<_> =
-                languages.iter().map(|language| format!("{} {}", language.name, language.pages)).collect();
-            let state = match (published.changed, languages.is_empty()) {
-                (false, _) => "  (unchanged)",
-                (true, true) => "(withdrawn)",
-                (true, false) => "",
-            };
-            write!(formatter, "\n  {:width$}  {}{state}", published.name, counts.join(", "))?;
-        }
-        Ok(())
-    }
 }

@@ -6,11 +6,11 @@ use std::sync::mpsc::{Receiver, sync_channel};
 use std::time::{Duration, Instant};
 
 use notify::{RecommendedWatcher, RecursiveMode, Watcher};
-use scopewell_ingest::is_ignored;
+use scopewell_ingest::{Warning, is_ignored};
 use scopewell_store::Store;
 
 use crate::problem::report;
-use crate::{FolderPublisher, Problem};
+use crate::{Problem, Publisher};
 
 /// An editor's save or a checkout is many events, so a publish waits until they pause, but not for ever.
 const QUIET_TIME: Duration = Duration::from_millis(120);
@@ -54,17 +54,21 @@ impl FolderWatch {
         Ok(Self { watcher, folder: root, changes })
     }
 
-    /// Publishes after each change, on a thread of its own, for as long as the process lives.
-    pub fn follow(mut self, publisher: FolderPublisher, store: Arc<Store>) {
+    /// Publishes after each change, on a thread of its own, for as long as the process lives. The `known`
+    /// warnings are not repeated.
+    pub fn follow(mut self, publisher: Publisher, store: Arc<Store>, mut known: Vec<Warning>) {
         std::thread::spawn(move || {
             while self.changes.recv().is_ok() {
                 let first_change = Instant::now();
                 while first_change.elapsed() < LONGEST_WAIT && self.changes.recv_timeout(QUIET_TIME).is_ok() {}
                 self.watch_again();
-                match publisher.follow_edit(&store) {
+                match publisher.follow_edit(&self.folder, &store) {
                     Ok(published) => {
-                        published.warnings.iter().for_each(|warning| report(format_args!("warning: {warning}")));
-                        if published.versions.iter().any(|version| version.published.changed) {
+                        known.sort();
+                        let fresh = published.warnings.iter().filter(|warning| known.binary_search(warning).is_err());
+                        fresh.for_each(|warning| report(format_args!("warning: {warning}")));
+                        known.clone_from(&published.warnings);
+                        if published.versions.iter().any(|version| version.changed) {
                             report(published);
                         }
                     }

@@ -168,6 +168,7 @@ fn publish(store: &Store, actor: &Actor, corpus: &BTreeMap<Place, Document>) {
         let site = Site { editions: editions.collect(), default_version, main_language, ..Site::default() };
         let project = &name.parse().unwrap();
         let publication = Publication {
+            progress: &Default::default(),
             project,
             site: &site,
             visibility: Visibility::Mixed,

@@ -44,6 +44,21 @@ CREATE TABLE pages (
     PRIMARY KEY (tenant, digest)
 ) STRICT;
 
+CREATE TABLE images (
+    tenant TEXT NOT NULL,
+    digest TEXT NOT NULL,
+    bytes  BLOB NOT NULL,
+    PRIMARY KEY (tenant, digest)
+) STRICT;
+
+CREATE TABLE page_images (
+    tenant TEXT NOT NULL,
+    page   BLOB NOT NULL,
+    image  TEXT NOT NULL,
+    PRIMARY KEY (tenant, page, image),
+    FOREIGN KEY (tenant, page) REFERENCES pages (tenant, digest) ON DELETE CASCADE
+) STRICT, WITHOUT ROWID;
+
 -- A shard's id is the digest of its language and its pages' digests. Its index can be rebuilt from them.
 CREATE TABLE shards (
     tenant       TEXT NOT NULL,
@@ -59,6 +74,9 @@ CREATE TABLE shard_pages (
     shard  BLOB NOT NULL,
     path   TEXT NOT NULL,
     page   BLOB NOT NULL,
+    -- What the parity report compares.
+    fingerprint       INTEGER,
+    in_another_script INTEGER NOT NULL,
     PRIMARY KEY (tenant, shard, path),
     FOREIGN KEY (tenant, shard) REFERENCES shards (tenant, id) ON DELETE CASCADE,
     FOREIGN KEY (tenant, page) REFERENCES pages (tenant, digest)

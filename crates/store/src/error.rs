@@ -1,6 +1,6 @@
 use std::path::PathBuf;
 
-use scopewell_scope::UserName;
+use scopewell_scope::{Project, UserName};
 
 use crate::Outcome;
 
@@ -20,6 +20,8 @@ pub enum StoreError {
     LedgerUnavailable,
     #[error("this tenant has no key with that id")]
     NoSuchKey,
+    #[error("this tenant has no project {0}")]
+    NoSuchProject(Project),
     #[error("this tenant has no user {0}")]
     NoSuchUser(UserName),
     #[error("this tenant already has a user {0}")]
@@ -39,6 +41,7 @@ impl StoreError {
             Self::Damaged(_) => "restore the data folder from a backup",
             Self::Random(_) => "run Scopewell where the getrandom system call is allowed",
             Self::NoSuchKey => "`scopewell key list` shows the ids; check --tenant and --data too",
+            Self::NoSuchProject(_) => "check its name, and --tenant and --data too",
             Self::NoSuchUser(_) => "`scopewell user list` shows the users, and `scopewell user add` adds one",
             Self::UserExists(_) => "change that user with `scopewell user set`",
             Self::ExceedsUser { .. } => {
@@ -50,7 +53,7 @@ impl StoreError {
     /// How the log records a refused change. A failure of the store itself cannot be recorded.
     pub(crate) fn outcome(&self) -> Option<Outcome> {
         match self {
-            Self::NoSuchKey | Self::NoSuchUser(_) => Some(Outcome::NotFound),
+            Self::NoSuchKey | Self::NoSuchUser(_) | Self::NoSuchProject(_) => Some(Outcome::NotFound),
             Self::UserExists(_) => Some(Outcome::Invalid),
             Self::ExceedsUser { .. } => Some(Outcome::Denied),
             _ => None,

@@ -48,7 +48,7 @@ impl Ledger {
 
     /// Records `event` if `decided_on` is still its tenant's epoch. `None` is for events that rest on no access.
     pub async fn commit(&self, mut event: Event, decided_on: Option<Epoch>) -> Result<Committed, StoreError> {
-        event.policy = decided_on.map(|epoch| epoch.to_string());
+        event.policy = decided_on.as_ref().map(Epoch::to_string);
         let (done, committed) = oneshot::channel();
         self.0.try_send(Entry { event, decided_on, done }).map_err(|_| StoreError::LedgerUnavailable)?;
         committed.await.map_err(|_| StoreError::LedgerUnavailable)
@@ -60,9 +60,11 @@ fn commit_batch(store: &Store, batch: Vec<Entry>) -> Result<(), StoreError> {
         let mut epochs = HashMap::new();
         let mut answers = Vec::with_capacity(batch.len());
         for Entry { event, decided_on, done } in batch {
-            let current = epochs.get(&event.tenant).copied().map_or_else(|| epoch(recording.sql, &event.tenant), Ok)?;
-            epochs.insert(event.tenant.clone(), current);
-            if decided_on.is_none_or(|decided_on| decided_on == current) {
+            if let Some(Epoch { tenant, .. }) = decided_on.as_ref().filter(|stamp| !epochs.contains_key(&stamp.tenant))
+            {
+                epochs.insert(tenant.clone(), epoch(recording.sql, tenant)?);
+            }
+            if decided_on.is_none_or(|stamp| epochs.get(&stamp.tenant) == Some(&stamp)) {
                 recording.append(event)?;
                 answers.push((done, Committed::Recorded));
             } else {

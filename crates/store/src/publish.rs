@@ -5,9 +5,8 @@ use std::collections::BTreeMap;
 
 use rayon::prelude::*;
 use rusqlite::params;
-use scopewell_ingest::Site;
+use scopewell_ingest::{Progress, Site};
 use scopewell_scope::{Language, Project, Version, Visibility};
-use serde::Serialize;
 
 use crate::database::Sql;
 use crate::deployments::{self, Editions, StoredEdition};
@@ -25,17 +24,19 @@ pub struct Publication<'a> {
     pub source: Source,
     /// Also withdraw what came from this source earlier and is no longer in it.
     pub mirror: bool,
+    pub progress: &'a Progress,
 }
 
 /// A live version of the project after a publish.
-#[derive(Clone, Debug, Serialize)]
+#[derive(Clone, Debug)]
 pub struct PublishedVersion {
     pub name: Version,
     pub deployment: String,
     pub changed: bool,
     /// Languages that this publish did not hold, and that stay open more widely than its own ceiling.
-    #[serde(skip)]
     pub left_wider: Vec<(Language, Visibility)>,
+    /// Languages that came from this source before, and are not in it now.
+    pub left_behind: Vec<Language>,
 }
 
 impl Source {
@@ -47,14 +48,17 @@ impl Source {
 impl Store {
     /// Replaces the versions and languages that the site holds, all at once, and leaves the others.
     pub fn publish(&self, actor: &Actor, publication: &Publication<'_>) -> Result<Vec<PublishedVersion>, StoreError> {
-        let Publication { project, site, visibility, source, mirror } = *publication;
+        let Publication { project, site, visibility, source, mirror, progress } = *publication;
         let tenant = &actor.tenant;
         let _turn = self.take_turn(&format!("publish-{tenant}"))?;
 
         let plans: Vec<_> = site.editions.par_iter().map(shards::plan).collect::<Result<_, _>>()?;
         let distinct: BTreeMap<_, _> =
             plans.iter().flatten().map(|planned| (planned.placement.shard, planned)).collect();
-        distinct.into_par_iter().try_for_each(|(_, planned)| self.stage_shard(tenant, planned))?;
+        progress.begin("Indexing", distinct.len());
+        distinct
+            .into_par_iter()
+            .try_for_each(|(_, planned)| self.stage_shard(tenant, planned).map(|()| progress.step()))?;
         let mut held = BTreeMap::<Version, Editions>::new();
         for (edition, plan) in site.editions.iter().zip(plans) {
             let mut placements: Vec<_> = plan.into_iter().map(|planned| planned.placement).collect();
@@ -85,7 +89,9 @@ impl Store {
                 let before = live.remove(&name);
                 let mut editions = before.as_ref().map(|(_, editions)| editions.clone()).unwrap_or_default();
                 editions.retain(|_, edition| !(mirror && edition.source == source.0));
-                editions.extend(fresh);
+                let behind = editions.iter().filter(|(language, edition)| edition.source == source.0 && !fresh.contains_key(language));
+let left_behind = behind.map(|(language, _)| language.clone()).collect();
+editions.extend(fresh);
                 editions.retain(|_, edition| !edition.placements.is_empty());
                 let wider = editions.iter().filter(|(_, edition)| edition.visibility > visibility);
                 let left_wider = wider.map(|(language, edition)| (language.clone(), edition.visibility)).collect();
@@ -93,7 +99,7 @@ impl Store {
                     Some((id, unchanged)) if unchanged == editions => (id, false),
                     _ => (deployments::replace(recording.sql, tenant, project, &name, &editions)?, true),
                 };
-                versions.push(PublishedVersion { name, deployment: id.0.to_string(), changed, left_wider });
+                versions.push(PublishedVersion { name, deployment: id.0.to_string(), changed, left_wider, left_behind });
             }
 
             let changed: Vec<_> = versions.iter().filter(|version| version.changed).collect();

@@ -4,13 +4,13 @@ use std::collections::BTreeMap;
 
 use rayon::prelude::*;
 use rusqlite::params;
-use scopewell_ingest::{Edition, Page};
+use scopewell_ingest::{Edition, Likeness, Page};
 use scopewell_scope::{Audience, Language, PageUri, Placement, ShardId, ShardTicket, Tenant};
 use scopewell_search::{INDEX_FORMAT, Index, Shard};
 
 use crate::database::{Columns, Sql, to_json};
 use crate::secret::digest;
-use crate::{Store, StoreError};
+use crate::{Store, StoreError, images};
 
 /// Small enough to index in parallel and to index again after one edit; large enough to search few of them.
 const TARGET_SHARD_BYTES: usize = 4 << 20;
@@ -60,21 +60,30 @@ impl Store {
         }
         let index = Index::build(planned.language, planned.pages.iter().map(|(page, _)| *page)).to_bytes();
         let index_digest = digest(&index);
-        let bodies: Vec<_> = planned.pages.iter().map(|(page, _)| to_json(page)).collect::<Result<_, _>>()?;
+        let bodies = planned.pages.iter().map(|(page, _)| Ok((to_json(page)?, Likeness::of(page, planned.language))));
+        let bodies: Vec<_> = bodies.collect::<Result<_, StoreError>>()?;
         self.stage(|sql| {
             sql.run(
                 "INSERT INTO shards VALUES (?1, ?2, ?3, ?4, ?5)
                  ON CONFLICT (tenant, id) DO UPDATE SET index_format = ?3, index_digest = ?4, index_bytes = ?5",
                 params![tenant, shard, INDEX_FORMAT, index_digest, index],
             )?;
-            for ((page, page_digest), body) in planned.pages.iter().zip(bodies) {
+            for ((page, page_digest), (body, likeness)) in planned.pages.iter().zip(bodies) {
                 sql.run(
                     "INSERT INTO pages VALUES (?1, ?2, ?3) ON CONFLICT DO NOTHING",
                     params![tenant, page_digest, body],
                 )?;
+                images::add(sql, tenant, page, page_digest)?;
                 sql.run(
-                    "INSERT INTO shard_pages VALUES (?1, ?2, ?3, ?4) ON CONFLICT DO NOTHING",
-                    params![tenant, shard, page.path.as_str(), page_digest],
+                    "INSERT INTO shard_pages VALUES (?1, ?2, ?3, ?4, ?5, ?6) ON CONFLICT DO NOTHING",
+                    params![
+                        tenant,
+                        shard,
+                        page.path.as_str(),
+                        page_digest,
+                        likeness.fingerprint,
+                        likeness.is_in_another_script
+                    ],
                 )?;
             }
             Ok(())
@@ -150,6 +159,7 @@ impl Store {
                 }
                 sql.run("DELETE FROM shards WHERE tenant = ?1 AND id = ?2", params![tenant, shard]).map(drop)
             })
-        })
+        })?;
+        self.stage(|sql| images::delete_unused(sql, tenant))
     }
 }

@@ -10,8 +10,11 @@ use crate::database::Sql;
 use crate::{Key, KeyId, Store, StoreError, deployments, keys, users};
 
 /// Counts the changes to a tenant's access. A tenant that has never had one is at 0.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub struct Epoch(i64);
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct Epoch {
+    pub(crate) tenant: Tenant,
+    count: i64,
+}
 
 pub struct Snapshot {
     pub epoch: Epoch,
@@ -40,11 +43,18 @@ impl Store {
 
 pub(crate) fn epoch(sql: &Connection, tenant: &Tenant) -> Result<Epoch, StoreError> {
     let stored = sql.first("SELECT epoch FROM epochs WHERE tenant = ?1", [tenant.as_str()], |row| Ok(row.get(0)?))?;
-    Ok(Epoch(stored.unwrap_or(0)))
+    Ok(Epoch { tenant: tenant.clone(), count: stored.unwrap_or(0) })
+}
+
+impl Epoch {
+    /// Whether the tenant has never had a page, a user or a key.
+    pub fn is_first(&self) -> bool {
+        self.count == 0
+    }
 }
 
 impl fmt::Display for Epoch {
     fn fmt(&self, formatter: &mut fmt::Formatter<'_>) -> fmt::Result {
-        write!(formatter, "epoch:{}", self.0)
+        write!(formatter, "epoch:{}", self.count)
     }
 }

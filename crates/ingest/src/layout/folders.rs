@@ -4,9 +4,8 @@ use std::collections::{BTreeMap, BTreeSet};
 
 use scopewell_scope::{Language, Version};
 
-use super::{Candidate, SAMPLE_PAGES};
+use super::placing::{Candidate, SAMPLE_PAGES};
 use crate::language::reads_as;
-use crate::tree::Tree;
 
 /// Codes that are seldom anything else. `it`, `hr`, `ts` and `ml` are more often subjects than languages.
 const UNMISTAKABLE_LANGUAGES: [&str; 17] =
@@ -19,32 +18,70 @@ crate::patterns! {
     CHANNEL_FOLDER = r"(?i)^(?:next|draft|edge|stable|current|main|master|dev|nightly|canary|beta|unreleased|[0-9]+)$";
 }
 
-/// Takes each candidate's first folder as its language, where it is one.
-pub(super) fn take_languages(candidates: &mut [Candidate<'_>], tree: &Tree) {
-    let mut folders = BTreeMap::<&str, Vec<&str>>::new();
-    for candidate in candidates.iter() {
-        if let [folder, _, ..] = candidate.names.as_slice() {
-            folders.entry(folder).or_default().push(candidate.file);
+pub(super) struct Languages<'a> {
+    /// Those that the site's data names.
+    pub(super) declared: &'a [Language],
+    /// Those that `scopewell.toml` names, which leave nothing to guess.
+    pub(super) only: Option<&'a [Language]>,
+}
+
+impl Languages<'_> {
+    /// Takes each candidate's first folder as its language, where it is one.
+    pub(super) fn take_folders(&self, candidates: &mut [Candidate<'_>]) {
+        let mut folders = BTreeMap::<&str, Vec<&Candidate<'_>>>::new();
+        for candidate in candidates.iter().filter(|candidate| candidate.language.is_none()) {
+            if let [folder, _, ..] = candidate.names.as_slice() {
+                folders.entry(folder).or_default().push(candidate);
+            }
+        }
+        let open = folders.iter().filter(|(_, files)| files.iter().any(|file| file.is_open));
+        let codes: Option<Vec<_>> = open.map(|(name, _)| language_code(name)).collect();
+        let has_only_languages = codes.is_some_and(|codes| codes.iter().any(|code| code.primary() == "en"));
+        let languages: BTreeMap<_, _> = folders
+            .into_iter()
+            .filter_map(|(name, files)| {
+                let has_open = files.iter().any(|file| file.is_open);
+                let mut sample = files.iter().filter(|file| file.is_open || !has_open).take(SAMPLE_PAGES);
+                Some((
+                    name,
+                    self.named(name, |language| {
+                        has_only_languages || sample.any(|file| reads_as(file.text, language))
+                    })?,
+                ))
+            })
+            .collect();
+        for candidate in candidates.iter_mut().filter(|candidate| candidate.language.is_none()) {
+            if let [folder, _, ..] = candidate.names.as_slice()
+                && let Some(language) = languages.get(folder)
+            {
+                candidate.language = Some(language.clone());
+                candidate.names.remove(0);
+            }
         }
     }
-    let coded: Vec<_> = folders.iter().filter_map(|(name, files)| Some((*name, language_code(name)?, files))).collect();
-    let is_unmistakable = |language: &Language| UNMISTAKABLE_LANGUAGES.contains(&language.primary());
-    let has_only_languages = coded.len() == folders.len() && coded.iter().any(|(_, code, _)| code.primary() == "en");
-    let languages: BTreeMap<_, _> = coded
-        .into_iter()
-        .filter(|(_, language, files)| {
-            let mut sample = files.iter().take(SAMPLE_PAGES).filter_map(|file| tree.text(file).ok());
-            is_unmistakable(language) || has_only_languages || sample.any(|text| reads_as(&text, language))
-        })
-        .map(|(name, language, _)| (name, language))
-        .collect();
 
-    for candidate in candidates {
-        if let [folder, _, ..] = candidate.names.as_slice()
-            && let Some(language) = languages.get(folder)
+    /// Takes the language from a name such as `page.ar.md`.
+    pub(super) fn take_suffixes(&self, candidates: &mut [Candidate<'_>]) {
+        for Candidate { names, language, text, .. } in
+            candidates.iter_mut().filter(|candidate| candidate.language.is_none())
         {
-            candidate.language = Some(language.clone());
-            candidate.names.remove(0);
+            if let Some(name) = names.last_mut()
+                && let Some((stem, suffix)) = name.rsplit_once('.')
+                && let Some(found) = self.named(suffix, |language| reads_as(text, language))
+            {
+                (*name, *language) = (stem, Some(found));
+            }
+        }
+    }
+
+    fn named(&self, name: &str, is_shown_by_pages: impl FnOnce(&Language) -> bool) -> Option<Language> {
+        match self.only {
+            Some(only) => name.parse().ok().filter(|language| only.contains(language)),
+            None => language_code(name).filter(|language| {
+                UNMISTAKABLE_LANGUAGES.contains(&language.primary())
+                    || self.declared.contains(language)
+                    || is_shown_by_pages(language)
+            }),
         }
     }
 }
@@ -58,34 +95,40 @@ pub(super) fn language_code(name: &str) -> Option<Language> {
 ///
 /// A few pages in a `v2` folder do not make a whole site versioned: the version folders must hold half of its
 /// pages, or stand at the top and repeat a page.
-pub(super) fn take_versions(candidates: &mut [Candidate<'_>], named: Option<&Version>) {
-    let top = version_folders(candidates.iter(), 0);
-    let is_repeated_at_top = repeat_a_page(&top);
-    let mut found = BTreeSet::<Vec<&str>>::from_iter(top.keys().map(|name| vec![*name]));
-    if found.is_empty() {
-        let mut sections = BTreeMap::<_, Vec<_>>::new();
-        for candidate in candidates.iter() {
-            sections.entry(candidate.names.first().copied().unwrap_or_default()).or_default().push(candidate);
+pub(super) fn take_versions(candidates: &mut [Candidate<'_>], named: Option<&Version>, only: Option<&[Version]>) {
+    if let Some(only) = only {
+        for Candidate { names, version, .. } in candidates {
+            let folders = names.iter().take(names.len() - 1);
+            let depth = folders.take(2).position(|name| only.iter().any(|version| version.as_str() == *name));
+            *version = depth.and_then(|depth| names.remove(depth).parse().ok());
         }
-        for (section, inside) in sections {
-            let folders = version_folders(inside.into_iter(), 1);
-            if repeat_a_page(&folders) {
-                found.extend(folders.keys().map(|name| vec![section, name]));
-            }
-        }
+        return;
     }
-
+    let open = || candidates.iter().filter(|candidate| candidate.is_open);
+    let top = version_folders(open(), 0);
+    let mut sections = BTreeMap::<_, Vec<_>>::new();
+    open().for_each(|candidate| {
+        sections.entry(candidate.names.first().copied().unwrap_or_default()).or_default().push(candidate)
+    });
+    sections.retain(|_, inside| repeat_a_page(&version_folders(inside.iter().copied(), 1)));
+    let sections: BTreeSet<_> = sections.into_keys().collect();
     let depth = usize::from(top.is_empty());
-    let is_inside = |candidate: &Candidate<'_>| {
-        candidate.names.len() > depth + 1 && candidate.names.get(..=depth).is_some_and(|folder| found.contains(folder))
+    let is_inside = |candidate: &Candidate<'_>| match candidate.names.as_slice() {
+        [folder, _, ..] if depth == 0 => is_version_name(folder),
+        [section, folder, _, ..] => sections.contains(section) && is_version_name(folder),
+        _ => false,
     };
-    let hold_half = candidates.iter().filter(|candidate| is_inside(candidate)).count() * 2 >= candidates.len();
+    let hold_half = open().filter(|candidate| is_inside(candidate)).count() * 2 >= open().count();
     let names_another = named.is_some_and(|named| !top.contains_key(named.as_str()));
-    if hold_half || (is_repeated_at_top && !names_another) {
+    if hold_half || (repeat_a_page(&top) && !names_another) {
         for candidate in candidates.iter_mut().filter(|candidate| is_inside(candidate)) {
             candidate.version = candidate.names.remove(depth).parse().ok();
         }
     }
+}
+
+fn is_version_name(folder: &str) -> bool {
+    VERSION_FOLDER.is_match(folder) || CHANNEL_FOLDER.is_match(folder)
 }
 
 /// The sibling folders at `depth` that are named like versions, each with the paths inside it.
@@ -97,7 +140,7 @@ fn version_folders<'c, 'a: 'c>(
     for candidate in candidates {
         if let Some([folder, inside @ ..]) = candidate.names.get(depth..)
             && !inside.is_empty()
-            && (VERSION_FOLDER.is_match(folder) || CHANNEL_FOLDER.is_match(folder))
+            && is_version_name(folder)
         {
             folders.entry(*folder).or_default().insert(inside.join("/"));
         }

@@ -25,7 +25,7 @@ impl Line<'_> {
     }
 }
 
-struct Fence {
+pub(crate) struct Fence {
     marker: char,
     length: usize,
     column: usize,
@@ -36,7 +36,7 @@ pub(crate) fn lines(text: &str) -> impl Iterator<Item = Line<'_>> {
     let mut open: Option<Fence> = None;
     let mut next_offset = 0;
     text.split_inclusive('\n').map(move |text| {
-        open.take_if(|fence| fence.quoted && !text.trim_start().starts_with('>'));
+        open.take_if(|fence| fence.is_left_by(text));
         let kind = match &open {
             Some(fence) if fence.is_closed_by(text) => {
                 open = None;
@@ -55,7 +55,7 @@ pub(crate) fn lines(text: &str) -> impl Iterator<Item = Line<'_>> {
 }
 
 impl Fence {
-    fn opened_by(line: &str) -> Option<Self> {
+    pub(crate) fn opened_by(line: &str) -> Option<Self> {
         let rest = without_containers(line);
         let marker = rest.chars().next().filter(|marker| matches!(marker, '`' | '~'))?;
         let info = rest.trim_start_matches(marker);
@@ -65,7 +65,19 @@ impl Fence {
         (length >= 3 && !(marker == '`' && info.contains('`'))).then_some(Self { marker, length, column, quoted })
     }
 
-    fn is_closed_by(&self, line: &str) -> bool {
+    /// The opening line's containers, marks and info.
+    pub(crate) fn parts<'a>(&self, line: &'a str) -> (&'a str, &'a str, &'a str) {
+        let (lead, rest) = line.split_at(self.column);
+        let (marks, info) = rest.split_at(self.length);
+        (lead, marks, info.trim())
+    }
+
+    /// Whether the quotation that holds the fence has ended.
+    pub(crate) fn is_left_by(&self, line: &str) -> bool {
+        self.quoted && !line.trim_start().starts_with('>')
+    }
+
+    pub(crate) fn is_closed_by(&self, line: &str) -> bool {
         let rest = line.trim_start_matches(|next| matches!(next, ' ' | '\t') || (self.quoted && next == '>'));
         let after = rest.trim_start_matches(self.marker);
         rest.len() - after.len() >= self.length && after.trim().is_empty() && line.len() - rest.len() < self.column + 4

@@ -12,8 +12,9 @@ crate::patterns! {
     EXPLICIT_ID = r#"\\?\{(?:/\*|:)?\s*#([^\s{}*\\]+)[^{}]*\}\s*$|\[\[([^\[\]\s]+)\]\]\s*$|<a\s+(?:name|id)="([^"\s]+)"\s*/?>"#;
 }
 
-/// The headings outside code, each with an anchor of its own.
-pub(crate) fn outline(text: &str) -> Vec<Heading> {
+/// The text without its headings' ids, and the headings outside code, each with an anchor of its own.
+pub(crate) fn outline(text: &str) -> (String, Vec<Heading>) {
+    let (mut plain, mut copied) = (String::with_capacity(text.len()), 0);
     let mut headings = Vec::new();
     let mut anchors = Anchors::default();
     let mut first_of_block: Option<Line<'_>> = None;
@@ -28,13 +29,18 @@ pub(crate) fn outline(text: &str) -> Vec<Heading> {
         if let Some((level, source, offset)) = found {
             let explicit = EXPLICIT_ID.captures(source).and_then(|id| id.iter().skip(1).flatten().next());
             let title = plain_text(&EXPLICIT_ID.replace(source, ""));
+            plain.push_str(text.get(copied..offset).unwrap_or_default());
+            let own_line = text.get(offset..).and_then(|rest| rest.split('\n').next()).unwrap_or_default();
+            copied = offset + own_line.len();
+            let offset = plain.len();
+            plain.push_str(EXPLICIT_ID.replace(own_line, "").trim_end());
             if !title.is_empty() {
                 let anchor = anchors.claim(&explicit.map_or_else(|| slug(&title), |id| id.as_str().to_owned()));
                 headings.push(Heading { level, title, anchor, offset });
             }
         }
     }
-    headings
+    (plain + text.get(copied..).unwrap_or_default(), headings)
 }
 
 fn unindented(line: &str) -> Option<&str> {
@@ -99,7 +105,11 @@ mod tests {
     use super::*;
 
     fn summary(text: &str) -> Vec<String> {
-        outline(text).iter().map(|heading| format!("{} {} #{}", heading.level, heading.title, heading.anchor)).collect()
+        outline(text)
+            .1
+            .iter()
+            .map(|heading| format!("{} {} #{}", heading.level, heading.title, heading.anchor))
+            .collect()
     }
 
     #[test]

@@ -1,20 +1,24 @@
-use std::path::PathBuf;
+use std::ffi::OsString;
+use std::sync::mpsc::{RecvTimeoutError, channel};
+use std::time::Duration;
 
-use scopewell_ingest::Options;
+use scopewell_egress::Destination;
+use scopewell_ingest::{Options, Progress, Remote};
 use scopewell_scope::{Language, Project, Version, Visibility};
-use scopewell_server::{FolderPublisher, Problem, PublishReport, parse_web_url};
+use scopewell_server::{Origin, Problem, PublishReport, Publisher, parse_web_url};
 use url::Url;
 
 use crate::context::Context;
-use crate::output::warn;
+use crate::output::{remark, warn};
 
-/// A person reads this many. `--json` has them all.
-const WARNINGS_SHOWN: usize = 50;
+/// A person reads this many. `--dry-run` and `--json` have them all.
+const WARNINGS_SHOWN: usize = 20;
+const PROGRESS_PERIOD: Duration = Duration::from_secs(2);
 
 #[derive(clap::Args)]
 pub(crate) struct Publish {
-    /// The folder that holds the pages
-    source: PathBuf,
+    /// A folder, a file, a git URL, or the URL of a site's llms.txt or sitemap
+    source: OsString,
     /// The project to publish to
     #[arg(long)]
     project: Project,
@@ -27,28 +31,86 @@ pub(crate) struct Publish {
     /// The widest audience of any page: members, mixed (a page may say `public: true`) or public
     #[arg(long, default_value = "members")]
     visibility: Visibility,
-    /// Where people open the site, for links in results
+    /// Where people open the site, for links in results [default: what the site's data says]
     #[arg(long, value_parser = parse_web_url, value_name = "URL")]
     base_url: Option<Url>,
+    /// Show what would be published, what would be left out and why, and change nothing
+    #[arg(long)]
+    dry_run: bool,
+    /// The git branch, tag or commit [default: the repository's own]
+    #[arg(long = "ref", value_name = "REF")]
+    reference: Option<String>,
+    /// The folder to read in a git repository [default: found from its files]
+    #[arg(long, value_name = "PATH")]
+    folder: Option<String>,
+    /// A further host that may be contacted, at any address (repeatable)
+    #[arg(long, value_name = "HOST[:PORT]")]
+    allow_host: Vec<Destination>,
 }
 
 impl Publish {
     pub(crate) fn run(self, context: &Context) -> Result<(), Problem> {
-        let Self { source, project, version, language, visibility, base_url } = self;
-        let options = Options { version, language, visibility, base_url };
-        let publisher = FolderPublisher { actor: context.actor.clone(), folder: source, project, options };
-        let report = publisher.publish(&context.store)?;
+        let origin = self.origin(context)?;
+        let Self { project, version, language, visibility, base_url, dry_run, .. } = self;
+        let options = Options { project, version, language, visibility, base_url, ..Options::default() };
+        let publisher = Publisher { actor: context.actor.clone(), origin, options };
+        let progress = &publisher.options.progress;
+        if dry_run {
+            let report = showing(progress, || publisher.dry_run())?;
+            return context.output.result(&report, &report);
+        }
+        let report = showing(progress, || publisher.publish(&context.store))?;
         show_warnings(&report);
         context.output.result(&report, &report)
     }
+
+    fn origin(&self, context: &Context) -> Result<Origin, Problem> {
+        let text = self.source.to_string_lossy();
+        if text.starts_with("git@") || text.starts_with("ssh://") {
+            return Err(Problem::new(
+                "git over SSH is not supported",
+                "give the repository's https URL, or clone it and name the folder",
+            ));
+        } else if !text.contains("://") && self.reference.is_none() && self.folder.is_none() {
+            return Ok(Origin::Local(self.source.clone().into()));
+        }
+        let local = || std::fs::canonicalize(&self.source).ok().and_then(|path| Url::from_file_path(path).ok());
+        let url = if text.contains("://") { Url::parse(text.trim_start_matches("git+")).ok() } else { local() };
+        let mut url = url.ok_or_else(|| {
+            Problem::new("the source is neither a URL nor a repository's folder", "check its spelling")
+        })?;
+        let reference = self.reference.clone().or(url.fragment().map(str::to_owned));
+        url.set_fragment(None);
+        let token = std::env::var("SCOPEWELL_SOURCE_TOKEN").ok().filter(|token| !token.is_empty());
+        let allowed = self.allow_host.iter().chain(&context.config.egress.allow).cloned().collect();
+        Ok(Origin::Remote(Remote { url, reference, folder: self.folder.clone(), token }, allowed))
+    }
+}
+
+/// Says how far `work` has come, once it has taken long enough for someone to wonder.
+pub(super) fn showing<T>(progress: &Progress, work: impl FnOnce() -> T) -> T {
+    let (working, done) = channel::<()>();
+    std::thread::scope(|scope| {
+        scope.spawn(move || {
+            while done.recv_timeout(PROGRESS_PERIOD) == Err(RecvTimeoutError::Timeout) {
+                remark(progress);
+            }
+        });
+        let value = work();
+        drop(working);
+        value
+    })
 }
 
 pub(super) fn show_warnings(report: &PublishReport) {
-    report.warnings.iter().take(WARNINGS_SHOWN).for_each(warn);
-    if report.warnings.len() > WARNINGS_SHOWN {
+    // A long list of missing includes must not push a withheld page out of sight.
+    let mut warnings: Vec<_> = report.warnings.iter().collect();
+    warnings.sort_by_key(|warning| warning.message.starts_with("left out"));
+    warnings.iter().take(WARNINGS_SHOWN).for_each(warn);
+    if warnings.len() > WARNINGS_SHOWN {
         warn(format_args!(
-            "and {} more; `scopewell publish --json` lists them all",
-            report.warnings.len() - WARNINGS_SHOWN
+            "and {} more; `scopewell publish --dry-run` lists them all",
+            warnings.len() - WARNINGS_SHOWN
         ));
     }
 }

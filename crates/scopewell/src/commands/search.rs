@@ -1,9 +1,9 @@
 use scopewell_scope::{Language, Limit, Project, Tool, Version};
-use scopewell_server::{Caller, LocalReader, Node, Problem, call_tool};
+use scopewell_server::{Caller, LocalReader, Node, Problem, call_tool, runtime};
 use scopewell_store::KeyId;
 use serde_json::{Value, json};
 
-use crate::context::{Context, runtime};
+use crate::context::Context;
 use crate::output::remark;
 
 #[derive(clap::Args)]

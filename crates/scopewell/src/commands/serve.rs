@@ -5,15 +5,15 @@ use jiff::SignedDuration;
 use scopewell_ingest::Options;
 use scopewell_scope::{KeyLimits, Limit, Project, UserName};
 use scopewell_server::{
-    Caller, FolderPublisher, FolderWatch, HttpServer, LocalReader, Node, Problem, RateLimit, parse_web_url,
-    project_name_for, serve_stdio,
+    Caller, FolderWatch, HttpServer, LocalReader, Node, Origin, Problem, Publisher, RateLimit, parse_web_url,
+    project_name_for, runtime, serve_stdio,
 };
 use scopewell_store::{IssuedKey, KeyRequest, SecretDigest};
 use serde_json::json;
 use url::Url;
 
-use super::publish::show_warnings;
-use crate::context::{Context, runtime};
+use super::publish::{show_warnings, showing};
+use crate::context::Context;
 use crate::output::{remark, warn};
 
 const STANDING_KEY_LIFETIME: SignedDuration = SignedDuration::from_hours(365 * 24);
@@ -97,12 +97,8 @@ impl Serve {
     fn follow_folder(&self, Context { store, actor, .. }: &Context) -> Result<Option<Project>, Problem> {
         let Some(folder) = &self.folder else { return Ok(None) };
         let project = self.project.clone().unwrap_or_else(|| project_name_for(folder));
-        let publisher = FolderPublisher {
-            actor: actor.clone(),
-            folder: folder.clone(),
-            project: project.clone(),
-            options: Options::default(),
-        };
+        let options = Options { project: project.clone(), ..Options::default() };
+        let publisher = Publisher { actor: actor.clone(), origin: Origin::Local(folder.clone()), options };
         let watch = FolderWatch::begin(folder, store)?;
         if self.project.is_none() && publisher.shares_project(store)? {
             return Err(Problem::new(
@@ -110,10 +106,11 @@ impl Serve {
                 format!("choose another name with --project, or replace them with `--project {project}`"),
             ));
         }
-        let report = publisher.mirror(store)?;
+        let report = showing(&publisher.options.progress, || publisher.mirror(store))?;
         show_warnings(&report);
+        let warnings = report.warnings.clone();
         remark(report);
-        watch.follow(publisher, Arc::clone(store));
+        watch.follow(publisher, Arc::clone(store), warnings);
         Ok(Some(project))
     }
 }

@@ -39,7 +39,7 @@ pub(super) fn answer(
             "The arguments disagree with the URI, which names the project, version and language. Send the URI alone.",
         ));
     }
-    reading.with_page(access, &uri, |page| piece(page, &uri, arguments))
+    reading.with_page(access, &uri, |_, page| piece(page, &uri, arguments))
 }
 
 fn piece(page: &Page, uri: &PageUri, arguments: &Arguments<'_>) -> Result<Answer, Refusal> {

@@ -40,16 +40,16 @@ impl<'a> Reading<'a> {
         &mut self,
         access: Access<'_>,
         uri: &PageUri,
-        read: impl FnOnce(&Page) -> Result<T, E>,
+        read: impl FnOnce(&Scope, &Page) -> Result<T, E>,
     ) -> Result<T, E> {
         let open = access.scope_of(uri).map(|scope| self.open(scope)).transpose()?;
         let Some((scope, page)) = open.as_ref().and_then(|open| Some((open.scope(), open.page(&uri.path)?))) else {
             let exists =
-                block_in_place(|| self.store.page_exists(&self.event.tenant, uri)).map_err(Failure::internal)?;
+                block_in_place(|| self.store.page_exists(self.grant.tenant(), uri)).map_err(Failure::internal)?;
             return Err(Failure::NoSuchPage(outcome_of_miss(exists)).into());
         };
         self.record_scope(scope);
-        let reply = read(page)?;
+        let reply = read(scope, page)?;
         self.event.results.push(uri.to_string());
         Ok(reply)
     }

@@ -1,8 +1,11 @@
 //! Pages as resources. Reading one needs `get_page`, and listing them needs `list_pages` too.
 
+use base64::prelude::{BASE64_STANDARD, Engine};
+use scopewell_ingest::IMAGE_SEPARATOR;
 use scopewell_scope::{PageUri, Tool};
 use scopewell_store::Outcome;
 use serde_json::{Value, json};
+use tokio::task::block_in_place;
 
 use super::Reading;
 use super::cursor::Cursors;
@@ -66,7 +69,17 @@ pub(crate) fn list_templates(reading: &Reading<'_>) -> Value {
 pub(crate) fn read_resource(reading: &mut Reading<'_>, uri: &str) -> Result<Value, Failure> {
     let uri: PageUri = uri.parse().map_err(|_| Failure::NoSuchPage(Outcome::Invalid))?;
     let access = reading.access(Tool::GetPage).ok_or(Failure::NoSuchPage(Outcome::Denied))?;
-    reading.with_page(access, &uri, |page| {
+    if let Some((path, name)) = uri.path.as_str().split_once(IMAGE_SEPARATOR) {
+        let page = PageUri { path: path.parse().map_err(|_| Failure::NoSuchPage(Outcome::Invalid))?, ..uri.clone() };
+        let store = reading.store;
+        return reading.with_page(access, &page, |scope, page| {
+            let image =
+                page.images.iter().find(|image| image.name == name).ok_or(Failure::NoSuchPage(Outcome::NotFound))?;
+            let bytes = block_in_place(|| store.load_image(scope, image)).map_err(Failure::internal)?;
+            Ok(json!({"contents": [{"uri": uri, "mimeType": image.media_type, "blob": BASE64_STANDARD.encode(bytes)}]}))
+        });
+    }
+    reading.with_page(access, &uri, |_, page| {
         let text = enclose(&format!("title: {}\n\n{}", page.title, page.text));
         Ok(json!({"contents": [{"uri": uri, "mimeType": MEDIA_TYPE, "text": text}]}))
     })

@@ -42,7 +42,7 @@ impl Store {
         };
         let last_id: i64 = self.read(newest)?.unwrap_or_default();
         let user = filter.user.as_deref();
-        let redacted_user = user.map(|user| self.redaction.redact(Field::User, user, &self.secret));
+        let redacted_user = user.map(|user| self.redaction.redact(Field::User, user, &self.secret).into_owned());
         self.record(actor.event("audit/query", user))?;
 
         let until = filter.until.map_or(i64::MAX, Timestamp::as_microsecond);

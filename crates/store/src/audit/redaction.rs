@@ -1,5 +1,8 @@
 //! Identifiers that the operator keeps out of the log. Each becomes a keyed hash, so events still correlate.
 
+use std::borrow::Cow;
+use std::sync::LazyLock;
+
 use regex::{Captures, Regex};
 use serde::{Deserialize, Deserializer};
 
@@ -27,15 +30,17 @@ pub struct Redaction {
     patterns: Option<Regex>,
 }
 
+/// A key or a JSON web token, wherever a client has put one.
+#[expect(clippy::expect_used, reason = "the pattern is a literal, and the tests use it")]
+static SECRET: LazyLock<Regex> =
+    LazyLock::new(|| Regex::new(r"swk_[0-9A-Za-z]{16,}|eyJ[\w-]{8,}(?:\.[\w-]*){2,}").expect("a valid pattern"));
+
 impl Redaction {
     pub(crate) fn apply(&self, event: &mut Event, secret: &Secret) {
-        if self.fields.is_empty() && self.patterns.is_none() {
-            return;
-        }
-        let target_field = if event.method.starts_with("user/") || event.method == "audit/query" {
-            Field::User
-        } else {
-            Field::Target
+        let target_field = match event.method.split('/').next() {
+            Some("user" | "audit") => Field::User,
+            Some("publish" | "project") => Field::Project,
+            _ => Field::Target,
         };
         let Event { user, client, project, target, results, detail, .. } = event;
         let single = [
@@ -47,18 +52,32 @@ impl Redaction {
         ];
         let single = single.into_iter().filter_map(|(field, text)| Some((field, text.as_mut()?)));
         for (field, text) in single.chain(results.iter_mut().map(|uri| (Field::Results, uri))) {
-            *text = self.redact(field, text, secret);
+            if let Cow::Owned(redacted) = self.redact(field, text, secret) {
+                *text = redacted;
+            }
         }
     }
 
-    pub(super) fn redact(&self, field: Field, text: &str, secret: &Secret) -> String {
-        match &self.patterns {
-            _ if self.fields.contains(&field) => secret.keyed_hash(text),
-            Some(patterns) => patterns
-                .replace_all(text, |found: &Captures<'_>| secret.keyed_hash(found.get_match().as_str()))
-                .into_owned(),
-            None => text.to_owned(),
+    pub(super) fn redact<'t>(&self, field: Field, text: &'t str, secret: &Secret) -> Cow<'t, str> {
+        let hides_project = self.fields.contains(&Field::Project);
+        // An access change's detail lists projects among other things.
+        if self.fields.contains(&field) || (hides_project && field == Field::Detail && text.contains("projects")) {
+            return secret.keyed_hash(text).into();
         }
+        let mut text = Cow::Borrowed(text);
+        if let Some((project, rest)) =
+            text.strip_prefix("docs://").and_then(|rest| rest.split_once('/')).filter(|_| hides_project)
+        {
+            text = format!("docs://{}/{rest}", secret.keyed_hash(project)).into();
+        }
+        for pattern in self.patterns.iter().chain([&*SECRET]) {
+            if let Cow::Owned(redacted) =
+                pattern.replace_all(&text, |found: &Captures<'_>| secret.keyed_hash(found.get_match().as_str()))
+            {
+                text = redacted.into();
+            }
+        }
+        text
     }
 }
 

@@ -1,0 +1,98 @@
+//! Where a connection may go.
+
+use std::collections::HashMap;
+use std::fmt;
+use std::str::FromStr;
+
+use url::{Host, Url};
+
+use crate::EgressError;
+
+/// A host and a port, in the one spelling that the URL standard gives them.
+#[derive(Clone, Debug, PartialEq, Eq, Hash, serde::Deserialize)]
+#[serde(try_from = "String")]
+pub struct Destination {
+    pub(crate) host: Host,
+    pub(crate) port: u16,
+}
+
+/// Nothing is allowed until it is added.
+#[derive(Clone, Debug, Default)]
+pub struct Policy(HashMap<Destination, Reach>);
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(crate) enum Reach {
+    PublicOnly,
+    Anywhere,
+}
+
+impl Destination {
+    pub fn of(url: &Url) -> Result<Self, EgressError> {
+        match (url.scheme(), url.host(), url.port_or_known_default()) {
+            _ if !url.username().is_empty() || url.password().is_some() => Err(EgressError::UserInUrl),
+            ("http" | "https", Some(host), Some(port)) => Ok(Self { host: host.to_owned(), port }),
+            _ => Err(EgressError::Scheme),
+        }
+    }
+
+    pub fn is_loopback(&self) -> bool {
+        match &self.host {
+            Host::Domain(name) => name == "localhost",
+            Host::Ipv4(address) => address.is_loopback(),
+            Host::Ipv6(address) => address.is_loopback(),
+        }
+    }
+}
+
+impl Policy {
+    /// Destinations that the operator named exactly. They may be at any address.
+    pub fn naming(destinations: impl IntoIterator<Item = Destination>) -> Self {
+        Self(destinations.into_iter().map(|destination| (destination, Reach::Anywhere)).collect())
+    }
+
+    /// Adds someone's site, whose name may lead only to the public internet, unless it plainly says loopback.
+    pub fn with_site(mut self, url: &Url) -> Result<Self, EgressError> {
+        let site = Destination::of(url)?;
+        let reach = if site.is_loopback() { Reach::Anywhere } else { Reach::PublicOnly };
+        if site.port == 80 {
+            self.0.entry(Destination { port: 443, ..site.clone() }).or_insert(Reach::PublicOnly);
+        }
+        self.0.entry(site).or_insert(reach);
+        Ok(self)
+    }
+
+    pub(crate) fn reach(&self, destination: &Destination) -> Result<Reach, EgressError> {
+        self.0.get(destination).copied().ok_or_else(|| EgressError::NotAllowed(destination.clone()))
+    }
+}
+
+impl FromStr for Destination {
+    type Err = &'static str;
+
+    fn from_str(text: &str) -> Result<Self, Self::Err> {
+        let url = if text.contains("://") { Url::parse(text) } else { Url::parse(&format!("https://{text}")) };
+        let url = url.ok().filter(|url| url.path() == "/" && !text.contains('*'));
+        url.and_then(|url| Self::of(&url).ok())
+            .ok_or("expected one host, or a host and a port, such as cdn.example.com:443")
+    }
+}
+
+impl TryFrom<String> for Destination {
+    type Error = &'static str;
+
+    fn try_from(text: String) -> Result<Self, Self::Error> {
+        text.parse()
+    }
+}
+
+impl fmt::Display for Destination {
+    fn fmt(&self, formatter: &mut fmt::Formatter<'_>) -> fmt::Result {
+        write!(formatter, "{}:{}", self.host, self.port)
+    }
+}
+
+/// A URL for a message or a log: without the parts that may hold a password or a signature.
+pub fn without_secrets(url: &Url) -> String {
+    let origin = if url.has_host() { url.origin().ascii_serialization() } else { format!("{}://", url.scheme()) };
+    origin + url.path()
+}

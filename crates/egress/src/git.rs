@@ -1,0 +1,139 @@
+//! One commit's files, fetched by the system's git with no configuration, hooks, submodules or redirects.
+
+use std::net::Ipv4Addr;
+use std::path::Path;
+use std::process::Stdio;
+use std::time::Duration;
+
+use tokio::io::{AsyncBufReadExt, BufReader};
+use tokio::net::TcpListener;
+use tokio::process::Command;
+use url::Url;
+
+use crate::tunnel::Tunnel;
+use crate::{Destination, Dialler, EgressError};
+
+const SETTINGS: [&str; 8] = [
+    "core.hooksPath=/dev/null",
+    "core.fsmonitor=false",
+    "fetch.recurseSubmodules=false",
+    "fetch.unpackLimit=1",
+    "gc.auto=0",
+    "maintenance.auto=false",
+    "http.followRedirects=false",
+    "protocol.allow=never",
+];
+
+pub struct GitSource {
+    /// `http`, `https` or `file`.
+    pub url: Url,
+    /// A branch, a tag or a commit's full id.
+    pub reference: String,
+    /// The value of an `Authorization` header.
+    pub authorization: Option<String>,
+}
+
+#[derive(Clone, Copy)]
+pub struct GitLimits {
+    pub time: Duration,
+    /// On the wire, and again once unpacked.
+    pub bytes: u64,
+    pub files: usize,
+}
+
+impl GitSource {
+    /// Writes the files into the empty folder `into`.
+    pub async fn check_out(&self, dialler: &Dialler, into: &Path, limits: GitLimits) -> Result<(), EgressError> {
+        let is_name = |next: char| next.is_alphanumeric() || "._/-+@".contains(next);
+        if !self.reference.starts_with(char::is_alphanumeric) || !self.reference.chars().all(is_name) {
+            return Err(EgressError::Git("the ref must be the name of a branch or tag, or a commit's id".to_owned()));
+        }
+        let repository = tempfile::tempdir().map_err(cannot_run)?;
+        let repository = repository.path();
+        let steps = async {
+            run(git(repository).args(["init", "--quiet", "--bare", "--template="])).await?;
+            match self.fetch(dialler, repository, limits, &["--depth=1"]).await {
+                // A plain file server cannot cut a history short.
+                Err(EgressError::Git(message)) if message.contains("dumb http") => {
+                    self.fetch(dialler, repository, limits, &[]).await?
+                }
+                fetched => fetched?,
+            }
+            check_size(repository, limits).await?;
+            run(git(repository).arg("--work-tree").arg(into).args(["read-tree", "-u", "--reset", "FETCH_HEAD"])).await
+        };
+        tokio::time::timeout(limits.time, steps).await.map_err(|_| EgressError::TooSlow(limits.time))?
+    }
+
+    async fn fetch(
+        &self,
+        dialler: &Dialler,
+        repository: &Path,
+        limits: GitLimits,
+        depth: &[&str],
+    ) -> Result<(), EgressError> {
+        let mut command = git(repository);
+        command.args(["-c", &format!("protocol.{}.allow=always", self.url.scheme())]);
+        let arguments =
+            [&["fetch", "--quiet", "--no-tags"], depth, &["--", self.url.as_str(), &self.reference]].concat();
+        if self.url.scheme() == "file" {
+            return run(command.args(arguments)).await;
+        }
+
+        let destination = Destination::of(&self.url)?;
+        let listener = TcpListener::bind((Ipv4Addr::LOCALHOST, 0)).await.map_err(cannot_run)?;
+        command.args(["-c", &format!("http.proxy=socks5h://{}", listener.local_addr().map_err(cannot_run)?)]);
+        // In the environment, since other users can read a command's arguments.
+        if let Some(authorization) = &self.authorization {
+            command.env("GIT_CONFIG_COUNT", "1").env("GIT_CONFIG_KEY_0", "http.extraHeader");
+            command.env("GIT_CONFIG_VALUE_0", format!("Authorization: {authorization}"));
+        }
+        let tunnel =
+            Tunnel { dialler: dialler.clone(), destination, max_bytes: limits.bytes, received: Default::default() };
+        tokio::select! {
+            biased;
+            refusal = tunnel.run(listener) => Err(refusal),
+            fetched = run(command.args(arguments)) => fetched,
+        }
+    }
+}
+
+/// A small repository can name the same tree a billion times, so it is measured before it is written out.
+async fn check_size(repository: &Path, limits: GitLimits) -> Result<(), EgressError> {
+    let mut command = git(repository);
+    let mut listing =
+        command.args(["ls-tree", "-r", "-t", "-l", "FETCH_HEAD"]).stdout(Stdio::piped()).spawn().map_err(cannot_run)?;
+    let Some(output) = listing.stdout.take() else { return Ok(()) };
+    let (mut lines, mut files, mut bytes) = (BufReader::new(output).lines(), 0, 0);
+    while let Some(line) = lines.next_line().await.map_err(cannot_run)? {
+        files += 1;
+        bytes += line.split_whitespace().nth(3).and_then(|size| size.parse::<u64>().ok()).unwrap_or(0);
+        if bytes > limits.bytes {
+            return Err(EgressError::TooLarge(limits.bytes));
+        } else if files > limits.files {
+            return Err(EgressError::Git(format!("the commit holds more than {} files", limits.files)));
+        }
+    }
+    Ok(())
+}
+
+fn git(repository: &Path) -> Command {
+    let mut command = Command::new("git");
+    command.env_clear().envs(std::env::var_os("PATH").map(|path| ("PATH", path)));
+    command.envs(std::env::var_os("SSL_CERT_FILE").map(|file| ("GIT_SSL_CAINFO", file)));
+    command.envs([("GIT_CONFIG_NOSYSTEM", "1"), ("GIT_CONFIG_GLOBAL", "/dev/null"), ("GIT_TERMINAL_PROMPT", "0")]);
+    command.arg("--git-dir").arg(repository).args(SETTINGS.iter().flat_map(|setting| ["-c", setting]));
+    command.current_dir(repository).stdin(Stdio::null()).kill_on_drop(true);
+    command
+}
+
+async fn run(command: &mut Command) -> Result<(), EgressError> {
+    let output = command.output().await.map_err(cannot_run)?;
+    let message = String::from_utf8_lossy(&output.stderr);
+    let cause = message.lines().find_map(|line| line.strip_prefix("fatal: ")).unwrap_or(message.trim());
+    if output.status.success() { Ok(()) } else { Err(EgressError::Git(cause.chars().take(300).collect())) }
+}
+
+fn cannot_run(error: std::io::Error) -> EgressError {
+    EgressError::Git(format!("it cannot be run ({error})"))
+}

@@ -1,0 +1,16 @@
+//! The only way out to the network. Every connection, for HTTP and for git, is made by [`Dialler::dial`].
+
+mod address;
+mod client;
+mod destination;
+mod dial;
+mod error;
+mod git;
+mod tunnel;
+
+pub use client::{Client, Fetched, Limits, Reply};
+pub use destination::{Destination, Policy, without_secrets};
+pub use dial::{Dialler, Network, Pending};
+pub use error::EgressError;
+pub use git::{GitLimits, GitSource};
+pub use http;

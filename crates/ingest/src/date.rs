@@ -1,0 +1,46 @@
+//! Dates as people type them. One with no offset is in UTC.
+
+use jiff::Timestamp;
+use jiff::civil::{Date, DateTime};
+use jiff::tz::TimeZone;
+
+const SPELLINGS: [&str; 9] =
+    ["%Y-%m-%d", "%Y/%m/%d", "%Y.%m.%d", "%Y%m%d", "%d %b %Y", "%d %B %Y", "%b %d %Y", "%B %d %Y", "%d-%b-%Y"];
+
+/// A moment, or a whole day.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct Period {
+    pub start: Timestamp,
+    pub end: Timestamp,
+}
+
+impl Period {
+    pub fn moment(start: Timestamp) -> Self {
+        Self { start, end: start }
+    }
+
+    pub fn day(day: Date) -> Option<Self> {
+        Some(Self { start: in_utc(day.into())?, end: in_utc(day.tomorrow().ok()?.into())? })
+    }
+
+    pub fn parse(text: &str) -> Result<Self, String> {
+        let text = text.split([' ', ',']).filter(|word| !word.is_empty()).collect::<Vec<_>>().join(" ").to_uppercase();
+        let text = text.strip_suffix(" UTC").unwrap_or(&text);
+        let day =
+            SPELLINGS.iter().filter_map(|spelling| Date::strptime(spelling, text).ok()).find(|day| day.year() > 999);
+        let moment = || {
+            let dashed = text.replace('/', "-").replace(" +", "+").replace(" -", "-");
+            dashed.parse().ok().or_else(|| in_utc(dashed.parse().ok()?)).map(Self::moment)
+        };
+        day.and_then(Self::day).or_else(moment).ok_or_else(|| {
+            let numbers: Vec<_> = text.split(['/', '.', '-', ' ']).take(3).collect();
+            let year_is_not_first = numbers.len() == 3 && numbers.iter().take(2).all(|part| part.parse::<u8>().is_ok());
+            let cause = if year_is_not_first { "the day and the month could be either way round; " } else { "" };
+            format!("{cause}write it like 2026-03-14, \"2026-03-14 09:30\" or 2026-03-14T09:30+03:00")
+        })
+    }
+}
+
+fn in_utc(time: DateTime) -> Option<Timestamp> {
+    TimeZone::UTC.to_timestamp(time).ok()
+}

@@ -1,0 +1,102 @@
+//! Each file's text, and all that restricts it: its own front matter, its sections', its site's and `scopewell.toml`.
+
+mod cascade;
+
+use scopewell_scope::{Audience, Visibility};
+
+use self::cascade::Cascades;
+use crate::IngestError;
+use crate::format::Format;
+use crate::front_matter::FrontMatter;
+use crate::layout::{Generator, Layout};
+use crate::restriction::Restriction;
+use crate::settings::{Rule, Settings};
+use crate::tree::Tree;
+
+pub(crate) struct Files<'s> {
+    pub(crate) tree: &'s Tree,
+    pub(crate) layout: &'s Layout,
+    pub(crate) settings: &'s Settings,
+    pub(crate) visibility: Visibility,
+    rules: &'s [Rule],
+    cascades: Cascades,
+}
+
+pub(crate) struct SourceFile {
+    pub(crate) text: String,
+    body_start: usize,
+    pub(crate) front_matter: FrontMatter,
+    pub(crate) restriction: Restriction,
+}
+
+impl<'s> Files<'s> {
+    pub(crate) fn new(
+        tree: &'s Tree,
+        layout: &'s Layout,
+        settings: &'s Settings,
+        rules: &'s [Rule],
+        visibility: Visibility,
+    ) -> Result<Self, IngestError> {
+        Ok(Self {
+            tree,
+            layout,
+            settings,
+            visibility,
+            rules,
+            cascades: Cascades::read(tree, layout, &settings.ignore_fields)?,
+        })
+    }
+
+    /// Reads a text file, or says why it must be withheld. One with no `format` has no front matter.
+    pub(crate) fn read(&self, file: &str, format: Option<Format>) -> Result<SourceFile, String> {
+        let text = self.tree.text(file)?;
+        let (mut front_matter, body) =
+            format.map_or_else(|| Ok((FrontMatter::default(), text.as_str())), |format| format.split(&text))?;
+        let mut restriction = self.restriction_by_place(file)?;
+        restriction.read(&front_matter.0, &self.settings.ignore_fields)?;
+        if let Some(date) = front_matter.0.get("date").filter(|_| self.layout.generator == Generator::Hugo) {
+            restriction.read_start("date", date)?;
+        }
+        self.cascades.fill(file, self.layout, &mut front_matter.0);
+        Ok(SourceFile { body_start: text.len() - body.len(), front_matter, restriction, text })
+    }
+
+    /// A file that is reached through a link has the restrictions of both its paths.
+    pub(crate) fn restriction_by_place(&self, file: &str) -> Result<Restriction, String> {
+        let mut restriction = self.restriction_at(file)?;
+        let real = self.tree.real(file);
+        if real != file {
+            let mut at_real = self.restriction_at(real)?;
+            at_real.is_partial = false;
+            at_real.audience = self.audience_of(real, &at_real);
+            restriction.add(&at_real, false);
+        }
+        Ok(restriction)
+    }
+
+    fn restriction_at(&self, file: &str) -> Result<Restriction, String> {
+        let mut restriction = Restriction::default();
+        restriction.unpublished = self.layout.hides(file);
+        self.rules.iter().for_each(|rule| rule.apply(file, &mut restriction));
+        self.cascades.apply(file, self.layout, &mut restriction)?;
+        Ok(restriction)
+    }
+
+    /// Whether a page for `audience` may show what is in `file`.
+    pub(crate) fn may_show(&self, file: &str, restriction: &Restriction, audience: &Audience) -> bool {
+        restriction.unpublished.is_none() && self.audience_of(file, restriction).covers(audience)
+    }
+
+    /// A file that is no page has no ceiling of its own: it is as open as the page that shows it.
+    fn audience_of(&self, file: &str, restriction: &Restriction) -> Audience {
+        let is_page = !restriction.is_partial
+            && matches!(self.layout.page_at(file, self.tree), Some(Ok((_, format))) if format != Format::OpenApi);
+        if is_page { restriction.audience_under(self.visibility) } else { restriction.audience.clone() }
+    }
+}
+
+impl SourceFile {
+    pub(crate) fn body(&self) -> &str {
+        self.text.split_at(self.body_start).1
+    }
+}

@@ -1,0 +1,89 @@
+//! Each source format becomes Markdown, as a person would see the page.
+
+pub(crate) mod html;
+pub(crate) mod mdx;
+pub(crate) mod openapi;
+pub(crate) mod rst;
+
+use serde_json::{Map, Value};
+
+use crate::document::Document;
+use crate::front_matter::FrontMatter;
+use crate::tree::{MAX_FILE_BYTES, Tree};
+use crate::writer::{MAX_NESTING, Writer};
+
+crate::patterns! {
+    /// Text files that tools read, and that no site shows as a page.
+    NOT_PROSE = r"(?i)(?:\A|/)(?:licen[cs]e|copying|notice|robots|llms|llms-full|cmakelists|[^/]*requirements[^/]*|constraints)\.txt\z";
+    DECLARES_OPENAPI = r#"(?m)(?:^|[{,]\s*)["']?(?:openapi|swagger)["']?\s*:\s*["']?[23]\."#;
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(crate) enum Format {
+    Markdown,
+    Rst,
+    Html,
+    Text,
+    OpenApi,
+}
+
+impl Format {
+    /// What a file's name says. A JSON or YAML file may still turn out to be something else.
+    pub(crate) fn by_name(file: &str) -> Option<Self> {
+        match file.rsplit_once('.')?.1.to_ascii_lowercase().as_str() {
+            "md" | "mdx" | "markdown" => Some(Self::Markdown),
+            "rst" | "rest" => Some(Self::Rst),
+            "html" | "htm" => Some(Self::Html),
+            "txt" if !NOT_PROSE.is_match(file) => Some(Self::Text),
+            "json" | "yaml" | "yml" => Some(Self::OpenApi),
+            _ => None,
+        }
+    }
+
+    pub(crate) fn of(file: &str, tree: &Tree) -> Option<Self> {
+        Self::by_name(file).filter(|format| {
+            *format != Self::OpenApi
+                || tree.bytes(file, MAX_FILE_BYTES).map_or(file.contains("openapi"), |bytes| declares_openapi(&bytes))
+        })
+    }
+
+    /// A file's settings and the rest of its text.
+    pub(crate) fn split(self, text: &str) -> Result<(FrontMatter, &str), String> {
+        let is_fenced = ["---\n", "+++\n"].iter().any(|fence| text.trim_start().starts_with(fence));
+        let (FrontMatter(mut fields), body) = match self {
+            Self::Markdown => return FrontMatter::split(text),
+            Self::Html | Self::Rst | Self::Text if is_fenced => FrontMatter::split(text)?,
+            Self::Text => FrontMatter::absent(text)?,
+            _ => (FrontMatter::default(), text),
+        };
+        let (own, body): (Map<String, Value>, _) = match self {
+            Self::Html => (html::fields(body), body),
+            Self::Rst => rst::fields(body),
+            _ => (Map::new(), body),
+        };
+        // Under a key of their own, so that neither set can replace a restriction in the other.
+        for key in ["title", "linkTitle", "description"] {
+            own.get(key).into_iter().for_each(|value| _ = fields.entry(key).or_insert(value.clone()));
+        }
+        fields.insert("scopewell ".to_owned(), own.into());
+        Ok((FrontMatter(fields), body))
+    }
+
+    pub(crate) fn write(self, body: &str, writer: &mut Writer, document: &mut Document<'_>) -> Result<(), String> {
+        match self {
+            Self::Markdown | Self::OpenApi => mdx::write(body, writer, document)?,
+            Self::Rst => rst::write(body, writer, document)?,
+            Self::Html => html::write_page(body, writer, document)?,
+            Self::Text => body.trim_matches('\n').lines().for_each(|line| writer.verbatim(0, line)),
+        }
+        if writer.too_deep { Err(too_deep()) } else { Ok(()) }
+    }
+}
+
+pub(crate) fn declares_openapi(bytes: &[u8]) -> bool {
+    DECLARES_OPENAPI.is_match(String::from_utf8_lossy(bytes).trim_start_matches('\u{FEFF}'))
+}
+
+fn too_deep() -> String {
+    format!("its elements are nested more than {MAX_NESTING} deep; close the ones that are left open")
+}

@@ -1,0 +1,41 @@
+//! A link definition that nothing refers to is shown to nobody, and is a common way to write a comment.
+
+use std::collections::HashMap;
+
+use super::group;
+use crate::markdown::{Kind, lines};
+
+crate::patterns! {
+    DEFINITION = r#"\A[ >]{0,3}\[([^\[\]]+)\]:(?:\s*\S+(?:\s+["'(].*)?)?\s*\z"#;
+    FOOTNOTE = r"\A\[(\^[^\[\]]+)\]:";
+    LABEL = r"\[([^\[\]]{1,200})\]";
+}
+
+pub(crate) fn without_unused_definitions(text: String) -> String {
+    if !text.contains("]:") {
+        return text;
+    }
+    let folded = |label: &str| label.split_whitespace().collect::<Vec<_>>().join(" ").to_lowercase();
+    let defined = |line: &str| {
+        DEFINITION.captures(line).or_else(|| FOOTNOTE.captures(line)).map(|found| folded(group(&found, 1)))
+    };
+    let mut uses = HashMap::<_, isize>::new();
+    LABEL.captures_iter(&text).for_each(|found| *uses.entry(folded(group(&found, 1))).or_default() += 1);
+    lines(&text).filter_map(|line| defined(line.text)).for_each(|label| *uses.entry(label).or_default() -= 1);
+
+    let (mut kept, mut is_dropping, mut is_in_paragraph) = (String::new(), false, false);
+    for line in lines(&text) {
+        let label = defined(line.text).filter(|_| line.kind == Kind::Prose && !is_in_paragraph);
+        is_dropping = match &label {
+            Some(label) => uses.get(label).is_none_or(|count| *count <= 0),
+            None => is_dropping && line.kind == Kind::Prose && line.text.starts_with(' '),
+        };
+        is_in_paragraph =
+            line.kind == Kind::Prose && label.is_none() && !line.is_blank() && !line.text.starts_with([' ', '#']);
+        if !is_dropping && !(line.kind == Kind::Prose && line.is_blank() && (kept.is_empty() || kept.ends_with("\n\n")))
+        {
+            kept.push_str(line.text);
+        }
+    }
+    kept
+}

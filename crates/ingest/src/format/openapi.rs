@@ -1,0 +1,176 @@
+//! OpenAPI 3.0 and 3.1, as one page for each operation.
+
+mod operation;
+mod schema;
+
+use std::collections::{HashMap, HashSet};
+
+use percent_encoding::percent_decode_str;
+use serde_json::{Map, Value};
+
+use crate::document::Document;
+use crate::restriction::Restriction;
+
+const METHODS: [&str; 8] = ["get", "put", "post", "delete", "options", "head", "patch", "trace"];
+const MAX_REFERENCE_CHAIN: usize = 16;
+static NOTHING: Value = Value::Null;
+
+/// A description, with the files that it refers to. Every `$ref` in them is written `file#pointer`.
+pub(crate) struct Api {
+    file: String,
+    files: HashMap<String, Value>,
+}
+
+pub(crate) struct Operation<'a> {
+    pub(crate) method: &'a str,
+    /// Or a webhook's name.
+    pub(crate) path: &'a str,
+    /// The last part of its page's path.
+    pub(crate) name: String,
+    is_webhook: bool,
+    item: &'a Value,
+    fields: &'a Value,
+}
+
+impl Api {
+    pub(crate) fn load(file: String, root: Value, document: &mut Document<'_>) -> Result<Self, String> {
+        if !root.get("openapi").is_some_and(|version| version.to_string().trim_start_matches('"').starts_with("3.")) {
+            return Err("only OpenAPI 3 is read; convert it".to_owned());
+        }
+        let (mut files, mut resolved) = (HashMap::new(), HashMap::new());
+        let mut waiting = vec![(file.clone(), root)];
+        while let Some((name, mut data)) = waiting.pop() {
+            let mut values = vec![&mut data];
+            while let Some(value) = values.pop() {
+                match value {
+                    Value::Array(items) => values.extend(items),
+                    Value::Object(fields) => {
+                        if let Some(Value::String(reference)) = fields.get_mut("$ref") {
+                            let (other, pointer) = reference.split_once('#').unwrap_or((reference, ""));
+                            let place = crate::paths::join(crate::paths::split(&name).0, other)
+                                .filter(|_| !other.is_empty())
+                                .unwrap_or_else(|| name.clone());
+                            if place != name && place != file && !resolved.contains_key(&place) {
+                                let found = document.data(other, Some(&name))?;
+                                resolved.insert(place.clone(), found.as_ref().map(|(found, _)| found.clone()));
+                                waiting.extend(found);
+                            }
+                            *reference =
+                                format!("{}#{pointer}", resolved.get(&place).cloned().flatten().unwrap_or(place));
+                        }
+                        values.extend(fields.values_mut());
+                    }
+                    _ => {}
+                }
+            }
+            files.insert(name, data);
+        }
+        Ok(Self { file, files })
+    }
+
+    pub(crate) fn root(&self) -> &Value {
+        self.files.get(&self.file).unwrap_or(&NOTHING)
+    }
+
+    pub(crate) fn operations(&self) -> Vec<Operation<'_>> {
+        let (mut operations, mut taken) = (Vec::new(), HashSet::new());
+        for (section, is_webhook) in [("paths", false), ("webhooks", true), ("x-webhooks", true)] {
+            for (path, item) in entries(self.root(), section) {
+                let item = self.resolve(item);
+                for (method, fields) in
+                    METHODS.iter().filter_map(|method| Some((*method, self.resolve(item.get(method)?))))
+                {
+                    let words = |text: &str| {
+                        text.split(|next: char| !next.is_alphanumeric() && next != '_')
+                            .filter(|word| !word.is_empty())
+                            .collect::<Vec<_>>()
+                            .join("-")
+                    };
+                    let by_id =
+                        text(fields, "operationId").map(words).filter(|id| !id.is_empty() && taken.insert(id.clone()));
+                    let name = by_id.unwrap_or_else(|| words(&format!("{method} {}", path.replace('{', "by "))));
+                    operations.push(Operation { method, path, name, is_webhook, item, fields });
+                }
+            }
+        }
+        operations
+    }
+
+    /// What the extensions of the description, an operation's tags, its path and the operation itself say.
+    pub(crate) fn restrict(
+        &self,
+        operation: Option<&Operation<'_>>,
+        restriction: &mut Restriction,
+        ignored: &[String],
+    ) -> Result<(), String> {
+        let own = operation.into_iter().flat_map(|operation| {
+            let is_own = |tag: &&Value| items(operation.fields, "tags").any(|name| tag.get("name") == Some(name));
+            items(self.root(), "tags").filter(is_own).chain([operation.item, operation.fields])
+        });
+        [self.root()]
+            .into_iter()
+            .chain(self.root().get("info"))
+            .chain(own)
+            .try_for_each(|part| restriction.read(&extensions(part), ignored))
+    }
+
+    /// What a `$ref` leads to. A broken or circular one leads to nothing.
+    fn resolve<'a>(&'a self, value: &'a Value) -> &'a Value {
+        self.chain(value)
+            .last()
+            .filter(|last| last.get("$ref").is_none_or(|reference| !reference.is_string()))
+            .unwrap_or(&NOTHING)
+    }
+
+    fn chain<'a>(&'a self, value: &'a Value) -> impl Iterator<Item = &'a Value> {
+        let next = |value: &&'a Value| {
+            let (file, pointer) = text(value, "$ref")?.rsplit_once('#')?;
+            self.files.get(file)?.pointer(&percent_decode_str(pointer).decode_utf8_lossy())
+        };
+        std::iter::successors(Some(value), next).take(MAX_REFERENCE_CHAIN)
+    }
+
+    /// A parameter, property or response with any restriction of its own is left out of the page.
+    fn is_shown(&self, value: &Value) -> bool {
+        let mut restriction = Restriction::default();
+        self.chain(value).all(|part| restriction.read(&extensions(part), &[]).is_ok()) && restriction.is_open()
+    }
+}
+
+impl Operation<'_> {
+    pub(crate) fn title(&self) -> String {
+        text(self.fields, "summary")
+            .map_or_else(|| format!("{} {}", self.method.to_uppercase(), self.path), str::to_owned)
+    }
+}
+
+/// The `x-` fields, under the names that front matter would give them.
+fn extensions(part: &Value) -> Map<String, Value> {
+    let extensions = part
+        .as_object()
+        .into_iter()
+        .flatten()
+        .filter_map(|(key, value)| Some((key.strip_prefix("x-").or(key.strip_prefix("X-"))?, value)));
+    let named = extensions.map(|(key, value)| match &*key.to_lowercase() {
+        "internal" | "excluded" | "private" | "ignore" => (format!("hidden{}", " ".repeat(key.len())), value.clone()),
+        _ => (key.to_owned(), value.clone()),
+    });
+    named.collect()
+}
+
+fn text<'v>(value: &'v Value, key: &str) -> Option<&'v str> {
+    value.get(key)?.as_str().map(str::trim).filter(|text| !text.is_empty())
+}
+
+fn entries<'v>(value: &'v Value, key: &str) -> impl Iterator<Item = (&'v String, &'v Value)> + use<'v> {
+    value.get(key).and_then(Value::as_object).into_iter().flatten()
+}
+
+fn items<'v>(value: &'v Value, key: &str) -> impl Iterator<Item = &'v Value> + use<'v> {
+    value.get(key).and_then(Value::as_array).into_iter().flatten()
+}
+
+/// A name or a value as inline code, on one line and of bounded length.
+fn quoted(value: &str) -> String {
+    crate::writer::code_span(&crate::page::one_line(value, 300))
+}

@@ -1,0 +1,197 @@
+//! One file becomes its page, or an API's description its pages.
+
+use rayon::prelude::*;
+use scopewell_scope::{Audience, PagePath, PageUri};
+
+use crate::document::Document;
+use crate::files::{Files, SourceFile};
+use crate::format::openapi::Api;
+use crate::format::{Format, mdx};
+use crate::front_matter::parse_data;
+use crate::injection::{ADDRESSES_AN_AGENT, lines_addressing_an_agent, warnings_in};
+use crate::invisible::{clean_markdown, remove_invisible};
+use crate::layout::Placed;
+use crate::page::{IMAGE_SEPARATOR, MAX_DESCRIPTION_CHARS, MAX_TITLE_CHARS, Page, one_line};
+use crate::restriction::Restriction;
+use crate::writer::{Writer, code_span};
+use crate::{Options, Warning, paths};
+
+pub(crate) struct Rendering<'s> {
+    pub(crate) files: &'s Files<'s>,
+    pub(crate) options: &'s Options,
+    pub(crate) placed: &'s Placed<'s>,
+    pub(crate) source: &'s SourceFile,
+}
+
+pub(crate) enum Outcome {
+    Page(Audience, Box<Page>),
+    Unpublished(Warning),
+    Warning(Warning),
+}
+
+impl Rendering<'_> {
+    pub(crate) fn render(&self, format: Format) -> Vec<Outcome> {
+        let Self { placed, source, .. } = self;
+        let rendered = match format {
+            Format::OpenApi => self.operations(),
+            _ => self.page(&placed.path, &source.restriction, |writer, document| {
+                format.write(source.body(), writer, document)?;
+                source
+                    .front_matter
+                    .text("openapi")
+                    .map_or(Ok(()), |reference| self.write_referenced_operation(&reference, writer, document))?;
+                Ok(source.front_matter.text("title"))
+            }),
+        };
+        let mut outcomes = rendered.unwrap_or_else(|cause| vec![withheld(placed.file, &cause)]);
+        let mut addresses = warnings_in(placed.file, &source.text);
+        // Markup or escapes in the source may have kept the words apart.
+        let is_quiet = addresses.is_empty()
+            && !outcomes.iter().any(|outcome| matches!(outcome, Outcome::Warning(warning) if warning.line.is_some()));
+        let mut pages =
+            outcomes.iter().filter_map(|outcome| if let Outcome::Page(_, page) = outcome { Some(page) } else { None });
+        if is_quiet && pages.any(|page| !lines_addressing_an_agent(&page.text).is_empty()) {
+            addresses.push(Warning::new(placed.file, ADDRESSES_AN_AGENT));
+        }
+        outcomes.extend(addresses.into_iter().map(Outcome::Warning));
+        outcomes
+    }
+
+    /// `write` returns the title, unless the text's own heading is to be used.
+    fn page(
+        &self,
+        path: &str,
+        restriction: &Restriction,
+        write: impl FnOnce(&mut Writer, &mut Document<'_>) -> Result<Option<String>, String>,
+    ) -> Result<Vec<Outcome>, String> {
+        let Self { files, options, placed, source } = *self;
+        if let Some(reason) = restriction.unpublished {
+            return Ok(vec![Outcome::Unpublished(Warning::new(
+                format!("{} ({})", placed.file, paths::split(path).1),
+                reason,
+            ))]);
+        }
+        let path: PagePath = path.parse().map_err(|error| format!("{error}; rename the file"))?;
+        if path.as_str().contains(IMAGE_SEPARATOR) || remove_invisible(path.as_str()) != path.as_str() {
+            return Err(format!("its path holds an invisible character or {IMAGE_SEPARATOR}; rename it"));
+        }
+        let audience = restriction.audience_under(options.visibility);
+        let uri = PageUri {
+            project: options.project.clone(),
+            version: placed.version.clone(),
+            language: placed.language.clone(),
+            path: path.clone(),
+        }
+        .to_string();
+        let mut document = Document::new(files, placed.file, &audience, &uri, &source.front_matter.0);
+        let mut writer = Writer::default();
+        let title = write(&mut writer, &mut document)?;
+        let mut page = Page::new(path, String::new(), clean_markdown(mdx::without_unused_definitions(writer.finish())));
+
+        // A site shows these as plain text, unless they are plainly markup.
+        let mut shown = |text: Option<String>, most| {
+            let is_markup = |text: &str| ["<!", "</", "/>", "{{", "{/*", "&"].iter().any(|mark| text.contains(mark));
+            let text = text.map(|text| {
+                if is_markup(&text) { document.phrase(&text) } else { Ok(remove_invisible(&text).into_owned()) }
+            });
+            text.transpose().map(|text| text.map(|text| one_line(&text, most)).filter(|text| !text.is_empty()))
+        };
+        let short_title = ["linkTitle", "sidebarTitle", "sidebar_label"]
+            .into_iter()
+            .find_map(|key| source.front_matter.text(key))
+            .or_else(|| files.layout.listed_title(placed.file));
+        let heading = |is_wanted: &dyn Fn(&&crate::Heading) -> bool| {
+            page.headings.iter().find(is_wanted).map(|heading| heading.title.clone())
+        };
+        let title = shown(title, MAX_TITLE_CHARS)?
+            .or_else(|| heading(&|heading| heading.level == 1))
+            .or(shown(short_title, MAX_TITLE_CHARS)?)
+            .or_else(|| heading(&|heading| heading.offset == 0));
+        page.title = title.unwrap_or_else(|| one_line(paths::split(page.path.as_str()).1, MAX_TITLE_CHARS));
+        page.description = shown(source.front_matter.text("description"), MAX_DESCRIPTION_CHARS)?;
+        let base =
+            options.base_url.as_ref().or(files.layout.base_url.as_ref()).filter(|_| page.path.as_str() == placed.path);
+        let fetched_from =
+            options.fetched.as_ref().and_then(|urls| urls.get(placed.file)).filter(|_| options.base_url.is_none());
+        page.url = fetched_from.cloned().or_else(|| files.layout.url_of(base?, placed, &source.front_matter));
+
+        let warnings;
+        (page.images, warnings) = document.finish();
+        Ok(warnings.into_iter().map(Outcome::Warning).chain([Outcome::Page(audience, Box::new(page))]).collect())
+    }
+
+    fn operations(&self) -> Result<Vec<Outcome>, String> {
+        let Self { files, options, placed, source } = *self;
+        let root = parse_data(placed.file, &source.text).map_err(|cause| format!("it cannot be read ({cause})"))?;
+        // Any of its operations may ask to be public, so it may refer only to files that could be.
+        let widest = options.visibility.ceiling(true).and(source.restriction.audience.clone());
+        let mut document = Document::new(files, placed.file, &widest, "", &source.front_matter.0);
+        let api = Api::load(placed.file.to_owned(), root, &mut document)?;
+        let restriction_of = |operation| {
+            let mut restriction = source.restriction.clone();
+            api.restrict(operation, &mut restriction, &files.settings.ignore_fields).map(|()| restriction)
+        };
+        let operations = api.operations();
+        let pages = operations.par_iter().flat_map_iter(|operation| {
+            let write = |writer: &mut Writer, document: &mut Document<'_>| {
+                api.write(operation, writer, document).map(|()| Some(operation.title()))
+            };
+            let page = restriction_of(Some(operation))
+                .and_then(|restriction| self.page(&format!("{}/{}", placed.path, operation.name), &restriction, write));
+            page.unwrap_or_else(|cause| vec![withheld(&format!("{} ({})", placed.file, operation.name), &cause)])
+        });
+        let mut outcomes: Vec<_> = pages.collect();
+        if let Some((title, text)) = api.overview() {
+            outcomes.extend(self.page(&placed.path, &restriction_of(None)?, |writer, document| {
+                mdx::write(text, writer, document).map(|()| Some(title.to_owned()))
+            })?);
+        }
+        outcomes.extend(document.finish().1.into_iter().map(Outcome::Warning));
+        Ok(outcomes)
+    }
+
+    /// Mintlify's `openapi: FILE METHOD /path`, which makes a page show that operation.
+    fn write_referenced_operation(
+        &self,
+        reference: &str,
+        writer: &mut Writer,
+        document: &mut Document<'_>,
+    ) -> Result<(), String> {
+        let words: Vec<_> = reference.split_whitespace().collect();
+        let [file @ .., method, path] = words.as_slice() else { return Ok(()) };
+        let usual = || {
+            self.files
+                .tree
+                .under(&self.files.layout.folder)
+                .find(|file| paths::without_extension(paths::split(file).1) == "openapi")
+                .map(|file| format!("/{file}"))
+        };
+        let described = file
+            .first()
+            .map(|file| (*file).to_owned())
+            .or_else(usual)
+            .map(|file| document.data(&file, None))
+            .transpose()?
+            .flatten();
+        if let Some(api) = described.map(|(file, root)| Api::load(file, root, document)).transpose()?
+            && let Some(operation) = api
+                .operations()
+                .iter()
+                .find(|operation| operation.method.eq_ignore_ascii_case(method) && operation.path == *path)
+        {
+            let mut restriction = Restriction::default();
+            api.restrict(Some(operation), &mut restriction, &self.files.settings.ignore_fields)?;
+            if restriction.unpublished.is_none()
+                && restriction.audience.covers(&self.source.restriction.audience_under(self.options.visibility))
+            {
+                return api.write(operation, writer, document);
+            }
+        }
+        writer.paragraph(&code_span(&format!("{method} {path}")));
+        Ok(())
+    }
+}
+
+pub(crate) fn withheld(file: &str, cause: &str) -> Outcome {
+    Outcome::Warning(Warning::new(file, format!("withheld: {cause}")))
+}

@@ -1,0 +1,79 @@
+//! What goes wrong with one file, and what stops a whole tree.
+
+use std::fmt;
+use std::path::PathBuf;
+
+use scopewell_egress::EgressError;
+use serde::Serialize;
+
+use crate::invisible::reveal;
+use crate::site::MAX_PAGES;
+use crate::tree::{MAX_FILES, MAX_FOLDER_DEPTH};
+
+#[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize)]
+pub struct Warning {
+    pub file: String,
+    pub line: Option<usize>,
+    pub message: String,
+}
+
+#[derive(Debug, thiserror::Error)]
+pub enum IngestError {
+    #[error("cannot read the folder {}: {source}", folder.display())]
+    Unreadable { folder: PathBuf, source: std::io::Error },
+    #[error("{} holds no documentation files", .0.display())]
+    Empty(PathBuf),
+    #[error("{} holds more than {MAX_FILES} files", .0.display())]
+    TooManyFiles(PathBuf),
+    #[error("the site has more than {MAX_PAGES} pages")]
+    TooManyPages,
+    #[error("{} is more than {MAX_FOLDER_DEPTH} folders deep", .0.display())]
+    TooDeep(PathBuf),
+    #[error("cannot read {file}: {cause}")]
+    SiteData { file: String, cause: String },
+    #[error("the tree has no {kind} {named}; it has {held}")]
+    NotHeld { kind: &'static str, named: String, held: String },
+    #[error("cannot fetch {url}: {cause}")]
+    Fetch { url: String, cause: EgressError },
+    #[error("cannot publish {url}: {cause}")]
+    Listing { url: String, cause: String },
+}
+
+impl IngestError {
+    pub fn help(&self) -> String {
+        match self {
+            Self::Unreadable { .. } => "check the path, and that you may read it",
+            Self::Empty(_) => "name the folder that holds your .md, .mdx, .rst, .html, .txt or OpenAPI files",
+            Self::TooManyFiles(_) | Self::TooDeep(_) => "name the documentation folder itself, not a folder above it",
+            Self::TooManyPages => "publish one --version or --language at a time",
+            Self::SiteData { .. } => "fix that file; it may restrict pages, so nothing is published without it",
+            Self::NotHeld { .. } => "name one of those, or publish the folder that holds just the pages you mean",
+            Self::Fetch { cause, .. } if let Some(refused) = cause.refused_destination() => {
+                return format!("if you trust that destination, allow it with --allow-host {refused}");
+            }
+            Self::Fetch { .. } | Self::Listing { .. } => {
+                "name a git repository, an llms.txt or a sitemap; a private one needs a token in SCOPEWELL_SOURCE_TOKEN"
+            }
+        }
+        .to_owned()
+    }
+
+    pub(crate) fn in_file(file: impl ToString) -> impl FnOnce(String) -> Self {
+        move |cause| Self::SiteData { file: file.to_string(), cause }
+    }
+}
+
+impl Warning {
+    pub fn new(file: impl ToString, message: impl Into<String>) -> Self {
+        Self { file: file.to_string(), line: None, message: message.into() }
+    }
+}
+
+impl fmt::Display for Warning {
+    /// A file's name or front matter could otherwise drive the publisher's terminal.
+    fn fmt(&self, formatter: &mut fmt::Formatter<'_>) -> fmt::Result {
+        let line = self.line.map(|line| format!(":{line}")).unwrap_or_default();
+        formatter
+            .write_str(&reveal(&format!("{}{line}: {}", self.file, self.message).replace(char::is_control, "\u{FFFD}")))
+    }
+}

@@ -1,0 +1,411 @@
+//! Writes Markdown from lines, text and elements. Every format's markup ends here, so what is hidden is decided once.
+
+mod element;
+mod role;
+
+pub(crate) use element::Element;
+use role::Role;
+pub(crate) use role::label;
+
+pub(crate) const MAX_NESTING: usize = 200;
+
+crate::patterns! {
+    /// A line so far that has no text of its own.
+    ONLY_MARKERS = r"\A(?:[ \t>]|[-*+] |[0-9]+[.)] )*\z";
+    LIST_MARKER = r"\A(?:[-*+]|[0-9]{1,9}[.)])[ \t]";
+}
+
+#[derive(Default)]
+pub(crate) struct Writer {
+    out: String,
+    /// Where the last line of `out` begins.
+    line_start: usize,
+    /// For the next line that is begun.
+    indent: usize,
+    /// The columns at which the open list items' text stands.
+    lists: Vec<usize>,
+    frames: Vec<Frame>,
+    wants_blank_line: bool,
+    /// An empty anchor, which names a heading on its line or the next.
+    anchor: Option<String>,
+    pub(crate) too_deep: bool,
+}
+
+/// An open element.
+struct Frame {
+    name: String,
+    role: Role,
+    /// Where its text begins, while that text can still be wrapped.
+    start: Option<usize>,
+    /// Its lines are moved from their own margin in the source to this column.
+    column: usize,
+    margin: Option<usize>,
+    /// A list's items or a row's cells so far, or a table's rows.
+    children: usize,
+    within: Within,
+}
+
+/// What an element and those around it do to text.
+#[derive(Clone, Copy, Default)]
+struct Within {
+    hidden: bool,
+    one_line: bool,
+    literal: bool,
+    preformatted: bool,
+    block: bool,
+}
+
+impl Writer {
+    pub(crate) fn finish(mut self) -> String {
+        self.close_to(0);
+        self.break_line();
+        self.out
+    }
+
+    pub(crate) fn depth(&self) -> usize {
+        self.frames.len()
+    }
+
+    pub(crate) fn is_hidden(&self) -> bool {
+        self.within().hidden
+    }
+
+    pub(crate) fn is_preformatted(&self) -> bool {
+        self.within().preformatted
+    }
+
+    /// Begins a source line that is not blank. Returns its indentation beyond the list item that it is in.
+    pub(crate) fn begin_line(&mut self, source_indent: usize, text: &str) -> usize {
+        let block = self.frames.iter_mut().rfind(|frame| frame.role.is_block());
+        self.indent = block.map_or(source_indent, |block| {
+            let margin = block.margin.insert(block.margin.map_or(source_indent, |margin| margin.min(source_indent)));
+            block.column + source_indent - *margin
+        });
+        while self.lists.pop_if(|column| *column > self.indent).is_some() {}
+        let beyond = self.indent - self.list_column();
+        self.lists.extend(
+            LIST_MARKER.find(text).filter(|_| self.lists.len() < MAX_NESTING).map(|marker| self.indent + marker.len()),
+        );
+        beyond
+    }
+
+    /// Keeps the line from being read as indented code.
+    pub(crate) fn unindent(&mut self, beyond: usize) {
+        let is_item = self.list_column() > self.indent;
+        self.indent -= beyond;
+        if let Some(column) = self.lists.last_mut().filter(|_| is_item) {
+            *column -= beyond;
+        }
+    }
+
+    pub(crate) fn indent(&self) -> usize {
+        self.indent
+    }
+
+    /// The least indentation of indented code here.
+    pub(crate) fn code_column(&self) -> usize {
+        self.list_column() + 4
+    }
+
+    pub(crate) fn end_line(&mut self) {
+        if self.within().one_line { self.space() } else { self.break_line() }
+    }
+
+    /// Ends a paragraph, and with it any inline element that was left open.
+    pub(crate) fn blank_line(&mut self) {
+        while self.frames.last().is_some_and(|frame| frame.role.is_inline()) {
+            self.frames.pop();
+        }
+        self.separate();
+    }
+
+    pub(crate) fn text(&mut self, text: &str) {
+        let Within { hidden, preformatted, .. } = self.within();
+        let text = if self.line().is_empty() && !preformatted { text.trim_start_matches([' ', '\t']) } else { text };
+        if !hidden && !text.is_empty() {
+            if !preformatted {
+                self.start_line();
+            }
+            self.out.push_str(text);
+        }
+    }
+
+    /// Text from a format other than Markdown, which must not become a heading or open code.
+    pub(crate) fn plain_text(&mut self, text: &str) {
+        if self.within().literal {
+            return self.text(text);
+        }
+        if text.starts_with(['#', '~']) && !self.is_mid_line() {
+            self.text("\\");
+        }
+        self.text(&text.replace('`', "\\`"));
+    }
+
+    pub(crate) fn space(&mut self) {
+        if !self.line().ends_with(' ') {
+            self.text(" ");
+        }
+    }
+
+    /// A line of code, exactly as given.
+    pub(crate) fn verbatim(&mut self, indent: usize, line: &str) {
+        if self.is_hidden() {
+            return;
+        }
+        self.frames.iter_mut().rev().take_while(|frame| frame.start.is_some()).for_each(|frame| frame.start = None);
+        self.break_line();
+        let own_indent = std::mem::replace(&mut self.indent, if line.is_empty() { 0 } else { indent });
+        self.start_line();
+        self.out.extend([line, "\n"]);
+        (self.indent, self.line_start) = (own_indent, self.out.len());
+    }
+
+    /// A whole line of Markdown, such as a list's item.
+    pub(crate) fn prose_line(&mut self, indent: usize, line: &str) {
+        self.verbatim(self.indent + indent, line);
+    }
+
+    /// A fenced block of its own.
+    pub(crate) fn code(&mut self, info: &str, code: &str) {
+        if self.within().one_line {
+            return self.text(&code_span(&code.split_whitespace().collect::<Vec<_>>().join(" ")));
+        }
+        let fence = "`".repeat(longest_backticks(code).max(2) + 1);
+        self.break_line();
+        self.separate();
+        let indent = self.indent;
+        self.verbatim(indent, &format!("{fence}{}", info.replace(['`', '\n'], "")));
+        code.lines().for_each(|line| self.verbatim(indent, line));
+        self.verbatim(indent, &fence);
+        self.separate();
+    }
+
+    /// A paragraph of its own, or a phrase where paragraphs cannot be.
+    pub(crate) fn paragraph(&mut self, text: &str) {
+        self.separate();
+        self.text(text);
+        self.separate();
+    }
+
+    /// Opens a block whose lines lose their indentation.
+    pub(crate) fn open_block(&mut self, name: &str, label: Option<&str>) {
+        self.push(name, Role::Block);
+        label.into_iter().for_each(|label| self.paragraph(label));
+    }
+
+    pub(crate) fn open_hidden(&mut self, name: &str) {
+        self.push(name, Role::Hidden);
+    }
+
+    pub(crate) fn open(&mut self, element: &Element) {
+        let name = element.name.as_str();
+        if element.ends_its_sibling() && self.frames.last().is_some_and(|frame| frame.name == name) {
+            self.close(name);
+        }
+        let (role, lead) = Role::of(element, self.is_mid_line(), self.is_in_table());
+        match &role {
+            Role::Anchor(id) => self.anchor = Some(id.clone()),
+            Role::LineBreak if self.is_preformatted() => self.text("\n"),
+            Role::LineBreak if self.is_in_table() => self.space(),
+            Role::LineBreak => self.end_line(),
+            _ => {}
+        }
+        // A Markdown table's row or a heading must stay on its line.
+        let is_one_line = (self.is_in_table() || self.is_in_heading()) && !self.within().one_line;
+        let role = if is_one_line && role.is_block() && role != Role::Row { Role::Spaced } else { role };
+        let is_block = role.is_block();
+        self.push(name, role);
+        match lead {
+            Some(lead) if is_block => self.paragraph(&lead),
+            Some(lead) => self.text(&lead),
+            None => {}
+        }
+        if element.is_empty() {
+            self.close(name);
+        }
+    }
+
+    pub(crate) fn close(&mut self, name: &str) {
+        if let Some(depth) = self.frames.iter().rposition(|frame| frame.name == name) {
+            self.close_to(depth);
+        }
+    }
+
+    pub(crate) fn close_to(&mut self, depth: usize) {
+        while self.frames.len() > depth {
+            self.pop();
+        }
+    }
+
+    fn push(&mut self, name: &str, role: Role) {
+        if self.frames.len() >= MAX_NESTING {
+            self.too_deep = true;
+            return;
+        }
+        let outer = self.within();
+        let role = if (outer.literal && role != Role::Hidden) || outer.hidden { Role::Plain } else { role };
+        let mut column = self.list_column();
+        match &role {
+            Role::Spaced => self.space(),
+            Role::Item if !outer.one_line => column = self.begin_item(),
+            Role::Row if !outer.one_line => {
+                self.break_line();
+                self.text("|");
+            }
+            Role::List { .. }
+                if !outer.one_line && self.frames.last().is_some_and(|frame| frame.role == Role::Item) => {}
+            role if role.is_block() => self.separate(),
+            _ => {}
+        }
+        let within = Within {
+            hidden: outer.hidden || role == Role::Hidden,
+            one_line: outer.one_line || role.is_one_line(),
+            literal: outer.literal || matches!(role, Role::Code | Role::Preformatted(_)),
+            preformatted: outer.preformatted || matches!(role, Role::Preformatted(_)),
+            block: role.is_block(),
+        };
+        if within.block {
+            self.indent = column;
+        }
+        let start = Some(self.out.len());
+        self.frames.push(Frame { name: name.to_owned(), role, start, column, margin: None, children: 0, within });
+    }
+
+    fn pop(&mut self) {
+        let Some(Frame { role, start, column, children, within, .. }) = self.frames.pop() else { return };
+        if within.block {
+            self.indent = column;
+        }
+        match (&role, start) {
+            (Role::Preformatted(info), Some(start)) => {
+                let code = self.take_from(start);
+                self.code(info, code.trim_start_matches('\n'));
+            }
+            (Role::Row, _) if !self.within().one_line => {
+                self.break_line();
+                if self.count_child(|role| *role == Role::Table) == 1 {
+                    self.text(&format!("|{}", " --- |".repeat(children)));
+                }
+            }
+            (Role::Item, _) => {
+                self.lists.retain(|&item| item < column);
+                self.end_line();
+            }
+            (role, Some(start)) if role.wraps() => {
+                let inner = self.take_from(start);
+                let words = inner.split_ascii_whitespace().collect::<Vec<_>>().join(" ");
+                if *role == Role::Cell {
+                    self.count_child(|role| *role == Role::Row);
+                }
+                let space = |is_there: bool| if is_there && role.is_inline() { " " } else { "" };
+                let wrapped = role.wrap(&words);
+                self.text(&[space(inner.starts_with(' ')), &wrapped, space(inner.ends_with([' ', '\n']))].concat());
+            }
+            _ => {}
+        }
+        if within.block && role != Role::Item {
+            self.separate();
+        }
+    }
+
+    /// Writes a list item's marker, and returns the column of its text.
+    fn begin_item(&mut self) -> usize {
+        let list = self.frames.iter().rfind(|frame| matches!(frame.role, Role::List { .. }));
+        let (column, is_numbered) =
+            list.map_or((self.list_column(), false), |list| (list.column, list.role == Role::List { numbered: true }));
+        let number = self.count_child(|role| matches!(role, Role::List { .. }));
+        let marker = if is_numbered { format!("{number}. ") } else { "- ".to_owned() };
+        self.break_line();
+        self.indent = column;
+        self.text(&marker);
+        self.lists.push(column + marker.len());
+        column + marker.len()
+    }
+
+    fn count_child(&mut self, is_parent: impl Fn(&Role) -> bool) -> usize {
+        self.frames.iter_mut().rfind(|frame| is_parent(&frame.role)).map_or(0, |parent| {
+            parent.children += 1;
+            parent.children
+        })
+    }
+
+    /// Takes back what was written from `start` on, to write it again in another form.
+    fn take_from(&mut self, start: usize) -> String {
+        let taken = self.out.split_off(self.out.floor_char_boundary(start));
+        if self.line_start > self.out.len() {
+            self.line_start = self.out.rfind('\n').map_or(0, |end| end + 1);
+        }
+        self.wants_blank_line |= taken.starts_with('\n') && self.line().is_empty();
+        taken
+    }
+
+    /// Asks for a blank line before the next text.
+    fn separate(&mut self) {
+        if self.is_hidden() || (!self.line().is_empty() && !self.is_mid_line() && !self.line().ends_with('>')) {
+            return;
+        }
+        if self.within().one_line {
+            self.space();
+        } else {
+            self.break_line();
+            self.wants_blank_line = true;
+        }
+    }
+
+    fn start_line(&mut self) {
+        if self.line().is_empty() {
+            if std::mem::take(&mut self.wants_blank_line) && !self.out.is_empty() && !self.out.ends_with("\n\n") {
+                self.out.push('\n');
+                self.line_start += 1;
+            }
+            self.out.extend(std::iter::repeat_n(' ', self.indent));
+        }
+    }
+
+    fn break_line(&mut self) {
+        if self.line().is_empty() || self.is_hidden() {
+            return;
+        }
+        self.out.truncate(self.line_start + self.line().trim_end_matches([' ', '\t']).len());
+        if let Some(id) = self.anchor.take().filter(|_| self.line().starts_with('#') && !self.line().ends_with('}')) {
+            self.out.extend([" {#", &id, "}"]);
+        }
+        self.out.push('\n');
+        self.line_start = self.out.len();
+    }
+
+    fn line(&self) -> &str {
+        self.out.get(self.line_start..).unwrap_or_default()
+    }
+
+    pub(crate) fn is_mid_line(&self) -> bool {
+        !ONLY_MARKERS.is_match(self.line())
+    }
+
+    pub(crate) fn is_in_table(&self) -> bool {
+        self.line().trim_start().starts_with('|')
+    }
+
+    pub(crate) fn is_in_heading(&self) -> bool {
+        self.line().trim_start().starts_with('#')
+    }
+
+    fn list_column(&self) -> usize {
+        self.lists.last().copied().unwrap_or(0)
+    }
+
+    fn within(&self) -> Within {
+        self.frames.last().map(|frame| frame.within).unwrap_or_default()
+    }
+}
+
+fn longest_backticks(text: &str) -> usize {
+    text.split(|next| next != '`').map(str::len).max().unwrap_or(0)
+}
+
+/// `text` as inline code.
+pub(crate) fn code_span(text: &str) -> String {
+    let ticks = "`".repeat(longest_backticks(text) + 1);
+    let pad = if ticks.len() > 1 { " " } else { "" };
+    [&ticks, pad, text, pad, &ticks].concat()
+}
