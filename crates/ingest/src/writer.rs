@@ -316,6 +316,7 @@ impl Writer {
         let number = self.count_child(|role| matches!(role, Role::List { .. }));
         let marker = if is_numbered { format!("{number}. ") } else { "- ".to_owned() };
         self.break_line();
+        self.wants_blank_line &= number <= 1;
         self.indent = column;
         self.text(&marker);
         self.lists.push(column + marker.len());

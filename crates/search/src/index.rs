@@ -28,6 +28,7 @@ pub struct Index {
 pub(crate) struct TermEntry {
     pub(crate) pages: u32,
     pub(crate) sections: u32,
+    pub(crate) titles: u32,
     start: u32,
     end: u32,
 }
@@ -35,6 +36,7 @@ pub(crate) struct TermEntry {
 #[derive(Serialize, Deserialize)]
 pub(crate) struct PageEntry {
     pub(crate) words: u32,
+    pub(crate) title_words: u32,
     /// The words before the first heading, then under each heading.
     pub(crate) section_words: Vec<u32>,
     /// Sorted. Three bytes of gram and one of count, big-endian.

@@ -1,7 +1,7 @@
 //! The pages that hold one term, as variable-length integers.
 //!
-//! Each page is: the gap from the previous page, its weighted count, the length in bytes of its offsets, and
-//! the gaps between the offsets in its text at which the term stands.
+//! Each page is: the gap from the previous page, its weighted count with a last bit for its title, the length in
+//! bytes of its offsets, and the gaps between the offsets in its text at which the term stands.
 
 use integer_encoding::VarInt;
 
@@ -15,15 +15,18 @@ pub(crate) struct PostingsWriter {
 pub(crate) struct Posting<'a> {
     pub(crate) page: u32,
     pub(crate) count: u32,
+    pub(crate) is_in_title: bool,
     offsets: &'a [u8],
 }
 
 impl PostingsWriter {
     /// Pages and offsets must come in rising order.
-    pub(crate) fn add(&mut self, page: u32, count: u32, offsets: &[u32]) {
+    pub(crate) fn add(&mut self, page: u32, count: u32, is_in_title: bool, offsets: &[u32]) {
         let gaps = || offsets.iter().scan(0, |last, &offset| Some(offset - std::mem::replace(last, offset)));
         let length: usize = gaps().map(VarInt::required_space).sum();
-        for number in [page - self.last_page, count, length as u32].into_iter().chain(gaps()) {
+        for number in
+            [page - self.last_page, count << 1 | u32::from(is_in_title), length as u32].into_iter().chain(gaps())
+        {
             let mut encoded = [0; 5];
             let used = number.encode_var(&mut encoded);
             self.bytes.extend(encoded.iter().take(used));
@@ -38,7 +41,7 @@ pub(crate) fn postings(mut bytes: &[u8]) -> impl Iterator<Item = Posting<'_>> {
         page += take(&mut bytes)?;
         let count = take(&mut bytes)?;
         let length = take(&mut bytes)? as usize;
-        Some(Posting { page, count, offsets: bytes.split_off(..length)? })
+        Some(Posting { page, count: count >> 1, is_in_title: count & 1 == 1, offsets: bytes.split_off(..length)? })
     })
 }
 

@@ -15,6 +15,8 @@ use crate::statistics::Statistics;
 
 /// Pages per language that are ranked a second time. It does not vary with the limit, so nor does the order.
 const SHORTLIST: usize = 40;
+/// A word that is on every page can still be in few titles, and then it names those pages.
+const TITLE_WEIGHT: f32 = 0.6;
 const SECTION_WEIGHT: f32 = 1.0;
 const PAIR_WEIGHT: f32 = 0.3;
 const GRAM_WEIGHT: f32 = 2.0;
@@ -74,11 +76,16 @@ fn shortlist<'a>(shards: &[(&'a Scope, &'a Shard)], query: &Query, statistics: &
     for (shard_number, &(scope, Shard { pages, index })) in shards.iter().enumerate() {
         // Terms are added in the query's order, so a page's sum is the same in whichever shard it lies.
         let mut scores = vec![0.0; pages.len()];
-        for (term, weight) in query.terms.iter().zip(&statistics.page_weights) {
+        for ((term, weight), title_weight) in
+            query.terms.iter().zip(&statistics.page_weights).zip(&statistics.title_weights)
+        {
             for posting in index.postings(index.term(term.term)) {
                 let number = posting.page as usize;
                 if let (Some(score), Some(entry)) = (scores.get_mut(number), index.pages.get(number)) {
                     *score += weight * statistics.in_page(posting.count, entry.words);
+                    if posting.is_in_title {
+                        *score += TITLE_WEIGHT * title_weight * Statistics::in_title(entry.title_words);
+                    }
                 }
             }
         }

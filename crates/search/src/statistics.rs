@@ -6,12 +6,14 @@ use crate::query::Query;
 
 const K1: f32 = 1.2;
 const B: f32 = 0.75;
+const USUAL_TITLE_WORDS: f32 = 3.0;
 
 /// A query's weights among one reader's pages in one language.
 pub(crate) struct Statistics {
     /// Alongside [`Query::terms`].
     pub(crate) page_weights: Vec<f32>,
     pub(crate) section_weights: Vec<f32>,
+    pub(crate) title_weights: Vec<f32>,
     pub(crate) gram_weights: Vec<(Gram, f32)>,
     mean_page_words: f32,
     mean_section_words: f32,
@@ -39,6 +41,11 @@ impl Statistics {
         Self {
             page_weights,
             section_weights,
+            title_weights: query
+                .terms
+                .iter()
+                .map(|term| term.weight * rarity(sum(&|index| index.term(term.term).titles.into()), pages))
+                .collect(),
             gram_weights: query.grams.iter().map(gram_weight).collect(),
             mean_page_words: words.max(1) as f32 / pages.max(1) as f32,
             mean_section_words: words.max(1) as f32 / sections.max(1) as f32,
@@ -48,6 +55,10 @@ impl Statistics {
     /// What `count` occurrences are worth in a page of `words` words.
     pub(crate) fn in_page(&self, count: u32, words: u32) -> f32 {
         saturate(count, words as f32 / self.mean_page_words)
+    }
+
+    pub(crate) fn in_title(words: u32) -> f32 {
+        saturate(1, words as f32 / USUAL_TITLE_WORDS)
     }
 
     pub(crate) fn in_section(&self, count: u32, words: u32) -> f32 {

@@ -9,7 +9,7 @@ const MAX_ANCHOR_CHARS: usize = 120;
 
 crate::patterns! {
     /// `{#id}`, `{ #id .class }`, `{/* #id */}`, `[[id]]` and `<a name="id">`.
-    EXPLICIT_ID = r#"\\?\{(?:/\*|:)?\s*#([^\s{}*\\]+)[^{}]*\}\s*$|\[\[([^\[\]\s]+)\]\]\s*$|<a\s+(?:name|id)="([^"\s]+)"\s*/?>"#;
+    EXPLICIT_ID = r#"\\?\{(?:/\*|:)?\s*(?:(?:\.[\w-]+|[\w-]+=\S+) +)*#([^\s{}*\\]+)[^{}]*\}\s*$|\[\[([^\[\]\s]+)\]\]\s*$|<a\s+(?:name|id)="([^"\s]+)"\s*/?>"#;
 }
 
 /// The text without its headings' ids, and the headings outside code, each with an anchor of its own.

@@ -27,6 +27,7 @@ struct TermSlot {
     postings: PostingsWriter,
     count_in_page: u32,
     offsets_in_page: Vec<u32>,
+    is_in_title: bool,
 }
 
 struct Builder<'a> {
@@ -59,6 +60,10 @@ pub(super) fn build<'a>(language: &Language, pages: impl IntoIterator<Item = &'a
 
 impl<'a> Builder<'a> {
     fn add_page(&mut self, page: &'a Page) {
+        let title_words = chunks(&page.title).map(|(_, chunk)| self.add_chunk(chunk, TITLE_WEIGHT, None)).sum();
+        for &slot in &self.terms_in_page {
+            self.terms.get_mut(slot).into_iter().for_each(|term| term.is_in_title = true);
+        }
         let mut section_words = vec![0; page.headings.len() + 1];
         for (offset, chunk) in chunks(&page.text) {
             let words = self.add_chunk(chunk, 1, Some(offset as u32));
@@ -66,12 +71,9 @@ impl<'a> Builder<'a> {
                 *count += words;
             }
         }
-        let mut words: u32 = section_words.iter().sum();
-        let fields = [
-            (page.title.as_str(), TITLE_WEIGHT),
-            (page.description.as_deref().unwrap_or_default(), DESCRIPTION_WEIGHT),
-            (page.path.as_str(), PATH_WEIGHT),
-        ];
+        let mut words = title_words + section_words.iter().sum::<u32>();
+        let fields =
+            [(page.description.as_deref().unwrap_or_default(), DESCRIPTION_WEIGHT), (page.path.as_str(), PATH_WEIGHT)];
         let headings = page.headings.iter().map(|heading| (heading.title.as_str(), HEADING_WEIGHT));
         for (field, weight) in fields.into_iter().chain(headings) {
             words += chunks(field).map(|(_, chunk)| self.add_chunk(chunk, weight, None)).sum::<u32>();
@@ -83,7 +85,7 @@ impl<'a> Builder<'a> {
         totals.pages += 1;
         totals.words += u64::from(words);
         totals.sections += section_words.iter().filter(|&&count| count > 0).count() as u64;
-        self.index.pages.push(PageEntry { words, section_words, grams });
+        self.index.pages.push(PageEntry { words, title_words, section_words, grams });
     }
 
     /// Counts one chunk, and returns how many words it has.
@@ -137,7 +139,13 @@ impl<'a> Builder<'a> {
             let section = |offset: &u32| section_at(page, *offset as usize);
             term.entry.pages += 1;
             term.entry.sections += term.offsets_in_page.chunk_by(|a, b| section(a) == section(b)).count() as u32;
-            term.postings.add(self.index.pages.len() as u32, term.count_in_page, &term.offsets_in_page);
+            term.entry.titles += u32::from(term.is_in_title);
+            term.postings.add(
+                self.index.pages.len() as u32,
+                term.count_in_page,
+                std::mem::take(&mut term.is_in_title),
+                &term.offsets_in_page,
+            );
             term.count_in_page = 0;
             term.offsets_in_page.clear();
         }

@@ -7,7 +7,7 @@ use crate::writer::{Element, code_span, label};
 
 crate::patterns! {
     /// mkdocstrings and Hugging Face's doc-builder fill these in from source code.
-    GENERATED = r"\A(?:::: +(\w+\.[\w.]+)|\[\[autodoc\]\] *(\S+))\z";
+    GENERATED = r"\A(?:::: +(\w+\.[\w.]+)|\[\[autodoc\]\] *(\S+)(?: +- .*)?)\z";
     COLONS = r#"\A:{3,} *(?:\{?([A-Za-z][\w-]*)\}? *(?:\[(.*)\]|([^{]*)) *(?:\{(?:.*title="([^"]*)")?.*\})?)?\z"#;
     SLASHES = r"\A/{3,}(?: +([A-Za-z][\w-]*) *(?:\| *(.*))?)?\z";
     SLASH_OPTION = r"\A {4}[\w-]+: ";

@@ -139,7 +139,8 @@ impl Scanner<'_, '_, '_> {
         let is_component = element.name.starts_with(char::is_uppercase)
             || element.name.contains('-')
             || !element.attributes.is_empty();
-        if !(Element::is_html(&element.name) || is_paired || (element.self_closing && is_component))
+        let has_values = element.attributes.iter().any(|(_, value)| !value.is_empty());
+        if !(Element::is_html(&element.name) || is_paired || has_values || (element.self_closing && is_component))
             && !element.is_hidden()
         {
             let is_placeholder = length <= LONGEST_PLACEHOLDER;

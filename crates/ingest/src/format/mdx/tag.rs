@@ -57,7 +57,12 @@ fn value(text: &str) -> Result<(String, &str), &str> {
                 || inside.chars().all(|next| next.is_alphanumeric() || next == '.');
             (if is_plain { inside.trim_matches(['"', '\'', '`']) } else { expression }, rest)
         }
-        _ => take(text, |next| !next.is_whitespace() && next != '>'),
+        _ => match take(text, |next| !next.is_whitespace() && next != '>') {
+            (value, rest) if value.ends_with('/') && rest.starts_with('>') && !value.contains("//") => {
+                text.split_at(value.len() - 1)
+            }
+            taken => taken,
+        },
     };
     Ok((html_escape::decode_html_entities(value).into_owned(), rest))
 }
