@@ -75,8 +75,7 @@ impl<'s> Files<'s> {
     }
 
     fn restriction_at(&self, file: &str) -> Result<Restriction, String> {
-        let mut restriction = Restriction::default();
-        restriction.unpublished = self.layout.hides(file);
+        let mut restriction = self.layout.restriction_of(file);
         self.rules.iter().for_each(|rule| rule.apply(file, &mut restriction));
         self.cascades.apply(file, self.layout, &mut restriction)?;
         Ok(restriction)

@@ -3,14 +3,17 @@
 use serde_json::{Map, Value};
 
 const MAX_FRONT_MATTER_BYTES: usize = 64 << 10;
+const MISPLACED: &str = "it has what looks like a restriction; put that first, between two --- lines";
 
 crate::patterns! {
     /// Blank lines and licence comments may come first; a restriction below them still counts.
-    OPENING = r"\A(?:\s|<!--(?:[^-]|-[^-]|--+[^->])*--+>|\{/\*(?:[^*]|\*+[^*/])*\*+/\}|import [^\n]*\n)*(-{3,}|\+{3})[ \t]*(?i:ya?ml|toml)?[ \t]*\n";
+    OPENING = r"\A(?:\s|<!--(?:[^-]|-[^-]|--+[^->])*--+>|\{/\*(?:[^*]|\*+[^*/])*\*+/\}|import [^\n]*\n)*(-{3,}|\+{3})[ \t]*(?i:ya?ml|toml|json|js|javascript)?[ \t]*(?:#.*)?\n";
     YAML_CLOSING = r"(?m)^(?:-{3,}|\.{3})[ \t]*(?:\n|\z)";
     TOML_CLOSING = r"(?m)^\+{3}[ \t]*(?:\n|\z)";
     JSON_OPENING = r#"\A\s*\{\s*""#;
-    UNFENCED_RESTRICTION = r"(?i)\A\s*(?:[^\n`~]+\n){0,20}?[ \t]*(?:<!--|\{/\*)?[ \t]*(?:draft|groups?|visibility)[ \t]*[:=][^\n]{1,80}(?:\n|\z)";
+    UNFENCED_RESTRICTION = r"(?i)\A\s*(?:(?:[^\n`~]+|[\w-]+:.*)\n){0,20}?[ \t]*(?:<!--|\{/\*)?[ \t]*(?:(?:draft|groups?|visibility)[ \t]*[:=][^\n]{1,80}|(?:hidden|unlisted|public|published|private|internal)[ \t]*[:=]\W*(?:true|false|yes|no)\W*)(?:\n|\z)";
+    /// A page's settings in an MDX export or an HTML tag, before any code block.
+    OTHER_RESTRICTION = r#"(?i)\A(?:[^`~]|[`~]{1,2}[^`~])*?(?m:^)(?:export const (?:meta|metadata|frontmatter) *= *\{[^}]*\b(?:(?:draft|hidden)\W+true|(?:groups?|visibility)["']?\s*:)|<meta +name=["']?(?:groups?|draft|visibility)\b)"#;
     LATE_FRONT_MATTER = r"(?i)\A(?:[^\n`~]*\n){1,30}?---\n(?:[^\n`~]+\n){0,20}?(?:draft|groups?|visibility):";
 }
 
@@ -40,6 +43,9 @@ impl FrontMatter {
             return Self::absent(text);
         };
 
+        if OTHER_RESTRICTION.is_match(start_of(body)) {
+            return Err(MISPLACED.to_owned());
+        }
         match value.map_err(|cause| format!("its front matter cannot be read ({cause})"))? {
             Value::Null => Ok((Self::default(), body)),
             Value::Object(fields) => Ok((Self(fields), body)),
@@ -49,9 +55,11 @@ impl FrontMatter {
 
     /// For a text with no front matter.
     pub(crate) fn absent(text: &str) -> Result<(Self, &str), String> {
-        let start = text.split_at(text.floor_char_boundary(4096)).0;
-        if UNFENCED_RESTRICTION.is_match(start) || LATE_FRONT_MATTER.is_match(start) {
-            return Err("it has what looks like a restriction; put that first, between two --- lines".to_owned());
+        if [&UNFENCED_RESTRICTION, &LATE_FRONT_MATTER, &OTHER_RESTRICTION]
+            .iter()
+            .any(|pattern| pattern.is_match(start_of(text)))
+        {
+            return Err(MISPLACED.to_owned());
         }
         Ok((Self::default(), text))
     }
@@ -64,6 +72,10 @@ impl FrontMatter {
             _ => None,
         }
     }
+}
+
+fn start_of(text: &str) -> &str {
+    text.split_at(text.floor_char_boundary(4096)).0
 }
 
 /// Adds a field from a format that can repeat one. A repeat gets a key that differs only in trailing spaces.

@@ -10,7 +10,7 @@ mod mkdocs;
 mod placing;
 mod routes;
 
-use std::collections::{BTreeMap, BTreeSet};
+use std::collections::BTreeMap;
 
 pub use generator::Generator;
 pub(crate) use placing::{Candidate, Placed, place};
@@ -21,6 +21,7 @@ use url::Url;
 use crate::IngestError;
 use crate::format::Format;
 use crate::paths::{self, Exclusions};
+use crate::restriction::Restriction;
 use crate::settings::Settings;
 use crate::tree::Tree;
 
@@ -43,11 +44,15 @@ pub(crate) struct Layout {
     languages: Vec<Language>,
     /// Files in the navigation, without their extensions, with any title that it gives them.
     listed: BTreeMap<String, String>,
-    /// Files in a hidden part of the navigation, likewise.
-    hidden: BTreeSet<String>,
+    /// What the navigation says of the readers of those files.
+    restricted: BTreeMap<String, Restriction>,
     /// These two are relative to a mount.
     excluded: Exclusions,
     drafts: Exclusions,
+    ignored: Vec<regex::Regex>,
+    /// What stands between the language and the rest of a URL, where the site sets it.
+    route: Option<String>,
+    names_main_language: bool,
     /// Pages end in `.html`, though the generator's usually do not.
     has_file_urls: bool,
     pub(crate) parameters: Map<String, Value>,
@@ -131,18 +136,25 @@ impl Layout {
             _ if is_partial => Err("it is a fragment or a template, not a page"),
             _ if self.excluded.covers(inside) => Err("the site's configuration excludes it"),
             MdBook if !self.lists(file) => Err("SUMMARY.md does not list it"),
-            Mintlify if is_about_repository && !self.lists(file) => Err("the site's navigation does not list it"),
+            Mintlify if (is_about_repository || format == Format::OpenApi) && !self.lists(file) => {
+                Err("the site's navigation does not list it")
+            }
             _ => Ok((mount, format)),
         })
     }
 
-    /// Why no page may show the file's text, if the site says so.
-    pub(crate) fn hides(&self, file: &str) -> Option<&'static str> {
-        if self.hidden.contains(paths::without_extension(file)) && !self.lists(file) {
-            return Some("the site's navigation hides it");
-        }
-        let is_draft = self.drafts.covers(self.inside_mount(file)) || file.split('/').any(|name| name == "_drafts");
-        is_draft.then_some("it is a draft")
+    /// What the site's own data says of a file's readers.
+    pub(crate) fn restriction_of(&self, file: &str) -> Restriction {
+        let mut restriction = self.restricted.get(paths::without_extension(file)).cloned().unwrap_or_default();
+        restriction.unpublish_if(
+            self.drafts.covers(self.inside_mount(file)) || file.split('/').any(|name| name == "_drafts"),
+            "it is a draft",
+        );
+        restriction.unpublish_if(
+            self.ignored.iter().any(|pattern| pattern.is_match(&format!("/{file}"))),
+            "the site's configuration ignores it",
+        );
+        restriction
     }
 
     fn lists(&self, file: &str) -> bool {

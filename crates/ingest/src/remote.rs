@@ -32,8 +32,8 @@ pub struct Download {
     /// Deleted when this is dropped.
     folder: TempDir,
     inner: String,
-    /// Where people open each file.
-    pub urls: HashMap<String, String>,
+    /// Where people open each of a web site's files.
+    pub urls: Option<HashMap<String, String>>,
     pub warnings: Vec<Warning>,
 }
 
@@ -53,7 +53,7 @@ impl Remote {
             tempfile::tempdir().map_err(|source| IngestError::Unreadable { folder: std::env::temp_dir(), source })?;
         let inner = paths::join_folder("", self.folder.as_deref().unwrap_or_default())
             .ok_or_else(|| self.refused("--folder leads out of the repository"))?;
-        let mut download = Download { folder, inner, urls: HashMap::new(), warnings: Vec::new() };
+        let mut download = Download { folder, inner, urls: None, warnings: Vec::new() };
         let is_local = self.url.scheme() == "file"
             || Destination::of(&self.url).is_ok_and(|destination| destination.is_loopback());
         if self.token.is_some() && self.url.scheme() != "https" && !is_local {
@@ -85,6 +85,8 @@ impl Remote {
         };
         let limits = GitLimits { time: DOWNLOAD_TIME, bytes: MAX_DOWNLOAD_BYTES, files: MAX_FILES };
         git.check_out(&dialler, download.folder.path(), limits).await.map_err(|cause| self.failed(cause))?;
+        // It marks the top of the repository, above which no settings are read.
+        std::fs::create_dir(download.folder.path().join(".git")).map_err(|error| self.refused(error))?;
         let top = download.folder.path().canonicalize().unwrap_or_default();
         if !download.path().canonicalize().is_ok_and(|real| real.starts_with(top)) {
             return Err(self.refused("the repository has no such --folder"));

@@ -35,6 +35,7 @@ impl Rendering<'_> {
         let rendered = match format {
             Format::OpenApi => self.operations(),
             _ => self.page(&placed.path, &source.restriction, |writer, document| {
+                self.write_hero(writer, document)?;
                 format.write(source.body(), writer, document)?;
                 source
                     .front_matter
@@ -50,7 +51,7 @@ impl Rendering<'_> {
             && !outcomes.iter().any(|outcome| matches!(outcome, Outcome::Warning(warning) if warning.line.is_some()));
         let mut pages =
             outcomes.iter().filter_map(|outcome| if let Outcome::Page(_, page) = outcome { Some(page) } else { None });
-        if is_quiet && pages.any(|page| !lines_addressing_an_agent(&page.text).is_empty()) {
+        if is_quiet && pages.any(|page| !lines_addressing_an_agent(&page.text.replace('*', "")).is_empty()) {
             addresses.push(Warning::new(placed.file, ADDRESSES_AN_AGENT));
         }
         outcomes.extend(addresses.into_iter().map(Outcome::Warning));
@@ -107,7 +108,10 @@ impl Rendering<'_> {
             .or_else(|| heading(&|heading| heading.level == 1))
             .or(shown(short_title, MAX_TITLE_CHARS)?)
             .or_else(|| heading(&|heading| heading.offset == 0));
-        page.title = title.unwrap_or_else(|| one_line(paths::split(page.path.as_str()).1, MAX_TITLE_CHARS));
+        page.title = title.unwrap_or_else(|| {
+            let mut names = page.path.as_str().rsplit('/');
+            one_line(names.find(|name| !matches!(*name, "index" | "_index")).unwrap_or("index"), MAX_TITLE_CHARS)
+        });
         page.description = shown(source.front_matter.text("description"), MAX_DESCRIPTION_CHARS)?;
         let base =
             options.base_url.as_ref().or(files.layout.base_url.as_ref()).filter(|_| page.path.as_str() == placed.path);
@@ -148,6 +152,25 @@ impl Rendering<'_> {
         }
         outcomes.extend(document.finish().1.into_iter().map(Outcome::Warning));
         Ok(outcomes)
+    }
+
+    /// The text of a VitePress or Starlight home page, which is all in its front matter.
+    fn write_hero(&self, writer: &mut Writer, document: &mut Document<'_>) -> Result<(), String> {
+        let fields = &self.source.front_matter.0;
+        let features = fields
+            .get("features")
+            .filter(|_| fields.contains_key("hero"))
+            .and_then(|features| features.as_array())
+            .into_iter()
+            .flatten();
+        for part in fields.get("hero").into_iter().chain(features) {
+            let texts: Vec<_> = ["name", "title", "text", "tagline", "details"]
+                .iter()
+                .filter_map(|key| part.get(key)?.as_str())
+                .collect();
+            writer.paragraph(&document.phrase(&texts.join(": "))?);
+        }
+        Ok(())
     }
 
     /// Mintlify's `openapi: FILE METHOD /path`, which makes a page show that operation.

@@ -51,7 +51,13 @@ impl IngestError {
             Self::Fetch { cause, .. } if let Some(refused) = cause.refused_destination() => {
                 return format!("if you trust that destination, allow it with --allow-host {refused}");
             }
-            Self::Fetch { .. } | Self::Listing { .. } => {
+            Self::Fetch { cause: EgressError::Git(cause), .. } if cause.contains("ref") => {
+                "check --ref against the repository's branches and tags"
+            }
+            Self::Listing { .. } => {
+                "check that address in a browser; a private site needs a token in SCOPEWELL_SOURCE_TOKEN"
+            }
+            Self::Fetch { .. } => {
                 "name a git repository, an llms.txt or a sitemap; a private one needs a token in SCOPEWELL_SOURCE_TOKEN"
             }
         }

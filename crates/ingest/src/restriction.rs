@@ -13,13 +13,15 @@ use crate::date::Period;
 /// Words that mark a page as not for everyone, without saying who it is for.
 const SECRECY_WORDS: [&str; 6] = ["private", "internal", "confidential", "restricted", "secret", "protected"];
 const OPEN_WORDS: [&str; 7] = ["public", "all", "everyone", "anyone", "none", "external", "external-public"];
-const OTHER_GROUP_KEYS: [&str; 6] = ["allowedgroups", "accessgroups", "requiredgroups", "roles", "allowedroles", "acl"];
-#[rustfmt::skip]
-const ACCESS_KEYS: [&str; 9] = [
-    "access", "accesslevel", "audience", "audiences", "auth", "classification", "requireauth", "requiresauth", "authrequired",
-];
 const NESTING_KEYS: [&str; 9] =
     ["params", "meta", "metadata", "extra", "access", "auth", "audience", "permissions", "scopewell"];
+
+crate::patterns! {
+    ACCESS_KEY = r"(?x)\A(?: (?:allowed|access|required|user|reader)(?:groups?|roles?|users) | roles? | acl | permissions? | access(?:level|control)?
+        | audiences? | classification | (?:members?|staff|admins?|employees?)only | (?:visible|restricted)to | password
+        | (?:requires?|needs)?(?:auth|authentication|authenticated|login)(?:required)? )\z";
+    UNFINISHED = r"(?i)\A(?:draft|unpublished|hidden|private|internal|confidential)\z";
+}
 
 #[derive(Clone, Debug)]
 pub(crate) struct Restriction {
@@ -58,7 +60,7 @@ impl Restriction {
                 (key, Value::Object(nested)) if NESTING_KEYS.contains(&key) => {
                     let was_open = self.is_open();
                     self.read(nested, ignored)?;
-                    if ACCESS_KEYS.contains(&key) && was_open && self.is_open() && !self.asks_to_be_public {
+                    if ACCESS_KEY.is_match(key) && was_open && self.is_open() && !self.asks_to_be_public {
                         return Err(doubtful(written));
                     }
                 }
@@ -170,9 +172,10 @@ fn may_be_restriction(key: &str, value: &Value) -> bool {
     };
     let restricts = || {
         ["draft", "groups", "visibility", "hidden"].into_iter().any(is_misspelt)
-            || SECRECY_WORDS.contains(&key.strip_prefix("is").unwrap_or(key))
-            || OTHER_GROUP_KEYS.contains(&key)
-            || (ACCESS_KEYS.contains(&key) && !names_everyone())
+            || SECRECY_WORDS.contains(&key.strip_prefix("is").unwrap_or(key).trim_end_matches("only"))
+            || (ACCESS_KEY.is_match(key) && !names_everyone())
+            || (matches!(key, "status" | "state")
+                && value.as_str().is_some_and(|word| UNFINISHED.is_match(word.trim())))
     };
     key.len() <= 20
         && if flag(value) == Some(false) {

@@ -31,7 +31,7 @@ pub struct Options {
     pub language: Option<Language>,
     pub visibility: Visibility,
     pub base_url: Option<Url>,
-    /// Set for a downloaded tree, with each file's address if it has one. No folder above such a tree is its own.
+    /// Set for a downloaded web site, with each file's address. No folder above such a tree is its own.
     pub fetched: Option<HashMap<String, String>>,
     pub progress: Arc<Progress>,
 }

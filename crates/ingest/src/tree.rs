@@ -14,8 +14,8 @@ use crate::{IngestError, Warning};
 pub(crate) const MAX_FILE_BYTES: u64 = 16 << 20;
 pub(crate) const MAX_FILES: usize = 500_000;
 pub(crate) const MAX_FOLDER_DEPTH: usize = 32;
-/// Folders that are never read, but whose presence says something.
-const MARKER_FOLDERS: [&str; 2] = [".git", ".vitepress"];
+/// They are never pages, but say something of those that are.
+const MARKERS: [&str; 3] = [".git", ".vitepress", ".meta.yml"];
 
 /// Paths are relative to the root, with `/` between names. A folder's path is empty or ends with `/`.
 pub(crate) struct Tree {
@@ -52,8 +52,9 @@ impl Tree {
             let is_folder = entry.file_type().is_dir();
             match tree.relative(entry.path()) {
                 name if entry.depth() > 0 && is_ignored(entry.file_name()) => {
-                    tree.markers
-                        .extend(name.filter(|_| MARKER_FOLDERS.iter().any(|marker| entry.file_name() == *marker)));
+                    tree.markers.extend(name.filter(|_| {
+                        !entry.path_is_symlink() && MARKERS.iter().any(|marker| entry.file_name() == *marker)
+                    }));
                     if is_folder {
                         walk.skip_current_dir();
                     }

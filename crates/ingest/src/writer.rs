@@ -26,6 +26,7 @@ pub(crate) struct Writer {
     lists: Vec<usize>,
     frames: Vec<Frame>,
     wants_blank_line: bool,
+    table_bars: Option<usize>,
     /// An empty anchor, which names a heading on its line or the next.
     anchor: Option<String>,
     pub(crate) too_deep: bool,
@@ -111,6 +112,21 @@ impl Writer {
         if self.within().one_line { self.space() } else { self.break_line() }
     }
 
+    /// A Markdown table shows no more cells in a row than its rule has.
+    pub(crate) fn drop_surplus_cells(&mut self) {
+        let line = self.line();
+        let bars = || line.match_indices('|').map(|(bar, _)| bar).filter(|&bar| !line.split_at(bar).0.ends_with('\\'));
+        if !self.is_in_table() {
+            self.table_bars = None;
+        } else if line.contains('-') && line.chars().all(|next| "|-: ".contains(next)) {
+            self.table_bars = Some(bars().count() + usize::from(!line.trim_end().ends_with('|')));
+        } else if let Some(last) =
+            self.table_bars.filter(|_| !line.contains(['`', '['])).and_then(|count| bars().nth(count - 1))
+        {
+            self.out.truncate(self.line_start + last + 1);
+        }
+    }
+
     /// Ends a paragraph, and with it any inline element that was left open.
     pub(crate) fn blank_line(&mut self) {
         while self.frames.last().is_some_and(|frame| frame.role.is_inline()) {
@@ -167,8 +183,8 @@ impl Writer {
 
     /// A fenced block of its own.
     pub(crate) fn code(&mut self, info: &str, code: &str) {
-        if self.within().one_line {
-            return self.text(&code_span(&code.split_whitespace().collect::<Vec<_>>().join(" ")));
+        if self.within().one_line && !code.trim().contains('\n') {
+            return self.text(&code_span(code.trim()));
         }
         let fence = "`".repeat(longest_backticks(code).max(2) + 1);
         self.break_line();
@@ -219,6 +235,10 @@ impl Writer {
             Some(lead) if is_block => self.paragraph(&lead),
             Some(lead) => self.text(&lead),
             None => {}
+        }
+        if matches!(name, "iframe" | "video") {
+            // What is inside shows only where the frame cannot.
+            self.frames.last_mut().into_iter().for_each(|frame| frame.within.hidden = true);
         }
         if element.is_empty() {
             self.close(name);

@@ -28,7 +28,7 @@ pub(crate) struct Word {
     pub(crate) bytes: usize,
     /// One stem, or several where a first letter may be a prefix.
     pub(crate) readings: Vec<Term>,
-    /// The stems inside a camel-case name, with their offsets in the chunk.
+    /// The stems inside a camel-case name, or an Arabic word's root, with their offsets in the chunk.
     pub(crate) parts: Vec<(usize, Term)>,
     pub(crate) grams: Vec<Gram>,
     pub(crate) is_stop_word: bool,
@@ -73,17 +73,16 @@ impl Analyser {
     }
 
     fn word(&self, offset: usize, written: &str, word: &str) -> Word {
-        let readings = if word.starts_with(arabic::is_letter) {
-            arabic::stems(word).into_iter().map(term).collect()
-        } else {
-            vec![self.stem(word)]
-        };
-        let parts = camel_case_parts(written).into_iter();
+        let stems = if word.starts_with(arabic::is_letter) { arabic::stems(word) } else { Vec::new() };
+        let skeletons = stems.iter().filter_map(|stem| Some((offset, term(&arabic::skeleton(stem)?))));
+        let parts = camel_case_parts(written)
+            .into_iter()
+            .map(|(inner, part)| (offset + inner, self.stem(&part.to_ascii_lowercase())));
         Word {
             offset,
             bytes: written.len(),
-            readings,
-            parts: parts.map(|(inner, part)| (offset + inner, self.stem(&part.to_ascii_lowercase()))).collect(),
+            readings: if stems.is_empty() { vec![self.stem(word)] } else { stems.iter().copied().map(term).collect() },
+            parts: parts.chain(skeletons).collect(),
             grams: grams(word),
             is_stop_word: stop_words::contains(word),
         }

@@ -81,7 +81,7 @@ impl Publisher {
         };
         let dialler = Dialler::new(remote.policy(allowed.iter().cloned())?);
         let mut download = runtime()?.block_on(remote.fetch(dialler, &self.options.progress))?;
-        let options = Options { fetched: Some(std::mem::take(&mut download.urls)), ..self.options.clone() };
+        let options = Options { fetched: download.urls.take(), ..self.options.clone() };
         let mut site = read_site(&download.path(), &options).map_err(|error| match error {
             IngestError::Empty(_) => IngestError::Empty(self.name().into_owned().into()),
             other => other,

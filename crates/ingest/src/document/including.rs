@@ -18,6 +18,10 @@ const MAX_INCLUDES: usize = 1000;
 const MAX_INCLUDED_BYTES: usize = 16 << 20;
 const NOT_AVAILABLE: &str = "(Included content is not available.)";
 
+crate::patterns! {
+    INNER_MARK = r#"(?i)\bx-(?:internal|private|hidden|excluded|groups?|visibility|draft|mint|scopewell)[\w-]*["']?\s*:|\A\s*---\n(?:.+\n)*?(?:groups?|draft|visibility|hidden|public)\s*:.*\n(?:.*\n)*?---"#;
+}
+
 #[derive(Default)]
 pub(super) struct Spent {
     includes: usize,
@@ -117,7 +121,11 @@ impl Document<'_> {
                 .files
                 .read(&file, Format::by_name(&file).filter(|format| has_front_matter && *format != Format::OpenApi))
                 .ok()?;
-            self.files.may_show(&file, &source.restriction, self.audience).then_some((file, source))
+            // Such a file can mark parts of itself, and as plain text all of it would show.
+            let is_marked = has_front_matter
+                && !matches!(Format::by_name(&file), Some(Format::Markdown | Format::Rst))
+                && INNER_MARK.is_match(&source.text);
+            (!is_marked && self.files.may_show(&file, &source.restriction, self.audience)).then_some((file, source))
         });
         self.spent.includes += 1;
         match &found {

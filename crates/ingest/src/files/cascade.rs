@@ -1,5 +1,5 @@
 //! Hugo's `cascade`, by which a section sets fields for all that is below it, and its bundles, whose files belong to
-//! their page. A cascade is honoured in any layout, since it may be a restriction.
+//! their page. A cascade is honoured in any layout, since it may be a restriction, and so is MkDocs' `.meta.yml`.
 
 use std::collections::HashMap;
 
@@ -7,10 +7,11 @@ use serde_json::{Map, Value};
 
 use crate::IngestError;
 use crate::format::Format;
+use crate::front_matter::parse_yaml;
 use crate::layout::{Generator, Layout};
 use crate::paths::{self, Pattern};
 use crate::restriction::Restriction;
-use crate::tree::Tree;
+use crate::tree::{Tree, read_text};
 
 /// For each folder.
 pub(super) struct Cascades(HashMap<String, Vec<Result<Cascade, String>>>);
@@ -33,6 +34,12 @@ impl Cascades {
         let of_site =
             Cascade::all("", &layout.cascade, ignored).map_err(IngestError::in_file("the site's `cascade`"))?;
         folders.entry(String::new()).or_default().extend(of_site.into_iter().map(Ok));
+        for file in tree.markers.iter().filter(|file| file.ends_with(".meta.yml")) {
+            let fields = read_text(&tree.root().join(file)).and_then(|text| parse_yaml(&text));
+            let cascades =
+                fields.and_then(|fields| Cascade::all("", &fields, ignored)).map_err(IngestError::in_file(file))?;
+            folders.entry(paths::split(file).0.to_owned()).or_default().extend(cascades.into_iter().map(Ok));
+        }
         for file in tree.files() {
             let (folder, name) = paths::split(file);
             let is_bundle = layout.generator == Generator::Hugo

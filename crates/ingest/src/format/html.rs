@@ -48,8 +48,16 @@ pub(super) fn write_page(text: &str, writer: &mut Writer, document: &mut Documen
             html.root_element().descendent_elements().filter(|found| is_wanted(found.value())).filter(shown);
         found.next().filter(|_| found.next().is_none())
     };
-    let main = only(&|found| found.name() == "article")
-        .or_else(|| only(&|found| found.name() == "main" || found.attr("role") == Some("main")));
+    let length = |found: ElementRef<'_>| found.text().map(|text| text.trim().len()).sum::<usize>();
+    let main = only(&|found| found.name() == "main" || found.attr("role") == Some("main"));
+    let article = only(&|found| found.name() == "article");
+    // An article that is a small part of the page is a card in it.
+    let main = article
+        .filter(|article| {
+            main.or(only(&|found| found.name() == "body"))
+                .is_none_or(|outer| length(*article) * 10 >= length(outer) * 7)
+        })
+        .or(main);
     write_tree(main.unwrap_or(html.root_element()), main.is_none(), writer, document);
     Ok(())
 }
@@ -93,7 +101,7 @@ fn write_tree(root: ElementRef<'_>, has_furniture: bool, writer: &mut Writer, do
                     let is_around = has_furniture
                         && (matches!(&*element.name, "footer" | "aside")
                             || SITE_FURNITURE.is_match(element.get("class").unwrap_or_default()));
-                    if matches!(&*element.name, "nav" | "select")
+                    if matches!(&*element.name, "nav" | "select" | "button")
                         || element.get("role") == Some("navigation")
                         || (is_around && depths.len() > 2)
                     {
@@ -104,7 +112,17 @@ fn write_tree(root: ElementRef<'_>, has_furniture: bool, writer: &mut Writer, do
                 }
                 _ => {}
             },
-            Edge::Close(node) if node.value().is_element() => writer.close_to(depths.pop().unwrap_or(0)),
+            Edge::Close(node) if let Some(element) = node.value().as_element() => {
+                writer.close_to(depths.pop().unwrap_or(0));
+                let ends_line =
+                    ElementRef::wrap(node).and_then(|line| line.text().last()).is_some_and(|text| text.ends_with('\n'));
+                let has_break = node
+                    .last_child()
+                    .is_some_and(|last| last.value().as_element().is_some_and(|last| last.name() == "br"));
+                if writer.is_preformatted() && element.name() == "div" && !ends_line && !has_break {
+                    writer.text("\n");
+                }
+            }
             Edge::Close(_) => {}
         }
     }

@@ -17,7 +17,8 @@ use std::collections::{HashMap, HashSet};
 pub(crate) use links::without_unused_definitions;
 
 use crate::document::Document;
-use crate::writer::Writer;
+use crate::markdown::Fence;
+use crate::writer::{Element, Writer};
 
 /// How many times over a page may be searched for closing marks that are not there.
 const FRUITLESS_PASSES: usize = 64;
@@ -97,15 +98,40 @@ impl<'a> Scanner<'a, '_, '_> {
         if beyond >= 4 {
             self.writer.unindent(beyond);
         }
-        self.follows_paragraph = false;
-        if self.fence(indent)? || self.module(line)? || self.block(indent, text.trim_end())? {
+        let begins_paragraph = !std::mem::take(&mut self.follows_paragraph);
+        if (begins_paragraph && self.hidden_paragraph(line))
+            || self.fence(indent)?
+            || self.module(line)?
+            || self.block(indent, text.trim_end())?
+        {
             return Ok(());
         }
         self.skip(line.len() - text.len());
         self.inline()?;
+        self.writer.drop_surplus_cells();
         self.writer.end_line();
         self.follows_paragraph = !text.starts_with('#');
         Ok(())
+    }
+
+    /// Skips a paragraph that an attribute list after it hides, as in `{: .hidden }`.
+    fn hidden_paragraph(&mut self, line: &str) -> bool {
+        let paragraph = self
+            .rest
+            .split_inclusive('\n')
+            .take(50)
+            .take_while(|line| !line.trim().is_empty() && Fence::opened_by(line).is_none());
+        let (length, last) = paragraph.fold((0, line), |(length, _), line| (length + line.len(), line.trim()));
+        let Some(list) = last
+            .strip_prefix("{:")
+            .or(last.strip_prefix('{'))
+            .and_then(|list| list.strip_suffix('}'))
+            .filter(|list| list.trim_start().starts_with('.'))
+        else {
+            return false;
+        };
+        let element = Element { attributes: vec![("class".to_owned(), list.replace('.', " "))], ..Element::default() };
+        element.is_hidden() && !self.skip(length).is_empty()
     }
 
     /// Without its line end.

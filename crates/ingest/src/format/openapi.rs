@@ -30,6 +30,8 @@ pub(crate) struct Operation<'a> {
     is_webhook: bool,
     item: &'a Value,
     fields: &'a Value,
+    /// Those two before any `$ref` was followed. A mark may stand beside one.
+    written: [&'a Value; 2],
 }
 
 impl Api {
@@ -76,10 +78,9 @@ impl Api {
         let (mut operations, mut taken) = (Vec::new(), HashSet::new());
         for (section, is_webhook) in [("paths", false), ("webhooks", true), ("x-webhooks", true)] {
             for (path, item) in entries(self.root(), section) {
-                let item = self.resolve(item);
-                for (method, fields) in
-                    METHODS.iter().filter_map(|method| Some((*method, self.resolve(item.get(method)?))))
-                {
+                let (written_item, item) = (item, self.resolve(item));
+                for (method, written) in METHODS.iter().filter_map(|method| Some((*method, item.get(method)?))) {
+                    let fields = self.resolve(written);
                     let words = |text: &str| {
                         text.split(|next: char| !next.is_alphanumeric() && next != '_')
                             .filter(|word| !word.is_empty())
@@ -89,7 +90,15 @@ impl Api {
                     let by_id =
                         text(fields, "operationId").map(words).filter(|id| !id.is_empty() && taken.insert(id.clone()));
                     let name = by_id.unwrap_or_else(|| words(&format!("{method} {}", path.replace('{', "by "))));
-                    operations.push(Operation { method, path, name, is_webhook, item, fields });
+                    operations.push(Operation {
+                        method,
+                        path,
+                        name,
+                        is_webhook,
+                        item,
+                        fields,
+                        written: [written_item, written],
+                    });
                 }
             }
         }
@@ -105,7 +114,9 @@ impl Api {
     ) -> Result<(), String> {
         let own = operation.into_iter().flat_map(|operation| {
             let is_own = |tag: &&Value| items(operation.fields, "tags").any(|name| tag.get("name") == Some(name));
-            items(self.root(), "tags").filter(is_own).chain([operation.item, operation.fields])
+            items(self.root(), "tags")
+                .filter(is_own)
+                .chain(operation.written.into_iter().flat_map(|written| self.chain(written)))
         });
         [self.root()]
             .into_iter()
@@ -146,13 +157,12 @@ impl Operation<'_> {
 
 /// The `x-` fields, under the names that front matter would give them.
 fn extensions(part: &Value) -> Map<String, Value> {
-    let extensions = part
-        .as_object()
-        .into_iter()
-        .flatten()
-        .filter_map(|(key, value)| Some((key.strip_prefix("x-").or(key.strip_prefix("X-"))?, value)));
+    let extensions = part.as_object().into_iter().flatten().filter_map(|(key, value)| {
+        Some((key.strip_prefix("x-").or(key.strip_prefix("X-")).or((key == "groups").then_some(key))?, value))
+    });
     let named = extensions.map(|(key, value)| match &*key.to_lowercase() {
-        "internal" | "excluded" | "private" | "ignore" => (format!("hidden{}", " ".repeat(key.len())), value.clone()),
+        "internal" | "excluded" | "private" | "ignore" => (format!("hidden-{}", "-".repeat(key.len())), value.clone()),
+        "mint" => ("scopewell ".to_owned(), value.clone()),
         _ => (key.to_owned(), value.clone()),
     });
     named.collect()

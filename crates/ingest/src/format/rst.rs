@@ -29,6 +29,8 @@ struct Parser<'a, 'd, 's> {
     label: Option<String>,
     /// The language of literal blocks.
     highlight: String,
+    /// A class that hides has been set for the next block.
+    hides_next: bool,
     depth: usize,
 }
 
@@ -86,8 +88,16 @@ pub(super) fn fields(text: &str) -> (Map<String, Value>, &str) {
 
 pub(crate) fn write(text: &str, writer: &mut Writer, document: &mut Document<'_>) -> Result<(), String> {
     let lines: Vec<_> = text.lines().collect();
-    Parser { names: Names::defined_in(text), writer, document, label: None, highlight: String::new(), depth: 0 }
-        .blocks(&lines)
+    Parser {
+        names: Names::defined_in(text),
+        writer,
+        document,
+        label: None,
+        highlight: String::new(),
+        hides_next: false,
+        depth: 0,
+    }
+    .blocks(&lines)
 }
 
 impl Parser<'_, '_, '_> {
@@ -100,6 +110,9 @@ impl Parser<'_, '_, '_> {
             let line = line.trim_end();
             lines = match () {
                 () if line.is_empty() => rest,
+                () if std::mem::take(&mut self.hides_next) => {
+                    indented(lines.split_at(lines.iter().take_while(|line| !line.trim().is_empty()).count()).1, 0).1
+                }
                 () if indentation(line) > 0 => {
                     let (quoted, rest) = indented(lines, 0);
                     self.blocks(&dedented(quoted))?;

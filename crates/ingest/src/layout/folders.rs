@@ -4,6 +4,7 @@ use std::collections::{BTreeMap, BTreeSet};
 
 use scopewell_scope::{Language, Version};
 
+use super::Layout;
 use super::placing::{Candidate, SAMPLE_PAGES};
 use crate::language::reads_as;
 
@@ -95,7 +96,12 @@ pub(super) fn language_code(name: &str) -> Option<Language> {
 ///
 /// A few pages in a `v2` folder do not make a whole site versioned: the version folders must hold half of its
 /// pages, or stand at the top and repeat a page.
-pub(super) fn take_versions(candidates: &mut [Candidate<'_>], named: Option<&Version>, only: Option<&[Version]>) {
+pub(super) fn take_versions(
+    candidates: &mut [Candidate<'_>],
+    named: Option<&Version>,
+    only: Option<&[Version]>,
+    layout: &Layout,
+) {
     if let Some(only) = only {
         for Candidate { names, version, .. } in candidates {
             let folders = names.iter().take(names.len() - 1);
@@ -120,7 +126,10 @@ pub(super) fn take_versions(candidates: &mut [Candidate<'_>], named: Option<&Ver
     };
     let hold_half = open().filter(|candidate| is_inside(candidate)).count() * 2 >= open().count();
     let names_another = named.is_some_and(|named| !top.contains_key(named.as_str()));
-    if hold_half || (repeat_a_page(&top) && !names_another) {
+    // One section's versions are the site's only if its navigation gives the other pages a place in them.
+    let (listed, unlisted): (Vec<_>, Vec<_>) =
+        open().filter(|candidate| !is_inside(candidate)).partition(|candidate| layout.lists(candidate.file));
+    if (hold_half && (depth == 0 || listed.len() >= unlisted.len())) || (repeat_a_page(&top) && !names_another) {
         for candidate in candidates.iter_mut().filter(|candidate| is_inside(candidate)) {
             candidate.version = candidate.names.remove(depth).parse().ok();
         }

@@ -33,7 +33,8 @@ crate::patterns! {
     REPOSITORY_FILE = r"(?i)\A(?:licen[cs]e(?:\.\w+)?|copying|package\.json|pyproject\.toml|setup\.py|cargo\.toml|go\.mod|pom\.xml|gemfile|cmakelists\.txt)\z";
     LANGUAGE = r#"(?m)(?:\bdefaultLocale\s*:|^language\s*=)\s*["']([\w-]+)["']"#;
     SOURCE_FOLDER = r#"\bsrcDir\s*:\s*["']([^"']+)["']"#;
-    EXCLUDED = r"(?m)(?:\bsrcExclude\s*:|^exclude_patterns\s*=)\s*\[([^\]]*)\]";
+    EXCLUDED = r"(?m)(?:\bsrcExclude\s*:|^\s*exclude_patterns\s*(?:\+?=|\.\w+))\s*[\[(]+([^\])]*)";
+    ROUTE = r#"\brouteBasePath\s*:\s*["']([^"']*)["']"#;
     QUOTED = r#"["']([^"'\n]+)["']"#;
 }
 
@@ -148,8 +149,12 @@ pub(super) fn read_script(tree: &Tree, layout: &mut Layout) -> Result<(), Ingest
     let script = script.map_err(IngestError::in_file(format!("{folder}{name}*")))?.unwrap_or_default();
     let value = |pattern: &Regex| pattern.captures(&script).and_then(|found| found.get(1)).map(|value| value.as_str());
     layout.main_language = value(&LANGUAGE).and_then(language_code);
-    let excluded = QUOTED.captures_iter(value(&EXCLUDED).unwrap_or_default()).map(|found| found.extract::<1>().1[0]);
+    let excluded = EXCLUDED
+        .captures_iter(&script)
+        .flat_map(|list| QUOTED.captures_iter(list.extract::<1>().1[0]))
+        .map(|found| found.extract::<1>().1[0]);
     layout.excluded = Exclusions::new(excluded).map_err(IngestError::in_file(format!("{folder}{name}*")))?;
+    layout.route = value(&ROUTE).and_then(|route| paths::join_folder("", route));
     layout.has_file_urls = !script.contains("cleanUrls: true");
     layout.mounts.extend(paths::join_folder(&folder, value(&SOURCE_FOLDER).unwrap_or(pages)).map(Mount::at));
     Ok(())

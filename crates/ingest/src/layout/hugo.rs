@@ -24,6 +24,13 @@ pub(super) fn read(tree: &Tree, layout: &mut Layout) -> Result<(), IngestError> 
         }
         layout.languages.push(language);
     }
+    let texts = |key: &str| config.get(key).and_then(Value::as_array).into_iter().flatten().filter_map(Value::as_str);
+    let disabled = texts("disablelanguages").map(|name| format!(r"(?i)[/.]{}[/.]", regex::escape(name)));
+    let ignored = texts("ignorefiles").map(str::to_owned).chain(disabled).map(|pattern| regex::Regex::new(&pattern));
+    layout.ignored = ignored
+        .collect::<Result<_, _>>()
+        .map_err(|error| IngestError::in_file("the site's `ignoreFiles`")(error.to_string()))?;
+    layout.names_main_language = config.get("defaultcontentlanguageinsubdir") == Some(&Value::Bool(true));
     layout.mounts.push(Mount::at(content));
     layout.main_language = text_at(&config, "/defaultcontentlanguage").and_then(language_code);
     layout.base_url = text_at(&config, "/baseurl").and_then(routes::site_url);

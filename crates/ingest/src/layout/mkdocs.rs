@@ -45,19 +45,32 @@ pub(super) fn read(tree: &Tree, layout: &mut Layout) -> Result<(), IngestError> 
     } else {
         layout.mounts.extend(paths::join_folder(&site, docs).map(Mount::at));
     }
+    list(config.get("nav"), "", &paths::join_folder(&site, docs).unwrap_or_default(), layout);
     Ok(())
 }
 
 /// A site's documentation folder has the same pages and drafts when it is named on its own.
 pub(super) fn read_above(tree: &Tree, layout: &mut Layout) -> Result<(), IngestError> {
-    let Some(parent) = tree.root().parent() else { return Ok(()) };
+    let Some(parent) = tree.root().parent().filter(|_| !tree.markers.contains(".git")) else { return Ok(()) };
     let Some(file) = NAMES.iter().map(|name| parent.join(name)).find(|file| file.is_file()) else { return Ok(()) };
     let config = read_text(&file).and_then(|text| parse(&text)).map_err(IngestError::in_file(file.display()))?;
     if parent.join(text_at(&config, "/docs_dir").unwrap_or("docs")) == tree.root() {
         (layout.generator, layout.folder) = (Generator::MkDocs, String::new());
         apply(&config, layout).map_err(IngestError::in_file(file.display()))?;
+        list(config.get("nav"), "", "", layout);
     }
     Ok(())
+}
+
+fn list(nav: Option<&Value>, title: &str, docs: &str, layout: &mut Layout) {
+    match nav {
+        Some(Value::String(file)) => {
+            drop(layout.listed.insert(format!("{docs}{}", paths::without_extension(file)), title.to_owned()))
+        }
+        Some(Value::Array(items)) => items.iter().for_each(|item| list(Some(item), "", docs, layout)),
+        Some(Value::Object(titled)) => titled.iter().for_each(|(title, item)| list(Some(item), title, docs, layout)),
+        _ => {}
+    }
 }
 
 fn parse(text: &str) -> Result<Value, String> {

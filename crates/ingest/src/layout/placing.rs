@@ -16,7 +16,7 @@ pub(super) const SAMPLE_PAGES: usize = 40;
 
 /// A file whose version and language folders are still being found.
 pub(crate) struct Candidate<'a> {
-    file: &'a str,
+    pub(super) file: &'a str,
     pub(super) text: &'a str,
     /// Whether it has a say in guesses. A restricted page has none, or adding one could move the others.
     pub(super) is_open: bool,
@@ -64,7 +64,7 @@ pub(crate) fn place<'a>(
         languages.take_folders(&mut candidates);
     }
     if layout.generator != Generator::Docusaurus {
-        folders::take_versions(&mut candidates, options.version.as_ref(), settings.versions.as_deref());
+        folders::take_versions(&mut candidates, options.version.as_ref(), settings.versions.as_deref(), layout);
     }
     if is_foldered && !has_languages(&candidates) {
         languages.take_folders(&mut candidates);

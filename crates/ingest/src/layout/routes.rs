@@ -40,7 +40,11 @@ impl Layout {
                 .filter(|(_, last)| is_language(last))
                 .map_or(&*route, |(rest, _)| rest)
                 .to_owned();
-            prefix = if placed.is_main_language { prefix } else { format!("{}/", placed.language) };
+            prefix = if placed.is_main_language && !self.names_main_language {
+                prefix
+            } else {
+                format!("{}/", placed.language)
+            };
         }
         let (folder, name) = paths::split(&route);
         let is_front = matches!(name, "index" | "_index")
@@ -53,7 +57,11 @@ impl Layout {
         };
         let route = match self.generator {
             Docusaurus => {
-                let docs = if base.path().trim_end_matches('/').ends_with("/docs") { "" } else { "docs/" };
+                let docs = if base.path().trim_end_matches('/').ends_with("/docs") {
+                    ""
+                } else {
+                    self.route.as_deref().unwrap_or("docs/")
+                };
                 let is_default = self.default_version.as_ref().is_none_or(|default| *default == placed.version);
                 let version = if is_default { String::new() } else { format!("{}/", placed.version) };
                 let is_front = is_front || paths::split(folder).1.eq_ignore_ascii_case(name);

@@ -20,6 +20,10 @@ const MAX_LINKS: usize = 50_000;
 const MAX_SITEMAPS: usize = 200;
 const AT_ONCE: usize = 8;
 
+crate::patterns! {
+    SIGN_IN = r"(?i)/(?:log-?in|sign[-_]?in|auth|authorize|sso)\b";
+}
+
 pub(super) async fn fetch(
     remote: &Remote,
     dialler: Dialler,
@@ -59,11 +63,11 @@ pub(super) async fn fetch(
         }
     }
     // Publishing what is left of a site that is down would withdraw the rest of it.
-    if failures * 2 > links.len() || download.urls.is_empty() {
-        let first = download.warnings.first().map(|warning| format!(", such as {warning}")).unwrap_or_default();
+    if failures * 2 > links.len() || download.urls.is_none() {
+        let first = download.warnings.first().map(|warning| format!(" ({warning})")).unwrap_or_default();
         return Err(remote.refused(format!(
-            "only {} of the {} pages that it lists could be fetched{first}",
-            download.urls.len(),
+            "{} of the {} pages that it lists could not be fetched{first}",
+            download.warnings.len(),
             links.len()
         )));
     }
@@ -104,6 +108,9 @@ async fn get(remote: &Remote, client: &Client, url: &Url) -> Result<Fetched, Egr
 
 /// The file's name comes from the link and its extension from the content, so a site cannot plant a file of settings.
 fn save(link: &Url, page: &Fetched, list: &Url, download: &mut Download) -> Result<(), String> {
+    if page.url != *link && SIGN_IN.is_match(page.url.path()) && !SIGN_IN.is_match(link.path()) {
+        return Err("it redirects to a sign-in page".to_owned());
+    }
     let path = link.path().strip_prefix(paths::split(list.path()).0).unwrap_or(link.path());
     let path = percent_decode_str(path).decode_utf8().map_err(|_| "its path is not UTF-8")?;
     let named = paths::extension(&path);
@@ -127,7 +134,9 @@ fn save(link: &Url, page: &Fetched, list: &Url, download: &mut Download) -> Resu
         Some(stem.trim_end_matches(".html").trim_matches('/')).filter(|stem| !stem.is_empty()).unwrap_or("index");
     let stem: PagePath = stem.parse().map_err(|error: scopewell_scope::NameError| error.to_string())?;
     let file = format!("{stem}.{extension}");
-    if download.urls.contains_key(&file) || file.matches('/').count() >= MAX_FOLDER_DEPTH {
+    if download.urls.as_ref().is_some_and(|urls| urls.contains_key(&file))
+        || file.matches('/').count() >= MAX_FOLDER_DEPTH
+    {
         return Err("another link has the same path, or its path is too deep".to_owned());
     }
     let place = download.folder.path().join(&file);
@@ -136,6 +145,6 @@ fn save(link: &Url, page: &Fetched, list: &Url, download: &mut Download) -> Resu
         .map_or(Ok(()), std::fs::create_dir_all)
         .and_then(|()| std::fs::write(&place, &page.body))
         .map_err(|error| format!("it cannot be saved ({error})"))?;
-    download.urls.insert(file, without_secrets(link));
+    download.urls.get_or_insert_default().insert(file, without_secrets(link));
     Ok(())
 }

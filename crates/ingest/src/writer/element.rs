@@ -14,8 +14,8 @@ const HTML: [&str; 101] = [
 const VOID: [&str; 12] = ["area", "base", "br", "col", "embed", "hr", "img", "input", "link", "meta", "source", "wbr"];
 /// Their content is code, a control or a fallback; none is prose that a person reads.
 #[rustfmt::skip]
-const UNSEEN: [&str; 18] = [
-    "audio", "button", "canvas", "comment", "datalist", "dialog", "head", "hidden", "noembed", "noframes", "noscript",
+const UNSEEN: [&str; 17] = [
+    "audio", "canvas", "comment", "datalist", "dialog", "head", "hidden", "noembed", "noframes", "noscript",
     "object", "rp", "script", "style", "svg", "template", "title",
 ];
 
@@ -25,7 +25,8 @@ crate::patterns! {
         display:none | (?:content)?visibility:(?:hidden|collapse) | color:transparent | clip(?:path)?:(?:rect\([01]|inset\((?:50|100)%)
       | (?:left|top|right|textindent|marginleft|margintop):-[0-9]{3} | transform:scale\(0\)
       | (?:opacity|fontsize|maxheight|maxwidth|height|width):(?:0|0?\.0[0-9]*)(?:px|pt|r?em|%)?(?:[;,}!]|\z)
-      | fontsize:[12](?:px|pt) )";
+      | fontsize:[012](?:\.[0-9]+)?(?:px|pt) | fontsize:\.[0-9]+(?:px|pt) )";
+    CSS_COMMENT = r"(?s)/\*.*?\*/";
     HIDING_CLASS = r"(?:\A|\s)(?:hidden|hide|invisible|sr-only|visually-?hidden|screen-reader-text|d-none|is-hidden|opacity-0|headerlink)(?:\s|\z)";
     /// Hidden on small screens or in one colour scheme only.
     SHOWING_CLASS = r"(?::|\bd-[a-z]{2}-)(?:block|flex|inline|grid|table)";
@@ -71,7 +72,7 @@ impl Element {
     }
 
     pub(crate) fn is_set(&self, name: &str) -> bool {
-        self.get(name).is_some_and(|value| value != "false")
+        self.get(name).is_some_and(|value| !matches!(value, "false" | "{false}"))
     }
 
     pub(crate) fn is_empty(&self) -> bool {
@@ -89,7 +90,8 @@ impl Element {
 
     pub(crate) fn is_hidden(&self) -> bool {
         let by_style = self.get("style").is_some_and(|style| {
-            let mut style = style.to_ascii_lowercase().replace([' ', '\n', '\t', '"', '\''], "");
+            let mut style =
+                CSS_COMMENT.replace_all(style, "").to_ascii_lowercase().replace([' ', '\n', '\t', '"', '\''], "");
             for word in ["size", "height", "width", "indent", "left", "top", "path", "visibility"] {
                 style = style.replace(&format!("-{word}"), word);
             }
@@ -103,7 +105,8 @@ impl Element {
             self.name.to_ascii_lowercase()
         };
         UNSEEN.contains(&name.as_str())
-            || (self.get("hidden").is_some() && !is_tab)
+            || (self.get("hidden").is_some_and(|value| value != "{false}") && !is_tab)
+            || ["v-if", "v-show"].iter().any(|name| self.get(name) == Some("false"))
             || by_style
             || (HIDING_CLASS.is_match(class) && !SHOWING_CLASS.is_match(class))
             || self.get("for") == Some("agents")

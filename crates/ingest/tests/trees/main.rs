@@ -2,9 +2,15 @@
 #![cfg(test)]
 
 mod folders;
+mod formats;
+mod includes;
+mod layouts;
+mod properties;
 mod restrictions;
+mod untrusted;
 
 use scopewell_ingest::{IngestError, Options, Page, Site, read_site};
+use scopewell_scope::Visibility;
 use tempfile::TempDir;
 
 fn write<T: AsRef<[u8]>>(files: &[(&str, T)]) -> TempDir {
@@ -38,4 +44,17 @@ fn page<'a>(site: &'a Site, path: &str) -> &'a Page {
 
 fn warnings(site: &Site) -> String {
     site.warnings.iter().map(|warning| format!("{warning}\n")).collect()
+}
+
+fn text_of(file: &str, source: &str) -> String {
+    page(&read(&[(file, source)]), "a").text.clone()
+}
+
+fn audience_of(site: &Site, path: &str) -> String {
+    site.found.iter().find(|found| found.uri.path.as_str() == path).unwrap().audience.clone()
+}
+
+#[track_caller]
+fn assert_has(text: &str, parts: &[&str]) {
+    parts.iter().for_each(|part| assert!(text.contains(part), "{part:?} is not in: {text}"));
 }

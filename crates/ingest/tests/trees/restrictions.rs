@@ -1,5 +1,3 @@
-use scopewell_scope::Visibility;
-
 use super::*;
 
 /// The audience of a page with this source, or why it is not published. A second page must survive it.
@@ -29,7 +27,7 @@ fn front_matter_narrows_the_ceiling_and_opens_a_page_only_under_mixed() {
 
 #[test]
 fn a_restriction_holds_however_it_is_written() {
-    for open in ["title: Open", "draft: false", "visibility: public", "", "# a comment", "audience: developers"] {
+    for open in ["title: Open", "draft: false", "visibility: public", "", "# a comment", "audience: [Everyone]"] {
         assert_eq!(under_public(open), "public", "{open}");
     }
     for (written, expected) in [
@@ -67,13 +65,30 @@ fn what_might_be_a_restriction_withholds_the_page() {
         "is_draft: true",
         "private: true",
         "audience: internal",
+        "audience: partners",
+        "status: Draft",
+        "permissions: [staff]",
+        "internal_only: true",
+        "login_required: true",
+        "visible_to: [staff]",
+        "password: x",
+        "access: [gold]",
+        "auth: {required: true}",
+        "pubilc: false",
         "allowed_groups: [staff]",
         "groups: [a]\ngroups: [b]",
         "title: a: b",
     ] {
         assert!(under_public(doubtful).starts_with("withheld: "), "{doubtful}: {}", under_public(doubtful));
     }
-    for source in ["---\ngroups: [staff]\nText", "title: A\ndraft: true\n\nText", "--\ngroups: [staff]\n--\n"] {
+    for source in [
+        "---\ngroups: [staff]\nText",
+        "title: A\ndraft: true\n\nText",
+        "--\ngroups: [staff]\n--\n",
+        "Title: `x`\nPublic: false\n",
+        "export const meta = {\n draft: true }",
+        "# A\n\n<meta name='groups' content='a'>",
+    ] {
         assert!(audience(source, Visibility::Public).starts_with("withheld: "), "{source}");
     }
 }
@@ -87,6 +102,7 @@ fn a_file_saved_another_way_reads_the_same() {
         "\n\n---  \ntitle: A\n\ngroups: [staff]\n--- \n\nOne\n\nTwo\n",
         "<!-- licence -->\n---\ntitle: A\ngroups: [staff]\n...\nOne\n\nTwo\n",
         "+++\ntitle = 'A'\ngroups = ['staff']\n+++\nOne\n\nTwo\n",
+        "---json # meta\n{\"title\": \"A\", \"groups\": [\"staff\"]}\n---\nOne\n\nTwo\n",
         "{\"title\": \"A\", \"groups\": [\"staff\"]}\nOne\n\nTwo\n",
     ] {
         assert_eq!(read(&[("a.md", saved)]).editions[0].pages, clean.editions[0].pages, "{saved:?}");
@@ -99,4 +115,11 @@ fn a_file_that_is_not_utf8_is_named_and_withheld() {
     for bytes in [b"caf\xE9".to_vec(), utf16] {
         assert_eq!(audience(bytes, Visibility::Public), "withheld: it is not UTF-8 text; save it as UTF-8");
     }
+}
+
+#[test]
+fn a_field_that_the_tree_calls_harmless_is_ignored() {
+    let site =
+        read(&[("scopewell.toml", "ignore_fields = ['Audience']"), ("a.md", "---\naudience: developers\n---\nText")]);
+    assert_eq!(audience_of(&site, "a"), "members");
 }

@@ -121,3 +121,18 @@ fn verify_names_an_edited_or_missing_record() {
         assert_eq!(report["fault"]["record"], record, "{tampering}");
     }
 }
+
+#[test]
+fn a_secret_in_a_uri_and_a_redacted_project_are_in_no_event() {
+    let installation = Installation::with(&HANDBOOK);
+    assert_has(installation.fail("audit verify"), &["there is no database"]);
+    installation.write("data/config.toml", "[audit.redact]\nfields = ['project']");
+    installation.run("publish handbook --project handbook");
+    let (server, key) = (installation.serve(""), installation.key("--user u --project handbook"));
+    assert!(server.client(&key).opens(BILLING) && !server.client(&key).opens(&format!("{BILLING}/{}", key.secret)));
+    assert!(!server.anonymous("invented").opens(BILLING));
+    let events = installation.events("");
+    assert_eq!(events.iter().filter(|event| event["user"].is_null()).count(), 2);
+    let log = serde_json::Value::from(events).to_string();
+    assert!(log.contains("/v2/en/billing") && !log.contains("handbook") && !log.contains(&key.secret), "{log}");
+}

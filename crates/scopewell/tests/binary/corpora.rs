@@ -1,5 +1,6 @@
 //! Real sites, from `../shared/corpora`.
 
+use pulldown_cmark::{Event, Parser, Tag};
 use serde_json::json;
 
 use crate::harness::*;
@@ -31,4 +32,58 @@ fn a_key_for_one_arabic_version_of_crewai_gets_answers_from_it_alone() {
     let english = "docs://crewai/v1.12.0/en/installation";
     assert!(everything.opens(english));
     assert_eq!(reader.read(english).text, reader.read("docs://crewai/v1.12.0/ar/never-existed").text);
+}
+
+/// Each site, with its editions, and one page's path and title.
+#[rustfmt::skip]
+const SITES: [(&str, &str, &str, &str); 9] = [
+    ("crewai", "v1.11.1 en, v1.12.0 ar en, v1.15.17 ar en", "v1.12.0/ar/installation", "التثبيت"),
+    ("fastapi", "latest de en ja zh", "latest/ja/tutorial/body", "リクエストボディ"),
+    ("flask", "latest en", "latest/en/patterns/celery", "Background Tasks with Celery"),
+    ("jest", "next en, 29.7 en, 30.0 en, 30.4 en", "30.4/en/CLI", "Jest CLI Options"),
+    ("mcp", "draft en, 2024-11-05 en, 2025-03-26 en, 2025-06-18 en, 2025-11-25 en, 2026-07-28 en", "2026-07-28/en/specification/schema", "Schema Reference"),
+    ("openapi-museum", "latest en", "latest/en/openapi/buyMuseumTickets", "Buy museum tickets"),
+    ("openapi-twilio", "latest en", "latest/en/spec/json/twilio_api_v2010/FetchAccount", "Fetch the account specified by the provided Account Sid"),
+    ("opentelemetry", "latest en", "latest/en/docs/languages/go/_index", "Go"),
+    ("transformers", "latest ar en", "latest/en/installation", "Installation"),
+];
+
+#[test]
+fn every_site_publishes_as_it_is_with_no_generator_syntax_left_in_its_prose() {
+    let Some(corpora) = shared("corpora") else { return };
+    let syntax = regex::Regex::new(r"\{\{[<%]|\{[%*!#] |\{/\*|<!--|\[\[autodoc|^\s*(:::|///|!!!|\.\. \S+::)|^import .* from |</([A-Z]\w+|div|span|p|a|details|hfoptions?)>|:(ref|doc|meth):").unwrap();
+    let installation = Installation::with(&[]);
+    let server = installation.serve("");
+    let client = server.client(&installation.key("--user u"));
+    for (name, editions, path, title) in SITES {
+        let report = installation.run(&format!("publish --project {name} {}", corpora.join(name).display()));
+        let versions = report["versions"].as_array().unwrap().iter();
+        let versions: Vec<_> = versions
+            .map(|version| {
+                format!("{} {}", version["name"].as_str().unwrap(), each(&version["languages"], "name").join(" "))
+            })
+            .collect();
+        assert_eq!(versions.join(", "), editions);
+        assert!(!report["warnings"].to_string().contains("withheld"), "{}", report["warnings"]);
+        assert_eq!(client.tool("get_page", json!({"uri": format!("docs://{name}/{path}")}))["title"], title);
+    }
+    let database = installation.database();
+    let mut pages = database.prepare("SELECT body ->> 'path', body ->> 'text' FROM pages").unwrap();
+    for (path, text) in pages.query_map([], |row| <(String, String)>::try_from(row)).unwrap().map(Result::unwrap) {
+        // As a CommonMark parser reads it, which is independent of how the page was written.
+        let mut prose = text.clone().into_bytes();
+        for (event, place) in Parser::new(&text).into_offset_iter() {
+            if matches!(event, Event::Code(_) | Event::Start(Tag::CodeBlock(_))) {
+                prose[place].fill(b'x');
+            }
+        }
+        let prose = String::from_utf8(prose).unwrap();
+        let left: Vec<_> = prose.lines().filter(|line| syntax.is_match(line)).collect();
+        assert!(left.is_empty(), "{path}: {left:?}");
+    }
+    for uri in ["docs://mcp/2026-07-28/en/specification/schema", "docs://fastapi/latest/en/release-notes"] {
+        let whole = client.read(uri).json["result"]["contents"][0]["text"].take();
+        let pieces = pieces(&client, json!({"uri": uri}));
+        assert!(pieces.len() > 3 && whole.as_str().unwrap().contains(&pieces.concat()));
+    }
 }

@@ -2,6 +2,7 @@
 
 mod client;
 mod installation;
+mod website;
 
 use std::io::Write;
 use std::path::{Path, PathBuf};
@@ -10,6 +11,7 @@ use std::time::{Duration, Instant};
 pub(crate) use client::{Client, LEGACY, MODERN, REVISIONS};
 pub(crate) use installation::{Installation, Key, Server};
 use serde_json::Value;
+pub(crate) use website::{Answer, Website};
 
 /// Two versions in two languages, with a page for each kind of audience.
 pub(crate) const HANDBOOK: [(&str, &str); 8] = [

@@ -11,3 +11,4 @@ mod promises;
 mod protocol;
 mod reading;
 mod scope;
+mod sources;

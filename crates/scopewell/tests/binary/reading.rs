@@ -62,9 +62,9 @@ fn a_hit_names_a_section_that_opens_by_itself() {
 #[test]
 fn a_long_page_comes_in_pieces_that_are_cut_between_blocks_and_lose_nothing() {
     let section = |number| {
-        format!("## Part {number}\n\n{}\n\n```sh\n{}```\n\n", "نص \"quoted\" ".repeat(60), "echo a\n\n".repeat(90))
+        format!("## Part {number}\n\n{}\n\n```sh\n{}```\n\n", "نص \"quoted\".".repeat(60), "echo a\n\n".repeat(90))
     };
-    let text = (0..400).map(section).collect::<String>();
+    let text = (0..400).map(section).collect::<String>() + "## End\n";
     let (_installation, _server, client) =
         serving(&[("site/long.md", &text), ("site/line.md", &"\u{1}ض".repeat(30_000))]);
     let uri = "docs://site/latest/en/long";

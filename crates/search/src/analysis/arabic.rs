@@ -11,6 +11,10 @@ const ARTICLES: [&str; 4] = ["ال", "بال", "كال", "لل"];
 /// Pronouns, then plural and dual endings, then the feminine and adjectival ones, as spelt after [`fold`].
 const SUFFIXES: [&[&str]; 4] = [&["ها", "هم"], &["ات", "ون", "ين", "ان"], &["ه", "ا"], &["ي"]];
 
+const LONG_VOWELS: [char; 3] = ['ا', 'و', 'ي'];
+/// They make verbs, verbal nouns and participles from a root.
+const DERIVING_PREFIXES: [&str; 7] = ["است", "مست", "يست", "تست", "ت", "م", "ن"];
+
 pub(super) fn is_letter(character: char) -> bool {
     matches!(character, '\u{610}'..='\u{65F}' | '\u{66E}'..='\u{6EF}' | '\u{6FA}'..='\u{6FF}' | '\u{750}'..='\u{77F}'
         | '\u{FB50}'..='\u{FDFF}' | '\u{FE70}'..='\u{FEFC}')
@@ -46,6 +50,14 @@ pub(super) fn stems(word: &str) -> Vec<&str> {
         }
     };
     readings.into_iter().map(without_suffixes).collect()
+}
+
+/// Roughly a stem's root: what أثبت, تثبيت and مثبت share, and حقل with its plural حقول.
+pub(super) fn skeleton(stem: &str) -> Option<String> {
+    let strong = |text: &str| text.chars().filter(|letter| !LONG_VOWELS.contains(letter)).collect::<String>();
+    let mut without_prefix =
+        DERIVING_PREFIXES.iter().filter_map(|prefix| stem.strip_prefix(prefix)).chain([stem]).map(strong);
+    without_prefix.find(|skeleton| letters(skeleton) >= MIN_STEM_LETTERS).map(|skeleton| format!("√{skeleton}"))
 }
 
 fn without_article(word: &str) -> Option<&str> {

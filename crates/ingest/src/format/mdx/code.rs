@@ -20,7 +20,7 @@ impl Scanner<'_, '_, '_> {
         let (lead, marks, info) = fence.parts(line);
         self.take_line();
         let mut lines = Vec::new();
-        let mut closing = None;
+        let (inside, mut closing) = (self.rest, None);
         while !self.rest.is_empty() && !fence.is_left_by(self.peek_line()) {
             let next = self.take_line();
             if fence.is_closed_by(next) || (self.is_mdx && next.trim() == marks) {
@@ -30,6 +30,16 @@ impl Scanner<'_, '_, '_> {
             lines.push(next);
         }
 
+        // One that is never closed ends with the list item that it is in.
+        if let Some(outside) = lines
+            .iter()
+            .position(|line| indentation(line) == 0 && !line.is_empty())
+            .filter(|_| closing.is_none() && indent > 0)
+        {
+            lines.truncate(outside);
+            self.rest = inside;
+            self.skip(lines.iter().map(|line| line.len() + 1).sum());
+        }
         if info == "mdx-code-block" {
             self.document.nested(self.writer, |writer, document| super::write(&lines.join("\n"), writer, document))?;
         } else if let Some(found) =

@@ -140,9 +140,9 @@ impl Scanner<'_, '_, '_> {
             || element.name.contains('-')
             || !element.attributes.is_empty();
         let has_values = element.attributes.iter().any(|(_, value)| !value.is_empty());
-        if !(Element::is_html(&element.name) || is_paired || has_values || (element.self_closing && is_component))
-            && !element.is_hidden()
-        {
+        let is_markup =
+            Element::is_html(&element.name) || is_paired || has_values || (element.self_closing && is_component);
+        if !is_markup && !element.is_hidden() {
             let is_placeholder = length <= LONGEST_PLACEHOLDER;
             return Ok(!is_placeholder && !self.skip(length).is_empty());
         }
@@ -155,6 +155,8 @@ impl Scanner<'_, '_, '_> {
         {
             return Ok(false);
         }
+        // Outside MDX, a browser ignores the slash in `<div hidden/>`.
+        element.self_closing &= self.is_mdx || !(is_paired && element.is_hidden() && Element::is_html(&element.name));
         let source = self.rest;
         self.skip(length);
         self.opened.insert(element.name.clone());
@@ -164,6 +166,9 @@ impl Scanner<'_, '_, '_> {
                 if self.enclosed("", &closing)?.is_none() {
                     self.document.open(element, self.writer);
                 }
+            }
+            "Code" | "CodeBlock" if let Some(code) = element.get("code").filter(|_| !element.is_hidden()) => {
+                self.writer.code(element.first(&["lang", "language"]).unwrap_or_default(), code.trim_matches('\n'));
             }
             "pre" | "CodeBlock"
                 if !element.is_empty()

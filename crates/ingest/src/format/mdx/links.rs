@@ -6,7 +6,7 @@ use super::group;
 use crate::markdown::{Kind, lines};
 
 crate::patterns! {
-    DEFINITION = r#"\A[ >]{0,3}\[([^\[\]]+)\]:(?:\s*\S+(?:\s+["'(].*)?)?\s*\z"#;
+    DEFINITION = r#"\A(?:[ >]{0,3}|\s*(?:[-*+]|\d+\.) )\[([^\[\]]+)\]:(?:\s*\S+(?:\s+["'(].*)?)?\s*\z"#;
     FOOTNOTE = r"\A\[(\^[^\[\]]+)\]:";
     LABEL = r"\[([^\[\]]{1,200})\]";
 }
@@ -24,12 +24,21 @@ pub(crate) fn without_unused_definitions(text: String) -> String {
     lines(&text).filter_map(|line| defined(line.text)).for_each(|label| *uses.entry(label).or_default() -= 1);
 
     let (mut kept, mut is_dropping, mut is_in_paragraph) = (String::new(), false, false);
+    let mut is_title_open = false;
     for line in lines(&text) {
-        let label = defined(line.text).filter(|_| line.kind == Kind::Prose && !is_in_paragraph);
+        let label = defined(line.text)
+            .filter(|_| line.kind == Kind::Prose && (!is_in_paragraph || line.text.starts_with(['-', '*', '+'])));
         is_dropping = match &label {
             Some(label) => uses.get(label).is_none_or(|count| *count <= 0),
-            None => is_dropping && line.kind == Kind::Prose && line.text.starts_with(' '),
+            None => {
+                is_dropping
+                    && line.kind == Kind::Prose
+                    && (line.text.starts_with(' ') || (is_title_open && !line.is_blank()))
+            }
         };
+        is_title_open = is_dropping
+            && (is_title_open || line.text.contains(['(', '"']))
+            && !line.text.trim_end().ends_with([')', '"']);
         is_in_paragraph =
             line.kind == Kind::Prose && label.is_none() && !line.is_blank() && !line.text.starts_with([' ', '#']);
         if !is_dropping && !(line.kind == Kind::Prose && line.is_blank() && (kept.is_empty() || kept.ends_with("\n\n")))
@@ -37,5 +46,6 @@ pub(crate) fn without_unused_definitions(text: String) -> String {
             kept.push_str(line.text);
         }
     }
+    kept.truncate(kept.len() - usize::from(kept.ends_with("\n\n")));
     kept
 }

@@ -28,14 +28,15 @@ impl Scanner<'_, '_, '_> {
             }
         } else if self.is_mdx && EXPORT.is_match(line) {
             let statement = self.rest;
-            let mut depth = 0;
-            while !self.rest.is_empty() && (depth > 0 || !self.peek_line().trim().is_empty()) {
+            let (mut depth, mut is_in_string) = (0, false);
+            while !self.rest.is_empty() && (depth > 0 || is_in_string || !self.peek_line().trim().is_empty()) {
                 let line = self.take_line();
                 depth +=
                     line.matches(['(', '{', '[']).count() as isize - line.matches([')', '}', ']']).count() as isize;
+                is_in_string ^= line.matches('`').count() % 2 == 1;
                 self.constants.extend(CONSTANT.captures(line).map(|found| (group(&found, 1), group(&found, 2))));
             }
-            if depth > 0 {
+            if depth > 0 || is_in_string {
                 self.rest = statement.split_once("\n\n").map_or("", |(_, after)| after);
                 self.searched_in_vain(statement.len())?;
             }

@@ -2,6 +2,8 @@
 
 use crate::writer::Element;
 
+type Attributes = Vec<(String, String)>;
+
 pub(crate) enum Tag {
     Open(Element),
     Close(String),
@@ -30,7 +32,7 @@ pub(crate) fn parse(text: &str) -> Result<(Tag, usize), usize> {
 }
 
 /// The attributes and what follows them. A failure gives the text that was not searched.
-fn attributes(mut rest: &str) -> Result<(Vec<(String, String)>, &str), &str> {
+fn attributes(mut rest: &str) -> Result<(Attributes, &str), &str> {
     let mut attributes = Vec::new();
     loop {
         rest = rest.trim_start();
@@ -53,8 +55,11 @@ fn value(text: &str) -> Result<(String, &str), &str> {
             let (expression, rest) =
                 text.split_at(balanced(text).map_err(|searched| text.get(searched..).unwrap_or_default())?);
             let inside = expression.get(1..expression.len() - 1).unwrap_or_default().trim();
-            let is_plain = inside.starts_with(['"', '\'', '`'])
-                || inside.chars().all(|next| next.is_alphanumeric() || next == '.');
+            if let Some(code) = inside.strip_prefix('`').and_then(|code| code.strip_suffix('`')) {
+                return Ok((code.to_owned(), rest));
+            }
+            let is_plain = inside.starts_with(['"', '\''])
+                || (inside != "false" && inside.chars().all(|next| next.is_alphanumeric() || next == '.'));
             (if is_plain { inside.trim_matches(['"', '\'', '`']) } else { expression }, rest)
         }
         _ => match take(text, |next| !next.is_whitespace() && next != '>') {

@@ -66,7 +66,7 @@ impl Api {
             inherited.chain(items(fields, "parameters")).filter(|parameter| self.is_shown(parameter)).collect();
         if !parameters.is_empty() {
             page.writer.paragraph("## Parameters");
-            parameters.into_iter().try_for_each(|parameter| page.parameter(self.resolve(parameter)))?;
+            parameters.into_iter().try_for_each(|parameter| page.parameter(self.resolve(parameter), None))?;
         }
         if let Some(body) = fields.get("requestBody").filter(|body| self.is_shown(body)) {
             page.writer.paragraph("## Request body");
@@ -87,6 +87,9 @@ impl Api {
     fn write_content<'a>(&'a self, message: &'a Value, page: &mut Fields<'a, '_, '_>) -> Result<(), String> {
         if let Some(description) = text(message, "description") {
             write_description(description, page.writer, page.document)?;
+        }
+        for (name, header) in entries(message, "headers").filter(|(_, header)| self.is_shown(header)) {
+            page.parameter(self.resolve(header), Some(name))?;
         }
         for (media_type, content) in entries(message, "content").take(20) {
             page.body(media_type, content.get("schema").unwrap_or(&Value::Null))?;
@@ -110,7 +113,11 @@ impl Api {
     }
 }
 
-fn write_description(description: &str, writer: &mut Writer, document: &mut Document<'_>) -> Result<(), String> {
+pub(super) fn write_description(
+    description: &str,
+    writer: &mut Writer,
+    document: &mut Document<'_>,
+) -> Result<(), String> {
     writer.blank_line();
     document.nested(writer, |writer, document| mdx::write(description, writer, document))?;
     writer.blank_line();

@@ -29,14 +29,22 @@ impl<'a, 'd, 's> Fields<'a, 'd, 's> {
         Self { api, writer, document, spelt_out: HashSet::new(), visits: 0, has_left_out: false }
     }
 
-    pub(super) fn parameter(&mut self, parameter: &'a Value) -> Result<(), String> {
+    /// A parameter, or a response's header under its `name`.
+    pub(super) fn parameter(&mut self, parameter: &'a Value, name: Option<&str>) -> Result<(), String> {
         let schema = parameter
             .get("schema")
             .or_else(|| entries(parameter, "content").find_map(|(_, content)| content.get("schema")));
-        let place = text(parameter, "in").filter(|place| place.len() < 12).map(|place| format!("in {place}"));
+        if schema.is_some_and(|schema| !self.shows(schema)) {
+            return Ok(());
+        }
+        let place = name
+            .and(Some("header"))
+            .or(text(parameter, "in"))
+            .filter(|place| place.len() < 12)
+            .map(|place| format!("in {place}"));
         let marks = place.into_iter().chain(marks_of(parameter, &["required", "deprecated"])).collect();
         self.field(
-            &quoted(text(parameter, "name").unwrap_or_default()),
+            &quoted(name.or(text(parameter, "name")).unwrap_or_default()),
             schema.unwrap_or(&super::NOTHING),
             marks,
             text(parameter, "description"),
@@ -76,15 +84,14 @@ impl<'a, 'd, 's> Fields<'a, 'd, 's> {
         values.get_mut(MAX_VALUES_SHOWN).into_iter().for_each(|last| "…".clone_into(last));
         facts.extend((!values.is_empty()).then(|| format!("one of {}", values.join(" "))));
         facts.extend(self.repeat_mark(schema));
-        let description = description
-            .or(text(schema, "description"))
-            .or(text(target, "description"))
-            .map(|text| self.document.phrase(text))
-            .transpose()?;
+        let source = description.or(text(schema, "description")).or(text(target, "description"));
+        let with_code = source.filter(|text| text.contains("```") || text.contains("~~~") || text.contains("<pre"));
+        let description = source.filter(|_| with_code.is_none()).map(|text| self.document.phrase(text)).transpose()?;
         let facts = if facts.is_empty() { String::new() } else { format!(" ({})", facts.join(", ")) };
         let description =
             description.filter(|text| !text.is_empty()).map(|text| format!(": {text}")).unwrap_or_default();
         self.writer.prose_line(depth * 2, &format!("- {name}{facts}{description}"));
+        with_code.map_or(Ok(()), |text| super::operation::write_description(text, self.writer, self.document))?;
         self.children(schema, depth + 1)
     }
 

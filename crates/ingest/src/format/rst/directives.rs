@@ -40,7 +40,10 @@ impl Parser<'_, '_, '_> {
         };
         match name {
             _ if UNSHOWN.contains(&name) || option("hide").is_some() => {}
-            _ if element.is_hidden() => self.document.note_if_private(&element),
+            _ if element.is_hidden() => {
+                self.document.note_if_private(&element);
+                self.hides_next = name == "rst-class" && content.is_empty();
+            }
             "highlight" => argument.clone_into(&mut self.highlight),
             "code" | "code-block" | "sourcecode" | "parsed-literal" | "code-tab" | "doctest" | "testcode"
             | "testoutput" | "mermaid" => {
