@@ -24,5 +24,3 @@ server:
   - prompts-get-with-args
   - prompts-get-embedded-resource
   - prompts-get-with-image
-  # This only warns that the server gives no session id, which the revision leaves optional.
-  - server-sse-multiple-streams

@@ -1,7 +1,7 @@
 //! A whole tree, read into editions.
 
 use std::collections::btree_map::Entry;
-use std::collections::{BTreeMap, HashMap, HashSet};
+use std::collections::{BTreeMap, BTreeSet, HashMap, HashSet};
 use std::path::Path;
 use std::sync::Arc;
 
@@ -57,6 +57,8 @@ pub struct Edition {
     pub language: Language,
     /// In order of path.
     pub pages: Vec<(Audience, Page)>,
+    /// The paths of files that are drafts, or were withheld.
+    pub withheld: BTreeSet<String>,
 }
 
 #[derive(Clone, Debug, Serialize)]
@@ -164,9 +166,12 @@ impl Site {
 
     /// Keeps one page for each URI.
     fn gather<'p>(&mut self, outcomes: impl Iterator<Item = (&'p Placed<'p>, Vec<Outcome>)>, project: &Project) {
-        let mut editions = BTreeMap::<_, BTreeMap<_, (&Placed<'_>, Audience, Box<Page>)>>::new();
+        let mut editions = BTreeMap::<_, (BTreeMap<_, (&Placed<'_>, Audience, Box<Page>)>, BTreeSet<_>)>::new();
         for (placed, outcomes) in outcomes {
-            let pages = editions.entry((placed.version.clone(), placed.language.clone())).or_default();
+            let (pages, withheld) = editions.entry((placed.version.clone(), placed.language.clone())).or_default();
+            withheld.extend(
+                outcomes.iter().all(|outcome| !matches!(outcome, Outcome::Page(..))).then(|| placed.path.clone()),
+            );
             for outcome in outcomes {
                 match outcome {
                     Outcome::Warning(warning) => self.warnings.push(warning),
@@ -188,8 +193,8 @@ impl Site {
                 }
             }
         }
-        for ((version, language), pages) in editions {
-            let mut edition = Edition { version, language, pages: Vec::new() };
+        for ((version, language), (pages, withheld)) in editions {
+            let mut edition = Edition { version, language, pages: Vec::new(), withheld };
             for (path, (Placed { file, .. }, audience, page)) in pages {
                 self.warnings.extend(
                     audience

@@ -19,6 +19,11 @@ impl Grant {
     pub fn authorize<'a>(&'a self, library: &'a Library, tool: Tool) -> Result<Access<'a>, Denied> {
         if self.may_use(tool) { Ok(Access { grant: self, library }) } else { Err(Denied) }
     }
+
+    /// Whether it has any page, with whichever tool.
+    pub fn reads_anything(&self, library: &Library) -> bool {
+        Access { grant: self, library }.projects().next().is_some()
+    }
 }
 
 /// Proof that a grant may read in some way.
@@ -76,9 +81,14 @@ impl<'a> Access<'a> {
         self.library.shelves.keys().filter_map(move |project| self.project(project))
     }
 
+    pub fn scopes(self) -> impl Iterator<Item = Scope> {
+        self.projects().flat_map(|project| project.versions).flat_map(|version| version.scopes)
+    }
+
     /// The scope in which `uri` would be, if the reader has anything there.
     pub fn scope_of(self, uri: &PageUri) -> Option<Scope> {
-        let deployment = self.library.shelves.get(&uri.project)?.deployments.get(&uri.version)?;
+        let (_, deployment) =
+            self.deployments(self.library.shelves.get(&uri.project)?).find(|(version, _)| **version == uri.version)?;
         self.scope(&uri.project, &uri.version, deployment, &uri.language)
     }
 
@@ -117,9 +127,8 @@ impl<'a> Access<'a> {
 
     fn project(self, name: &Project) -> Option<HeldProject<'a>> {
         let (name, shelf) = self.library.shelves.get_key_value(name)?;
-        let versions: Vec<_> = shelf
-            .deployments
-            .iter()
+        let versions: Vec<_> = self
+            .deployments(shelf)
             .filter_map(|(version, deployment)| {
                 let languages = deployment.languages.keys();
                 let scopes: Vec<_> =
@@ -128,6 +137,17 @@ impl<'a> Access<'a> {
             })
             .collect();
         (!versions.is_empty()).then_some(HeldProject { name, versions, shelf })
+    }
+
+    /// The live ones, or just the one that the grant is bound to.
+    fn deployments(self, shelf: &'a Shelf) -> impl Iterator<Item = (&'a Version, &'a Deployment)> {
+        let bound = self.grant.limits.deployment.as_deref();
+        let drafts = shelf.drafts.iter().filter(move |_| bound.is_some()).map(|(version, draft)| (version, draft));
+        shelf
+            .deployments
+            .iter()
+            .chain(drafts)
+            .filter(move |(_, deployment)| bound.is_none_or(|id| *deployment.id.0 == *id))
     }
 
     /// The decision: the shards of one deployment and language that this grant opens.

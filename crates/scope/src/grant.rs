@@ -97,6 +97,8 @@ pub struct KeyLimits {
     pub languages: Limit<Language>,
     pub groups: BTreeSet<Group>,
     pub tools: Limit<Tool>,
+    /// The id of the only deployment that it reads, while that is a draft or live.
+    pub deployment: Option<String>,
 }
 
 impl KeyLimits {
@@ -137,6 +139,11 @@ impl Grant {
             member_of: if is_member { user.projects.clone() } else { Limit::nothing() },
             limits: KeyLimits { groups: key.groups.intersection(&user.groups).cloned().collect(), ..key.clone() },
         }
+    }
+
+    /// A token has no limits of its own.
+    pub fn for_user(tenant: Tenant, user: &UserAccess) -> Self {
+        Self::for_key(tenant, &KeyLimits { groups: user.groups.clone(), ..KeyLimits::default() }, user)
     }
 
     /// Whoever launched the process: a member of `projects`, in no group.

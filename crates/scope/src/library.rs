@@ -15,6 +15,8 @@ pub struct Shelf {
     pub default_version: Option<Version>,
     pub main_language: Option<Language>,
     pub deployments: BTreeMap<Version, Deployment>,
+    /// Only a key that is bound to one reads it.
+    pub drafts: Vec<(Version, Deployment)>,
 }
 
 #[derive(Clone, Debug)]

@@ -1,4 +1,6 @@
 mod audit;
+mod deployment;
+mod emergency;
 mod key;
 mod parity;
 mod publish;
@@ -29,12 +31,27 @@ pub(crate) enum Command {
     /// Search as an agent would
     #[command(after_help = "Example:\n  scopewell search \"how do I rotate a key\" --as key_3f9a1c0b7e52d846")]
     Search(search::Search),
-    /// Create, list and revoke keys
+    /// List, promote and roll back deployments
+    #[command(subcommand)]
+    Deployment(deployment::DeploymentCommand),
+    /// Retire a version, or reinstate one
+    #[command(subcommand)]
+    Version(deployment::VersionCommand),
+    /// Move a project to another tenant
+    #[command(subcommand)]
+    Project(deployment::ProjectCommand),
+    /// Create, list, rotate and revoke keys
     #[command(subcommand)]
     Key(key::KeyCommand),
-    /// Add, change and list users
+    /// Add, change, disable and sign out users
     #[command(subcommand)]
     User(user::UserCommand),
+    /// Revoke an identity provider's token
+    #[command(subcommand)]
+    Token(emergency::TokenCommand),
+    /// Stop serving a tenant, or all of them, from the next request on
+    #[command(after_help = "Example:\n  scopewell lockdown on --all")]
+    Lockdown(emergency::Lockdown),
     /// Read and check the audit log
     #[command(subcommand)]
     Audit(audit::AuditCommand),
@@ -48,13 +65,29 @@ pub(crate) enum Verdict {
 
 impl Command {
     pub(crate) fn run(self, flags: GlobalFlags, output: Output) -> Result<Verdict, Problem> {
-        let context = Context::open(flags, output, matches!(self, Self::Audit(_) | Self::Parity(_)))?;
+        let needs_database = matches!(self, Self::Audit(_) | Self::Parity(_) | Self::Lockdown(_) | Self::Token(_));
+        let context = Context::open(flags, output, needs_database)?;
+        let store = std::sync::Arc::clone(&context.store);
+        let verdict = self.run_in(context);
+        // A log that was just found to be bad is not signed. Otherwise the next checkpoint covers what this one misses.
+        if !matches!(verdict, Ok(Verdict::Finding)) {
+            let _ = store.checkpoint();
+        }
+        verdict
+    }
+
+    fn run_in(self, context: Context) -> Result<Verdict, Problem> {
         match self {
             Self::Serve(serve) => serve.run(context)?,
             Self::Publish(publish) => publish.run(&context)?,
             Self::Search(search) => search.run(&context)?,
+            Self::Deployment(deployment) => deployment.run(&context)?,
+            Self::Version(version) => version.run(&context)?,
+            Self::Project(project) => project.run(&context)?,
             Self::Key(key) => key.run(&context)?,
             Self::User(user) => user.run(&context)?,
+            Self::Token(token) => token.run(&context)?,
+            Self::Lockdown(lockdown) => lockdown.run(&context)?,
             Self::Parity(parity) => return parity.run(&context),
             Self::Audit(audit) => return audit.run(&context),
         }

@@ -15,6 +15,14 @@ pub(crate) fn parse_duration(text: &str) -> Result<SignedDuration, String> {
     duration.filter(SignedDuration::is_positive).ok_or_else(|| "it must be longer than nothing".to_owned())
 }
 
+pub(crate) fn parse_overlap(text: &str) -> Result<SignedDuration, String> {
+    if text == "0" || text.parse::<Span>().is_ok_and(|span| span.is_zero()) {
+        Ok(SignedDuration::ZERO)
+    } else {
+        parse_duration(text)
+    }
+}
+
 pub(crate) fn parse_period(text: &str) -> Result<Period, String> {
     period_at(text, Timestamp::now())
 }

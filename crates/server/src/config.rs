@@ -1,11 +1,15 @@
 //! The configuration file. A key that is not known is an error, since it may be a misspelt safeguard.
 
-use std::num::NonZeroU32;
-use std::path::Path;
+mod issuer;
+
+use std::collections::BTreeMap;
+use std::num::{NonZeroU16, NonZeroU32};
+use std::path::{Path, PathBuf};
 use std::str::FromStr;
 
+pub(crate) use issuer::{IssuerConfig, ProjectChoice, is_confidential};
 use scopewell_egress::Destination;
-use scopewell_store::{Durability, Redaction};
+use scopewell_store::{Durability, ExportFormat, Redaction, Venue};
 use serde::de::Error as _;
 use serde::{Deserialize, Deserializer};
 use url::Url;
@@ -18,6 +22,8 @@ pub struct Config {
     pub server: ServerConfig,
     pub audit: AuditConfig,
     pub egress: EgressConfig,
+    #[serde(rename = "issuer")]
+    pub issuers: Vec<IssuerConfig>,
 }
 
 #[derive(Clone, Debug, Deserialize)]
@@ -27,6 +33,10 @@ pub struct ServerConfig {
     #[serde(deserialize_with = "web_url")]
     pub public_url: Option<Url>,
     pub rate_limit: RateLimit,
+    pub user_rate_limit: Option<RateLimit>,
+    pub anonymous_rate_limit: Option<RateLimit>,
+    /// A key works only in the environment that it was made for.
+    pub environment: String,
     pub cache_mib: u32,
 }
 
@@ -35,23 +45,51 @@ pub struct ServerConfig {
 pub struct AuditConfig {
     pub sync: Durability,
     pub redact: Redaction,
+    pub retention_days: Option<NonZeroU16>,
+    pub push: Option<PushConfig>,
+}
+
+#[derive(Clone, Debug, Deserialize)]
+#[serde(deny_unknown_fields)]
+pub struct PushConfig {
+    pub url: Url,
+    #[serde(default)]
+    pub format: ExportFormat,
+    #[serde(default)]
+    pub headers: BTreeMap<String, SecretSource>,
+}
+
+/// A secret is never written in the configuration itself. It is read at each use, so a file can be replaced.
+#[derive(Clone, Debug, Deserialize)]
+#[serde(rename_all = "lowercase", expecting = "{ env = \"NAME\" } or { file = \"PATH\" }")]
+pub enum SecretSource {
+    Env(String),
+    File(PathBuf),
 }
 
 #[derive(Clone, Debug, Default, Deserialize)]
 #[serde(default, deny_unknown_fields)]
 pub struct EgressConfig {
-    /// Hosts that a publish may contact besides its source, at any address.
+    /// Hosts that may be contacted besides a publish's source and an issuer's own, at any address.
     pub allow: Vec<Destination>,
 }
 
-/// Requests a second for each key and each anonymous address.
+/// Requests a second.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub struct RateLimit(pub(crate) Option<NonZeroU32>);
 
 impl Default for ServerConfig {
     fn default() -> Self {
         let rate_limit = RateLimit(NonZeroU32::new(200));
-        Self { listen: "127.0.0.1:7878".to_owned(), public_url: None, rate_limit, cache_mib: 512 }
+        Self {
+            listen: "127.0.0.1:7878".to_owned(),
+            public_url: None,
+            rate_limit,
+            user_rate_limit: None,
+            anonymous_rate_limit: None,
+            environment: "default".to_owned(),
+            cache_mib: 512,
+        }
     }
 }
 
@@ -63,10 +101,56 @@ impl Config {
                 "name a UTF-8 TOML file with --config",
             )
         })?;
-        toml::from_str(&text).map_err(|error: toml::de::Error| {
-            let message = format!("the configuration {} is wrong: {}", file.display(), error.to_string().trim_end());
-            Problem::new(message, "correct that line; docs/configuration.md lists every key")
+        // Only the place is quoted, since the line may hold a secret that was put there by mistake.
+        let locate = |error: toml::de::Error| {
+            let line =
+                error.span().and_then(|span| text.get(..span.start)).unwrap_or_default().matches('\n').count() + 1;
+            let cause = if error.message().contains("expected `env` or `file`") {
+                "a secret is given as { env = \"NAME\" } or { file = \"PATH\" }"
+            } else {
+                error.message()
+            };
+            format!("at line {line}, {cause}")
+        };
+        let config = toml::from_str::<Self>(&text).map_err(locate).and_then(|config| config.check().map(|()| config));
+        config.map_err(|cause| {
+            Problem::new(
+                format!("the configuration {} is wrong: {cause}", file.display()),
+                "correct that; docs/configuration.md lists every key",
+            )
         })
+    }
+
+    pub fn venue(&self) -> Venue {
+        let audience = self.server.public_url.as_ref().map(|url| url.as_str().trim_end_matches('/').to_owned());
+        Venue { environment: self.server.environment.clone(), audience }
+    }
+
+    /// Finds a missing secret when the server starts, and not at the first request that needs it.
+    pub fn check_secrets(&self) -> Result<(), Problem> {
+        let mut sources = self.issuers.iter().filter_map(|issuer| Some(&issuer.introspection.as_ref()?.secret));
+        sources
+            .try_for_each(|source| source.read().map(drop))
+            .map_err(|cause| Problem::new(cause, "provide the secret that the configuration names"))
+    }
+
+    fn check(&self) -> Result<(), String> {
+        if self.audit.push.as_ref().is_some_and(|push| !is_confidential(&push.url)) {
+            return Err("the `url` of [audit.push] must be https, or http on loopback".to_owned());
+        }
+        self.issuers.iter().enumerate().try_for_each(|(number, issuer)| issuer.check(self.issuers.split_at(number).0))
+    }
+}
+
+impl SecretSource {
+    pub(crate) fn read(&self) -> Result<String, String> {
+        let secret = match self {
+            Self::Env(name) => std::env::var(name).map_err(|_| format!("the variable {name} is not set"))?,
+            Self::File(file) => {
+                std::fs::read_to_string(file).map_err(|error| format!("cannot read {}: {error}", file.display()))?
+            }
+        };
+        Ok(secret.trim().to_owned())
     }
 }
 

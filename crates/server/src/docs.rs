@@ -1,4 +1,4 @@
-//! The documentation server: four tools, and the same pages as resources.
+//! The documentation server: four tools, and the same pages as resources, in prompts and in subscriptions.
 
 mod arguments;
 mod completion;
@@ -6,12 +6,16 @@ mod cursor;
 mod envelope;
 mod get_page;
 mod listing;
+mod prompts;
 mod reading;
 mod resources;
 mod search_pages;
+mod subscriptions;
 mod tools;
 
 pub(crate) use completion::complete;
+pub(crate) use prompts::{get_prompt, is_prompt, list_prompts};
 pub(crate) use reading::Reading;
 pub(crate) use resources::{list_resources, list_templates, read_resource};
+pub(crate) use subscriptions::{Change, Interests, changes, listen, listen_to_session, subscribe, unsubscribe};
 pub(crate) use tools::{call_tool, list_tools};

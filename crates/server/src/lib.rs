@@ -2,7 +2,10 @@
 
 mod config;
 mod docs;
+mod log_keeping;
 mod mcp;
+mod oauth;
+mod outbound;
 mod pipeline;
 mod problem;
 mod publish;
@@ -10,6 +13,7 @@ mod transport;
 mod watch;
 
 pub use config::{Config, RateLimit, parse_web_url};
+pub use log_keeping::{Pusher, keep_log};
 pub use pipeline::{Caller, Incoming, LocalReader, Node, Outgoing};
 pub use problem::{Problem, runtime};
 pub use publish::{DryRun, Origin, PublishReport, Publisher, describe_parity, project_name_for};

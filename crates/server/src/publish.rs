@@ -22,6 +22,7 @@ pub struct Publisher {
     pub actor: Actor,
     pub origin: Origin,
     pub options: Options,
+    pub is_draft: bool,
 }
 
 pub enum Origin {
@@ -100,10 +101,20 @@ impl Publisher {
             })?;
         }
         let site = site?;
-        let publication =
-            Publication { project, site: &site, visibility: *visibility, source: self.source(), mirror, progress };
+        let publication = Publication {
+            project,
+            site: &site,
+            visibility: *visibility,
+            source: self.source(),
+            mirror,
+            is_draft: self.is_draft,
+            progress,
+        };
         let live = store.publish(actor, &publication)?;
-        Ok(PublishReport::of(project, site, live, version.is_none() && language.is_none()))
+        Ok(PublishReport {
+            draft: self.is_draft,
+            ..PublishReport::of(project, site, live, version.is_none() && language.is_none())
+        })
     }
 
     fn name(&self) -> Cow<'_, str> {

@@ -3,6 +3,7 @@
 mod direct;
 mod hosts;
 mod http;
+mod routes;
 mod stdio;
 
 pub use direct::call_tool;

@@ -113,6 +113,7 @@ fn reader() -> impl Strategy<Value = Reader> {
 
 fn requests(corpus: &BTreeMap<Place, Document>, queries: &[String]) -> Vec<(&'static str, Value)> {
     let call = |tool: &str, arguments| ("tools/call", json!({"name": tool, "arguments": arguments}));
+    let prompt = |name: &str, arguments| ("prompts/get", json!({"name": name, "arguments": arguments}));
     let mut requests = vec![call("list_projects", json!({}))];
     requests.extend(
         ["tools/list", "prompts/list", "resources/list", "resources/templates/list"].map(|method| (method, json!({}))),
@@ -131,13 +132,17 @@ fn requests(corpus: &BTreeMap<Place, Document>, queries: &[String]) -> Vec<(&'st
             json!({"query": query, "project": project, "version": version, "language": language}),
         ));
     }
+    requests.extend(queries.iter().map(|query| prompt("answer_from_docs", json!({"question": query}))));
+    requests.extend(PROJECTS.iter().map(|project| {
+        prompt("compare_versions", json!({"project": project, "from": VERSIONS[0], "to": VERSIONS[1]}))
+    }));
     let reference = json!({"type": "ref/resource", "uri": "docs://{project}/{version}/{language}/{+path}"});
     for name in ["project", "version", "language", "path"] {
         requests.push(("completion/complete", json!({"ref": reference, "argument": {"name": name, "value": ""}})));
     }
     for (project, version, language, path) in corpus.keys().step_by(corpus.len() / 15 + 1) {
         let uri = json!({"uri": format!("docs://{project}/{version}/{language}/{path}")});
-        requests.extend([call("get_page", uri.clone()), ("resources/read", uri)]);
+        requests.extend([call("get_page", uri.clone()), prompt("explain_page", uri.clone()), ("resources/read", uri)]);
     }
     requests
 }
@@ -159,7 +164,12 @@ fn publish(store: &Store, actor: &Actor, corpus: &BTreeMap<Place, Document>) {
                 (audience, Page::new(path.parse().unwrap(), title.clone(), text.clone()))
             });
             let (_, version, language, _) = edition[0].0;
-            Edition { version: version.parse().unwrap(), language: language.parse().unwrap(), pages: pages.collect() }
+            Edition {
+                version: version.parse().unwrap(),
+                language: language.parse().unwrap(),
+                pages: pages.collect(),
+                withheld: Default::default(),
+            }
         });
         // One project declares defaults, which a reader may not have.
         let name = project[0].0.0;
@@ -174,6 +184,7 @@ fn publish(store: &Store, actor: &Actor, corpus: &BTreeMap<Place, Document>) {
             visibility: Visibility::Mixed,
             source: Source::named(b""),
             mirror: false,
+            is_draft: false,
         };
         store.publish(actor, &publication).unwrap();
     }
@@ -199,7 +210,9 @@ async fn replies(corpus: &BTreeMap<Place, Document>, reader: &Reader, requests: 
             user: user.parse().unwrap(),
             client: None,
             limits,
+            venue: Config::default().venue(),
             lifetime: jiff::SignedDuration::from_hours(1),
+            rotation_interval: jiff::SignedDuration::from_hours(1),
         };
         Caller::Key { secret: SecretDigest::of(&store.create_key(&actor, &request).unwrap().secret), endpoint: None }
     };

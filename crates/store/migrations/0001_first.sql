@@ -1,32 +1,73 @@
 -- Times are microseconds since 1970 in UTC. Digests are SHA-256.
 
--- Raised in the same transaction as any change to the tenant's keys, users or deployments.
+-- `epoch` is raised in the same transaction as any change to the tenant's access. The row '*' is for all tenants.
 CREATE TABLE epochs (
-    tenant TEXT PRIMARY KEY,
-    epoch  INTEGER NOT NULL
+    tenant         TEXT PRIMARY KEY,
+    epoch          INTEGER NOT NULL,
+    locked_down    INTEGER NOT NULL,
+    ended_sessions INTEGER NOT NULL
 ) STRICT;
 
 CREATE TABLE users (
-    tenant     TEXT NOT NULL,
-    name       TEXT NOT NULL,
-    access     TEXT NOT NULL,
-    created_at INTEGER NOT NULL,
+    tenant               TEXT NOT NULL,
+    name                 TEXT NOT NULL,
+    access               TEXT NOT NULL,
+    issuer               TEXT,
+    projects_from_issuer INTEGER NOT NULL,
+    groups_from_issuer   INTEGER NOT NULL,
+    disabled             INTEGER NOT NULL,
+    signed_out_at        INTEGER,
+    created_at           INTEGER NOT NULL,
     PRIMARY KEY (tenant, name)
 ) STRICT;
 
 CREATE TABLE keys (
-    id            TEXT PRIMARY KEY,
-    tenant        TEXT NOT NULL,
-    user_name     TEXT NOT NULL,
-    client        TEXT NOT NULL,
-    secret_digest BLOB NOT NULL UNIQUE,
-    limits        TEXT NOT NULL,
-    created_at    INTEGER NOT NULL,
-    expires_at    INTEGER NOT NULL,
-    revoked_at    INTEGER,
+    id              TEXT PRIMARY KEY,
+    tenant          TEXT NOT NULL,
+    user_name       TEXT NOT NULL,
+    client          TEXT NOT NULL,
+    secret_digest   BLOB NOT NULL UNIQUE,
+    limits          TEXT NOT NULL,
+    environment     TEXT NOT NULL,
+    audience        TEXT,
+    created_at      INTEGER NOT NULL,
+    expires_at      INTEGER NOT NULL,
+    rotation_due_at INTEGER NOT NULL,
+    replaced_by     TEXT,
+    revoked_at      INTEGER,
+    last_used_at    INTEGER,
     FOREIGN KEY (tenant, user_name) REFERENCES users (tenant, name)
 ) STRICT;
 CREATE INDEX keys_by_user ON keys (tenant, user_name);
+
+CREATE TABLE revoked_tokens (
+    tenant     TEXT NOT NULL,
+    id         TEXT NOT NULL,
+    revoked_at INTEGER NOT NULL,
+    PRIMARY KEY (tenant, id)
+) STRICT;
+
+CREATE TABLE used_once (
+    digest     BLOB PRIMARY KEY,
+    expires_at INTEGER NOT NULL
+) STRICT, WITHOUT ROWID;
+CREATE INDEX used_once_by_expiry ON used_once (expires_at);
+
+CREATE TABLE sessions (
+    id         TEXT PRIMARY KEY,
+    tenant     TEXT NOT NULL,
+    owner      TEXT NOT NULL,
+    expires_at INTEGER NOT NULL
+) STRICT;
+CREATE INDEX sessions_by_owner ON sessions (tenant, owner, expires_at);
+CREATE INDEX sessions_by_expiry ON sessions (expires_at);
+
+CREATE TABLE subscriptions (
+    session     TEXT NOT NULL REFERENCES sessions (id) ON DELETE CASCADE,
+    uri         TEXT NOT NULL,
+    fingerprint INTEGER NOT NULL,
+    PRIMARY KEY (session, uri)
+) STRICT, WITHOUT ROWID;
 
 CREATE TABLE projects (
     tenant          TEXT NOT NULL,
@@ -90,8 +131,13 @@ CREATE TABLE deployments (
     version    TEXT NOT NULL,
     -- Counts the version's deployments from 1, so that their order does not rest on a clock.
     number     INTEGER NOT NULL,
+    -- draft, live, past or retired. A retired version has only retired deployments.
     state      TEXT NOT NULL,
     created_at INTEGER NOT NULL,
+    -- The deployment that was live before it, and the defaults that its site declared.
+    replaces        TEXT,
+    default_version TEXT,
+    main_language   TEXT,
     UNIQUE (tenant, project, version, number),
     FOREIGN KEY (tenant, project) REFERENCES projects (tenant, name)
 ) STRICT;
@@ -104,6 +150,8 @@ CREATE TABLE editions (
     language   TEXT NOT NULL,
     visibility TEXT NOT NULL,
     source     BLOB NOT NULL,
+    -- Paths that the source had but did not publish, as JSON. Bringing one back widens it.
+    withheld   TEXT NOT NULL,
     PRIMARY KEY (deployment, language)
 ) STRICT;
 
@@ -121,8 +169,9 @@ CREATE INDEX placements_by_shard ON placements (tenant, shard);
 
 -- `body` is the event as JSON. `tenant`, `time`, `user_name` and `outcome` repeat its fields for queries.
 -- `link` is the digest of the chain's previous link and this event's `digest`.
+-- An erased event has the outcome 'erased', and a seal for its body.
 CREATE TABLE audit_events (
-    id        INTEGER PRIMARY KEY,
+    id        INTEGER PRIMARY KEY AUTOINCREMENT,
     tenant    TEXT NOT NULL,
     time      INTEGER NOT NULL,
     user_name TEXT,
@@ -134,3 +183,16 @@ CREATE TABLE audit_events (
     body      TEXT NOT NULL
 ) STRICT;
 CREATE INDEX audit_events_by_time ON audit_events (tenant, time);
+
+-- `seal` is set on the oldest one when those before it are pruned.
+CREATE TABLE audit_checkpoints (
+    number INTEGER PRIMARY KEY,
+    time   INTEGER NOT NULL,
+    body   TEXT NOT NULL,
+    seal   TEXT
+) STRICT;
+
+CREATE TABLE audit_receivers (
+    receiver    BLOB PRIMARY KEY,
+    last_record INTEGER NOT NULL
+) STRICT;

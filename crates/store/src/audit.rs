@@ -1,8 +1,13 @@
 //! One event schema for every request, denial and admin action.
 
 mod chain;
+mod checkpoint;
+mod erasure;
+mod export;
+mod feed;
 mod query;
 mod redaction;
+mod verify;
 
 use std::hash::{BuildHasher, RandomState};
 use std::sync::LazyLock;
@@ -13,9 +18,12 @@ use scopewell_scope::Tenant;
 use serde::{Deserialize, Serialize};
 
 pub(crate) use chain::Chain;
-pub use chain::{ChainReport, Fault};
+pub use checkpoint::Checkpoint;
+pub use export::ExportFormat;
+pub use feed::Unsent;
 pub use query::EventFilter;
 pub use redaction::{Field, Redaction};
+pub use verify::{ChainReport, Fault};
 
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
 pub struct Event {

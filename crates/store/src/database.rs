@@ -39,7 +39,8 @@ pub(crate) fn connect(file: &Path) -> Result<Connection, StoreError> {
         pauses < BUSY_PAUSES
     }))?;
     connection.set_prepared_statement_cache_capacity(64);
-    connection.execute_batch("PRAGMA foreign_keys = ON; PRAGMA journal_size_limit = 16777216")?;
+    connection
+        .execute_batch("PRAGMA foreign_keys = ON; PRAGMA secure_delete = ON; PRAGMA journal_size_limit = 16777216")?;
     set_durability(&connection, Durability::Normal)?;
     Ok(connection)
 }

@@ -1,8 +1,9 @@
 //! Deployments as rows.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
 
 use rusqlite::{Connection, Row, params};
+use scopewell_ingest::Site;
 use scopewell_scope::{
     Deployment, DeploymentId, Language, Library, Placement, Project, ShardId, Shelf, Tenant, Version, Visibility,
 };
@@ -13,11 +14,13 @@ use crate::secret::random_id;
 
 /// For each version. Older ones are deleted, and with them the pages that nothing else uses.
 const PAST_DEPLOYMENTS_KEPT: i64 = 5;
+const DRAFTS_KEPT: i64 = 20;
 
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub(crate) struct StoredEdition {
     pub(crate) visibility: Visibility,
     pub(crate) source: [u8; 32],
+    pub(crate) withheld: BTreeSet<String>,
     /// Sorted.
     pub(crate) placements: Vec<Placement>,
 }
@@ -27,14 +30,19 @@ pub(crate) type Editions = BTreeMap<Language, StoredEdition>;
 pub(crate) fn library(sql: &Connection, tenant: &Tenant) -> Result<Library, StoreError> {
     let shelves = sql.all("SELECT * FROM projects WHERE tenant = ?1", [tenant.as_str()], |row| {
         let project = row.parsed("name")?;
-        let deployments = live(sql, tenant, &project)?.into_iter().map(|(version, (id, editions))| {
-            let languages = editions.into_iter().map(|(language, edition)| (language, edition.placements)).collect();
-            (version, Deployment { id, languages })
-        });
+        let named = |state| {
+            let stored = in_state(sql, tenant, &project, state)?.into_iter();
+            Ok::<_, StoreError>(stored.map(|(version, (id, editions))| {
+                let languages =
+                    editions.into_iter().map(|(language, edition)| (language, edition.placements)).collect();
+                (version, Deployment { id, languages })
+            }))
+        };
         let shelf = Shelf {
             default_version: row.nullable("default_version", Columns::parsed)?,
             main_language: row.nullable("main_language", Columns::parsed)?,
-            deployments: deployments.collect(),
+            deployments: named("live")?.collect(),
+            drafts: named("draft")?.collect(),
         };
         Ok((project, shelf))
     })?;
@@ -47,12 +55,23 @@ pub(crate) fn live(
     tenant: &Tenant,
     project: &Project,
 ) -> Result<BTreeMap<Version, (DeploymentId, Editions)>, StoreError> {
+    Ok(in_state(sql, tenant, project, "live")?.into_iter().collect())
+}
+
+type Stored = (Version, (DeploymentId, Editions));
+
+pub(crate) fn in_state(
+    sql: &Connection,
+    tenant: &Tenant,
+    project: &Project,
+    state: &str,
+) -> Result<Vec<Stored>, StoreError> {
     let read = |row: &Row<'_>| {
         let id = row.text("id")?;
         Ok((row.parsed("version")?, (DeploymentId(id.into()), editions(sql, id)?)))
     };
-    let statement = "SELECT id, version FROM deployments WHERE tenant = ?1 AND project = ?2 AND state = 'live'";
-    Ok(sql.all(statement, [tenant.as_str(), project.as_str()], read)?.into_iter().collect())
+    let statement = "SELECT id, version FROM deployments WHERE tenant = ?1 AND project = ?2 AND state = ?3";
+    sql.all(statement, [tenant.as_str(), project.as_str(), state], read)
 }
 
 fn editions(sql: &Connection, deployment: &str) -> Result<Editions, StoreError> {
@@ -65,41 +84,65 @@ fn editions(sql: &Connection, deployment: &str) -> Result<Editions, StoreError> 
         placements.sort();
         Ok((
             row.parsed("language")?,
-            StoredEdition { visibility: row.parsed("visibility")?, source: row.get("source")?, placements },
+            StoredEdition {
+                visibility: row.parsed("visibility")?,
+                source: row.get("source")?,
+                withheld: row.json("withheld")?,
+                placements,
+            },
         ))
     })?;
     Ok(editions.into_iter().collect())
 }
 
-/// Makes `editions` the version's live deployment.
-pub(crate) fn replace(
+/// Makes a deployment its version's live one. A draft that goes live brings its site's defaults with it.
+pub(crate) fn make_live(sql: &Connection, id: &str, is_draft: bool) -> Result<(), StoreError> {
+    let replaced: Option<String> = sql.first(
+"UPDATE deployments SET state = 'past' WHERE state = 'live' AND (tenant, project, version) = (SELECT tenant, project, version FROM deployments WHERE id = ?1) RETURNING id",
+[id],
+|row| Ok(row.get(0)?),
+)?;
+    sql.run(
+        "UPDATE deployments SET state = 'live', replaces = CASE WHEN ?3 THEN ?2 ELSE replaces END WHERE id = ?1",
+        params![id, replaced, is_draft],
+    )?;
+    sql.run(
+"UPDATE projects SET default_version = COALESCE(d.default_version, projects.default_version), main_language = COALESCE(d.main_language, projects.main_language)
+         FROM deployments d WHERE ?2 AND d.id = ?1 AND d.tenant = projects.tenant AND d.project = name",
+params![id, is_draft],
+)?;
+    forget_oldest(sql, id, "past", PAST_DEPLOYMENTS_KEPT)
+}
+
+fn forget_oldest(sql: &Connection, sibling: &str, state: &str, kept: i64) -> Result<(), StoreError> {
+    let statement = "DELETE FROM deployments WHERE id IN (SELECT d.id FROM deployments d JOIN deployments s USING (tenant, project, version)
+        WHERE s.id = ?1 AND d.state = ?2 ORDER BY d.number DESC LIMIT -1 OFFSET ?3)";
+    sql.run(statement, params![sibling, state, kept]).map(drop)
+}
+
+/// Stores `editions` as a new draft of the version.
+pub(crate) fn add_draft(
     sql: &Connection,
     tenant: &Tenant,
     project: &Project,
     version: &Version,
     editions: &Editions,
+    site: &Site,
 ) -> Result<DeploymentId, StoreError> {
-    let (tenant, project, version) = (tenant.as_str(), project.as_str(), version.as_str());
-    let id = random_id("dep")?;
+    let (tenant, id) = (tenant.as_str(), random_id("dep")?);
+    let (default_version, main_language) =
+        (site.default_version.as_ref().map(Version::as_str), site.main_language.as_ref().map(Language::as_str));
     sql.run(
-        "UPDATE deployments SET state = 'past' WHERE tenant = ?1 AND project = ?2 AND version = ?3 AND state = 'live'",
-        [tenant, project, version],
-    )?;
-    sql.run(
-        "INSERT INTO deployments SELECT ?4, ?1, ?2, ?3, COALESCE(MAX(number), 0) + 1, 'live', ?5
+        "INSERT INTO deployments SELECT ?4, ?1, ?2, ?3, COALESCE(MAX(number), 0) + 1, 'draft', ?5, NULL, ?6, ?7
          FROM deployments WHERE tenant = ?1 AND project = ?2 AND version = ?3",
-        params![tenant, project, version, id, now()],
+        params![tenant, project.as_str(), version.as_str(), id, now(), default_version, main_language],
     )?;
-    sql.run(
-        "DELETE FROM deployments WHERE tenant = ?1 AND project = ?2 AND version = ?3 AND state = 'past'
-         AND number < (SELECT number FROM deployments WHERE id = ?4) - ?5",
-        params![tenant, project, version, id, PAST_DEPLOYMENTS_KEPT],
-    )?;
-    for (language, StoredEdition { visibility, source, placements }) in editions {
+    forget_oldest(sql, &id, "draft", DRAFTS_KEPT)?;
+    for (language, StoredEdition { visibility, source, withheld, placements }) in editions {
         let language = language.as_str();
         sql.run(
-            "INSERT INTO editions VALUES (?1, ?2, ?3, ?4, ?5)",
-            params![tenant, id, language, visibility.as_str(), source],
+            "INSERT INTO editions VALUES (?1, ?2, ?3, ?4, ?5, ?6)",
+            params![tenant, id, language, visibility.as_str(), source, to_json(withheld)?],
         )?;
         for Placement { audience, shard } in placements {
             sql.run(

@@ -20,6 +20,16 @@ pub enum StoreError {
     LedgerUnavailable,
     #[error("this tenant has no key with that id")]
     NoSuchKey,
+    #[error("this tenant has no such deployment that can be used")]
+    NoSuchDeployment,
+    #[error("that project has no such version")]
+    NoSuchVersion,
+    #[error("more readers could then open {} of its pages, such as {}", .0.len(), .0.iter().take(5).cloned().collect::<Vec<_>>().join(", "))]
+    WouldWiden(Vec<String>),
+    #[error("{cause}")]
+    Refused { cause: String, help: &'static str },
+    #[error("that checkpoint was edited, or was not signed with this data folder's secret")]
+    ForeignCheckpoint,
     #[error("this tenant has no project {0}")]
     NoSuchProject(Project),
     #[error("this tenant has no user {0}")]
@@ -41,6 +51,12 @@ impl StoreError {
             Self::Damaged(_) => "restore the data folder from a backup",
             Self::Random(_) => "run Scopewell where the getrandom system call is allowed",
             Self::NoSuchKey => "`scopewell key list` shows the ids; check --tenant and --data too",
+            Self::NoSuchDeployment | Self::NoSuchVersion => "`scopewell deployment list` shows what there is",
+            Self::WouldWiden(_) => "add --widen if that is what you want",
+            Self::Refused { help, .. } => help,
+            Self::ForeignCheckpoint => {
+                "give a file that `scopewell audit checkpoint` wrote here; if it is one, secret.key was replaced"
+            }
             Self::NoSuchProject(_) => "check its name, and --tenant and --data too",
             Self::NoSuchUser(_) => "`scopewell user list` shows the users, and `scopewell user add` adds one",
             Self::UserExists(_) => "change that user with `scopewell user set`",
@@ -53,9 +69,13 @@ impl StoreError {
     /// How the log records a refused change. A failure of the store itself cannot be recorded.
     pub(crate) fn outcome(&self) -> Option<Outcome> {
         match self {
-            Self::NoSuchKey | Self::NoSuchUser(_) | Self::NoSuchProject(_) => Some(Outcome::NotFound),
-            Self::UserExists(_) => Some(Outcome::Invalid),
-            Self::ExceedsUser { .. } => Some(Outcome::Denied),
+            Self::NoSuchKey
+            | Self::NoSuchDeployment
+            | Self::NoSuchVersion
+            | Self::NoSuchUser(_)
+            | Self::NoSuchProject(_) => Some(Outcome::NotFound),
+            Self::UserExists(_) | Self::Refused { .. } => Some(Outcome::Invalid),
+            Self::ExceedsUser { .. } | Self::WouldWiden(_) => Some(Outcome::Denied),
             _ => None,
         }
     }

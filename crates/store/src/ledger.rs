@@ -4,16 +4,19 @@
 //! on the current ones. A request that starts after a revocation returns joins a batch that closes later still,
 //! so it cannot be served on the old access.
 
-use std::collections::HashMap;
+use std::collections::{HashMap, HashSet};
 use std::sync::Arc;
+use std::time::{Duration, Instant};
 
 use tokio::sync::{mpsc, oneshot};
 
+use crate::database::Sql;
 use crate::snapshot::epoch;
-use crate::{Epoch, Event, Store, StoreError};
+use crate::{Epoch, Event, Outcome, Store, StoreError};
 
 const MAX_WAITING: usize = 8192;
 const MAX_BATCH: usize = 512;
+const LAST_USE_PRECISION: Duration = Duration::from_secs(10);
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 #[must_use = "a stale request must be decided again"]
@@ -26,7 +29,7 @@ pub enum Committed {
 pub struct Ledger(mpsc::Sender<Entry>);
 
 struct Entry {
-    event: Event,
+    event: Option<Event>,
     decided_on: Option<Epoch>,
     done: oneshot::Sender<Committed>,
 }
@@ -36,9 +39,9 @@ impl Ledger {
     pub fn start(store: Arc<Store>, on_failure: impl Fn(&StoreError) + Send + 'static) -> Self {
         let (sender, mut receiver) = mpsc::channel(MAX_WAITING);
         std::thread::spawn(move || {
-            let mut batch = Vec::new();
+            let (mut batch, mut uses) = (Vec::new(), RecentUses(HashSet::new(), Instant::now()));
             while receiver.blocking_recv_many(&mut batch, MAX_BATCH) > 0 {
-                if let Err(error) = commit_batch(&store, std::mem::take(&mut batch)) {
+                if let Err(error) = commit_batch(&store, std::mem::take(&mut batch), &mut uses) {
                     on_failure(&error);
                 }
             }
@@ -47,15 +50,16 @@ impl Ledger {
     }
 
     /// Records `event` if `decided_on` is still its tenant's epoch. `None` is for events that rest on no access.
-    pub async fn commit(&self, mut event: Event, decided_on: Option<Epoch>) -> Result<Committed, StoreError> {
-        event.policy = decided_on.as_ref().map(Epoch::to_string);
+    /// With no event, it only checks the epoch.
+    pub async fn commit(&self, mut event: Option<Event>, decided_on: Option<Epoch>) -> Result<Committed, StoreError> {
+        event.iter_mut().for_each(|event| event.policy = decided_on.as_ref().map(Epoch::to_string));
         let (done, committed) = oneshot::channel();
         self.0.try_send(Entry { event, decided_on, done }).map_err(|_| StoreError::LedgerUnavailable)?;
         committed.await.map_err(|_| StoreError::LedgerUnavailable)
     }
 }
 
-fn commit_batch(store: &Store, batch: Vec<Entry>) -> Result<(), StoreError> {
+fn commit_batch(store: &Store, batch: Vec<Entry>, uses: &mut RecentUses) -> Result<(), StoreError> {
     let answers = store.write_audit(|recording| {
         let mut epochs = HashMap::new();
         let mut answers = Vec::with_capacity(batch.len());
@@ -65,7 +69,9 @@ fn commit_batch(store: &Store, batch: Vec<Entry>) -> Result<(), StoreError> {
                 epochs.insert(tenant.clone(), epoch(recording.sql, tenant)?);
             }
             if decided_on.is_none_or(|stamp| epochs.get(&stamp.tenant) == Some(&stamp)) {
-                recording.append(event)?;
+                event
+                    .into_iter()
+                    .try_for_each(|event| uses.note(recording.sql, &event).and_then(|()| recording.append(event)))?;
                 answers.push((done, Committed::Recorded));
             } else {
                 answers.push((done, Committed::Stale));
@@ -78,4 +84,25 @@ fn commit_batch(store: &Store, batch: Vec<Entry>) -> Result<(), StoreError> {
         let _ = done.send(answer);
     }
     Ok(())
+}
+
+/// Keys whose use has been written down since a moment ago, so that a busy key does not cost a write each time.
+struct RecentUses(HashSet<String>, Instant);
+
+impl RecentUses {
+    fn note(&mut self, sql: &rusqlite::Connection, event: &Event) -> Result<(), StoreError> {
+        if self.1.elapsed() > LAST_USE_PRECISION {
+            *self = Self(HashSet::new(), Instant::now());
+        }
+        // An operator who looks through a key does not use it.
+        let is_use = event.outcome == Outcome::Allowed && event.client.as_deref() != Some("command line");
+        if let Some(id) = event.credential.as_ref().filter(|id| is_use && !self.0.contains(*id)) {
+            sql.run(
+                "UPDATE keys SET last_used_at = ?2 WHERE id = ?1",
+                rusqlite::params![id, event.time.as_microsecond()],
+            )?;
+            self.0.insert(id.clone());
+        }
+        Ok(())
+    }
 }

@@ -24,6 +24,8 @@ pub struct Publication<'a> {
     pub source: Source,
     /// Also withdraw what came from this source earlier and is no longer in it.
     pub mirror: bool,
+    /// Only a key that is bound to it reads it, until it is promoted.
+    pub is_draft: bool,
     pub progress: &'a Progress,
 }
 
@@ -31,7 +33,8 @@ pub struct Publication<'a> {
 #[derive(Clone, Debug)]
 pub struct PublishedVersion {
     pub name: Version,
-    pub deployment: String,
+    /// `None` if the version is retired, and so was skipped.
+    pub deployment: Option<String>,
     pub changed: bool,
     /// Languages that this publish did not hold, and that stay open more widely than its own ceiling.
     pub left_wider: Vec<(Language, Visibility)>,
@@ -48,7 +51,7 @@ impl Source {
 impl Store {
     /// Replaces the versions and languages that the site holds, all at once, and leaves the others.
     pub fn publish(&self, actor: &Actor, publication: &Publication<'_>) -> Result<Vec<PublishedVersion>, StoreError> {
-        let Publication { project, site, visibility, source, mirror, progress } = *publication;
+        let Publication { project, site, visibility, source, mirror, is_draft, progress } = *publication;
         let tenant = &actor.tenant;
         let _turn = self.take_turn(&format!("publish-{tenant}"))?;
 
@@ -63,7 +66,7 @@ impl Store {
         for (edition, plan) in site.editions.iter().zip(plans) {
             let mut placements: Vec<_> = plan.into_iter().map(|planned| planned.placement).collect();
             placements.sort();
-            let stored = StoredEdition { visibility, source: source.0, placements };
+            let stored = StoredEdition { visibility, source: source.0, withheld: edition.withheld.clone(), placements };
             held.entry(edition.version.clone()).or_default().insert(edition.language.clone(), stored);
         }
 
@@ -75,38 +78,45 @@ impl Store {
                 params![
                     tenant.as_str(),
                     project.as_str(),
-                    site.default_version.as_ref().map(Version::as_str),
-                    site.main_language.as_ref().map(Language::as_str)
+                    site.default_version.as_ref().filter(|_| !is_draft).map(Version::as_str),
+site.main_language.as_ref().filter(|_| !is_draft).map(Language::as_str)
                 ],
             )?;
             let mut live = deployments::live(recording.sql, tenant, project)?;
-            for version in live.keys() {
+            let retired = deployments::in_state(recording.sql, tenant, project, "retired")?;
+for version in live.keys().filter(|_| !is_draft) {
                 held.entry(version.clone()).or_default();
             }
 
             let mut versions = Vec::new();
             for (name, fresh) in held {
-                let before = live.remove(&name);
+                if retired.iter().any(|(version, _)| *version == name) {
+versions.push(PublishedVersion { name, deployment: None, changed: false, left_wider: Vec::new(), left_behind: Vec::new() });
+continue;
+}
+let before = live.remove(&name);
                 let mut editions = before.as_ref().map(|(_, editions)| editions.clone()).unwrap_or_default();
                 editions.retain(|_, edition| !(mirror && edition.source == source.0));
                 let behind = editions.iter().filter(|(language, edition)| edition.source == source.0 && !fresh.contains_key(language));
 let left_behind = behind.map(|(language, _)| language.clone()).collect();
 editions.extend(fresh);
-                editions.retain(|_, edition| !edition.placements.is_empty());
+                editions.retain(|_, edition| !(edition.placements.is_empty() && edition.withheld.is_empty()));
                 let wider = editions.iter().filter(|(_, edition)| edition.visibility > visibility);
                 let left_wider = wider.map(|(language, edition)| (language.clone(), edition.visibility)).collect();
                 let (id, changed) = match before {
-                    Some((id, unchanged)) if unchanged == editions => (id, false),
-                    _ => (deployments::replace(recording.sql, tenant, project, &name, &editions)?, true),
-                };
-                versions.push(PublishedVersion { name, deployment: id.0.to_string(), changed, left_wider, left_behind });
-            }
-
-            let changed: Vec<_> = versions.iter().filter(|version| version.changed).collect();
-            let made = changed.iter().map(|version| format!(", {} is {}", version.name, version.deployment));
-            event.detail = Some(format!("{} pages, visibility {visibility}{}", site.page_count(), made.collect::<String>()));
+Some((id, unchanged)) if unchanged == editions && !is_draft => (id, false),
+_ => (deployments::add_draft(recording.sql, tenant, project, &name, &editions, site)?, true),
+};
+if changed && !is_draft {
+deployments::make_live(recording.sql, &id.0, true)?;
+}
+versions.push(PublishedVersion { name, deployment: Some(id.0.to_string()), changed, left_wider, left_behind });
+}
+let changed: Vec<_> = versions.iter().filter(|version| version.changed).collect();
+            let made = changed.iter().map(|version| format!(", {} is {}", version.name, version.deployment.as_deref().unwrap_or_default()));
+            event.detail = Some(format!("{} pages{}, visibility {visibility}{}", site.page_count(), if is_draft { " as a draft" } else { "" }, made.collect::<String>()));
             if let [only] = changed.as_slice() {
-                event.deployment = Some(only.deployment.clone());
+                event.deployment = only.deployment.clone();
             }
             Ok(versions)
         })?;

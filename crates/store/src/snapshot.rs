@@ -1,60 +1,128 @@
 //! All that decides one tenant's requests, as of one epoch.
 
-use std::collections::HashMap;
+use std::collections::{HashMap, HashSet};
 use std::fmt;
 
-use rusqlite::Connection;
-use scopewell_scope::{Grant, Library, Tenant};
+use rusqlite::{Connection, params};
+use scopewell_scope::{Grant, Library, Tenant, UserName};
 
-use crate::database::Sql;
-use crate::{Key, KeyId, Store, StoreError, deployments, keys, users};
+use crate::database::{Columns, Sql};
+use crate::{Actor, Key, KeyId, Store, StoreError, TokenId, User, deployments, keys, tokens, users};
 
-/// Counts the changes to a tenant's access. A tenant that has never had one is at 0.
+/// The row of `epochs` that counts for every tenant. No tenant can have this name.
+const EVERY_TENANT: &str = "*";
+
+/// Counts the changes to a tenant's access, and those to the whole server's.
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub struct Epoch {
     pub(crate) tenant: Tenant,
-    count: i64,
+    own: i64,
+    shared: i64,
 }
 
 pub struct Snapshot {
     pub epoch: Epoch,
+    pub is_locked_down: bool,
     pub library: Library,
     /// Revoked and expired keys too, so that their use is logged under their owner.
     pub keys: HashMap<KeyId, (Key, Grant)>,
+    pub users: HashMap<UserName, User>,
+    pub revoked_tokens: HashSet<TokenId>,
 }
 
 impl Store {
     pub fn snapshot(&self, tenant: &Tenant) -> Result<Snapshot, StoreError> {
         self.read(|sql| {
             let users: HashMap<_, _> =
-                users::all(sql, tenant)?.into_iter().map(|user| (user.name, user.access)).collect();
+                users::all(sql, tenant)?.into_iter().map(|user| (user.name.clone(), user)).collect();
             let keys = keys::all(sql, tenant)?.into_iter().filter_map(|key| {
-                let grant = Grant::for_key(tenant.clone(), &key.limits, users.get(&key.user)?);
+                let grant = Grant::for_key(tenant.clone(), &key.limits, &users.get(&key.user)?.access);
                 Some((key.id.clone(), (key, grant)))
             });
             Ok(Snapshot {
                 epoch: epoch(sql, tenant)?,
+                is_locked_down: is_locked_down(sql, tenant)?,
                 library: deployments::library(sql, tenant)?,
                 keys: keys.collect(),
+                revoked_tokens: tokens::revoked(sql, tenant)?,
+                users,
             })
         })
     }
+
+    pub fn epoch(&self, tenant: &Tenant) -> Result<Epoch, StoreError> {
+        self.read(|sql| epoch(sql, tenant))
+    }
+
+    /// For each tenant, a number that grows whenever one of its open streams may have something to do.
+    pub fn pulses(&self, tenants: &[Tenant]) -> Result<Vec<i64>, StoreError> {
+        let statement = "SELECT COALESCE(SUM(epoch + ended_sessions), 0) FROM epochs WHERE tenant IN (?1, ?2)";
+        self.read(|sql| {
+            tenants
+                .iter()
+                .map(|tenant| {
+                    Ok(sql.first(statement, [tenant.as_str(), EVERY_TENANT], |row| Ok(row.get(0)?))?.unwrap_or(0))
+                })
+                .collect()
+        })
+    }
+
+    /// Stops or resumes all serving, for the actor's tenant or for every tenant. Returns whether the actor's tenant
+    /// is then stopped, which it still is after one of two lockdowns ends.
+    pub fn set_lockdown(&self, actor: &Actor, is_for_all: bool, is_on: bool) -> Result<bool, StoreError> {
+        let name = if is_for_all { EVERY_TENANT } else { actor.tenant.as_str() };
+        self.change_access(
+            actor,
+            actor.event(if is_on { "lockdown/on" } else { "lockdown/off" }, Some(name)),
+            |recording, _| {
+                raise_epoch(recording.sql, name)?;
+                recording.sql.run("UPDATE epochs SET locked_down = ?2 WHERE tenant = ?1", params![name, is_on])?;
+                is_locked_down(recording.sql, &actor.tenant)
+            },
+        )
+    }
+}
+
+fn is_locked_down(sql: &Connection, tenant: &Tenant) -> Result<bool, StoreError> {
+    Ok(sql
+        .first(
+            "SELECT 1 FROM epochs WHERE tenant IN (?1, ?2) AND locked_down",
+            [tenant.as_str(), EVERY_TENANT],
+            |_| Ok(()),
+        )?
+        .is_some())
 }
 
 pub(crate) fn epoch(sql: &Connection, tenant: &Tenant) -> Result<Epoch, StoreError> {
-    let stored = sql.first("SELECT epoch FROM epochs WHERE tenant = ?1", [tenant.as_str()], |row| Ok(row.get(0)?))?;
-    Ok(Epoch { tenant: tenant.clone(), count: stored.unwrap_or(0) })
+    let mut epoch = Epoch { tenant: tenant.clone(), own: 0, shared: 0 };
+    sql.each("SELECT tenant, epoch FROM epochs WHERE tenant IN (?1, ?2)", [tenant.as_str(), EVERY_TENANT], |row| {
+        *if row.text("tenant")? == EVERY_TENANT { &mut epoch.shared } else { &mut epoch.own } = row.get(1)?;
+        Ok(())
+    })?;
+    Ok(epoch)
+}
+
+pub(crate) fn raise_epoch(sql: &Connection, tenant: &str) -> Result<(), StoreError> {
+    sql.run(
+        "INSERT INTO epochs VALUES (?1, 1, 0, 0) ON CONFLICT (tenant) DO UPDATE SET epoch = epochs.epoch + 1",
+        [tenant],
+    )
+    .map(drop)
 }
 
 impl Epoch {
+    pub fn is_before(&self, other: &Self) -> bool {
+        self.own + self.shared < other.own + other.shared
+    }
+
     /// Whether the tenant has never had a page, a user or a key.
     pub fn is_first(&self) -> bool {
-        self.count == 0
+        self.own == 0
     }
 }
 
 impl fmt::Display for Epoch {
     fn fmt(&self, formatter: &mut fmt::Formatter<'_>) -> fmt::Result {
-        write!(formatter, "epoch:{}", self.count)
+        write!(formatter, "epoch:{}", self.own + self.shared)
     }
 }

@@ -7,8 +7,9 @@ use parking_lot::Mutex;
 use rusqlite::{Connection, TransactionBehavior};
 
 use crate::audit::{Chain, Redaction};
-use crate::database::{self, Durability, Sql};
-use crate::secret::Secret;
+use crate::database::{self, Durability};
+use crate::secret::Secrets;
+use crate::snapshot::{epoch, raise_epoch};
 use crate::{Actor, Event, StoreError};
 
 const MAX_IDLE_CONNECTIONS: usize = 8;
@@ -26,7 +27,7 @@ pub struct Store {
     durability: Durability,
     idle: Mutex<Vec<Connection>>,
     writer: Mutex<Writer>,
-    pub(crate) secret: Secret,
+    pub(crate) secrets: Secrets,
     pub(crate) redaction: Redaction,
 }
 
@@ -55,7 +56,7 @@ impl Store {
         let _turn = take_turn(&database_file, "open")?;
         let connection = database::open_and_migrate(&database_file)?;
         Ok(Self {
-            secret: Secret::load_or_create(data_folder)?,
+            secrets: Secrets::load_or_create(data_folder)?,
             writer: Mutex::new(Writer { connection, durability: Durability::Normal, chain: None }),
             idle: Mutex::default(),
             durability: options.durability,
@@ -71,7 +72,7 @@ impl Store {
 
     /// What stands in the log for a text that may not, such as a query.
     pub fn keyed_hash(&self, text: &str) -> String {
-        self.secret.keyed_hash(text)
+        self.secrets.current.keyed_hash(text)
     }
 
     /// Reads one consistent state of the database.
@@ -79,7 +80,7 @@ impl Store {
         self.pooled(TransactionBehavior::Deferred, work)
     }
 
-    /// Writes what no reader can see, such as shards that no deployment uses.
+    /// Writes what changes nobody's access, such as shards that no deployment uses.
     pub(crate) fn stage<T>(&self, work: impl FnOnce(&Connection) -> Result<T, StoreError>) -> Result<T, StoreError> {
         self.pooled(TransactionBehavior::Immediate, work)
     }
@@ -94,11 +95,8 @@ impl Store {
     ) -> Result<T, StoreError> {
         let changed = self.write(Durability::Full, |recording| {
             let value = work(recording, &mut event)?;
-            recording.sql.run(
-                "INSERT INTO epochs VALUES (?1, 1) ON CONFLICT (tenant) DO UPDATE SET epoch = epochs.epoch + 1",
-                [actor.tenant.as_str()],
-            )?;
-            event.policy = Some(crate::snapshot::epoch(recording.sql, &actor.tenant)?.to_string());
+            raise_epoch(recording.sql, actor.tenant.as_str())?;
+            event.policy = Some(epoch(recording.sql, &actor.tenant)?.to_string());
             recording.append(event.clone())?;
             Ok(value)
         });
@@ -118,6 +116,11 @@ impl Store {
         work: impl FnOnce(&mut Recording<'_>) -> Result<T, StoreError>,
     ) -> Result<T, StoreError> {
         self.write(self.durability, work)
+    }
+
+    /// Empties the journal, which may still hold what was just erased.
+    pub(crate) fn flush_journal(&self) -> Result<(), StoreError> {
+        Ok(database::connect(&self.database_file)?.query_row("PRAGMA wal_checkpoint(TRUNCATE)", [], |_| Ok(()))?)
     }
 
     /// Waits until no other process holds the turn of this name. It is given up when the file is dropped.
@@ -164,7 +167,7 @@ impl Store {
 
 impl Recording<'_> {
     pub(crate) fn append(&mut self, mut event: Event) -> Result<(), StoreError> {
-        self.store.redaction.apply(&mut event, &self.store.secret);
+        self.store.redaction.apply(&mut event, &self.store.secrets.current);
         self.chain.append(self.sql, &event)
     }
 }

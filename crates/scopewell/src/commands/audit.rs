@@ -1,8 +1,10 @@
 use std::io;
+use std::path::{Path, PathBuf};
 
 use clap::builder::{PossibleValuesParser, TypedValueParser};
-use scopewell_server::Problem;
-use scopewell_store::{ChainReport, Event, EventFilter, Fault, Outcome};
+use scopewell_server::{Problem, Pusher, runtime};
+use scopewell_store::{ChainReport, Checkpoint, Event, EventFilter, ExportFormat, Fault, Outcome};
+use serde_json::json;
 
 use super::Verdict;
 use crate::context::Context;
@@ -14,9 +16,36 @@ pub(crate) enum AuditCommand {
     /// Show events, oldest first
     #[command(after_help = "Example:\n  scopewell audit query --user partner-bot --since yesterday --until yesterday")]
     Query(Query),
+    /// Write events for another system to read
+    #[command(after_help = "Example:\n  scopewell audit export --format csv --since 7d > week.csv")]
+    Export {
+        /// JSON Lines, OCSF API Activity or CSV
+        #[arg(long, default_value = "jsonl", ignore_case = true, value_parser = format_parser())]
+        format: ExportFormat,
+        #[command(flatten)]
+        query: Query,
+    },
     /// Check that no event was edited, removed or moved. Exits with 1 if one was
-    #[command(after_help = "Example:\n  scopewell audit verify")]
-    Verify,
+    #[command(after_help = "Example:\n  scopewell audit verify --checkpoint kept.json")]
+    Verify {
+        /// A checkpoint that was kept elsewhere, which shows whether the log's end was cut off
+        #[arg(long, value_name = "FILE")]
+        checkpoint: Option<PathBuf>,
+    },
+    /// Sign the log as it is now, and print the checkpoint to keep elsewhere
+    #[command(after_help = "Example:\n  scopewell audit checkpoint > kept.json")]
+    Checkpoint,
+    /// Delete old events, or one user's. The log still verifies
+    #[command(
+        after_help = "Examples:\n  scopewell audit prune --before 400d\n  scopewell audit prune --user partner-bot"
+    )]
+    Prune(Prune),
+    /// Send the events that the receiver in [audit.push] does not have yet
+    #[command(after_help = "Example:\n  scopewell audit push")]
+    Push,
+    /// Hash and sign with a new secret, in each process from its next start
+    #[command(after_help = "Example:\n  scopewell audit rotate-secret")]
+    RotateSecret,
 }
 
 #[derive(clap::Args)]
@@ -30,36 +59,92 @@ pub(crate) struct Query {
     /// Up to this time or the end of this day
     #[arg(long, value_parser = parse_period, value_name = "TIME")]
     until: Option<Period>,
+    /// Only those that asked for this page or gave it
+    #[arg(long, value_name = "URI")]
+    page: Option<scopewell_scope::PageUri>,
     /// Only those that ended this way
-    #[arg(long, value_parser = outcome_parser())]
+    #[arg(long, ignore_case = true, value_parser = outcome_parser())]
     outcome: Option<Outcome>,
     /// Only the newest N
     #[arg(long, value_name = "N")]
     limit: Option<u32>,
 }
 
+#[derive(clap::Args)]
+#[group(required = true, multiple = false)]
+pub(crate) struct Prune {
+    /// The tenant's events from before this time or day
+    #[arg(long, value_parser = parse_period, value_name = "TIME")]
+    before: Option<Period>,
+    /// The events by or about this user
+    #[arg(long)]
+    user: Option<String>,
+}
+
 impl AuditCommand {
     pub(crate) fn run(self, context: &Context) -> Result<Verdict, Problem> {
+        let Context { store, actor, output, config } = context;
         match self {
-            Self::Query(query) => query.run(context).map(|()| Verdict::Success),
-            Self::Verify => verify(context),
+            Self::Query(query) if !output.json => query.print(context, |out, events| write_lines(out, events))?,
+            Self::Query(query) | Self::Export { query, format: ExportFormat::Jsonl } if output.json => {
+                query.print(context, |out, events| write_json(out, events))?
+            }
+            Self::Export { query, format } if !output.json => {
+                query.print(context, |out, events| format.write(out, events))?
+            }
+            Self::Query(_) | Self::Export { .. } => {
+                return Err(Problem::new("that format is not one JSON value", "leave out --json"));
+            }
+            Self::Verify { checkpoint } => return verify(context, checkpoint.as_deref()),
+            Self::Checkpoint => {
+                store.record(actor.event("audit/checkpoint", None))?;
+                let checkpoint = json!(store.checkpoint()?);
+                output.result(&checkpoint, &checkpoint)?;
+            }
+            Self::Prune(Prune { before, user }) => {
+                let count = match (before, user) {
+                    (Some(before), _) => store.prune(actor, Some(&actor.tenant), before.start)?,
+                    (None, user) => store.erase_user(actor, &user.unwrap_or_default())?,
+                };
+                output.result(&json!({"erased": count}), format_args!("Events erased: {count}."))?;
+            }
+            Self::Push => {
+                let push = config.audit.push.as_ref().ok_or_else(|| {
+                    Problem::new("no receiver is configured", "add [audit.push] with a `url` to the configuration")
+                })?;
+                let count = runtime()?.block_on(async { Pusher::new(store, actor, push)?.push().await })?;
+                output.result(&json!({"sent": count}), format_args!("Events sent: {count}."))?;
+            }
+            Self::RotateSecret => {
+                store.rotate_secret(actor)?;
+                output.result(
+                    &json!({"rotated": true}),
+                    "A new secret was added to secret.key. Restart each server, and back that file up again.",
+                )?;
+            }
         }
+        Ok(Verdict::Success)
     }
 }
 
 impl Query {
     /// Events are printed as they are read, so a log of any length fits in memory.
-    fn run(self, Context { store, actor, output, .. }: &Context) -> Result<(), Problem> {
-        let Self { user, since, until, outcome, limit } = self;
+    fn print(
+        self,
+        Context { store, actor, .. }: &Context,
+        write: impl FnOnce(&mut dyn io::Write, &mut dyn Iterator<Item = Event>) -> io::Result<()>,
+    ) -> Result<(), Problem> {
+        let Self { user, since, until, page, outcome, limit } = self;
         let (since, until) = (since.map(|since| since.start), until.map(|until| until.end));
         if since.zip(until).is_some_and(|(since, until)| since > until) {
             return Err(Problem::new("--since is later than --until", "swap them"));
         }
-        let filter = EventFilter { user, outcome, since, until, limit };
+        let filter = EventFilter { user, outcome, page: page.map(|page| page.to_string()), since, until, limit };
         let mut failure = None;
-        let events =
+        let mut events =
             store.audit_events(actor, &filter)?.map_while(|event| event.map_err(|error| failure = Some(error)).ok());
-        write_out(|out| if output.json { write_json(out, events) } else { write_lines(out, events) })?;
+        write_out(|out| write(out, &mut events))?;
+        drop(events);
         failure.map_or(Ok(()), |error| Err(error.into()))
     }
 }
@@ -97,20 +182,38 @@ fn describe(event: &Event) -> String {
     line
 }
 
-fn verify(Context { store, actor, output, .. }: &Context) -> Result<Verdict, Problem> {
-    let report = store.verify_audit(actor)?;
+fn verify(Context { store, actor, output, .. }: &Context, kept: Option<&Path>) -> Result<Verdict, Problem> {
+    let read = |file: &Path| {
+        let checkpoint = std::fs::read_to_string(file)
+            .and_then(|text| Ok(serde_json::from_str::<Checkpoint>(text.trim_start_matches('\u{FEFF}'))?));
+        checkpoint.map_err(|error| {
+            Problem::new(
+                format!("cannot read the checkpoint {}: {error}", file.display()),
+                "give what `scopewell audit checkpoint` printed",
+            )
+        })
+    };
+    let report = store.verify_audit(actor, kept.map(read).transpose()?.as_ref())?;
     let (verdict, text) = match &report {
         ChainReport { fault: Some(Fault { record, problem }), .. } => {
             (Verdict::Finding, format!("Record {record} is bad: {problem}."))
         }
-        ChainReport { events, chains, .. } => {
-            (Verdict::Success, format!("The log is sound: {events} events in {chains} chains."))
-        }
+        ChainReport { events, erased, chains, checkpoints, .. } => (
+            Verdict::Success,
+            format!(
+                "The log is sound: {events} events and {erased} erased ones, in {chains} chains under {checkpoints} checkpoints."
+            ),
+        ),
     };
     output.result(&report, text).map(|()| verdict)
 }
 
 fn outcome_parser() -> impl TypedValueParser<Value = Outcome> {
     PossibleValuesParser::new(Outcome::ALL.map(Outcome::as_str))
-        .try_map(|name| Outcome::ALL.into_iter().find(|outcome| outcome.as_str() == name).ok_or("no such outcome"))
+        .try_map(|name| serde_json::from_value(name.to_lowercase().into()))
+}
+
+fn format_parser() -> impl TypedValueParser<Value = ExportFormat> {
+    PossibleValuesParser::new(["jsonl", "ocsf", "csv"])
+        .try_map(|name| serde_json::from_value(name.to_lowercase().into()))
 }

@@ -37,6 +37,9 @@ pub(crate) struct Publish {
     /// Show what would be published, what would be left out and why, and change nothing
     #[arg(long)]
     dry_run: bool,
+    /// Make deployments that only a key bound to them can read, until they are promoted
+    #[arg(long)]
+    draft: bool,
     /// The git branch, tag or commit [default: the repository's own]
     #[arg(long = "ref", value_name = "REF")]
     reference: Option<String>,
@@ -51,9 +54,9 @@ pub(crate) struct Publish {
 impl Publish {
     pub(crate) fn run(self, context: &Context) -> Result<(), Problem> {
         let origin = self.origin(context)?;
-        let Self { project, version, language, visibility, base_url, dry_run, .. } = self;
+        let Self { project, version, language, visibility, base_url, dry_run, draft, .. } = self;
         let options = Options { project, version, language, visibility, base_url, ..Options::default() };
-        let publisher = Publisher { actor: context.actor.clone(), origin, options };
+        let publisher = Publisher { actor: context.actor.clone(), origin, options, is_draft: draft };
         let progress = &publisher.options.progress;
         if dry_run {
             let report = showing(progress, || publisher.dry_run())?;

@@ -5,10 +5,10 @@ use jiff::SignedDuration;
 use scopewell_ingest::Options;
 use scopewell_scope::{KeyLimits, Limit, Project, UserName};
 use scopewell_server::{
-    Caller, FolderWatch, HttpServer, LocalReader, Node, Origin, Problem, Publisher, RateLimit, parse_web_url,
+    Caller, FolderWatch, HttpServer, LocalReader, Node, Origin, Problem, Publisher, RateLimit, keep_log, parse_web_url,
     project_name_for, runtime, serve_stdio,
 };
-use scopewell_store::{IssuedKey, KeyRequest, SecretDigest};
+use scopewell_store::{IssuedKey, KeyRequest, SecretDigest, Venue};
 use serde_json::json;
 use url::Url;
 
@@ -34,7 +34,7 @@ pub(crate) struct Serve {
     /// Where clients reach this server, if not on loopback. It sets the allowed Host
     #[arg(long, value_parser = parse_web_url, value_name = "URL")]
     public_url: Option<Url>,
-    /// Requests a second for each key and each anonymous address, or off [default: 200]
+    /// Requests a second for each credential, or off [default: 200]
     #[arg(long, value_name = "PER_SECOND|off")]
     rate_limit: Option<RateLimit>,
 }
@@ -46,9 +46,11 @@ impl Serve {
         settings.public_url = self.public_url.clone().or(settings.public_url.take());
         settings.rate_limit = self.rate_limit.unwrap_or(settings.rate_limit);
 
+        context.config.check_secrets()?;
         let runtime = runtime()?;
-        let served = runtime
-            .block_on(async { if self.stdio { self.on_stdio(&context).await } else { self.on_http(&context).await } });
+        let served = runtime.block_on(async {
+            if self.stdio { self.on_stdio(&context).await } else { self.on_http(&mut context).await }
+        });
         // Reading standard input cannot be interrupted, so its thread is not waited for.
         runtime.shutdown_background();
         served
@@ -64,10 +66,10 @@ impl Serve {
                 Caller::Local { actor, reads_as: LocalReader::Member(Limit::all_unless_named(project)) }
             }
         };
-        serve_stdio(&start_node(context), caller).await
+        serve_stdio(&start_node(context)?, caller).await
     }
 
-    async fn on_http(&self, context: &Context) -> Result<(), Problem> {
+    async fn on_http(&self, context: &mut Context) -> Result<(), Problem> {
         let settings = &context.config.server;
         let server = HttpServer::bind(&settings.listen, settings.public_url.clone()).await?;
         if !server.address().ip().is_loopback() {
@@ -75,7 +77,7 @@ impl Serve {
                 "this address is open to the network without TLS; put a proxy with TLS in front and name it with --public-url",
             );
         }
-        let url = server.mcp_url();
+        let url = format!("{}/mcp", server.base_url());
         let mut announcement = json!({"url": url, "listen": server.address()});
         let mut text = format!("Serving MCP at {url}");
         if let Some(project) = self.follow_folder(context)? {
@@ -87,9 +89,11 @@ impl Serve {
                 "url": url, "listen": server.address(), "project": project, "key": {"id": key.id, "secret": secret}, "client": client,
             });
         }
-        let stop = stop_signal()?;
+        // Tokens must name this server, which is its own address if nobody has said otherwise.
+        context.config.server.public_url = server.base_url().parse().ok();
+        let (node, stop) = (start_node(context)?, stop_signal()?);
         context.output.result(&announcement, text)?;
-        server.run(start_node(context), stop).await;
+        server.run(node, stop).await;
         Ok(())
     }
 
@@ -98,7 +102,8 @@ impl Serve {
         let Some(folder) = &self.folder else { return Ok(None) };
         let project = self.project.clone().unwrap_or_else(|| project_name_for(folder));
         let options = Options { project: project.clone(), ..Options::default() };
-        let publisher = Publisher { actor: actor.clone(), origin: Origin::Local(folder.clone()), options };
+        let publisher =
+            Publisher { actor: actor.clone(), origin: Origin::Local(folder.clone()), options, is_draft: false };
         let watch = FolderWatch::begin(folder, store)?;
         if self.project.is_none() && publisher.shares_project(store)? {
             return Err(Problem::new(
@@ -115,8 +120,9 @@ impl Serve {
     }
 }
 
-fn start_node(context: &Context) -> Arc<Node> {
-    Node::start(Arc::clone(&context.store), context.actor.tenant.clone(), &context.config)
+fn start_node(Context { store, actor, config, .. }: &Context) -> Result<Arc<Node>, Problem> {
+    keep_log(store, actor, &config.audit)?;
+    Ok(Node::start(Arc::clone(store), actor.tenant.clone(), config))
 }
 
 /// Each folder's key has a user of its own, who is a member of that project alone.
@@ -124,9 +130,16 @@ fn standing_key(context: &Context, project: &Project) -> Result<IssuedKey, Probl
     let user: UserName =
         format!("{project}-reader").parse().map_err(|error| Problem::new(error, "shorten --project"))?;
     let limits = KeyLimits { projects: Limit::all_unless_named([project.clone()]), ..KeyLimits::default() };
-    Ok(context
-        .store
-        .standing_key(&context.actor, &KeyRequest { user, client: None, limits, lifetime: STANDING_KEY_LIFETIME })?)
+    let venue = Venue { audience: None, ..context.config.venue() };
+    let request = KeyRequest {
+        user,
+        client: None,
+        limits,
+        venue,
+        lifetime: STANDING_KEY_LIFETIME,
+        rotation_interval: STANDING_KEY_LIFETIME,
+    };
+    Ok(context.store.standing_key(&context.actor, &request)?)
 }
 
 /// Completes at Ctrl-C or SIGTERM.

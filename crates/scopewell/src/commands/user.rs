@@ -1,10 +1,10 @@
 use scopewell_scope::{Group, Limit, Project, Role, UserName};
 use scopewell_server::Problem;
-use scopewell_store::{User, UserChange};
+use scopewell_store::{User, UserAction, UserChange};
 use serde_json::json;
 
 use crate::context::Context;
-use crate::output::{joined, table};
+use crate::output::{joined, minute, table};
 
 #[derive(clap::Subcommand)]
 pub(crate) enum UserCommand {
@@ -14,6 +14,15 @@ pub(crate) enum UserCommand {
     /// Replace a user's role, projects or groups. Their keys follow from the next request on
     #[command(after_help = "Example:\n  scopewell user set support-agent --no-groups")]
     Set(Access),
+    /// Refuse all of a user's keys and tokens, whatever their identity provider says
+    #[command(after_help = "Example:\n  scopewell user disable support-agent")]
+    Disable { user: UserName },
+    /// Undo `disable`
+    #[command(after_help = "Example:\n  scopewell user enable support-agent")]
+    Enable { user: UserName },
+    /// Refuse, for good, every token and key that the user has been given so far
+    #[command(after_help = "Example:\n  scopewell user sign-out support-agent")]
+    SignOut { user: UserName },
     /// List the users
     #[command(after_help = "Example:\n  scopewell user list")]
     List,
@@ -40,6 +49,9 @@ pub(crate) struct Access {
     /// In no group
     #[arg(long, conflicts_with = "group")]
     no_groups: bool,
+    /// Take projects and groups from their tokens' claims, as at a first sign-in
+    #[arg(long)]
+    follow_issuer: bool,
 }
 
 impl UserCommand {
@@ -47,6 +59,9 @@ impl UserCommand {
         let user = match self {
             Self::Add(access) => store.add_user(actor, &access.user, access.change())?,
             Self::Set(access) => store.set_user(actor, &access.user, access.change())?,
+            Self::Disable { user } => store.act_on_user(actor, &user, UserAction::Disable)?,
+            Self::Enable { user } => store.act_on_user(actor, &user, UserAction::Enable)?,
+            Self::SignOut { user } => store.act_on_user(actor, &user, UserAction::SignOut)?,
             Self::List => {
                 let users = store.list_users(actor)?;
                 return output.result(&json!({"users": users}), describe(&users));
@@ -64,15 +79,27 @@ impl Access {
             (false, false) => None,
         };
         let groups = (self.no_groups || !self.group.is_empty()).then(|| self.group.iter().cloned().collect());
-        UserChange { role: self.role, projects, groups }
+        UserChange { role: self.role, projects, groups, follow_issuer: self.follow_issuer }
     }
 }
 
 fn describe(users: &[User]) -> String {
-    let or_none = |names: String| if names.is_empty() { "(none)".to_owned() } else { names };
-    let rows = users.iter().map(|User { name, access, .. }| {
+    let shown = |names: String, is_from_issuer| match (is_from_issuer, names.is_empty()) {
+        (true, _) => "(from issuer)".to_owned(),
+        (_, true) => "(none)".to_owned(),
+        _ => names,
+    };
+    let rows = users.iter().map(|user @ User { name, access, .. }| {
         let projects = if access.projects == Limit::All { "(all)".to_owned() } else { joined(access.projects.named()) };
-        [name.to_string(), access.role.to_string(), or_none(projects), or_none(joined(&access.groups))]
+        let signed_out = user.signed_out.map(|time| format!(", signed out {}", minute(time))).unwrap_or_default();
+        let status = format!("{}{signed_out}", if user.disabled { "disabled" } else { "enabled" });
+        [
+            name.to_string(),
+            access.role.to_string(),
+            shown(projects, user.projects_from_issuer),
+            shown(joined(&access.groups), user.groups_from_issuer),
+            status,
+        ]
     });
-    table(["USER", "ROLE", "PROJECTS", "GROUPS"], rows, "There are no users.")
+    table(["USER", "ROLE", "PROJECTS", "GROUPS", "STATUS"], rows, "There are no users.")
 }

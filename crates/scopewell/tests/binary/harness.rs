@@ -2,6 +2,8 @@
 
 mod client;
 mod installation;
+mod issuer;
+mod stream;
 mod website;
 
 use std::io::Write;
@@ -9,7 +11,8 @@ use std::path::{Path, PathBuf};
 use std::time::{Duration, Instant};
 
 pub(crate) use client::{Client, LEGACY, MODERN, REVISIONS};
-pub(crate) use installation::{Installation, Key, Server};
+pub(crate) use installation::{Installation, Key, Process, Server};
+pub(crate) use issuer::{Issuer, Signer, seconds_from_now};
 use serde_json::Value;
 pub(crate) use website::{Answer, Website};
 

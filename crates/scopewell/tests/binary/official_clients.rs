@@ -6,7 +6,7 @@ use serde_json::{Value, json};
 
 use crate::harness::*;
 
-fn printed_by(command: &mut Command) -> String {
+pub(crate) fn printed_by(command: &mut Command) -> String {
     let output = command.output().expect("run the tests with scripts/test, which installs the clients");
     let [out, errors] = [&output.stdout, &output.stderr].map(|bytes| String::from_utf8_lossy(bytes).into_owned());
     assert!(output.status.success(), "{command:?} failed; was it installed by scripts/test?\n{out}\n{errors}");

@@ -203,5 +203,5 @@ fn the_search_command_sees_what_a_key_sees() {
     assert_eq!(each(&as_key["results"], "uri"), [SALARIES]);
     assert_eq!(as_key, server.client(&key).tool("search_pages", json!({"query": "marmalade"})));
     assert_eq!(installation.show("search marmalade"), "No page matches.\n");
-    assert_has(installation.fail("search marmalade --as key_0"), &["unknown, expired or revoked", "key list"]);
+    assert_has(installation.fail("search marmalade --as key_0"), &["unknown or has lapsed", "key list"]);
 }

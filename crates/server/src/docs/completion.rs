@@ -1,9 +1,10 @@
-//! Completion of the template's parameters. Each needs the tool that would list the same names.
+//! Completion of the template's and the prompts' arguments. Each needs the tool that would list the same names.
 
 use scopewell_scope::{Scope, Tool};
 use serde_json::{Map, Value, json};
 
 use super::Reading;
+use super::prompts::Prompt;
 use super::resources::TEMPLATE;
 use crate::mcp::Failure;
 
@@ -12,30 +13,49 @@ const MAX_VALUES: usize = 100;
 
 pub(crate) fn complete(reading: &mut Reading<'_>, params: &Map<String, Value>) -> Result<Value, Failure> {
     let text = |field: &str, pointer: &str| params.get(field)?.pointer(pointer)?.as_str();
-    let (Some(_), Some(parameter), Some(typed)) =
+    let (Some(kind), Some(parameter), Some(typed)) =
         (text("ref", "/type"), text("argument", "/name"), text("argument", "/value"))
     else {
         return Err(Failure::InvalidParams("give `ref`, and an `argument` with its `name` and `value`"));
     };
-    let tool = if parameter == "path" { Tool::ListPages } else { Tool::ListProjects };
-    let access =
-        reading.access(Tool::GetPage).and(reading.access(tool)).filter(|_| text("ref", "/uri") == Some(TEMPLATE));
-
-    let agrees = |scope: &Scope| {
-        names_of(scope).into_iter().all(|(name, value)| {
-            name == parameter || text("context", &format!("/arguments/{name}")).is_none_or(|chosen| chosen == value)
-        })
+    let is_offered = match kind {
+        "ref/prompt" => Prompt::usable(reading, text("ref", "/name").unwrap_or_default())
+            .is_ok_and(|(prompt, _)| prompt.takes(parameter)),
+        _ => {
+            text("ref", "/uri") == Some(TEMPLATE)
+                && reading.access(Tool::GetPage).is_some()
+                && !matches!(parameter, "uri" | "from" | "to")
+        }
     };
-    let projects = access.into_iter().flat_map(|access| access.projects());
+    let parameter = if matches!(parameter, "from" | "to") { "version" } else { parameter };
+    let access = reading
+        .access(if matches!(parameter, "path" | "uri") { Tool::ListPages } else { Tool::ListProjects })
+        .filter(|_| is_offered);
+    let agrees = |scope: &Scope| {
+        let chosen = |name| text("context", &format!("/arguments/{name}")).filter(|chosen| !chosen.is_empty());
+        names_of(scope)
+            .into_iter()
+            .all(|(name, value)| name == parameter || chosen(name).is_none_or(|chosen| chosen == value))
+    };
     let mut values = Vec::new();
-    for scope in projects.flat_map(|project| project.versions).flat_map(|version| version.scopes).filter(agrees) {
-        if parameter == "path" {
-            let open = reading.open(scope)?;
-            values.extend(open.pages(typed, None, MAX_VALUES + 1).iter().map(|page| page.path.to_string()));
-        } else {
-            let named =
-                names_of(&scope).into_iter().filter(|&(name, value)| name == parameter && value.starts_with(typed));
-            values.extend(named.map(|(_, value)| value.to_owned()));
+    for scope in access.into_iter().flat_map(|access| access.scopes()).filter(agrees) {
+        match parameter {
+            "path" => values.extend(
+                reading.open(scope)?.pages(typed, None, MAX_VALUES + 1).iter().map(|page| page.path.to_string()),
+            ),
+            "uri" if values.len() > MAX_VALUES => break,
+            "uri" => {
+                let open = reading.open(scope)?;
+                let uris =
+                    open.pages("", None, usize::MAX).into_iter().map(|page| open.scope().uri(&page.path).to_string());
+                values.extend(uris.filter(|uri| uri.contains(typed)).take(MAX_VALUES + 1));
+            }
+            _ => values.extend(
+                names_of(&scope)
+                    .into_iter()
+                    .filter(|&(name, value)| name == parameter && value.starts_with(typed))
+                    .map(|(_, value)| value.to_owned()),
+            ),
         }
     }
     values.sort();

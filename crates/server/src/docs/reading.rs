@@ -5,11 +5,12 @@ use std::fmt::Display;
 use scopewell_ingest::Page;
 use scopewell_scope::{Access, Grant, LanguageGuess, Library, Miss, PageUri, Scope, Selection, Selector, Tool};
 use scopewell_search::{OpenScope, ShardCache};
-use scopewell_store::{Event, Outcome, Store};
+use scopewell_store::{Event, Outcome, Session, Store};
 use tokio::task::block_in_place;
 
 use super::tools::Refusal;
 use crate::mcp::Failure;
+use crate::pipeline::Effect;
 
 /// Names in one list of alternatives. `list_projects` has them all.
 const MAX_NAMED: usize = 40;
@@ -21,11 +22,18 @@ pub(crate) struct Reading<'a> {
     pub(crate) store: &'a Store,
     pub(crate) shards: &'a ShardCache,
     pub(crate) event: &'a mut Event,
+    pub(crate) session: Option<&'a Session>,
+    pub(crate) effect: Option<Effect>,
 }
 
 impl<'a> Reading<'a> {
     pub(super) fn access(&self, tool: Tool) -> Option<Access<'a>> {
         self.grant.authorize(self.library, tool).ok()
+    }
+
+    /// Resources are listed only to a reader who could both list and read the pages with tools.
+    pub(super) fn lister(&self) -> Option<Access<'a>> {
+        self.access(Tool::GetPage).and(self.access(Tool::ListPages))
     }
 
     pub(super) fn open(&self, scope: Scope) -> Result<OpenScope, Failure> {

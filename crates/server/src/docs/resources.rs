@@ -24,13 +24,13 @@ pub(crate) fn list_resources(reading: &mut Reading<'_>, cursor: Option<&str>) ->
         uri.ok_or(Failure::InvalidParams("that cursor is not from this list; start again without one"))
     });
     let after = after.transpose()?;
-    let Some(access) = reading.access(Tool::GetPage).and(reading.access(Tool::ListPages)) else {
+    let Some(access) = reading.lister() else {
         Failure::UnknownTool(Outcome::Denied).record_in(reading.event);
         return Ok(json!({"resources": []}));
     };
 
     let mut listed = Vec::new();
-    for scope in access.projects().flat_map(|project| project.versions).flat_map(|version| version.scopes) {
+    for scope in access.scopes() {
         let after_path = match &after {
             Some(after) if scope.uri(&after.path) < *after => continue,
             Some(after) if scope.uri(&after.path) == *after => Some(after.path.as_str()),

@@ -22,6 +22,13 @@ pub(crate) enum Failure {
     NoCredential,
     /// The reason is for the log alone.
     BadCredential(&'static str),
+    BadProof(&'static str),
+    InsufficientScope,
+    ProviderUnavailable,
+    LockedDown,
+    NoSuchSession,
+    TooMany(&'static str),
+    TooSlow,
     RateLimited(Duration),
     Unavailable,
     Internal,
@@ -36,9 +43,11 @@ pub(crate) enum Failure {
     UnsupportedRevision(String),
     UnknownMethod,
     InvalidParams(&'static str),
-    /// The outcome is for the log alone, here and in the next.
+    /// The outcome is for the log alone, here and below.
     UnknownTool(Outcome),
     NoSuchPage(Outcome),
+    UnknownPrompt(Outcome),
+    Explained(Outcome, String),
 }
 
 pub(super) struct WireError {
@@ -60,7 +69,15 @@ impl Failure {
             Self::ForeignOrigin => (Outcome::Denied, "origin"),
             Self::NoSuchRoute => (Outcome::NotFound, "route"),
             Self::NoCredential => (Outcome::Denied, "no credential"),
-            Self::BadCredential(reason) => (Outcome::Denied, *reason),
+            Self::BadCredential(reason) | Self::BadProof(reason) => (Outcome::Denied, *reason),
+            Self::InsufficientScope => (Outcome::Denied, "OAuth scope"),
+            Self::ProviderUnavailable => (Outcome::Error, "issuer"),
+            Self::LockedDown => (Outcome::Denied, "lockdown"),
+            Self::NoSuchSession => (Outcome::NotFound, "session"),
+            Self::TooMany(_) => (Outcome::Limited, "subscriptions"),
+            Self::TooSlow => (Outcome::Limited, "time"),
+            Self::UnknownPrompt(outcome) => (*outcome, "prompt"),
+            Self::Explained(outcome, _) => (*outcome, "arguments"),
             Self::RateLimited(_) => (Outcome::Limited, "rate"),
             Self::Unavailable => (Outcome::Error, "ledger"),
             Self::Internal => (Outcome::Error, "storage"),
@@ -89,12 +106,33 @@ impl Failure {
                 (403, 403, &"Requests from another site's pages are refused. Connect without an Origin header.")
             }
             Self::NoSuchRoute => (404, 404, &"Nothing is here. MCP is at /mcp and /t/{tenant}/mcp."),
-            Self::NoCredential => (401, 401, &"A key is needed. Send it as `Authorization: Bearer KEY`."),
+            Self::NoCredential => {
+                (401, 401, &"A key or an access token is needed. Send it as `Authorization: Bearer KEY`.")
+            }
             Self::BadCredential(_) => (
                 401,
                 401,
-                &"The key is unknown, expired or revoked, or was not sent as `Authorization: Bearer KEY`. Ask the operator for a new one.",
+                &"The key or token is unknown, expired or revoked, or was not sent in the Authorization header. Sign in again, or ask the operator for a new key.",
             ),
+            Self::BadProof(_) => {
+                (401, 401, &"The DPoP proof is wrong, old or already used. Make a new one for each request.")
+            }
+            Self::InsufficientScope => (
+                403,
+                403,
+                &"The token lacks the scope that the WWW-Authenticate header names. Sign in again and ask for it.",
+            ),
+            Self::ProviderUnavailable => {
+                (503, 503, &"The identity provider cannot be reached, so the token cannot be checked. Retry shortly.")
+            }
+            Self::LockedDown => (403, 403, &"The operator has stopped all access for now."),
+            Self::NoSuchSession => (404, 404, &"That session has ended. Send `initialize` again, without its id."),
+            Self::TooMany(what) => (429, 429, &format!("Too many {what}.")),
+            Self::TooSlow => (503, 503, &"The request took too long. Retry shortly."),
+            Self::UnknownPrompt(_) => {
+                (200, -32602, &"Unknown prompt. prompts/list names the prompts that you may get.")
+            }
+            Self::Explained(_, text) => (200, -32602, text),
             Self::RateLimited(wait) => (429, 429, &format!("Too many requests. Retry in {} ms.", wait.as_millis() + 1)),
             Self::Unavailable => {
                 (503, 503, &"The request could not be recorded, so it was not answered. Retry shortly.")
@@ -102,9 +140,7 @@ impl Failure {
             Self::Internal => {
                 (500, -32603, &"The server could not read its storage. Retry, and tell its operator if this lasts.")
             }
-            Self::NotPost => {
-                (405, -32600, &"Send each MCP message as a POST. This server has no sessions or standalone streams.")
-            }
+            Self::NotPost => (405, -32600, &"Send each MCP message as a POST. GET and DELETE need an Mcp-Session-Id."),
             Self::NotJsonMedia => (415, -32600, &"Send the message with `Content-Type: application/json`."),
             Self::TooLarge => {
                 (413, -32600, &format!("The message is too large. Send at most {MAX_MESSAGE_BYTES} bytes."))
@@ -121,9 +157,11 @@ impl Failure {
             Self::UnsupportedRevision(_) => {
                 (400, -32022, &format!("Unsupported protocol version. Use one of {}.", REVISIONS.join(", ")))
             }
-            Self::UnknownMethod => {
-                (if is_modern { 404 } else { 200 }, -32601, &"Method not found. This server has tools and resources.")
-            }
+            Self::UnknownMethod => (
+                if is_modern { 404 } else { 200 },
+                -32601,
+                &"Method not found. This server has tools, resources and prompts.",
+            ),
             Self::InvalidParams(remedy) => (200, -32602, &format!("Invalid params: {remedy}.")),
             Self::UnknownTool(_) => (200, -32602, &"Unknown tool. tools/list names the tools that you may call."),
             Self::NoSuchPage(_) => (200, if is_modern { -32602 } else { -32002 }, &NO_SUCH_PAGE),
@@ -133,15 +171,20 @@ impl Failure {
             Self::UnsupportedRevision(requested) => {
                 json!({"code": code, "message": message, "data": {"supported": REVISIONS, "requested": requested}})
             }
+            Self::RateLimited(wait) => {
+                json!({"code": code, "message": message, "data": {"retryAfterMs": wait.as_millis() as u64 + 1}})
+            }
             _ => json!({"code": code, "message": message}),
         };
+        // The transport adds the scheme, and where to sign in.
+        let challenge = |error: &str| Some(("www-authenticate", format!(r#"realm="scopewell", error="{error}""#)));
         let header = match self {
-            Self::NoCredential => Some(("www-authenticate", r#"Bearer realm="scopewell""#.to_owned())),
-            Self::BadCredential(_) => {
-                Some(("www-authenticate", r#"Bearer realm="scopewell", error="invalid_token""#.to_owned()))
-            }
+            Self::NoCredential => Some(("www-authenticate", r#"realm="scopewell""#.to_owned())),
+            Self::BadCredential(_) => challenge("invalid_token"),
+            Self::BadProof(_) => challenge("invalid_dpop_proof"),
+            Self::InsufficientScope => challenge("insufficient_scope"),
             Self::RateLimited(wait) => Some(("retry-after", (wait.as_secs() + 1).to_string())),
-            Self::Unavailable => Some(("retry-after", "1".to_owned())),
+            Self::Unavailable | Self::ProviderUnavailable | Self::TooSlow => Some(("retry-after", "1".to_owned())),
             Self::NotPost => Some(("allow", "POST".to_owned())),
             _ => None,
         };

@@ -10,9 +10,22 @@ use crate::Outgoing;
 pub(crate) const MAX_MESSAGE_BYTES: usize = 1 << 20;
 const MAX_ID_BYTES: usize = 256;
 
+const SUBSCRIPTION_ID: &str = "io.modelcontextprotocol/subscriptionId";
+pub(super) const OPEN_STREAM: &str = "session/listen";
+pub(super) const END_SESSION: &str = "session/end";
+
+#[derive(Clone, Copy)]
+pub(crate) enum Body<'a> {
+    Message(&'a [u8]),
+    OpenStream,
+    EndSession,
+}
+
 /// As much of a message as could be read, so that even a refusal has its id and its place in the log.
 pub(crate) struct Message {
-    id: Option<Value>,
+    pub(crate) id: Option<Value>,
+    /// It stands for HTTP's GET or DELETE, and its method is a name that no client can send.
+    pub(super) is_about_session: bool,
     pub(super) method: Option<String>,
     pub(super) params: Map<String, Value>,
     pub(super) era: Result<Era, Failure>,
@@ -34,9 +47,24 @@ enum Payload {
 }
 
 impl Message {
-    pub(crate) fn read(body: Result<&[u8], Failure>, mirrors: Option<&Mirrors>) -> Self {
-        let mut message = Self { id: None, method: None, params: Map::new(), era: Ok(Era::Legacy) };
-        message.era = body.and_then(|body| message.fill(body)).and_then(|()| revision::era_of(&message, mirrors));
+    pub(crate) fn read(body: Result<Body<'_>, Failure>, mirrors: Option<&Mirrors>) -> Self {
+        let mut message =
+            Self { id: None, is_about_session: false, method: None, params: Map::new(), era: Ok(Era::Legacy) };
+        let filled = body.and_then(|body| match body {
+            Body::Message(bytes) => message.fill(bytes),
+            Body::OpenStream | Body::EndSession => {
+                message.method =
+                    Some(if matches!(body, Body::OpenStream) { OPEN_STREAM } else { END_SESSION }.to_owned());
+                message.is_about_session = true;
+                // The modern era has neither.
+                if mirrors.is_some_and(|mirrors| mirrors.revision.iter().any(|named| named == revision::MODERN)) {
+                    Err(Failure::NotPost)
+                } else {
+                    Ok(())
+                }
+            }
+        });
+        message.era = filled.and_then(|()| revision::era_of(&message, mirrors));
         message
     }
 
@@ -67,7 +95,15 @@ impl Message {
     }
 
     pub(super) fn is_notification(&self) -> bool {
-        self.id.is_none() && self.method.is_some()
+        self.id.is_none() && self.method.is_some() && !self.is_about_session
+    }
+
+    pub(crate) fn opens_stream(&self) -> bool {
+        matches!(self.method.as_deref(), Some("subscriptions/listen" | OPEN_STREAM))
+    }
+
+    pub(crate) fn may_have_session(&self) -> bool {
+        self.era == Ok(Era::Legacy) && self.method.as_deref() != Some("initialize")
     }
 
     pub(super) fn text(&self, name: &str) -> Option<&str> {
@@ -79,8 +115,9 @@ impl Message {
         let answers_notification = self.is_notification();
         let (status, payload, header) = match answer {
             Ok(_) if answers_notification => {
-                return Outgoing { status: 202, body: None, header: None, answers_notification };
+                return Outgoing { status: 202, answers_notification, ..Outgoing::default() };
             }
+            Ok(_) if self.is_about_session => return Outgoing { status: 204, ..Outgoing::default() },
             Ok(result) => (200, Payload::Result(self.complete(result, era)), None),
             Err(failure) => {
                 let wire = failure.to_wire(era);
@@ -92,14 +129,14 @@ impl Message {
             }
         };
         let body = serde_json::to_string(&Response { jsonrpc: "2.0", id: self.id.as_ref(), payload }).ok();
-        Outgoing { status, body, header, answers_notification }
+        Outgoing { status, body, header, answers_notification, ..Outgoing::default() }
     }
 
     /// Adds what the modern era wants in every result. No cache may keep one, since access can end at any time.
     fn complete(&self, mut result: Value, era: Era) -> Value {
         if let (Era::Modern, Some(fields)) = (era, result.as_object_mut()) {
             fields.insert("resultType".to_owned(), "complete".into());
-            if !matches!(self.method.as_deref(), Some("tools/call" | "completion/complete")) {
+            if !matches!(self.method.as_deref(), Some("tools/call" | "prompts/get" | "completion/complete")) {
                 fields.extend([("ttlMs".to_owned(), 0.into()), ("cacheScope".to_owned(), "private".into())]);
             }
             if let Value::Object(meta) = fields.entry("_meta").or_insert_with(|| json!({})) {
@@ -108,4 +145,16 @@ impl Message {
         }
         result
     }
+}
+
+/// `subscription` is the id of the request that opened the stream, in the modern era.
+pub(crate) fn notification(method: &str, mut params: Value, subscription: Option<&Value>) -> String {
+    if let (Some(id), Some(params)) = (subscription, params.as_object_mut()) {
+        params.insert("_meta".to_owned(), json!({SUBSCRIPTION_ID: id}));
+    }
+    json!({"jsonrpc": "2.0", "method": method, "params": params}).to_string()
+}
+
+pub(crate) fn farewell(subscription: &Value) -> String {
+    json!({"jsonrpc": "2.0", "id": subscription, "result": {"resultType": "complete", "_meta": {SUBSCRIPTION_ID: subscription}}}).to_string()
 }

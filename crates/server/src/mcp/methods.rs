@@ -1,10 +1,12 @@
 use scopewell_scope::{PageUri, Tool};
-use scopewell_store::{Event, Store};
+use scopewell_store::{Event, Session, Store};
 use serde_json::{Value, json};
 
+use super::message::{END_SESSION, OPEN_STREAM};
 use super::revision::{Era, LEGACY, REVISIONS};
 use super::{Failure, Message};
 use crate::docs::{self, Reading};
+use crate::pipeline::Effect;
 
 const INSTRUCTIONS: &str = "This server has the documentation that you are allowed to read. Search it with \
     search_pages, read a result with get_page, and cite the page's url or uri. list_projects names the versions and \
@@ -33,7 +35,11 @@ const KNOWN_METHODS: [&str; 19] = [
     "tools/list",
 ];
 
-pub(crate) fn answer(message: &Message, reading: &mut Reading<'_>) -> Result<Value, Failure> {
+pub(crate) fn answer(
+    message: &Message,
+    reading: &mut Reading<'_>,
+    owner: &dyn Fn() -> String,
+) -> Result<Value, Failure> {
     let era = message.era.clone()?;
     let method = message.method.as_deref().unwrap_or_default();
     if message.is_notification() {
@@ -44,6 +50,7 @@ pub(crate) fn answer(message: &Message, reading: &mut Reading<'_>) -> Result<Val
         None | Some(Value::Null) => Ok(None),
         Some(cursor) => cursor.as_str().map(Some).ok_or(Failure::InvalidParams("`cursor` must be a string")),
     };
+    let uri = || message.text("uri").ok_or(Failure::InvalidParams("`uri` must be a string"));
     let whole_list =
         |list| cursor()?.map_or(Ok(list), |_| Err(Failure::InvalidParams("this list has no further page")));
 
@@ -51,7 +58,15 @@ pub(crate) fn answer(message: &Message, reading: &mut Reading<'_>) -> Result<Val
         ("server/discover", Era::Modern) => {
             Ok(json!({"supportedVersions": REVISIONS, "capabilities": capabilities(), "instructions": INSTRUCTIONS}))
         }
-        ("initialize", Era::Legacy) => initialize(message),
+        ("initialize", Era::Legacy) => initialize(message, reading, owner()),
+        (OPEN_STREAM, _) if message.is_about_session => docs::listen_to_session(reading),
+        (END_SESSION, _) if message.is_about_session => {
+            reading.effect = Some(Effect::EndSession);
+            Ok(Value::Null)
+        }
+        ("subscriptions/listen", Era::Modern) => docs::listen(reading, &message.params),
+        ("resources/subscribe", Era::Legacy) => docs::subscribe(reading, uri()?),
+        ("resources/unsubscribe", Era::Legacy) => docs::unsubscribe(reading, uri()?),
         // The server sends no log messages, so it honours every level.
         ("ping" | "logging/setLevel", Era::Legacy) => Ok(json!({})),
         ("tools/list", _) => whole_list(docs::list_tools(reading)),
@@ -61,18 +76,21 @@ pub(crate) fn answer(message: &Message, reading: &mut Reading<'_>) -> Result<Val
         }
         ("resources/list", _) => docs::list_resources(reading, cursor()?),
         ("resources/templates/list", _) => whole_list(docs::list_templates(reading)),
-        ("resources/read", _) => {
-            docs::read_resource(reading, message.text("uri").ok_or(Failure::InvalidParams("`uri` must be a string"))?)
-        }
+        ("resources/read", _) => docs::read_resource(reading, uri()?),
         ("completion/complete", _) => docs::complete(reading, &message.params),
-        ("prompts/list", _) => whole_list(json!({"prompts": []})),
-        ("prompts/get", _) => Err(Failure::InvalidParams("prompts/list names no such prompt")),
+        ("prompts/list", _) => whole_list(docs::list_prompts(reading)),
+        ("prompts/get", _) => {
+            docs::get_prompt(reading, message.text("name").unwrap_or_default(), message.params.get("arguments"))
+        }
         _ => Err(Failure::UnknownMethod),
     }
 }
 
-fn initialize(message: &Message) -> Result<Value, Failure> {
+fn initialize(message: &Message, reading: &mut Reading<'_>, owner: String) -> Result<Value, Failure> {
     let asked = message.text("protocolVersion").ok_or(Failure::InvalidParams("`protocolVersion` must be a string"))?;
+    let session = Session::new(reading.grant.tenant().clone(), owner).map_err(Failure::internal)?;
+    reading.event.session = Some(session.id.clone());
+    reading.effect = Some(Effect::BeginSession(session));
     let agreed = if LEGACY.contains(&asked) { asked } else { LEGACY[0] };
     Ok(
         json!({"protocolVersion": agreed, "capabilities": capabilities(), "serverInfo": server_info(), "instructions": INSTRUCTIONS}),
@@ -80,7 +98,7 @@ fn initialize(message: &Message) -> Result<Value, Failure> {
 }
 
 fn capabilities() -> Value {
-    json!({"tools": {}, "resources": {}, "prompts": {}, "completions": {}})
+    json!({"tools": {}, "resources": {"subscribe": true, "listChanged": true}, "prompts": {}, "completions": {}})
 }
 
 pub(super) fn server_info() -> Value {
@@ -92,7 +110,9 @@ pub(super) fn server_info() -> Value {
 pub(crate) fn describe(message: &Message, store: &Store, event: &mut Event) {
     let known_or_hashed = |text: &str, is_known: bool| if is_known { text.to_owned() } else { store.keyed_hash(text) };
     let method = message.method.as_deref();
-    event.method = method.map_or("none".to_owned(), |method| known_or_hashed(method, KNOWN_METHODS.contains(&method)));
+    event.method = method.map_or("none".to_owned(), |method| {
+        known_or_hashed(method, message.is_about_session || KNOWN_METHODS.contains(&method))
+    });
 
     let argument = |name| message.params.get("arguments")?.get(name)?.as_str();
     let uri = match method {
@@ -100,6 +120,11 @@ pub(crate) fn describe(message: &Message, store: &Store, event: &mut Event) {
             event.tool = message.text("name").map(|name| known_or_hashed(name, name.parse::<Tool>().is_ok()));
             event.target = argument("query").map(|query| store.keyed_hash(query));
             argument("uri").filter(|_| event.tool.as_deref() == Some(Tool::GetPage.as_str()))
+        }
+        Some("prompts/get") => {
+            event.tool = message.text("name").map(|name| known_or_hashed(name, docs::is_prompt(name)));
+            event.target = argument("question").map(|question| store.keyed_hash(question));
+            argument("uri")
         }
         _ => message.text("uri"),
     };

@@ -11,6 +11,7 @@ use serde::Serialize;
 pub struct PublishReport {
     pub project: Project,
     pub layout: Generator,
+    pub draft: bool,
     pub pages: usize,
     /// Those that the source holds, or that it no longer holds and were withdrawn.
     pub versions: Vec<VersionReport>,
@@ -46,21 +47,20 @@ impl PublishReport {
     pub(super) fn of(project: &Project, mut site: Site, live: Vec<PublishedVersion>, is_whole: bool) -> Self {
         let mut versions = Vec::new();
         for PublishedVersion { name, deployment, changed, left_wider, left_behind } in live {
+            if deployment.is_none() {
+                site.warnings.push(Warning::new(&name, "skipped: this version is retired"));
+                site.editions.retain(|edition| edition.version != name);
+            }
             let wider = left_wider.iter().map(|(language, visibility)| {
                 (language, format!("it is not in this publish, so its visibility stays {visibility}"))
             });
             let behind = left_behind.iter().filter(|_| is_whole).map(|language| {
-                (language, "it came from this source, which no longer has it; its old pages stay live".to_owned())
+                (language, "it came from this source, which no longer has it; its old pages stay live until you retire or replace them".to_owned())
             });
             site.warnings.extend(
                 wider.chain(behind).map(|(language, message)| Warning::new(format!("{name}/{language}"), message)),
             );
-            versions.push(VersionReport {
-                languages: languages(&site, &name),
-                name,
-                deployment: Some(deployment),
-                changed,
-            });
+            versions.push(VersionReport { languages: languages(&site, &name), name, deployment, changed });
         }
         versions.retain(|version| version.changed || !version.languages.is_empty());
         Self::new(project, site, versions)
@@ -70,6 +70,7 @@ impl PublishReport {
         Self {
             project: project.clone(),
             layout: site.generator,
+            draft: false,
             pages: site.page_count(),
             parity: site.parity(),
             versions,
@@ -83,7 +84,9 @@ impl PublishReport {
         for VersionReport { name, deployment, changed, languages } in &self.versions {
             let counts: Vec<_> =
                 languages.iter().map(|language| format!("{} {}", language.name, language.pages)).collect();
+            let draft = format!("  (draft {})", deployment.as_deref().unwrap_or_default());
             let state = match (changed, languages.is_empty()) {
+                _ if self.draft => &draft,
                 (false, _) if deployment.is_some() => "  (unchanged)",
                 (true, true) => "(withdrawn)",
                 _ => "",
@@ -145,6 +148,11 @@ impl fmt::Display for PublishReport {
     fn fmt(&self, formatter: &mut fmt::Formatter<'_>) -> fmt::Result {
         write!(formatter, "Published {} to {}.", self.page_count(), self.project)?;
         self.write_versions(formatter)?;
+        if self.draft {
+            formatter.write_str(
+                "\nOnly a key made with --deployment reads a draft, until `scopewell deployment promote`.",
+            )?;
+        }
         if !self.unpublished.is_empty() {
             write!(formatter, "\nFiles left out: {}. `scopewell publish --dry-run` says why.", self.unpublished.len())?;
         }

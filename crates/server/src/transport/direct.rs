@@ -6,7 +6,12 @@ use serde_json::{Value, json};
 use crate::{Caller, Incoming, Node, Problem};
 
 /// The tool's structured result, or its refusal.
-pub async fn call_tool(node: &Node, caller: Caller, tool: Tool, arguments: Value) -> Result<Value, Problem> {
+pub async fn call_tool(
+    node: &std::sync::Arc<Node>,
+    caller: Caller,
+    tool: Tool,
+    arguments: Value,
+) -> Result<Value, Problem> {
     let request =
         json!({"jsonrpc": "2.0", "id": 1, "method": "tools/call", "params": {"name": tool, "arguments": arguments}});
     let outgoing = node.handle(Incoming::new(caller, request.to_string().as_bytes())).await;
@@ -18,7 +23,7 @@ pub async fn call_tool(node: &Node, caller: Caller, tool: Tool, arguments: Value
                 Problem::new(refusal, "an agent would be told the same; change the query or its flags")
             }
             (None, 401) => {
-                Problem::new("that key is unknown, expired or revoked", "give an active id from `scopewell key list`")
+                Problem::new("that key is unknown or has lapsed", "give an active id from `scopewell key list`")
             }
             (None, 200) => {
                 Problem::new(format!("that key may not use {tool}"), "`scopewell key list` shows each key's tools")

@@ -1,17 +1,42 @@
 //! One message a line, on standard input and output.
 
+use std::collections::HashMap;
 use std::io::ErrorKind;
+use std::sync::Arc;
 
-use tokio::io::{AsyncBufRead, AsyncBufReadExt, AsyncReadExt, AsyncWriteExt, BufReader};
+use serde_json::Value;
+use tokio::io::{AsyncBufRead, AsyncBufReadExt, AsyncReadExt, AsyncWriteExt, BufReader, Stdout};
+use tokio::sync::Mutex;
+use tokio::task::{AbortHandle, JoinSet};
 
-use crate::mcp::{Failure, MAX_MESSAGE_BYTES};
-use crate::{Caller, Incoming, Node, Outgoing, Problem};
+use crate::mcp::{Body, Failure, MAX_MESSAGE_BYTES};
+use crate::pipeline::Notifications;
+use crate::{Caller, Incoming, Node, Problem};
+
+#[derive(Clone)]
+struct Connection {
+    node: Arc<Node>,
+    caller: Caller,
+    name: String,
+    session: Option<String>,
+    output: Arc<Mutex<Stdout>>,
+}
 
 /// Serves until the client closes either stream.
-pub async fn serve_stdio(node: &Node, caller: Caller) -> Result<(), Problem> {
-    let session = scopewell_store::random_id("stdio")?;
-    let served = exchange(node, caller, &session).await;
-    node.record_counts().await;
+pub async fn serve_stdio(node: &Arc<Node>, caller: Caller) -> Result<(), Problem> {
+    let output = Arc::new(Mutex::new(tokio::io::stdout()));
+    let mut connection = Connection {
+        node: Arc::clone(node),
+        caller,
+        name: scopewell_store::random_id("stdio")?,
+        session: None,
+        output,
+    };
+    let served = connection.exchange().await;
+    if connection.session.is_some() {
+        node.handle(connection.incoming(Ok(Body::EndSession))).await;
+    }
+    node.close().await;
     match served {
         Err(error) if error.kind() != ErrorKind::BrokenPipe => Err(Problem::new(
             format!("standard input or output failed: {error}"),
@@ -21,26 +46,80 @@ pub async fn serve_stdio(node: &Node, caller: Caller) -> Result<(), Problem> {
     }
 }
 
-async fn exchange(node: &Node, caller: Caller, session: &str) -> std::io::Result<()> {
-    let (mut input, mut output) = (BufReader::new(tokio::io::stdin()), tokio::io::stdout());
-    let mut line = Vec::new();
-    while read_bounded(&mut input, &mut line).await? {
-        let mut body = Ok(());
-        while line.len() > MAX_MESSAGE_BYTES && !line.ends_with(b"\n") {
-            body = Err(Failure::TooLarge);
-            read_bounded(&mut input, &mut line).await?;
+impl Connection {
+    async fn exchange(&mut self) -> std::io::Result<()> {
+        let (mut input, mut line) = (BufReader::new(tokio::io::stdin()), Vec::new());
+        // Each stream under the id of the request that opened it.
+        let (mut streams, mut opened_by) = (JoinSet::new(), HashMap::<String, AbortHandle>::new());
+        while read_bounded(&mut input, &mut line).await? {
+            let mut body = Ok(());
+            while line.len() > MAX_MESSAGE_BYTES && !line.ends_with(b"\n") {
+                body = Err(Failure::TooLarge);
+                read_bounded(&mut input, &mut line).await?;
+            }
+            if body.is_ok() && line.trim_ascii().is_empty() {
+                continue;
+            }
+            let outgoing = self.node.handle(self.incoming(body.map(|()| Body::Message(&line)))).await;
+            let field = |pointer| serde_json::from_slice::<Value>(&line).ok()?.pointer(pointer).map(Value::to_string);
+            if outgoing.answers_notification {
+                field("/params/requestId")
+                    .and_then(|id| opened_by.remove(&id))
+                    .into_iter()
+                    .for_each(|stream| stream.abort());
+            } else if let Some(reply) = outgoing.body {
+                self.write(reply).await?;
+            }
+            while streams.try_join_next().is_some() {}
+            opened_by.retain(|_, stream| !stream.is_finished());
+            let started = match (outgoing.stream, outgoing.begun_session) {
+                (Some(stream), _) => {
+                    Some((field("/id").unwrap_or_default(), streams.spawn(self.clone().forward(stream))))
+                }
+                (_, Some(session)) => {
+                    self.session = Some(session);
+                    Some((String::new(), streams.spawn(self.clone().follow_session())))
+                }
+                _ => None,
+            };
+            started
+                .and_then(|(id, stream)| opened_by.insert(id, stream))
+                .into_iter()
+                .for_each(|replaced| replaced.abort());
         }
-        if body.is_ok() && line.trim_ascii().is_empty() {
-            continue;
-        }
-        let incoming =
-            Incoming { caller: Ok(caller.clone()), session: Some(session), mirrors: None, body: body.map(|()| &*line) };
-        if let Outgoing { body: Some(reply), answers_notification: false, .. } = node.handle(incoming).await {
-            output.write_all((reply + "\n").as_bytes()).await?;
-            output.flush().await?;
+        Ok(())
+    }
+
+    fn incoming<'a>(&'a self, body: Result<Body<'a>, Failure>) -> Incoming<'a> {
+        Incoming {
+            caller: Ok(self.caller.clone()),
+            connection: Some(&self.name),
+            session: self.session.as_deref(),
+            mirrors: None,
+            body,
         }
     }
-    Ok(())
+
+    async fn write(&self, message: String) -> std::io::Result<()> {
+        let mut output = self.output.lock().await;
+        output.write_all((message + "\n").as_bytes()).await?;
+        output.flush().await
+    }
+
+    async fn forward(self, Notifications { mut messages, farewell }: Notifications) -> std::io::Result<()> {
+        while let Some(message) = messages.recv().await {
+            self.write(message).await?;
+        }
+        if let Some(farewell) = farewell { self.write(farewell).await } else { Ok(()) }
+    }
+
+    /// Does what an HTTP client of the older era does itself: opens the session's stream, and again when it closes.
+    async fn follow_session(self) -> std::io::Result<()> {
+        while let Some(stream) = self.node.handle(self.incoming(Ok(Body::OpenStream))).await.stream {
+            self.clone().forward(stream).await?;
+        }
+        Ok(())
+    }
 }
 
 /// Reads a line, or the next part of one that is too long. False at the end of the input.

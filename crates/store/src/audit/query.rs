@@ -2,7 +2,7 @@ use jiff::Timestamp;
 use rusqlite::params;
 
 use super::Field;
-use crate::database::{Columns, Sql};
+use crate::database::{Columns, Sql, to_json};
 use crate::{Actor, Event, Outcome, Store, StoreError};
 
 /// Rows read at a time, so that a log of any length fits in memory and no read holds the database for long.
@@ -12,6 +12,8 @@ const BATCH: i64 = 1000;
 pub struct EventFilter {
     pub user: Option<String>,
     pub outcome: Option<Outcome>,
+    /// A URI that was asked for or given.
+    pub page: Option<String>,
     pub since: Option<Timestamp>,
     /// Exclusive.
     pub until: Option<Timestamp>,
@@ -24,7 +26,8 @@ macro_rules! filtered {
     ($order:literal) => {
         concat!(
             "SELECT time, id, body FROM audit_events WHERE tenant = ?1 AND (time, id) > (?2, ?3) AND time < ?4 AND id <= ?5
-              AND (?6 IS NULL OR user_name IN (?6, ?7)) AND (?8 IS NULL OR outcome = ?8) ",
+              AND outcome != 'erased' AND (?8 IS NULL OR outcome = ?8) AND (?6 IS NULL OR user_name IN (SELECT value FROM json_each(?6)))
+             AND (?7 IS NULL OR EXISTS (SELECT 1 FROM json_each(?7) WHERE instr(body, json_quote(value)) > 0)) ",
             $order
         )
     };
@@ -41,14 +44,13 @@ impl Store {
             sql.first("SELECT COALESCE(MAX(id), 0) FROM audit_events", [], |row| Ok(row.get(0)?))
         };
         let last_id: i64 = self.read(newest)?.unwrap_or_default();
-        let user = filter.user.as_deref();
-        let redacted_user = user.map(|user| self.redaction.redact(Field::User, user, &self.secret).into_owned());
-        self.record(actor.event("audit/query", user))?;
-
+        let forms = |field, text: &Option<String>| text.as_ref().map(|text| self.logged_forms(field, text)).transpose();
+        let (user, page) = (forms(Field::User, &filter.user)?, forms(Field::Results, &filter.page)?);
+        self.record(actor.event("audit/query", filter.user.as_deref()))?;
         let until = filter.until.map_or(i64::MAX, Timestamp::as_microsecond);
         let outcome = filter.outcome.map(Outcome::as_str);
         let select = move |statement, (time, id): (i64, i64), count: i64| {
-            let values = params![actor.tenant.as_str(), time, id, until, last_id, user, redacted_user, outcome, count];
+            let values = params![actor.tenant.as_str(), time, id, until, last_id, user, page, outcome, count];
             self.read(|sql| {
                 sql.all(statement, values, |row| Ok(((row.get("time")?, row.get("id")?), row.json("body")?)))
             })
@@ -71,5 +73,11 @@ impl Store {
             after = position;
             Some(Ok(event))
         }))
+    }
+
+    /// As a JSON list: `text` itself, and what redaction makes of it under each secret.
+    pub(super) fn logged_forms(&self, field: Field, text: &str) -> Result<String, StoreError> {
+        let redacted = self.secrets.all().map(|secret| self.redaction.redact(field, text, secret));
+        to_json(&redacted.chain([text.into()]).collect::<Vec<_>>())
     }
 }

@@ -1,6 +1,6 @@
 use serde_json::{Value, json};
 use ureq::Agent;
-use ureq::http::{HeaderMap, Request};
+use ureq::http::{HeaderMap, Request, Response};
 
 pub(crate) const MODERN: &str = "2026-07-28";
 pub(crate) const LEGACY: &str = "2025-11-25";
@@ -10,7 +10,7 @@ pub(crate) const REVISIONS: [&str; 3] = [MODERN, LEGACY, "2025-06-18"];
 pub(crate) struct Client {
     agent: Agent,
     pub(crate) url: String,
-    revision: &'static str,
+    pub(super) revision: &'static str,
     headers: Vec<(String, String)>,
 }
 
@@ -44,10 +44,14 @@ impl Client {
         Self { headers: others.chain([(name.to_owned(), value.to_owned())]).collect(), ..self.clone() }
     }
 
-    pub(crate) fn send(&self, method: &str, body: &[u8]) -> Result<Reply, ureq::Error> {
+    pub(super) fn begin(&self, method: &str, body: &[u8]) -> Result<Response<ureq::Body>, ureq::Error> {
         let request = Request::builder().method(method).uri(&self.url);
         let request = self.headers.iter().fold(request, |request, (name, value)| request.header(name, value));
-        let (head, mut body) = self.agent.run(request.body(body)?)?.into_parts();
+        self.agent.run(request.body(body)?)
+    }
+
+    pub(crate) fn send(&self, method: &str, body: &[u8]) -> Result<Reply, ureq::Error> {
+        let (head, mut body) = self.begin(method, body)?.into_parts();
         let text = body.read_to_string()?;
         Ok(Reply {
             status: head.status.as_u16(),
@@ -57,7 +61,13 @@ impl Client {
         })
     }
 
-    pub(crate) fn try_request(&self, method: &str, mut params: Value) -> Result<Reply, ureq::Error> {
+    pub(crate) fn try_request(&self, method: &str, params: Value) -> Result<Reply, ureq::Error> {
+        let (client, body) = self.prepare(method, params);
+        client.send("POST", body.as_bytes())
+    }
+
+    /// The client with the request's headers, and the request's body.
+    pub(super) fn prepare(&self, method: &str, mut params: Value) -> (Self, String) {
         let mut mirrors = vec![("mcp-protocol-version", self.revision.to_owned())];
         if self.revision == MODERN {
             params["_meta"] = json!({"io.modelcontextprotocol/protocolVersion": MODERN, "io.modelcontextprotocol/clientCapabilities": {}});
@@ -67,8 +77,7 @@ impl Client {
         }
         mirrors.retain(|(name, _)| self.headers.iter().all(|(set, _)| set != name));
         let client = mirrors.iter().fold(self.clone(), |client, (name, value)| client.header(name, value));
-        client
-            .send("POST", json!({"jsonrpc": "2.0", "id": 1, "method": method, "params": params}).to_string().as_bytes())
+        (client, json!({"jsonrpc": "2.0", "id": 1, "method": method, "params": params}).to_string())
     }
 
     pub(crate) fn request(&self, method: &str, params: Value) -> Reply {

@@ -18,8 +18,10 @@ pub(crate) struct Key {
 }
 
 /// Killed when dropped.
+pub(crate) struct Process(pub(crate) Child);
+
 pub(crate) struct Server {
-    process: Child,
+    process: Process,
     log: PathBuf,
     /// What `serve --json` printed.
     pub(crate) announcement: Value,
@@ -104,13 +106,17 @@ impl Installation {
         let output = BufReader::new(process.stdout.take().unwrap());
         let announcement: Value = serde_json::Deserializer::from_reader(output).into_iter().next().unwrap().unwrap();
         let origin = format!("http://{}", announcement["listen"].as_str().unwrap_or_else(|| panic!("{announcement}")));
-        Server { process, log, announcement, origin }
+        Server { process: Process(process), log, announcement, origin }
     }
 }
 
 impl Server {
     pub(crate) fn client(&self, key: &Key) -> Client {
-        Client::new(format!("{}/mcp", self.origin), Some(&key.secret))
+        self.bearing(&key.secret)
+    }
+
+    pub(crate) fn bearing(&self, secret: &str) -> Client {
+        Client::new(format!("{}/mcp", self.origin), Some(secret))
     }
 
     pub(crate) fn anonymous(&self, tenant: &str) -> Client {
@@ -124,14 +130,14 @@ impl Server {
 
     /// SIGTERM, after which it must end well.
     pub(crate) fn stop(mut self) {
-        assert!(Command::new("kill").arg(self.process.id().to_string()).status().unwrap().success());
-        assert!(self.process.wait().unwrap().success());
+        assert!(Command::new("kill").arg(self.process.0.id().to_string()).status().unwrap().success());
+        assert!(self.process.0.wait().unwrap().success());
     }
 }
 
-impl Drop for Server {
+impl Drop for Process {
     fn drop(&mut self) {
-        let _ = self.process.kill();
-        let _ = self.process.wait();
+        let _ = self.0.kill();
+        let _ = self.0.wait();
     }
 }

@@ -1,0 +1,141 @@
+use scopewell_scope::{Project, Tenant, Version};
+use scopewell_server::Problem;
+use scopewell_store::{DeploymentRecord, Release};
+use serde_json::json;
+
+use crate::context::Context;
+use crate::output::{joined, minute, table};
+
+#[derive(clap::Subcommand)]
+pub(crate) enum DeploymentCommand {
+    /// List live, draft and past deployments
+    #[command(after_help = "Example:\n  scopewell deployment list --project handbook")]
+    List {
+        /// Only this project's
+        #[arg(long)]
+        project: Option<Project>,
+        /// Only this version's
+        #[arg(long)]
+        version: Option<Version>,
+    },
+    /// Make a draft or a past deployment live
+    #[command(after_help = "Example:\n  scopewell deployment promote dep_3f9a1c0b7e52d846")]
+    Promote {
+        /// The id that `deployment list` shows
+        id: String,
+        /// Refuse if it is another project's
+        #[arg(long)]
+        project: Option<Project>,
+        /// Allow it to show pages to more readers
+        #[arg(long)]
+        widen: bool,
+    },
+    /// Go back to the deployment that the live one replaced
+    #[command(after_help = "Example:\n  scopewell deployment rollback --project handbook --version v2")]
+    Rollback {
+        /// The project
+        #[arg(long)]
+        project: Project,
+        /// The version, if the project has several
+        #[arg(long)]
+        version: Option<Version>,
+        /// Allow it to show pages to more readers
+        #[arg(long)]
+        widen: bool,
+    },
+}
+
+#[derive(clap::Subcommand)]
+pub(crate) enum VersionCommand {
+    /// Withdraw a version. Later publishes skip it
+    #[command(after_help = "Example:\n  scopewell version retire v1 --project handbook")]
+    Retire(Named),
+    /// Let a retired version be published or promoted again
+    #[command(after_help = "Example:\n  scopewell version reinstate v1 --project handbook")]
+    Reinstate(Named),
+}
+
+#[derive(clap::Args)]
+pub(crate) struct Named {
+    version: Version,
+    /// Its project
+    #[arg(long)]
+    project: Project,
+}
+
+#[derive(clap::Subcommand)]
+pub(crate) enum ProjectCommand {
+    /// Move a project, with its deployments, to another tenant
+    #[command(after_help = "Example:\n  scopewell project transfer handbook --to acme")]
+    Transfer {
+        project: Project,
+        /// The tenant that gets it
+        #[arg(long, value_name = "TENANT")]
+        to: Tenant,
+    },
+}
+
+impl DeploymentCommand {
+    pub(crate) fn run(self, Context { store, actor, output, .. }: &Context) -> Result<(), Problem> {
+        let release = match self {
+            Self::List { project, version } => {
+                let mut all = store.list_deployments(actor, project.as_ref())?;
+                all.retain(|deployment| version.as_ref().is_none_or(|version| *version == deployment.version));
+                let rows = all.iter().map(|DeploymentRecord { id, project, version, state, created, languages }| {
+                    [
+                        id.clone(),
+                        project.to_string(),
+                        version.to_string(),
+                        state.clone(),
+                        minute(*created),
+                        joined(languages),
+                    ]
+                });
+                return output.result(
+                    &json!({"deployments": all}),
+                    table(
+                        ["ID", "PROJECT", "VERSION", "STATE", "CREATED", "LANGUAGES"],
+                        rows,
+                        "There are no deployments.",
+                    ),
+                );
+            }
+            Self::Promote { id, project, widen } => store.promote(actor, &id, project.as_ref(), widen)?,
+            Self::Rollback { project, version, widen } => store.roll_back(actor, &project, version.as_ref(), widen)?,
+        };
+        let Release { deployment: DeploymentRecord { id, project, version, .. }, widened, added, .. } = &release;
+        let listed = |what: &str, pages: &[String]| {
+            (!pages.is_empty()).then(|| format!("\n{what}: {}, such as {}.", pages.len(), joined(pages.iter().take(5))))
+        };
+        let changes: String =
+            [listed("Pages that more readers can open", widened), listed("Pages that were not live", added)]
+                .into_iter()
+                .flatten()
+                .collect();
+        output.result(&release, format_args!("{id} is live as {project} {version}.{changes}"))
+    }
+}
+
+impl VersionCommand {
+    pub(crate) fn run(self, Context { store, actor, output, .. }: &Context) -> Result<(), Problem> {
+        let is_retired = matches!(self, Self::Retire(_));
+        let (Self::Retire(Named { version, project }) | Self::Reinstate(Named { version, project })) = self;
+        store.set_retired(actor, &project, &version, is_retired)?;
+        let state = if is_retired { "is retired" } else { "can be published or promoted again" };
+        output.result(
+            &json!({"project": project, "version": version, "retired": is_retired}),
+            format_args!("{project} {version} {state}."),
+        )
+    }
+}
+
+impl ProjectCommand {
+    pub(crate) fn run(self, Context { store, actor, output, .. }: &Context) -> Result<(), Problem> {
+        let Self::Transfer { project, to } = self;
+        store.transfer(actor, &project, &to)?;
+        output.result(
+            &json!({"project": project, "from": actor.tenant, "to": to}),
+            format_args!("{project} now belongs to {to}, whose members and groups read it."),
+        )
+    }
+}

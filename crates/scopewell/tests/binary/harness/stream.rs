@@ -1,0 +1,70 @@
+//! An open stream of notifications, in either era.
+
+use std::io::{BufRead, BufReader};
+use std::sync::mpsc::{Receiver, RecvTimeoutError, channel};
+use std::time::Duration;
+
+use serde_json::{Value, json};
+
+use super::{Client, MODERN};
+
+pub(crate) struct Stream(Receiver<Value>);
+
+impl Client {
+    /// The same client, in a session of the older era.
+    pub(crate) fn in_session(&self) -> Self {
+        let begun = self.request("initialize", json!({"protocolVersion": self.revision}));
+        assert!(!begun.header("mcp-session-id").is_empty(), "{begun:?}");
+        self.header("mcp-session-id", begun.header("mcp-session-id"))
+    }
+
+    /// Subscribes to these pages, which must be the reader's, and to the list.
+    pub(crate) fn listen(&self, uris: &[&str]) -> Stream {
+        if self.revision != MODERN {
+            let session = self.in_session();
+            uris.iter().for_each(|uri| drop(session.result("resources/subscribe", json!({"uri": uri}))));
+            return session.open_stream("GET", b"").unwrap();
+        }
+        let filter = json!({"resourcesListChanged": true, "resourceSubscriptions": uris});
+        let stream = self.try_listen(&filter).unwrap();
+        assert_eq!(stream.next().unwrap()["params"]["notifications"], filter);
+        stream
+    }
+
+    pub(crate) fn try_listen(&self, filter: &Value) -> Result<Stream, u16> {
+        let (client, body) = self.prepare("subscriptions/listen", json!({"notifications": filter}));
+        client.open_stream("POST", body.as_bytes())
+    }
+
+    pub(crate) fn open_stream(&self, method: &str, body: &[u8]) -> Result<Stream, u16> {
+        let response = self.begin(method, body).unwrap();
+        if response.headers().get("content-type").is_none_or(|media_type| media_type != "text/event-stream") {
+            return Err(response.status().as_u16());
+        }
+        let (sender, messages) = channel();
+        let lines = BufReader::new(response.into_body().into_reader()).lines().map_while(Result::ok);
+        std::thread::spawn(move || {
+            lines
+                .filter_map(|line| serde_json::from_str(line.strip_prefix("data: ")?).ok())
+                .try_for_each(|message| sender.send(message))
+        });
+        Ok(Stream(messages))
+    }
+}
+
+impl Stream {
+    /// The next message, or `None` once the server has closed it. The deadline only ends a test that would hang.
+    #[track_caller]
+    pub(crate) fn next(&self) -> Option<Value> {
+        let next = self.0.recv_timeout(Duration::from_secs(60));
+        assert_ne!(next, Err(RecvTimeoutError::Timeout));
+        next.ok()
+    }
+
+    /// The next notification's URI, or its method if it has none.
+    #[track_caller]
+    pub(crate) fn next_subject(&self) -> String {
+        let message = self.next().expect("the stream is open");
+        message["params"]["uri"].as_str().or(message["method"].as_str()).unwrap().to_owned()
+    }
+}

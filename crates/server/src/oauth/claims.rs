@@ -1,0 +1,100 @@
+//! What an issuer says, mapped as the configuration says. A claim that it does not map gives nothing.
+
+use std::collections::BTreeSet;
+use std::sync::Arc;
+
+use jiff::{SignedDuration, Timestamp};
+use scopewell_scope::{ClientName, Group, Limit, Project, Tenant, UserName};
+use scopewell_store::TokenId;
+use serde_json::Value;
+
+use crate::config::{IssuerConfig, ProjectChoice};
+use crate::mcp::Failure;
+
+const DEFAULT_MAX_HOURS: u32 = 24;
+
+pub(crate) struct Token {
+    pub(crate) issuer: Arc<IssuerConfig>,
+    pub(crate) id: TokenId,
+    pub(crate) tenant: Tenant,
+    pub(crate) user: UserName,
+    pub(crate) client: Option<ClientName>,
+    pub(crate) projects: Limit<Project>,
+    pub(crate) groups: BTreeSet<Group>,
+    pub(crate) issued: Option<Timestamp>,
+    pub(crate) expires: Timestamp,
+    /// The token itself, if only its issuer can say whether it still stands.
+    pub(crate) opaque: Option<Arc<str>>,
+    pub(super) starts: Option<Timestamp>,
+    pub(super) audiences: Vec<String>,
+    pub(super) has_scope: bool,
+    /// The thumbprint of the key that its holder must prove.
+    pub(super) bound_to: Option<String>,
+}
+
+impl Token {
+    /// `fallback_id` names a token that has no `jti`.
+    pub(super) fn of(claims: &Value, issuer: &Arc<IssuerConfig>, fallback_id: &str) -> Result<Self, Failure> {
+        let missing = Failure::BadCredential;
+        let text = |name: &str| claim(claims, name)?.as_str();
+        let time = |name| Timestamp::from_second(claims.get(name)?.as_f64()? as i64).ok();
+        let tenant = issuer.tenant.as_ref().or_else(|| issuer.tenants.get(text(issuer.tenant_claim.as_deref()?)?));
+        // A name is trimmed, so a subject with outer spaces would be taken for another.
+        let subject = text(issuer.user_claim.as_deref().unwrap_or("sub"))
+            .filter(|subject| !subject.is_empty() && subject.trim() == *subject);
+        let client = issuer
+            .client_claim
+            .as_deref()
+            .map_or_else(|| ["client_id", "azp", "cid", "appid"].into_iter().find_map(text), text);
+        let mappings: Vec<_> = texts(claims, issuer.groups_claim.as_deref().unwrap_or("groups"))
+            .filter_map(|group| issuer.groups.get(group))
+            .collect();
+        let projects = issuer.projects.iter().chain(mappings.iter().flat_map(|mapping| &mapping.projects));
+        let named =
+            projects.map(|choice| if let ProjectChoice::One(project) = choice { Some(project.clone()) } else { None });
+        let (issued, expires) = (time("iat"), time("exp").ok_or(missing("no expiry"))?);
+        let longest = SignedDuration::from_hours(issuer.max_token_hours.unwrap_or(DEFAULT_MAX_HOURS).into());
+        if expires.duration_since(issued.unwrap_or_else(Timestamp::now)) > longest {
+            return Err(missing("too long-lived"));
+        }
+        let bound_to = claims
+            .get("cnf")
+            .map(|binding| {
+                binding.get("jkt").and_then(Value::as_str).ok_or(missing("bound in a way that is not supported"))
+            })
+            .transpose()?;
+        Ok(Self {
+            id: TokenId::of(text("jti").or(text("uti")).unwrap_or(fallback_id)),
+            tenant: tenant.ok_or(missing("tenant"))?.clone(),
+            user: subject
+                .and_then(|subject| format!("{}:{subject}", issuer.name).parse().ok())
+                .ok_or(missing("subject"))?,
+            client: client.and_then(|client| client.parse().ok()),
+            projects: named.collect::<Option<_>>().map_or(Limit::All, Limit::Only),
+            groups: mappings.iter().flat_map(|mapping| mapping.groups.iter().cloned()).collect(),
+            starts: issued.max(time("nbf")),
+            audiences: texts(claims, "aud").map(str::to_owned).collect(),
+            has_scope: texts(claims, "scope")
+                .chain(texts(claims, "scp"))
+                .flat_map(|scopes| scopes.split(' '))
+                .any(|scope| scope == issuer.scope()),
+            bound_to: bound_to.map(str::to_owned),
+            issuer: Arc::clone(issuer),
+            opaque: None,
+            issued,
+            expires,
+        })
+    }
+}
+
+/// By its whole name, which may be a URL, or by a path such as `realm_access.roles`.
+fn claim<'c>(claims: &'c Value, name: &str) -> Option<&'c Value> {
+    claims.get(name).or_else(|| name.split('.').try_fold(claims, |value, name| value.get(name)))
+}
+
+fn texts<'c>(claims: &'c Value, name: &str) -> impl Iterator<Item = &'c str> + use<'c> {
+    let items = claim(claims, name)
+        .into_iter()
+        .flat_map(|value| value.as_array().map_or(std::slice::from_ref(value), Vec::as_slice));
+    items.filter_map(Value::as_str)
+}

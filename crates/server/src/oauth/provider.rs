@@ -1,0 +1,189 @@
+//! One identity provider: its metadata, its signing keys and its introspection. One that cannot be reached vouches
+//! for nothing.
+
+use std::sync::Arc;
+use std::time::{Duration, Instant};
+
+use jsonwebtoken::jwk::{Jwk, PublicKeyUse};
+use jsonwebtoken::{Algorithm, DecodingKey, Header, Validation};
+use scopewell_egress::http::{HeaderMap, Method};
+use scopewell_egress::{Client, Destination, Dialler, Limits, Policy};
+use serde_json::Value;
+use tokio::sync::Mutex;
+use url::Url;
+
+use super::Token;
+use crate::config::{IssuerConfig, is_confidential};
+use crate::mcp::Failure;
+use crate::outbound::{form_request, json_from};
+use crate::problem::report;
+
+/// No shared-secret algorithm is among them, since the keys are public.
+#[rustfmt::skip]
+pub(super) const ALGORITHMS: [Algorithm; 9] = [
+    Algorithm::RS256, Algorithm::RS384, Algorithm::RS512, Algorithm::PS256, Algorithm::PS384, Algorithm::PS512,
+    Algorithm::ES256, Algorithm::ES384, Algorithm::EdDSA,
+];
+const LIMITS: Limits = Limits { time: Duration::from_secs(4), bytes: 1 << 20 };
+/// A key that the issuer withdraws stops working within the sum of these two.
+const KEYS_TRUSTED_FOR: Duration = Duration::from_secs(240);
+const SIGNATURE_TRUSTED_FOR: Duration = Duration::from_secs(60);
+const INTROSPECTION_TRUSTED_SECONDS: u16 = 10;
+/// Between two fetches, however many unknown keys are named.
+const FETCH_PAUSE: Duration = Duration::from_secs(1);
+
+pub(super) struct Provider {
+    pub(super) config: Arc<IssuerConfig>,
+    client: Client,
+    metadata: tokio::sync::OnceCell<Value>,
+    keys: parking_lot::Mutex<Option<(Instant, Arc<[Jwk]>)>>,
+    /// When the last fetch began, and whether it worked.
+    last_fetch: Mutex<Option<(Instant, bool)>>,
+}
+
+impl Provider {
+    pub(super) fn new(config: IssuerConfig, allowed: &[Destination]) -> Self {
+        let named = config.urls().filter_map(|url| Destination::of(&url).ok()).chain(allowed.iter().cloned());
+        Self {
+            client: Client::new(Dialler::new(Policy::naming(named))),
+            config: Arc::new(config),
+            metadata: Default::default(),
+            keys: Default::default(),
+            last_fetch: Mutex::default(),
+        }
+    }
+
+    /// A JWT, and how long it may be trusted without checking again.
+    pub(super) async fn verify(&self, token: &str) -> Result<(Token, Duration), Failure> {
+        let header = jsonwebtoken::decode_header(token)
+            .ok()
+            .filter(|header| ALGORITHMS.contains(&header.alg))
+            .ok_or(Failure::BadCredential("algorithm"))?;
+        let is_access_token =
+            |kind: &str| matches!(kind.to_ascii_lowercase().trim_start_matches("application/"), "jwt" | "at+jwt");
+        if !header.typ.as_deref().is_none_or(is_access_token) {
+            return Err(Failure::BadCredential("not an access token"));
+        }
+        let by_known_keys = || {
+            let (_, keys) = self.keys.lock().clone().filter(|(fetched, _)| fetched.elapsed() < KEYS_TRUSTED_FOR)?;
+            let mut candidates =
+                keys.iter().filter(|key| header.kid.is_none() || key.common.key_id == header.kid).peekable();
+            candidates.peek()?;
+            Some(candidates.find_map(|key| signed_claims(token, &header, key)))
+        };
+        let claims = match by_known_keys() {
+            Some(claims) if claims.is_some() || header.kid.is_some() => claims,
+            _ => self.fetch_keys().await.map(|()| by_known_keys().flatten())?,
+        };
+        // An ECDSA signature has two spellings, so it is no part of a token's name.
+        let unsigned = token.rsplit_once('.').map_or(token, |(unsigned, _)| unsigned);
+        Ok((
+            Token::of(&claims.ok_or(Failure::BadCredential("signature"))?, &self.config, unsigned)?,
+            SIGNATURE_TRUSTED_FOR,
+        ))
+    }
+
+    /// RFC 7662.
+    pub(super) async fn introspect(&self, token: &Arc<str>) -> Result<(Token, Duration), Failure> {
+        let settings = self.config.introspection.as_ref().ok_or(Failure::BadCredential("unknown"))?;
+        let ask = async {
+            let url = self.endpoint(settings.url.as_ref(), "introspection_endpoint").await?;
+            let (headers, body) = form_request(
+                &settings.client_id,
+                &settings.secret.read()?,
+                &[("token", token), ("token_type_hint", "access_token")],
+            );
+            json_from(self.client.exchange(Method::POST, &url, headers, body, LIMITS).await)
+        };
+        let claims = ask.await.map_err(|cause| self.unavailable(&cause))?;
+        let is_access_token = |kind: &Value| {
+            kind.as_str().is_some_and(|kind| ["bearer", "dpop", "access_token"].contains(&&*kind.to_ascii_lowercase()))
+        };
+        if claims.get("active") != Some(&Value::Bool(true)) || !claims.get("token_type").is_none_or(is_access_token) {
+            return Err(Failure::BadCredential("inactive"));
+        } else if claims.get("iss").is_some_and(|issuer| *issuer != self.config.url) {
+            return Err(Failure::BadCredential("issuer"));
+        }
+        let trusted_for = Duration::from_secs(settings.cache_seconds.unwrap_or(INTROSPECTION_TRUSTED_SECONDS).into());
+        Ok((Token { opaque: Some(Arc::clone(token)), ..Token::of(&claims, &self.config, token)? }, trusted_for))
+    }
+
+    /// Requests that wait together share one fetch that began after they did.
+    async fn fetch_keys(&self) -> Result<(), Failure> {
+        let asked = Instant::now();
+        let mut last_fetch = self.last_fetch.lock().await;
+        match *last_fetch {
+            Some((began, worked)) if began >= asked => {
+                return if worked { Ok(()) } else { Err(Failure::ProviderUnavailable) };
+            }
+            Some((began, _)) => tokio::time::sleep(FETCH_PAUSE.saturating_sub(began.elapsed())).await,
+            None => {}
+        }
+        let began = Instant::now();
+        *last_fetch = Some((began, false));
+        let fetch = async { self.get(&self.endpoint(self.config.jwks_url.as_ref(), "jwks_uri").await?).await };
+        let set = fetch.await.map_err(|cause| self.unavailable(&cause))?;
+        let keys = set
+            .get("keys")
+            .and_then(Value::as_array)
+            .into_iter()
+            .flatten()
+            .filter_map(|key| serde_json::from_value::<Jwk>(key.clone()).ok());
+        *self.keys.lock() =
+            Some((began, keys.filter(|key| key.common.public_key_use != Some(PublicKeyUse::Encryption)).collect()));
+        *last_fetch = Some((began, true));
+        Ok(())
+    }
+
+    async fn endpoint(&self, configured: Option<&Url>, name: &str) -> Result<Url, String> {
+        if let Some(url) = configured {
+            return Ok(url.clone());
+        }
+        let metadata = self.metadata.get_or_try_init(|| self.discover()).await?;
+        let url = metadata.get(name).and_then(|url| Url::parse(url.as_str()?).ok());
+        url.filter(is_confidential).ok_or_else(|| format!("its metadata has no https `{name}`"))
+    }
+
+    /// OpenID Connect's place first, then RFC 8414's.
+    async fn discover(&self) -> Result<Value, String> {
+        let issuer = Url::parse(&self.config.url).map_err(|error| error.to_string())?;
+        let (path, mut cause) = (issuer.path().trim_end_matches('/'), String::new());
+        for place in [
+            format!("{path}/.well-known/openid-configuration"),
+            format!("/.well-known/oauth-authorization-server{path}"),
+        ] {
+            match self.get(&issuer.join(&place).map_err(|error| error.to_string())?).await {
+                Ok(metadata) if metadata.get("issuer").is_some_and(|issuer| *issuer == self.config.url) => {
+                    return Ok(metadata);
+                }
+                Ok(_) => return Err("its metadata spells `issuer` otherwise than the configuration's `url`".to_owned()),
+                Err(error) => cause = error,
+            }
+        }
+        Err(cause)
+    }
+
+    async fn get(&self, url: &Url) -> Result<Value, String> {
+        json_from(self.client.get(url, HeaderMap::new(), LIMITS).await)
+    }
+
+    fn unavailable(&self, cause: &str) -> Failure {
+        report(format_args!(
+            "error: the issuer {} cannot be asked, so its tokens are refused: {cause}",
+            self.config.name
+        ));
+        Failure::ProviderUnavailable
+    }
+}
+
+/// A JWT's claims, if `key` signed them. Their meaning is for the caller to check.
+pub(super) fn signed_claims(jwt: &str, header: &Header, key: &Jwk) -> Option<Value> {
+    let is_for_algorithm = key.common.key_algorithm.is_none_or(|own| format!("{own:?}") == format!("{:?}", header.alg));
+    let mut validation = Validation::new(header.alg);
+    validation.required_spec_claims.clear();
+    (validation.validate_exp, validation.validate_aud) = (false, false);
+    let key = DecodingKey::from_jwk(key)
+        .ok()
+        .filter(|_| ALGORITHMS.contains(&header.alg) && is_for_algorithm && header.crit.is_none())?;
+    jsonwebtoken::decode(jwt, &key, &validation).ok().map(|decoded| decoded.claims)
+}

@@ -1,0 +1,154 @@
+//! Retention and erasure. An erased event keeps its place in its chain, under a seal that only the secret can make,
+//! so the log still verifies and nobody else can erase from it unseen.
+
+use jiff::Timestamp;
+use rusqlite::{Connection, Row, params};
+use scopewell_scope::Tenant;
+
+use super::Field;
+use crate::database::{Columns, Sql};
+use crate::secret::{Secret, Secrets};
+use crate::{Actor, Event, Store, StoreError};
+
+/// The ledger waits while a transaction runs.
+const BATCH: i64 = 2000;
+
+#[derive(Clone, Copy)]
+pub(super) enum Seal {
+    /// Its body is gone.
+    Erased,
+    /// So is all that came before it.
+    Pruned,
+}
+
+impl Seal {
+    pub(super) fn subject(chain: &str, sequence: i64, link: &[u8; 32]) -> String {
+        format!("{chain} {sequence} {}", hex::encode(link))
+    }
+
+    fn on(self, subject: &str, secret: &Secret) -> String {
+        let name = match self {
+            Self::Erased => "erased",
+            Self::Pruned => "pruned",
+        };
+        format!("{name}:{}", hex::encode(secret.derive(name, subject).split_at(16).0))
+    }
+
+    pub(super) fn is_on(self, subject: &str, seal: &str, secrets: &Secrets) -> bool {
+        secrets.all().any(|secret| self.on(subject, secret) == seal)
+    }
+}
+
+impl Store {
+    /// Erases the events by or about one user. Returns how many there were.
+    pub fn erase_user(&self, actor: &Actor, user: &str) -> Result<u64, StoreError> {
+        let names = self.logged_forms(Field::User, user)?;
+        let erased = self.erase(|sql, after| {
+            let statement = "SELECT * FROM audit_events WHERE id > ?1 AND tenant = ?2 AND outcome != 'erased'
+                AND (user_name IN (SELECT value FROM json_each(?3)) OR body ->> 'target' IN (SELECT value FROM json_each(?3))) ORDER BY id LIMIT ?4";
+            sql.all(statement, params![after, actor.tenant.as_str(), names, BATCH], place)
+        })?;
+        self.record(Event {
+            detail: Some(format!("{erased} events")),
+            ..actor.event("audit/erase", Some(&self.keyed_hash(user)))
+        })?;
+        Ok(erased)
+    }
+
+    /// Deletes the events before a time, in `tenant` or in all. Returns how many there were.
+    pub fn prune(&self, actor: &Actor, tenant: Option<&Tenant>, before: Timestamp) -> Result<u64, StoreError> {
+        let (tenant, time) = (tenant.map(Tenant::as_str), before.as_microsecond());
+        let erased = self.erase(|sql, after| {
+            let statement = "SELECT * FROM audit_events WHERE id > ?1 AND (?2 IS NULL OR tenant = ?2) AND time < ?3 AND outcome != 'erased' ORDER BY id LIMIT ?4";
+            sql.all(statement, params![after, tenant, time, BATCH], place)
+        })?;
+        if erased > 0 {
+            self.record(Event {
+                detail: Some(format!("{erased} events before {before:.0}")),
+                ..actor.event("audit/prune", None)
+            })?;
+            self.drop_erased_beginnings()?;
+            self.drop_checkpoints(time)?;
+        }
+        Ok(erased)
+    }
+
+    /// From now on, new processes hash and sign with a new secret.
+    pub fn rotate_secret(&self, actor: &Actor) -> Result<(), StoreError> {
+        let _turn = self.take_turn("open")?;
+        self.record(actor.event("audit/rotate-secret", None))?;
+        self.secrets.rotate()
+    }
+
+    fn erase(
+        &self,
+        next: impl Fn(&Connection, i64) -> Result<Vec<(i64, String)>, StoreError>,
+    ) -> Result<u64, StoreError> {
+        // A seal would hide an edit for good.
+        if !self.read(|sql| next(sql, 0))?.is_empty() && self.check_log(None)?.fault.is_some() {
+            return Err(StoreError::Refused {
+                cause: "the log does not verify, so nothing is erased from it".to_owned(),
+                help: "`scopewell audit verify` names the bad record",
+            });
+        }
+        let (mut after, mut erased) = (0, 0);
+        while let batch @ [.., (last, _)] = self.read(|sql| next(sql, after))?.as_slice() {
+            self.stage(|sql| batch.iter().try_for_each(|(id, subject)| self.seal(sql, *id, Seal::Erased, subject)))?;
+            (after, erased) = (*last, erased + batch.len() as u64);
+        }
+        self.flush_journal()?;
+        Ok(erased)
+    }
+
+    fn seal(&self, sql: &Connection, id: i64, seal: Seal, subject: &str) -> Result<(), StoreError> {
+        let statement = "UPDATE audit_events SET body = ?2, user_name = NULL, outcome = 'erased' WHERE id = ?1";
+        sql.run(statement, params![id, seal.on(subject, &self.secrets.current)]).map(drop)
+    }
+
+    /// Of the erased events at the start of a chain, only the last need stay.
+    fn drop_erased_beginnings(&self) -> Result<(), StoreError> {
+        let beginnings: Vec<(String, i64, i64)> = self.read(|sql| {
+            let statement =
+                "SELECT chain, MIN(id), COALESCE(MIN(id) FILTER (WHERE outcome != 'erased'), MAX(id) + 1) AS kept
+                FROM audit_events GROUP BY chain HAVING MIN(id) < kept AND COUNT(*) > 1";
+            sql.all(statement, [], |row| Ok(row.try_into()?))
+        })?;
+        for (chain, mut first, kept) in beginnings {
+            while let batch @ [_, .., (last, subject)] = self
+                .read(|sql| {
+                    sql.all(
+                        "SELECT * FROM audit_events WHERE id >= ?1 AND id < ?2 AND chain = ?3 ORDER BY id LIMIT ?4",
+                        params![first, kept, chain, BATCH],
+                        place,
+                    )
+                })?
+                .as_slice()
+            {
+                self.stage(|sql| {
+                    batch
+                        .iter()
+                        .filter(|(id, _)| id != last)
+                        .try_for_each(|(id, _)| sql.run("DELETE FROM audit_events WHERE id = ?1", [id]).map(drop))?;
+                    self.seal(sql, *last, Seal::Pruned, subject)
+                })?;
+                first = *last;
+            }
+        }
+        Ok(())
+    }
+
+    /// Those from before `time` that cover no event that is left.
+    fn drop_checkpoints(&self, time: i64) -> Result<(), StoreError> {
+        self.stage(|sql| {
+            let statement = "SELECT number, body ->> 'signature' FROM audit_checkpoints WHERE time < ?1
+                AND body ->> 'last_record' < (SELECT id FROM audit_events WHERE outcome != 'erased' ORDER BY id LIMIT 1) ORDER BY number DESC LIMIT 1";
+            let Some((number, signature)) = sql.first(statement, [time], |row| Ok(<(i64, String)>::try_from(row)?))? else { return Ok(()) };
+            sql.run("DELETE FROM audit_checkpoints WHERE number < ?1", [number])?;
+            sql.run("UPDATE audit_checkpoints SET seal = ?2 WHERE number = ?1", params![number, Seal::Pruned.on(&signature, &self.secrets.current)]).map(drop)
+        })
+    }
+}
+
+fn place(row: &Row<'_>) -> Result<(i64, String), StoreError> {
+    Ok((row.get("id")?, Seal::subject(row.text("chain")?, row.get("sequence")?, &row.get("link")?)))
+}

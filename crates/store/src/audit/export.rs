@@ -1,0 +1,102 @@
+//! Events in the forms that other systems read.
+
+use std::io::{self, Write};
+
+use serde::Deserialize;
+use serde_json::{Value, json};
+
+use crate::{Event, Outcome};
+
+#[rustfmt::skip]
+const COLUMNS: [&str; 18] = [
+    "time", "correlation", "session", "tenant", "user", "client", "credential", "method", "tool", "target", "project",
+    "deployment", "outcome", "results", "policy", "micros", "detail", "count",
+];
+
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Deserialize)]
+#[serde(rename_all = "lowercase")]
+pub enum ExportFormat {
+    #[default]
+    Jsonl,
+    /// OCSF 1.3 API Activity, one event to a line.
+    Ocsf,
+    Csv,
+}
+
+impl ExportFormat {
+    pub fn write(self, out: &mut dyn Write, mut events: impl Iterator<Item = Event>) -> io::Result<()> {
+        match self {
+            Self::Jsonl => events.try_for_each(|event| writeln!(out, "{}", serde_json::to_string(&event)?)),
+            Self::Ocsf => events.try_for_each(|event| writeln!(out, "{}", ocsf(&event))),
+            Self::Csv => {
+                let mut table = csv::Writer::from_writer(out);
+                table.write_record(COLUMNS)?;
+                for event in events {
+                    let fields = serde_json::to_value(event)?;
+                    table.write_record(COLUMNS.map(|name| cell(fields.get(name).unwrap_or(&Value::Null))))?;
+                }
+                table.flush()
+            }
+        }
+    }
+}
+
+fn cell(value: &Value) -> String {
+    match value {
+        Value::Null => String::new(),
+        // A spreadsheet would run it as a formula.
+        Value::String(text)
+            if text.trim_start().starts_with(['=', '+', '-', '@', '＝', '＋', '－', '＠'])
+                || text.starts_with(['\t', '\r']) =>
+        {
+            format!("'{text}")
+        }
+        Value::String(text) => text.clone(),
+        Value::Array(items) => items.iter().map(cell).collect::<Vec<_>>().join(" "),
+        other => other.to_string(),
+    }
+}
+
+fn ocsf(event: &Event) -> Value {
+    let (activity_id, activity) = match event.method.rsplit('/').next().unwrap_or_default() {
+        "publish" | "create" | "add" | "subscribe" | "sign-in" => (1, "Create"),
+        "call" | "read" | "get" | "list" | "complete" | "query" | "listen" | "verify" | "discover" | "parity" => {
+            (2, "Read")
+        }
+        "set" | "rotate" | "promote" | "rollback" | "transfer" | "enable" | "disable" | "sign-out" | "on" | "off" => {
+            (3, "Update")
+        }
+        "revoke" | "retire" | "erase" | "prune" | "unsubscribe" => (4, "Delete"),
+        _ => (99, "Other"),
+    };
+    let is_allowed = event.outcome == Outcome::Allowed;
+    let resources: Vec<_> = event.results.iter().map(|uri| json!({"uid": uri})).collect();
+    let mut record = json!({
+        "category_uid": 6, "category_name": "Application Activity", "class_uid": 6003, "class_name": "API Activity",
+        "activity_id": activity_id, "activity_name": activity, "type_uid": 600_300 + activity_id,
+        "time": event.time.as_millisecond(), "duration": event.micros / 1000, "count": event.count,
+        "severity_id": if is_allowed { 1 } else { 2 },
+        "status_id": if is_allowed { 1 } else { 2 }, "status_code": event.outcome, "status_detail": event.detail,
+        "metadata": {
+            "version": "1.3.0", "uid": event.correlation, "tenant_uid": event.tenant,
+            "product": {"name": "Scopewell", "vendor_name": "Scopewell", "version": env!("CARGO_PKG_VERSION")},
+        },
+        "actor": {
+            "user": {"name": event.user.as_deref().unwrap_or("anonymous"), "credential_uid": event.credential},
+            "app_name": event.client, "session": event.session.as_ref().map(|uid| json!({"uid": uid})),
+        },
+        "api": {"operation": event.method, "request": {"uid": event.correlation}, "service": {"name": "scopewell"}},
+        "src_endpoint": {"name": event.client.as_deref().unwrap_or("unknown")},
+        "resources": resources,
+        "unmapped": {"tool": event.tool, "target": event.target, "project": event.project, "deployment": event.deployment, "policy": event.policy},
+    });
+    drop_nulls(&mut record);
+    record
+}
+
+fn drop_nulls(value: &mut Value) {
+    if let Value::Object(fields) = value {
+        fields.retain(|_, field| !field.is_null());
+        fields.values_mut().for_each(drop_nulls);
+    }
+}

@@ -1,0 +1,168 @@
+//! Follows every chain and checkpoint to the first record that is not as it was written.
+
+use std::collections::{BTreeMap, HashMap};
+
+use rusqlite::{Connection, Row};
+use serde::Serialize;
+
+use super::erasure::Seal;
+use super::{Chain, Checkpoint};
+use crate::database::{Columns, Sql};
+use crate::secret::{Secret, Secrets, digest};
+use crate::{Actor, Event, Store, StoreError};
+
+#[derive(Debug, Default, Serialize)]
+pub struct ChainReport {
+    /// Those found sound, before any fault.
+    pub events: u64,
+    pub erased: u64,
+    pub chains: usize,
+    pub checkpoints: usize,
+    pub fault: Option<Fault>,
+}
+
+#[derive(Debug, Serialize)]
+pub struct Fault {
+    /// The `id` of the first row of `audit_events` that is bad, missing or in doubt.
+    pub record: i64,
+    pub problem: &'static str,
+}
+
+struct Verifier {
+    secrets: Secrets,
+    chains: HashMap<String, Chain>,
+    /// For each chain and length, the signed link and the first record that its checkpoint covers.
+    signed: HashMap<String, BTreeMap<i64, (String, i64)>>,
+    last_record: i64,
+    first_gap: Option<i64>,
+    report: ChainReport,
+}
+
+impl Store {
+    /// Checks the whole database, since a chain runs through all tenants' events. `kept` is a checkpoint that was
+    /// kept elsewhere: without one, nothing shows that the newest events were cut off with their checkpoints.
+    pub fn verify_audit(&self, actor: &Actor, kept: Option<&Checkpoint>) -> Result<ChainReport, StoreError> {
+        let report = self.check_log(kept)?;
+        let detail = report.fault.as_ref().map(|fault| format!("record {} is bad", fault.record));
+        self.record(Event { detail, ..actor.event("audit/verify", None) }).map(|()| report)
+    }
+
+    pub(super) fn check_log(&self, kept: Option<&Checkpoint>) -> Result<ChainReport, StoreError> {
+        let mut verifier = Verifier {
+            secrets: self.secrets.reloaded()?,
+            chains: HashMap::new(),
+            signed: HashMap::new(),
+            last_record: 0,
+            first_gap: None,
+            report: ChainReport::default(),
+        };
+        self.read(|sql| {
+            let in_checkpoints = verifier.read_checkpoints(sql, kept)?;
+            sql.each("SELECT * FROM audit_events ORDER BY id", [], |row| verifier.visit(row))?;
+            let is_unmet = verifier.signed.values().any(|heads| !heads.is_empty());
+            let cut = is_unmet.then(|| Fault {
+                record: verifier.first_gap.unwrap_or(verifier.last_record + 1),
+                problem: "it is missing, though a checkpoint covers it",
+            });
+            verifier.report.fault = verifier.report.fault.take().or(cut).or(in_checkpoints);
+            Ok(())
+        })?;
+        Ok(ChainReport { chains: verifier.chains.len(), ..verifier.report })
+    }
+}
+
+impl Verifier {
+    fn read_checkpoints(&mut self, sql: &Connection, kept: Option<&Checkpoint>) -> Result<Option<Fault>, StoreError> {
+        let keys: Vec<_> = self.secrets.all().map(Secret::public_key).collect::<Result<_, _>>()?;
+        if kept.is_some_and(|kept| !kept.is_signed_by(&keys)) {
+            return Err(StoreError::ForeignCheckpoint);
+        }
+        let (mut last, mut fault, mut has_kept) = (None::<Checkpoint>, None, kept.is_none());
+        sql.each("SELECT * FROM audit_checkpoints ORDER BY number", [], |row| {
+            let record = last.as_ref().map_or(0, |last| last.signed.last_record) + 1;
+            let Some(checkpoint) =
+                row.json::<Checkpoint>("body").ok().filter(|checkpoint| checkpoint.is_signed_by(&keys))
+            else {
+                fault.get_or_insert(Fault {
+                    record,
+                    problem: "the checkpoint that covers it was edited, or signed with another secret",
+                });
+                return Ok(());
+            };
+            let seal: Option<String> = row.get("seal")?;
+            let is_oldest_kept = last.is_none()
+                && seal.is_some_and(|seal| Seal::Pruned.is_on(&checkpoint.signature, &seal, &self.secrets));
+            if !is_oldest_kept && checkpoint.signed.previous.as_ref() != last.as_ref().map(|last| &last.signature) {
+                fault.get_or_insert(Fault { record, problem: "the checkpoint that covers it is missing" });
+            }
+            has_kept |= kept.is_some_and(|kept| {
+                *kept == checkpoint || (is_oldest_kept && kept.signed.number < checkpoint.signed.number)
+            });
+            self.expect(&checkpoint, record);
+            self.report.checkpoints += 1;
+            last = Some(checkpoint);
+            Ok(())
+        })?;
+        let record = last.map_or(0, |last| last.signed.last_record) + 1;
+        kept.into_iter().filter(|_| !has_kept).for_each(|kept| self.expect(kept, record));
+        Ok(fault.or((!has_kept).then_some(Fault {
+            record,
+            problem: "the log was cut or replaced from here on: it lacks the checkpoint that you kept",
+        })))
+    }
+
+    fn expect(&mut self, checkpoint: &Checkpoint, first_record: i64) {
+        for (chain, (length, link)) in &checkpoint.signed.heads {
+            self.signed.entry(chain.clone()).or_default().insert(*length, (link.clone(), first_record));
+        }
+    }
+
+    fn visit(&mut self, row: &Row<'_>) -> Result<(), StoreError> {
+        if self.report.fault.is_none() {
+            let record = row.get("id")?;
+            self.report.fault =
+                self.follow(row, record).unwrap_or(Some(Fault { record, problem: "it cannot be read" }));
+            self.last_record = record;
+        }
+        Ok(())
+    }
+
+    fn follow(&mut self, row: &Row<'_>, record: i64) -> Result<Option<Fault>, StoreError> {
+        let (id, body, sequence, link) =
+            (row.text("chain")?, row.text("body")?, row.get::<_, i64>("sequence")?, row.get::<_, [u8; 32]>("link")?);
+        let chain = self.chains.entry(id.to_owned()).or_insert_with(|| Chain::named(id.to_owned()));
+        let signed = self.signed.entry(id.to_owned()).or_default();
+        let is_sealed =
+            |seal: Seal| !body.starts_with('{') && seal.is_on(&Seal::subject(id, sequence, &link), body, &self.secrets);
+        let bad = |problem| Ok(Some(Fault { record, problem }));
+        if chain.length == 0 && is_sealed(Seal::Pruned) {
+            (chain.length, chain.head, self.first_gap) = (sequence, link, None);
+            signed.retain(|length, _| *length >= sequence);
+        } else {
+            self.first_gap = self.first_gap.or((record != self.last_record + 1).then_some(self.last_record + 1));
+            let body_digest = row.get::<_, [u8; 32]>("digest")?;
+            chain.extend(body_digest);
+            if is_sealed(Seal::Erased) && row.text("outcome")? == "erased" {
+                self.report.erased += 1;
+            } else if digest(body) == body_digest && columns_agree(row)? {
+                self.report.events += 1;
+            } else {
+                return bad("it was edited");
+            }
+        }
+        match signed.remove(&sequence) {
+            _ if sequence != chain.length => bad("an event before it is missing or out of order"),
+            _ if link != chain.head => bad("it does not link to the event before it"),
+            Some((expected, record)) if expected != hex::encode(link) => {
+                Ok(Some(Fault { record, problem: "it or a later event under the same checkpoint was rewritten" }))
+            }
+            _ => Ok(None),
+        }
+    }
+}
+
+fn columns_agree(row: &Row<'_>) -> Result<bool, StoreError> {
+    let event: Event = row.json("body")?;
+    let columns = (row.parsed("tenant")?, row.time("time")?, row.get("user_name")?, row.text("outcome")?);
+    Ok(columns == (event.tenant, event.time, event.user, event.outcome.as_str()))
+}

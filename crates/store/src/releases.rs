@@ -1,0 +1,181 @@
+//! Which deployment is live: promoting, rolling back and retiring.
+
+use std::collections::BTreeMap;
+
+use jiff::Timestamp;
+use rusqlite::{Connection, Row, params};
+use scopewell_scope::{Audience, Language, Project, Tenant, Version, Visibility};
+use serde::Serialize;
+
+use crate::database::{Columns, Sql};
+use crate::{Actor, Event, Store, StoreError, deployments};
+
+#[derive(Clone, Debug, Serialize)]
+pub struct DeploymentRecord {
+    pub id: String,
+    pub project: Project,
+    pub version: Version,
+    /// `draft`, `live`, `past` or `retired`.
+    pub state: String,
+    pub created: Timestamp,
+    pub languages: Vec<Language>,
+}
+
+#[derive(Debug, Serialize)]
+pub struct Release {
+    #[serde(flatten)]
+    pub deployment: DeploymentRecord,
+    pub replaced: Option<String>,
+    /// Pages that more readers can now open, as `language/path`.
+    pub widened: Vec<String>,
+    /// Pages that the replaced deployment did not have.
+    pub added: Vec<String>,
+}
+
+impl Store {
+    /// Oldest first.
+    pub fn list_deployments(
+        &self,
+        actor: &Actor,
+        project: Option<&Project>,
+    ) -> Result<Vec<DeploymentRecord>, StoreError> {
+        self.record(Event { project: project.map(Project::to_string), ..actor.event("deployment/list", None) })?;
+        let statement = "SELECT * FROM deployments WHERE tenant = ?1 AND (?2 IS NULL OR project = ?2) ORDER BY project, version, number";
+        self.read(|sql| {
+            sql.all(statement, params![actor.tenant.as_str(), project.map(Project::as_str)], |row| read(sql, row))
+        })
+    }
+
+    /// Makes a draft or a past deployment live.
+    pub fn promote(
+        &self,
+        actor: &Actor,
+        id: &str,
+        project: Option<&Project>,
+        may_widen: bool,
+    ) -> Result<Release, StoreError> {
+        self.change_access(actor, actor.event("deployment/promote", None), |recording, event| {
+            let target = find(recording.sql, &actor.tenant, id)?
+                .filter(|target| project.is_none_or(|project| *project == target.project))
+                .ok_or(StoreError::NoSuchDeployment)?;
+            release(recording.sql, &actor.tenant, target, may_widen, event)
+        })
+    }
+
+    /// Goes back to the deployment that the live one replaced. A project with one version needs none named.
+    pub fn roll_back(
+        &self,
+        actor: &Actor,
+        project: &Project,
+        version: Option<&Version>,
+        may_widen: bool,
+    ) -> Result<Release, StoreError> {
+        self.change_access(actor, Event { project: Some(project.to_string()), ..actor.event("deployment/rollback", None) }, |recording, event| {
+            let sql = recording.sql;
+            let statement = "SELECT replaces FROM deployments WHERE tenant = ?1 AND project = ?2 AND (?3 IS NULL OR version = ?3) AND state = 'live'";
+            let earlier: Vec<Option<String>> = sql.all(statement, params![actor.tenant.as_str(), project.as_str(), version.map(Version::as_str)], |row| Ok(row.get(0)?))?;
+            let target = match earlier.as_slice() {
+                [] => return Err(StoreError::NoSuchVersion),
+                [earlier] => find(sql, &actor.tenant, earlier.as_deref().unwrap_or_default())?,
+                _ => return Err(StoreError::Refused { cause: format!("{project} has several versions"), help: "name one with --version" }),
+            };
+            let none_left = || StoreError::Refused { cause: "no earlier deployment is kept".to_owned(), help: "`scopewell deployment list` shows those that can be promoted" };
+            release(sql, &actor.tenant, target.ok_or_else(none_left)?, may_widen, event)
+        })
+    }
+
+    /// Withdraws a version and keeps later publishes from bringing it back, or lets them again.
+    pub fn set_retired(
+        &self,
+        actor: &Actor,
+        project: &Project,
+        version: &Version,
+        is_retired: bool,
+    ) -> Result<(), StoreError> {
+        let method = if is_retired { "version/retire" } else { "version/reinstate" };
+        self.change_access(actor, Event { project: Some(project.to_string()), ..actor.event(method, Some(version.as_str())) }, |recording, _| {
+            let names = [actor.tenant.as_str(), project.as_str(), version.as_str()];
+            let changed = if is_retired {
+                recording.sql.run("UPDATE deployments SET state = 'retired' WHERE tenant = ?1 AND project = ?2 AND version = ?3", names)?
+            } else {
+                recording.sql.run("UPDATE deployments SET state = 'past' WHERE tenant = ?1 AND project = ?2 AND version = ?3 AND state = 'retired'", names)?
+            };
+            if changed == 0 { Err(StoreError::NoSuchVersion) } else { Ok(()) }
+        })
+    }
+}
+
+fn release(
+    sql: &Connection,
+    tenant: &Tenant,
+    target: DeploymentRecord,
+    may_widen: bool,
+    event: &mut Event,
+) -> Result<Release, StoreError> {
+    let DeploymentRecord { id, project, version, state, .. } = &target;
+    (event.project, event.target, event.deployment) = (Some(project.to_string()), Some(id.clone()), Some(id.clone()));
+    if state == "retired" {
+        return Err(StoreError::Refused {
+            cause: format!("the version {version} is retired"),
+            help: "`scopewell version reinstate` lets it be live again",
+        });
+    }
+    let mut live = deployments::live(sql, tenant, project)?;
+    let ceiling = live
+        .values()
+        .flat_map(|(_, editions)| editions.values())
+        .map(|edition| edition.visibility)
+        .max()
+        .unwrap_or_default();
+    let (replaced, editions) = live.remove(version).map(|(id, editions)| (id.0.to_string(), editions)).unzip();
+    let current = audiences(sql, replaced.as_deref().unwrap_or_default())?;
+    let (mut widened, mut added) = (Vec::new(), Vec::new());
+    for (place, audience) in audiences(sql, id)? {
+        let edition = editions.as_ref().and_then(|editions| editions.get(&place.0));
+        let is_wider = match current.get(&place) {
+            Some(now) => !now.covers(&audience),
+            None if edition.is_some_and(|edition| edition.withheld.contains(&place.1)) => true,
+            None => {
+                audience == Audience::Public
+                    && edition.map_or(ceiling, |edition| edition.visibility) == Visibility::Members
+            }
+        };
+        let name = || format!("{}/{}", place.0, place.1);
+        widened.extend(is_wider.then(name));
+        added.extend((!current.contains_key(&place)).then(name));
+    }
+    event.detail = Some(format!("{} pages widened, {} added", widened.len(), added.len()));
+    if !(may_widen || widened.is_empty()) {
+        return Err(StoreError::WouldWiden(widened));
+    }
+    deployments::make_live(sql, id, state == "draft")?;
+
+    Ok(Release { deployment: DeploymentRecord { state: "live".to_owned(), ..target }, replaced, widened, added })
+}
+
+fn audiences(sql: &Connection, deployment: &str) -> Result<BTreeMap<(Language, String), Audience>, StoreError> {
+    let statement = "SELECT language, path, audience FROM placements p JOIN shard_pages s ON s.tenant = p.tenant AND s.shard = p.shard WHERE deployment = ?1";
+    Ok(sql
+        .all(statement, [deployment], |row| Ok(((row.parsed("language")?, row.get("path")?), row.json("audience")?)))?
+        .into_iter()
+        .collect())
+}
+
+pub(crate) fn find(sql: &Connection, tenant: &Tenant, id: &str) -> Result<Option<DeploymentRecord>, StoreError> {
+    sql.first("SELECT * FROM deployments WHERE tenant = ?1 AND id = ?2", [tenant.as_str(), id], |row| read(sql, row))
+}
+
+fn read(sql: &Connection, row: &Row<'_>) -> Result<DeploymentRecord, StoreError> {
+    Ok(DeploymentRecord {
+        id: row.get("id")?,
+        project: row.parsed("project")?,
+        version: row.parsed("version")?,
+        state: row.get("state")?,
+        created: row.time("created_at")?,
+        languages: sql.all(
+            "SELECT language FROM editions WHERE deployment = ?1 ORDER BY language",
+            [row.text("id")?],
+            |row| row.parsed("language"),
+        )?,
+    })
+}

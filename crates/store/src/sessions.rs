@@ -1,0 +1,111 @@
+//! The older revisions' sessions and subscriptions. They are rows, so that any process can take any request.
+//! A session grants nothing: each request still needs a credential of the session's owner.
+
+use std::collections::BTreeMap;
+
+use jiff::SignedDuration;
+use rusqlite::params;
+use scopewell_scope::{PageUri, Tenant};
+
+use crate::database::{Columns, Sql, now};
+use crate::secret::random;
+use crate::{Store, StoreError};
+
+const LIFETIME: SignedDuration = SignedDuration::from_hours(7 * 24);
+/// Past this, an owner's oldest session ends. All of a tenant's anonymous readers are one owner.
+const SESSIONS_PER_OWNER: i64 = 1000;
+
+/// What a page held when its subscriber last knew it.
+pub type Fingerprint = i64;
+
+#[derive(Clone, Debug)]
+pub struct Session {
+    pub id: String,
+    pub tenant: Tenant,
+    pub owner: String,
+    pub subscriptions: BTreeMap<PageUri, Fingerprint>,
+}
+
+impl Session {
+    /// It is not stored until it is begun.
+    pub fn new(tenant: Tenant, owner: String) -> Result<Self, StoreError> {
+        Ok(Self { id: format!("ses_{}", hex::encode(random::<16>()?)), tenant, owner, subscriptions: BTreeMap::new() })
+    }
+}
+
+impl Store {
+    pub fn begin_session(&self, Session { id, tenant, owner, .. }: &Session) -> Result<(), StoreError> {
+        self.stage(|sql| {
+            sql.run("DELETE FROM sessions WHERE expires_at < ?1", [now()])?;
+            sql.run(
+                "DELETE FROM sessions WHERE id IN (SELECT id FROM sessions WHERE tenant = ?1 AND owner = ?2 ORDER BY expires_at DESC LIMIT -1 OFFSET ?3)",
+                params![tenant.as_str(), owner, SESSIONS_PER_OWNER - 1],
+            )?;
+            sql.run("INSERT INTO sessions VALUES (?1, ?2, ?3, ?4)", params![id, tenant.as_str(), owner, now() + LIFETIME.as_micros() as i64]).map(drop)
+        })
+    }
+
+    /// Someone else's session is as unknown as one that never was.
+    pub fn session(&self, tenant: &Tenant, owner: &str, id: &str) -> Result<Option<Session>, StoreError> {
+        self.read(|sql| {
+            sql.first(
+                "SELECT 1 FROM sessions WHERE id = ?1 AND tenant = ?2 AND owner = ?3 AND expires_at > ?4",
+                params![id, tenant.as_str(), owner, now()],
+                |_| {
+                    let subscriptions = sql.all("SELECT * FROM subscriptions WHERE session = ?1", [id], |row| {
+                        Ok((row.parsed("uri")?, row.get("fingerprint")?))
+                    })?;
+                    Ok(Session {
+                        id: id.to_owned(),
+                        tenant: tenant.clone(),
+                        owner: owner.to_owned(),
+                        subscriptions: subscriptions.into_iter().collect(),
+                    })
+                },
+            )
+        })
+    }
+
+    pub fn end_session(&self, session: &Session) -> Result<(), StoreError> {
+        self.stage(|sql| {
+            sql.run("DELETE FROM sessions WHERE id = ?1", [&session.id])?;
+            sql.run(
+                "UPDATE epochs SET ended_sessions = ended_sessions + 1 WHERE tenant = ?1",
+                [session.tenant.as_str()],
+            )
+            .map(drop)
+        })
+    }
+
+    /// In all the sessions of this one's owner.
+    pub fn subscription_count(&self, session: &Session) -> Result<usize, StoreError> {
+        let statement = "SELECT COUNT(*) FROM subscriptions JOIN sessions ON id = session WHERE tenant = ?1 AND owner = ?2 AND expires_at > ?3";
+        let count =
+            self.read(|sql| {
+                sql.first(statement, params![session.tenant.as_str(), session.owner, now()], |row| {
+                    Ok(row.get::<_, u32>(0)?)
+                })
+            })?;
+        Ok(count.unwrap_or(0) as usize)
+    }
+
+    pub fn subscribe(&self, session: &Session, uri: &PageUri, fingerprint: Fingerprint) -> Result<(), StoreError> {
+        let statement =
+            "INSERT INTO subscriptions SELECT id, ?2, ?3 FROM sessions WHERE id = ?1 ON CONFLICT DO NOTHING";
+        self.stage(|sql| sql.run(statement, params![session.id, uri.to_string(), fingerprint]).map(drop))
+    }
+
+    pub fn unsubscribe(&self, session: &Session, uri: &PageUri) -> Result<(), StoreError> {
+        self.stage(|sql| {
+            sql.run("DELETE FROM subscriptions WHERE session = ?1 AND uri = ?2", params![session.id, uri.to_string()])
+                .map(drop)
+        })
+    }
+
+    /// Whether the caller is the one to announce this change. Only one of a session's streams is.
+    pub fn claim_change(&self, session: &Session, uri: &PageUri, fingerprint: Fingerprint) -> Result<bool, StoreError> {
+        let statement =
+            "UPDATE subscriptions SET fingerprint = ?3 WHERE session = ?1 AND uri = ?2 AND fingerprint != ?3";
+        self.stage(|sql| Ok(sql.run(statement, params![session.id, uri.to_string(), fingerprint])? == 1))
+    }
+}

@@ -1,0 +1,70 @@
+//! What is remembered of an identity provider's tokens: which were revoked, and which proofs were used.
+
+use std::collections::HashSet;
+use std::fmt;
+
+use jiff::Timestamp;
+use rusqlite::{Connection, params};
+use scopewell_scope::Tenant;
+use serde::Serialize;
+
+use crate::database::{Sql, now};
+use crate::secret::digest;
+use crate::{Actor, Store, StoreError};
+
+const PREFIX: &str = "tok_";
+
+/// A digest of a token's `jti`, since some providers use the token itself as that.
+#[derive(Clone, Debug, PartialEq, Eq, Hash, Serialize)]
+pub struct TokenId(String);
+
+impl TokenId {
+    pub fn of(jti: &str) -> Self {
+        Self(format!("{PREFIX}{}", hex::encode(digest(jti).split_at(12).0)))
+    }
+
+    /// From the id in the log, or from the `jti`.
+    pub fn typed(text: &str) -> Self {
+        let text = text.trim();
+        let is_id = text.strip_prefix(PREFIX).is_some_and(|digits| digits.len() == 24 && hex::decode(digits).is_ok());
+        if is_id { Self(text.to_lowercase()) } else { Self::of(text) }
+    }
+}
+
+impl Store {
+    pub fn revoke_token(&self, actor: &Actor, id: &TokenId) -> Result<(), StoreError> {
+        self.change_access(actor, actor.event("token/revoke", Some(&id.0)), |recording, _| {
+            recording
+                .sql
+                .run(
+                    "INSERT INTO revoked_tokens VALUES (?1, ?2, ?3) ON CONFLICT DO NOTHING",
+                    params![actor.tenant.as_str(), id.0, now()],
+                )
+                .map(drop)
+        })
+    }
+
+    /// Whether this is the first use, by any process, of something that may be used once before `expires`.
+    pub fn use_once(&self, name: &str, expires: Timestamp) -> Result<bool, StoreError> {
+        self.stage(|sql| {
+            sql.run("DELETE FROM used_once WHERE expires_at < ?1", [now()])?;
+            Ok(sql.run(
+                "INSERT INTO used_once VALUES (?1, ?2) ON CONFLICT DO NOTHING",
+                params![digest(name), expires.as_microsecond()],
+            )? == 1)
+        })
+    }
+}
+
+pub(crate) fn revoked(sql: &Connection, tenant: &Tenant) -> Result<HashSet<TokenId>, StoreError> {
+    Ok(sql
+        .all("SELECT id FROM revoked_tokens WHERE tenant = ?1", [tenant.as_str()], |row| Ok(TokenId(row.get(0)?)))?
+        .into_iter()
+        .collect())
+}
+
+impl fmt::Display for TokenId {
+    fn fmt(&self, formatter: &mut fmt::Formatter<'_>) -> fmt::Result {
+        formatter.pad(&self.0)
+    }
+}

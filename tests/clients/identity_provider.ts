@@ -1,0 +1,47 @@
+// A real OpenID provider on loopback, which signs in one test user without asking. It prints its URL.
+import { generateKeyPairSync } from "node:crypto";
+import { createServer } from "node:http";
+import type { AddressInfo } from "node:net";
+import Provider from "oidc-provider";
+
+const server = createServer();
+await new Promise<void>((listening) => server.listen(0, "127.0.0.1", listening));
+const issuer = `http://127.0.0.1:${(server.address() as AddressInfo).port}`;
+const machine = { client_secret: "s3cret", grant_types: ["client_credentials"], response_types: [], redirect_uris: [] };
+
+const provider = new Provider(issuer, {
+  clients: ["jwt-bot", "opaque-bot", "scopewell"].map((id) => ({ ...machine, client_id: id })),
+  jwks: { keys: [generateKeyPairSync("rsa", { modulusLength: 2048 }).privateKey.export({ format: "jwk" })] },
+  scopes: ["openid", "offline_access", "docs:read"],
+  extraTokenClaims: (_context, token) => ({ groups: ["Payroll"], account: "accountId" in token ? token.accountId : token.clientId }),
+  findAccount: (_context, accountId) => ({ accountId, claims: () => ({ sub: accountId }) }),
+  features: {
+    clientCredentials: { enabled: true },
+    devInteractions: { enabled: false },
+    introspection: { enabled: true, allowedPolicy: () => true },
+    registration: { enabled: true },
+    revocation: { enabled: true },
+    resourceIndicators: {
+      enabled: true,
+      getResourceServerInfo: (_context, resource, client) => ({
+        scope: "docs:read",
+        audience: resource,
+        accessTokenFormat: client.clientId === "opaque-bot" ? "opaque" : "jwt",
+      }),
+    },
+  },
+});
+
+const answer = provider.callback();
+server.on("request", async (request, response) => {
+  if (!request.url?.startsWith("/interaction/")) {
+    return answer(request, response);
+  }
+  const { params } = await provider.interactionDetails(request, response);
+  const grant = new provider.Grant({ accountId: "user-1", clientId: String(params.client_id) });
+  grant.addOIDCScope(String(params.scope));
+  grant.addResourceScope(String(params.resource), "docs:read");
+  const result = { login: { accountId: "user-1" }, consent: { grantId: await grant.save() } };
+  return provider.interactionFinished(request, response, result);
+});
+console.log(issuer);
