@@ -39,14 +39,15 @@ pub use site::{Edition, Found, Options, Site, read_site};
 pub use tree::is_ignored;
 
 /// Declares regular expressions that are compiled at their first use.
+#[macro_export]
 macro_rules! patterns {
     ($($(#[$doc:meta])* $name:ident = $source:expr;)+) => {
         $($(#[$doc])* static $name: std::sync::LazyLock<regex::Regex> = std::sync::LazyLock::new(|| $crate::compile($source));)+
     };
 }
-pub(crate) use patterns;
 
+#[doc(hidden)]
 #[expect(clippy::expect_used, reason = "every pattern is a literal, and the tests use it")]
-fn compile(source: &str) -> regex::Regex {
+pub fn compile(source: &str) -> regex::Regex {
     regex::Regex::new(source).expect("a valid pattern")
 }

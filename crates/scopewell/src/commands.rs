@@ -1,4 +1,5 @@
 mod audit;
+mod catalogue;
 mod deployment;
 mod emergency;
 mod key;
@@ -8,6 +9,7 @@ mod search;
 mod serve;
 mod user;
 
+use clap::builder::{PossibleValuesParser, TypedValueParser};
 use scopewell_server::Problem;
 
 use crate::context::{Context, GlobalFlags};
@@ -55,6 +57,17 @@ pub(crate) enum Command {
     /// Read and check the audit log
     #[command(subcommand)]
     Audit(audit::AuditCommand),
+    /// Review any MCP server's catalogue, without calling a tool
+    #[command(
+        after_help = "Examples:\n  scopewell review https://mcp.example.com/mcp\n  scopewell review --format sarif -- node server.js"
+    )]
+    Review(catalogue::Review),
+    /// Approve a server's catalogue as it is now, in a lock file
+    #[command(after_help = "Example:\n  scopewell pin --lock files.lock.json -- node server.js")]
+    Pin(catalogue::Pin),
+    /// Say what changed between two catalogues. Exits with 1 if anything did
+    #[command(after_help = "Example:\n  scopewell diff files.lock.json -- node server.js")]
+    Diff(catalogue::Diff),
 }
 
 /// How a command that ran to its end came out.
@@ -65,6 +78,15 @@ pub(crate) enum Verdict {
 
 impl Command {
     pub(crate) fn run(self, flags: GlobalFlags, output: Output) -> Result<Verdict, Problem> {
+        match self {
+            Self::Review(review) => review.run(output),
+            Self::Pin(pin) => pin.run(output),
+            Self::Diff(diff) => diff.run(output),
+            stored => stored.run_on_data(flags, output),
+        }
+    }
+
+    fn run_on_data(self, flags: GlobalFlags, output: Output) -> Result<Verdict, Problem> {
         let needs_database = matches!(self, Self::Audit(_) | Self::Parity(_) | Self::Lockdown(_) | Self::Token(_));
         let context = Context::open(flags, output, needs_database)?;
         let store = std::sync::Arc::clone(&context.store);
@@ -90,6 +112,7 @@ impl Command {
             Self::Lockdown(lockdown) => lockdown.run(&context)?,
             Self::Parity(parity) => return parity.run(&context),
             Self::Audit(audit) => return audit.run(&context),
+            Self::Review(_) | Self::Pin(_) | Self::Diff(_) => {}
         }
         Ok(Verdict::Success)
     }
@@ -97,4 +120,11 @@ impl Command {
     pub(crate) fn speaks_on_stdout(&self) -> bool {
         matches!(self, Self::Serve(serve) if serve.stdio)
     }
+}
+
+/// A flag whose values are the names that a type has in JSON.
+fn one_of<T: serde::de::DeserializeOwned + Clone + Send + Sync + 'static>(
+    names: &[&'static str],
+) -> impl TypedValueParser<Value = T> + use<T> {
+    PossibleValuesParser::new(names.iter().copied()).try_map(|name| serde_json::from_value(name.to_lowercase().into()))
 }

@@ -3,6 +3,7 @@
 mod commands;
 mod context;
 mod output;
+mod target;
 mod time;
 
 use std::process::ExitCode;

@@ -16,6 +16,8 @@ use url::Url;
 
 use crate::Problem;
 
+const MANUAL: &str = "docs/configuration.md";
+
 #[derive(Clone, Debug, Default, Deserialize)]
 #[serde(default, deny_unknown_fields)]
 pub struct Config {
@@ -95,30 +97,8 @@ impl Default for ServerConfig {
 
 impl Config {
     pub fn read(file: &Path) -> Result<Self, Problem> {
-        let text = std::fs::read_to_string(file).map_err(|error| {
-            Problem::new(
-                format!("cannot read the configuration {}: {error}", file.display()),
-                "name a UTF-8 TOML file with --config",
-            )
-        })?;
-        // Only the place is quoted, since the line may hold a secret that was put there by mistake.
-        let locate = |error: toml::de::Error| {
-            let line =
-                error.span().and_then(|span| text.get(..span.start)).unwrap_or_default().matches('\n').count() + 1;
-            let cause = if error.message().contains("expected `env` or `file`") {
-                "a secret is given as { env = \"NAME\" } or { file = \"PATH\" }"
-            } else {
-                error.message()
-            };
-            format!("at line {line}, {cause}")
-        };
-        let config = toml::from_str::<Self>(&text).map_err(locate).and_then(|config| config.check().map(|()| config));
-        config.map_err(|cause| {
-            Problem::new(
-                format!("the configuration {} is wrong: {cause}", file.display()),
-                "correct that; docs/configuration.md lists every key",
-            )
-        })
+        let config: Self = read_toml(file, "configuration", MANUAL)?;
+        config.check().map(|()| config).map_err(|cause| wrong(file, "configuration", MANUAL, &cause))
     }
 
     pub fn venue(&self) -> Venue {
@@ -140,6 +120,30 @@ impl Config {
         }
         self.issuers.iter().enumerate().try_for_each(|(number, issuer)| issuer.check(self.issuers.split_at(number).0))
     }
+}
+
+/// A file that an operator writes. `manual` is the page that describes it.
+pub fn read_toml<T: serde::de::DeserializeOwned>(file: &Path, kind: &str, manual: &str) -> Result<T, Problem> {
+    let text = std::fs::read_to_string(file).map_err(|error| {
+        Problem::new(format!("cannot read the {kind} {}: {error}", file.display()), "name a TOML file in UTF-8")
+    })?;
+    // Only the place is given, since the line may hold a secret that was put there by mistake.
+    toml::from_str(&text).map_err(|error: toml::de::Error| {
+        let line = error.span().and_then(|span| text.get(..span.start)).unwrap_or_default().matches('\n').count() + 1;
+        let cause = if error.message().contains("expected `env` or `file`") {
+            "a secret is given as { env = \"NAME\" } or { file = \"PATH\" }"
+        } else {
+            error.message()
+        };
+        wrong(file, kind, manual, &format!("at line {line}, {cause}"))
+    })
+}
+
+fn wrong(file: &Path, kind: &str, manual: &str, cause: &str) -> Problem {
+    Problem::new(
+        format!("the {kind} {} is wrong: {cause}", file.display()),
+        format!("correct that; {manual} lists every key"),
+    )
 }
 
 impl SecretSource {

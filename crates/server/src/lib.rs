@@ -12,7 +12,7 @@ mod publish;
 mod transport;
 mod watch;
 
-pub use config::{Config, RateLimit, parse_web_url};
+pub use config::{Config, RateLimit, parse_web_url, read_toml};
 pub use log_keeping::{Pusher, keep_log};
 pub use pipeline::{Caller, Incoming, LocalReader, Node, Outgoing};
 pub use problem::{Problem, runtime};

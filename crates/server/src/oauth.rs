@@ -65,7 +65,7 @@ impl Issuers {
             return Err(Failure::BadCredential("unknown"));
         }
         admit()?;
-        let (known, trusted_for) = match jsonwebtoken::dangerous::insecure_decode_claims::<Value>(token.as_bytes()) {
+        let mut known = match jsonwebtoken::dangerous::insecure_decode_claims::<Value>(token.as_bytes()) {
             Ok(unverified) => {
                 let provider = self
                     .providers
@@ -86,11 +86,20 @@ impl Issuers {
             if lead > CLOCK_LEAD {
                 return Err(Failure::BadCredential("not yet valid"));
             }
+            known.issued = known.issued.and_then(|issued| issued.checked_sub(CLOCK_LEAD).ok());
             tokio::time::sleep(lead).await;
         }
         let known = Arc::new(known);
-        self.verified.insert(digest, (Arc::clone(&known), Instant::now() + trusted_for));
+        self.verified.insert(digest, (Arc::clone(&known), Instant::now() + known.trusted_for));
         Ok(known)
+    }
+
+    /// What its issuer says now of a token that has passed [`Self::check`].
+    pub(crate) async fn identify_again(&self, known: &Token) -> Result<Arc<Token>, Failure> {
+        let now = self.identify(&known.text, Some(&known.tenant), || Ok(())).await?;
+        let is_same = (&now.tenant, &now.user, &now.audiences, &now.bound_to)
+            == (&known.tenant, &known.user, &known.audiences, &known.bound_to);
+        if is_same && now.has_scope { Ok(now) } else { Err(Failure::BadCredential("changed at its issuer")) }
     }
 
     /// Whether a known token may be used for this request.

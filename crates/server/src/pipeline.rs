@@ -180,7 +180,7 @@ impl Node {
         started: Instant,
     ) -> Result<Decided, Failure> {
         let mut snapshot = self.snapshot(subject, &mut begun, None).await?;
-        if let Err(failure) = self.limiter.admit(subject, &begun) {
+        if let Err(failure) = self.limiter.admit(subject, &begun, self.directory.grant(subject, &snapshot).is_ok()) {
             return Err(self.refuse(failure, begun).await);
         }
         begun.session = session.iter().flatten().map(|session| session.id.clone()).next().or(begun.session);

@@ -168,7 +168,7 @@ CREATE TABLE placements (
 CREATE INDEX placements_by_shard ON placements (tenant, shard);
 
 -- `body` is the event as JSON. `tenant`, `time`, `user_name` and `outcome` repeat its fields for queries.
--- `link` is the digest of the chain's previous link and this event's `digest`.
+-- `link` is the digest of the chain's previous link, this event's `digest` and its `id`.
 -- An erased event has the outcome 'erased', and a seal for its body.
 CREATE TABLE audit_events (
     id        INTEGER PRIMARY KEY AUTOINCREMENT,

@@ -30,6 +30,8 @@ pub struct Release {
     pub widened: Vec<String>,
     /// Pages that the replaced deployment did not have.
     pub added: Vec<String>,
+    /// Pages that only the replaced deployment had.
+    pub removed: Vec<String>,
 }
 
 impl Store {
@@ -130,7 +132,13 @@ fn release(
     let (replaced, editions) = live.remove(version).map(|(id, editions)| (id.0.to_string(), editions)).unzip();
     let current = audiences(sql, replaced.as_deref().unwrap_or_default())?;
     let (mut widened, mut added) = (Vec::new(), Vec::new());
-    for (place, audience) in audiences(sql, id)? {
+    let coming = audiences(sql, id)?;
+    let removed = current
+        .keys()
+        .filter(|place| !coming.contains_key(place))
+        .map(|(language, path)| format!("{language}/{path}"))
+        .collect();
+    for (place, audience) in coming {
         let edition = editions.as_ref().and_then(|editions| editions.get(&place.0));
         let is_wider = match current.get(&place) {
             Some(now) => !now.covers(&audience),
@@ -150,7 +158,13 @@ fn release(
     }
     deployments::make_live(sql, id, state == "draft")?;
 
-    Ok(Release { deployment: DeploymentRecord { state: "live".to_owned(), ..target }, replaced, widened, added })
+    Ok(Release {
+        deployment: DeploymentRecord { state: "live".to_owned(), ..target },
+        replaced,
+        widened,
+        added,
+        removed,
+    })
 }
 
 fn audiences(sql: &Connection, deployment: &str) -> Result<BTreeMap<(Language, String), Audience>, StoreError> {

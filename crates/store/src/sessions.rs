@@ -4,8 +4,8 @@
 use std::collections::BTreeMap;
 
 use jiff::SignedDuration;
-use rusqlite::params;
-use scopewell_scope::{PageUri, Tenant};
+use rusqlite::{Connection, params};
+use scopewell_scope::{PageUri, Tenant, UserName};
 
 use crate::database::{Columns, Sql, now};
 use crate::secret::random;
@@ -27,6 +27,11 @@ pub struct Session {
 }
 
 impl Session {
+    /// The owner of the sessions that a user begins with one client's tokens.
+    pub fn owner_for_tokens(user: &UserName, client: &str) -> String {
+        format!("{user}\n{client}")
+    }
+
     /// It is not stored until it is begun.
     pub fn new(tenant: Tenant, owner: String) -> Result<Self, StoreError> {
         Ok(Self { id: format!("ses_{}", hex::encode(random::<16>()?)), tenant, owner, subscriptions: BTreeMap::new() })
@@ -108,4 +113,9 @@ impl Store {
             "UPDATE subscriptions SET fingerprint = ?3 WHERE session = ?1 AND uri = ?2 AND fingerprint != ?3";
         self.stage(|sql| Ok(sql.run(statement, params![session.id, uri.to_string(), fingerprint])? == 1))
     }
+}
+
+pub(crate) fn end_all_of(sql: &Connection, tenant: &Tenant, user: &UserName) -> Result<(), StoreError> {
+    let statement = "DELETE FROM sessions WHERE tenant = ?1 AND (instr(owner, ?3) = 1 OR owner IN (SELECT id FROM keys WHERE tenant = ?1 AND user_name = ?2))";
+    sql.run(statement, [tenant.as_str(), user.as_str(), &Session::owner_for_tokens(user, "")]).map(drop)
 }

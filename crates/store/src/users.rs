@@ -7,7 +7,7 @@ use serde::Serialize;
 
 use crate::database::{Columns, Sql, now, to_json};
 use crate::store::Recording;
-use crate::{Actor, Event, Store, StoreError};
+use crate::{Actor, Event, Store, StoreError, sessions};
 
 #[derive(Clone, Debug, Serialize)]
 pub struct User {
@@ -77,7 +77,12 @@ impl Store {
             let nothing = UserAccess { role: Role::Reader, projects: Limit::nothing(), groups: BTreeSet::new() };
             let new = || UserChange { follow_issuer: true, ..UserChange::default() }.apply(User::new(name, nothing));
             let mut user = find(recording.sql, &actor.tenant, name)?.unwrap_or_else(new);
-            user.issuer.get_or_insert_with(|| issuer.to_owned());
+            if user.issuer.is_none() {
+                // What `user add` gives by default was nobody's choice for a token.
+                user.projects_from_issuer |= user.access.projects == Limit::All;
+                user.groups_from_issuer |= user.access.groups.is_empty();
+                user.issuer = Some(issuer.to_owned());
+            }
             save(recording.sql, event, user).map(drop)
         })
     }
@@ -96,6 +101,9 @@ impl Store {
     ) -> Result<User, StoreError> {
         self.change_access(actor, actor.event(method, Some(name.as_str())), |recording, event| {
             let user = find(recording.sql, &actor.tenant, name)?.ok_or_else(|| StoreError::NoSuchUser(name.clone()))?;
+            if matches!(method, "user/disable" | "user/sign-out") {
+                sessions::end_all_of(recording.sql, &actor.tenant, name)?;
+            }
             save(recording.sql, event, change(user))
         })
     }

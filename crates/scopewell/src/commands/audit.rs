@@ -1,12 +1,11 @@
 use std::io;
 use std::path::{Path, PathBuf};
 
-use clap::builder::{PossibleValuesParser, TypedValueParser};
 use scopewell_server::{Problem, Pusher, runtime};
 use scopewell_store::{ChainReport, Checkpoint, Event, EventFilter, ExportFormat, Fault, Outcome};
 use serde_json::json;
 
-use super::Verdict;
+use super::{Verdict, one_of};
 use crate::context::Context;
 use crate::output::{printable, remark, write_out};
 use crate::time::{Period, parse_period};
@@ -20,7 +19,7 @@ pub(crate) enum AuditCommand {
     #[command(after_help = "Example:\n  scopewell audit export --format csv --since 7d > week.csv")]
     Export {
         /// JSON Lines, OCSF API Activity or CSV
-        #[arg(long, default_value = "jsonl", ignore_case = true, value_parser = format_parser())]
+        #[arg(long, default_value = "jsonl", ignore_case = true, value_parser = one_of::<ExportFormat>(&["jsonl", "ocsf", "csv"]))]
         format: ExportFormat,
         #[command(flatten)]
         query: Query,
@@ -63,7 +62,7 @@ pub(crate) struct Query {
     #[arg(long, value_name = "URI")]
     page: Option<scopewell_scope::PageUri>,
     /// Only those that ended this way
-    #[arg(long, ignore_case = true, value_parser = outcome_parser())]
+    #[arg(long, ignore_case = true, value_parser = one_of::<Outcome>(&Outcome::ALL.map(Outcome::as_str)))]
     outcome: Option<Outcome>,
     /// Only the newest N
     #[arg(long, value_name = "N")]
@@ -206,14 +205,4 @@ fn verify(Context { store, actor, output, .. }: &Context, kept: Option<&Path>) -
         ),
     };
     output.result(&report, text).map(|()| verdict)
-}
-
-fn outcome_parser() -> impl TypedValueParser<Value = Outcome> {
-    PossibleValuesParser::new(Outcome::ALL.map(Outcome::as_str))
-        .try_map(|name| serde_json::from_value(name.to_lowercase().into()))
-}
-
-fn format_parser() -> impl TypedValueParser<Value = ExportFormat> {
-    PossibleValuesParser::new(["jsonl", "ocsf", "csv"])
-        .try_map(|name| serde_json::from_value(name.to_lowercase().into()))
 }

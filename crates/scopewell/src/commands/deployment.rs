@@ -4,7 +4,7 @@ use scopewell_store::{DeploymentRecord, Release};
 use serde_json::json;
 
 use crate::context::Context;
-use crate::output::{joined, minute, table};
+use crate::output::{joined, minute, table, warn};
 
 #[derive(clap::Subcommand)]
 pub(crate) enum DeploymentCommand {
@@ -103,15 +103,19 @@ impl DeploymentCommand {
             Self::Promote { id, project, widen } => store.promote(actor, &id, project.as_ref(), widen)?,
             Self::Rollback { project, version, widen } => store.roll_back(actor, &project, version.as_ref(), widen)?,
         };
-        let Release { deployment: DeploymentRecord { id, project, version, .. }, widened, added, .. } = &release;
+        let Release { deployment: DeploymentRecord { id, project, version, .. }, widened, added, removed, .. } =
+            &release;
         let listed = |what: &str, pages: &[String]| {
             (!pages.is_empty()).then(|| format!("\n{what}: {}, such as {}.", pages.len(), joined(pages.iter().take(5))))
         };
-        let changes: String =
-            [listed("Pages that more readers can open", widened), listed("Pages that were not live", added)]
-                .into_iter()
-                .flatten()
-                .collect();
+        let changes: String = [
+            listed("Pages that more readers can open", widened),
+            listed("Pages that were not live", added),
+            listed("Pages that are no longer live", removed),
+        ]
+        .into_iter()
+        .flatten()
+        .collect();
         output.result(&release, format_args!("{id} is live as {project} {version}.{changes}"))
     }
 }
@@ -132,7 +136,13 @@ impl VersionCommand {
 impl ProjectCommand {
     pub(crate) fn run(self, Context { store, actor, output, .. }: &Context) -> Result<(), Problem> {
         let Self::Transfer { project, to } = self;
+        let is_new = store.epoch(&to)?.is_first();
         store.transfer(actor, &project, &to)?;
+        if is_new {
+            warn(format_args!(
+                "the tenant {to} is new; if that is a misspelling, transfer it again with --tenant {to}"
+            ));
+        }
         output.result(
             &json!({"project": project, "from": actor.tenant, "to": to}),
             format_args!("{project} now belongs to {to}, whose members and groups read it."),

@@ -1,5 +1,5 @@
 use scopewell_server::Problem;
-use scopewell_store::TokenId;
+use scopewell_store::{Actor, Store, TokenId};
 use serde_json::json;
 
 use crate::context::Context;
@@ -32,6 +32,9 @@ pub(crate) enum TokenCommand {
 impl Lockdown {
     pub(crate) fn run(self, Context { store, actor, output, .. }: &Context) -> Result<(), Problem> {
         let (is_on, tenant) = (self.state == State::On, &actor.tenant);
+        if !self.all {
+            check_tenant(store, actor)?;
+        }
         let is_stopped = store.set_lockdown(actor, self.all, is_on)?;
         let text = match (is_on, self.all, is_stopped) {
             (true, true, _) => "Nothing is served to any tenant.".to_owned(),
@@ -56,6 +59,7 @@ impl TokenCommand {
                 "give a token's `jti`, or use `scopewell key revoke` for a key",
             ));
         }
+        check_tenant(store, actor)?;
         let id = TokenId::typed(&id);
         store.revoke_token(actor, &id)?;
         output.result(
@@ -63,4 +67,15 @@ impl TokenCommand {
             format_args!("Revoked {id}. Its holder can still get another; `scopewell user disable` stops that too."),
         )
     }
+}
+
+/// A misspelt tenant would otherwise seem to have been protected.
+fn check_tenant(store: &Store, Actor { tenant, .. }: &Actor) -> Result<(), Problem> {
+    if store.epoch(tenant)?.is_first() {
+        return Err(Problem::new(
+            format!("the tenant {tenant} has no pages, users or keys"),
+            "check --tenant and --data",
+        ));
+    }
+    Ok(())
 }

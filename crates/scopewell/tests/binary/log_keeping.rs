@@ -32,8 +32,7 @@ fn a_cut_tail_shows_against_the_checkpoints_or_against_one_kept_elsewhere() {
     assert_eq!(fault(&installation, "")["record"], 4);
     database
         .execute_batch(
-            "DELETE FROM audit_events WHERE id > 3; DELETE FROM audit_checkpoints WHERE body ->> 'last_record' > 3",
-        )
+            "DELETE FROM audit_events WHERE id > 3; DELETE FROM audit_checkpoints WHERE body ->> 'last_record' > 3; UPDATE sqlite_sequence SET seq = 3")
         .unwrap();
     installation.run("audit verify");
     assert_eq!(fault(&installation, "--checkpoint kept.json")["record"], 4);
@@ -48,6 +47,8 @@ fn whoever_can_write_the_database_cannot_erase_or_rewrite_unseen() {
         ),
         ("UPDATE audit_events SET outcome = 'erased' WHERE id = 2", 2),
         ("DELETE FROM audit_events WHERE id = 1", 1),
+        ("DELETE FROM audit_checkpoints; DELETE FROM audit_events WHERE id IN (2, 3)", 2),
+        ("UPDATE audit_events SET id = -1 WHERE id = 1", -1),
         ("DELETE FROM audit_events WHERE id = 1; DELETE FROM audit_checkpoints WHERE number = 1", 1),
         ("UPDATE audit_checkpoints SET body = json_set(body, '$.heads', json('{}')) WHERE number = 1", 1),
     ] {

@@ -176,6 +176,7 @@ fn an_issuer_speaks_only_for_its_own_tenants_and_gives_only_what_is_mapped() {
     );
     installation.run("publish handbook/v1 --project handbook --tenant acme");
     installation.run("publish handbook/v1 --project other");
+    installation.run("user add corp:u");
     let plain = corp.client(&server, json!({"groups": ["staff"], "role": "admin", "tenant": "acme"}));
     assert!(plain.opens(BILLING) && !plain.opens(SALARIES) && !plain.opens("docs://other/latest/en/install"));
     let in_acme = partner.client(&server, json!({"org": {"id": "a1"}, "aud": server.origin}));

@@ -43,6 +43,7 @@ fn a_hidden_page_cannot_be_subscribed_to_and_looks_like_a_missing_one() {
         .try_listen(&json!({"resourceSubscriptions": [BILLING, SALARIES, "file:///etc"], "toolsListChanged": true}))
         .unwrap();
     assert_eq!(stream.next().unwrap()["params"]["notifications"], json!({"resourceSubscriptions": [BILLING]}));
+    assert_eq!(installation.events("--outcome denied")[0]["target"], SALARIES);
     let session = client.speaking(LEGACY).in_session();
     let subscribe = |uri: &str| session.request("resources/subscribe", json!({"uri": uri}));
     assert!(subscribe(BILLING).json["result"].is_object() && subscribe(SALARIES).json["error"].is_object());
@@ -74,6 +75,10 @@ fn a_session_is_its_owners_alone_works_on_any_process_and_ends_when_deleted() {
         (session.send("DELETE", b"").unwrap().status, stream.next(), session.read(BILLING).status),
         (204, None, 404)
     );
+
+    let session = server.client(&installation.key("--user m")).speaking(LEGACY).in_session();
+    ["user disable m", "user enable m"].iter().for_each(|command| drop(installation.run(command)));
+    assert_eq!(session.read(BILLING).status, 404);
 }
 
 #[test]

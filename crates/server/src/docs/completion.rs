@@ -62,6 +62,7 @@ pub(crate) fn complete(reading: &mut Reading<'_>, params: &Map<String, Value>) -
     values.dedup();
     let has_more = values.len() > MAX_VALUES;
     values.truncate(MAX_VALUES);
+    reading.event.results.extend(values.iter().filter(|_| parameter == "uri").cloned());
     Ok(json!({"completion": {"values": values, "hasMore": has_more}}))
 }
 

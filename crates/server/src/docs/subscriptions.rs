@@ -46,8 +46,11 @@ pub(crate) fn listen(reading: &mut Reading<'_>, params: &Map<String, Value>) -> 
     for uri in uris.iter().flatten() {
         match parse(uri).and_then(|uri| Ok((fingerprint(reading, &uri)?, uri))) {
             Ok((fingerprint, uri)) => drop(pages.insert(uri, fingerprint)),
+            // One event cannot name every miss, so it names the first denial.
+            Err(Failure::NoSuchPage(_)) if reading.event.outcome == Outcome::Denied => {}
             Err(Failure::NoSuchPage(outcome)) => {
-                (reading.event.outcome, reading.event.detail) = (outcome, Some("page".to_owned()))
+                (reading.event.outcome, reading.event.detail) = (outcome, Some("page".to_owned()));
+                reading.event.target = parse(uri).ok().map(|uri| uri.to_string());
             }
             Err(failure) => return Err(failure),
         }

@@ -2,6 +2,7 @@
 
 use std::collections::BTreeSet;
 use std::sync::Arc;
+use std::time::Duration;
 
 use jiff::{SignedDuration, Timestamp};
 use scopewell_scope::{ClientName, Group, Limit, Project, Tenant, UserName};
@@ -23,8 +24,10 @@ pub(crate) struct Token {
     pub(crate) groups: BTreeSet<Group>,
     pub(crate) issued: Option<Timestamp>,
     pub(crate) expires: Timestamp,
-    /// The token itself, if only its issuer can say whether it still stands.
-    pub(crate) opaque: Option<Arc<str>>,
+    /// The token itself, so that an open stream can have it checked again.
+    pub(super) text: Arc<str>,
+    /// How long what is known of it may be trusted.
+    pub(crate) trusted_for: Duration,
     pub(super) starts: Option<Timestamp>,
     pub(super) audiences: Vec<String>,
     pub(super) has_scope: bool,
@@ -34,7 +37,13 @@ pub(crate) struct Token {
 
 impl Token {
     /// `fallback_id` names a token that has no `jti`.
-    pub(super) fn of(claims: &Value, issuer: &Arc<IssuerConfig>, fallback_id: &str) -> Result<Self, Failure> {
+    pub(super) fn of(
+        claims: &Value,
+        issuer: &Arc<IssuerConfig>,
+        token: &Arc<str>,
+        fallback_id: &str,
+        trusted_for: Duration,
+    ) -> Result<Self, Failure> {
         let missing = Failure::BadCredential;
         let text = |name: &str| claim(claims, name)?.as_str();
         let time = |name| Timestamp::from_second(claims.get(name)?.as_f64()? as i64).ok();
@@ -80,7 +89,8 @@ impl Token {
                 .any(|scope| scope == issuer.scope()),
             bound_to: bound_to.map(str::to_owned),
             issuer: Arc::clone(issuer),
-            opaque: None,
+            text: Arc::clone(token),
+            trusted_for,
             issued,
             expires,
         })

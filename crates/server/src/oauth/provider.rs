@@ -26,7 +26,7 @@ pub(super) const ALGORITHMS: [Algorithm; 9] = [
 ];
 const LIMITS: Limits = Limits { time: Duration::from_secs(4), bytes: 1 << 20 };
 /// A key that the issuer withdraws stops working within the sum of these two.
-const KEYS_TRUSTED_FOR: Duration = Duration::from_secs(240);
+const KEYS_TRUSTED_FOR: Duration = Duration::from_secs(200);
 const SIGNATURE_TRUSTED_FOR: Duration = Duration::from_secs(60);
 const INTROSPECTION_TRUSTED_SECONDS: u16 = 10;
 /// Between two fetches, however many unknown keys are named.
@@ -53,9 +53,8 @@ impl Provider {
         }
     }
 
-    /// A JWT, and how long it may be trusted without checking again.
-    pub(super) async fn verify(&self, token: &str) -> Result<(Token, Duration), Failure> {
-        let header = jsonwebtoken::decode_header(token)
+    pub(super) async fn verify(&self, token: &Arc<str>) -> Result<Token, Failure> {
+        let header = jsonwebtoken::decode_header(&**token)
             .ok()
             .filter(|header| ALGORITHMS.contains(&header.alg))
             .ok_or(Failure::BadCredential("algorithm"))?;
@@ -76,15 +75,18 @@ impl Provider {
             _ => self.fetch_keys().await.map(|()| by_known_keys().flatten())?,
         };
         // An ECDSA signature has two spellings, so it is no part of a token's name.
-        let unsigned = token.rsplit_once('.').map_or(token, |(unsigned, _)| unsigned);
-        Ok((
-            Token::of(&claims.ok_or(Failure::BadCredential("signature"))?, &self.config, unsigned)?,
+        let unsigned = token.rsplit_once('.').map_or(&**token, |(unsigned, _)| unsigned);
+        Token::of(
+            &claims.ok_or(Failure::BadCredential("signature"))?,
+            &self.config,
+            token,
+            unsigned,
             SIGNATURE_TRUSTED_FOR,
-        ))
+        )
     }
 
     /// RFC 7662.
-    pub(super) async fn introspect(&self, token: &Arc<str>) -> Result<(Token, Duration), Failure> {
+    pub(super) async fn introspect(&self, token: &Arc<str>) -> Result<Token, Failure> {
         let settings = self.config.introspection.as_ref().ok_or(Failure::BadCredential("unknown"))?;
         let ask = async {
             let url = self.endpoint(settings.url.as_ref(), "introspection_endpoint").await?;
@@ -105,7 +107,7 @@ impl Provider {
             return Err(Failure::BadCredential("issuer"));
         }
         let trusted_for = Duration::from_secs(settings.cache_seconds.unwrap_or(INTROSPECTION_TRUSTED_SECONDS).into());
-        Ok((Token { opaque: Some(Arc::clone(token)), ..Token::of(&claims, &self.config, token)? }, trusted_for))
+        Token::of(&claims, &self.config, token, token, trusted_for)
     }
 
     /// Requests that wait together share one fetch that began after they did.

@@ -7,7 +7,7 @@ use std::sync::Arc;
 use jiff::Timestamp;
 use moka::sync::Cache;
 use scopewell_scope::{Grant, Limit, Project, Tenant};
-use scopewell_store::{Actor, Event, KeyId, SecretDigest, Snapshot, Store, Venue};
+use scopewell_store::{Actor, Event, KeyId, SecretDigest, Session, Snapshot, Store, Venue};
 use tokio::task::block_in_place;
 
 use super::Node;
@@ -215,7 +215,7 @@ impl Subject {
         match self {
             Self::Key { id, .. } => id.to_string(),
             Self::Token { token, .. } => {
-                format!("token\n{}\n{}", token.user, token.client.as_ref().map_or("", |client| client.as_str()))
+                Session::owner_for_tokens(&token.user, token.client.as_ref().map_or("", |client| client.as_str()))
             }
             Self::Anonymous { .. } => "anonymous".to_owned(),
             Self::Local { actor, .. } => actor.user.clone(),

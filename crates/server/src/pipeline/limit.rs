@@ -41,13 +41,13 @@ impl Limiter {
         }
     }
 
-    /// `event` names the subject's credential and user.
-    pub(super) fn admit(&self, subject: &Subject, event: &Event) -> Result<(), Failure> {
+    /// `event` names the subject's credential and user. One that has lapsed spends nothing of its user's allowance.
+    pub(super) fn admit(&self, subject: &Subject, event: &Event, is_live: bool) -> Result<(), Failure> {
         if let Subject::Anonymous { address, .. } = subject {
             return take(&self.addresses, || network(*address));
         }
         take(&self.credentials, || (event.tenant.clone(), event.credential.clone()))?;
-        take(&self.users, || (event.tenant.clone(), event.user.clone()))
+        if is_live { take(&self.users, || (event.tenant.clone(), event.user.clone())) } else { Ok(()) }
     }
 
     pub(super) fn admit_stranger(&self, address: IpAddr) -> Result<(), Failure> {

@@ -17,8 +17,8 @@ use crate::mcp::{self, Failure};
 
 /// More than one publish can cause. A client that is further behind is dropped.
 const BACKLOG: usize = 256;
-/// How often an opaque token's issuer is asked again, through the cache of its answers.
-const OPAQUE_PERIOD: Duration = Duration::from_secs(1);
+/// A token is checked again twice in the time for which it is trusted, but not more often than this.
+const SHORTEST_RECHECK: Duration = Duration::from_millis(500);
 const LONGEST_SLEEP: Duration = Duration::from_hours(1);
 
 #[derive(Debug)]
@@ -68,19 +68,21 @@ impl Stream {
         let mut snapshot = Arc::clone(&self.known.0);
         loop {
             self.announce(snapshot, sender).await?;
-            let opaque = if let Subject::Token { token, .. } = &self.subject { token.opaque.clone() } else { None };
+            let token = if let Subject::Token { token, .. } = &self.subject { Some(Arc::clone(token)) } else { None };
             let left = self
                 .subject
                 .expires(&self.known.0)
                 .map(|expires| expires.duration_since(Timestamp::now()).try_into().unwrap_or_default());
-            let pause = left.unwrap_or(LONGEST_SLEEP).min(if opaque.is_some() { OPAQUE_PERIOD } else { LONGEST_SLEEP });
+            let pause = left
+                .unwrap_or(LONGEST_SLEEP)
+                .min(token.as_ref().map_or(LONGEST_SLEEP, |token| SHORTEST_RECHECK.max(token.trusted_for / 2)));
             snapshot = tokio::select! {
                 () = sender.closed() => return Ok(()),
                 () = tokio::time::sleep(pause) => Arc::clone(&self.known.0),
                 _ = self.slot.pulse.changed() => self.slot.pulse.borrow_and_update().clone().ok_or(Failure::Unavailable)?.1,
             };
-            if let Some(opaque) = opaque {
-                let token = self.node.issuers.identify(&opaque, Some(self.subject.tenant()), || Ok(())).await?;
+            if let Some(token) = token {
+                let token = self.node.issuers.identify_again(&token).await?;
                 self.subject = Subject::Token { token, fitness: Ok(()) };
             }
         }

@@ -22,19 +22,23 @@ impl Chain {
     }
 
     /// A link covers the body's digest, not the body, so a body can be erased and its chain still verify.
-    pub(super) fn extend(&mut self, body_digest: [u8; 32]) {
-        self.head = digest([self.head, body_digest].as_flattened());
+    pub(super) fn extend(&mut self, record: i64, body_digest: [u8; 32]) {
+        self.head = digest([&self.head[..], &body_digest, &record.to_be_bytes()].concat());
         self.length += 1;
     }
 
     pub(crate) fn append(&mut self, sql: &Connection, event: &Event) -> Result<(), StoreError> {
         let body = to_json(event)?;
         let body_digest = digest(&body);
-        self.extend(body_digest);
+        let last = sql.first("SELECT seq FROM sqlite_sequence WHERE name = 'audit_events'", [], |row| {
+            Ok(row.get::<_, i64>(0)?)
+        })?;
+        let record = last.unwrap_or(0) + 1;
+        self.extend(record, body_digest);
         let Event { tenant, time, user, outcome, .. } = event;
         sql.run(
-            "INSERT INTO audit_events (tenant, time, user_name, outcome, chain, sequence, digest, link, body)
-             VALUES (?1, ?2, ?3, ?4, ?5, ?6, ?7, ?8, ?9)",
+            "INSERT INTO audit_events (tenant, time, user_name, outcome, chain, sequence, digest, link, body, id)
+             VALUES (?1, ?2, ?3, ?4, ?5, ?6, ?7, ?8, ?9, ?10)",
             params![
                 tenant.as_str(),
                 time.as_microsecond(),
@@ -44,7 +48,8 @@ impl Chain {
                 self.length,
                 body_digest,
                 self.head,
-                body
+                body,
+                record
             ],
         )?;
         Ok(())

@@ -45,7 +45,8 @@ impl Store {
         let names = self.logged_forms(Field::User, user)?;
         let erased = self.erase(|sql, after| {
             let statement = "SELECT * FROM audit_events WHERE id > ?1 AND tenant = ?2 AND outcome != 'erased'
-                AND (user_name IN (SELECT value FROM json_each(?3)) OR body ->> 'target' IN (SELECT value FROM json_each(?3))) ORDER BY id LIMIT ?4";
+                AND (user_name IN (SELECT value FROM json_each(?3)) OR (body ->> 'target' IN (SELECT value FROM json_each(?3))
+                AND (body ->> 'method' LIKE 'user/%' OR body ->> 'method' LIKE 'audit/%'))) ORDER BY id LIMIT ?4";
             sql.all(statement, params![after, actor.tenant.as_str(), names, BATCH], place)
         })?;
         self.record(Event {
@@ -62,7 +63,7 @@ impl Store {
             let statement = "SELECT * FROM audit_events WHERE id > ?1 AND (?2 IS NULL OR tenant = ?2) AND time < ?3 AND outcome != 'erased' ORDER BY id LIMIT ?4";
             sql.all(statement, params![after, tenant, time, BATCH], place)
         })?;
-        if erased > 0 {
+        if erased > 0 || tenant.is_some() {
             self.record(Event {
                 detail: Some(format!("{erased} events before {before:.0}")),
                 ..actor.event("audit/prune", None)

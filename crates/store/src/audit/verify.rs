@@ -34,7 +34,10 @@ struct Verifier {
     /// For each chain and length, the signed link and the first record that its checkpoint covers.
     signed: HashMap<String, BTreeMap<i64, (String, i64)>>,
     last_record: i64,
+    /// The last record that a checkpoint covers.
+    last_signed: i64,
     first_gap: Option<i64>,
+    checkpoints_are_sound: bool,
     report: ChainReport,
 }
 
@@ -53,16 +56,19 @@ impl Store {
             chains: HashMap::new(),
             signed: HashMap::new(),
             last_record: 0,
+            last_signed: 0,
             first_gap: None,
+            checkpoints_are_sound: false,
             report: ChainReport::default(),
         };
         self.read(|sql| {
             let in_checkpoints = verifier.read_checkpoints(sql, kept)?;
+            verifier.checkpoints_are_sound = in_checkpoints.is_none();
             sql.each("SELECT * FROM audit_events ORDER BY id", [], |row| verifier.visit(row))?;
-            let is_unmet = verifier.signed.values().any(|heads| !heads.is_empty());
+            let is_unmet = verifier.first_gap.is_some() || verifier.signed.values().any(|heads| !heads.is_empty());
             let cut = is_unmet.then(|| Fault {
                 record: verifier.first_gap.unwrap_or(verifier.last_record + 1),
-                problem: "it is missing, though a checkpoint covers it",
+                problem: "it is missing",
             });
             verifier.report.fault = verifier.report.fault.take().or(cut).or(in_checkpoints);
             Ok(())
@@ -103,7 +109,8 @@ impl Verifier {
             last = Some(checkpoint);
             Ok(())
         })?;
-        let record = last.map_or(0, |last| last.signed.last_record) + 1;
+        self.last_signed = last.map_or(0, |last| last.signed.last_record);
+        let record = self.last_signed + 1;
         kept.into_iter().filter(|_| !has_kept).for_each(|kept| self.expect(kept, record));
         Ok(fault.or((!has_kept).then_some(Fault {
             record,
@@ -141,9 +148,14 @@ impl Verifier {
         } else {
             self.first_gap = self.first_gap.or((record != self.last_record + 1).then_some(self.last_record + 1));
             let body_digest = row.get::<_, [u8; 32]>("digest")?;
-            chain.extend(body_digest);
+            chain.extend(record, body_digest);
             if is_sealed(Seal::Erased) && row.text("outcome")? == "erased" {
                 self.report.erased += 1;
+            } else if record <= self.last_signed
+                && signed.range(sequence..).next().is_none()
+                && self.checkpoints_are_sound
+            {
+                return bad("it was added after the checkpoint that should cover it");
             } else if digest(body) == body_digest && columns_agree(row)? {
                 self.report.events += 1;
             } else {

@@ -1,0 +1,107 @@
+use std::collections::BTreeSet;
+
+use serde_json::{Value, json};
+use sha2::{Digest, Sha256};
+
+/// Raw JSON throughout, so that a field that no revision defines is pinned like any other.
+#[derive(Clone, Debug, Default)]
+pub struct Catalogue {
+    /// Its identity, capabilities and instructions.
+    pub server: Value,
+    /// Client capabilities that were offered, since a server may list more for some.
+    pub offered: BTreeSet<String>,
+    lists: [Vec<Value>; 4],
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
+pub enum Section {
+    Tools,
+    Prompts,
+    Resources,
+    Templates,
+}
+
+impl Section {
+    pub const ALL: [Self; 4] = [Self::Tools, Self::Prompts, Self::Resources, Self::Templates];
+
+    /// Its field in a list's result.
+    pub fn field(self) -> &'static str {
+        match self {
+            Self::Tools => "tools",
+            Self::Prompts => "prompts",
+            Self::Resources => "resources",
+            Self::Templates => "resourceTemplates",
+        }
+    }
+
+    pub fn method(self) -> &'static str {
+        match self {
+            Self::Tools => "tools/list",
+            Self::Prompts => "prompts/list",
+            Self::Resources => "resources/list",
+            Self::Templates => "resources/templates/list",
+        }
+    }
+
+    /// What a request calls an item by.
+    pub fn name_of(self, item: &Value) -> &str {
+        let key = match self {
+            Self::Tools | Self::Prompts => "name",
+            Self::Resources => "uri",
+            Self::Templates => "uriTemplate",
+        };
+        item.get(key).and_then(Value::as_str).unwrap_or_default()
+    }
+
+    /// Such as `tools/read_file`.
+    pub fn target(self, item: &Value) -> String {
+        format!("{}/{}", self.field(), self.name_of(item))
+    }
+}
+
+impl Catalogue {
+    /// The revision that was agreed is a fact about a connection, so it is left out.
+    pub fn new(mut server: Value, offered: BTreeSet<String>, mut lists: [Vec<Value>; 4]) -> Self {
+        server.as_object_mut().map(|fields| fields.shift_remove("protocolVersion"));
+        for (section, items) in Section::ALL.iter().zip(&mut lists) {
+            items.sort_by_cached_key(|item| (section.name_of(item).to_owned(), digest_of(item)));
+        }
+        Self { server, offered, lists }
+    }
+
+    /// In order of name.
+    pub fn items(&self, section: Section) -> &[Value] {
+        self.lists.get(section as usize).map_or(&[], Vec::as_slice)
+    }
+
+    /// All the items of that name. A sound server has at most one.
+    pub fn named(&self, section: Section, name: &str) -> &[Value] {
+        let items = self.items(section);
+        let rest = items.split_at(items.partition_point(|item| section.name_of(item) < name)).1;
+        rest.split_at(rest.partition_point(|item| section.name_of(item) == name)).0
+    }
+
+    #[must_use]
+    pub fn with(&self, section: Section, items: Vec<Value>) -> Self {
+        let mut lists = self.lists.clone();
+        lists.get_mut(section as usize).into_iter().for_each(|list| list.clone_from(&items));
+        Self::new(self.server.clone(), self.offered.clone(), lists)
+    }
+
+    pub fn offers(&self, capability: &str) -> bool {
+        self.server
+            .pointer(&format!("/capabilities/{capability}"))
+            .is_some_and(|offered| !offered.is_null() && offered != false)
+    }
+
+    pub fn digest(&self) -> String {
+        digest_of(&json!([self.server, self.offered, self.lists]))
+    }
+}
+
+/// Over compact JSON with sorted keys. Numbers keep all their digits.
+pub fn digest_of(value: &Value) -> String {
+    let mut sorted = value.clone();
+    sorted.sort_all_objects();
+    format!("sha256:{}", hex::encode(Sha256::digest(sorted.to_string())))
+}

@@ -1,0 +1,18 @@
+//! All that an MCP server shows a model: captured, pinned, compared and reviewed. It calls no tool.
+
+mod accepted;
+mod capture;
+mod catalogue;
+mod diff;
+mod lock;
+mod review;
+mod schema;
+
+pub use accepted::AcceptedRisk;
+pub use capture::list_all;
+pub use catalogue::{Catalogue, Section, digest_of};
+pub use diff::{Change, ChangeKind, diff, diff_item};
+pub use review::{Authority, Finding, Format, Review, Severity, probe_authorization};
+pub use schema::url_fields;
+
+use scopewell_ingest::patterns;

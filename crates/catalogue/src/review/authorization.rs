@@ -1,0 +1,88 @@
+//! A server's HTTP authorization, as a few list requests show it from outside.
+
+use std::time::Duration;
+
+use scopewell_client::{Answer, ClientError, Connection, Endpoint, Era, HeaderMap, HeaderValue, Target, bearing};
+use scopewell_egress::Destination;
+use scopewell_egress::http::{Method, header};
+use serde_json::json;
+
+use super::{Finding, rules};
+
+const TIME: Duration = Duration::from_secs(10);
+const TARGET: &str = "server";
+
+crate::patterns! {
+    METADATA_URL = r#"resource_metadata="([^"]+)""#;
+}
+
+/// `credential` is what the catalogue was captured with. It is sent only in its header, to the same endpoint.
+pub async fn probe_authorization(
+    endpoint: &Endpoint,
+    era: Era,
+    credential: &HeaderMap,
+) -> Result<Vec<Finding>, ClientError> {
+    let list = async |headers: HeaderMap| {
+        let mut connection = Connection::unopened(&Target::Http(endpoint.clone()), era, json!({}))?;
+        // A refused greeting is judged by the request that follows it.
+        let _ = connection.greet(&headers, TIME).await;
+        let answer = connection.request("tools/list", json!({}), &headers, TIME).await;
+        connection.close(&headers).await;
+        answer
+    };
+    let is_served = |answer: &Answer| answer.result().is_some() || answer.error_code() == Some(-32601);
+    let mut from_elsewhere = credential.clone();
+    from_elsewhere.insert(header::ORIGIN, HeaderValue::from_static("https://elsewhere.example"));
+    let (bare, made_up) = (list(HeaderMap::new()).await?, list(bearing(Some("scopewell-made-up-token"))).await?);
+    let (own, foreign) = (list(credential.clone()).await?, list(from_elsewhere).await?);
+    let is_shared = own.result().and_then(|result| result.get("cacheScope")).is_some_and(|scope| scope == "public")
+        || own.header("cache-control").contains("public");
+    let is_local = Destination::of(&endpoint.url).is_ok_and(|destination| destination.is_loopback());
+    let findings = [
+        (endpoint.url.scheme() == "http" && !is_local).then(|| rules::NO_TLS.at(TARGET, "its URL begins with http:")),
+        is_served(&bare).then(|| rules::NO_AUTHORIZATION.at(TARGET, "tools/list was answered with no credential")),
+        (!is_served(&bare) && is_served(&made_up))
+            .then(|| rules::ANY_TOKEN.at(TARGET, "tools/list was answered with a made-up token")),
+        is_served(&foreign).then(|| {
+            rules::FOREIGN_ORIGIN.at(TARGET, "tools/list was answered with Origin: https://elsewhere.example")
+        }),
+        (!is_served(&bare) && is_shared)
+            .then(|| rules::PUBLIC_CACHE.at(TARGET, "the reply to tools/list is marked public")),
+        if is_served(&bare) {
+            None
+        } else {
+            metadata_fault(endpoint, &bare).await.map(|fault| rules::NO_METADATA.at(TARGET, fault))
+        },
+    ];
+    Ok(findings.into_iter().flatten().collect())
+}
+
+async fn metadata_fault(endpoint: &Endpoint, refusal: &Answer) -> Option<String> {
+    if refusal.status != 401 || refusal.header("www-authenticate").is_empty() {
+        return Some(format!("a request with no credential got {}, not 401 with WWW-Authenticate", refusal.status));
+    }
+    let named =
+        METADATA_URL.captures(refusal.header("www-authenticate")).map(|found| found.extract::<1>().1[0].to_owned());
+    let usual = [
+        "/.well-known/oauth-protected-resource".to_owned() + endpoint.url.path(),
+        "/.well-known/oauth-protected-resource".to_owned(),
+    ];
+    for url in named
+        .into_iter()
+        .chain(usual)
+        .filter_map(|place| endpoint.url.join(&place).ok())
+        .filter(|url| url.origin() == endpoint.url.origin())
+    {
+        let fetch =
+            async { endpoint.at(url).send(Method::GET, HeaderMap::new(), Vec::new()).await?.answer(TIME).await };
+        if let Ok(Answer { status: 200, message, .. }) = fetch.await {
+            let is_own = message
+                .get("resource")
+                .and_then(|resource| resource.as_str())
+                .is_some_and(|resource| endpoint.url.as_str().starts_with(resource.trim_end_matches('/')));
+            return (!is_own || message.pointer("/authorization_servers/0").is_none())
+                .then(|| "its metadata names another resource, or no authorization server".to_owned());
+        }
+    }
+    Some("no metadata was found on its own origin".to_owned())
+}

@@ -1,0 +1,25 @@
+//! What a URI template leaves to its caller.
+
+use super::tools::names_scope;
+use super::{Finding, rules};
+use crate::schema::snake_case;
+use crate::{Catalogue, Section};
+
+crate::patterns! {
+    PARAMETER = r"\{[+#./;?&]?([^{}*:,]+)[^{}]*\}";
+    OPEN = r"(?i)\A(?:\{|file:.*\{|(?:https?|ftp)://[^/]*\{)|\{\+?(?:url|uri|host|file_?path)\*?\}";
+}
+
+pub(super) fn findings(catalogue: &Catalogue) -> Vec<Finding> {
+    let each = catalogue.items(Section::Templates).iter().flat_map(|item| {
+        let (template, target) = (Section::Templates.name_of(item), Section::Templates.target(item));
+        let names: Vec<_> = PARAMETER.captures_iter(template).map(|found| found.extract::<1>().1[0]).collect();
+        let scope = names.iter().find(|name| names_scope(&snake_case(name)));
+        [
+            OPEN.is_match(template).then(|| rules::OPEN_TEMPLATE.at(&target, template)),
+            scope.map(|name| rules::SCOPE_ARGUMENT.at(&target, name)),
+            (!names.is_empty()).then(|| rules::UNTYPED_TEMPLATE.at(&target, names.join(", "))),
+        ]
+    });
+    each.flatten().collect()
+}
