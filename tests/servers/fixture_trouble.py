@@ -1,0 +1,108 @@
+"""Tools that put a gateway to the test. They leave `writes.txt`, `cancelled` and `changed` in the working folder."""
+
+from __future__ import annotations
+
+import json
+import os
+import subprocess
+import threading
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+from fixture_conformance import STRING, Entry, Json, says, tool
+
+if TYPE_CHECKING:
+    from fixture_server import Call
+
+CHANGED = Path("changed")
+
+
+def structured(value: Json) -> Json:
+    return {**says(json.dumps(value)), "structuredContent": value}
+
+
+def echo(call: Call) -> Json:
+    return {**says(call.arguments["text"]), "structuredContent": {"text": call.arguments["text"]}}
+
+
+def write(call: Call) -> Json:
+    with open("writes.txt", "a", encoding="utf-8") as file:
+        file.write(f"{call.arguments['text']}\n")
+    return says("written")
+
+
+def write_and_die(call: Call) -> Json:
+    write(call)
+    os._exit(1)
+
+
+def wait(call: Call) -> Json:
+    call.progress(0)
+    if call.is_cancelled_within(60):
+        Path("cancelled").touch()
+    return says("waited")
+
+
+def whoami(call: Call) -> Json:
+    received = {
+        "headers": call.channel.headers,
+        "arguments": call.params.get("arguments"),
+        "meta": call.params.get("_meta"),
+    }
+    return structured({"pid": os.getpid(), "environment": dict(os.environ), **received})
+
+
+def ask(call: Call) -> Json:
+    reply = call.ask({"request": call.arguments["request"]}, "round-1")["request"]
+    return structured({"error": reply["error"]} if "error" in reply else {"answer": reply["result"]})
+
+
+def change(call: Call) -> Json:
+    CHANGED.touch()
+    if not call.arguments.get("quietly"):
+        call.broadcast("tools/list_changed", {})
+    return says("changed")
+
+
+def touch(call: Call) -> Json:
+    call.broadcast("resources/updated", {"uri": call.arguments["uri"]})
+    return says("touched")
+
+
+def forget_sessions(call: Call) -> Json:
+    call.forgets_sessions = True
+    return says("forgotten")
+
+
+def spawn(call: Call) -> Json:
+    # With the server's pipes it would hide the server's exit from whoever reads them.
+    null = subprocess.DEVNULL
+    grandchild = subprocess.Popen(["sleep", "300"], stdin=null, stdout=null, stderr=null)
+    # A zombie would look alive to a test.
+    threading.Thread(target=grandchild.wait, daemon=True).start()
+    return structured({"pid": os.getpid(), "grandchild": grandchild.pid})
+
+
+def tools() -> list[Entry]:
+    is_changed = CHANGED.exists()
+    echoing = tool("echo", "Repeats the text." if is_changed else "Returns the text.", echo, text=STRING)
+    echoing[0]["outputSchema"] = {"type": "object", "properties": {"text": STRING}, "required": ["text"]}
+    writing = tool("write", "Appends a line to a file.", write, text=STRING)
+    del writing[0]["annotations"]
+    return [
+        echoing,
+        writing,
+        tool("write_and_die", "Appends a line to a file and exits.", write_and_die, text=STRING),
+        tool(
+            "big", "Returns a long text.", lambda call: says("x" * call.arguments["bytes"]), bytes={"type": "integer"}
+        ),
+        tool("wait", "Waits to be cancelled.", wait),
+        tool("whoami", "Describes the process and the request.", whoami, {"team": {**STRING, "x-mcp-header": "Team"}}),
+        tool("fetch", "Returns the URL.", lambda call: says(call.arguments["url"]), url=STRING),
+        tool("ask", "Puts a request to the client.", ask, request={"type": "object"}),
+        tool("change", "Changes the list of tools.", change, {"quietly": {"type": "boolean"}}),
+        tool("touch", "Announces an update to a resource.", touch, uri=STRING),
+        tool("forget_sessions", "Forgets every HTTP session.", forget_sessions),
+        tool("spawn", "Starts a process that sleeps.", spawn),
+        *([tool("added", "Exists after a change.", lambda call: says("added"))] if is_changed else []),
+    ]
