@@ -9,6 +9,7 @@ import os
 import selectors
 import signal
 import socket
+import struct
 import subprocess
 import sys
 import tempfile
@@ -240,7 +241,7 @@ class Server:
 def keep_busy(sockets: Sequence[socket.socket], requests: Sequence[bytes]) -> tuple[list[float], list[bytes]]:
     """Each connection sends the next request as soon as its reply is whole. Nothing is decoded here."""
     latencies, replies = [0.0] * len(requests), [b""] * len(requests)
-    unsent = iter(range(len(requests)))
+    unsent, buffer = iter(range(len(requests))), memoryview(bytearray(MIB))
     waiting: dict[socket.socket, tuple[int, float]] = {}
 
     def send_next(connection: socket.socket) -> None:
@@ -251,21 +252,24 @@ def keep_busy(sockets: Sequence[socket.socket], requests: Sequence[bytes]) -> tu
     with selectors.DefaultSelector() as selector:
         for connection in sockets:
             connection.setsockopt(socket.IPPROTO_TCP, socket.TCP_NODELAY, 1)
+            # Python's own timeout would poll before every call.
+            connection.setsockopt(socket.SOL_SOCKET, socket.SO_RCVTIMEO, struct.pack("ll", PATIENCE_SECONDS, 0))
             selector.register(connection, selectors.EVENT_READ, connection)
             send_next(connection)
         while waiting:
-            if not (ready := selector.select(PATIENCE_SECONDS)):
+            ready = sockets if len(sockets) == 1 else [key.data for key, _ in selector.select(PATIENCE_SECONDS)]
+            if not ready:
                 raise TimeoutError("the server does not reply")
-            for key, _ in ready:
-                piece, now = key.data.recv(65536), time.perf_counter()
-                if not piece:
+            for connection in ready:
+                size, now = connection.recv_into(buffer), time.perf_counter()
+                if not size:
                     raise ConnectionError("the server closed a connection")
-                number, sent = waiting[key.data]
-                replies[number] += piece
+                number, sent = waiting[connection]
+                replies[number] += buffer[:size]
                 if is_whole(replies[number]):
                     latencies[number] = now - sent
-                    del waiting[key.data]
-                    send_next(key.data)
+                    del waiting[connection]
+                    send_next(connection)
     return latencies, replies
 
 
