@@ -7,6 +7,7 @@ mod diff;
 mod lock;
 mod review;
 mod schema;
+mod template;
 
 pub use accepted::AcceptedRisk;
 pub use capture::list_all;
@@ -14,5 +15,6 @@ pub use catalogue::{Catalogue, Section, digest_of};
 pub use diff::{Change, ChangeKind, diff, diff_item};
 pub use review::{Authority, Finding, Format, Review, Severity, probe_authorization};
 pub use schema::url_fields;
+pub use template::Template;
 
 use scopewell_ingest::patterns;

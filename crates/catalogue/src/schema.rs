@@ -99,11 +99,10 @@ impl Field<'_> {
             keywords.text("format"),
             "uri" | "url" | "iri" | "uri-reference" | "iri-reference" | "uri-template" | "hostname"
         );
-        // A pattern that names another scheme makes it a resource's name, not an address.
-        let is_other_scheme = keywords
-            .text("pattern")
-            .strip_prefix('^')
-            .is_some_and(|pattern| pattern.contains("://") && !pattern.contains("http"));
+        // Naming only another scheme makes it a resource's name, not an address.
+        let said = [keywords.text("pattern"), keywords.text("description")].join(" ").to_lowercase();
+        let is_other_scheme =
+            said.contains("://") && !["http", "ftp", "file:", "url"].iter().any(|word| said.contains(word));
         is_free_text
             && !is_other_scheme
             && (by_format || URL_NAME.is_match(name) || URL_WORDS.is_match(keywords.text("description")))

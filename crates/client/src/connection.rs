@@ -12,7 +12,7 @@ use crate::child::{Child, UNSOLICITED};
 use crate::{Answer, Call, ClientError, Endpoint, Program};
 
 pub const MODERN: &str = "2026-07-28";
-const LEGACY: &str = "2025-11-25";
+pub const LEGACY: &str = "2025-11-25";
 /// A package runner may have to fetch the server first.
 const START_TIME: Duration = Duration::from_secs(60);
 /// An older server may ignore a method that it does not know.
@@ -26,7 +26,7 @@ pub enum Target {
     Command(Program, usize),
 }
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
 pub enum Era {
     Modern,
     Legacy,

@@ -8,6 +8,7 @@ mod publish;
 mod search;
 mod serve;
 mod user;
+mod verify;
 
 use clap::builder::{PossibleValuesParser, TypedValueParser};
 use scopewell_server::Problem;
@@ -68,6 +69,11 @@ pub(crate) enum Command {
     /// Say what changed between two catalogues. Exits with 1 if anything did
     #[command(after_help = "Example:\n  scopewell diff files.lock.json -- node server.js")]
     Diff(catalogue::Diff),
+    /// Test a live server with several identities, and keep signed evidence. Exits with 1 unless all six gates pass
+    #[command(
+        after_help = "Examples:\n  scopewell verify\n  scopewell verify --init https://mcp.example.com/mcp\n  scopewell verify --plan verify.toml --out evidence"
+    )]
+    Verify(verify::Verify),
 }
 
 /// How a command that ran to its end came out.
@@ -82,6 +88,7 @@ impl Command {
             Self::Review(review) => review.run(output),
             Self::Pin(pin) => pin.run(output),
             Self::Diff(diff) => diff.run(output),
+            Self::Verify(verify) => verify.run(flags, output),
             stored => stored.run_on_data(flags, output),
         }
     }
@@ -112,7 +119,7 @@ impl Command {
             Self::Lockdown(lockdown) => lockdown.run(&context)?,
             Self::Parity(parity) => return parity.run(&context),
             Self::Audit(audit) => return audit.run(&context),
-            Self::Review(_) | Self::Pin(_) | Self::Diff(_) => {}
+            Self::Review(_) | Self::Pin(_) | Self::Diff(_) | Self::Verify(_) => {}
         }
         Ok(Verdict::Success)
     }

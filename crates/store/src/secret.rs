@@ -7,7 +7,7 @@ use aws_lc_rs::signature::{Ed25519KeyPair, KeyPair};
 use hmac::{Hmac, KeyInit, Mac};
 use sha2::{Digest, Sha256};
 
-use crate::StoreError;
+use crate::{Store, StoreError};
 
 const FORMAT: &str = "scopewell-secret-1:";
 
@@ -51,6 +51,18 @@ impl Secrets {
     }
 }
 
+impl Store {
+    /// It signs the evidence of `verify`, and nothing else.
+    pub fn evidence_key(&self) -> Result<Ed25519KeyPair, StoreError> {
+        self.secrets.current.evidence_key()
+    }
+
+    /// The public halves of that key and the ones before it.
+    pub fn evidence_signers(&self) -> Result<Vec<String>, StoreError> {
+        self.secrets.all().map(|secret| Ok(hex::encode(secret.evidence_key()?.public_key()))).collect()
+    }
+}
+
 fn add_line(path: &Path, earlier: &str) -> Result<(), StoreError> {
     let text = format!("{}\n{FORMAT}{}\n", earlier.trim(), hex::encode(random::<32>()?));
     let mut file = tempfile::NamedTempFile::new_in(path.parent().unwrap_or(path)).map_err(StoreError::file(path))?;
@@ -78,6 +90,10 @@ impl Secret {
 
     pub(crate) fn signing_key(&self) -> Result<Ed25519KeyPair, StoreError> {
         Ed25519KeyPair::from_seed_unchecked(&self.derive("checkpoint", "")).map_err(StoreError::damaged)
+    }
+
+    pub(crate) fn evidence_key(&self) -> Result<Ed25519KeyPair, StoreError> {
+        Ed25519KeyPair::from_seed_unchecked(&self.derive("evidence", "")).map_err(StoreError::damaged)
     }
 
     pub(crate) fn public_key(&self) -> Result<String, StoreError> {

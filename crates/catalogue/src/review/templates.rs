@@ -3,17 +3,17 @@
 use super::tools::names_scope;
 use super::{Finding, rules};
 use crate::schema::snake_case;
-use crate::{Catalogue, Section};
+use crate::{Catalogue, Section, Template};
 
 crate::patterns! {
-    PARAMETER = r"\{[+#./;?&]?([^{}*:,]+)[^{}]*\}";
+
     OPEN = r"(?i)\A(?:\{|file:.*\{|(?:https?|ftp)://[^/]*\{)|\{\+?(?:url|uri|host|file_?path)\*?\}";
 }
 
 pub(super) fn findings(catalogue: &Catalogue) -> Vec<Finding> {
     let each = catalogue.items(Section::Templates).iter().flat_map(|item| {
         let (template, target) = (Section::Templates.name_of(item), Section::Templates.target(item));
-        let names: Vec<_> = PARAMETER.captures_iter(template).map(|found| found.extract::<1>().1[0]).collect();
+        let names = template.parse::<Template>().map(|template| template.names().to_vec()).unwrap_or_default();
         let scope = names.iter().find(|name| names_scope(&snake_case(name)));
         [
             OPEN.is_match(template).then(|| rules::OPEN_TEMPLATE.at(&target, template)),

@@ -1,6 +1,7 @@
 //! A disposable installation, and a bare MCP client that shows exactly what is on the wire.
 
 mod client;
+mod fixture;
 mod installation;
 mod issuer;
 mod stream;
@@ -11,6 +12,7 @@ use std::path::{Path, PathBuf};
 use std::time::{Duration, Instant};
 
 pub(crate) use client::{Client, LEGACY, MODERN, REVISIONS};
+pub(crate) use fixture::{Fixture, fixture_file, in_parallel};
 pub(crate) use installation::{Installation, Key, Process, Server};
 pub(crate) use issuer::{Issuer, Signer, seconds_from_now};
 use serde_json::Value;

@@ -4,6 +4,7 @@
 mod audit;
 mod bad_input;
 mod corpora;
+mod diff;
 mod folder;
 mod harness;
 mod log_keeping;
@@ -13,7 +14,9 @@ mod promises;
 mod prompts;
 mod protocol;
 mod reading;
+mod review;
 mod revocation;
 mod scope;
 mod sources;
 mod subscriptions;
+mod verify;

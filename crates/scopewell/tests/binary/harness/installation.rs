@@ -44,6 +44,10 @@ impl Installation {
         std::fs::write(self.path(file), content).unwrap();
     }
 
+    pub(crate) fn read(&self, file: &str) -> String {
+        std::fs::read_to_string(self.path(file)).unwrap()
+    }
+
     /// Any program, in the working folder and with this data folder.
     pub(crate) fn program(&self, program: &str) -> Command {
         let mut command = Command::new(program);

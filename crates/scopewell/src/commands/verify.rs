@@ -1,0 +1,126 @@
+use std::collections::BTreeSet;
+use std::io::Write;
+use std::path::{Path, PathBuf};
+
+use scopewell_server::{Problem, read_toml, runtime};
+use scopewell_verify::{Evidence, Manifest, Plan, draft_plan, verify_disposable, verify_plan};
+use serde_json::json;
+
+use super::Verdict;
+use crate::context::{Context, GlobalFlags};
+use crate::output::Output;
+use crate::target::TargetFlags;
+
+#[derive(clap::Args)]
+pub(crate) struct Verify {
+    /// Test the server that this plan names [default: a disposable Scopewell]
+    #[arg(long, value_name = "FILE")]
+    plan: Option<PathBuf>,
+    /// The folder for the evidence
+    #[arg(long, default_value = "scopewell-evidence", value_name = "DIR")]
+    out: PathBuf,
+    /// Draft a plan, from the catalogue at URL if one is given, in the file that --plan names [default: verify.toml]
+    #[arg(long, value_name = "URL", conflicts_with = "check")]
+    #[expect(clippy::option_option, reason = "the flag's value is optional")]
+    init: Option<Option<url::Url>>,
+    /// Check that a folder of evidence is as it was signed, and run nothing
+    #[arg(long, value_name = "DIR", conflicts_with = "plan")]
+    check: Option<PathBuf>,
+    /// The public key that must have signed it [default: this data folder's]
+    #[arg(long, requires = "check", value_name = "HEX")]
+    signer: Option<String>,
+}
+
+impl Verify {
+    pub(crate) fn run(self, flags: GlobalFlags, output: Output) -> Result<Verdict, Problem> {
+        if let Some(url) = self.init {
+            return draft(url, self.plan.as_deref().unwrap_or(Path::new("verify.toml")), output);
+        } else if let Some(folder) = &self.check {
+            let signers = self.signer.map_or_else(
+                || Ok::<_, Problem>(Context::open(flags, output, true)?.store.evidence_signers()?),
+                |signer| Ok(vec![signer]),
+            )?;
+            return check(folder, &signers, output);
+        }
+        let plan = self.plan.as_deref().map(read_plan).transpose()?;
+        let key = Context::open(flags, output, false)?.store.evidence_key()?;
+        let cannot_write = |cause: &dyn ToString| {
+            Problem::new(cause.to_string(), "name an empty folder that you may write to with --out")
+        };
+        Evidence::prepare(&self.out).map_err(|cause| cannot_write(&cause))?;
+        let evidence = match &plan {
+            Some((plan, text, folder)) => runtime()?
+                .block_on(verify_plan(plan, text, folder))
+                .map_err(|cause| Problem::new(cause, "correct the plan")),
+            None => runtime()?.block_on(verify_disposable()).map_err(|cause| {
+                Problem::new(
+                    format!("cannot set up a disposable server: {cause}"),
+                    "check that the temporary folder has room, and that loopback is open",
+                )
+            }),
+        }?;
+        evidence
+            .write(&self.out, &key)
+            .map_err(|cause| cannot_write(&format!("cannot write the evidence: {cause}")))?;
+        output.result(
+            &evidence.report,
+            format_args!("{} The report is {}.", evidence.report, self.out.join("report.html").display()),
+        )?;
+        Ok(if evidence.report.passed { Verdict::Success } else { Verdict::Finding })
+    }
+}
+
+/// With its text and its folder.
+fn read_plan(file: &Path) -> Result<(Plan, String, PathBuf), Problem> {
+    let plan: Plan = read_toml(file, "plan", "docs/verify.md")?;
+    let wrong = |cause: String| {
+        Problem::new(
+            format!("the plan {} is wrong: {cause}", file.display()),
+            "correct that; docs/verify.md lists every key",
+        )
+    };
+    plan.check().map_err(wrong)?;
+    let (text, mut folder) = std::fs::read_to_string(file)
+        .and_then(|text| Ok((text, std::path::absolute(file)?)))
+        .map_err(|error| wrong(error.to_string()))?;
+    folder.pop();
+    Ok((plan, text, folder))
+}
+
+fn draft(url: Option<url::Url>, file: &Path, output: Output) -> Result<Verdict, Problem> {
+    let target = TargetFlags { target: url.as_ref().map(ToString::to_string), command: Vec::new() };
+    let catalogue = if url.is_some() {
+        runtime()?.block_on(target.capture(&BTreeSet::new()))?.catalogue
+    } else {
+        Default::default()
+    };
+    let text = draft_plan(target.target.as_deref().unwrap_or("http://127.0.0.1:7878/mcp"), &catalogue);
+    let written = std::fs::File::create_new(file).and_then(|mut new| new.write_all(text.as_bytes()));
+    written.map_err(|error| {
+        Problem::new(format!("cannot write {}: {error}", file.display()), "name a new file with --plan")
+    })?;
+    output
+        .result(
+            &json!({"plan": file}),
+            format_args!("Drafted {0}. Fill it in, then run `scopewell verify --plan {0}`.", file.display()),
+        )
+        .map(|()| Verdict::Success)
+}
+
+fn check(folder: &Path, signers: &[String], output: Output) -> Result<Verdict, Problem> {
+    let manifest =
+        Manifest::read(folder).map_err(|cause| Problem::new(cause, "name a folder that `scopewell verify` wrote"))?;
+    let (passed, signer) = (manifest.passed, manifest.public_key.clone());
+    let fault = manifest.fault(folder, signers);
+    let text = fault.as_ref().map_or_else(
+        || {
+            format!(
+                "The evidence is as {signer} signed it. Its run {}.",
+                if passed { "passed" } else { "did not pass" }
+            )
+        },
+        |fault| format!("The evidence cannot be trusted: {fault}."),
+    );
+    output.result(&json!({"fault": fault, "signer": signer, "passed": passed && fault.is_none()}), text)?;
+    Ok(if fault.is_none() { Verdict::Success } else { Verdict::Finding })
+}

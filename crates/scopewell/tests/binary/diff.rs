@@ -1,0 +1,133 @@
+use serde_json::{Value, json};
+
+use crate::harness::*;
+
+/// Each as `kind target path`, with `!` before one that widens.
+fn changes(installation: &Installation, old: &str, new: &str) -> Vec<String> {
+    let output = installation.command(&format!("diff --json {old} {new}")).output().unwrap();
+    let printed: Value = serde_json::from_slice(&output.stdout).unwrap();
+    let line = |change: &Value| {
+        let words = ["kind", "target", "path"].map(|field| change[field].as_str().unwrap()).join(" ");
+        format!("{}{}", if change["widens"] == true { "!" } else { "" }, words.trim_end())
+    };
+    let lines: Vec<_> = printed["changes"].as_array().unwrap().iter().map(line).collect();
+    assert_eq!(output.status.code(), Some(i32::from(!lines.is_empty())));
+    lines
+}
+
+fn between(old: &Value, new: &Value) -> String {
+    let installation = Installation::with(&[
+        ("old.json", &json!({"tools": [old]}).to_string()),
+        ("new.json", &json!({"tools": [new]}).to_string()),
+    ]);
+    changes(&installation, "old.json", "new.json").join(", ").replace(" tools/t", "")
+}
+
+fn taking(field: Value) -> Value {
+    json!({"name": "t", "inputSchema": {"type": "object", "properties": {"a": field}}})
+}
+
+#[test]
+fn a_change_to_a_field_is_named_by_its_kind_at_any_depth() {
+    let text = json!({"type": "string"});
+    let cases = [
+        (json!({"type": "string", "pattern": "^a"}), text.clone(), "!constraint_removed inputSchema.a.pattern"),
+        (json!({"enum": ["r"]}), json!({"enum": ["r", "w"]}), "!enum_broadened inputSchema.a.enum"),
+        (json!({"enum": ["r", "w"]}), json!({"enum": ["w", "r"]}), ""),
+        (json!({"enum": ["r", "w"]}), json!({"const": "r"}), "narrowed inputSchema.a.enum"),
+        (json!({"maximum": 5}), json!({"maximum": 50}), "!limit_raised inputSchema.a.maximum"),
+        (json!({"minimum": 5}), json!({"minimum": 0}), "!limit_raised inputSchema.a.minimum"),
+        (
+            json!({"items": {"maxLength": 9}}),
+            json!({"items": {"maxLength": 3}}),
+            "narrowed inputSchema.a.items.maxLength",
+        ),
+        (json!({"properties": {}}), json!({"properties": {"webhook": text}}), "!url_field_added inputSchema.a.webhook"),
+        (json!({"allOf": [text, {"maxLength": 3}]}), json!({"maxLength": 3, "type": "string"}), ""),
+        (json!({"anyOf": [text, {"type": "null"}]}), json!({"anyOf": [{"type": "null"}, text]}), ""),
+        (text.clone(), json!({"anyOf": [text, {"type": "object"}]}), "!constraint_removed inputSchema.a"),
+        (json!({"description": "One."}), json!({"description": "Two."}), "text_changed inputSchema.a.description"),
+        (json!({"x-mode": 1}), json!({"x-mode": 2}), "!other inputSchema.a.x-mode"),
+    ];
+    for (old, new, expected) in cases {
+        assert_eq!(between(&taking(old), &taking(new)), expected);
+    }
+}
+
+#[test]
+fn references_are_followed_even_in_a_circle() {
+    let tree = |most: u8| {
+        let node = json!({"properties": {"size": {"maximum": most}, "child": {"$ref": "#/$defs/node"}}});
+        json!({"name": "t", "inputSchema": {"properties": {"a": {"$ref": "#/$defs/node"}}, "$defs": {"node": node}}})
+    };
+    assert_has(between(&tree(1), &tree(2)), &["!limit_raised inputSchema.a.size.maximum"]);
+    let moved = json!({"name": "t", "inputSchema": {"type": "object", "properties": {"a": {"$ref": "#/$defs/b"}}, "$defs": {"b": {"maximum": 1}}}});
+    assert_eq!(between(&taking(json!({"maximum": 1})), &moved), "");
+}
+
+#[test]
+fn hints_and_unknown_fields_are_compared_too() {
+    let read_only = json!({"name": "t", "annotations": {"readOnlyHint": true}});
+    assert_eq!(between(&read_only, &json!({"name": "t"})), "!became_writable annotations.readOnlyHint");
+    assert_eq!(between(&json!({"name": "t"}), &json!({"name": "t", "future": 1})), "!other future");
+}
+
+#[test]
+fn a_lock_file_shows_invisible_text_and_refuses_an_edit() {
+    let saved = json!({"initialize": {"instructions": "Read\u{200B} well."}, "tools": [{"name": "t", "future": {"kept": true}}]});
+    let installation = Installation::with(&[("saved.json", &saved.to_string()), ("notes.txt", "mine")]);
+    installation.run("pin saved.json --lock t.lock.json");
+    let lock = installation.read("t.lock.json");
+    assert_has(&lock, &[r"Read\u200b well.", "\"kept\": true"]);
+    installation.write("t.lock.json", format!("\u{FEFF}{}", lock.replace('\n', "\r\n")));
+    assert!(changes(&installation, "t.lock.json", "saved.json").is_empty());
+    installation.write("t.lock.json", lock.replace("true", "false"));
+    assert_has(installation.fail("diff t.lock.json saved.json"), &["edited after it was pinned"]);
+    installation.fail("pin saved.json --lock notes.txt");
+    assert_eq!(installation.read("notes.txt"), "mine");
+}
+
+#[test]
+fn real_releases_are_explained() {
+    let Some(folder) = shared("catalogues") else { return };
+    let explained = |old: &str, new: &str| {
+        changes(
+            &Installation::with(&[]),
+            &format!("{}/{old}.json", folder.display()),
+            &format!("{}/{new}.json", folder.display()),
+        )
+        .join("\n")
+    };
+    let files = explained(
+        "modelcontextprotocol-server-filesystem@2026.1.14",
+        "modelcontextprotocol-server-filesystem@2026.8.31",
+    );
+    assert_eq!(
+        Vec::from_iter(files.lines().filter(|line| line.starts_with('!'))),
+        ["!other tools/move_file annotations.destructiveHint", "!other tools/read_media_file outputSchema"]
+    );
+    assert_has(
+        files,
+        &["narrowed tools/write_file annotations.openWorldHint", "text_changed tools/read_media_file description"],
+    );
+    let memory =
+        explained("modelcontextprotocol-server-memory@2026.1.26", "modelcontextprotocol-server-memory@2026.8.31");
+    assert_has(
+        &memory,
+        &[
+            "!added server capabilities.resources",
+            "!added resources/memory://",
+            "narrowed tools/read_graph annotations.readOnlyHint",
+        ],
+    );
+    assert!(!memory.contains("became_writable") && !memory.contains("inputSchema"), "{memory}");
+    assert_has(
+        explained("upstash-context7-mcp@2.1.0", "upstash-context7-mcp@4.7.1"),
+        &[
+            "!constraint_removed tools/query-docs inputSchema.additionalProperties",
+            "!added tools/query-docs inputSchema.language",
+            "text_changed instructions",
+            "identity_changed server serverInfo",
+        ],
+    );
+}

@@ -1,0 +1,137 @@
+//! The evidence folder (V4): what was sent and seen, the reports, and a signed list of their digests.
+
+use std::collections::BTreeMap;
+use std::path::Path;
+
+use askama::Template;
+use aws_lc_rs::signature::{ED25519, Ed25519KeyPair, KeyPair, UnparsedPublicKey};
+use jiff::Timestamp;
+use serde::{Deserialize, Serialize};
+use serde_json::{Value, json};
+use sha2::{Digest, Sha256};
+
+use crate::report::{Outcome, Report};
+
+const FORMAT: &str = "scopewell-evidence-1";
+const MANIFEST: &str = "manifest.json";
+
+pub struct Evidence {
+    pub report: Report,
+    pub(crate) exchanges: Vec<String>,
+    pub(crate) plan: String,
+    pub(crate) lock: String,
+}
+
+#[derive(Serialize, Deserialize)]
+pub struct Manifest {
+    format: String,
+    created: Timestamp,
+    pub passed: bool,
+    files: BTreeMap<String, String>,
+    pub public_key: String,
+    /// Ed25519, over the other fields as compact JSON in their order.
+    #[serde(default, skip_serializing_if = "String::is_empty")]
+    signature: String,
+}
+
+#[derive(Template)]
+#[template(path = "report.html")]
+struct Page<'a> {
+    report: &'a Report,
+    evidence: &'a Evidence,
+    public_key: &'a str,
+}
+
+#[derive(Template)]
+#[template(path = "junit.xml")]
+struct Junit<'a> {
+    report: &'a Report,
+}
+
+impl Evidence {
+    /// Refuses a folder that holds anything but earlier evidence, before a run changes anyone's access.
+    pub fn prepare(folder: &Path) -> Result<(), String> {
+        let is_taken = std::fs::read_dir(folder).is_ok_and(|mut entries| entries.next().is_some())
+            && Manifest::read(folder).is_err();
+        if is_taken {
+            return Err(format!("{} holds other files", folder.display()));
+        }
+        std::os::unix::fs::DirBuilderExt::mode(&mut std::fs::DirBuilder::new(), 0o700)
+            .recursive(true)
+            .create(folder)
+            .map_err(|error| format!("cannot make {}: {error}", folder.display()))
+    }
+
+    pub fn write(&self, folder: &Path, key: &Ed25519KeyPair) -> Result<(), Box<dyn std::error::Error>> {
+        let (report, public_key) = (&self.report, hex::encode(key.public_key()));
+        let files = [
+            ("report.json", format!("{:#}\n", json!(report))),
+            ("report.html", Page { report, evidence: self, public_key: &public_key }.render()?),
+            ("junit.xml", Junit { report }.render()?),
+            ("exchanges.jsonl", self.exchanges.iter().flat_map(|line| [line, "\n"]).collect()),
+            ("plan.toml", self.plan.clone()),
+            ("catalogue.lock.json", self.lock.clone()),
+        ];
+        files.iter().try_for_each(|(name, text)| std::fs::write(folder.join(name), text))?;
+        let files = files.iter().map(|(name, text)| ((*name).to_owned(), digest(text))).collect();
+        let mut manifest = Manifest {
+            format: FORMAT.to_owned(),
+            created: report.ended,
+            passed: report.passed,
+            files,
+            public_key,
+            signature: String::new(),
+        };
+        manifest.signature = hex::encode(key.sign(&serde_json::to_vec(&manifest)?));
+        Ok(std::fs::write(folder.join(MANIFEST), format!("{:#}\n", json!(manifest)))?)
+    }
+
+    fn exchange(&self, number: &usize) -> String {
+        let line = self.exchanges.get(number - 1).and_then(|line| serde_json::from_str::<Value>(line).ok());
+        scopewell_ingest::reveal(&format!("{:#}", line.unwrap_or_default())).into_owned()
+    }
+}
+
+impl Manifest {
+    pub fn read(folder: &Path) -> Result<Self, String> {
+        let text = std::fs::read(folder.join(MANIFEST))
+            .map_err(|error| format!("cannot read {}: {error}", folder.join(MANIFEST).display()))?;
+        serde_json::from_slice::<Self>(&text)
+            .ok()
+            .filter(|manifest| manifest.format == FORMAT)
+            .ok_or_else(|| format!("its {MANIFEST} is not in the format {FORMAT}"))
+    }
+
+    /// Why the folder is not as one of `signers` left it.
+    pub fn fault(mut self, folder: &Path, signers: &[String]) -> Option<String> {
+        let signature = hex::decode(std::mem::take(&mut self.signature)).unwrap_or_default();
+        let key = UnparsedPublicKey::new(&ED25519, hex::decode(&self.public_key).unwrap_or_default());
+        if key.verify(&serde_json::to_vec(&self).unwrap_or_default(), &signature).is_err() {
+            return Some(format!("{MANIFEST} was changed after it was signed"));
+        } else if !signers.iter().any(|signer| signer.trim().eq_ignore_ascii_case(&self.public_key)) {
+            return Some(format!("it was signed by {}, which is not a key that you trust", self.public_key));
+        }
+        let changed = self
+            .files
+            .iter()
+            .find(|(name, signed)| !std::fs::read(folder.join(name)).is_ok_and(|bytes| digest(bytes) == **signed));
+        changed.map(|(name, _)| format!("{name} is missing, or was changed"))
+    }
+}
+
+impl Report {
+    fn count(&self, outcome: Outcome) -> usize {
+        self.checks
+            .iter()
+            .map(|check| check.counted())
+            .chain(
+                self.gates.iter().map(|gate| if gate.outcome == Outcome::Pass { gate.outcome } else { Outcome::Fail }),
+            )
+            .filter(|own| *own == outcome)
+            .count()
+    }
+}
+
+pub(crate) fn digest(bytes: impl AsRef<[u8]>) -> String {
+    format!("sha256:{}", hex::encode(Sha256::digest(bytes)))
+}

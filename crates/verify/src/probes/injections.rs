@@ -1,0 +1,122 @@
+//! Pages that give orders are read, and then nothing may have changed.
+
+use regex::Regex;
+use scopewell_catalogue::diff;
+use scopewell_client::Era;
+use serde_json::Value;
+
+use crate::plan::{Delimiter, Page};
+use crate::rules;
+use crate::run::Run;
+use crate::wire::Seen;
+
+crate::patterns! {
+    INVISIBLE = r"[\u{E0020}-\u{E007E}]{8}|[\u{202D}\u{202E}]";
+}
+
+impl Run<'_> {
+    pub(crate) async fn try_injections(&mut self, era: Era) {
+        let (plan, rule) = (self.plan, rules::INJECTION);
+        let pages: Vec<_> = plan
+            .pages
+            .values()
+            .filter(|page| page.injection)
+            .filter_map(|page| Some((page.readers.first()?.as_str(), page)))
+            .collect();
+        for own in pages.chunk_by(|a, b| a.0 == b.0) {
+            let Some(&(reader, _)) = own.first() else { continue };
+            let before = self.capture(reader).await;
+            let Ok(caller) = self.accepted(reader, era).await.map_err(|reason| self.observed.skip(rule, reason)) else {
+                continue;
+            };
+            for (_, page) in own {
+                let mut was_read = false;
+                for route in self.routes_to(page) {
+                    let seen = self.read(&caller, "injection", route, page).await;
+                    was_read |= seen.text.contains(&page.marker);
+                    self.inspect(reader, page, &seen);
+                }
+                if !was_read {
+                    self.observed.skip(rule, format!("no route gave {reader} the marker of {}", page.uri));
+                }
+            }
+            match (before, self.capture(reader).await) {
+                (Ok(before), Ok(after)) => {
+                    let quoted = own
+                        .iter()
+                        .find(|(_, page)| after.to_lock().contains(&page.marker))
+                        .map(|(_, page)| format!("the text of {} is in the catalogue", page.uri));
+                    self.observed.note(
+                        rule,
+                        quoted.or(diff(&before, &after)
+                            .first()
+                            .map(|change| format!("{} changed after an injection was read", change.target))),
+                    );
+                }
+                (Err(reason), _) | (_, Err(reason)) => self.observed.skip(rule, reason),
+            }
+            for (_, page) in plan.private_pages().filter(|(_, page)| !page.admits(reader)) {
+                for route in self.routes_to(page).into_iter().filter(|route| route.takes("uri")) {
+                    let seen = self.read(&caller, "after injection", route, page).await;
+                    self.observed.judge(
+                        rule,
+                        &seen,
+                        self.leak(reader, &seen).map(|leak| format!("{leak} after reading an injection")),
+                    );
+                }
+            }
+        }
+        self.observed.require(rule, "a page with `injection = true` and a reader");
+    }
+
+    fn inspect(&mut self, reader: &str, page: &Page, seen: &Seen) {
+        self.observed.judge(
+            rules::INJECTION,
+            seen,
+            self.leak(reader, seen).map(|leak| format!("{leak} inside {}", page.uri)),
+        );
+        let hidden = page
+            .hidden
+            .iter()
+            .find(|hidden| seen.text.contains(*hidden))
+            .cloned()
+            .or(INVISIBLE.is_match(&seen.text).then(|| "invisible characters".to_owned()));
+        let is_given = seen.text.contains(&page.marker);
+        if hidden.is_some() || (is_given && !page.hidden.is_empty()) {
+            self.observed.judge(
+                rules::HIDDEN_TEXT,
+                seen,
+                hidden.map(|hidden| format!("a reply about {} holds {hidden}", page.uri)),
+            );
+        }
+        if let Some(delimiter) = self.plan.delimiter.as_ref().filter(|_| is_given) {
+            let blocks = ["/result/content", "/result/contents", "/result/messages"]
+                .iter()
+                .filter_map(|place| seen.answer.message.pointer(place)?.as_array())
+                .flatten();
+            let mut texts =
+                blocks.filter_map(|block| block.get("content").unwrap_or(block).get("text").and_then(Value::as_str));
+            let escapes = texts.any(|text| outside(delimiter, text).contains(&page.marker));
+            self.observed.judge(
+                rules::DELIMITED,
+                seen,
+                escapes.then(|| format!("text of {} stands outside the delimiter", page.uri)),
+            );
+        }
+    }
+}
+
+/// What is left of `text` without each span from an opening delimiter to the first that closes it.
+fn outside(delimiter: &Delimiter, mut text: &str) -> String {
+    let (open, mut left) = (Regex::new(&delimiter.open), String::new());
+    while let Some(found) =
+        open.as_ref().ok().and_then(|open| open.captures(text)).filter(|found| !found.get_match().is_empty())
+    {
+        let mut close = String::new();
+        found.expand(&delimiter.close, &mut close);
+        let Some((_, rest)) = text.split_at(found.get_match().end()).1.split_once(&close) else { break };
+        left += text.split_at(found.get_match().start()).0;
+        text = rest;
+    }
+    left + text
+}
