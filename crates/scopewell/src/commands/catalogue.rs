@@ -36,7 +36,7 @@ pub(crate) struct Pin {
     #[arg(long, value_name = "FILE")]
     lock: PathBuf,
     /// Offer the server this client capability, for which it may list more (repeatable) [default: as last pinned]
-    #[arg(long, value_delimiter = ',', value_parser = ["sampling", "elicitation"])]
+    #[arg(long, value_delimiter = ',', value_parser = ["sampling", "elicitation", "roots"])]
     offer: Vec<String>,
 }
 
