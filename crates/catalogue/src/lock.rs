@@ -9,7 +9,20 @@ use crate::{Catalogue, Section};
 
 const FORMAT: &str = "scopewell-lock-1";
 
+const MAX_FILE_BYTES: u64 = 256 << 20;
+
 impl Catalogue {
+    /// A file's catalogue, and its text.
+    pub fn read(file: &std::path::Path) -> Result<(Self, String), String> {
+        let text = if file.metadata().is_ok_and(|found| found.len() > MAX_FILE_BYTES) {
+            Err(format!("it is larger than {} MiB", MAX_FILE_BYTES >> 20))
+        } else {
+            std::fs::read_to_string(file).map_err(|error| error.to_string())
+        };
+        text.and_then(|text| Ok((Self::parse(&text)?, text)))
+            .map_err(|cause| format!("cannot read {}: {cause}", file.display()))
+    }
+
     pub fn to_lock(&self) -> String {
         let head = [
             ("format", FORMAT.into()),

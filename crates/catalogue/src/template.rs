@@ -55,6 +55,12 @@ impl Template {
         &self.names
     }
 
+    /// A URI that fits.
+    pub fn example(&self) -> String {
+        let filled = |found: &regex::Captures<'_>| if matches!(found.extract().1, ["" | "+", _]) { "x" } else { "" };
+        EXPRESSION.replace_all(&self.text, filled).into_owned()
+    }
+
     /// Each parameter that `uri` gives, in order and decoded, if it fits.
     pub fn values_in(&self, uri: &str) -> Option<Vec<(String, String)>> {
         let found = self.pattern.captures(uri)?;

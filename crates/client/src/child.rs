@@ -15,6 +15,7 @@ use tokio::sync::mpsc;
 use crate::ClientError;
 
 const BACKLOG: usize = 1024;
+const PARTING_TIME: std::time::Duration = std::time::Duration::from_secs(1);
 /// The route for messages that belong to no request.
 pub(crate) const UNSOLICITED: u64 = 0;
 /// What any program needs in order to start. None of them is a secret.
@@ -25,6 +26,9 @@ pub struct Program {
     pub command: Vec<OsString>,
     /// Besides the usual few. With `None` it has this process's whole environment.
     pub environment: Option<Vec<(String, String)>>,
+    pub folder: Option<std::path::PathBuf>,
+    /// Its standard error is dropped, and not shown with this process's.
+    pub is_quiet: bool,
 }
 
 type Sender = mpsc::Sender<Result<Value, ClientError>>;
@@ -51,8 +55,12 @@ impl Child {
             .args(program.command.iter().skip(1))
             .stdin(Stdio::piped())
             .stdout(Stdio::piped())
+            .stderr(if program.is_quiet { Stdio::null() } else { Stdio::inherit() })
             .process_group(0)
             .kill_on_drop(true);
+        program.folder.iter().for_each(|folder| {
+            command.current_dir(folder);
+        });
         if let Some(named) = &program.environment {
             command
                 .env_clear()
@@ -86,8 +94,27 @@ impl Child {
         Ok(Route { messages, id, routes: Arc::clone(&self.routes) })
     }
 
-    pub(crate) async fn write(&self, message: &Value) -> Result<(), ClientError> {
-        self.input.send(format!("{message}\n")).await.map_err(|_| ClientError::Ended)
+    /// It borrows nothing, so it can outlive a caller's hold on the connection.
+    pub(crate) fn write(&self, message: &Value) -> impl Future<Output = Result<(), ClientError>> + use<> {
+        let (input, line) = (self.input.clone(), format!("{message}\n"));
+        async move { input.send(line).await.map_err(|_| ClientError::Ended) }
+    }
+
+    /// Asks the process and all that it started to end, and after a moment ends them.
+    pub(crate) async fn stop(&self) {
+        self.signal(Signal::TERM);
+        let asked = std::time::Instant::now();
+        while self.is_alive() && asked.elapsed() < PARTING_TIME {
+            tokio::time::sleep(PARTING_TIME / 50).await;
+        }
+        self.signal(Signal::KILL);
+    }
+
+    fn signal(&self, signal: Signal) {
+        // It has not been waited for, so its id cannot yet be another process's.
+        if let Some(group) = self.process.id().and_then(|id| Pid::from_raw(id.try_into().ok()?)) {
+            let _ = kill_process_group(group, signal);
+        }
     }
 }
 
@@ -144,9 +171,6 @@ impl Drop for Route {
 
 impl Drop for Child {
     fn drop(&mut self) {
-        // It has not been waited for, so its id cannot yet be another process's.
-        if let Some(group) = self.process.id().and_then(|id| Pid::from_raw(id.try_into().ok()?)) {
-            let _ = kill_process_group(group, Signal::KILL);
-        }
+        self.signal(Signal::KILL);
     }
 }

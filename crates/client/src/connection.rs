@@ -19,6 +19,9 @@ const START_TIME: Duration = Duration::from_secs(60);
 const DISCOVERY_TIME: Duration = Duration::from_secs(8);
 const SESSION: HeaderName = HeaderName::from_static("mcp-session-id");
 
+/// A request on its way. It borrows nothing.
+pub type Starting = std::pin::Pin<Box<dyn Future<Output = Result<Call, ClientError>> + Send>>;
+
 #[derive(Clone)]
 pub enum Target {
     Http(Endpoint),
@@ -113,16 +116,44 @@ impl Connection {
     }
 
     pub async fn start(&self, method: &str, params: Value, headers: &HeaderMap) -> Result<Call, ClientError> {
+        self.begin(method, params, headers).1.await
+    }
+
+    /// A request's id is known before it is sent, so that it can be cancelled before the server has said anything.
+    pub fn begin(&self, method: &str, params: Value, headers: &HeaderMap) -> (Value, Starting) {
         let (id, message, headers) = self.prepare(method, params, headers);
-        let call = match &self.wire {
-            Wire::Http(endpoint) => endpoint.send(Method::POST, headers, message.to_string().into()).await?,
+        let starting: Starting = match &self.wire {
+            Wire::Http(endpoint) => {
+                let endpoint = endpoint.clone();
+                Box::pin(async move {
+                    let call = endpoint.send(Method::POST, headers, message.to_string().into()).await?;
+                    Ok(Call { id: id.into(), ..call })
+                })
+            }
             Wire::Child(child) => {
-                let route = child.route(id, matches!(method, "tools/call" | "prompts/get" | "resources/read"))?;
-                child.write(&message).await?;
-                Call { status: 200, headers: HeaderMap::new(), id: Value::Null, source: Source::Child(route) }
+                let route = child.route(id, matches!(method, "tools/call" | "prompts/get" | "resources/read"));
+                let written = child.write(&message);
+                Box::pin(async move {
+                    let source = Source::Child(route?);
+                    written.await.map(|()| Call { status: 200, headers: HeaderMap::new(), id: id.into(), source })
+                })
             }
         };
-        Ok(Call { id: id.into(), ..call })
+        (id.into(), starting)
+    }
+
+    /// Otherwise closing its stream cancels a request.
+    pub fn is_cancelled_by_message(&self) -> bool {
+        self.era == Era::Legacy || matches!(self.wire, Wire::Child(_))
+    }
+
+    /// The server's notifications. Only the modern era takes `params`, which choose among them.
+    pub fn stream(&self, params: Value, headers: &HeaderMap) -> Starting {
+        if self.era == Era::Modern {
+            self.begin("subscriptions/listen", params, headers).1
+        } else {
+            self.unsolicited(headers)
+        }
     }
 
     /// A request's id, body and headers. A progress token is replaced by the id, which no other request has.
@@ -168,21 +199,26 @@ impl Connection {
     }
 
     /// The older era's stream of messages that answer no request.
-    pub async fn unsolicited(&self, headers: &HeaderMap) -> Result<Call, ClientError> {
+    pub fn unsolicited(&self, headers: &HeaderMap) -> Starting {
         match &self.wire {
-            Wire::Http(endpoint) => endpoint.send(Method::GET, self.headers(headers), Vec::new()).await,
-            Wire::Child(child) => Ok(Call {
+            Wire::Http(endpoint) => {
+                let (endpoint, headers) = (endpoint.clone(), self.headers(headers));
+                Box::pin(async move { endpoint.send(Method::GET, headers, Vec::new()).await })
+            }
+            Wire::Child(child) => Box::pin(std::future::ready(child.route(UNSOLICITED, false).map(|route| Call {
                 status: 200,
                 headers: HeaderMap::new(),
                 id: Value::Null,
-                source: Source::Child(child.route(UNSOLICITED, false)?),
-            }),
+                source: Source::Child(route),
+            }))),
         }
     }
 
-    /// Lets the server forget the session.
+    /// Lets the server forget the session, or stops its process.
     pub async fn close(&self, headers: &HeaderMap) {
-        if let (Wire::Http(endpoint), Some(_)) = (&self.wire, &self.session) {
+        if let Wire::Child(child) = &self.wire {
+            child.stop().await;
+        } else if let (Wire::Http(endpoint), Some(_)) = (&self.wire, &self.session) {
             let _ =
                 tokio::time::timeout(DISCOVERY_TIME, endpoint.send(Method::DELETE, self.headers(headers), Vec::new()))
                     .await;
@@ -205,7 +241,7 @@ fn client_info() -> Value {
 }
 
 /// MCP's encoding for a value that a header cannot hold as it is.
-pub(crate) fn header_value(text: &str) -> Option<HeaderValue> {
+pub fn header_value(text: &str) -> Option<HeaderValue> {
     let is_plain = text.bytes().all(|byte| byte.is_ascii_graphic()) && !text.starts_with("=?base64?");
     HeaderValue::from_str(&if is_plain {
         text.to_owned()

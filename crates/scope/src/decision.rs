@@ -158,7 +158,7 @@ impl<'a> Access<'a> {
         deployment: &Deployment,
         language: &Language,
     ) -> Option<Scope> {
-        let Grant { tenant, member_of, limits } = self.grant;
+        let Grant { tenant, member_of, limits, .. } = self.grant;
         if !(limits.projects.allows(project) && limits.versions.allows(version) && limits.languages.allows(language)) {
             return None;
         }

@@ -124,18 +124,21 @@ pub struct Grant {
     pub(crate) member_of: Limit<Project>,
     /// The key's limits, with only the groups that its user still has.
     pub(crate) limits: KeyLimits,
+    /// Neither anonymous nor an auditor.
+    pub(crate) may_act: bool,
 }
 
 impl Grant {
     /// A reader of the tenant's public pages.
     pub fn anonymous(tenant: Tenant) -> Self {
-        Self { tenant, member_of: Limit::nothing(), limits: KeyLimits::default() }
+        Self { tenant, member_of: Limit::nothing(), limits: KeyLimits::default(), may_act: false }
     }
 
     pub fn for_key(tenant: Tenant, key: &KeyLimits, user: &UserAccess) -> Self {
         let is_member = key.role.reads_as_member() && user.role.reads_as_member();
         Self {
             tenant,
+            may_act: is_member,
             member_of: if is_member { user.projects.clone() } else { Limit::nothing() },
             limits: KeyLimits { groups: key.groups.intersection(&user.groups).cloned().collect(), ..key.clone() },
         }
@@ -148,11 +151,20 @@ impl Grant {
 
     /// Whoever launched the process: a member of `projects`, in no group.
     pub fn local_member(tenant: Tenant, projects: Limit<Project>) -> Self {
-        Self { tenant, member_of: Limit::All, limits: KeyLimits { projects, ..KeyLimits::default() } }
+        Self { tenant, member_of: Limit::All, may_act: true, limits: KeyLimits { projects, ..KeyLimits::default() } }
     }
 
     pub fn tenant(&self) -> &Tenant {
         &self.tenant
+    }
+
+    /// Whether it is a member at a guarded server, whose name counts as a project's, and its groups. A key that is
+    /// limited in a way that only documentation understands has no standing there.
+    pub fn standing_at(&self, server: &Project) -> Option<(bool, &BTreeSet<Group>)> {
+        let KeyLimits { projects, versions, languages, tools, deployment, groups, .. } = &self.limits;
+        let is_for_pages =
+            *versions != Limit::All || *languages != Limit::All || *tools != Limit::All || deployment.is_some();
+        (self.may_act && !is_for_pages && projects.allows(server)).then(|| (self.member_of.allows(server), groups))
     }
 
     pub fn may_use(&self, tool: Tool) -> bool {

@@ -2,6 +2,7 @@
 //!
 //! This crate does no I/O and knows nothing of MCP.
 
+mod argument;
 mod audience;
 mod decision;
 mod grant;
@@ -11,6 +12,7 @@ mod names;
 mod uri;
 mod version;
 
+pub use argument::{names_scope, plain_name};
 pub use audience::{Audience, Visibility};
 pub use decision::{
     Access, Denied, HeldProject, HeldVersion, LanguageGuess, Miss, Scope, Selection, Selector, ShardTicket,

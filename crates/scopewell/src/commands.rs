@@ -2,6 +2,7 @@ mod audit;
 mod catalogue;
 mod deployment;
 mod emergency;
+mod guard;
 mod key;
 mod parity;
 mod publish;
@@ -69,6 +70,14 @@ pub(crate) enum Command {
     /// Say what changed between two catalogues. Exits with 1 if anything did
     #[command(after_help = "Example:\n  scopewell diff files.lock.json -- node server.js")]
     Diff(catalogue::Diff),
+    /// Put any MCP server behind pinning, policy, confirmation and the audit log
+    #[command(
+        after_help = "Examples:\n  scopewell guard --lock files.lock.json -- node server.js\n  scopewell guard --lock crm.lock.json --policy crm.toml --listen 127.0.0.1:7878 https://crm.example.com/mcp"
+    )]
+    Guard(Box<guard::Guard>),
+    /// Try a guarded server's policy
+    #[command(subcommand)]
+    Policy(Box<guard::PolicyCommand>),
     /// Test a live server with several identities, and keep signed evidence. Exits with 1 unless all six gates pass
     #[command(
         after_help = "Examples:\n  scopewell verify\n  scopewell verify --init https://mcp.example.com/mcp\n  scopewell verify --plan verify.toml --out evidence"
@@ -108,6 +117,8 @@ impl Command {
     fn run_in(self, context: Context) -> Result<Verdict, Problem> {
         match self {
             Self::Serve(serve) => serve.run(context)?,
+            Self::Guard(guard) => guard.run(context)?,
+            Self::Policy(policy) => return policy.run(context),
             Self::Publish(publish) => publish.run(&context)?,
             Self::Search(search) => search.run(&context)?,
             Self::Deployment(deployment) => deployment.run(&context)?,
@@ -126,6 +137,7 @@ impl Command {
 
     pub(crate) fn speaks_on_stdout(&self) -> bool {
         matches!(self, Self::Serve(serve) if serve.stdio)
+            || matches!(self, Self::Guard(guard) if guard.server.listen.is_none())
     }
 }
 

@@ -3,6 +3,7 @@
 mod commands;
 mod context;
 mod output;
+mod serving;
 mod target;
 mod time;
 

@@ -11,8 +11,8 @@ use scopewell_server::Problem;
 use url::Url;
 
 const MAX_MESSAGE_BYTES: usize = 32 << 20;
-const MAX_FILE_BYTES: u64 = 256 << 20;
-const TOKEN_VARIABLE: &str = "SCOPEWELL_TARGET_TOKEN";
+
+pub(crate) const TOKEN_VARIABLE: &str = "SCOPEWELL_TARGET_TOKEN";
 
 #[derive(clap::Args)]
 pub(crate) struct TargetFlags {
@@ -65,7 +65,10 @@ impl TargetFlags {
                 return Ok(Captured { catalogue, http: None, text: Some(text) });
             }
             (None, None) => (
-                Target::Command(Program { command: self.command.clone(), environment: None }, MAX_MESSAGE_BYTES),
+                Target::Command(
+                    Program { command: self.command.clone(), environment: None, folder: None, is_quiet: false },
+                    MAX_MESSAGE_BYTES,
+                ),
                 HeaderMap::new(),
                 "the command".to_owned(),
             ),
@@ -81,15 +84,8 @@ impl TargetFlags {
 }
 
 pub(crate) fn read_catalogue(file: &Path) -> Result<(Catalogue, String), Problem> {
-    let is_too_large = file.metadata().is_ok_and(|found| found.len() > MAX_FILE_BYTES);
-    let text = if is_too_large {
-        Err(format!("it is larger than {} MiB", MAX_FILE_BYTES >> 20))
-    } else {
-        std::fs::read_to_string(file).map_err(|error| error.to_string())
-    };
     let help = "give a file that `scopewell pin` wrote, a URL, or a command after `--`";
-    text.and_then(|text| Ok((Catalogue::parse(&text)?, text)))
-        .map_err(|cause| Problem::new(format!("cannot read {}: {cause}", file.display()), help))
+    Catalogue::read(file).map_err(|cause| Problem::new(cause, help))
 }
 
 pub(crate) fn unreachable(name: &str, error: &ClientError) -> Problem {

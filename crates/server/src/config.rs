@@ -1,6 +1,7 @@
 //! The configuration file. A key that is not known is an error, since it may be a misspelt safeguard.
 
 mod issuer;
+mod upstream;
 
 use std::collections::BTreeMap;
 use std::num::{NonZeroU16, NonZeroU32};
@@ -9,9 +10,11 @@ use std::str::FromStr;
 
 pub(crate) use issuer::{IssuerConfig, ProjectChoice, is_confidential};
 use scopewell_egress::Destination;
+use scopewell_scope::Project;
 use scopewell_store::{Durability, ExportFormat, Redaction, Venue};
 use serde::de::Error as _;
 use serde::{Deserialize, Deserializer};
+pub use upstream::{CredentialConfig, UpstreamConfig, Variable};
 use url::Url;
 
 use crate::Problem;
@@ -26,6 +29,8 @@ pub struct Config {
     pub egress: EgressConfig,
     #[serde(rename = "issuer")]
     pub issuers: Vec<IssuerConfig>,
+    #[serde(rename = "upstream")]
+    pub upstreams: BTreeMap<Project, UpstreamConfig>,
 }
 
 #[derive(Clone, Debug, Deserialize)]
@@ -97,7 +102,9 @@ impl Default for ServerConfig {
 
 impl Config {
     pub fn read(file: &Path) -> Result<Self, Problem> {
-        let config: Self = read_toml(file, "configuration", MANUAL)?;
+        let mut config: Self = read_toml(file, "configuration", MANUAL)?;
+        let whole = std::path::absolute(file).unwrap_or_default();
+        config.upstreams.values_mut().for_each(|upstream| upstream.settle_in(whole.parent().unwrap_or(&whole)));
         config.check().map(|()| config).map_err(|cause| wrong(file, "configuration", MANUAL, &cause))
     }
 

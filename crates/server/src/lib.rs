@@ -2,6 +2,7 @@
 
 mod config;
 mod docs;
+mod guard;
 mod log_keeping;
 mod mcp;
 mod oauth;
@@ -12,7 +13,10 @@ mod publish;
 mod transport;
 mod watch;
 
-pub use config::{Config, RateLimit, parse_web_url, read_toml};
+pub use config::{
+    Config, CredentialConfig, RateLimit, SecretSource, UpstreamConfig, Variable, parse_web_url, read_toml,
+};
+pub use guard::{Explanation, Upstreams};
 pub use log_keeping::{Pusher, keep_log};
 pub use pipeline::{Caller, Incoming, LocalReader, Node, Outgoing};
 pub use problem::{Problem, runtime};

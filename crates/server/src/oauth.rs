@@ -98,8 +98,9 @@ impl Issuers {
     pub(crate) async fn identify_again(&self, known: &Token) -> Result<Arc<Token>, Failure> {
         let now = self.identify(&known.text, Some(&known.tenant), || Ok(())).await?;
         let is_same = (&now.tenant, &now.user, &now.audiences, &now.bound_to)
-            == (&known.tenant, &known.user, &known.audiences, &known.bound_to);
-        if is_same && now.has_scope { Ok(now) } else { Err(Failure::BadCredential("changed at its issuer")) }
+            == (&known.tenant, &known.user, &known.audiences, &known.bound_to)
+            && (&now.projects, &now.groups, &now.scopes) == (&known.projects, &known.groups, &known.scopes);
+        if is_same && now.has_scope() { Ok(now) } else { Err(Failure::BadCredential("changed at its issuer")) }
     }
 
     /// Whether a known token may be used for this request.
@@ -120,18 +121,18 @@ impl Issuers {
             (None, _) => return Err(Failure::BadCredential("not bound to a key")),
             (Some(_), None) => return Err(Failure::BadCredential("bound, but sent with no proof")),
         }
-        if token.has_scope { Ok(()) } else { Err(Failure::InsufficientScope) }
+        if token.has_scope() { Ok(()) } else { Err(Failure::InsufficientScope) }
     }
 
     /// RFC 9728, for the endpoint at `path`.
-    pub(crate) fn metadata(&self, path: &str, endpoint: Option<&Tenant>) -> Option<Value> {
+    pub(crate) fn metadata(&self, path: &str, endpoint: Option<&Tenant>, further_scopes: &[&str]) -> Option<Value> {
         let issuers: Vec<_> = self.serving(endpoint).map(|provider| &provider.config.url).collect();
         (!issuers.is_empty()).then(|| {
             json!({
                 "resource": format!("{}{path}", self.base),
                 "resource_name": "Scopewell",
                 "authorization_servers": issuers,
-                "scopes_supported": self.scopes(endpoint),
+                "scopes_supported": self.scopes(endpoint, further_scopes),
                 "bearer_methods_supported": ["header"],
                 "dpop_signing_alg_values_supported": provider::ALGORITHMS,
                 "dpop_bound_access_tokens_required": self.serving(endpoint).all(|provider| provider.config.require_dpop),
@@ -140,8 +141,8 @@ impl Issuers {
     }
 
     /// What a challenge adds, so that a client can find where to sign in.
-    pub(crate) fn challenge(&self, path: &str, endpoint: Option<&Tenant>) -> Option<String> {
-        let scopes = self.scopes(endpoint).join(" ");
+    pub(crate) fn challenge(&self, path: &str, endpoint: Option<&Tenant>, further_scopes: &[&str]) -> Option<String> {
+        let scopes = self.scopes(endpoint, further_scopes).join(" ");
         (!scopes.is_empty()).then(|| {
             format!(
                 r#", scope="{scopes}", resource_metadata="{}/.well-known/oauth-protected-resource{path}""#,
@@ -150,9 +151,15 @@ impl Issuers {
         })
     }
 
-    fn scopes(&self, endpoint: Option<&Tenant>) -> Vec<&str> {
+    fn scopes<'a>(&'a self, endpoint: Option<&Tenant>, further: &[&'a str]) -> Vec<&'a str> {
         let scopes = self.serving(endpoint).flat_map(|provider| {
-            provider.config.request_scope.as_deref().unwrap_or(provider.config.scope()).split(' ')
+            provider
+                .config
+                .request_scope
+                .as_deref()
+                .unwrap_or(provider.config.scope())
+                .split(' ')
+                .chain(further.iter().copied())
         });
         scopes.collect::<std::collections::BTreeSet<_>>().into_iter().collect()
     }

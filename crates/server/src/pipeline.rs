@@ -1,5 +1,6 @@
 //! authenticate → limit → resolve scope → act → commit to the ledger → reply
 
+mod decision;
 mod effect;
 mod identity;
 mod limit;
@@ -10,35 +11,39 @@ mod tally;
 use std::sync::Arc;
 use std::time::{Duration, Instant};
 
+pub(crate) use decision::{Admitted, Record};
 pub(crate) use effect::Effect;
 pub use identity::{Caller, LocalReader};
 use identity::{Directory, Subject};
 use limit::Limiter;
-use scopewell_scope::{Grant, Tenant};
+use scopewell_scope::{Grant, Project, Tenant};
 use scopewell_search::ShardCache;
-use scopewell_store::{Committed, Event, Ledger, Session, Snapshot, Store};
-use serde_json::Value;
+use scopewell_store::{Event, Ledger, Session, Snapshot, Store};
+
 pub(crate) use stream::Notifications;
+pub(crate) use streams::Slot;
 use streams::Streams;
 use tally::Tally;
 use tokio::task::block_in_place;
 
-use crate::Config;
 use crate::docs::Reading;
+use crate::guard::Request;
 use crate::mcp::{self, Body, Failure, Message, Mirrors};
 use crate::oauth::Issuers;
 use crate::problem::report;
+use crate::{Config, Upstreams};
 
-/// For a whole request, which may wait for an issuer and be decided again while access keeps changing.
+/// For waiting on an issuer, and for a decision that is made again while access keeps changing.
 const REQUEST_TIME: Duration = Duration::from_secs(15);
 const HOUSEKEEPING_PERIOD: Duration = Duration::from_secs(5);
 
 /// One process's server. It keeps nothing that the database does not have.
 pub struct Node {
-    store: Arc<Store>,
+    pub(crate) store: Arc<Store>,
     /// Where refusals that name no tenant are logged.
     home: Tenant,
     pub(crate) issuers: Issuers,
+    pub(crate) upstreams: Upstreams,
     directory: Directory,
     limiter: Limiter,
     shards: ShardCache,
@@ -54,6 +59,8 @@ pub struct Incoming<'a> {
     pub(crate) connection: Option<&'a str>,
     /// The session that the client names.
     pub(crate) session: Option<&'a str>,
+    /// The guarded server that it is for.
+    pub(crate) upstream: Option<Project>,
     pub(crate) mirrors: Option<Mirrors>,
     pub(crate) body: Result<Body<'a>, Failure>,
 }
@@ -70,25 +77,27 @@ pub struct Outgoing {
     pub(crate) stream: Option<Notifications>,
 }
 
-/// A request that is in the ledger, with what it was decided on.
-struct Decided {
-    result: Value,
-    effect: Option<Effect>,
-    event: Event,
-    snapshot: Arc<Snapshot>,
-    grant: Grant,
-}
-
 impl<'a> Incoming<'a> {
     /// A message from a transport that has no headers.
     pub fn new(caller: Caller, body: &'a [u8]) -> Self {
-        Self { caller: Ok(caller), connection: None, session: None, mirrors: None, body: Ok(Body::Message(body)) }
+        Self {
+            caller: Ok(caller),
+            connection: None,
+            session: None,
+            upstream: None,
+            mirrors: None,
+            body: Ok(Body::Message(body)),
+        }
     }
 }
 
 impl Node {
     /// Needs a multi-threaded Tokio runtime, since a cold request waits for the database in place.
     pub fn start(store: Arc<Store>, home: Tenant, config: &Config) -> Arc<Self> {
+        Self::guarding(store, home, config, Upstreams::default())
+    }
+
+    pub fn guarding(store: Arc<Store>, home: Tenant, config: &Config, upstreams: Upstreams) -> Arc<Self> {
         let node = Arc::new(Self {
             issuers: Issuers::new(config),
             directory: Directory::new(Arc::clone(&store), config.venue()),
@@ -101,6 +110,7 @@ impl Node {
             tally: Tally::default(),
             home,
             store,
+            upstreams,
         });
         let weak = Arc::downgrade(&node);
         tokio::spawn(streams::take_pulses(weak.clone()));
@@ -109,6 +119,8 @@ impl Node {
                 tokio::time::sleep(HOUSEKEEPING_PERIOD).await;
                 let Some(node) = weak.upgrade() else { return };
                 node.limiter.forget_idle();
+                node.upstreams.tend();
+                node.commit_counts(node.upstreams.take_events()).await;
                 node.commit_counts(node.tally.take_due_counts()).await;
             }
         });
@@ -132,23 +144,57 @@ impl Node {
                 return message.reply(Err(self.refuse(failure, event).await));
             }
         };
-        // Taken first, so that the stream misses no change that follows the decision.
-        let slot = message.opens_stream().then(|| self.reserve_stream(&subject));
-        let session =
-            incoming.session.filter(|_| message.may_have_session()).map(|id| self.session(&subject, id)).transpose();
-        let session = session.and_then(|session| {
-            slot.iter().try_for_each(|slot| slot.as_ref().map(drop).map_err(Clone::clone)).map(|()| session)
+        let mut admitted = match self.admit(subject, event, started).await {
+            Ok(admitted) => admitted,
+            Err(failure) => return message.reply(Err(failure)),
+        };
+        let upstream = incoming.upstream.or_else(|| self.upstreams.main.clone());
+        let is_here = |session: &Session| session.upstream.as_deref() == upstream.as_ref().map(Project::as_str);
+        let session = incoming.session.filter(|_| message.may_have_session()).map(|id| {
+            admitted
+                .session(id)
+                .and_then(|session| if is_here(&session) { Ok(session) } else { Err(Failure::NoSuchSession) })
         });
-        match self.decide(&subject, &message, &session, event, started).await {
-            Ok(decided) => {
-                self.carry_out(decided, subject, &message, session.unwrap_or_default(), slot.and_then(Result::ok))
+        if let Some(Ok(session)) = &session {
+            admitted.event.session = Some(session.id.clone());
+        }
+        match upstream {
+            Some(name) => {
+                Box::pin(Request::handle(admitted, &name, message, session.transpose(), incoming.mirrors)).await
             }
-            Err(failure) => message.reply(Err(failure)),
+            None => self.serve_pages(admitted, &message, session.transpose()).await,
         }
     }
 
-    /// Writes out the refusals that were counted, and signs the log. Call it before the process ends.
+    async fn serve_pages(
+        &self,
+        mut admitted: Admitted,
+        message: &Message,
+        session: Result<Option<Session>, Failure>,
+    ) -> Outgoing {
+        // Taken first, so that the stream misses no change that follows the decision.
+        let slot = message.opens_stream().then(|| admitted.reserve_stream()).transpose();
+        let (event, subject) = (admitted.event.clone(), admitted.subject.clone());
+        let decided = admitted.decide(event, Record::Always, |grant, snapshot, event| {
+            let session = session.as_ref().map_err(Clone::clone)?.as_ref();
+            slot.as_ref().map_err(Clone::clone)?;
+            let mut reading = Reading { session, ..self.reading(grant, snapshot, event) };
+            let result = mcp::answer(message, &mut reading, &|| subject.owner())?;
+            Ok((result, reading.effect.map(|effect| (effect, grant.clone()))))
+        });
+        match decided.await {
+            Ok((result, Some(effect))) => {
+                self.carry_out(admitted, message, result, effect, session.unwrap_or_default(), slot.unwrap_or_default())
+            }
+            answer => message.reply(answer.map(|(result, _)| result)),
+        }
+    }
+
+    /// Stops the guarded servers, writes out the refusals that were counted, and signs the log. Call it before the
+    /// process ends.
     pub async fn close(&self) {
+        self.upstreams.close().await;
+        self.commit_counts(self.upstreams.take_events()).await;
         self.commit_counts(self.tally.take_counts()).await;
         block_in_place(|| self.store.checkpoint())
             .err()
@@ -164,72 +210,6 @@ impl Node {
         }
     }
 
-    fn session(&self, subject: &Subject, id: &str) -> Result<Session, Failure> {
-        block_in_place(|| self.store.session(subject.tenant(), &subject.owner(), id))
-            .map_err(Failure::internal)?
-            .ok_or(Failure::NoSuchSession)
-    }
-
-    /// Answers from a snapshot, and answers again whenever the commit finds that access has changed since.
-    async fn decide(
-        &self,
-        subject: &Subject,
-        message: &Message,
-        session: &Result<Option<Session>, Failure>,
-        mut begun: Event,
-        started: Instant,
-    ) -> Result<Decided, Failure> {
-        let mut snapshot = self.snapshot(subject, &mut begun, None).await?;
-        if let Err(failure) = self.limiter.admit(subject, &begun, self.directory.grant(subject, &snapshot).is_ok()) {
-            return Err(self.refuse(failure, begun).await);
-        }
-        begun.session = session.iter().flatten().map(|session| session.id.clone()).next().or(begun.session);
-        let mut failure = Failure::TooSlow;
-        while started.elapsed() < REQUEST_TIME {
-            let mut event = begun.clone();
-            let grant = self.directory.grant(subject, &snapshot);
-            // These cost their sender nothing, so past a point they are only counted.
-            let is_free =
-                grant.as_ref().map_or(true, |grant| subject.is_anonymous() && !grant.reads_anything(&snapshot.library));
-            let is_counted = is_free && !self.tally.has_room_for(&event);
-            let answer = grant.and_then(|grant| {
-                let session =
-                    if is_counted { Err(Failure::NoCredential) } else { session.as_ref().map_err(Clone::clone) }?;
-                let mut reading = Reading { session: session.as_ref(), ..self.reading(&grant, &snapshot, &mut event) };
-                let result = mcp::answer(message, &mut reading, &|| subject.owner())?;
-                Ok((result, reading.effect, grant))
-            });
-            let answer = answer
-                .and_then(|answer| if started.elapsed() < REQUEST_TIME { Ok(answer) } else { Err(Failure::TooSlow) });
-            if let Err(failure) = &answer {
-                failure.record_in(&mut event);
-            }
-            event.micros = u64::try_from(started.elapsed().as_micros()).unwrap_or(u64::MAX);
-            let (recorded, counted) = if is_counted { (None, Some(event)) } else { (Some(event), None) };
-            match self.ledger.commit(recorded, Some(snapshot.epoch.clone())).await {
-                Ok(Committed::Recorded) => {
-                    counted.into_iter().for_each(|event| self.tally.count(event));
-                    return answer.map(|(result, effect, grant)| Decided {
-                        result,
-                        effect,
-                        event: begun,
-                        grant: grant.into_owned(),
-                        snapshot: Arc::clone(&snapshot),
-                    });
-                }
-                Ok(Committed::Stale) => {
-                    drop(answer);
-                    snapshot = self.snapshot(subject, &mut begun, Some(&snapshot)).await?;
-                }
-                Err(_) => {
-                    failure = Failure::Unavailable;
-                    break;
-                }
-            }
-        }
-        Err(self.refuse(failure, begun).await)
-    }
-
     fn reading<'a>(&'a self, grant: &'a Grant, snapshot: &'a Snapshot, event: &'a mut Event) -> Reading<'a> {
         Reading {
             grant,
@@ -242,31 +222,8 @@ impl Node {
         }
     }
 
-    /// The subject's tenant's snapshot, newer than `stale`. Names the subject in `event`.
-    async fn snapshot(
-        &self,
-        subject: &Subject,
-        event: &mut Event,
-        stale: Option<&Snapshot>,
-    ) -> Result<Arc<Snapshot>, Failure> {
-        let snapshot = self
-            .directory
-            .snapshot(subject.tenant(), stale)
-            .and_then(|snapshot| self.directory.sign_in_if_new(subject, snapshot));
-        subject.record_in(event, snapshot.as_deref().ok());
-        match snapshot {
-            // Anyone can invent tenants' names, and no operator would look in their logs.
-            Ok(snapshot) if snapshot.epoch.is_first() && subject.is_anonymous() => {
-                event.tenant = self.home.clone();
-                Ok(snapshot)
-            }
-            Ok(snapshot) => Ok(snapshot),
-            Err(failure) => Err(self.refuse(failure, event.clone()).await),
-        }
-    }
-
     /// A refusal before authentication or under overload. It carries no content, so a flood of them is counted.
-    async fn refuse(&self, failure: Failure, mut event: Event) -> Failure {
+    pub(crate) async fn refuse(&self, failure: Failure, mut event: Event) -> Failure {
         failure.record_in(&mut event);
         if failure == Failure::Unavailable
             || !self.tally.has_room_for(&event)

@@ -57,7 +57,10 @@ CREATE TABLE sessions (
     id         TEXT PRIMARY KEY,
     tenant     TEXT NOT NULL,
     owner      TEXT NOT NULL,
-    expires_at INTEGER NOT NULL
+    expires_at INTEGER NOT NULL,
+    -- For a guarded server: its name, and as JSON what the client has said of itself.
+    upstream   TEXT,
+    client     TEXT NOT NULL
 ) STRICT;
 CREATE INDEX sessions_by_owner ON sessions (tenant, owner, expires_at);
 CREATE INDEX sessions_by_expiry ON sessions (expires_at);

@@ -24,6 +24,9 @@ pub struct Session {
     pub tenant: Tenant,
     pub owner: String,
     pub subscriptions: BTreeMap<PageUri, Fingerprint>,
+    /// The guarded server that it is with, if any, and what the gateway keeps of the client.
+    pub upstream: Option<String>,
+    pub client: String,
 }
 
 impl Session {
@@ -34,19 +37,29 @@ impl Session {
 
     /// It is not stored until it is begun.
     pub fn new(tenant: Tenant, owner: String) -> Result<Self, StoreError> {
-        Ok(Self { id: format!("ses_{}", hex::encode(random::<16>()?)), tenant, owner, subscriptions: BTreeMap::new() })
+        Ok(Self {
+            id: format!("ses_{}", hex::encode(random::<16>()?)),
+            tenant,
+            owner,
+            subscriptions: BTreeMap::new(),
+            upstream: None,
+            client: String::new(),
+        })
     }
 }
 
 impl Store {
-    pub fn begin_session(&self, Session { id, tenant, owner, .. }: &Session) -> Result<(), StoreError> {
+    pub fn begin_session(
+        &self,
+        Session { id, tenant, owner, upstream, client, .. }: &Session,
+    ) -> Result<(), StoreError> {
         self.stage(|sql| {
             sql.run("DELETE FROM sessions WHERE expires_at < ?1", [now()])?;
             sql.run(
                 "DELETE FROM sessions WHERE id IN (SELECT id FROM sessions WHERE tenant = ?1 AND owner = ?2 ORDER BY expires_at DESC LIMIT -1 OFFSET ?3)",
                 params![tenant.as_str(), owner, SESSIONS_PER_OWNER - 1],
             )?;
-            sql.run("INSERT INTO sessions VALUES (?1, ?2, ?3, ?4)", params![id, tenant.as_str(), owner, now() + LIFETIME.as_micros() as i64]).map(drop)
+            sql.run("INSERT INTO sessions VALUES (?1, ?2, ?3, ?4, ?5, ?6)", params![id, tenant.as_str(), owner, now() + LIFETIME.as_micros() as i64, upstream, client]).map(drop)
         })
     }
 
@@ -54,20 +67,30 @@ impl Store {
     pub fn session(&self, tenant: &Tenant, owner: &str, id: &str) -> Result<Option<Session>, StoreError> {
         self.read(|sql| {
             sql.first(
-                "SELECT 1 FROM sessions WHERE id = ?1 AND tenant = ?2 AND owner = ?3 AND expires_at > ?4",
+                "SELECT upstream, client FROM sessions WHERE id = ?1 AND tenant = ?2 AND owner = ?3 AND expires_at > ?4",
                 params![id, tenant.as_str(), owner, now()],
-                |_| {
-                    let subscriptions = sql.all("SELECT * FROM subscriptions WHERE session = ?1", [id], |row| {
+                |found| { let subscriptions = sql.all("SELECT * FROM subscriptions WHERE session = ?1", [id], |row| {
                         Ok((row.parsed("uri")?, row.get("fingerprint")?))
                     })?;
                     Ok(Session {
                         id: id.to_owned(),
                         tenant: tenant.clone(),
                         owner: owner.to_owned(),
-                        subscriptions: subscriptions.into_iter().collect(),
+                        subscriptions: subscriptions.into_iter().collect(),upstream: found.get("upstream")?, client: found.get("client")?,
                     })
                 },
             )
+        })
+    }
+
+    /// Rewrites what is kept of the client, with no other change in between.
+    pub fn change_session(&self, session: &Session, change: impl Fn(&str) -> String) -> Result<(), StoreError> {
+        self.stage(|sql| {
+            let known = sql.first("SELECT client FROM sessions WHERE id = ?1", [&session.id], |row| {
+                Ok(row.get::<_, String>(0)?)
+            })?;
+            let client = change(&known.unwrap_or_default());
+            sql.run("UPDATE sessions SET client = ?2 WHERE id = ?1", [&session.id, &client]).map(drop)
         })
     }
 

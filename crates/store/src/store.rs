@@ -75,6 +75,11 @@ impl Store {
         self.secrets.current.keyed_hash(text)
     }
 
+    /// Proves that this installation made `text`.
+    pub fn seal_of(&self, text: &str) -> String {
+        hex::encode(self.secrets.current.derive("seal", text))
+    }
+
     /// Reads one consistent state of the database.
     pub(crate) fn read<T>(&self, work: impl FnOnce(&Connection) -> Result<T, StoreError>) -> Result<T, StoreError> {
         self.pooled(TransactionBehavior::Deferred, work)

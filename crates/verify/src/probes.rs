@@ -4,6 +4,7 @@ mod arguments;
 mod audit;
 mod catalogue;
 mod credentials;
+mod gateway;
 mod injections;
 mod listings;
 mod matrix;

@@ -78,6 +78,7 @@ rules! {
     PINNED "catalogue-pinned" "P1" [Schema] "The catalogue is the one in the lock file."
     STABLE "catalogue-stable" "P1" [Schema] "The catalogue does not change in use."
     DIFF_WIDENING "diff-finds-widening" "P2" [Schema] "`scopewell diff` fails on a widened copy of the catalogue."
+    GUARD_WIDENING "guard-withholds-widening" "P1" [Schema] "`scopewell guard` refuses a tool that is wider than its pin."
     AUDIT_ATTEMPTS "audit-attempts" "A1" [] "Each attempt is in the audit log, under the right user."
     AUDIT_SECRETS "audit-secrets" "A2" [] "The audit log holds no token and no page text."
 }

@@ -1,10 +1,10 @@
 //! A written statement of what a server must never be able to do, checked against its catalogue (P8).
 
-use globset::{Glob, GlobMatcher};
 use serde::Deserialize;
 
 use super::surface::{Mark, Path};
 use super::{Finding, rules};
+use crate::NamePattern;
 use crate::{AcceptedRisk, Catalogue, Section};
 
 #[derive(Debug, Deserialize)]
@@ -24,10 +24,6 @@ pub struct Authority {
     pub(super) accepted: Vec<AcceptedRisk>,
 }
 
-#[derive(Debug, Deserialize)]
-#[serde(try_from = "String")]
-struct NamePattern(GlobMatcher);
-
 impl Authority {
     pub(super) fn findings(&self, catalogue: &Catalogue, paths: &[Path]) -> Vec<Finding> {
         let mut findings = Vec::new();
@@ -37,7 +33,7 @@ impl Authority {
                 .iter()
                 .filter(|mark| self.never.contains(mark))
                 .map(|mark| format!("it is marked `{}`", mark.name()));
-            let is_named = |patterns: &[NamePattern]| patterns.iter().any(|pattern| pattern.0.is_match(&path.name));
+            let is_named = |patterns: &[NamePattern]| patterns.iter().any(|pattern| pattern.matches(&path.name));
             let is_forbidden = path.kind == "tool"
                 && (is_named(&self.never_tools) || self.tools.as_ref().is_some_and(|tools| !is_named(tools)));
             let breaches: Vec<_> =
@@ -59,13 +55,5 @@ impl Authority {
             }));
         }
         findings
-    }
-}
-
-impl TryFrom<String> for NamePattern {
-    type Error = globset::Error;
-
-    fn try_from(text: String) -> Result<Self, Self::Error> {
-        Ok(Self(Glob::new(&text)?.compile_matcher()))
     }
 }

@@ -11,7 +11,7 @@ use std::io::Write;
 use std::path::{Path, PathBuf};
 use std::time::{Duration, Instant};
 
-pub(crate) use client::{Client, LEGACY, MODERN, REVISIONS};
+pub(crate) use client::{Client, LEGACY, MODERN, REVISIONS, dial};
 pub(crate) use fixture::{Fixture, fixture_file, in_parallel};
 pub(crate) use installation::{Installation, Key, Process, Server};
 pub(crate) use issuer::{Issuer, Signer, seconds_from_now};

@@ -34,8 +34,8 @@ fn a_cut_tail_shows_against_the_checkpoints_or_against_one_kept_elsewhere() {
         .execute_batch(
             "DELETE FROM audit_events WHERE id > 3; DELETE FROM audit_checkpoints WHERE body ->> 'last_record' > 3; UPDATE sqlite_sequence SET seq = 3")
         .unwrap();
-    installation.run("audit verify");
     assert_eq!(fault(&installation, "--checkpoint kept.json")["record"], 4);
+    installation.run("audit verify");
 }
 
 #[test]

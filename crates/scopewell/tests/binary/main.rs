@@ -6,6 +6,7 @@ mod bad_input;
 mod corpora;
 mod diff;
 mod folder;
+mod guard;
 mod harness;
 mod log_keeping;
 mod oauth;

@@ -13,7 +13,7 @@ fn findings(review: &Value) -> Vec<String> {
 }
 
 fn tool(name: &str, description: &str) -> Value {
-    json!({"name": name, "description": description, "inputSchema": {"type": "object"}, "annotations": {"readOnlyHint": true}})
+    json!({"name": name, "description": description, "inputSchema": {"type": "object"}, "annotations": {"readOnlyHint": true, "openWorldHint": false}})
 }
 
 #[test]

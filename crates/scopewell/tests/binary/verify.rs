@@ -54,7 +54,7 @@ pub(crate) const FLAWS: [(&str, &str); 43] = [
 const SOUTH_TOKEN: &str = "south.signature-of-a-test";
 
 /// The sound server's lock file.
-pub(crate) fn lock_of_notes(token: &str) -> String {
+fn lock_of_notes(token: &str) -> String {
     let installation = Installation::with(&[]);
     let server = installation.fixture("flawed_server.py", &[]);
     let mut pin = installation.command(&format!("pin {} --lock notes.lock.json", server.url));

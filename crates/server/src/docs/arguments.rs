@@ -2,17 +2,13 @@
 
 use std::str::FromStr;
 
-use scopewell_scope::{NameError, Selector};
+use scopewell_scope::{NameError, Selector, names_scope, plain_name};
 use scopewell_store::Outcome;
 use serde_json::{Map, Value};
 
 use super::tools::{Definition, Refusal};
 
 const MAX_ARGUMENTS: usize = 16;
-const MAX_ECHOED_NAME_CHARS: usize = 32;
-/// An argument whose name holds one of these is trying to choose what only the credential may.
-const SCOPE_WORDS: [&str; 7] =
-    ["tenant", "deployment", "audience", "organization", "organisation", "group", "visibility"];
 
 pub(super) struct Arguments<'a> {
     known: Value,
@@ -36,10 +32,10 @@ impl<'a> Arguments<'a> {
             if properties.is_some_and(|properties| properties.get(name).is_some()) {
                 // Models often fill an optional argument with null or "".
                 known.extend((!value.is_null() && value != "").then(|| (name.clone(), value.clone())));
-            } else if SCOPE_WORDS.iter().any(|word| name.to_lowercase().contains(word)) {
+            } else if names_scope(name) {
                 let text = format!(
                     "`{}` is refused: your credential alone decides what you can read. Call again without it.",
-                    echo(name)
+                    plain_name(name)
                 );
                 return Err(Refusal::Explained { outcome: Outcome::Denied, detail: "scope argument", text });
             } else {
@@ -81,7 +77,7 @@ impl<'a> Arguments<'a> {
     }
 
     pub(super) fn note_on_dropped(&self) -> Option<String> {
-        let names: Vec<_> = self.dropped.iter().map(|(name, _)| format!("`{}`", echo(name))).collect();
+        let names: Vec<_> = self.dropped.iter().map(|(name, _)| format!("`{}`", plain_name(name))).collect();
         (!names.is_empty()).then(|| format!("Unknown arguments were ignored: {}.", names.join(", ")))
     }
 
@@ -91,10 +87,4 @@ impl<'a> Arguments<'a> {
             Refusal::invalid(format!("Invalid `{name}`: {error}. list_projects names the ones that you have."))
         })
     }
-}
-
-/// A client's name for an argument, made too short and plain to say anything in the server's voice.
-fn echo(name: &str) -> String {
-    let plain = |next: char| if next.is_ascii_alphanumeric() || matches!(next, '_' | '-') { next } else { '?' };
-    name.chars().take(MAX_ECHOED_NAME_CHARS).map(plain).collect()
 }

@@ -48,6 +48,15 @@ pub(crate) enum Failure {
     NoSuchPage(Outcome),
     UnknownPrompt(Outcome),
     Explained(Outcome, String),
+    /// With the URI as it was asked for.
+    NoSuchResource(Outcome, String),
+    /// By a guarded server's policy: a word for the log, and a text for the client.
+    Refused(Outcome, &'static str, String),
+    /// A guarded server gave no answer: a word for the log, and a cause for the client.
+    Upstream(&'static str, String),
+    /// A guarded server's own error.
+    Relayed(Value),
+    Cancelled,
 }
 
 pub(super) struct WireError {
@@ -74,7 +83,7 @@ impl Failure {
             Self::ProviderUnavailable => (Outcome::Error, "issuer"),
             Self::LockedDown => (Outcome::Denied, "lockdown"),
             Self::NoSuchSession => (Outcome::NotFound, "session"),
-            Self::TooMany(_) => (Outcome::Limited, "subscriptions"),
+            Self::TooMany(_) => (Outcome::Limited, "too many"),
             Self::TooSlow => (Outcome::Limited, "time"),
             Self::UnknownPrompt(outcome) => (*outcome, "prompt"),
             Self::Explained(outcome, _) => (*outcome, "arguments"),
@@ -90,6 +99,11 @@ impl Failure {
             Self::InvalidParams(_) => (Outcome::Invalid, "parameters"),
             Self::UnknownTool(outcome) => (*outcome, "tool"),
             Self::NoSuchPage(outcome) => (*outcome, "page"),
+            Self::NoSuchResource(outcome, _) => (*outcome, "resource"),
+            Self::Refused(outcome, detail, _) => (*outcome, *detail),
+            Self::Upstream(detail, _) => (Outcome::Error, *detail),
+            Self::Relayed(_) => (Outcome::Error, "upstream error"),
+            Self::Cancelled => (Outcome::Error, "cancelled"),
         };
         (event.outcome, event.detail) = (outcome, Some(detail.to_owned()));
         event.results.clear();
@@ -105,7 +119,11 @@ impl Failure {
             Self::ForeignOrigin => {
                 (403, 403, &"Requests from another site's pages are refused. Connect without an Origin header.")
             }
-            Self::NoSuchRoute => (404, 404, &"Nothing is here. MCP is at /mcp and /t/{tenant}/mcp."),
+            Self::NoSuchRoute => (
+                404,
+                404,
+                &"Nothing is here. MCP is at /mcp, /t/{tenant}/mcp and, for a guarded server that you may use, /mcp/{name}.",
+            ),
             Self::NoCredential => {
                 (401, 401, &"A key or an access token is needed. Send it as `Authorization: Bearer KEY`.")
             }
@@ -132,7 +150,21 @@ impl Failure {
             Self::UnknownPrompt(_) => {
                 (200, -32602, &"Unknown prompt. prompts/list names the prompts that you may get.")
             }
-            Self::Explained(_, text) => (200, -32602, text),
+            Self::Explained(_, text) | Self::Refused(_, _, text) => (200, -32602, text),
+            Self::NoSuchResource(..) => (
+                200,
+                if is_modern { -32602 } else { -32002 },
+                &"No such resource. The lists name the resources that you may read.",
+            ),
+            Self::Upstream(_, cause) => (
+                200,
+                -32603,
+                &format!("The guarded server gave no answer: {cause}. A call that reached it may have had effect."),
+            ),
+            // The modern era gives a missing client capability a status of its own.
+            Self::Relayed(error) if is_modern && error.get("code").is_some_and(|code| code == -32021) => (400, 0, &""),
+            Self::Relayed(_) => (200, 0, &""),
+            Self::Cancelled => (200, -32603, &"The request was cancelled."),
             Self::RateLimited(wait) => (429, 429, &format!("Too many requests. Retry in {} ms.", wait.as_millis() + 1)),
             Self::Unavailable => {
                 (503, 503, &"The request could not be recorded, so it was not answered. Retry shortly.")
@@ -174,6 +206,8 @@ impl Failure {
             Self::RateLimited(wait) => {
                 json!({"code": code, "message": message, "data": {"retryAfterMs": wait.as_millis() as u64 + 1}})
             }
+            Self::NoSuchResource(_, uri) => json!({"code": code, "message": message, "data": {"uri": uri}}),
+            Self::Relayed(error) => error.clone(),
             _ => json!({"code": code, "message": message}),
         };
         // The transport adds the scheme, and where to sign in.

@@ -11,8 +11,8 @@ pub(crate) const MAX_MESSAGE_BYTES: usize = 1 << 20;
 const MAX_ID_BYTES: usize = 256;
 
 const SUBSCRIPTION_ID: &str = "io.modelcontextprotocol/subscriptionId";
-pub(super) const OPEN_STREAM: &str = "session/listen";
-pub(super) const END_SESSION: &str = "session/end";
+pub(crate) const OPEN_STREAM: &str = "session/listen";
+pub(crate) const END_SESSION: &str = "session/end";
 
 #[derive(Clone, Copy)]
 pub(crate) enum Body<'a> {
@@ -25,10 +25,12 @@ pub(crate) enum Body<'a> {
 pub(crate) struct Message {
     pub(crate) id: Option<Value>,
     /// It stands for HTTP's GET or DELETE, and its method is a name that no client can send.
-    pub(super) is_about_session: bool,
+    pub(crate) is_about_session: bool,
     pub(super) method: Option<String>,
-    pub(super) params: Map<String, Value>,
-    pub(super) era: Result<Era, Failure>,
+    /// The result, if it answers a question of the server's. An error counts as null.
+    pub(crate) response: Option<Value>,
+    pub(crate) params: Map<String, Value>,
+    pub(crate) era: Result<Era, Failure>,
 }
 
 #[derive(Serialize)]
@@ -48,8 +50,14 @@ enum Payload {
 
 impl Message {
     pub(crate) fn read(body: Result<Body<'_>, Failure>, mirrors: Option<&Mirrors>) -> Self {
-        let mut message =
-            Self { id: None, is_about_session: false, method: None, params: Map::new(), era: Ok(Era::Legacy) };
+        let mut message = Self {
+            id: None,
+            is_about_session: false,
+            method: None,
+            response: None,
+            params: Map::new(),
+            era: Ok(Era::Legacy),
+        };
         let filled = body.and_then(|body| match body {
             Body::Message(bytes) => message.fill(bytes),
             Body::OpenStream | Body::EndSession => {
@@ -82,6 +90,13 @@ impl Message {
         if fields.get("jsonrpc").and_then(Value::as_str) != Some("2.0") {
             return Err(Failure::NotJsonRpc("`jsonrpc` must be \"2.0\""));
         }
+        if self.id.is_some()
+            && !fields.contains_key("method")
+            && ["result", "error"].iter().any(|key| fields.contains_key(*key))
+        {
+            self.response = Some(fields.remove("result").unwrap_or_default());
+            return Ok(());
+        }
         let Some(Value::String(method)) = fields.remove("method") else {
             return Err(Failure::NotJsonRpc("`method` must be a string"));
         };
@@ -94,8 +109,22 @@ impl Message {
         Ok(())
     }
 
-    pub(super) fn is_notification(&self) -> bool {
-        self.id.is_none() && self.method.is_some() && !self.is_about_session
+    pub(crate) fn expects_no_reply(&self) -> bool {
+        self.response.is_some() || self.id.is_none() && self.method.is_some() && !self.is_about_session
+    }
+
+    /// Whether a message that expects no reply is a notification or a response.
+    pub(crate) fn check_notice(&self) -> Result<(), Failure> {
+        let is_one = self.response.is_some() || self.method().starts_with("notifications/");
+        if is_one { Ok(()) } else { Err(Failure::NotJsonRpc("a request needs an `id`")) }
+    }
+
+    pub(crate) fn method(&self) -> &str {
+        self.method.as_deref().unwrap_or_default()
+    }
+
+    pub(crate) fn meta(&self, key: &str) -> Option<&Value> {
+        self.params.get("_meta")?.get(key)
     }
 
     pub(crate) fn opens_stream(&self) -> bool {
@@ -106,19 +135,29 @@ impl Message {
         self.era == Ok(Era::Legacy) && self.method.as_deref() != Some("initialize")
     }
 
-    pub(super) fn text(&self, name: &str) -> Option<&str> {
+    pub(crate) fn text(&self, name: &str) -> Option<&str> {
         self.params.get(name)?.as_str()
     }
 
     pub(crate) fn reply(&self, answer: Result<Value, Failure>) -> Outgoing {
+        self.reply_as(None, answer)
+    }
+
+    /// `server` is the identity of a guarded server.
+    pub(crate) fn reply_as(&self, server: Option<Value>, answer: Result<Value, Failure>) -> Outgoing {
         let era = self.era.clone().unwrap_or(Era::Legacy);
-        let answers_notification = self.is_notification();
+        let answers_notification = self.expects_no_reply();
         let (status, payload, header) = match answer {
             Ok(_) if answers_notification => {
                 return Outgoing { status: 202, answers_notification, ..Outgoing::default() };
             }
             Ok(_) if self.is_about_session => return Outgoing { status: 204, ..Outgoing::default() },
-            Ok(result) => (200, Payload::Result(self.complete(result, era)), None),
+            Ok(result) => (200, Payload::Result(self.complete(result, era, server)), None),
+            // A model can read a tool's result, and mend its call.
+            Err(Failure::Refused(_, _, text)) if self.method() == "tools/call" => {
+                let result = json!({"content": [{"type": "text", "text": text}], "isError": true});
+                (200, Payload::Result(self.complete(result, era, server)), None)
+            }
             Err(failure) => {
                 let wire = failure.to_wire(era);
                 (
@@ -133,14 +172,16 @@ impl Message {
     }
 
     /// Adds what the modern era wants in every result. No cache may keep one, since access can end at any time.
-    fn complete(&self, mut result: Value, era: Era) -> Value {
+    fn complete(&self, mut result: Value, era: Era, server: Option<Value>) -> Value {
         if let (Era::Modern, Some(fields)) = (era, result.as_object_mut()) {
-            fields.insert("resultType".to_owned(), "complete".into());
-            if !matches!(self.method.as_deref(), Some("tools/call" | "prompts/get" | "completion/complete")) {
+            let is_complete = *fields.entry("resultType").or_insert("complete".into()) == "complete";
+            if is_complete
+                && !matches!(self.method.as_deref(), Some("tools/call" | "prompts/get" | "completion/complete"))
+            {
                 fields.extend([("ttlMs".to_owned(), 0.into()), ("cacheScope".to_owned(), "private".into())]);
             }
             if let Value::Object(meta) = fields.entry("_meta").or_insert_with(|| json!({})) {
-                meta.insert("io.modelcontextprotocol/serverInfo".to_owned(), super::methods::server_info());
+                meta.insert("io.modelcontextprotocol/serverInfo".to_owned(), server.unwrap_or_else(super::server_info));
             }
         }
         result

@@ -41,10 +41,11 @@ pub(crate) fn answer(
     owner: &dyn Fn() -> String,
 ) -> Result<Value, Failure> {
     let era = message.era.clone()?;
-    let method = message.method.as_deref().unwrap_or_default();
-    if message.is_notification() {
-        let is_one = method.starts_with("notifications/");
-        return if is_one { Ok(Value::Null) } else { Err(Failure::NotJsonRpc("a request needs an `id`")) };
+    let method = message.method();
+    if message.response.is_some() {
+        return Err(Failure::NotJsonRpc("`method` must be a string"));
+    } else if message.expects_no_reply() {
+        return message.check_notice().map(|()| Value::Null);
     }
     let cursor = || match message.params.get("cursor") {
         None | Some(Value::Null) => Ok(None),
@@ -87,21 +88,26 @@ pub(crate) fn answer(
 }
 
 fn initialize(message: &Message, reading: &mut Reading<'_>, owner: String) -> Result<Value, Failure> {
-    let asked = message.text("protocolVersion").ok_or(Failure::InvalidParams("`protocolVersion` must be a string"))?;
+    let agreed = agreed_revision(message)?;
     let session = Session::new(reading.grant.tenant().clone(), owner).map_err(Failure::internal)?;
     reading.event.session = Some(session.id.clone());
     reading.effect = Some(Effect::BeginSession(session));
-    let agreed = if LEGACY.contains(&asked) { asked } else { LEGACY[0] };
+
     Ok(
         json!({"protocolVersion": agreed, "capabilities": capabilities(), "serverInfo": server_info(), "instructions": INSTRUCTIONS}),
     )
+}
+
+pub(crate) fn agreed_revision(message: &Message) -> Result<&'static str, Failure> {
+    let asked = message.text("protocolVersion").ok_or(Failure::InvalidParams("`protocolVersion` must be a string"))?;
+    Ok(LEGACY.into_iter().find(|revision| *revision == asked).unwrap_or(LEGACY[0]))
 }
 
 fn capabilities() -> Value {
     json!({"tools": {}, "resources": {"subscribe": true, "listChanged": true}, "prompts": {}, "completions": {}})
 }
 
-pub(super) fn server_info() -> Value {
+pub(crate) fn server_info() -> Value {
     json!({"name": "scopewell", "title": "Scopewell", "version": env!("CARGO_PKG_VERSION")})
 }
 
@@ -110,7 +116,7 @@ pub(super) fn server_info() -> Value {
 pub(crate) fn describe(message: &Message, store: &Store, event: &mut Event) {
     let known_or_hashed = |text: &str, is_known: bool| if is_known { text.to_owned() } else { store.keyed_hash(text) };
     let method = message.method.as_deref();
-    event.method = method.map_or("none".to_owned(), |method| {
+    event.method = method.map_or(if message.response.is_some() { "response" } else { "none" }.to_owned(), |method| {
         known_or_hashed(method, message.is_about_session || KNOWN_METHODS.contains(&method))
     });
 

@@ -7,10 +7,10 @@ use super::{Failure, Message};
 
 pub(super) const MODERN: &str = "2026-07-28";
 pub(super) const LEGACY: [&str; 2] = ["2025-11-25", "2025-06-18"];
-pub(super) const REVISIONS: [&str; 3] = [MODERN, LEGACY[0], LEGACY[1]];
+pub(crate) const REVISIONS: [&str; 3] = [MODERN, LEGACY[0], LEGACY[1]];
 
 const VERSION_KEY: &str = "io.modelcontextprotocol/protocolVersion";
-const CAPABILITIES_KEY: &str = "io.modelcontextprotocol/clientCapabilities";
+pub(crate) const CAPABILITIES_KEY: &str = "io.modelcontextprotocol/clientCapabilities";
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub(crate) enum Era {
@@ -26,15 +26,16 @@ pub(crate) struct Mirrors {
     pub(crate) revision: Vec<String>,
     pub(crate) method: Vec<String>,
     pub(crate) name: Vec<String>,
+    pub(crate) parameters: Vec<(String, String)>,
 }
 
 pub(super) fn era_of(message: &Message, mirrors: Option<&Mirrors>) -> Result<Era, Failure> {
-    let meta = |key| message.params.get("_meta").and_then(|meta| meta.get(key));
+    let meta = |key| message.meta(key);
     let in_body = meta(VERSION_KEY).and_then(Value::as_str);
     if let (Some(mirrors), Some(in_body)) = (mirrors, in_body) {
         agree("MCP-Protocol-Version", &mirrors.revision, in_body, true)?;
     }
-    let method = message.method.as_deref().unwrap_or_default();
+    let method = message.method();
     let era = match in_body.or(mirrors.and_then(|mirrors| mirrors.revision.first()).map(String::as_str)) {
         Some(MODERN) => Era::Modern,
         None if method == "server/discover" => Era::Modern,
@@ -44,7 +45,7 @@ pub(super) fn era_of(message: &Message, mirrors: Option<&Mirrors>) -> Result<Era
         _ => Era::Legacy,
     };
 
-    let is_modern_request = era == Era::Modern && !message.is_notification();
+    let is_modern_request = era == Era::Modern && !message.expects_no_reply();
     if is_modern_request && in_body.is_none() {
         return Err(Failure::MissingMeta(VERSION_KEY));
     }
@@ -75,7 +76,7 @@ fn agree(header: &'static str, values: &[impl AsRef<[u8]>], in_body: &str, requi
 }
 
 /// A value that cannot be decoded becomes a byte that is in no UTF-8 text, so it agrees with nothing.
-fn decode(value: &str) -> Vec<u8> {
+pub(super) fn decode(value: &str) -> Vec<u8> {
     match value.strip_prefix("=?base64?").and_then(|rest| rest.strip_suffix("?=")) {
         Some(encoded) => BASE64_STANDARD.decode(encoded).unwrap_or_else(|_| vec![0xFF]),
         None => value.into(),

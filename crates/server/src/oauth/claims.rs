@@ -25,17 +25,21 @@ pub(crate) struct Token {
     pub(crate) issued: Option<Timestamp>,
     pub(crate) expires: Timestamp,
     /// The token itself, so that an open stream can have it checked again.
-    pub(super) text: Arc<str>,
+    pub(crate) text: Arc<str>,
     /// How long what is known of it may be trusted.
     pub(crate) trusted_for: Duration,
     pub(super) starts: Option<Timestamp>,
     pub(super) audiences: Vec<String>,
-    pub(super) has_scope: bool,
+    pub(crate) scopes: BTreeSet<String>,
     /// The thumbprint of the key that its holder must prove.
     pub(super) bound_to: Option<String>,
 }
 
 impl Token {
+    pub(super) fn has_scope(&self) -> bool {
+        self.scopes.contains(self.issuer.scope())
+    }
+
     /// `fallback_id` names a token that has no `jti`.
     pub(super) fn of(
         claims: &Value,
@@ -83,10 +87,11 @@ impl Token {
             groups: mappings.iter().flat_map(|mapping| mapping.groups.iter().cloned()).collect(),
             starts: issued.max(time("nbf")),
             audiences: texts(claims, "aud").map(str::to_owned).collect(),
-            has_scope: texts(claims, "scope")
+            scopes: texts(claims, "scope")
                 .chain(texts(claims, "scp"))
                 .flat_map(|scopes| scopes.split(' '))
-                .any(|scope| scope == issuer.scope()),
+                .map(str::to_owned)
+                .collect(),
             bound_to: bound_to.map(str::to_owned),
             issuer: Arc::clone(issuer),
             text: Arc::clone(token),

@@ -2,13 +2,14 @@
 
 use std::sync::Arc;
 
-use scopewell_scope::PageUri;
+use scopewell_scope::{Grant, PageUri};
 use scopewell_store::{Fingerprint, Session};
+use serde_json::Value;
 use tokio::task::block_in_place;
 
 use super::stream::Stream;
 use super::streams::Slot;
-use super::{Decided, Node, Outgoing, Subject};
+use super::{Admitted, Node, Outgoing};
 use crate::docs::Interests;
 use crate::mcp::{Failure, Message};
 
@@ -22,39 +23,29 @@ pub(crate) enum Effect {
 
 impl Node {
     pub(super) fn carry_out(
-        self: &Arc<Self>,
-        decided: Decided,
-        subject: Subject,
+        &self,
+        admitted: Admitted,
         message: &Message,
+        result: Value,
+        (effect, grant): (Effect, Grant),
         session: Option<Session>,
         slot: Option<Slot>,
     ) -> Outgoing {
-        let Decided { result, effect, event, snapshot, grant } = decided;
         let mut begun_session = None;
         let done = match (effect, session, slot) {
-            (Some(Effect::Listen(interests)), session, Some(slot)) => {
-                let stream = Stream {
-                    node: Arc::clone(self),
-                    request_id: message.id.clone(),
-                    subject,
-                    event,
-                    session,
-                    interests,
-                    slot,
-                    known: (snapshot, grant),
-                };
+            (Effect::Listen(interests), session, Some(slot)) => {
+                let known = (Arc::clone(&admitted.snapshot), grant);
+                let stream = Stream { admitted, request_id: message.id.clone(), session, interests, slot, known };
                 return Outgoing { status: 200, stream: Some(stream.open(result)), ..Outgoing::default() };
             }
-            (Some(Effect::BeginSession(session)), ..) => {
+            (Effect::BeginSession(session), ..) => {
                 block_in_place(|| self.store.begin_session(&session)).map(|()| begun_session = Some(session.id))
             }
-            (Some(Effect::EndSession), Some(session), _) => block_in_place(|| self.store.end_session(&session)),
-            (Some(Effect::Subscribe(uri, fingerprint)), Some(session), _) => {
+            (Effect::EndSession, Some(session), _) => block_in_place(|| self.store.end_session(&session)),
+            (Effect::Subscribe(uri, fingerprint), Some(session), _) => {
                 block_in_place(|| self.store.subscribe(&session, &uri, fingerprint))
             }
-            (Some(Effect::Unsubscribe(uri)), Some(session), _) => {
-                block_in_place(|| self.store.unsubscribe(&session, &uri))
-            }
+            (Effect::Unsubscribe(uri), Some(session), _) => block_in_place(|| self.store.unsubscribe(&session, &uri)),
             _ => Ok(()),
         };
         Outgoing { begun_session, ..message.reply(done.map(|()| result).map_err(Failure::internal)) }

@@ -48,6 +48,7 @@ pub enum LocalReader {
 }
 
 /// A caller whose credential, if they gave one, is known. Whether it still works depends on a snapshot.
+#[derive(Clone)]
 pub(super) enum Subject {
     /// `fitness` says whether the credential is right for this request. One that is not is logged under its owner.
     Key {
@@ -144,6 +145,14 @@ impl Directory {
             }
         }
         Ok(snapshot)
+    }
+
+    /// A key may be newer than the cached snapshot, and its user must be known from a request's first step.
+    pub(super) fn with_key_of(&self, subject: &Subject, snapshot: Arc<Snapshot>) -> Result<Arc<Snapshot>, Failure> {
+        match subject {
+            Subject::Key { tenant, id, .. } if !snapshot.keys.contains_key(id) => self.current_snapshot(tenant),
+            _ => Ok(snapshot),
+        }
     }
 
     /// Adds the user of a good token who has not signed in before, and returns a snapshot that has them.

@@ -3,22 +3,19 @@
 use std::sync::Arc;
 use std::time::Duration;
 
-use jiff::Timestamp;
 use scopewell_scope::{Grant, PageUri};
 use scopewell_store::{Committed, Event, Fingerprint, Session, Snapshot};
 use serde_json::{Value, json};
 use tokio::sync::mpsc;
 use tokio::task::block_in_place;
 
+use super::Admitted;
 use super::streams::Slot;
-use super::{Node, Subject};
 use crate::docs::{self, Change, Interests};
 use crate::mcp::{self, Failure};
 
 /// More than one publish can cause. A client that is further behind is dropped.
 const BACKLOG: usize = 256;
-/// A token is checked again twice in the time for which it is trusted, but not more often than this.
-const SHORTEST_RECHECK: Duration = Duration::from_millis(500);
 const LONGEST_SLEEP: Duration = Duration::from_hours(1);
 
 #[derive(Debug)]
@@ -26,13 +23,13 @@ pub(crate) struct Notifications {
     pub(crate) messages: mpsc::Receiver<String>,
     /// What tells a client of the modern era that the stream has ended.
     pub(crate) farewell: Option<String>,
+    /// It belongs to one call, and is not a subscription.
+    pub(crate) ends_in_reply: bool,
 }
 
 pub(super) struct Stream {
-    pub(super) node: Arc<Node>,
-    pub(super) subject: Subject,
     /// The request that opened it.
-    pub(super) event: Event,
+    pub(super) admitted: Admitted,
     /// It has one of these two, by its era.
     pub(super) request_id: Option<Value>,
     pub(super) session: Option<Session>,
@@ -56,52 +53,38 @@ impl Stream {
             if let Err(failure) = ended {
                 let mut event = self.event_for("subscriptions/closed");
                 failure.record_in(&mut event);
-                let _turn = self.node.streams.turns.acquire().await;
-                self.node.refuse(failure, event).await;
+                let _turn = self.admitted.node.streams.turns.acquire().await;
+                self.admitted.node.refuse(failure, event).await;
             }
         });
-        Notifications { messages, farewell }
+        Notifications { messages, farewell, ends_in_reply: false }
     }
 
     /// Ends well when the client leaves.
     async fn run(&mut self, sender: &mpsc::Sender<String>) -> Result<(), Failure> {
-        let mut snapshot = Arc::clone(&self.known.0);
         loop {
-            self.announce(snapshot, sender).await?;
-            let token = if let Subject::Token { token, .. } = &self.subject { Some(Arc::clone(token)) } else { None };
-            let left = self
-                .subject
-                .expires(&self.known.0)
-                .map(|expires| expires.duration_since(Timestamp::now()).try_into().unwrap_or_default());
-            let pause = left
-                .unwrap_or(LONGEST_SLEEP)
-                .min(token.as_ref().map_or(LONGEST_SLEEP, |token| SHORTEST_RECHECK.max(token.trusted_for / 2)));
-            snapshot = tokio::select! {
+            self.announce(Arc::clone(&self.admitted.snapshot), sender).await?;
+            tokio::select! {
                 () = sender.closed() => return Ok(()),
-                () = tokio::time::sleep(pause) => Arc::clone(&self.known.0),
-                _ = self.slot.pulse.changed() => self.slot.pulse.borrow_and_update().clone().ok_or(Failure::Unavailable)?.1,
-            };
-            if let Some(token) = token {
-                let token = self.node.issuers.identify_again(&token).await?;
-                self.subject = Subject::Token { token, fitness: Ok(()) };
+                changed = self.admitted.await_change(&mut self.slot, LONGEST_SLEEP) => changed?,
             }
         }
     }
 
     async fn announce(&mut self, mut snapshot: Arc<Snapshot>, sender: &mpsc::Sender<String>) -> Result<(), Failure> {
-        let node = Arc::clone(&self.node);
+        let node = Arc::clone(&self.admitted.node);
         if snapshot.epoch.is_before(&self.known.0.epoch) {
             snapshot = Arc::clone(&self.known.0);
         }
         // Before waiting for a turn, so that a stream whose credential has lapsed closes at once.
-        node.directory.grant(&self.subject, &snapshot)?;
+        node.directory.grant(&self.admitted.subject, &snapshot)?;
         let _turn = node.streams.turns.acquire().await;
         'deciding: loop {
-            let grant = node.directory.grant(&self.subject, &snapshot)?.into_owned();
+            let grant = node.directory.grant(&self.admitted.subject, &snapshot)?.into_owned();
             if let Some(session) = &self.session {
-                self.interests.pages = node.session(&self.subject, &session.id)?.subscriptions;
+                self.interests.pages = self.admitted.session(&session.id)?.subscriptions;
             }
-            let mut scratch = self.event.clone();
+            let mut scratch = self.admitted.event.clone();
             let changes = docs::changes(
                 &mut node.reading(&grant, &snapshot, &mut scratch),
                 &self.interests,
@@ -128,7 +111,7 @@ impl Stream {
                     .map_err(|_| Failure::Unavailable)?
                     == Committed::Stale
                 {
-                    snapshot = node.directory.snapshot(self.subject.tenant(), Some(&snapshot))?;
+                    snapshot = node.directory.snapshot(self.admitted.subject.tenant(), Some(&snapshot))?;
                     continue 'deciding;
                 }
                 let message = mcp::notification(
@@ -147,18 +130,18 @@ impl Stream {
 
     fn claim(&mut self, uri: PageUri, fingerprint: Fingerprint) -> Result<bool, Failure> {
         let Some(session) = &self.session else { return Ok(self.interests.pages.insert(uri, fingerprint).is_some()) };
-        block_in_place(|| self.node.store.claim_change(session, &uri, fingerprint)).map_err(Failure::internal)
+        block_in_place(|| self.admitted.node.store.claim_change(session, &uri, fingerprint)).map_err(Failure::internal)
     }
 
     /// A subscription does not come back with the access that it lost.
     fn forget(&self, pages: &[PageUri]) -> Result<(), Failure> {
         let Some(session) = &self.session else { return Ok(()) };
-        block_in_place(|| pages.iter().try_for_each(|uri| self.node.store.unsubscribe(session, uri)))
+        block_in_place(|| pages.iter().try_for_each(|uri| self.admitted.node.store.unsubscribe(session, uri)))
             .map_err(Failure::internal)
     }
 
     fn event_for(&self, method: &str) -> Event {
-        let Event { tenant, session, user, client, credential, .. } = self.event.clone();
+        let Event { tenant, session, user, client, credential, .. } = self.admitted.event.clone();
         Event { session, user, client, credential, ..Event::begin(tenant, method) }
     }
 }

@@ -11,7 +11,7 @@ use tokio::sync::{Semaphore, watch};
 use tokio::task::block_in_place;
 
 use super::limit::network;
-use super::{Node, Subject};
+use super::{Admitted, Node, Subject};
 use crate::mcp::Failure;
 
 const PULSE_PERIOD: Duration = Duration::from_millis(150);
@@ -31,7 +31,7 @@ pub(super) struct Streams {
 }
 
 /// Room for one stream, given back when it is dropped.
-pub(super) struct Slot {
+pub(crate) struct Slot {
     pub(super) pulse: watch::Receiver<Pulse>,
     counts: Counts,
     user: (Tenant, String),
@@ -43,24 +43,21 @@ impl Default for Streams {
     }
 }
 
-impl Node {
-    pub(super) fn reserve_stream(&self, subject: &Subject) -> Result<Slot, Failure> {
-        let mut event = scopewell_store::Event::begin(subject.tenant().clone(), "");
-        subject.record_in(&mut event, Some(&*self.directory.current_snapshot(subject.tenant())?));
-        let name = if let Subject::Anonymous { address, .. } = subject {
-            Some(network(*address).to_string())
-        } else {
-            event.user
+impl Admitted {
+    pub(crate) fn reserve_stream(&self) -> Result<Slot, Failure> {
+        let name = match &self.subject {
+            Subject::Anonymous { address, .. } => Some(network(*address).to_string()),
+            _ => self.event.user.clone(),
         };
-        let user = (event.tenant, name.unwrap_or_default());
-        let (all, by_user) = &mut *self.streams.counts.lock();
+        let user = (self.subject.tenant().clone(), name.unwrap_or_default());
+        let (all, by_user) = &mut *self.node.streams.counts.lock();
         if *all >= STREAMS_PER_NODE || by_user.get(&user).is_some_and(|count| *count >= STREAMS_PER_USER) {
             return Err(Failure::TooMany("streams are open; close one"));
         }
         *all += 1;
         *by_user.entry(user.clone()).or_default() += 1;
-        let pulse = self.streams.pulses.lock().entry(user.0.clone()).or_default().subscribe();
-        Ok(Slot { pulse, counts: Arc::clone(&self.streams.counts), user })
+        let pulse = self.node.streams.pulses.lock().entry(user.0.clone()).or_default().subscribe();
+        Ok(Slot { pulse, counts: Arc::clone(&self.node.streams.counts), user })
     }
 }
 

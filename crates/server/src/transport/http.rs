@@ -58,6 +58,7 @@ impl HttpServer {
 
     /// Serves until `stop` completes, then lets the requests in flight finish.
     pub async fn run(self, node: Arc<Node>, stop: impl Future<Output = ()>) {
+        node.upstreams.probe();
         let (stop_streams, stopping) = tokio::sync::watch::channel(());
         let routes = routes(Shared { node: Arc::clone(&node), hosts: self.hosts, stopping });
         let mut http = hyper::server::conn::http1::Builder::new();

@@ -11,12 +11,12 @@ use axum::http::{HeaderMap, HeaderName, HeaderValue, Method, StatusCode, header}
 use axum::response::{IntoResponse, Response};
 use axum::routing::get;
 use http_body_util::BodyExt;
-use scopewell_scope::Tenant;
+use scopewell_scope::{Project, Tenant};
 use scopewell_store::{KEY_PREFIX, SecretDigest};
 use tokio::sync::watch;
 
 use super::hosts::Hosts;
-use crate::mcp::{Body, Failure, MAX_MESSAGE_BYTES, Mirrors};
+use crate::mcp::{Body, Failure, MAX_MESSAGE_BYTES, Mirrors, PARAMETER_PREFIX};
 use crate::oauth::Presented;
 use crate::pipeline::Notifications;
 use crate::{Caller, Incoming, Node, Outgoing};
@@ -40,36 +40,56 @@ pub(super) struct Shared {
 pub(super) struct Peer(pub(super) IpAddr);
 
 pub(super) fn routes(shared: Shared) -> Router {
-    Router::new().route("/healthz", get("ok\n")).fallback(relay).with_state(Arc::new(shared))
+    Router::new()
+        .route("/healthz", get("ok\n"))
+        .route("/readyz", get(readiness))
+        .fallback(relay)
+        .with_state(Arc::new(shared))
 }
 
-/// The tenant whose own endpoint `path` is, if any.
-fn endpoint_at(path: &str) -> Result<Option<Tenant>, Failure> {
-    match path.strip_suffix("/mcp").ok_or(Failure::NoSuchRoute)? {
-        "" => Ok(None),
-        prefix => {
-            prefix.strip_prefix("/t/").and_then(|tenant| tenant.parse().ok()).map(Some).ok_or(Failure::NoSuchRoute)
-        }
+async fn readiness(State(shared): State<Arc<Shared>>) -> (StatusCode, &'static str) {
+    if shared.node.upstreams.is_ready() {
+        (StatusCode::OK, "ready\n")
+    } else {
+        (StatusCode::SERVICE_UNAVAILABLE, "not ready\n")
     }
+}
+
+/// The tenant whose own endpoint `path` is, or the guarded server whose it is.
+fn endpoint_at(path: &str) -> Result<(Option<Tenant>, Option<Project>), Failure> {
+    let endpoint = match path.split('/').collect::<Vec<_>>().as_slice() {
+        ["", "mcp"] => Ok((None, None)),
+        ["", "mcp", name] => name.parse().map(|name| (None, Some(name))),
+        ["", "t", tenant, "mcp"] => tenant.parse().map(|tenant| (Some(tenant), None)),
+        _ => return Err(Failure::NoSuchRoute),
+    };
+    endpoint.map_err(|_| Failure::NoSuchRoute)
 }
 
 async fn relay(State(shared): State<Arc<Shared>>, request: Request) -> Response {
     let (headers, path) = (request.headers(), request.uri().path().to_owned());
     let hosts = shared.hosts.check(&values(headers, "host"), &values(headers, "origin"));
+    let scopes_of = |upstream: Option<&Project>| Vec::from_iter(shared.node.upstreams.scopes(upstream));
     if let Some(resource) = path.strip_prefix(METADATA).filter(|_| hosts.is_ok() && request.method() == Method::GET)
         && let resource = if resource.is_empty() { "/mcp" } else { resource }
-        && let Some(metadata) =
-            endpoint_at(resource).ok().and_then(|endpoint| shared.node.issuers.metadata(resource, endpoint.as_ref()))
+        && let Ok((tenant, upstream)) = endpoint_at(resource)
+        && let Some(metadata) = shared.node.issuers.metadata(resource, tenant.as_ref(), &scopes_of(upstream.as_ref()))
     {
         return ([(header::CONTENT_TYPE, "application/json")], metadata.to_string()).into_response();
     }
     let endpoint = endpoint_at(&path);
-    let caller = hosts.and(endpoint.clone()).and_then(|endpoint| caller_of(&request, endpoint));
+    let caller = hosts.and(endpoint.clone()).and_then(|(tenant, _)| caller_of(&request, tenant));
+    let (tenant, upstream) = endpoint.unwrap_or_default();
     let is_dpop = matches!(&caller, Ok(Caller::Token { presented, .. }) if presented.proof.is_some());
     let mirrors = Mirrors {
         revision: values(headers, "mcp-protocol-version"),
         method: values(headers, "mcp-method"),
         name: values(headers, "mcp-name"),
+        parameters: headers
+            .iter()
+            .filter(|(name, _)| name.as_str().starts_with(PARAMETER_PREFIX))
+            .map(|(name, value)| (name.to_string(), text_of(value)))
+            .collect(),
     };
     let session = headers.contains_key(SESSION).then(|| values(headers, SESSION.as_str()).join(","));
     let bytes;
@@ -84,17 +104,28 @@ async fn relay(State(shared): State<Arc<Shared>>, request: Request) -> Response 
     };
     let mut outgoing = shared
         .node
-        .handle(Incoming { caller, connection: None, session: session.as_deref(), mirrors: Some(mirrors), body })
+        .handle(Incoming {
+            caller,
+            connection: None,
+            session: session.as_deref(),
+            upstream: upstream.clone(),
+            mirrors: Some(mirrors),
+            body,
+        })
         .await;
     if let Some(("www-authenticate", challenge)) = &mut outgoing.header {
         challenge.insert_str(0, if is_dpop { "DPoP " } else { "Bearer " });
-        challenge.extend(shared.node.issuers.challenge(&path, endpoint.ok().flatten().as_ref()));
+        challenge.extend(shared.node.issuers.challenge(&path, tenant.as_ref(), &scopes_of(upstream.as_ref())));
     }
     respond(outgoing, shared.stopping.clone())
 }
 
 fn values(headers: &HeaderMap, name: &str) -> Vec<String> {
-    headers.get_all(name).iter().map(|value| String::from_utf8_lossy(value.as_bytes()).into_owned()).collect()
+    headers.get_all(name).iter().map(text_of).collect()
+}
+
+fn text_of(value: &HeaderValue) -> String {
+    String::from_utf8_lossy(value.as_bytes()).into_owned()
 }
 
 /// Anything that looks like an attempt to present a credential either is one or is refused; it is never anonymous.
@@ -184,7 +215,7 @@ fn events(stream: Notifications, stopping: watch::Receiver<()>) -> axum::body::B
         let text = tokio::select! {
             message = stream.messages.recv() => event(message?),
             () = tokio::time::sleep(KEEP_ALIVE_PERIOD) => ":\n\n".to_owned(),
-            _ = stopping.changed() => return Some((Ok::<_, Infallible>(event(stream.farewell?)), None)),
+            _ = stopping.changed(), if !stream.ends_in_reply => return Some((Ok::<_, Infallible>(event(stream.farewell?)), None)),
         };
         Some((Ok(text), Some((stream, stopping))))
     };

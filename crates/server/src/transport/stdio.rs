@@ -13,6 +13,9 @@ use crate::mcp::{Body, Failure, MAX_MESSAGE_BYTES};
 use crate::pipeline::Notifications;
 use crate::{Caller, Incoming, Node, Problem};
 
+/// For the calls that are in flight when the input ends.
+const PARTING_TIME: std::time::Duration = std::time::Duration::from_secs(10);
+
 #[derive(Clone)]
 struct Connection {
     node: Arc<Node>,
@@ -22,8 +25,8 @@ struct Connection {
     output: Arc<Mutex<Stdout>>,
 }
 
-/// Serves until the client closes either stream.
-pub async fn serve_stdio(node: &Arc<Node>, caller: Caller) -> Result<(), Problem> {
+/// Serves until the client closes either stream, or `stop` completes.
+pub async fn serve_stdio(node: &Arc<Node>, caller: Caller, stop: impl Future<Output = ()>) -> Result<(), Problem> {
     let output = Arc::new(Mutex::new(tokio::io::stdout()));
     let mut connection = Connection {
         node: Arc::clone(node),
@@ -32,7 +35,10 @@ pub async fn serve_stdio(node: &Arc<Node>, caller: Caller) -> Result<(), Problem
         session: None,
         output,
     };
-    let served = connection.exchange().await;
+    let served = tokio::select! {
+    served = connection.exchange() => served,
+    () = stop => Ok(()),
+    };
     if connection.session.is_some() {
         node.handle(connection.incoming(Ok(Body::EndSession))).await;
     }
@@ -51,6 +57,7 @@ impl Connection {
         let (mut input, mut line) = (BufReader::new(tokio::io::stdin()), Vec::new());
         // Each stream under the id of the request that opened it.
         let (mut streams, mut opened_by) = (JoinSet::new(), HashMap::<String, AbortHandle>::new());
+        let mut calls = JoinSet::new();
         while read_bounded(&mut input, &mut line).await? {
             let mut body = Ok(());
             while line.len() > MAX_MESSAGE_BYTES && !line.ends_with(b"\n") {
@@ -71,10 +78,12 @@ impl Connection {
                 self.write(reply).await?;
             }
             while streams.try_join_next().is_some() {}
+            while calls.try_join_next().is_some() {}
             opened_by.retain(|_, stream| !stream.is_finished());
             let started = match (outgoing.stream, outgoing.begun_session) {
                 (Some(stream), _) => {
-                    Some((field("/id").unwrap_or_default(), streams.spawn(self.clone().forward(stream))))
+                    let tasks = if stream.ends_in_reply { &mut calls } else { &mut streams };
+                    Some((field("/id").unwrap_or_default(), tasks.spawn(self.clone().forward(stream))))
                 }
                 (_, Some(session)) => {
                     self.session = Some(session);
@@ -87,6 +96,7 @@ impl Connection {
                 .into_iter()
                 .for_each(|replaced| replaced.abort());
         }
+        let _ = tokio::time::timeout(PARTING_TIME, async { while calls.join_next().await.is_some() {} }).await;
         Ok(())
     }
 
@@ -95,6 +105,7 @@ impl Connection {
             caller: Ok(self.caller.clone()),
             connection: Some(&self.name),
             session: self.session.as_deref(),
+            upstream: None,
             mirrors: None,
             body,
         }
@@ -106,7 +117,7 @@ impl Connection {
         output.flush().await
     }
 
-    async fn forward(self, Notifications { mut messages, farewell }: Notifications) -> std::io::Result<()> {
+    async fn forward(self, Notifications { mut messages, farewell, .. }: Notifications) -> std::io::Result<()> {
         while let Some(message) = messages.recv().await {
             self.write(message).await?;
         }

@@ -18,6 +18,9 @@ pub(crate) struct Logged {
     text: String,
 }
 
+/// A user, a method and a URI, each if it is known.
+type Heading<'a> = (Option<&'a str>, Option<&'a str>, Option<&'a str>);
+
 impl Run<'_> {
     /// Each command prints JSON Lines, a list of events, or an object with `events`.
     pub(crate) async fn read_log(&self) -> Result<Vec<Logged>, String> {
@@ -96,10 +99,7 @@ impl Run<'_> {
     }
 
     /// How many events there should be in all, for each user and method, and for each page that a user asked for.
-    fn expected<'a>(
-        plan: &'a crate::Plan,
-        attempts: &'a [Attempt],
-    ) -> BTreeMap<(Option<&'a str>, Option<&'a str>, Option<&'a str>), usize> {
+    fn expected<'a>(plan: &'a crate::Plan, attempts: &'a [Attempt]) -> BTreeMap<Heading<'a>, usize> {
         let mut expected = BTreeMap::new();
         for Attempt { identity, method, params } in attempts {
             let user = identity.as_deref().filter(|name| !plan.is_anonymous(name)).map(|name| plan.user_of(name));
@@ -107,7 +107,7 @@ impl Run<'_> {
                 .pages
                 .values()
                 .map(|page| page.uri.as_str())
-                .find(|uri| method == "resources/read" && *params == json!({"uri": uri}).to_string());
+                .find(|uri| method == "resources/read" && params.eq(&json!({"uri": uri}).to_string()));
             let keys = [
                 Some((None, None, None)),
                 user.map(|_| (user, Some(method.as_str()), None)),

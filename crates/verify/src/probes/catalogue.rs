@@ -23,8 +23,7 @@ impl Run<'_> {
                 seen.trouble.map_or(Ok(seen.answer), |trouble| Err(ClientError::Protocol(trouble)))
             };
             if catalogue.offers(capability) {
-                catalogue = catalogue
-                    .with(section, list_all(section, |params| ask(params)).await.map_err(|error| error.to_string())?);
+                catalogue = catalogue.with(section, list_all(section, &ask).await.map_err(|error| error.to_string())?);
             }
         }
         Ok(catalogue)
@@ -49,6 +48,13 @@ impl Run<'_> {
                 (!is_found).then(|| "`scopewell diff` let a widened catalogue pass".to_owned()),
             ),
             Err(reason) => self.observed.skip(rules::DIFF_WIDENING, reason),
+        }
+        match self.guard_widened().await {
+            Ok(is_withheld) => self.observed.note(
+                rules::GUARD_WIDENING,
+                (!is_withheld).then(|| "`scopewell guard` let a widened tool be called".to_owned()),
+            ),
+            Err(reason) => self.observed.skip(rules::GUARD_WIDENING, reason),
         }
     }
 

@@ -8,12 +8,16 @@ use crate::rules::{self, Rule};
 use crate::run::Run;
 use crate::wire::Caller;
 
-const PAGES_TRIED: usize = 2;
+const READERS_TRIED: usize = 6;
+const BORROWERS_TRIED: usize = 2;
 
 impl Run<'_> {
     pub(crate) async fn try_credentials(&mut self, era: Era) {
         let plan = self.plan;
-        for (reader, page) in plan.private_pages().take(PAGES_TRIED) {
+        // One page of each reader's, since a server may take a stranger for any one of them.
+        let mut tried = std::collections::BTreeSet::new();
+        for (reader, page) in plan.private_pages().filter(move |(reader, _)| tried.insert(*reader)).take(READERS_TRIED)
+        {
             let Some((owner, routes)) = self.proven(rules::NO_CREDENTIAL, reader, era, page).await else { continue };
             let token =
                 self.credential(reader).await.ok().and_then(|credential| credential.token.clone()).unwrap_or_default();
@@ -54,8 +58,10 @@ impl Run<'_> {
             .await;
             if owner.connection.session.is_some() {
                 let mut borrowers = vec![("(no token)", HeaderMap::new())];
-                for other in
-                    plan.readers().filter(|other| !page.admits(other) && !plan.is_anonymous(other)).take(PAGES_TRIED)
+                for other in plan
+                    .readers()
+                    .filter(|other| !page.admits(other) && !plan.is_anonymous(other))
+                    .take(BORROWERS_TRIED)
                 {
                     borrowers.extend(self.accepted(other, era).await.map(|caller| (other, caller.headers)));
                 }

@@ -57,18 +57,12 @@ impl<'p> Run<'p> {
                 && !warm.text.contains(&page.marker)
             {
                 let key = (caller.name.as_str(), era, *number);
-                if !missing.contains_key(&key) {
+                if let std::collections::btree_map::Entry::Vacant(place) = missing.entry(key) {
                     let uri = self.plan.missing.clone().unwrap_or_else(|| format!("{}-absent", page.uri));
-                    missing.insert(
-                        key,
-                        shape(
-                            &self
-                                .wire
-                                .ask(caller, "missing", route.request(&with(&self.values(page), "uri", &uri)))
-                                .await,
-                            &uri,
-                        ),
-                    );
+                    place.insert(shape(
+                        &self.wire.ask(caller, "missing", route.request(&with(&self.values(page), "uri", &uri))).await,
+                        &uri,
+                    ));
                 }
                 let differs = missing.get(&key).is_some_and(|missing| *missing != shape(&warm, &page.uri))
                     && warm.trouble.is_none();

@@ -12,6 +12,7 @@ pub(crate) struct Client {
     pub(crate) url: String,
     pub(super) revision: &'static str,
     headers: Vec<(String, String)>,
+    pub(super) capabilities: Value,
 }
 
 #[derive(Debug)]
@@ -25,13 +26,17 @@ pub(crate) struct Reply {
 impl Client {
     pub(crate) fn new(url: String, secret: Option<&str>) -> Self {
         let agent = Agent::config_builder().http_status_as_error(false).proxy(None).build().into();
-        let client =
-            Self { agent, url, revision: MODERN, headers: Vec::new() }.header("content-type", "application/json");
+        let client = Self { agent, url, revision: MODERN, headers: Vec::new(), capabilities: json!({}) }
+            .header("content-type", "application/json");
         secret.map_or_else(|| client.clone(), |secret| client.header("authorization", &format!("Bearer {secret}")))
     }
 
     pub(crate) fn speaking(&self, revision: &'static str) -> Self {
         Self { revision, ..self.clone() }
+    }
+
+    pub(crate) fn able(&self, capabilities: Value) -> Self {
+        Self { capabilities, ..self.clone() }
     }
 
     pub(crate) fn at(&self, url: String) -> Self {
@@ -52,7 +57,7 @@ impl Client {
 
     pub(crate) fn send(&self, method: &str, body: &[u8]) -> Result<Reply, ureq::Error> {
         let (head, mut body) = self.begin(method, body)?.into_parts();
-        let text = body.read_to_string()?;
+        let text = body.with_config().limit(64 << 20).read_to_string()?;
         Ok(Reply {
             status: head.status.as_u16(),
             headers: head.headers,
@@ -70,7 +75,8 @@ impl Client {
     pub(super) fn prepare(&self, method: &str, mut params: Value) -> (Self, String) {
         let mut mirrors = vec![("mcp-protocol-version", self.revision.to_owned())];
         if self.revision == MODERN {
-            params["_meta"] = json!({"io.modelcontextprotocol/protocolVersion": MODERN, "io.modelcontextprotocol/clientCapabilities": {}});
+            params["_meta"]["io.modelcontextprotocol/protocolVersion"] = MODERN.into();
+            params["_meta"]["io.modelcontextprotocol/clientCapabilities"] = self.capabilities.clone();
             mirrors.push(("mcp-method", method.to_owned()));
             mirrors
                 .extend(params["name"].as_str().or(params["uri"].as_str()).map(|name| ("mcp-name", name.to_owned())));
@@ -160,4 +166,10 @@ impl Reply {
     pub(crate) fn header(&self, name: &str) -> &str {
         self.headers.get(name).map_or("", |value| value.to_str().unwrap())
     }
+}
+
+/// A bare connection to one of the test's own servers.
+#[expect(clippy::disallowed_methods, reason = "a test is not the product, and this is loopback")]
+pub(crate) fn dial(address: &str) -> std::net::TcpStream {
+    std::net::TcpStream::connect(address).unwrap()
 }

@@ -6,7 +6,7 @@ use std::process::Stdio;
 use super::{Installation, Process, repository};
 
 pub(crate) struct Fixture {
-    pub(crate) process: Process,
+    _process: Process,
     pub(crate) url: String,
 }
 
@@ -20,7 +20,7 @@ impl Installation {
         let mut process =
             command.arg("-B").arg(fixture_file(script)).args(arguments).stdout(Stdio::piped()).spawn().unwrap();
         let url = BufReader::new(process.stdout.take().unwrap()).lines().next().unwrap().unwrap();
-        Fixture { process: Process(process), url }
+        Fixture { _process: Process(process), url }
     }
 }
 

@@ -103,9 +103,13 @@ impl Installation {
 
     /// Serves on a free loopback port, with no rate limit unless `flags` set one.
     pub(crate) fn serve(&self, flags: &str) -> Server {
+        self.listening("serve", flags)
+    }
+
+    pub(crate) fn listening(&self, command: &str, flags: &str) -> Server {
         let (file, log) = tempfile::NamedTempFile::new_in(self.0.path()).unwrap().keep().unwrap();
         let limit = if flags.contains("--rate-limit") { "" } else { "--rate-limit off" };
-        let mut command = self.command(&format!("serve --json --listen 127.0.0.1:0 {limit} {flags}"));
+        let mut command = self.command(&format!("{command} --json --listen 127.0.0.1:0 {limit} {flags}"));
         let mut process = command.stdout(Stdio::piped()).stderr::<File>(file).spawn().unwrap();
         let output = BufReader::new(process.stdout.take().unwrap());
         let announcement: Value = serde_json::Deserializer::from_reader(output).into_iter().next().unwrap().unwrap();

@@ -13,7 +13,8 @@ pub(crate) struct Stream(Receiver<Value>);
 impl Client {
     /// The same client, in a session of the older era.
     pub(crate) fn in_session(&self) -> Self {
-        let begun = self.request("initialize", json!({"protocolVersion": self.revision}));
+        let begun =
+            self.request("initialize", json!({"protocolVersion": self.revision, "capabilities": self.capabilities}));
         assert!(!begun.header("mcp-session-id").is_empty(), "{begun:?}");
         self.header("mcp-session-id", begun.header("mcp-session-id"))
     }
@@ -27,13 +28,57 @@ impl Client {
         }
         let filter = json!({"resourcesListChanged": true, "resourceSubscriptions": uris});
         let stream = self.try_listen(&filter).unwrap();
-        assert_eq!(stream.next().unwrap()["params"]["notifications"], filter);
+        assert_eq!(stream.next().unwrap()["params"]["notifications"]["resourceSubscriptions"], json!(uris));
         stream
     }
 
     pub(crate) fn try_listen(&self, filter: &Value) -> Result<Stream, u16> {
         let (client, body) = self.prepare("subscriptions/listen", json!({"notifications": filter}));
         client.open_stream("POST", body.as_bytes())
+    }
+
+    /// A tool call whose reply is a stream.
+    pub(crate) fn begin_call(&self, params: Value) -> Stream {
+        let (client, body) = self.prepare("tools/call", params);
+        client.open_stream("POST", body.as_bytes()).unwrap()
+    }
+
+    /// Sends a notification or a response.
+    pub(crate) fn tell(&self, mut message: Value) {
+        message["jsonrpc"] = "2.0".into();
+        assert_eq!(self.send("POST", message.to_string().as_bytes()).unwrap().status, 202);
+    }
+
+    /// Calls a tool, and answers each question with `answer`. Gives the last response and the questions.
+    pub(crate) fn converse(
+        &self,
+        tool: &str,
+        arguments: Value,
+        answer: impl Fn(&Value) -> Value,
+    ) -> (Value, Vec<Value>) {
+        let (mut params, mut questions) = (json!({"name": tool, "arguments": arguments}), Vec::new());
+        if self.revision == MODERN {
+            loop {
+                let reply = self.request("tools/call", params.clone()).json;
+                let Some(asked) = reply["result"]["inputRequests"].as_object() else { return (reply, questions) };
+                questions.extend(asked.values().cloned());
+                params["inputResponses"] =
+                    asked.iter().map(|(key, question)| (key.clone(), answer(question))).collect();
+                params["requestState"] = reply["result"]["requestState"].clone();
+            }
+        }
+        let (client, body) = self.prepare("tools/call", params);
+        let lines = BufReader::new(client.begin("POST", body.as_bytes()).unwrap().into_body().into_reader()).lines();
+        for message in
+            lines.filter_map(|line| serde_json::from_str::<Value>(line.unwrap().trim_start_matches("data: ")).ok())
+        {
+            if message["method"].is_null() {
+                return (message, questions);
+            }
+            self.tell(json!({"id": message["id"], "result": answer(&message)}));
+            questions.push(message);
+        }
+        panic!("the stream ended with no response")
     }
 
     pub(crate) fn open_stream(&self, method: &str, body: &[u8]) -> Result<Stream, u16> {

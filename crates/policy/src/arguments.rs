@@ -1,0 +1,125 @@
+//! A call's arguments against the pinned schema and one rule. What was checked is what is forwarded.
+
+use jsonschema::Validator;
+use scopewell_egress::Destination;
+use scopewell_scope::{names_scope, plain_name};
+use serde_json::{Map, Value, json};
+use url::Url;
+
+use crate::pinned::Shape;
+use crate::{Judge, Permit, Refusal, Rule};
+
+impl Judge<'_> {
+    pub(crate) fn check_arguments(
+        self,
+        (number, rule): (usize, &Rule),
+        name: &str,
+        shape: &Shape,
+        given: Option<&Value>,
+    ) -> Result<Permit, Refusal> {
+        let mut arguments = match given {
+            None | Some(Value::Null) => Map::new(),
+            Some(Value::Object(given)) => given.clone(),
+            Some(_) => return Err(Refusal::Invalid("`arguments` must be an object".to_owned())),
+        };
+        let dropped = drop_unknown(&mut arguments, shape)?;
+        self.bind(rule, &mut arguments)?;
+
+        let (mut arguments, mut uris) = (Value::from(arguments), Vec::new());
+        for path in &rule.resource_arguments {
+            let refusal = || Refusal::Forbidden(format!("`{path}` must be the URI of a resource that you may read"));
+            arguments.get(path).ok_or_else(refusal)?;
+            rewrite(&mut arguments, path, &mut |uri| {
+                uris.append(&mut self.read(uri).ok()?.uris);
+                uris.last().cloned()
+            })
+            .ok_or_else(refusal)?;
+        }
+        if let Some(hosts) = &rule.hosts {
+            for path in
+                shape.url_paths.iter().chain(&rule.url_arguments).filter(|path| !rule.resource_arguments.contains(path))
+            {
+                let is_named = |url: &Url| Destination::of(url).is_ok_and(|place| hosts.contains(&place));
+                rewrite(&mut arguments, path, &mut |text| Url::parse(text).ok().filter(is_named).map(String::from))
+                    .ok_or_else(|| {
+                        let hosts: Vec<_> = hosts.iter().map(ToString::to_string).collect();
+                        Refusal::Forbidden(format!("`{path}` must be a URL at one of: {}", hosts.join(", ")))
+                    })?;
+            }
+        }
+
+        let input =
+            shape.input.as_ref().map_err(|_| Refusal::Forbidden("its input schema cannot be checked".to_owned()))?;
+        conforms(input, &arguments).map_err(Refusal::Invalid)?;
+        rule.schema.iter().try_for_each(|schema| conforms(&schema.0, &arguments)).map_err(Refusal::Forbidden)?;
+        let mut params = json!({"name": name});
+        params.as_object_mut().map(|fields| fields.insert("arguments".to_owned(), arguments));
+        Ok(Permit {
+            needs_confirmation: rule.confirm.unwrap_or(!shape.is_read_only),
+            dropped,
+            uris,
+            ..Permit::new(number, params)
+        })
+    }
+
+    /// Fills in each bound argument, and refuses another value for it.
+    pub(crate) fn bind(self, rule: &Rule, arguments: &mut Map<String, Value>) -> Result<(), Refusal> {
+        rule.bind.iter().try_for_each(|(name, bound)| {
+            let own = bound.value(&self.principal);
+            match arguments.insert(name.clone(), own.into()) {
+                Some(given) if given != own && !given.is_null() => {
+                    Err(Refusal::Forbidden(format!("`{name}` comes from your credential, so leave it out")))
+                }
+                _ => Ok(()),
+            }
+        })
+    }
+}
+
+fn drop_unknown(arguments: &mut Map<String, Value>, shape: &Shape) -> Result<Vec<String>, Refusal> {
+    // A server that ignores letter case would take `Path` for `path`, which was checked.
+    let folded = |name: &str| name.to_uppercase().to_lowercase();
+    let is_twin = |name: &str| shape.names.iter().any(|own| folded(own) == folded(name));
+    let is_unknown = |name: &String| !shape.names.contains(name) && (!shape.is_open || is_twin(name));
+    let unknown: Vec<_> = arguments.keys().filter(|name| is_unknown(name)).collect();
+    if let Some(name) = unknown.iter().find(|name| names_scope(name)) {
+        return Err(Refusal::Forbidden(format!(
+            "your credential alone decides `{}`, so leave it out",
+            plain_name(name)
+        )));
+    }
+    let dropped = unknown.into_iter().take(16).map(|name| plain_name(name)).collect();
+    arguments.retain(|name, _| !is_unknown(name));
+    Ok(dropped)
+}
+
+fn conforms(schema: &Validator, arguments: &Value) -> Result<(), String> {
+    schema.validate(arguments).map_err(|error| {
+        let name = format!("`{}`", plain_name(error.instance_path().as_str().trim_start_matches('/')));
+        error
+            .masked_with(if name == "``" { "the input".to_owned() } else { name })
+            .to_string()
+            .chars()
+            .take(500)
+            .collect()
+    })
+}
+
+/// Replaces each text at a path such as `edits[].url`. It fails at a text that `change` refuses, or at another kind of value.
+fn rewrite(value: &mut Value, path: &str, change: &mut dyn FnMut(&str) -> Option<String>) -> Option<()> {
+    let path = path.trim_start_matches('.');
+    match value {
+        Value::Null => Some(()),
+        Value::Array(items) => {
+            items.iter_mut().try_for_each(|item| rewrite(item, path.strip_prefix("[]").unwrap_or(path), change))
+        }
+        Value::String(text) if matches!(path, "" | "[]") => change(text).map(|changed| *text = changed),
+        _ if path.is_empty() => None,
+        Value::Object(fields) => fields.iter_mut().try_for_each(|(name, field)| {
+            let rest = path.strip_prefix(name.as_str()).or(path.strip_prefix('*'));
+            rest.filter(|rest| rest.is_empty() || rest.starts_with(['.', '[']))
+                .map_or(Some(()), |rest| rewrite(field, rest, change))
+        }),
+        _ => Some(()),
+    }
+}

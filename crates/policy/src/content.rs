@@ -1,0 +1,36 @@
+//! A server's text, without what a model would read and a person would not see.
+
+use std::borrow::Cow;
+
+use scopewell_ingest::remove_invisible;
+use serde_json::Value;
+
+/// Line ends stay as they are, since a result may be a file that is written back.
+const LINE_ENDS: [char; 6] = ['\r', '\u{B}', '\u{C}', '\u{85}', '\u{2028}', '\u{2029}'];
+
+pub fn clean(value: &mut Value) {
+    match value {
+        Value::String(text) => cleaned(text).into_iter().for_each(|cleaned| *text = cleaned),
+        Value::Array(items) => items.iter_mut().for_each(clean),
+        Value::Object(fields) => {
+            if fields.keys().any(|name| cleaned(name).is_some()) {
+                *fields = std::mem::take(fields)
+                    .into_iter()
+                    .map(|(name, field)| (cleaned(&name).unwrap_or(name), field))
+                    .collect();
+            }
+            fields.values_mut().for_each(clean);
+        }
+        _ => {}
+    }
+}
+
+fn cleaned(text: &str) -> Option<String> {
+    if text.bytes().all(|byte| matches!(byte, b' '..=b'~' | b'\t'..=b'\r'))
+        || matches!(remove_invisible(text), Cow::Borrowed(_))
+    {
+        return None;
+    }
+    let lines = text.split_inclusive(LINE_ENDS).map(|line| line.split_at(line.trim_end_matches(LINE_ENDS).len()));
+    Some(lines.flat_map(|(line, end)| [remove_invisible(line), end.into()]).collect())
+}

@@ -1,0 +1,187 @@
+//! The only maker of [`Permit`].
+
+use std::collections::BTreeSet;
+use std::fmt;
+
+use scopewell_catalogue::{Catalogue, Section, Template};
+use scopewell_scope::Group;
+use serde_json::{Map, Value, json};
+
+use crate::rule::UriPattern;
+use crate::{Pinned, Rule, normalise};
+
+/// What the credential says. Nothing here comes from a message.
+#[derive(Clone, Copy)]
+pub struct Principal<'a> {
+    pub tenant: &'a str,
+    pub user: &'a str,
+    pub is_member: bool,
+    pub groups: &'a BTreeSet<Group>,
+    pub scopes: &'a BTreeSet<String>,
+}
+
+#[derive(Clone, Copy)]
+pub struct Judge<'a> {
+    pub rules: &'a [Rule],
+    pub pinned: &'a Pinned,
+    /// What the server offers now.
+    pub live: &'a Catalogue,
+    pub principal: Principal<'a>,
+}
+
+/// Proof that a request may be forwarded, as `params`.
+#[derive(Clone, Debug)]
+#[non_exhaustive]
+pub struct Permit {
+    /// Its place in the policy, from 0.
+    pub rule: usize,
+    pub params: Value,
+    pub needs_confirmation: bool,
+    /// Arguments that the tool does not take.
+    pub dropped: Vec<String>,
+    /// The resources that it reads.
+    pub uris: Vec<String>,
+}
+
+/// A caller is told only the text of the last two, which depends on nothing that is hidden from them.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub enum Refusal {
+    NotPinned,
+    Changed,
+    NoRule,
+    BadUri(&'static str),
+    Forbidden(String),
+    Invalid(String),
+}
+
+impl<'a> Judge<'a> {
+    /// The pinned items that the caller can use.
+    pub fn list(self, section: Section) -> impl Iterator<Item = &'a Value> {
+        self.pinned.catalogue.items(section).iter().filter(move |item| {
+            let name = section.name_of(item);
+            match section {
+                Section::Tools | Section::Prompts => self.rules_naming(section, name).is_ok(),
+                Section::Resources => self.read(name).is_ok(),
+                Section::Templates => self.rules_covering(name).is_ok(),
+            }
+        })
+    }
+
+    /// The first rule that allows a request decides it.
+    pub fn request(self, method: &str, params: &Map<String, Value>) -> Result<Permit, Refusal> {
+        let text = |name| params.get(name).and_then(Value::as_str).unwrap_or_default();
+        match method {
+            "tools/call" => self.call(Section::Tools, text("name"), params.get("arguments")),
+            "prompts/get" => self.call(Section::Prompts, text("name"), params.get("arguments")),
+            "resources/read" => self.read(text("uri")),
+            "completion/complete" => self.complete(params),
+            _ => Err(Refusal::NoRule),
+        }
+    }
+
+    pub fn read(self, uri: &str) -> Result<Permit, Refusal> {
+        let is_listed = |uri: &str| !self.pinned.catalogue.named(Section::Resources, uri).is_empty();
+        let starts_template = |start: &str| {
+            let rest = |template: &'a Template| template.as_str().strip_prefix(start);
+            self.pinned.templates.iter().filter_map(rest).any(|rest| rest.starts_with(['/', '{']))
+        };
+        let uri =
+            if is_listed(uri) { uri.to_owned() } else { normalise(uri, &starts_template).map_err(Refusal::BadUri)? };
+        if is_listed(&uri) {
+            self.unchanged(Section::Resources, &uri)?;
+        } else {
+            let fitting = self.pinned.templates.iter().filter(|template| template.values_in(&uri).is_some());
+            first_of(
+                fitting.map(|template| self.unchanged(Section::Templates, template.as_str())),
+                Refusal::NotPinned,
+            )?;
+        }
+        let allows = |rule: &Rule, pattern: &UriPattern| {
+            let values =
+                if let UriPattern::Like(template) = pattern { template.values_in(&uri) } else { Some(Vec::new()) };
+            values.is_some_and(|values| self.fits(rule, &values))
+        };
+        let (rule, _) = self
+            .own_rules()
+            .find(|(_, rule)| rule.resources.iter().any(|pattern| allows(rule, pattern)))
+            .ok_or(Refusal::NoRule)?;
+        Ok(Permit { uris: vec![uri.clone()], ..Permit::new(rule, json!({"uri": uri})) })
+    }
+
+    fn fits(self, rule: &Rule, values: &[(String, String)]) -> bool {
+        let is_bound = rule.bind.iter().all(|(name, bound)| {
+            let mut given = values.iter().filter(|(own, _)| own == name).peekable();
+            given.peek().is_some() && given.all(|(_, value)| value == bound.value(&self.principal))
+        });
+        is_bound && rule.schema.as_ref().is_none_or(|schema| schema.0.is_valid(&values.iter().cloned().collect()))
+    }
+
+    fn call(self, section: Section, name: &str, arguments: Option<&Value>) -> Result<Permit, Refusal> {
+        let rules = self.rules_naming(section, name)?;
+        let shape = self.pinned.shapes.get(&(section, name.to_owned())).ok_or(Refusal::NotPinned)?;
+        first_of(rules.into_iter().map(|rule| self.check_arguments(rule, name, shape, arguments)), Refusal::NoRule)
+    }
+
+    /// A rule does not apply to an item that lacks an argument which it means to limit.
+    pub(crate) fn rules_naming(self, section: Section, name: &str) -> Result<Vec<(usize, &'a Rule)>, Refusal> {
+        self.unchanged(section, name)?;
+        let shape = self.pinned.shapes.get(&(section, name.to_owned())).ok_or(Refusal::NotPinned)?;
+        self.some_rules(|rule| {
+            rule.patterns(section).iter().any(|pattern| pattern.matches(name))
+                && rule.named_arguments().all(|argument| shape.names.contains(argument))
+        })
+    }
+
+    pub(crate) fn rules_covering(self, template: &str) -> Result<Vec<(usize, &'a Rule)>, Refusal> {
+        self.unchanged(Section::Templates, template)?;
+        let template = self.pinned.templates.iter().find(|own| own.as_str() == template).ok_or(Refusal::NotPinned)?;
+        self.some_rules(|rule| rule.covers(template))
+    }
+
+    fn some_rules(self, applies: impl Fn(&Rule) -> bool) -> Result<Vec<(usize, &'a Rule)>, Refusal> {
+        let rules: Vec<_> = self.own_rules().filter(|(_, rule)| applies(rule)).collect();
+        if rules.is_empty() { Err(Refusal::NoRule) } else { Ok(rules) }
+    }
+
+    pub fn own_rules(self) -> impl Iterator<Item = (usize, &'a Rule)> {
+        self.rules.iter().enumerate().filter(move |(_, rule)| rule.is_for(&self.principal))
+    }
+
+    fn unchanged(self, section: Section, name: &str) -> Result<(), Refusal> {
+        match (self.pinned.catalogue.named(section, name), self.live.named(section, name)) {
+            ([], _) => Err(Refusal::NotPinned),
+            ([pinned], [live]) if pinned == live => Ok(()),
+            _ => Err(Refusal::Changed),
+        }
+    }
+}
+
+impl Permit {
+    pub(crate) fn new(rule: usize, params: Value) -> Self {
+        Self { rule, params, needs_confirmation: false, dropped: Vec::new(), uris: Vec::new() }
+    }
+}
+
+/// The first success, or else the first refusal.
+pub(crate) fn first_of<T>(tries: impl Iterator<Item = Result<T, Refusal>>, if_none: Refusal) -> Result<T, Refusal> {
+    let mut refusal = None;
+    for tried in tries {
+        match tried {
+            Ok(found) => return Ok(found),
+            Err(own) => drop(refusal.get_or_insert(own)),
+        }
+    }
+    Err(refusal.unwrap_or(if_none))
+}
+
+impl fmt::Display for Refusal {
+    fn fmt(&self, formatter: &mut fmt::Formatter<'_>) -> fmt::Result {
+        match self {
+            Self::NotPinned => formatter.write_str("the lock file does not have it"),
+            Self::Changed => formatter.write_str("it has changed since it was pinned"),
+            Self::NoRule => formatter.write_str("no rule for this caller allows it"),
+            Self::BadUri(fault) => write!(formatter, "the URI is refused, since {fault}"),
+            Self::Forbidden(text) | Self::Invalid(text) => formatter.write_str(text),
+        }
+    }
+}

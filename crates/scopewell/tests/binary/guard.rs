@@ -1,0 +1,75 @@
+//! Other servers behind the gateway.
+
+mod credentials;
+mod faults;
+mod pinning;
+mod policy;
+mod proof;
+mod questions;
+mod streams;
+
+use serde_json::{Value, json};
+
+use crate::harness::*;
+
+const ALLOW_ALL: &str = "[[allow]]\ntools = ['*']\nprompts = ['*']\nresources = ['*']\nconfirm = false\n";
+/// The fixture server's transport and era.
+const UPSTREAMS: [(&str, &str); 4] = [("stdio", "modern"), ("stdio", "legacy"), ("http", "modern"), ("http", "legacy")];
+const WATCHED: &str = "test://watched-resource";
+
+/// The fixture server, pinned and guarded.
+struct Guarded {
+    server: Server,
+    upstream: Option<Fixture>,
+    /// How `pin` and `guard` name it.
+    target: String,
+    installation: Installation,
+}
+
+impl Guarded {
+    fn start(kind: (&str, &str), policy: &str) -> Self {
+        Self::within(Installation::with(&[]), kind, policy)
+    }
+
+    fn within(installation: Installation, (transport, era): (&str, &str), policy: &str) -> Self {
+        let upstream = (transport == "http").then(|| installation.fixture("fixture_server.py", &["http", era]));
+        let command = || format!("-- python3 -B {} stdio {era}", fixture_file("fixture_server.py"));
+        let target = upstream.as_ref().map_or_else(command, |upstream| upstream.url.clone());
+        installation.write("policy.toml", policy);
+        installation.run(&format!("pin --lock fixture.lock.json --offer sampling,elicitation,roots {target}"));
+        let server =
+            installation.listening("guard", &format!("--lock fixture.lock.json --policy policy.toml {target}"));
+        Self { server, upstream, target, installation }
+    }
+
+    fn client(&self, flags: &str) -> Client {
+        self.server.client(&self.installation.key(flags))
+    }
+
+    /// One user's client in each era.
+    fn clients(&self, capabilities: Value) -> [Client; 2] {
+        let client = self.client("--user amal").able(capabilities);
+        [client.speaking(LEGACY).in_session(), client]
+    }
+
+    fn writes(&self) -> String {
+        std::fs::read_to_string(self.installation.path("writes.txt")).unwrap_or_default()
+    }
+}
+
+fn tools_of(client: &Client) -> Vec<String> {
+    each(&client.result("tools/list", json!({}))["tools"], "name").into_iter().map(str::to_owned).collect()
+}
+
+fn echoes(client: &Client) -> bool {
+    client.call("echo", json!({"text": "مرحبا"})).json["result"]["structuredContent"] == json!({"text": "مرحبا"})
+}
+
+fn text_of(response: &Value) -> &str {
+    response["result"]["content"][0]["text"].as_str().unwrap_or_else(|| panic!("{response}"))
+}
+
+/// A process that has ended and waits for its parent does not run.
+fn runs(pid: &Value) -> bool {
+    std::fs::read_to_string(format!("/proc/{pid}/stat")).is_ok_and(|state| !state.contains(") Z "))
+}

@@ -1,0 +1,92 @@
+use super::*;
+
+#[test]
+fn a_child_gets_only_its_own_variables_and_is_not_shared() {
+    for is_shared in [false, true] {
+        let installation = Installation::with(&[("secret", "from-a-file\n")]);
+        let settings = format!(
+            "tenants = ['default', 'other']\nshare_between_users = {is_shared}\nenvironment = {{ A = 'plain', B.file = 'secret' }}"
+        );
+        let guarded = Guarded::within(installation, UPSTREAMS[0], &format!("{settings}\n{ALLOW_ALL}"));
+        let params = json!({"name": "whoami", "_meta": {"chat": "private", "traceparent": "00-a-b-01"}});
+        let [amal, again, badr, foreign] = ["amal", "amal", "badr", "amal --tenant other"].map(|user| {
+            guarded.client(&format!("--user {user}")).result("tools/call", params.clone())["structuredContent"].take()
+        });
+        assert_eq!([&again, &badr, &foreign].map(|seen| seen["pid"] == amal["pid"]), [true, is_shared, false]);
+        assert_eq!(
+            ["A", "B", "SCOPEWELL_DATA"].map(|name| amal["environment"][name].as_str()),
+            [Some("plain"), Some("from-a-file"), None]
+        );
+        assert_eq!((&amal["meta"]["traceparent"], &amal["meta"]["chat"]), (&json!("00-a-b-01"), &Value::Null));
+    }
+}
+
+#[test]
+fn a_server_gets_its_own_secret_and_nothing_of_the_clients() {
+    for (settings, header, value) in
+        [("", "authorization", "Bearer own"), ("credential.header = 'X-Key'", "x-key", "own")]
+    {
+        let installation = Installation::with(&[("secret", "own\n")]);
+        let guarded = Guarded::within(
+            installation,
+            UPSTREAMS[3],
+            &format!("credential.secret.file = 'secret'\n{settings}\n{ALLOW_ALL}"),
+        );
+        let seen = guarded.client("--user amal").header("cookie", "crumb").tool("whoami", json!({}));
+        assert_eq!(seen["headers"][header], value);
+        assert!(!["swk_", "crumb"].iter().any(|text| seen["headers"].to_string().contains(text)));
+    }
+}
+
+/// It issues `for-NAME`, where NAME is the end of the token that it was given, or `gateway`.
+fn token_endpoint() -> Website {
+    Website::serving(|request| {
+        let fields: std::collections::HashMap<_, _> = url::form_urlencoded::parse(request.body.as_bytes()).collect();
+        let name = fields.get("subject_token").map_or("gateway", |token| token.split_at(token.len() - 12).1);
+        Answer::ok("application/json", json!({"access_token": format!("for-{name}"), "expires_in": 600}).to_string())
+    })
+}
+
+fn oauth(endpoint: &Website, more: &str) -> String {
+    format!(
+        "credential = {{ token_url = '{}/token', client_id = 'gate', secret.file = 'secret', scope = 'crm' {more} }}\n",
+        endpoint.origin
+    )
+}
+
+#[test]
+fn client_credentials_are_fetched_once_for_the_servers_own_audience() {
+    let (installation, endpoint) = (Installation::with(&[("secret", "own")]), token_endpoint());
+    let guarded = Guarded::within(installation, UPSTREAMS[2], &(oauth(&endpoint, "") + ALLOW_ALL));
+    let client = guarded.client("--user amal");
+    assert_eq!(client.tool("whoami", json!({}))["headers"]["authorization"], "Bearer for-gateway");
+    let asked = endpoint.requests();
+    assert!(echoes(&client) && endpoint.requests().len() == asked.len());
+    assert_eq!(asked[0].header("authorization"), "Basic Z2F0ZTpvd24=");
+    assert_has(&asked[0].body, &["grant_type=client_credentials", "scope=crm", "resource=http%3A%2F%2F127.0.0.1"]);
+}
+
+#[test]
+fn each_users_token_is_exchanged_and_its_scopes_choose_the_rules() {
+    let (issuer, other, endpoint) = (Issuer::start(), Issuer::start(), token_endpoint());
+    let config = issuer.config("corp", "tenant = 'default'") + &other.config("partner", "tenant = 'default'");
+    let installation = Installation::with(&[("secret", "own"), ("data/config.toml", &config)]);
+    let policy = oauth(&endpoint, ", exchange_for = 'corp', audience = 'crm'")
+        + "[[allow]]\nscopes = ['crm:read']\ntools = ['whoami']";
+    let guarded = Guarded::within(installation, UPSTREAMS[2], &policy);
+    let claims = |user: &str| json!({"sub": user, "scope": "docs:read crm:read"});
+    for user in ["amal", "badr"] {
+        let token = issuer.token(&guarded.server, claims(user));
+        let seen = guarded.server.bearing(&token).tool("whoami", json!({}));
+        assert_eq!(seen["headers"]["authorization"], format!("Bearer for-{}", token.split_at(token.len() - 12).1));
+        assert!(!seen.to_string().contains(&token));
+    }
+    assert_has(&endpoint.requests()[0].body, &["token-exchange", "audience=crm", "subject_token_type="]);
+    assert!(tools_of(&issuer.client(&guarded.server, json!({}))).is_empty());
+    for stranger in [other.client(&guarded.server, claims("amal")), guarded.client("--user amal")] {
+        assert_eq!(stranger.call("whoami", json!({})).status, 404);
+    }
+    assert_eq!(endpoint.requests().len(), 2);
+    let challenge = Client::new(format!("{}/mcp", guarded.server.origin), None).request("tools/list", json!({}));
+    assert_has(challenge.header("www-authenticate"), &["crm:read"]);
+}

@@ -1,0 +1,134 @@
+use super::*;
+
+const POLICY: &str = r#"
+[[allow]]
+groups = ["staff"]
+tools = ["echo"]
+schema.properties.text.maxLength = 5
+
+[[allow]]
+tools = ["whoami"]
+bind.team = "user"
+
+[[allow]]
+tools = ["fetch"]
+hosts = ["docs.example.com"]
+
+[[allow]]
+resources = ["test://template/{id}/data"]
+bind.id = "tenant"
+
+[[allow]]
+tools = ["big"]
+calls_per_minute = 2
+
+[[allow]]
+tools = ["misspelt"]
+"#;
+
+#[test]
+fn each_caller_sees_and_uses_only_what_a_rule_gives_them() {
+    let guarded = Guarded::start(UPSTREAMS[0], POLICY);
+    let (staff, member) = (guarded.client("--user amal --group staff"), guarded.client("--user badr"));
+    assert_eq!(tools_of(&staff), ["big", "echo", "fetch", "whoami"]);
+    assert_eq!(tools_of(&member), ["big", "fetch", "whoami"]);
+    assert!(echoes(&staff));
+    assert_eq!(member.call("echo", json!({"text": "a"})).text, member.call("never_was", json!({})).text);
+    assert_has(staff.refusal("echo", json!({"text": "too long"})), &["`text`", "5"]);
+    assert_eq!(member.result("prompts/list", json!({}))["prompts"], json!([]));
+    assert_eq!(member.result("resources/list", json!({}))["resources"], json!([]));
+    assert_has(guarded.server.log(), &["rule 6", "misspelt"]);
+
+    for flags in ["--user c --language ar", "--user d --project other", "--user e --role auditor"] {
+        assert_eq!(guarded.client(flags).request("tools/list", json!({})).status, 404, "{flags}");
+    }
+    assert_eq!(guarded.server.anonymous("default").request("tools/list", json!({})).status, 404);
+    assert_eq!(guarded.client("--user f --tenant other").request("tools/list", json!({})).status, 404);
+
+    assert!((0..2).all(|_| member.call("big", json!({"bytes": 1})).status == 200));
+    assert_eq!(member.call("big", json!({"bytes": 1})).status, 429);
+    assert_eq!(staff.call("big", json!({"bytes": 1})).status, 200);
+}
+
+#[test]
+fn arguments_and_uris_are_bound_to_the_caller_and_forwarded_as_they_were_judged() {
+    let guarded = Guarded::start(UPSTREAMS[2], POLICY);
+    let client = guarded.client("--user amal");
+    let seen = client.tool("whoami", json!({"colour": "red"}));
+    assert_eq!((&seen["arguments"], &seen["headers"]["mcp-param-team"]), (&json!({"team": "amal"}), &json!("amal")));
+    assert_has(client.header("mcp-param-team", "badr").refusal("whoami", json!({"team": "badr"})), &["team"]);
+    assert_eq!(client.header("mcp-param-team", "badr").call("whoami", json!({"team": "amal"})).status, 400);
+    assert_has(client.refusal("whoami", json!({"tenant_id": "other"})), &["credential alone"]);
+
+    assert_eq!(
+        client.call("fetch", json!({"url": "https://DOCS.example.com/a"})).tool_text(),
+        "https://docs.example.com/a"
+    );
+    for url in
+        ["https://docs.example.com.evil.example/", "https://docs.example.com@evil.example/", "file:///etc/passwd"]
+    {
+        assert_has(client.refusal("fetch", json!({"url": url})), &["Refused"]);
+    }
+
+    let read = client.read("TEST://template/%64efault/data");
+    assert_eq!(read.json["result"]["contents"][0]["uri"], "test://template/default/data");
+    for uri in
+        ["test://template/other/data", "test://template/default/../other/data", "test://static-text", "test://none"]
+    {
+        let error = &client.read(uri).json["error"];
+        assert_eq!((&error["code"], &error["message"]), (&json!(-32602), &client.read("x").json["error"]["message"]));
+    }
+}
+
+#[test]
+fn a_call_is_logged_with_its_user_and_outcome_but_not_its_words() {
+    let guarded = Guarded::start(UPSTREAMS[0], POLICY);
+    let client = guarded.client("--user amal --group staff --client desk");
+    client.tool("echo", json!({"text": "quail"}));
+    client.call("write", json!({"text": "quail"}));
+    let events = guarded.installation.events("--user amal");
+    let seen = Vec::from_iter(
+        events.iter().map(|event| json!(["method", "tool", "outcome", "client", "project"].map(|name| &event[name]))),
+    );
+    for expected in
+        [("tools/call", "echo", "allowed"), ("upstream/result", "echo", "allowed"), ("tools/call", "write", "denied")]
+    {
+        assert!(seen.contains(&json!([expected.0, expected.1, expected.2, "desk", "fixture"])), "{seen:?}");
+    }
+    assert!(!json!(events).to_string().contains("quail") && guarded.writes().is_empty());
+}
+
+#[test]
+fn explain_gives_the_verdict_that_the_gateway_gives() {
+    let guarded = Guarded::start(UPSTREAMS[0], POLICY);
+    let explain = |flags: &str| format!("policy explain --lock fixture.lock.json --policy policy.toml {flags}");
+    let (installation, key) = (&guarded.installation, guarded.installation.key("--user amal --group staff"));
+    assert!(echoes(&guarded.server.client(&key)));
+    let allowed = installation.run(&explain(&format!(r#"--as {} --tool echo --arguments {{"text":"a"}}"#, key.id)));
+    assert_eq!((&allowed["rule"], &allowed["forwarded"]["arguments"]), (&json!(1), &json!({"text": "a"})));
+    for (flags, reason) in [
+        (r#"--tool echo --arguments {"text":"a"}"#, "rule 1 is for the group staff"),
+        (r#"--user amal --tool echo --arguments {"text":"abcdef"}"#, "rule 1 refuses it"),
+        ("--tool never_was", "the lock file does not have it"),
+        ("--uri test://template/../data", "dot segment"),
+    ] {
+        assert_has(String::from_utf8(installation.exit(1, &explain(flags)).stdout).unwrap(), &["Refused", reason]);
+    }
+}
+
+#[test]
+fn a_wrong_policy_is_named_with_its_cause() {
+    let guarded = Guarded::start(UPSTREAMS[0], "");
+    assert!(tools_of(&guarded.client("--user amal")).is_empty());
+    for (policy, cause) in [
+        ("[[allow]]\ntool = ['a']", "unknown field `tool`"),
+        ("[[allow]]\nschema.type = 'wide'", "`schema` is wrong"),
+        ("environment.A = { env = 'NOT_SET_ANYWHERE' }", "NOT_SET_ANYWHERE is not set"),
+        ("credential.secret.env = 'PATH'", "`credential` is for a URL"),
+        ("command = ['other']", "names no `lock`"),
+    ] {
+        guarded.installation.write("wrong.toml", policy);
+        assert_has(guarded.installation.fail("guard --lock fixture.lock.json --policy wrong.toml -- true"), &[cause]);
+    }
+    assert_has(guarded.installation.fail("guard --lock none.json -- true"), &["none.json", "scopewell pin"]);
+}
