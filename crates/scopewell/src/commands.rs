@@ -2,6 +2,7 @@ mod audit;
 mod catalogue;
 mod deployment;
 mod emergency;
+mod eval;
 mod guard;
 mod key;
 mod parity;
@@ -35,6 +36,9 @@ pub(crate) enum Command {
     /// Search as an agent would
     #[command(after_help = "Example:\n  scopewell search \"how do I rotate a key\" --as key_3f9a1c0b7e52d846")]
     Search(search::Search),
+    /// Score your own questions in each language, and list the misses
+    #[command(after_help = "Example:\n  scopewell eval questions.jsonl --project handbook --fail-under 0.8")]
+    Eval(eval::Eval),
     /// List, promote and roll back deployments
     #[command(subcommand)]
     Deployment(deployment::DeploymentCommand),
@@ -128,6 +132,7 @@ impl Command {
             Self::User(user) => user.run(&context)?,
             Self::Token(token) => token.run(&context)?,
             Self::Lockdown(lockdown) => lockdown.run(&context)?,
+            Self::Eval(eval) => return eval.run(context),
             Self::Parity(parity) => return parity.run(&context),
             Self::Audit(audit) => return audit.run(&context),
             Self::Review(_) | Self::Pin(_) | Self::Diff(_) | Self::Verify(_) => {}

@@ -26,6 +26,8 @@ pub(crate) struct Word {
     /// From the start of the chunk.
     pub(crate) offset: usize,
     pub(crate) bytes: usize,
+    /// Normalised, but not stemmed.
+    pub(crate) spelling: String,
     /// One stem, or several where a first letter may be a prefix.
     pub(crate) readings: Vec<Term>,
     /// The stems inside a camel-case name, or an Arabic word's root, with their offsets in the chunk.
@@ -81,11 +83,17 @@ impl Analyser {
         Word {
             offset,
             bytes: written.len(),
+            spelling: word.to_owned(),
             readings: if stems.is_empty() { vec![self.stem(word)] } else { stems.iter().copied().map(term).collect() },
             parts: parts.chain(skeletons).collect(),
             grams: grams(word),
             is_stop_word: stop_words::contains(word),
         }
+    }
+
+    /// The stems of a word that is already normalised.
+    pub(crate) fn readings(&self, word: &str) -> Vec<Term> {
+        self.word(0, word, word).readings
     }
 
     fn stem(&self, word: &str) -> Term {
@@ -104,6 +112,7 @@ fn unspaced_pair(chunk: &str) -> Analysed {
         parts: first.into_iter().collect(),
         grams: Vec::new(),
         is_stop_word: false,
+        spelling: String::new(),
     };
     Analysed { words: vec![word], joined: None }
 }

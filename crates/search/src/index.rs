@@ -1,16 +1,19 @@
 //! What is derived from a shard's pages so that they can be searched.
 
 mod builder;
+mod vocabulary;
 
 use scopewell_ingest::Page;
 use scopewell_scope::Language;
 use serde::{Deserialize, Serialize};
+use vocabulary::Vocabulary;
+pub(crate) use vocabulary::can_be_mistyped;
 
 use crate::analysis::{Gram, Term};
 use crate::postings::{Posting, postings};
 
 /// Raise this with any change to analysis or to the structs below. An index in another format is rebuilt.
-pub const INDEX_FORMAT: u32 = 1;
+pub const INDEX_FORMAT: u32 = 2;
 
 #[derive(Default, Serialize, Deserialize)]
 pub struct Index {
@@ -22,6 +25,7 @@ pub struct Index {
     grams: Vec<(Gram, u32)>,
     pub(crate) pages: Vec<PageEntry>,
     pub(crate) totals: Totals,
+    pub(crate) vocabulary: Vocabulary,
 }
 
 #[derive(Clone, Copy, Default, Serialize, Deserialize)]
@@ -84,6 +88,7 @@ impl Index {
         size_of_val(&*self.terms)
             + size_of_val(&*self.entries)
             + self.postings.len()
+            + self.vocabulary.bytes_in_memory()
             + size_of_val(&*self.grams)
             + pages.sum::<usize>()
     }

@@ -59,8 +59,9 @@ pub fn search<'a>(scopes: &'a [OpenScope], query: &str, limit: usize) -> Vec<Hit
             .filter(|open| open.scope().language() == language)
             .flat_map(|open| open.shards.iter().map(|shard| (open.scope(), &**shard)))
             .collect();
-        let query = Query::new(query, language);
-        let statistics = Statistics::sum(&query, &shards.iter().map(|(_, shard)| &shard.index).collect::<Vec<_>>());
+        let indexes: Vec<_> = shards.iter().map(|(_, shard)| &shard.index).collect();
+        let query = Query::new(query, language, &indexes);
+        let statistics = Statistics::sum(&query, &indexes);
         let mut shortlist = shortlist(&shards, &query, &statistics);
         find_matches(&mut shortlist, &shards, &query, &statistics);
         shortlist.iter_mut().for_each(|candidate| candidate.rank_again(&query, &statistics));

@@ -165,12 +165,16 @@ impl SecretSource {
     }
 }
 
+impl RateLimit {
+    pub const OFF: Self = Self(None);
+}
+
 impl FromStr for RateLimit {
     type Err = &'static str;
 
     fn from_str(text: &str) -> Result<Self, Self::Err> {
         if text.eq_ignore_ascii_case("off") {
-            return Ok(Self(None));
+            return Ok(Self::OFF);
         }
         let rate = text.parse().ok().filter(|rate: &NonZeroU32| rate.get() <= 1_000_000);
         rate.map(|rate| Self(Some(rate))).ok_or("a rate limit is 1 to 1000000 requests a second, or \"off\"")

@@ -2,6 +2,7 @@
 
 mod config;
 mod docs;
+mod evaluation;
 mod guard;
 mod log_keeping;
 mod mcp;
@@ -16,6 +17,7 @@ mod watch;
 pub use config::{
     Config, CredentialConfig, RateLimit, SecretSource, UpstreamConfig, Variable, parse_web_url, read_toml,
 };
+pub use evaluation::{Evaluation, Examiner, Miss, Score};
 pub use guard::{Explanation, Upstreams};
 pub use log_keeping::{Pusher, keep_log};
 pub use pipeline::{Caller, Incoming, LocalReader, Node, Outgoing};

@@ -163,9 +163,7 @@ impl Explain {
         if let Some(id) = &self.key {
             let known = snapshot
                 .keys
-                .iter()
-                .find(|(own, _)| own.to_string() == *id)
-                .map(|(_, known)| known)
+                .get(&scopewell_store::KeyId(id.clone()))
                 .filter(|(key, _)| snapshot.users.get(&key.user).is_some_and(|user| key.lapse(user).is_none()));
             return known.map(|(key, grant)| (grant.clone(), key.user.to_string())).ok_or_else(|| {
                 Problem::new("that key is unknown or has lapsed", "give an active id from `scopewell key list`")

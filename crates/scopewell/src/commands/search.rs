@@ -11,15 +11,8 @@ pub(crate) struct Search {
     /// Plain text. Put `--` before a query that begins with a dash
     #[arg(required = true)]
     query: Vec<String>,
-    /// See what this key sees [default: a member of every project, in no group]
-    #[arg(long = "as", value_name = "KEY_ID")]
-    key: Option<String>,
-    /// Search this project alone
-    #[arg(long)]
-    project: Option<Project>,
-    /// Search this version [default: each project's own]
-    #[arg(long)]
-    version: Option<Version>,
+    #[command(flatten)]
+    reader: ReaderFlags,
     /// Search this language [default: the query's]
     #[arg(long)]
     language: Option<Language>,
@@ -28,11 +21,30 @@ pub(crate) struct Search {
     limit: u8,
 }
 
+#[derive(clap::Args)]
+pub(super) struct ReaderFlags {
+    /// See what this key sees [default: a member of every project, in no group]
+    #[arg(long = "as", value_name = "KEY_ID")]
+    key: Option<String>,
+    /// Search this project alone
+    #[arg(long)]
+    pub(super) project: Option<Project>,
+    /// Search this version [default: each project's own]
+    #[arg(long)]
+    pub(super) version: Option<Version>,
+}
+
+impl ReaderFlags {
+    pub(super) fn caller(&self, context: &Context) -> Caller {
+        let reads_as = self.key.clone().map_or(LocalReader::Member(Limit::All), |id| LocalReader::Key(KeyId(id)));
+        Caller::Local { actor: context.actor.clone(), reads_as }
+    }
+}
+
 impl Search {
     pub(crate) fn run(self, context: &Context) -> Result<(), Problem> {
-        let Self { query, key, project, version, language, limit } = self;
-        let reads_as = key.map_or(LocalReader::Member(Limit::All), |id| LocalReader::Key(KeyId(id)));
-        let caller = Caller::Local { actor: context.actor.clone(), reads_as };
+        let caller = self.reader.caller(context);
+        let Self { query, reader: ReaderFlags { project, version, .. }, language, limit } = self;
         let arguments = json!({"query": query.join(" "), "project": project, "version": version, "language": language, "limit": limit});
         let found = runtime()?.block_on(async {
             let node = Node::start(context.store.clone(), context.actor.tenant.clone(), &context.config);

@@ -5,6 +5,7 @@ mod audit;
 mod bad_input;
 mod corpora;
 mod diff;
+mod eval;
 mod folder;
 mod guard;
 mod harness;

@@ -2,7 +2,7 @@ use rustc_hash::FxHashMap;
 use scopewell_ingest::Page;
 use scopewell_scope::Language;
 
-use super::{Index, PageEntry, TermEntry, section_at};
+use super::{Index, PageEntry, TermEntry, Vocabulary, can_be_mistyped, section_at};
 use crate::analysis::{Analyser, Gram, Term, chunks};
 use crate::postings::PostingsWriter;
 
@@ -39,6 +39,7 @@ struct Builder<'a> {
     gram_pages: FxHashMap<Gram, u32>,
     chunks_in_page: Vec<usize>,
     terms_in_page: Vec<usize>,
+    spellings: Vec<String>,
     index: Index,
 }
 
@@ -52,6 +53,7 @@ pub(super) fn build<'a>(language: &Language, pages: impl IntoIterator<Item = &'a
         gram_pages: FxHashMap::default(),
         chunks_in_page: Vec::new(),
         terms_in_page: Vec::new(),
+        spellings: Vec::new(),
         index: Index::default(),
     };
     pages.into_iter().for_each(|page| builder.add_page(page));
@@ -122,6 +124,8 @@ impl<'a> Builder<'a> {
             });
             (offset as u32, slot)
         });
+        self.spellings
+            .extend(analysed.words.iter().map(|word| &word.spelling).filter(|word| can_be_mistyped(word)).cloned());
         let chunk = Chunk {
             terms: terms.collect(),
             words: analysed.words.len() as u32,
@@ -166,7 +170,8 @@ impl<'a> Builder<'a> {
     }
 
     fn finish(self) -> Index {
-        let Self { term_slots, terms, gram_pages, mut index, .. } = self;
+        let Self { term_slots, terms, gram_pages, spellings, mut index, .. } = self;
+        index.vocabulary = Vocabulary::of(spellings);
         let mut order: Vec<_> = term_slots.into_iter().collect();
         order.sort_unstable();
         for (term, slot) in order.into_iter().filter_map(|(term, slot)| Some((term, terms.get(slot)?))) {

@@ -144,3 +144,34 @@ proptest! {
         prop_assert_eq!(found("ar", &[&text], &text), [text.as_str()]);
     }
 }
+
+#[test]
+fn one_typo_is_forgiven_only_in_a_word_that_matches_nothing() {
+    let texts =
+        ["configure the webhook", "toHaveBeenCalledWith", "الإعدادات المتقدمة", "a table", "a cable", "error E1234"];
+    for (typo, page) in [
+        ("webhok", 0),
+        ("wbehook", 0),
+        ("xebhook", 0),
+        ("webhoook", 0),
+        ("webohok", 0),
+        ("tohavebeencaledwith", 1),
+        ("المتقذمة", 2),
+    ] {
+        assert_eq!(found("en", &texts, typo), [texts[page]], "{typo}");
+    }
+    assert_eq!(found("en", &texts, "cable"), ["a cable"]);
+    for query in ["wbhok", "E1235"] {
+        assert!(found("en", &texts, query).is_empty(), "{query}");
+    }
+}
+
+#[test]
+fn a_huge_changelog_does_not_outrank_the_page_on_the_subject() {
+    let changelog = String::from_iter(
+        (0..300).map(|number| format!("## 1.{number}\n\nFix webhook signing. Add proxy settings.\n\n")),
+    );
+    let guide = "# Webhooks\n\nSigning a webhook proves who sent it. Check the signing secret of each webhook.\n";
+    let others = ["About proxies and their settings.", "Install it.", "Sign in."];
+    assert_eq!(found("en", &[&[&changelog, guide], &others[..]].concat(), "webhook signing secret")[0], guide);
+}
