@@ -1,7 +1,7 @@
 //! Real sites, from `../shared/corpora`.
 
 use pulldown_cmark::{Event, Parser, Tag};
-use serde_json::json;
+use serde_json::{Value, json};
 
 use crate::harness::*;
 use crate::reading::{bounded, pieces};
@@ -32,6 +32,30 @@ fn a_key_for_one_arabic_version_of_crewai_gets_answers_from_it_alone() {
     let english = "docs://crewai/v1.12.0/en/installation";
     assert!(everything.opens(english));
     assert_eq!(reader.read(english).text, reader.read("docs://crewai/v1.12.0/ar/never-existed").text);
+}
+
+#[test]
+fn five_hits_cost_under_1500_tokens_in_either_form_of_the_reply() {
+    let Some(sets) = shared("retrieval") else { return };
+    let tokenizer = tiktoken_rs::o200k_base().unwrap();
+    in_parallel(&["arcd", "aws-docs", "ray-docs"], |set| {
+        let installation = Installation::with(&[]);
+        installation.run(&format!("publish {}/corpus --project a", sets.join(set).display()));
+        let server = installation.serve("");
+        let client = server.client(&installation.key("--user u"));
+        let questions = std::fs::read_to_string(sets.join(set).join("queries.jsonl")).unwrap();
+        let costs = questions.lines().take(100).filter_map(|line| {
+            let question: Value = serde_json::from_str(line).unwrap();
+            let reply = client.call("search_pages", json!({"query": question["query"]}));
+            let structured = &reply.json["result"]["structuredContent"];
+            let cost = |text: &str| tokenizer.encode_ordinary(text).len();
+            (structured["results"].as_array().unwrap().len() == 5)
+                .then(|| cost(&structured.to_string()).max(cost(&reply.tool_text())))
+        });
+        let dearest = costs.max().unwrap();
+        println!("{set}: at most {dearest} tokens");
+        assert!(dearest < 1500, "{set}: {dearest}");
+    });
 }
 
 /// Each site, with its editions, and one page's path and title.
