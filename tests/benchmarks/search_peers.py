@@ -40,13 +40,16 @@ class Side:
     searches: list[Request]
     key: Headers
 
-    def hits(self) -> list[Any]:
+    def found(self) -> list[list[Any]]:
         results = self.server.results(self.searches)
         found = [each["hits"] if "hits" in each else each["structuredContent"]["results"] for each in results]
         # One search may find nothing: qmd wants every word of a question.
         if not any(found):
             raise RuntimeError("no search found anything")
-        return [hit for hits in found for hit in hits]
+        return found
+
+    def hits(self) -> list[Any]:
+        return [hit for hits in self.found() for hit in hits]
 
 
 def publish(binary: Path, qmd: Path, corpus: Path, work: Path) -> tuple[dict[str, float], dict[str, Scopewell], Path]:
@@ -94,6 +97,7 @@ def start_meilisearch(stack: ExitStack, program: Path, corpus: Path, work: Path,
 def compare_searches(report: Report, sides: dict[str, Side]) -> None:
     for name, side in sides.items():
         report.figure(f"Hits for a search: {name}", len(side.hits()) / len(side.searches))
+        report.figure(f"Searches that find nothing: {name}", 100 * side.found().count([]) / len(side.searches), "%")
     batches = {name: side.searches * (REPEATS if name in SETTINGS else 1) for name, side in sides.items()}
     alone = alternate({name: partial(sides[name].server.measure, batches[name]) for name in sides}, ROUNDS)
     busy = alternate({name: partial(sides[name].server.measure, batches[name] * 3, 64) for name in SETTINGS}, ROUNDS)

@@ -8,15 +8,15 @@ use crate::markdown::{Kind, lines};
 /// Letters of prose that are enough to tell a page's language.
 const SAMPLE_CHARS: usize = 2000;
 
-/// The first of `offered` that a query could be in, or `None` if it is written in another script.
+/// Those of `offered` that a query could be in, the likeliest first.
 ///
 /// One word outside the Latin script decides, since questions in every language quote Latin names.
-pub fn guess_language(query: &str, offered: &[&Language]) -> Option<Language> {
+pub fn guess_language(query: &str, offered: &[&Language]) -> Vec<Language> {
     let native = without_latin(query);
     let (text, script) = match whatlang::detect_script(&native) {
         Some(script) => (native.as_str(), script),
         None if query.contains(char::is_alphabetic) => (query, Script::Latin),
-        None => return offered.first().copied().cloned(),
+        None => return offered.iter().copied().take(1).cloned().collect(),
     };
     let mut candidates: Vec<&Language> = offered.iter().copied().filter(|tag| is_written_in(tag, script)).collect();
     if candidates.len() > 1 {
@@ -25,7 +25,7 @@ pub fn guess_language(query: &str, offered: &[&Language]) -> Option<Language> {
             candidates.sort_by_key(|&tag| lang_of(tag) != Some(found.lang()));
         }
     }
-    candidates.first().copied().cloned()
+    candidates.into_iter().cloned().collect()
 }
 
 /// The language that a page's script shows. The Latin script shows none.
@@ -106,7 +106,7 @@ mod tests {
 
     fn guess(query: &str, offered: &[&str]) -> Option<String> {
         let offered: Vec<Language> = offered.iter().map(|tag| tag.parse().unwrap()).collect();
-        guess_language(query, &offered.iter().collect::<Vec<_>>()).map(|language| language.to_string())
+        guess_language(query, &offered.iter().collect::<Vec<_>>()).first().map(|language| language.to_string())
     }
 
     #[test]

@@ -62,6 +62,8 @@ pub struct Selection {
     pub scope: Scope,
     /// No language was named, and the reader does not have the one that the request was written in.
     pub changed_language: bool,
+    /// No language was named, and the request could be in these too.
+    pub alternatives: Vec<Scope>,
 }
 
 /// A selector names something that the reader does not have. Each variant lists what they do have.
@@ -72,8 +74,8 @@ pub enum Miss {
     Language { available: Vec<(Project, Version, Vec<Language>)>, elsewhere: Vec<(Project, Version)> },
 }
 
-/// The language that a request's text is in, if it is one of those offered, which come main one first.
-pub type LanguageGuess<'a> = &'a dyn Fn(&[&Language]) -> Option<Language>;
+/// The languages that a request's text may be in, likeliest first, among those offered, which come main one first.
+pub type LanguageGuess<'a> = &'a dyn Fn(&[&Language]) -> Vec<Language>;
 
 impl<'a> Access<'a> {
     /// All that the reader has, in order of name.
@@ -115,7 +117,11 @@ impl<'a> Access<'a> {
         let selections: Vec<_> = versions
             .iter()
             .filter_map(|(project, version)| match &selector.language {
-                Some(name) => Some(Selection { scope: version.scope(name)?.clone(), changed_language: false }),
+                Some(name) => Some(Selection {
+                    scope: version.scope(name)?.clone(),
+                    changed_language: false,
+                    alternatives: Vec::new(),
+                }),
                 None => project.choose_language(version, guess),
             })
             .collect();
@@ -197,9 +203,10 @@ impl<'a> HeldProject<'a> {
         let mut offered: Vec<&Language> = version.languages().collect();
         let declared = self.shelf.main_language.as_ref();
         offered.sort_by_key(|&language| (Some(language) != declared, language.primary() != "en"));
-        let guessed = guess.and_then(|guess| guess(&offered));
-        let scope = version.scope(guessed.as_ref().or(offered.first().copied())?)?.clone();
-        Some(Selection { scope, changed_language: guess.is_some() && guessed.is_none() })
+        let guessed = guess.map(|guess| guess(&offered)).unwrap_or_default();
+        let scope = version.scope(guessed.first().or(offered.first().copied())?)?.clone();
+        let alternatives = guessed.iter().skip(1).filter_map(|language| version.scope(language)).cloned().collect();
+        Some(Selection { scope, changed_language: guess.is_some() && guessed.is_empty(), alternatives })
     }
 }
 

@@ -9,8 +9,8 @@ use rust_stemmers::{Algorithm, Stemmer};
 use scopewell_scope::Language;
 use xxhash_rust::xxh3::xxh3_64;
 
-pub(crate) use chunks::chunks;
-use chunks::{camel_case_parts, is_unspaced, words};
+use chunks::{camel_case_parts, is_literal, is_unspaced, words};
+pub(crate) use chunks::{chunks, ends_in_label};
 
 /// Longer words are hashes and encoded data, whose fragments match nothing useful.
 const MAX_GRAM_WORD_CHARS: usize = 24;
@@ -41,6 +41,10 @@ pub(crate) struct Analysed {
     pub(crate) words: Vec<Word>,
     /// The whole of a name such as `max_rpm` or `DEC-0054`, which is also the term of `maxRpm`.
     pub(crate) joined: Option<Term>,
+    /// A flag or a name such as `C++`, with its signs.
+    pub(crate) literal: Option<Term>,
+    /// Each two neighbours inside a camel-case name, by which `been called` finds `toHaveBeenCalled`.
+    pub(crate) pairs: Vec<(usize, Term)>,
 }
 
 pub(crate) struct Analyser {
@@ -71,7 +75,17 @@ impl Analyser {
             })
             .collect();
         let is_name = words.len() > 1 && !joined.contains(arabic::is_letter);
-        Analysed { words, joined: is_name.then(|| self.stem(&joined)) }
+        let pairs = chunks::words(chunk).flat_map(|(offset, word)| {
+            let parts = camel_case_parts(word);
+            let neighbours = parts.iter().zip(parts.iter().skip(1));
+            Vec::from_iter(neighbours.map(|((inner, first), (_, second))| (offset + inner, pair(first, second))))
+        });
+        Analysed {
+            words,
+            joined: is_name.then(|| self.stem(&joined)),
+            literal: is_literal(chunk).then(|| term(&normalise(chunk).replace('\\', ""))),
+            pairs: pairs.collect(),
+        }
     }
 
     fn word(&self, offset: usize, written: &str, word: &str) -> Word {
@@ -96,7 +110,7 @@ impl Analyser {
         self.word(0, word, word).readings
     }
 
-    fn stem(&self, word: &str) -> Term {
+    pub(crate) fn stem(&self, word: &str) -> Term {
         term(&self.stemmer.stem(word))
     }
 }
@@ -114,14 +128,25 @@ fn unspaced_pair(chunk: &str) -> Analysed {
         is_stop_word: false,
         spelling: String::new(),
     };
-    Analysed { words: vec![word], joined: None }
+    Analysed { words: vec![word], joined: None, literal: None, pairs: Vec::new() }
 }
 
 fn normalise(word: &str) -> String {
     if word.is_ascii() {
         return word.to_ascii_lowercase();
     }
-    ComposingNormalizerBorrowed::new_nfkc().normalize(word).to_lowercase().chars().filter_map(arabic::fold).collect()
+    // The lower case of İ would keep a second dot.
+    ComposingNormalizerBorrowed::new_nfkc()
+        .normalize(word)
+        .replace('İ', "i")
+        .to_lowercase()
+        .chars()
+        .filter_map(arabic::fold)
+        .collect()
+}
+
+pub(crate) fn pair(first: &str, second: &str) -> Term {
+    term(&format!("{first} {second}").to_ascii_lowercase())
 }
 
 fn term(stem: &str) -> Term {

@@ -13,7 +13,7 @@ use crate::analysis::{Gram, Term};
 use crate::postings::{Posting, postings};
 
 /// Raise this with any change to analysis or to the structs below. An index in another format is rebuilt.
-pub const INDEX_FORMAT: u32 = 2;
+pub const INDEX_FORMAT: u32 = 1;
 
 #[derive(Default, Serialize, Deserialize)]
 pub struct Index {

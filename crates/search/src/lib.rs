@@ -13,5 +13,6 @@ mod snippet;
 mod statistics;
 
 pub use index::{INDEX_FORMAT, Index};
+pub use query::unknown_words;
 pub use rank::{Hit, search};
 pub use shard::{OpenScope, Shard, ShardCache};

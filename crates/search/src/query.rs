@@ -5,9 +5,9 @@ use std::collections::{BTreeMap, BTreeSet};
 
 use scopewell_scope::Language;
 
-use crate::Index;
-use crate::analysis::{Analyser, Gram, Term, Word, chunks};
+use crate::analysis::{Analysed, Analyser, Gram, Term, Word, chunks, pair};
 use crate::index::can_be_mistyped;
+use crate::{Index, OpenScope};
 
 /// Words past this many are ignored, which bounds the cost of a search.
 const MAX_QUERY_WORDS: usize = 64;
@@ -16,6 +16,10 @@ const PARTS_WEIGHT: f32 = 0.5;
 /// A word that no page has may be a typo, or just a word that no page has.
 const MENDED_WEIGHT: f32 = 0.5;
 const MAX_MENDED_WORDS: usize = 4;
+/// A flag must outweigh its words, which a title may hold.
+const LITERAL_WEIGHT: f32 = 3.0;
+/// A query this short may be a name, or a piece of one, written with spaces.
+const MAX_NAME_WORDS: usize = 6;
 
 pub(crate) struct QueryTerm {
     pub(crate) term: Term,
@@ -33,19 +37,12 @@ pub(crate) struct Query {
 impl Query {
     pub(crate) fn new(text: &str, language: &Language, indexes: &[&Index]) -> Self {
         let analyser = Analyser::new(language);
-        // A query is not Markdown: what follows `](` counts.
-        let text = text.replace(']', " ");
-        let analysed: Vec<_> = chunks(&text).map(|(_, chunk)| analyser.analyse(chunk)).collect();
-        let words = || analysed.iter().flat_map(|chunk| &chunk.words);
-        let has_subject = words().any(|word| !word.is_stop_word);
-
+        let analysed = analyse(text, &analyser);
         let mut query = Self { terms: Vec::new(), grams: BTreeMap::new() };
-        let kept = words().filter(|word| !(has_subject && word.is_stop_word)).take(MAX_QUERY_WORDS);
+
         let mut tries = 0..MAX_MENDED_WORDS;
-        for (number, word) in kept.enumerate() {
-            let is_unknown =
-                || !word.readings.iter().any(|reading| indexes.iter().any(|index| index.term(*reading).pages > 0));
-            let is_suspect = can_be_mistyped(&word.spelling) && is_unknown() && tries.next().is_some();
+        for (number, word) in subject(&analysed).enumerate() {
+            let is_suspect = can_be_mistyped(&word.spelling) && is_unknown(word, indexes) && tries.next().is_some();
             let mended = if is_suspect { mend(word, &analyser, indexes) } else { None };
             let (readings, weight) =
                 mended.as_ref().map_or((&word.readings, 1.0), |readings| (readings, MENDED_WEIGHT));
@@ -62,6 +59,17 @@ impl Query {
         for joined in analysed.iter().filter_map(|chunk| chunk.joined).take(MAX_QUERY_WORDS) {
             query.add(joined, 1.0, None);
         }
+        for literal in analysed.iter().filter_map(|chunk| chunk.literal).take(MAX_QUERY_WORDS) {
+            query.add(literal, LITERAL_WEIGHT, None);
+        }
+        let spellings =
+            Vec::from_iter(analysed.iter().flat_map(|chunk| &chunk.words).map(|word| word.spelling.as_str()));
+        if (2..=MAX_NAME_WORDS).contains(&spellings.len()) && text.is_ascii() {
+            query.add(analyser.stem(&spellings.concat()), 1.0, None);
+            for (first, second) in spellings.iter().zip(spellings.iter().skip(1)) {
+                query.add(pair(first, second), PARTS_WEIGHT, None);
+            }
+        }
         query
     }
 
@@ -71,6 +79,29 @@ impl Query {
             None => self.terms.push(QueryTerm { term, weight, word }),
         }
     }
+}
+
+/// How many of a query's words are on none of a scope's pages, which tells languages of one script apart.
+pub fn unknown_words(open: &OpenScope, text: &str) -> usize {
+    let indexes = Vec::from_iter(open.shards.iter().map(|shard| &shard.index));
+    let analysed = analyse(text, &Analyser::new(open.scope().language()));
+    subject(&analysed).filter(|word| is_unknown(word, &indexes)).count()
+}
+
+fn analyse(text: &str, analyser: &Analyser) -> Vec<Analysed> {
+    // A query is not Markdown: what follows `](` counts.
+    chunks(&text.replace(']', " ")).map(|(_, chunk)| analyser.analyse(chunk)).collect()
+}
+
+/// The words that say what a query is about, or all of them if none does.
+fn subject(analysed: &[Analysed]) -> impl Iterator<Item = &Word> {
+    let words = || analysed.iter().flat_map(|chunk| &chunk.words);
+    let has_subject = words().any(|word| !word.is_stop_word);
+    words().filter(move |word| !(has_subject && word.is_stop_word)).take(MAX_QUERY_WORDS)
+}
+
+fn is_unknown(word: &Word, indexes: &[&Index]) -> bool {
+    !word.readings.iter().any(|reading| indexes.iter().any(|index| index.term(*reading).pages > 0))
 }
 
 /// The stems of the reader's commonest word that is one slip away.

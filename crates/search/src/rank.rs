@@ -2,11 +2,12 @@
 //! word pairs in that section, and fragments of words, which forgive what stemming misses.
 
 use std::cmp::Ordering;
-use std::collections::BTreeSet;
+use std::collections::{BTreeMap, BTreeSet};
 
 use scopewell_ingest::{Heading, Page};
 use scopewell_scope::Scope;
 
+use crate::analysis::chunks;
 use crate::index::{PageEntry, section_at};
 use crate::query::Query;
 use crate::shard::{OpenScope, Shard};
@@ -17,6 +18,7 @@ use crate::statistics::Statistics;
 const SHORTLIST: usize = 40;
 /// A word that is on every page can still be in few titles, and then it names those pages.
 const TITLE_WEIGHT: f32 = 0.6;
+
 const SECTION_WEIGHT: f32 = 1.0;
 const PAIR_WEIGHT: f32 = 0.3;
 const GRAM_WEIGHT: f32 = 2.0;
@@ -48,6 +50,8 @@ struct Candidate<'a> {
     score: f32,
     /// All of them at first; after the second ranking, those of the best section.
     matches: Vec<Match>,
+    /// What the query's words in its title are worth.
+    title_score: f32,
 }
 
 /// The best pages in `scopes` for a query, one hit for each. A page must hold a word of the query.
@@ -98,6 +102,7 @@ fn shortlist<'a>(shards: &[(&'a Scope, &'a Shard)], query: &Query, statistics: &
             place: (shard_number, number),
             score,
             matches: Vec::new(),
+            title_score: 0.0,
         }));
         if candidates.len() > SHORTLIST {
             to_beat = candidates.select_nth_unstable_by(SHORTLIST - 1, Candidate::best_first).1.score;
@@ -113,10 +118,13 @@ fn find_matches(shortlist: &mut [Candidate<'_>], shards: &[(&Scope, &Shard)], qu
         let Some((_, shard)) = candidates.first().and_then(|first| shards.get(first.place.0)) else { continue };
         for (term, (query_term, &weight)) in query.terms.iter().zip(&statistics.section_weights).enumerate() {
             let mut postings = shard.index.postings(shard.index.term(query_term.term)).peekable();
-            for Candidate { place: (_, page), matches, .. } in &mut *candidates {
+            for Candidate { place: (_, page), matches, title_score, entry, .. } in &mut *candidates {
                 while postings.next_if(|posting| posting.page < *page).is_some() {}
                 if let Some(posting) = postings.next_if(|posting| posting.page == *page) {
                     matches.extend(posting.offsets().map(|offset| Match { offset, term, weight }));
+                    if posting.is_in_title {
+                        *title_score += weight * Statistics::in_title(entry.title_words);
+                    }
                 }
             }
         }
@@ -131,7 +139,9 @@ impl<'a> Candidate<'a> {
 
     fn rank_again(&mut self, query: &Query, statistics: &Statistics) {
         self.matches.sort_by_key(|found| found.offset);
-        let mut best: (f32, &[Match]) = (0.0, &[]);
+        // A section is chosen with its heading, and the page's opening with the title, so that a short "see also" loses.
+        let mut best: (f32, &[Match]) = (self.title_score, &[]);
+        let mut top_score = 0.0_f32;
         let mut rest = self.matches.as_slice();
         while let Some(first) = rest.first() {
             let section = section_at(self.page, first.offset);
@@ -140,15 +150,21 @@ impl<'a> Candidate<'a> {
             (matches, rest) = rest.split_at(rest.partition_point(|found| found.offset < end));
             let words = self.entry.section_words.get(section).copied().unwrap_or_default();
             let score = score_section(matches, words, query, statistics);
-            if score > best.0 {
-                best = (score, matches);
+            let heading = section.checked_sub(1).and_then(|number| self.page.headings.get(number));
+            let named =
+                heading.filter(|heading| heading.offset > 0).map(|heading| score_heading(self.page, heading, matches));
+            // The title is in the page's score already.
+            top_score = top_score.max(score + TITLE_WEIGHT * named.unwrap_or_default());
+            let fitness = score + named.unwrap_or(self.title_score);
+            if fitness > best.0 {
+                best = (fitness, matches);
             }
         }
         let grams = statistics.gram_weights.iter();
         let grams: f32 = grams
             .map(|&(gram, weight)| weight * statistics.in_page(self.entry.gram_count(gram), self.entry.words))
             .sum();
-        self.score += SECTION_WEIGHT * best.0 + GRAM_WEIGHT * grams;
+        self.score += SECTION_WEIGHT * top_score + GRAM_WEIGHT * grams;
         self.matches = best.1.to_vec();
     }
 
@@ -158,6 +174,16 @@ impl<'a> Candidate<'a> {
         let heading = section.checked_sub(1).and_then(|number| page.headings.get(number));
         Hit { scope, page, heading, snippet: snippet(page, section, &matches) }
     }
+}
+
+fn score_heading(page: &Page, heading: &Heading, matches: &[Match]) -> f32 {
+    let end = heading.offset + page.text.get(heading.offset..).and_then(|rest| rest.find('\n')).unwrap_or_default();
+    let inside = matches.split_at(matches.partition_point(|found| found.offset < end)).0;
+    if inside.is_empty() {
+        return 0.0;
+    }
+    let weights = BTreeMap::from_iter(inside.iter().map(|found| (found.term, found.weight)));
+    weights.values().sum::<f32>() * Statistics::in_title(chunks(&heading.title).count() as u32)
 }
 
 fn score_section(matches: &[Match], words: u32, query: &Query, statistics: &Statistics) -> f32 {

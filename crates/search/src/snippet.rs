@@ -2,6 +2,7 @@
 
 use scopewell_ingest::Page;
 
+use crate::analysis::ends_in_label;
 use crate::rank::Match;
 
 const SNIPPET_CHARS: usize = 320;
@@ -69,7 +70,11 @@ fn tidy(source: &str, is_mid_sentence: bool) -> String {
     let mut line = String::from(if is_mid_sentence { "…" } else { "" });
     let mut room = SNIPPET_CHARS;
     for word in source.split_whitespace() {
-        let word = match word.split_once("](").and_then(|(label, rest)| Some((label, rest.split_once(')')?.1))) {
+        let word = match word
+            .split_once("](")
+            .filter(|(label, _)| ends_in_label(label))
+            .and_then(|(label, rest)| Some((label, rest.split_once(')')?.1)))
+        {
             Some((label, after)) => format!("{label}]{after}"),
             None => word.to_owned(),
         };

@@ -19,6 +19,7 @@ const SHAPE: &str = r#"write one object on each line, such as {"query": "How do 
 #[derive(Deserialize)]
 struct Question {
     query: String,
+    #[serde(alias = "lang")]
     language: Option<Language>,
     relevant: Relevant,
     #[serde(skip)]
@@ -142,14 +143,15 @@ impl Examiner {
 }
 
 impl Question {
-    /// A path may be written as its file's, or as a URI.
+    /// A path may have its file's extension or an anchor, or be a URI.
     fn paths(&self) -> BTreeSet<String> {
         let written = match &self.relevant {
             Relevant::One(path) => std::slice::from_ref(path),
             Relevant::Several(paths) => paths,
         };
         let plain = |written: &String| {
-            let path = written.trim().trim_matches('/');
+            let written = written.split('#').next().unwrap_or_default();
+            let path = written.trim().trim_start_matches("./").trim_matches('/');
             let path = [".md", ".mdx", ".rst", ".html", ".txt"]
                 .into_iter()
                 .find_map(|end| path.strip_suffix(end))

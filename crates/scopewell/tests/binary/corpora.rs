@@ -50,7 +50,7 @@ fn five_hits_cost_under_1500_tokens_in_either_form_of_the_reply() {
             let structured = &reply.json["result"]["structuredContent"];
             let cost = |text: &str| tokenizer.encode_ordinary(text).len();
             (structured["results"].as_array().unwrap().len() == 5)
-                .then(|| cost(&structured.to_string()).max(cost(&reply.tool_text())))
+                .then(|| cost(&structured.to_string()).max(cost(reply.tool_text())))
         });
         let dearest = costs.max().unwrap();
         println!("{set}: at most {dearest} tokens");

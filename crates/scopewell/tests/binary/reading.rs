@@ -149,3 +149,18 @@ fn arguments_are_checked_and_unknown_ones_are_dropped_by_name() {
         assert_has(client.refusal("search_pages", arguments), &[named]);
     }
 }
+
+#[test]
+fn a_short_query_is_in_the_language_whose_pages_have_its_words() {
+    let (_installation, _server, client) = serving(&[
+        ("site/en/a.md", "# Security\n\nUse OAuth."),
+        ("site/de/a.md", "# Sicherheit\n\nNutze OAuth."),
+        ("site/zh/a.md", "# 安全\n\n使用认证。"),
+        ("site/ja/a.md", "# 安全\n\n認証を使う。"),
+    ]);
+    for (query, language) in
+        [("OAuth", "en"), ("Sicherheit", "de"), ("OAuth Sicherheit", "de"), ("认证", "zh"), ("認証", "ja")]
+    {
+        assert_eq!(client.search(query), [format!("docs://site/latest/{language}/a")], "{query}");
+    }
+}

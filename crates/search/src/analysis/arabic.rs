@@ -8,6 +8,7 @@ const CONJUNCTIONS: [char; 2] = ['و', 'ف'];
 const PREPOSITIONS: [char; 3] = ['ب', 'ك', 'ل'];
 /// The article, alone and after each preposition.
 const ARTICLES: [&str; 4] = ["ال", "بال", "كال", "لل"];
+const OWNERS: [&str; 6] = ["ك", "كم", "نا", "ه", "ها", "هم"];
 /// Pronouns, then plural and dual endings, then the feminine and adjectival ones, as spelt after [`fold`].
 const SUFFIXES: [&[&str]; 4] = [&["ها", "هم"], &["ات", "ون", "ين", "ان"], &["ه", "ا"], &["ي"]];
 
@@ -40,16 +41,23 @@ pub(super) fn fold(character: char) -> Option<char> {
 /// so both readings are kept.
 pub(super) fn stems(word: &str) -> Vec<&str> {
     let after_conjunction = word.strip_prefix(CONJUNCTIONS);
-    let readings: Vec<&str> = match without_article(word).or_else(|| without_article(after_conjunction?)) {
+    let mut readings: Vec<&str> = match without_article(word).or_else(|| without_article(after_conjunction?)) {
         // What remains may itself begin like the article: الألعاب must meet ألعاب.
-        Some(noun) => vec![without_article(noun).unwrap_or(noun)],
+        Some(noun) => {
+            // In للغة the article's ل and the noun's are written as one.
+            let merged = after_conjunction.unwrap_or(word).strip_prefix('ل').filter(|rest| rest.starts_with('ل'));
+            [without_article(noun).unwrap_or(noun)].into_iter().chain(merged).collect()
+        }
         None => {
             let after_preposition = after_conjunction.unwrap_or(word).strip_prefix(PREPOSITIONS);
             let shorter = [after_conjunction, after_preposition].into_iter().flatten();
-            [word].into_iter().chain(shorter.filter(|rest| letters(rest) >= MIN_STEM_LETTERS)).collect()
+            let bare = Vec::from_iter([word].into_iter().chain(shorter.filter(|rest| letters(rest) >= 2)));
+            bare.iter().copied().chain(bare.iter().copied().filter_map(without_owner)).collect()
         }
     };
-    readings.into_iter().map(without_suffixes).collect()
+    readings.iter_mut().for_each(|reading| *reading = without_suffixes(reading));
+    readings.dedup();
+    readings
 }
 
 /// Roughly a stem's root: what أثبت, تثبيت and مثبت share, and حقل with its plural حقول.
@@ -62,6 +70,13 @@ pub(super) fn skeleton(stem: &str) -> Option<String> {
 
 fn without_article(word: &str) -> Option<&str> {
     ARTICLES.iter().find_map(|article| word.strip_prefix(article)).filter(|rest| letters(rest) >= 2)
+}
+
+/// The noun in مشروعك, and in ذاكرتها, whose ة has become ت.
+fn without_owner(word: &str) -> Option<&str> {
+    let noun = OWNERS.iter().find_map(|owner| word.strip_suffix(owner))?;
+    Some(noun.strip_suffix('ت').filter(|_| !noun.ends_with("ات")).unwrap_or(noun))
+        .filter(|noun| letters(noun) >= MIN_STEM_LETTERS)
 }
 
 fn without_suffixes(word: &str) -> &str {

@@ -5,36 +5,51 @@ use super::arabic;
 const MAX_CHUNK_BYTES: usize = 160;
 /// What holds a name together. Markdown may escape each with a backslash.
 const JOINERS: [&str; 7] = ["_", "-", ".", "::", "\\_", "\\-", "\\."];
+const FLAG: &str = "--";
+const ENDINGS: [&str; 2] = ["++", "#"];
 
-/// Each word or joined name in Markdown text, with its offset. Link targets are left out.
+/// Each word, joined name or flag in Markdown text, with its offset. Link targets are left out.
 pub(crate) fn chunks(text: &str) -> impl Iterator<Item = (usize, &str)> {
     let mut rest = text;
     std::iter::from_fn(move || {
-        rest = after_gap(rest);
+        rest = after_gap(text, rest);
         let offset = text.len() - rest.len();
         let mut characters = rest.chars();
         let first = characters.next()?;
-        let (length, advance) = if is_unspaced(first) {
-            (
-                first.len_utf8() + characters.next().filter(|&next| is_unspaced(next)).map_or(0, char::len_utf8),
-                first.len_utf8(),
-            )
-        } else {
-            let length = name_length(rest);
-            (length, length)
-        };
-        let chunk = rest.split_at(length).0;
-        rest = rest.split_at(advance).1;
-        Some((offset, chunk))
+        if is_unspaced(first) {
+            let length =
+                first.len_utf8() + characters.next().filter(|&next| is_unspaced(next)).map_or(0, char::len_utf8);
+            let pair = rest.split_at(length).0;
+            rest = rest.split_at(first.len_utf8()).1;
+            return Some((offset, pair));
+        }
+        let is_apart = |before: &&str| !before.ends_with(|last| last == '-' || is_word_character(last));
+        let start = text.split_at(offset).0.strip_suffix(FLAG).filter(is_apart).map_or(offset, str::len);
+        rest = rest.split_at(name_length(rest)).1;
+        let after_ending = ENDINGS.into_iter().find_map(|ending| rest.strip_prefix(ending));
+        rest = after_ending.filter(|after| !after.starts_with(is_word_character)).unwrap_or(rest);
+        Some((start, text.get(start..text.len() - rest.len())?))
     })
 }
 
-fn after_gap(mut text: &str) -> &str {
+/// Whether a chunk's signs set it apart from its words, as in `--watch` and `C++`.
+pub(super) fn is_literal(chunk: &str) -> bool {
+    chunk.starts_with(FLAG) || ENDINGS.iter().any(|ending| chunk.ends_with(ending))
+}
+
+/// Whether a `](` after this text begins a link's target. In `handlers[name](event)` it does not.
+pub(crate) fn ends_in_label(before: &str) -> bool {
+    let mut backwards = before.bytes().rev().take(MAX_CHUNK_BYTES).skip_while(|&byte| byte != b'[').skip(1);
+    !backwards.next().is_some_and(|byte| byte.is_ascii_alphanumeric() || byte == b']')
+}
+
+fn after_gap<'a>(whole: &str, mut text: &'a str) -> &'a str {
     loop {
         text = text.trim_start_matches(|next| next != ']' && !is_word_character(next) && !is_unspaced(next));
         let Some(rest) = text.strip_prefix(']') else { return text };
         text = rest
             .strip_prefix('(')
+            .filter(|_| ends_in_label(whole.split_at(whole.len() - text.len()).0))
             .map_or(rest, |target| target.trim_start_matches(|next| !matches!(next, ')' | ' ' | '\n')));
     }
 }

@@ -111,7 +111,8 @@ impl<'a> Builder<'a> {
 
     fn analyse(&mut self, text: &'a str) -> usize {
         let analysed = self.analyser.analyse(text);
-        let mut found: Vec<(usize, Term)> = analysed.joined.map(|joined| (0, joined)).into_iter().collect();
+        let mut found: Vec<(usize, Term)> =
+            analysed.joined.into_iter().chain(analysed.literal).map(|whole| (0, whole)).chain(analysed.pairs).collect();
         for word in &analysed.words {
             found.extend(word.readings.iter().map(|&reading| (word.offset, reading)).chain(word.parts.iter().copied()));
         }

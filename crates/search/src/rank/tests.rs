@@ -65,6 +65,10 @@ fn arabic_spellings_and_prefixes_meet() {
             ("٢٠٢٤", "2024"),
             ("لPEFT", "peft"),
             ("الـAgents", "agent"),
+            ("للغة", "اللغة"),
+            ("لحل", "الحل"),
+            ("ذاكرتك", "ذاكرة"),
+            ("بياناتك", "البيانات"),
         ],
     );
 }
@@ -73,6 +77,7 @@ fn arabic_spellings_and_prefixes_meet() {
 fn words_are_stemmed_in_the_pages_language_and_found_inside_unspaced_text() {
     assert_each_finds_the_other("en", &[("Configuring", "configured"), ("APIs", "api"), ("DynamoDB", "dynamodb")]);
     assert_each_finds_the_other("de", &[("Häuser", "Haus")]);
+    assert_each_finds_the_other("tr", &[("İstanbul", "istanbul")]);
     assert_eq!(found("zh", &["使用依赖注入系统", "请求和响应"], "依赖"), ["使用依赖注入系统"]);
     assert_eq!(found("ja", &["これは表です", "リクエスト"], "表"), ["これは表です"]);
 }
@@ -87,13 +92,26 @@ fn a_name_finds_its_own_page_before_pages_that_share_its_words() {
         "The max is the max rpm of all, rpm by rpm.",
         "Set max\\_rpm to limit it.",
         "Use toHaveBeenCalledWith here.",
+        "It is called when called, and called again.",
+        "# Cache\n\nThere is no cache. No cache at all.",
+        "Pass `--no-cache` to build it all from the start again.",
+        "In C#, write it so.",
+        "Write it so if the language is C++.",
     ];
-    for (query, best) in
-        [("DEC-0054", 1), ("foo::bar()", 3), ("max_rpm", 5), ("maxRpm", 5), ("toHaveBeenCalledWith", 6)]
-    {
+    for (query, best) in [
+        ("DEC-0054", 1),
+        ("foo::bar()", 3),
+        ("max_rpm", 5),
+        ("maxRpm", 5),
+        ("toHaveBeenCalledWith", 6),
+        ("been called with", 6),
+        ("to have been called with", 6),
+        ("--no-cache", 9),
+        ("c#", 10),
+        ("C++", 11),
+    ] {
         assert_eq!(found("en", &texts, query)[0], texts[best], "{query}");
     }
-    assert!(found("en", &texts, "been called with").contains(&texts[6].to_owned()));
 }
 
 #[test]
@@ -174,4 +192,18 @@ fn a_huge_changelog_does_not_outrank_the_page_on_the_subject() {
     let guide = "# Webhooks\n\nSigning a webhook proves who sent it. Check the signing secret of each webhook.\n";
     let others = ["About proxies and their settings.", "Install it.", "Sign in."];
     assert_eq!(found("en", &[&[&changelog, guide], &others[..]].concat(), "webhook signing secret")[0], guide);
+}
+
+#[test]
+fn a_call_through_an_index_is_not_a_link() {
+    let text = "Run `table[key](wombat)` or [read on](koala).";
+    assert_eq!(search(&open("en", &[text], 1), "wombat", 1)[0].snippet, "Run `table[key](wombat)` or [read on].");
+    assert!(found("en", &[text], "koala").is_empty());
+}
+
+#[test]
+fn a_section_named_for_the_query_beats_a_short_one_that_mentions_it() {
+    let filler = "More words of explanation follow here. ".repeat(8);
+    let text = format!("Welcome.\n\n## Proxies\n\nSet one in the file. {filler}\n\n## More\n\nSee proxies.");
+    assert_eq!(search(&open("en", &[&text], 1), "proxies", 1)[0].heading.unwrap().anchor, "proxies");
 }

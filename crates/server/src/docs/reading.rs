@@ -4,7 +4,7 @@ use std::fmt::Display;
 
 use scopewell_ingest::Page;
 use scopewell_scope::{Access, Grant, LanguageGuess, Library, Miss, PageUri, Scope, Selection, Selector, Tool};
-use scopewell_search::{OpenScope, ShardCache};
+use scopewell_search::{OpenScope, ShardCache, unknown_words};
 use scopewell_store::{Event, Outcome, Session, Store};
 use tokio::task::block_in_place;
 
@@ -41,6 +41,23 @@ impl<'a> Reading<'a> {
             block_in_place(|| self.shards.open(*cold, |ticket| self.store.load_shard(ticket)))
                 .map_err(Failure::internal)
         })
+    }
+
+    /// Opens a selection in the language whose pages have most of the query's words.
+    pub(super) fn open_for(&self, query: &str, selection: Selection) -> Result<OpenScope, Failure> {
+        let mut best = self.open(selection.scope)?;
+        let mut fewest = if selection.alternatives.is_empty() { 0 } else { unknown_words(&best, query) };
+        for scope in selection.alternatives {
+            if fewest == 0 {
+                break;
+            }
+            let other = self.open(scope)?;
+            let unknown = unknown_words(&other, query);
+            if unknown < fewest {
+                (best, fewest) = (other, unknown);
+            }
+        }
+        Ok(best)
     }
 
     /// Opens the reader's page at `uri`. Every miss fails in the same way, except in the log.

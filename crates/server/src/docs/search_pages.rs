@@ -32,7 +32,7 @@ pub(super) fn answer(
     }
 
     let scopes: Vec<_> =
-        selections.into_iter().map(|selection| reading.open(selection.scope)).collect::<Result<_, _>>()?;
+        selections.into_iter().map(|selection| reading.open_for(query, selection)).collect::<Result<_, _>>()?;
     let mut budget = Budget::of(REPLY_BUDGET);
     let mut results = Vec::new();
     for Hit { scope, page, heading, snippet } in

@@ -22,7 +22,7 @@ pub(super) fn sections(
     let selections =
         reading.select(access, &selector, Some(&|offered: &[&Language]| guess_language(question, offered)))?;
     let scopes: Vec<_> =
-        selections.into_iter().map(|selection| reading.open(selection.scope)).collect::<Result<_, _>>()?;
+        selections.into_iter().map(|selection| reading.open_for(question, selection)).collect::<Result<_, _>>()?;
     let sections = search(&scopes, question, PAGES).into_iter().map(|Hit { scope, page, heading, .. }| {
         let uri = scope.uri(&page.path);
         let section = heading.and_then(|heading| page.text.get(page.section(&heading.anchor)?));
