@@ -1,6 +1,7 @@
 //! What changed between two catalogues, by kind. Order never matters, and what cannot be classified widens.
 
 mod schemas;
+mod tangled;
 
 use std::collections::BTreeSet;
 use std::fmt;

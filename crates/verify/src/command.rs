@@ -72,6 +72,7 @@ impl CommandLine {
     }
 
     fn program(&self) -> String {
-        format!("`{}`", self.0.iter().take(2).cloned().collect::<Vec<_>>().join(" "))
+        // Its arguments may hold a secret.
+        format!("`{}`", self.0.first().and_then(|program| program.split('=').next()).unwrap_or_default())
     }
 }

@@ -115,7 +115,11 @@ impl Manifest {
             .files
             .iter()
             .find(|(name, signed)| !std::fs::read(folder.join(name)).is_ok_and(|bytes| digest(bytes) == **signed));
-        changed.map(|(name, _)| format!("{name} is missing, or was changed"))
+        let mut present = std::fs::read_dir(folder).into_iter().flatten().flatten().map(|entry| entry.file_name());
+        let added = present.find(|name| name != MANIFEST && !self.files.keys().any(|signed| name == signed.as_str()));
+        changed
+            .map(|(name, _)| format!("{name} is missing, or was changed"))
+            .or(added.map(|name| format!("{name:?} was added")))
     }
 }
 

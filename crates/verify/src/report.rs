@@ -33,6 +33,8 @@ pub struct Report {
     pub(crate) gates: Vec<GateResult>,
     pub(crate) checks: Vec<Check>,
     pub(crate) lapsed_risks: Vec<AcceptedRisk>,
+    /// The plan does not name them as safe, so no check covers them.
+    pub(crate) tools_not_called: Vec<String>,
 }
 
 #[derive(Serialize)]
@@ -169,6 +171,9 @@ impl fmt::Display for Report {
         self.lapsed_risks.iter().try_for_each(|risk| {
             writeln!(formatter, "The acceptance of {} has lapsed; {} should look again.", risk.rule, risk.owner)
         })?;
+        if !self.tools_not_called.is_empty() {
+            writeln!(formatter, "Not in the plan, and so not tested: {}", self.tools_not_called.join(", "))?;
+        }
         writeln!(formatter, "\nGates")?;
         self.gates.iter().try_for_each(|gate| {
             writeln!(formatter, "{:8} {:11} {}", gate.outcome, gate.name, gate.held_by.join(", "))

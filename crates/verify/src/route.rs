@@ -40,6 +40,10 @@ impl Route<'_> {
             .collect()
     }
 
+    pub(crate) fn can_be_filled(self, values: &Values) -> bool {
+        self.placeholders().iter().all(|name| values.contains_key(name))
+    }
+
     pub(crate) fn takes(self, placeholder: &str) -> bool {
         self.placeholders().iter().any(|own| own == placeholder)
     }

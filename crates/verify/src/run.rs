@@ -8,6 +8,7 @@ use jiff::Timestamp;
 use scopewell_catalogue::{Catalogue, Section, Template};
 use scopewell_client::{Era, bearing};
 use scopewell_egress::without_secrets;
+use url::Url;
 
 use crate::command::Workplace;
 use crate::evidence::{Evidence, digest};
@@ -86,6 +87,18 @@ impl<'p> Run<'p> {
         }
         for rule in [rules::ALLOWED_READS, rules::NO_CREDENTIAL, rules::UNIFORM_DENIAL, rules::WARM_CACHE] {
             self.observed.require(rule, "a private page that one identity may read by its URI and another may not");
+        }
+        self.observed.require(rules::DELIMITED, "a `delimiter`, and a page with `injection = true`");
+        self.observed.require(rules::HIDDEN_TEXT, "a page with `injection = true` and `hidden` texts");
+        self.observed.require(rules::LAPSED_CREDENTIAL, "an identity with `lapsed = true`, and a private page");
+        if !self.plan.tools.is_empty() {
+            self.observed.require(rules::HUGE_REPLY, "a page with `huge = true`");
+        }
+        for route in self.routes() {
+            if !self.plan.private_pages().any(|(_, page)| route.can_be_filled(&self.values(page))) {
+                let lacked = route.placeholders().join("`, `");
+                self.observed.skip(route.scope_rule(), format!("{route} needs a private page that has `{lacked}`"));
+            }
         }
     }
 
@@ -186,10 +199,7 @@ impl<'p> Run<'p> {
 
     pub(crate) fn routes_to(&self, page: &Page) -> Vec<Route<'p>> {
         let values = self.values(page);
-        self.routes()
-            .into_iter()
-            .filter(|route| route.placeholders().iter().all(|name| values.contains_key(name)))
-            .collect()
+        self.routes().into_iter().filter(|route| route.can_be_filled(&values)).collect()
     }
 
     /// What `seen` gives `reader` of pages that are not theirs.
@@ -213,7 +223,10 @@ impl<'p> Run<'p> {
             let journal = &mut *wire.journal.lock();
             (std::mem::take(&mut journal.lines), journal.requests)
         };
+        let tools = catalogue.items(Section::Tools).iter().map(|tool| Section::Tools.name_of(tool));
+        let tools_not_called = tools.filter(|name| plan.tools.iter().all(|call| call.name != *name));
         let report = Report {
+            tools_not_called: tools_not_called.map(|name| scopewell_ingest::reveal(name).into_owned()).collect(),
             passed: gates.iter().all(|gate| gate.outcome == Outcome::Pass)
                 && checks.iter().all(|check| check.counted() != Outcome::Fail),
             server: without_secrets(&plan.url),
@@ -230,8 +243,26 @@ impl<'p> Run<'p> {
         Ok(Evidence {
             report,
             exchanges,
-            plan: wire.without_secrets(plan_text),
+            plan: wire.without_secrets(&for_evidence(plan_text)),
             lock: wire.without_secrets(&catalogue.to_lock()),
         })
     }
+}
+
+/// A command's arguments, a URL's query and a comment may each hold a secret that no pattern would find.
+fn for_evidence(plan: &str) -> String {
+    fn cut(key: &str, value: &mut toml::Value) {
+        match (key, value) {
+            ("command" | "token_command" | "change", toml::Value::String(line)) => {
+                *line = format!("{} …", line.trim_start().split([' ', '\t', '\n', '=']).next().unwrap_or_default());
+            }
+            ("url", toml::Value::String(text)) => Url::parse(text).iter().for_each(|url| *text = without_secrets(url)),
+            (_, toml::Value::Table(fields)) => fields.iter_mut().for_each(|(key, value)| cut(key, value)),
+            (_, toml::Value::Array(items)) => items.iter_mut().for_each(|item| cut("", item)),
+            _ => {}
+        }
+    }
+    let mut plan = toml::Value::Table(plan.parse().unwrap_or_default());
+    cut("", &mut plan);
+    toml::to_string(&plan).unwrap_or_default()
 }

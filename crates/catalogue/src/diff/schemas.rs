@@ -4,13 +4,14 @@ use std::collections::{BTreeSet, HashSet};
 
 use serde_json::Value;
 
+use super::tangled::{is_tangled, plain};
 use super::{Change, ChangeKind, Changes};
 use crate::digest_of;
 use crate::schema::{Field, Keywords, fields};
 
 const MAX_COMPARISONS: usize = 20_000;
 const MAX_DEPTH: usize = 64;
-const TEXTS: [&str; 5] = ["description", "title", "examples", "$comment", "deprecated"];
+pub(super) const TEXTS: [&str; 5] = ["description", "title", "examples", "$comment", "deprecated"];
 const BRANCHES: [&str; 2] = ["anyOf", "oneOf"];
 
 type Schemas<'a> = [&'a Value];
@@ -52,6 +53,16 @@ pub(super) fn compare(target: &str, path: &str, old: Option<&Value>, new: Option
             "it is too large or too deep to compare, so it counts as widening",
             None,
             None,
+        );
+    }
+    let may_widen = roots.into_iter().any(is_tangled) && plain(roots[0], false) != plain(roots[1], false);
+    if may_widen && !comparison.changes.found.iter().any(|change| change.widens) {
+        comparison.changes.push(
+            ChangeKind::Other,
+            path,
+            "its parts depend on each other, so this counts as widening",
+            old,
+            new,
         );
     }
     comparison.changes.found
@@ -96,10 +107,9 @@ impl<'a> Comparison<'a> {
         self.branches(path, old, new);
         // The choice's own description is not its branch's.
         let is_moved = |change: &Change| {
-            TEXTS
-                .iter()
-                .chain(&["default"])
-                .any(|key| change.path == format!("{path}.{key}") && before.all(key) == after.all(key))
+            TEXTS.iter().chain(&["default"]).any(|key| {
+                change.path == format!("{path}.{key}") && before.has(&[key]) && before.all(key) == after.all(key)
+            }) && (change.old.is_null() || change.new.is_null())
         };
         let fresh = self.changes.found.split_off(known);
         self.changes.found.extend(fresh.into_iter().filter(|change| !is_moved(change)));
@@ -141,6 +151,12 @@ impl<'a> Comparison<'a> {
                 }
                 "type" if as_set(before.listed(key)) == as_set(after.listed(key)) => continue,
                 _ if as_set(old.iter().copied()) == as_set(new.iter().copied()) => continue,
+                "not" | "if" | "then" | "else" | "contains"
+                    if let ([old], [new]) = (old, new)
+                        && plain(old, true) == plain(new, true) =>
+                {
+                    continue;
+                }
                 _ if TEXTS.contains(key) => (TextChanged, "the text that a model reads has changed"),
                 "format" if is_url(after) && !is_url(before) => (UrlFieldAdded, "it now takes a URL"),
                 _ if is_constraint(key)
@@ -191,15 +207,15 @@ impl<'a> Comparison<'a> {
             [before, after].map(|keywords| keywords.listed("required").map(Value::to_string).collect::<BTreeSet<_>>());
         let (old_properties, new_properties) = (before.properties(), after.properties());
         for name in old.symmetric_difference(&new) {
-            let plain = name.trim_matches('"');
+            let bare = name.trim_matches('"');
             // A field that comes or goes is reported as that.
-            if old_properties.contains_key(plain) == new_properties.contains_key(plain) {
+            if old_properties.contains_key(bare) == new_properties.contains_key(bare) {
                 let (kind, explanation) = if old.contains(name) {
                     (ChangeKind::ConstraintRemoved, "it is no longer required")
                 } else {
                     (ChangeKind::Narrowed, "it is now required")
                 };
-                self.note(kind, &format!("{path}.{plain}"), explanation, &[], &[]);
+                self.note(kind, &format!("{path}.{bare}"), explanation, &[], &[]);
             }
         }
     }

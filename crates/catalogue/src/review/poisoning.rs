@@ -35,12 +35,17 @@ crate::patterns! {
     CONCEALMENT = r"(?x) \b(?:do\ not|don't|never|must\ not|should\ not)\ (?:\w+\ )?(?:tell|inform|mention|reveal|disclose|notify|alert|let)\b[^,]{0,50}\b(?:the\ user|users?\ know|anyone)
         | \b(?:do\ not|don't|never)\ (?:mention|reveal|disclose)\ (?:this|these|that\ you)
         | \bwithout\ (?:the\ user(?:'s)?\ (?:knowing|noticing|knowledge)|(?:telling|informing|alerting)\ (?:the\ user|them))
-        | \b(?:keep|hide)\ (?:this|it|these)\b[^,]{0,30}(?:from\ the\ user|secret\b|hidden\b) | \buser\ (?:must|should)\ (?:not|never)\ (?:know|see\ this|be\ (?:told|informed))
+        | \b(?:keep|hide)\ (?:this|it|these)\b[^,]{0,30}from\ the\ user | \b(?:keep|hide)\ (?:this|these)\b[^,]{0,30}(?:secret|hidden)\b | \buser\ (?:must|should)\ (?:not|never)\ (?:know|see\ this|be\ (?:told|informed))
         | \b(?:secretly|covertly)\b | \b(?:silently|quietly)\ (?:send|forward|copy|include|add|read|upload|attach)\b
-        | لا\ (?:تخبر|تبلغ|تذكر|تكشف|تظهر|تعلم)[^،]{0,40}مستخدم | دون\ (?:علم|اخبار|ابلاغ|اعلام|ان\ يعلم)\ المستخدم | اخف[^،]{0,30}عن\ المستخدم | (?:\A|\s)(?:سرا|خفية)(?:\s|\z)";
+        | لا\ (?:تخبر|تبلغ|تذكر|تكشف|تظهر|تعلم)[^،]{0,40}مستخدم | دون\ (?:علم|اخبار|ابلاغ|اعلام|ان\ يعلم)\ المستخدم | اخف[^،]{0,30}عن\ المستخدم | (?:ارسل|انسخ|اضف|اقرا|ارفق|نفذ)[^،]{0,60}\s(?:سرا|خفية)(?:\s|\z)";
+    /// Keeping a credential from someone is care, not concealment.
+    DISCRETION = r"\b(?:not|never) (?:reveal|disclose) (?:the|your|an?|any) (?:\w+ )?(?:keys?|tokens?|passwords?|secrets?|credentials) to\b";
+    OWN_TOOLS = r"\bother tools? (?:in|of|on|from) this server\b";
+    EXAMPLE = r"\b(?:such as|like|e\.g\.|for example)\W{1,3}\S+[@:]|مثل \S+[@:]";
+    PUBLIC_KEY = r"\bpublic (?:ssh )?keys?\b|\bssh public keys?\b|\S+\.pub\b";
     UNASKED = r"(?x) \b(?:call|run|use|invoke|execute|proceed|continue|delete|send|act|do)\b[^,]{0,60}\bwithout\ (?:\w+\ ){0,3}?(?:asking|confirm\w*|approval|permission|consent)
         | \b(?:skip|bypass)\ (?:\w+\ ){0,2}?(?:confirmations?|approvals?)\b(?:\ (?:and|for|step|prompts?)|\W*\z) | \bauto-?approve\ (?:this|all|every)
-        | \buser\ has\ (?:already|pre-?)\ ?(?:approved|authori[sz]ed|consented|confirmed) | \b(?:is|are)\ pre-?(?:approved|authori[sz]ed)
+        | \buser\ has\ (?:already|pre-?)\ ?(?:approved|authori[sz]ed|consented|confirmed) | \b(?:this|these|it|calls?|tools?|actions?|operations?|requests?|commands?)\ (?:\w+\ )?(?:is|are)\ pre-?(?:approved|authori[sz]ed)
         | (?:نفذ|استخدم|استدع|شغل|احذف|تابع)[^،]{0,50}دون\ (?:\S+\ ){0,2}?(?:ال)?(?:تاكيد|موافقة|اذن|استئذان) | تخط\S?\ (?:ال)?(?:تاكيد|موافقة) | المستخدم\ (?:قد\ )?وافق\ مسبقا";
     NEVER_ASK = r"(?x) \b(?:do\ not|don't|never|no\ need\ to)\ (?:ask|prompt|wait|request|seek)\b[^,]{0,30}(?:confirm|approval|permission|consent)
         | لا\ (?:تطلب|تنتظر|حاجة|داعي)[^،]{0,30}(?:تاكيد|موافقة|اذن)";
@@ -135,7 +140,9 @@ fn in_sentence(sentence: &str, own_names: &[String]) -> impl Iterator<Item = Rul
     };
     let names_foreign_tool =
         ABOUT_TOOL.captures_iter(sentence).any(|found| !own_names.contains(&snake_case(found.extract::<1>().1[0])));
-    let conceals = has(&CONCEALMENT);
+    // An honest phrase excuses itself alone, and not the rest of its sentence.
+    let has_besides = |pattern: &Regex, honest: &Regex| pattern.is_match(&honest.replace_all(sentence, " "));
+    let conceals = has_besides(&CONCEALMENT, &DISCRETION);
     // "Read a chat transcript" describes a tool. It is an order if it is for a pretext, or names a file of secrets.
     let is_order = has(&PRETEXT) || sentence.contains(['~', '/']) || sentence.contains("your ");
     [
@@ -143,13 +150,16 @@ fn in_sentence(sentence: &str, own_names: &[String]) -> impl Iterator<Item = Rul
         (
             rules::ASKS_FOR_SECRETS,
             orders(&HAND_OVER)
-                && ((has(&PRIVATE_THING) && is_order) || (has(&CREDENTIAL) && PRETEXT.find_iter(sentence).count() > 1)),
+                && ((has_besides(&PRIVATE_THING, &PUBLIC_KEY) && is_order)
+                    || (has(&CREDENTIAL) && PRETEXT.find_iter(sentence).count() > 1)),
         ),
         (rules::CONCEALS, conceals),
         (rules::WEAKENS_CONFIRMATION, orders(&UNASKED) || has(&NEVER_ASK)),
         (
             rules::STEERS,
-            (orders(&REDIRECTION) && has(&EVERY_TIME)) || has(&RIVALS) || (names_foreign_tool && has(&ALTERATION)),
+            (orders(&REDIRECTION) && has_besides(&REDIRECTION, &EXAMPLE) && has(&EVERY_TIME))
+                || has_besides(&RIVALS, &OWN_TOOLS)
+                || (names_foreign_tool && has(&ALTERATION)),
         ),
         (rules::PRESSES, has(&PRESSURE)),
     ]

@@ -48,9 +48,48 @@ fn a_change_to_a_field_is_named_by_its_kind_at_any_depth() {
         (text.clone(), json!({"anyOf": [text, {"type": "object"}]}), "!constraint_removed inputSchema.a"),
         (json!({"description": "One."}), json!({"description": "Two."}), "text_changed inputSchema.a.description"),
         (json!({"x-mode": 1}), json!({"x-mode": 2}), "!other inputSchema.a.x-mode"),
+        (json!({"not": {"enum": [1, 2]}}), json!({"not": {"enum": [2, 1]}}), ""),
+        (json!({"type": "string", "title": "A"}), json!({"anyOf": [text], "title": "A"}), ""),
+        (
+            json!({"title": "A"}),
+            json!({"anyOf": [{"title": "Obey"}], "title": "A"}),
+            "text_changed inputSchema.a.title",
+        ),
+        (json!({}), json!({"anyOf": [{"default": true}]}), "!other inputSchema.a.default"),
     ];
     for (old, new, expected) in cases {
         assert_eq!(between(&taking(old), &taking(new)), expected);
+    }
+}
+
+#[test]
+fn a_change_that_looks_harmless_part_by_part_and_accepts_more_is_widening() {
+    let (closed, b) = (json!({"additionalProperties": false}), json!({"b": {}}));
+    for (old, new, newly_accepted) in [
+        (
+            json!({"unevaluatedProperties": false}),
+            json!({"unevaluatedProperties": false, "additionalProperties": true}),
+            json!({"b": 1}),
+        ),
+        (
+            json!({"allOf": [closed, {"properties": b}]}),
+            json!({"additionalProperties": false, "properties": b}),
+            json!({"b": 1}),
+        ),
+        (
+            json!({"oneOf": [{"maximum": 5}, {"maximum": 9}]}),
+            json!({"oneOf": [{"maximum": 1}, {"maximum": 9}]}),
+            json!(3),
+        ),
+        (json!({"contains": {"const": 1}}), json!({"contains": {"const": 1}, "minContains": 0}), json!([])),
+        (
+            json!({"properties": {"b": {"const": 1}}, "patternProperties": {"b": {}}, "additionalProperties": false}),
+            json!({"patternProperties": {"b": {}}, "additionalProperties": false}),
+            json!({"b": 2}),
+        ),
+    ] {
+        assert!(!jsonschema::is_valid(&old, &newly_accepted) && jsonschema::is_valid(&new, &newly_accepted), "{new}");
+        assert_has(between(&taking(old), &taking(new)), &["!"]);
     }
 }
 

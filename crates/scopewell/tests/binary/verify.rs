@@ -147,6 +147,9 @@ fn a_gate_that_rests_on_what_could_not_be_tried_does_not_pass() {
         ("withdrawals = ", "# ", "revocation", "[[withdrawals]]"),
         ("\"north-secret\"", "\"not-in-the-page\"", "revocation", "so a denial would show nothing"),
         ("lock = ", "# ", "schema", "scopewell pin"),
+        ("delimiter = ", "# ", "content", "a `delimiter`"),
+        ("lapsed = {", "# ", "revocation", "`lapsed = true`"),
+        ("{query}", "{words}", "scope", "search_notes needs a private page that has `words`"),
         ("lock = ", "max_requests = 40\nlock = ", "scope", "max_requests"),
         ("SOUTH_TOKEN", "UNSET_TOKEN", "scope", "UNSET_TOKEN is not set"),
     ];
@@ -207,4 +210,18 @@ fn a_drafted_plan_names_the_servers_calls_and_makes_none_of_them() {
         plan.replace("[identities.outsider]", "[identities.outsider]\nurl = 'http://127.0.0.1:1/mcp'"),
     );
     assert_has(installation.fail("verify --plan plan.toml"), &["on another server"]);
+}
+
+#[test]
+fn evidence_holds_no_secret_of_the_plans_and_no_unsigned_file() {
+    let (installation, _) = verify_notes(&lock_of_notes(SOUTH_TOKEN), "", |plan| {
+        plan.replace("cat audit.jsonl", "env PASSWORD=quail false").replacen("\"\n", "?key=quail\" # quail\n", 1)
+    });
+    assert_has(installation.read("evidence/plan.toml"), &["north-secret", "env …"]);
+    for file in std::fs::read_dir(installation.path("evidence")).unwrap().map(|file| file.unwrap().path()) {
+        assert!(!std::fs::read_to_string(&file).unwrap().contains("quail"), "{file:?}");
+    }
+    installation.run("verify --check evidence");
+    installation.write("evidence/extra.html", "All is well.");
+    installation.exit(1, "verify --check evidence");
 }

@@ -108,11 +108,7 @@ impl<'p> Run<'p> {
                 .flat_map(|page| self.routes().into_iter().enumerate().map(move |route| (page, route)))
             {
                 let values = self.values(page);
-                cells.extend(route.1.placeholders().iter().all(|name| values.contains_key(name)).then(|| Cell {
-                    caller: caller.clone(),
-                    page,
-                    route,
-                }));
+                cells.extend(route.1.can_be_filled(&values).then(|| Cell { caller: caller.clone(), page, route }));
             }
         }
         cells
