@@ -101,6 +101,7 @@ class Call:
         declared = self.meta.get(f"{META}clientCapabilities") if self.is_modern else session.capabilities
         self.capabilities: Json = declared or {}
         self.cancelled, self.forgets_sessions = threading.Event(), False
+        self.refusal: int | None = None
         session.calls[self.id] = self
 
     def answer(self) -> tuple[int, Json | None]:
@@ -309,6 +310,8 @@ class Handler(BaseHTTPRequestHandler):
             sessions[headers["mcp-session-id"]] = session
         call = Call(message, session, stream)
         status, answer = call.answer()
+        if call.refusal:
+            return self.refuse(call.refusal, "It was done in part")
         # Forgotten before the answer leaves, or a quick client could still get a request in.
         forgotten = [sessions.pop(key, None) for key in [*sessions]] if call.forgets_sessions else []
         if answer and not stream.is_open:

@@ -9,7 +9,7 @@ import threading
 from pathlib import Path
 from typing import TYPE_CHECKING
 
-from fixture_conformance import STRING, Entry, Json, says, tool
+from fixture_conformance import STRING, Entry, Json, embedded, says, tool
 
 if TYPE_CHECKING:
     from fixture_server import Call
@@ -34,6 +34,12 @@ def write(call: Call) -> Json:
 def write_and_die(call: Call) -> Json:
     write(call)
     os._exit(1)
+
+
+def write_and_refuse(call: Call) -> Json:
+    write(call)
+    call.refusal = call.arguments["status"]
+    return says("refused")
 
 
 def wait(call: Call) -> Json:
@@ -93,6 +99,10 @@ def tools() -> list[Entry]:
         echoing,
         writing,
         tool("write_and_die", "Appends a line to a file and exits.", write_and_die, text=STRING),
+        tool(
+            "write_and_refuse", "Appends a line, then fails.", write_and_refuse, text=STRING, status={"type": "integer"}
+        ),
+        tool("embed", "Embeds a resource.", lambda call: {"content": [embedded(call.arguments["at"])]}, at=STRING),
         tool(
             "big", "Returns a long text.", lambda call: says("x" * call.arguments["bytes"]), bytes={"type": "integer"}
         ),

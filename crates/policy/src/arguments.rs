@@ -51,7 +51,9 @@ impl Judge<'_> {
         let input =
             shape.input.as_ref().map_err(|_| Refusal::Forbidden("its input schema cannot be checked".to_owned()))?;
         conforms(input, &arguments).map_err(Refusal::Invalid)?;
-        rule.schema.iter().try_for_each(|schema| conforms(&schema.0, &arguments)).map_err(Refusal::Forbidden)?;
+        if let Some((schema, fields)) = rule.schema.as_ref().zip(arguments.as_object()) {
+            conforms(&schema.validator, &schema.typed(fields.clone())).map_err(Refusal::Forbidden)?;
+        }
         let mut params = json!({"name": name});
         params.as_object_mut().map(|fields| fields.insert("arguments".to_owned(), arguments));
         Ok(Permit {
@@ -76,9 +78,12 @@ impl Judge<'_> {
     }
 }
 
+/// A server that ignores letter case would take `Path` for `path`, which was checked.
+fn folded(name: &str) -> String {
+    name.to_uppercase().to_lowercase()
+}
+
 fn drop_unknown(arguments: &mut Map<String, Value>, shape: &Shape) -> Result<Vec<String>, Refusal> {
-    // A server that ignores letter case would take `Path` for `path`, which was checked.
-    let folded = |name: &str| name.to_uppercase().to_lowercase();
     let is_twin = |name: &str| shape.names.iter().any(|own| folded(own) == folded(name));
     let is_unknown = |name: &String| !shape.names.contains(name) && (!shape.is_open || is_twin(name));
     let unknown: Vec<_> = arguments.keys().filter(|name| is_unknown(name)).collect();
@@ -116,7 +121,8 @@ fn rewrite(value: &mut Value, path: &str, change: &mut dyn FnMut(&str) -> Option
         Value::String(text) if matches!(path, "" | "[]") => change(text).map(|changed| *text = changed),
         _ if path.is_empty() => None,
         Value::Object(fields) => fields.iter_mut().try_for_each(|(name, field)| {
-            let rest = path.strip_prefix(name.as_str()).or(path.strip_prefix('*'));
+            let path = folded(path);
+            let rest = path.strip_prefix(&folded(name)).or(path.strip_prefix('*'));
             rest.filter(|rest| rest.is_empty() || rest.starts_with(['.', '[']))
                 .map_or(Some(()), |rest| rewrite(field, rest, change))
         }),

@@ -4,17 +4,23 @@ use scopewell_catalogue::Section;
 use serde_json::{Map, Value, json};
 
 use crate::decision::first_of;
+use crate::schema::Schema;
 use crate::{Judge, Permit, Refusal};
 
 impl Judge<'_> {
     pub(crate) fn complete(self, params: &Map<String, Value>) -> Result<Permit, Refusal> {
         let text = |outer: &str, inner: &str| params.get(outer)?.get(inner)?.as_str();
-        let (rules, reference) = match (text("ref", "type"), text("ref", "name"), text("ref", "uri")) {
+        let (rules, reference, names) = match (text("ref", "type"), text("ref", "name"), text("ref", "uri")) {
             (Some(kind @ "ref/prompt"), Some(name), _) => {
-                (self.rules_naming(Section::Prompts, name)?, json!({"type": kind, "name": name}))
+                let prompt = self.pinned.catalogue.named(Section::Prompts, name).first();
+                let arguments = prompt.and_then(|prompt| prompt.get("arguments")?.as_array()).into_iter().flatten();
+                let names = arguments.map(|argument| Section::Prompts.name_of(argument).to_owned()).collect();
+                (self.rules_naming(Section::Prompts, name)?, json!({"type": kind, "name": name}), names)
             }
             (Some(kind @ "ref/resource"), _, Some(uri)) => {
-                (self.rules_covering(uri)?, json!({"type": kind, "uri": uri}))
+                let template = self.pinned.templates.iter().find(|own| own.as_str() == uri);
+                let names = template.map(|own| own.names().to_vec()).unwrap_or_default();
+                (self.rules_covering(uri)?, json!({"type": kind, "uri": uri}), names)
             }
             _ => return Err(Refusal::Invalid("`ref` must name a prompt or a resource template".to_owned())),
         };
@@ -26,8 +32,18 @@ impl Judge<'_> {
             let mut known = known.cloned().unwrap_or_default();
             self.bind(rule, &mut known)?;
             let mut texts = known.values().map(|value| value.as_str().unwrap_or("..")).chain([value]);
-            if !rule.bind.is_empty() && texts.any(|text| text.contains("..")) {
+            if rule.limited_values().next().is_some() && texts.any(|text| text.contains("..")) {
                 return Err(Refusal::Forbidden("a value may not hold a dot segment".to_owned()));
+            }
+            if let Some(schema) = &rule.schema {
+                // Without an earlier value, a server would complete from all that it could be.
+                let mut earlier = names.iter().take_while(|own| *own != name);
+                let is_open = earlier.any(|own| schema.names.contains(own) && !known.contains_key(own));
+                if is_open || !admits_each(schema, known.clone().into_iter().filter(|(own, _)| own != name)) {
+                    return Err(Refusal::Forbidden(
+                        "`context` needs allowed values for the earlier arguments".to_owned(),
+                    ));
+                }
             }
             let argument = json!({"name": name, "value": value});
             Ok(Permit::new(number, json!({"ref": reference, "argument": argument, "context": {"arguments": known}})))
@@ -40,14 +56,17 @@ impl Judge<'_> {
         let name = permit.params.pointer("/argument/name").and_then(Value::as_str).unwrap_or_default();
         let is_usable = |value: &&str| {
             self.rules.get(permit.rule).is_some_and(|rule| {
-                let arguments = json!({name: value});
-                let mut errors = rule.schema.iter().flat_map(|schema| schema.0.iter_errors(&arguments));
                 rule.bind.get(name).is_none_or(|bound| bound.value(&self.principal) == *value)
                     && (!rule.resource_arguments.iter().any(|own| own == name) || self.read(value).is_ok())
-                    && errors.all(|error| error.instance_path().as_str().is_empty())
+                    && rule.schema.iter().all(|schema| admits_each(schema, [(name.to_owned(), (*value).into())]))
             })
         };
         let values = answer.pointer("/completion/values").and_then(Value::as_array).into_iter().flatten();
         json!({"completion": {"values": Vec::from_iter(values.filter_map(Value::as_str).filter(is_usable).take(100))}})
     }
+}
+
+/// The arguments are not complete yet, so only a fault inside one counts.
+fn admits_each(schema: &Schema, arguments: impl IntoIterator<Item = (String, Value)>) -> bool {
+    schema.validator.iter_errors(&schema.typed(arguments)).all(|error| error.instance_path().as_str().is_empty())
 }

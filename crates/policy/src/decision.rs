@@ -96,10 +96,11 @@ impl<'a> Judge<'a> {
                 Refusal::NotPinned,
             )?;
         }
-        let allows = |rule: &Rule, pattern: &UriPattern| {
-            let values =
-                if let UriPattern::Like(template) = pattern { template.values_in(&uri) } else { Some(Vec::new()) };
-            values.is_some_and(|values| self.fits(rule, &values))
+        let allows = |rule: &Rule, pattern: &UriPattern| match pattern {
+            UriPattern::Any => self.allows_any_uri(rule),
+            UriPattern::Like(template) => {
+                rule.can_limit(template) && template.values_in(&uri).is_some_and(|values| self.fits(rule, &values))
+            }
         };
         let (rule, _) = self
             .own_rules()
@@ -108,12 +109,31 @@ impl<'a> Judge<'a> {
         Ok(Permit { uris: vec![uri.clone()], ..Permit::new(rule, json!({"uri": uri})) })
     }
 
+    /// Whether a result may hold a resource that is in no list, or whose URI could not be asked for.
+    ///
+    /// In one of the server's own schemes, it may be another spelling of one that the caller is refused.
+    pub fn may_hold_unlisted(self, uri: &str) -> bool {
+        let scheme = |uri: &str| uri.trim_start().split(':').next().map(str::to_ascii_lowercase);
+        let is_listed_in = |section: Section| {
+            self.pinned.catalogue.items(section).iter().any(|item| scheme(section.name_of(item)) == scheme(uri))
+        };
+        !(is_listed_in(Section::Resources) || is_listed_in(Section::Templates))
+            || self.own_rules().any(|(_, rule)| self.allows_any_uri(rule))
+    }
+
+    fn allows_any_uri(self, rule: &Rule) -> bool {
+        rule.resources.iter().any(|pattern| matches!(pattern, UriPattern::Any))
+            && rule.limited_values().next().is_none()
+            && self.fits(rule, &[])
+    }
+
     fn fits(self, rule: &Rule, values: &[(String, String)]) -> bool {
         let is_bound = rule.bind.iter().all(|(name, bound)| {
             let mut given = values.iter().filter(|(own, _)| own == name).peekable();
             given.peek().is_some() && given.all(|(_, value)| value == bound.value(&self.principal))
         });
-        is_bound && rule.schema.as_ref().is_none_or(|schema| schema.0.is_valid(&values.iter().cloned().collect()))
+        let values = values.iter().map(|(name, value)| (name.clone(), value.as_str().into()));
+        is_bound && rule.schema.as_ref().is_none_or(|schema| schema.validator.is_valid(&schema.typed(values)))
     }
 
     fn call(self, section: Section, name: &str, arguments: Option<&Value>) -> Result<Permit, Refusal> {

@@ -8,6 +8,7 @@ mod lint;
 mod pinned;
 mod questions;
 mod rule;
+mod schema;
 mod uri;
 
 pub use content::clean;

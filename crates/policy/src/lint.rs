@@ -32,20 +32,19 @@ fn faults(rule: &Rule, pinned: &Pinned, has_issuer: bool) -> Vec<String> {
     ];
     let mut faults: Vec<_> =
         plain.into_iter().filter(|(is_there, _)| *is_there).map(|(_, fault)| fault.to_owned()).collect();
-    let mut takes_url = !rule.url_arguments.is_empty();
+    let mut unlimited = Vec::new();
     for section in [Section::Tools, Section::Prompts] {
         for pattern in rule.patterns(section) {
             let names = pinned.catalogue.items(section).iter().map(|item| section.name_of(item));
             let names: Vec<_> = names.filter(|name| pattern.matches(name)).collect();
             faults.extend(
-                names
-                    .is_empty()
+                (names.is_empty() && pattern.to_string() != "*")
                     .then(|| format!("can never match `{pattern}`: the lock file has no such {}", section.field())),
             );
             for (name, shape) in
                 names.iter().filter_map(|name| Some((name, pinned.shapes.get(&(section, (*name).to_owned()))?)))
             {
-                takes_url |= !shape.url_paths.is_empty();
+                unlimited.extend(shape.url_paths.is_empty().then_some(*name));
                 let lacked = rule.named_arguments().find(|argument| !shape.names.contains(*argument));
                 faults.extend(
                     lacked.map(|argument| format!("can never match {name}, which has no argument `{argument}`")),
@@ -53,8 +52,10 @@ fn faults(rule: &Rule, pinned: &Pinned, has_issuer: bool) -> Vec<String> {
             }
         }
     }
-    if rule.hosts.is_some() && !takes_url {
-        faults.push("has `hosts`, but no argument is seen to take a URL; name it in `url_arguments`".to_owned());
+    if rule.hosts.is_some() && rule.url_arguments.is_empty() && !unlimited.is_empty() {
+        let names = unlimited.join(", ");
+        faults
+            .push(format!("has `hosts`, but no argument of {names} is seen to take a URL; name it in `url_arguments`"));
     }
     for pattern in &rule.resources {
         let (text, names) = match pattern {
@@ -65,7 +66,7 @@ fn faults(rule: &Rule, pinned: &Pinned, has_issuer: bool) -> Vec<String> {
                 continue;
             }
         };
-        let lacked = rule.bind.keys().find(|name| !names.contains(name));
+        let lacked = rule.limited_values().find(|name| !names.contains(name));
         faults.extend(lacked.map(|name| format!("can never match `{text}`, which has no parameter `{name}`")));
     }
     faults

@@ -2,17 +2,14 @@
 
 use std::collections::{BTreeMap, BTreeSet};
 use std::num::{NonZeroU16, NonZeroU32};
-use std::sync::Arc;
 
-use jsonschema::Validator;
 use scopewell_catalogue::{NamePattern, Section, Template};
 use scopewell_egress::Destination;
 use scopewell_scope::Group;
 use serde::Deserialize;
-use serde_json::Value;
 
 use crate::Principal;
-use crate::pinned::validator;
+use crate::schema::Schema;
 
 #[derive(Clone, Debug, Default, Deserialize)]
 #[serde(default, deny_unknown_fields)]
@@ -50,10 +47,6 @@ pub(crate) enum UriPattern {
     Like(Template),
 }
 
-#[derive(Clone, Debug, Deserialize)]
-#[serde(try_from = "Value")]
-pub(crate) struct Schema(pub(crate) Arc<Validator>);
-
 impl Rule {
     /// What stands in for a policy: all that is pinned, with confirmation of what may write.
     pub fn for_all_pinned() -> Self {
@@ -84,17 +77,29 @@ impl Rule {
 
     pub(crate) fn named_arguments(&self) -> impl Iterator<Item = &str> {
         let urls = self.url_arguments.iter().filter_map(|path| path.split(['.', '[']).next());
-        self.bind.keys().chain(&self.resource_arguments).map(String::as_str).chain(urls)
+        self.limited_values().chain(&self.resource_arguments).map(String::as_str).chain(urls)
+    }
+
+    /// The names that `bind` and `schema` limit.
+    pub(crate) fn limited_values(&self) -> impl Iterator<Item = &String> {
+        self.bind.keys().chain(self.schema.iter().flat_map(|schema| &schema.names))
+    }
+
+    /// Whether one of its templates fits, whatever the values.
+    pub fn has_template_for(&self, uri: &str) -> bool {
+        self.resources.iter().any(|pattern| matches!(pattern, UriPattern::Like(own) if own.values_in(uri).is_some()))
     }
 
     /// Whether it covers a pinned template as a whole, and can enforce its bindings there.
     pub(crate) fn covers(&self, template: &Template) -> bool {
         self.resources.iter().any(|pattern| match pattern {
-            UriPattern::Any => self.bind.is_empty(),
-            UriPattern::Like(own) => {
-                own.as_str() == template.as_str() && self.bind.keys().all(|name| own.names().contains(name))
-            }
+            UriPattern::Any => self.limited_values().next().is_none(),
+            UriPattern::Like(own) => own.as_str() == template.as_str() && self.can_limit(own),
         })
+    }
+
+    pub(crate) fn can_limit(&self, template: &Template) -> bool {
+        self.limited_values().all(|name| template.names().contains(name))
     }
 }
 
@@ -112,15 +117,5 @@ impl TryFrom<String> for UriPattern {
 
     fn try_from(text: String) -> Result<Self, Self::Error> {
         if text == "*" { Ok(Self::Any) } else { text.parse().map(Self::Like) }
-    }
-}
-
-impl TryFrom<Value> for Schema {
-    type Error = String;
-
-    fn try_from(schema: Value) -> Result<Self, Self::Error> {
-        validator(&schema, true)
-            .map(|valid| Self(Arc::new(valid)))
-            .map_err(|cause| format!("`schema` is wrong: {cause}"))
     }
 }

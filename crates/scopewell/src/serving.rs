@@ -1,6 +1,7 @@
 //! What `serve` and `guard` share: a node on HTTP or stdio, until it is told to stop.
 
 use std::sync::Arc;
+use std::task::Poll;
 
 use jiff::SignedDuration;
 use scopewell_scope::{KeyLimits, Limit, Project, UserName};
@@ -9,6 +10,7 @@ use scopewell_server::{
 };
 use scopewell_store::{Actor, IssuedKey, KeyRequest, SecretDigest, Venue};
 use serde_json::json;
+use tokio::signal::unix::{SignalKind, signal};
 use url::Url;
 
 use crate::context::Context;
@@ -71,7 +73,9 @@ impl Serving {
                 Caller::Local { actor, reads_as: LocalReader::Member(Limit::all_unless_named(project)) }
             }
         };
-        serve_stdio(&self.start_node()?, caller, stop_signal()?).await
+        // A listening server leaves a hang-up to `nohup`, but this one has lost its client.
+        let stop = stop_signal(&[SignalKind::interrupt(), SignalKind::terminate(), SignalKind::hangup()])?;
+        serve_stdio(&self.start_node()?, caller, stop).await
     }
 
     async fn on_http(
@@ -100,7 +104,7 @@ impl Serving {
         }
         // Tokens must name this server, which is its own address if nobody has said otherwise.
         self.context.config.server.public_url = server.base_url().parse().ok();
-        let (node, stop) = (self.start_node()?, stop_signal()?);
+        let (node, stop) = (self.start_node()?, stop_signal(&[SignalKind::interrupt(), SignalKind::terminate()])?);
         output.result(&announcement, text)?;
         server.run(node, stop).await;
         Ok(())
@@ -130,18 +134,17 @@ fn standing_key(context: &Context, project: &Project) -> Result<IssuedKey, Probl
     Ok(context.store.standing_key(&context.actor, &request)?)
 }
 
-/// Completes at Ctrl-C or SIGTERM.
-fn stop_signal() -> Result<impl Future<Output = ()>, Problem> {
-    use tokio::signal::unix::{SignalKind, signal};
-    let listen = |kind| {
-        signal(kind)
-            .map_err(|error| Problem::new(format!("cannot handle signals: {error}"), "allow this process signals"))
-    };
-    let (mut interrupt, mut terminate) = (listen(SignalKind::interrupt())?, listen(SignalKind::terminate())?);
-    Ok(async move {
-        tokio::select! {
-            _ = interrupt.recv() => {}
-            _ = terminate.recv() => {}
+fn stop_signal(kinds: &[SignalKind]) -> Result<impl Future<Output = ()> + use<>, Problem> {
+    let mut signals = kinds
+        .iter()
+        .map(|&kind| signal(kind))
+        .collect::<Result<Vec<_>, _>>()
+        .map_err(|error| Problem::new(format!("cannot handle signals: {error}"), "allow this process signals"))?;
+    Ok(std::future::poll_fn(move |context| {
+        if signals.iter_mut().any(|signal| signal.poll_recv(context).is_ready()) {
+            Poll::Ready(())
+        } else {
+            Poll::Pending
         }
-    })
+    }))
 }

@@ -102,6 +102,8 @@ impl UpstreamConfig {
     pub(crate) fn check(&self, issuers: &[IssuerConfig]) -> Result<(), &'static str> {
         let credential = self.credential.as_ref();
         let is_exchanged = credential.is_some_and(|credential| credential.exchange_for.is_some());
+        let names_user =
+            self.environment.values().any(|value| matches!(value, Variable::Text(text) if text.contains("{user}")));
         first_fault([
             (self.lock.as_os_str().is_empty(), "it needs a `lock`, which `scopewell pin` writes"),
             (self.command.is_empty() == self.url.is_none(), "it needs either a `command` or a `url`"),
@@ -112,6 +114,7 @@ impl UpstreamConfig {
                 "a credential is sent only over https, or to loopback",
             ),
             (is_exchanged && self.share_between_users, "users whose tokens are exchanged cannot share a connection"),
+            (names_user && self.share_between_users, "a process that users share has no `{user}`"),
         ])?;
         credential.map_or(Ok(()), |credential| credential.check(issuers))
     }

@@ -41,10 +41,14 @@ impl Upstreams {
         };
         let principal = Principal { tenant: grant.tenant().as_str(), user, is_member, groups, scopes };
         let judge = Judge { rules: &upstream.config.allow, pinned: &pinned, live: &pinned.catalogue, principal };
+        let uri = params.get("uri").and_then(Value::as_str);
         let rules = judge.rules.iter().map(|rule| {
             match (Judge { rules: std::slice::from_ref(rule), ..judge }).request(method, params) {
                 _ if !rule.is_for(&principal) => format!("is for {}", rule.audience()),
                 Ok(_) => "allows it".to_owned(),
+                Err(scopewell_policy::Refusal::NoRule) if uri.is_some_and(|uri| rule.has_template_for(uri)) => {
+                    "covers it, but `bind` or `schema` refuses its values".to_owned()
+                }
                 Err(scopewell_policy::Refusal::NoRule) => "does not cover it".to_owned(),
                 Err(refusal) => format!("refuses it: {refusal}"),
             }

@@ -173,7 +173,7 @@ impl Forwarding {
         answer.map(|result| Ending::Result(results::finish(result, permit)))
     }
 
-    /// A request is sent again only if the server's HTTP status says that it was not taken up.
+    /// A request is sent again only if the server turns away whatever comes with that session or token.
     async fn exchange(
         &mut self,
         link: &mut Arc<Link>,
@@ -190,6 +190,9 @@ impl Forwarding {
                 .links
                 .credential()
                 .inspect(|credential| credential.forget(self.request.admitted.token().as_deref()));
+        }
+        // A tool may give these statuses too, after it has had effect.
+        if (is_expired || answer.status == 401) && link.is_turned_away().await {
             if is_expired {
                 link.lose();
                 *link = self.request.connect().await?;

@@ -107,6 +107,13 @@ impl Link {
         Ok(())
     }
 
+    /// Whether even a listing is refused, with the headers of the last call.
+    pub(super) async fn is_turned_away(&self) -> bool {
+        let headers = self.headers.lock().clone();
+        let checked = tokio::time::timeout(ERRAND_TIME, self.check(&headers)).await;
+        checked.is_ok_and(|checked| checked.is_err_and(|error| !matches!(error, ClientError::TooSlow(_))))
+    }
+
     /// Questions and log lines that name no request go to the newest call that holds one of these.
     pub(super) fn join_callers(&self) -> mpsc::Receiver<Value> {
         let (sender, strays) = mpsc::channel(BACKLOG);

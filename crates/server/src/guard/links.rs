@@ -5,6 +5,7 @@ use std::sync::Arc;
 use std::time::{Duration, Instant};
 
 use parking_lot::Mutex;
+use percent_encoding::{NON_ALPHANUMERIC, utf8_percent_encode};
 use scopewell_catalogue::{Catalogue, diff};
 use scopewell_client::{ClientError, Endpoint, HeaderMap, Program, Target};
 use scopewell_ingest::reveal;
@@ -70,7 +71,7 @@ impl Links {
             reported: Mutex::default(),
             unlogged: Mutex::default(),
         };
-        shared.target().map(|_| Self(Arc::new(shared)))
+        shared.target(&Holder::default()).map(|_| Self(Arc::new(shared)))
     }
 
     pub(super) fn credential(&self) -> Option<&Credential> {
@@ -113,7 +114,7 @@ impl Links {
             place.state.lock().used = Some(Instant::now());
             place
         };
-        let link = self.0.refresh(&holder.0, &place, pinned, &headers).await;
+        let link = self.0.refresh(&holder, &place, pinned, &headers).await;
         self.credential().filter(|_| link.is_err()).inspect(|credential| credential.forget(token));
         link
     }
@@ -141,7 +142,7 @@ impl Links {
     pub(super) fn tend(&self, pinned: Option<&Arc<Pinned>>) {
         // One failing connection is kept however idle, so that the server's recovery is noticed.
         let mut has_probe = !self.works_alone();
-        self.0.places.lock().retain(|(tenant, _), place| {
+        self.0.places.lock().retain(|holder, place| {
             let State { link, used, .. } = place.state.lock().clone();
             let is_idle = used.is_none_or(|used| used.elapsed() > IDLE_TIME)
                 && link.as_ref().is_none_or(|link| Arc::strong_count(link) <= 2);
@@ -150,11 +151,11 @@ impl Links {
                 return false;
             }
             if let Some(pinned) = pinned.filter(|_| self.works_alone() && place.turn.try_lock().is_ok()) {
-                let (links, tenant, place, pinned) =
-                    (self.clone(), tenant.clone(), Arc::clone(place), Arc::clone(pinned));
+                let (links, holder, place, pinned) =
+                    (self.clone(), holder.clone(), Arc::clone(place), Arc::clone(pinned));
                 tokio::spawn(async move {
                     let headers = links.headers(None).await.ok()?;
-                    links.0.refresh(&tenant, &place, &pinned, &headers).await.ok()?.forget_unwanted().await;
+                    links.0.refresh(&holder, &place, &pinned, &headers).await.ok()?.forget_unwanted().await;
                     Some(())
                 });
             }
@@ -181,12 +182,15 @@ impl Links {
 
 impl Shared {
     /// Secrets are read anew for each process.
-    fn target(&self) -> Result<Target, String> {
+    fn target(&self, (tenant, user): &Holder) -> Result<Target, String> {
         if let Some(endpoint) = &self.endpoint {
             return Ok(Target::Http(endpoint.clone()));
         }
         let environment = self.config.environment.iter().map(|(name, variable)| match variable {
-            Variable::Text(text) => Ok((name.clone(), text.clone())),
+            Variable::Text(text) => {
+                let user = utf8_percent_encode(user.as_deref().unwrap_or_default(), NON_ALPHANUMERIC).to_string();
+                Ok((name.clone(), text.replace("{tenant}", tenant.as_str()).replace("{user}", &user)))
+            }
             Variable::Secret(source) => source.read().map(|secret| (name.clone(), secret)),
         });
         let program = Program {
@@ -205,7 +209,7 @@ impl Shared {
 
     async fn refresh(
         &self,
-        tenant: &Tenant,
+        holder: &Holder,
         place: &Place,
         pinned: &Pinned,
         headers: &HeaderMap,
@@ -218,10 +222,10 @@ impl Shared {
             (_, Some((since, failure))) if since.elapsed() < RETRY_PAUSE => return Err(failure.clone()),
             _ => {}
         }
-        let checked = tokio::time::timeout(CONNECT_TIME, self.checked(link, pinned, headers)).await;
+        let checked = tokio::time::timeout(CONNECT_TIME, self.checked(holder, link, pinned, headers)).await;
         let checked = checked.unwrap_or(Err(ClientError::TooSlow(CONNECT_TIME.as_secs())));
         match &checked {
-            Ok(link) => self.report_drift(tenant, pinned, &link.live()),
+            Ok(link) => self.report_drift(&holder.0, pinned, &link.live()),
             Err(error) if fault.is_none() => {
                 report(format_args!("error: {}: {}", self.name, reveal(&error.to_string())))
             }
@@ -237,6 +241,7 @@ impl Shared {
     /// A connection whose check fails is replaced, since its session may have expired.
     async fn checked(
         &self,
+        holder: &Holder,
         known: Option<Arc<Link>>,
         pinned: &Pinned,
         headers: &HeaderMap,
@@ -247,7 +252,7 @@ impl Shared {
             }
             link.lose();
         }
-        let target = self.target().map_err(ClientError::Protocol)?;
+        let target = self.target(holder).map_err(ClientError::Protocol)?;
         let link = Link::open(&target, &self.config, &pinned.catalogue.offered, headers).await?;
         link.check(headers).await.map(|()| link)
     }

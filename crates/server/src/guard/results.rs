@@ -50,7 +50,11 @@ pub(super) fn sift(judge: Judge<'_>, permit: &Permit, method: &str, result: &mut
                     true
                 }
                 // A tool may make something that is in no list, but a read gives only what could be asked for.
-                Err(refusal) => list != "contents" && matches!(refusal, Refusal::NotPinned | Refusal::BadUri(_)),
+                Err(refusal) => {
+                    list != "contents"
+                        && matches!(refusal, Refusal::NotPinned | Refusal::BadUri(_))
+                        && judge.may_hold_unlisted(uri)
+                }
             })
         });
     }

@@ -90,3 +90,11 @@ fn each_users_token_is_exchanged_and_its_scopes_choose_the_rules() {
     let challenge = Client::new(format!("{}/mcp", guarded.server.origin), None).request("tools/list", json!({}));
     assert_has(challenge.header("www-authenticate"), &["crm:read"]);
 }
+
+#[test]
+fn a_childs_variable_can_name_its_tenant_and_user() {
+    let guarded = Guarded::start(UPSTREAMS[0], &format!("environment.FILE = '{{tenant}}/{{user}}.json'\n{ALLOW_ALL}"));
+    for (user, file) in [("amal", "default/amal.json"), ("a.b@c", "default/a%2Eb%40c.json")] {
+        assert_eq!(guarded.client(&format!("--user {user}")).tool("whoami", json!({}))["environment"]["FILE"], file);
+    }
+}

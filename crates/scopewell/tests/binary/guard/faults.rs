@@ -68,23 +68,35 @@ fn an_expired_upstream_session_is_begun_again_with_its_subscriptions() {
 }
 
 #[test]
+fn a_call_that_fails_like_an_expired_session_is_not_sent_again() {
+    let guarded = Guarded::start(UPSTREAMS[3], ALLOW_ALL);
+    let client = guarded.client("--user amal");
+    for status in [400, 401, 404] {
+        client.call("write_and_refuse", json!({"text": status.to_string(), "status": status}));
+    }
+    assert_eq!(guarded.writes(), "400\n401\n404\n");
+}
+
+#[test]
 fn no_process_outlives_the_gateway() {
     let guarded = Guarded::start(UPSTREAMS[1], ALLOW_ALL);
     let mut families = vec![guarded.client("--user amal").tool("spawn", json!({}))];
     assert!(runs(&families[0]["pid"]) && runs(&families[0]["grandchild"]));
     guarded.server.stop();
 
-    for is_signalled in [false, true] {
+    for signal in [None, Some("-TERM"), Some("-HUP")] {
         let mut command = guarded.installation.command(&format!("guard --lock fixture.lock.json {}", guarded.target));
         let mut gateway = Process(command.stdin(Stdio::piped()).stdout(Stdio::piped()).spawn().unwrap());
         let mut input = gateway.0.stdin.take().unwrap();
         writeln!(input, "{}", json!({"jsonrpc": "2.0", "id": 1, "method": "tools/call", "params": {"name": "spawn"}}))
             .unwrap();
         // A call that is in flight when the input ends is still answered.
-        let _open_input = is_signalled.then_some(input);
+        let _open_input = signal.is_some().then_some(input);
         let reply = BufReader::new(gateway.0.stdout.take().unwrap()).lines().next().unwrap().unwrap();
         families.push(serde_json::from_str::<Value>(&reply).unwrap()["result"]["structuredContent"].take());
-        is_signalled.then(|| guarded.installation.program("kill").arg(gateway.0.id().to_string()).status().unwrap());
+        signal.map(|signal| {
+            guarded.installation.program("kill").arg(signal).arg(gateway.0.id().to_string()).status().unwrap()
+        });
         assert!(gateway.0.wait().unwrap().success());
     }
     for pid in families.iter().flat_map(|family| [&family["pid"], &family["grandchild"]]) {

@@ -111,6 +111,7 @@ fn explain_gives_the_verdict_that_the_gateway_gives() {
         (r#"--user amal --tool echo --arguments {"text":"abcdef"}"#, "rule 1 refuses it"),
         ("--tool never_was", "the lock file does not have it"),
         ("--uri test://template/../data", "dot segment"),
+        ("--uri test://template/other/data", "rule 4 covers it, but"),
     ] {
         assert_has(String::from_utf8(installation.exit(1, &explain(flags)).stdout).unwrap(), &["Refused", reason]);
     }
@@ -123,6 +124,7 @@ fn a_wrong_policy_is_named_with_its_cause() {
     for (policy, cause) in [
         ("[[allow]]\ntool = ['a']", "unknown field `tool`"),
         ("[[allow]]\nschema.type = 'wide'", "`schema` is wrong"),
+        ("[[allow]]\nschema.properties.a.enmu = ['b']", "`enmu` is not a keyword"),
         ("environment.A = { env = 'NOT_SET_ANYWHERE' }", "NOT_SET_ANYWHERE is not set"),
         ("credential.secret.env = 'PATH'", "`credential` is for a URL"),
         ("command = ['other']", "names no `lock`"),
@@ -131,4 +133,43 @@ fn a_wrong_policy_is_named_with_its_cause() {
         assert_has(guarded.installation.fail("guard --lock fixture.lock.json --policy wrong.toml -- true"), &[cause]);
     }
     assert_has(guarded.installation.fail("guard --lock none.json -- true"), &["none.json", "scopewell pin"]);
+}
+
+#[test]
+fn a_result_holds_no_spelling_of_a_resource_that_its_reader_is_refused() {
+    let guarded = Guarded::start(UPSTREAMS[0], &format!("{POLICY}\n[[allow]]\ntools = ['embed']"));
+    let client = guarded.client("--user amal");
+    let is_kept = |uri: &str| client.call("embed", json!({"at": uri})).text.contains("Embedded text");
+    assert!(is_kept("test://template/default/data") && is_kept("made://by-the-tool"));
+    for ending in ["data", "data#L2", "data?v=2", "a/b", "a%2Fb"] {
+        assert!(!is_kept(&format!("TEST://template/other/{ending}")), "{ending}");
+    }
+}
+
+#[test]
+fn no_limit_of_a_schema_is_silently_void() {
+    let policy = r#"
+        allow = [
+            { resources = ["test://template/{id}/data"], schema.properties.id.maximum = 10 },
+            { tools = ["echo"], schema.properties.txet.maxLength = 5 },
+            { prompts = ["test_prompt_with_arguments"], schema.properties.arg1.enum = ["public"] },
+            { tools = ["fetch", "big"], hosts = ["docs.example.com"] },
+        ]
+    "#;
+    let guarded = Guarded::start(UPSTREAMS[0], policy);
+    let client = guarded.client("--user amal");
+    for (id, opens) in [("10", true), ("11", false), ("1e3", false), ("x", false)] {
+        assert_eq!(client.read(&format!("test://template/{id}/data")).json["result"].is_object(), opens, "{id}");
+    }
+    assert_eq!(tools_of(&client), ["big", "fetch"]);
+    assert_has(guarded.server.log(), &["echo, which has no argument `txet`", "no argument of big is seen"]);
+    for (context, completes) in [(json!({"arg1": "public"}), true), (json!({"arg1": "hr"}), false), (json!({}), false)]
+    {
+        let params = json!({
+            "ref": {"type": "ref/prompt", "name": "test_prompt_with_arguments"},
+            "argument": {"name": "arg2", "value": "a"},
+            "context": {"arguments": context},
+        });
+        assert_eq!(client.request("completion/complete", params).text.contains("a-completed"), completes, "{context}");
+    }
 }
