@@ -24,6 +24,7 @@ from measuring import (
 
 ROUNDS = 20
 CALLS = 200
+SETTLING_SECONDS = 12
 UPSTREAM = [sys.executable, str(Path(__file__).resolve().with_name("echo_server.py"))]
 TEXT = "there and back"
 CALL = {"name": "echo", "arguments": {"text": TEXT}}
@@ -79,6 +80,8 @@ def through_scopewell(stack: ExitStack, work: Path, binary: Path) -> Callable[[]
     installation.run("pin", *upstream)
     key = installation.key()
     server = stack.enter_context(installation.listening("guard", *upstream))
+    # Scopewell starts the server once to see that it works, and that process must be gone before any is measured.
+    time.sleep(SETTLING_SECONDS)
     return lambda: server.measure([server.tool("echo", {"text": TEXT}, key, TEXT.encode()) for _ in range(CALLS)])
 
 

@@ -1,8 +1,11 @@
 //! What is derived from a shard's pages so that they can be searched.
 
 mod builder;
+mod grams;
 mod vocabulary;
 
+use grams::GramCounts;
+use rustc_hash::FxHashMap;
 use scopewell_ingest::Page;
 use scopewell_scope::Language;
 use serde::{Deserialize, Serialize};
@@ -10,20 +13,25 @@ use vocabulary::Vocabulary;
 pub(crate) use vocabulary::can_be_mistyped;
 
 use crate::analysis::{Gram, Term};
-use crate::postings::{Posting, postings};
+use crate::postings::{Posting, unpack};
 
 /// Raise this with any change to analysis or to the structs below. An index in another format is rebuilt.
 pub const INDEX_FORMAT: u32 = 1;
 
 #[derive(Default, Serialize, Deserialize)]
 pub struct Index {
-    /// Sorted, with [`Self::entries`] alongside.
-    terms: Vec<Term>,
-    entries: Vec<TermEntry>,
-    postings: Vec<u8>,
-    /// Sorted; each with the number of pages that hold it.
-    grams: Vec<(Gram, u32)>,
+    /// In the order of their postings, until they are unpacked.
+    packed_terms: Vec<(Term, TermEntry)>,
+    #[serde(skip)]
+    terms: FxHashMap<Term, TermEntry>,
+    packed_postings: Vec<u8>,
+    #[serde(skip)]
+    postings: Vec<Posting>,
+    /// Each with the number of pages that hold it.
+    grams: FxHashMap<Gram, u32>,
     pub(crate) pages: Vec<PageEntry>,
+    /// Alongside the pages, and apart from them since the first ranking reads nothing else.
+    pub(crate) sizes: Vec<PageSize>,
     pub(crate) totals: Totals,
     pub(crate) vocabulary: Vocabulary,
 }
@@ -33,18 +41,29 @@ pub(crate) struct TermEntry {
     pub(crate) pages: u32,
     pub(crate) sections: u32,
     pub(crate) titles: u32,
-    start: u32,
-    end: u32,
+    first_posting: u32,
 }
 
 #[derive(Serialize, Deserialize)]
 pub(crate) struct PageEntry {
+    /// The text before the first heading, then that under each heading.
+    pub(crate) sections: Vec<Section>,
+    pub(crate) grams: GramCounts,
+}
+
+#[derive(Clone, Copy, Default, Serialize, Deserialize)]
+pub(crate) struct PageSize {
     pub(crate) words: u32,
-    pub(crate) title_words: u32,
-    /// The words before the first heading, then under each heading.
-    pub(crate) section_words: Vec<u32>,
-    /// Sorted. Three bytes of gram and one of count, big-endian.
-    grams: Vec<[u8; 4]>,
+    /// What a word of its title is worth, which is less in a long one.
+    pub(crate) title_worth: f32,
+}
+
+#[derive(Default, Serialize, Deserialize)]
+pub(crate) struct Section {
+    pub(crate) start: u32,
+    pub(crate) heading_end: u32,
+    pub(crate) words: u32,
+    pub(crate) heading_words: u32,
 }
 
 #[derive(Clone, Copy, Default, Serialize, Deserialize)]
@@ -69,39 +88,47 @@ impl Index {
         postcard::from_bytes(bytes).ok()
     }
 
-    pub(crate) fn term(&self, term: Term) -> TermEntry {
-        let position = self.terms.binary_search(&term).ok();
-        position.and_then(|position| self.entries.get(position)).copied().unwrap_or_default()
+    /// Trades the size that it is stored at for the speed of a search.
+    pub(crate) fn unpacked(mut self) -> Self {
+        self.postings = unpack(&self.packed_postings, self.packed_terms.iter().map(|(_, entry)| entry.pages));
+        self.terms = std::mem::take(&mut self.packed_terms).into_iter().collect();
+        self.pages.iter_mut().for_each(|page| page.grams.spread());
+        self
     }
 
-    pub(crate) fn postings(&self, entry: TermEntry) -> impl Iterator<Item = Posting<'_>> {
-        postings(self.postings.get(entry.start as usize..entry.end as usize).unwrap_or_default())
+    pub(crate) fn term(&self, term: Term) -> TermEntry {
+        self.terms.get(&term).copied().unwrap_or_default()
+    }
+
+    pub(crate) fn postings(&self, term: Term) -> &[Posting] {
+        let TermEntry { first_posting, pages, .. } = self.term(term);
+        self.postings.get(first_posting as usize..(first_posting + pages) as usize).unwrap_or_default()
+    }
+
+    pub(crate) fn offsets(&self, posting: Posting) -> impl Iterator<Item = u32> {
+        posting.offsets(&self.packed_postings)
     }
 
     pub(crate) fn pages_with_gram(&self, gram: Gram) -> u32 {
-        let position = self.grams.binary_search_by_key(&gram, |&(gram, _)| gram).ok();
-        position.and_then(|position| self.grams.get(position)).map_or(0, |&(_, pages)| pages)
+        self.grams.get(&gram).copied().unwrap_or_default()
     }
 
     pub(crate) fn bytes_in_memory(&self) -> usize {
-        let pages = self.pages.iter().map(|page| size_of_val(page) + 4 * (page.section_words.len() + page.grams.len()));
-        size_of_val(&*self.terms)
-            + size_of_val(&*self.entries)
-            + self.postings.len()
+        let pages = self
+            .pages
+            .iter()
+            .map(|page| size_of_val(page) + size_of_val(&*page.sections) + page.grams.bytes_in_memory());
+        table_bytes(&self.terms)
+            + self.packed_postings.len()
+            + size_of_val(&*self.postings)
+            + size_of_val(&*self.sizes)
             + self.vocabulary.bytes_in_memory()
-            + size_of_val(&*self.grams)
+            + table_bytes(&self.grams)
             + pages.sum::<usize>()
     }
 }
 
-impl PageEntry {
-    pub(crate) fn gram_count(&self, gram: Gram) -> u32 {
-        let position = self.grams.binary_search_by_key(&gram, |&packed| u32::from_be_bytes(packed) >> 8).ok();
-        position.and_then(|position| self.grams.get(position)).map_or(0, |&[.., count]| count.into())
-    }
-}
-
-/// The section that holds `offset`: 0 before the first heading, else that heading's number from 1.
-pub(crate) fn section_at(page: &Page, offset: usize) -> usize {
-    page.headings.partition_point(|heading| heading.offset <= offset)
+/// A table has a control byte for each slot, and leaves an eighth of them empty.
+fn table_bytes<K, V>(table: &FxHashMap<K, V>) -> usize {
+    table.capacity() * (size_of::<(K, V)>() + 1) * 8 / 7
 }

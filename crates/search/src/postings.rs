@@ -1,4 +1,4 @@
-//! The pages that hold one term, as variable-length integers.
+//! The pages that hold one term. They are stored as variable-length integers, and unpacked when a shard is opened.
 //!
 //! Each page is: the gap from the previous page, its weighted count with a last bit for its title, the length in
 //! bytes of its offsets, and the gaps between the offsets in its text at which the term stands.
@@ -12,11 +12,11 @@ pub(crate) struct PostingsWriter {
 }
 
 #[derive(Clone, Copy)]
-pub(crate) struct Posting<'a> {
+pub(crate) struct Posting {
     pub(crate) page: u32,
-    pub(crate) count: u32,
-    pub(crate) is_in_title: bool,
-    offsets: &'a [u8],
+    count_and_title: u32,
+    /// Where its offsets begin in the packed bytes, with their length.
+    offsets_at: u32,
 }
 
 impl PostingsWriter {
@@ -35,28 +35,55 @@ impl PostingsWriter {
     }
 }
 
-pub(crate) fn postings(mut bytes: &[u8]) -> impl Iterator<Item = Posting<'_>> {
-    let mut page = 0;
-    std::iter::from_fn(move || {
-        page += take(&mut bytes)?;
-        let count = take(&mut bytes)?;
-        let length = take(&mut bytes)? as usize;
-        Some(Posting { page, count: count >> 1, is_in_title: count & 1 == 1, offsets: bytes.split_off(..length)? })
-    })
+/// `packed` holds one list after another, of the given lengths.
+pub(crate) fn unpack(packed: &[u8], lengths: impl Iterator<Item = u32> + Clone) -> Vec<Posting> {
+    let (mut postings, mut rest) = (Vec::with_capacity(lengths.clone().sum::<u32>() as usize), packed);
+    for length in lengths {
+        let mut page = 0;
+        postings.extend((0..length).map_while(|_| {
+            page += take(&mut rest)?;
+            let (count_and_title, offsets_at) = (take(&mut rest)?, (packed.len() - rest.len()) as u32);
+            take_offsets(&mut rest)?;
+            Some(Posting { page, count_and_title, offsets_at })
+        }));
+    }
+    postings
 }
 
-impl Posting<'_> {
-    pub(crate) fn offsets(mut self) -> impl Iterator<Item = usize> {
-        let mut offset = 0;
+impl Posting {
+    pub(crate) fn count(self) -> u32 {
+        self.count_and_title >> 1
+    }
+
+    pub(crate) fn is_in_title(self) -> bool {
+        self.count_and_title & 1 == 1
+    }
+
+    pub(crate) fn offsets(self, packed: &[u8]) -> impl Iterator<Item = u32> {
+        let own = packed.get(self.offsets_at as usize..).and_then(|mut rest| take_offsets(&mut rest));
+        let (mut gaps, mut offset) = (own.unwrap_or_default(), 0);
         std::iter::from_fn(move || {
-            offset += take(&mut self.offsets)? as usize;
+            offset += take(&mut gaps)?;
             Some(offset)
         })
     }
 }
 
+fn take_offsets<'a>(bytes: &mut &'a [u8]) -> Option<&'a [u8]> {
+    let length = take(bytes)? as usize;
+    bytes.split_off(..length)
+}
+
+#[inline]
 fn take(bytes: &mut &[u8]) -> Option<u32> {
-    let (number, used) = u32::decode_var(bytes)?;
+    let (number, used) = match **bytes {
+        // Nearly every number has one byte or two, and a branch between those could not be predicted.
+        [low, high, ..] if low & high < 0x80 => {
+            let is_long = u32::from(low >> 7);
+            (u32::from(low & 0x7F) | ((u32::from(high) << 7) * is_long), 1 + is_long as usize)
+        }
+        _ => u32::decode_var(bytes)?,
+    };
     *bytes = bytes.get(used..)?;
     Some(number)
 }

@@ -19,7 +19,7 @@ impl Shard {
     /// Builds the index again if the stored one is missing or does not fit the pages.
     pub fn new(ticket: ShardTicket<'_>, pages: Vec<Page>, stored: Option<Index>) -> Self {
         let stored = stored.filter(|index| index.pages.len() == pages.len());
-        Self { index: stored.unwrap_or_else(|| Index::build(ticket.language(), &pages)), pages }
+        Self { index: stored.unwrap_or_else(|| Index::build(ticket.language(), &pages)).unpacked(), pages }
     }
 
     fn bytes_in_memory(&self) -> usize {

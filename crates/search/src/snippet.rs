@@ -1,9 +1,10 @@
 //! The passage of a section that shows most of the query.
 
+use std::borrow::Cow;
+
 use scopewell_ingest::Page;
 
 use crate::analysis::ends_in_label;
-use crate::rank::Match;
 
 const SNIPPET_CHARS: usize = 320;
 /// Matches this near to each other count as one passage.
@@ -12,6 +13,14 @@ const PASSAGE_BYTES: usize = 260;
 const LEAD_BYTES: usize = 120;
 /// Enough text for a snippet, even with link targets and table padding taken out.
 const SOURCE_BYTES: usize = 2000;
+
+/// Where one of the query's terms stands in a page's text.
+#[derive(Clone, Copy)]
+pub(crate) struct Match {
+    pub(crate) offset: usize,
+    pub(crate) term: usize,
+    pub(crate) weight: f32,
+}
 
 pub(crate) fn snippet(page: &Page, section: usize, matches: &[Match]) -> String {
     let text = page.text.as_str();
@@ -57,8 +66,12 @@ fn best_passage(matches: &[Match]) -> Option<usize> {
 fn sentence_start(text: &str, start: usize, offset: usize) -> (usize, bool) {
     let earliest = text.ceil_char_boundary(offset.saturating_sub(LEAD_BYTES).max(start));
     let lead = text.get(earliest..offset).unwrap_or_default();
-    let after = |mark: &str| lead.rfind(mark).map(|found| earliest + found + mark.len());
-    match ["\n", ". ", "? ", "! ", "؟ ", "。"].into_iter().filter_map(after).max() {
+    let after = |(found, mark): (usize, &str)| {
+        let end = found + mark.len();
+        let is_spaced = lead.as_bytes().get(end) == Some(&b' ');
+        (is_spaced || matches!(mark, "\n" | "。")).then_some(earliest + end + usize::from(is_spaced))
+    };
+    match lead.rmatch_indices(['\n', '.', '?', '!', '؟', '。']).find_map(after) {
         Some(sentence) => (sentence, false),
         None if earliest == start => (start, false),
         None => (lead.find(' ').map_or(earliest, |space| earliest + space), true),
@@ -67,17 +80,11 @@ fn sentence_start(text: &str, start: usize, offset: usize) -> (usize, bool) {
 
 /// One line of at most [`SNIPPET_CHARS`], without link targets.
 fn tidy(source: &str, is_mid_sentence: bool) -> String {
-    let mut line = String::from(if is_mid_sentence { "…" } else { "" });
+    let mut line = String::with_capacity(2 * SNIPPET_CHARS);
+    line.extend(is_mid_sentence.then_some('…'));
     let mut room = SNIPPET_CHARS;
     for word in source.split_whitespace() {
-        let word = match word
-            .split_once("](")
-            .filter(|(label, _)| ends_in_label(label))
-            .and_then(|(label, rest)| Some((label, rest.split_once(')')?.1)))
-        {
-            Some((label, after)) => format!("{label}]{after}"),
-            None => word.to_owned(),
-        };
+        let word = without_link_target(word);
         if room < SNIPPET_CHARS {
             line.push(' ');
         }
@@ -92,4 +99,10 @@ fn tidy(source: &str, is_mid_sentence: bool) -> String {
         room -= length;
     }
     line
+}
+
+fn without_link_target(word: &str) -> Cow<'_, str> {
+    // Looking for one character is much cheaper than for two.
+    let link = word.contains(']').then(|| word.split_once("](")).flatten().filter(|(label, _)| ends_in_label(label));
+    link.and_then(|(label, rest)| Some(format!("{label}]{}", rest.split_once(')')?.1))).map_or(word.into(), Cow::from)
 }

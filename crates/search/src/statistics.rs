@@ -15,8 +15,9 @@ pub(crate) struct Statistics {
     pub(crate) section_weights: Vec<f32>,
     pub(crate) title_weights: Vec<f32>,
     pub(crate) gram_weights: Vec<(Gram, f32)>,
-    mean_page_words: f32,
-    mean_section_words: f32,
+    /// The reciprocals of the mean lengths.
+    per_page_word: f32,
+    per_section_word: f32,
 }
 
 impl Statistics {
@@ -47,14 +48,14 @@ impl Statistics {
                 .map(|term| term.weight * rarity(sum(&|index| index.term(term.term).titles.into()), pages))
                 .collect(),
             gram_weights: query.grams.iter().map(gram_weight).collect(),
-            mean_page_words: words.max(1) as f32 / pages.max(1) as f32,
-            mean_section_words: words.max(1) as f32 / sections.max(1) as f32,
+            per_page_word: pages.max(1) as f32 / words.max(1) as f32,
+            per_section_word: sections.max(1) as f32 / words.max(1) as f32,
         }
     }
 
     /// What `count` occurrences are worth in a page of `words` words.
     pub(crate) fn in_page(&self, count: u32, words: u32) -> f32 {
-        saturate(count, words as f32 / self.mean_page_words)
+        saturate(count, words as f32 * self.per_page_word)
     }
 
     pub(crate) fn in_title(words: u32) -> f32 {
@@ -62,7 +63,7 @@ impl Statistics {
     }
 
     pub(crate) fn in_section(&self, count: u32, words: u32) -> f32 {
-        saturate(count, words as f32 / self.mean_section_words)
+        saturate(count, words as f32 * self.per_section_word)
     }
 }
 

@@ -2,9 +2,10 @@ use rustc_hash::FxHashMap;
 use scopewell_ingest::Page;
 use scopewell_scope::Language;
 
-use super::{Index, PageEntry, TermEntry, Vocabulary, can_be_mistyped, section_at};
+use super::{GramCounts, Index, PageEntry, PageSize, Section, TermEntry, Vocabulary, can_be_mistyped};
 use crate::analysis::{Analyser, Gram, Term, chunks};
 use crate::postings::PostingsWriter;
+use crate::statistics::Statistics;
 
 const TITLE_WEIGHT: u32 = 3;
 /// Added to the count that a heading's words already have as part of the text.
@@ -66,18 +67,22 @@ impl<'a> Builder<'a> {
         for &slot in &self.terms_in_page {
             self.terms.get_mut(slot).into_iter().for_each(|term| term.is_in_title = true);
         }
-        let mut section_words = vec![0; page.headings.len() + 1];
+        let mut sections = vec![Section::default()];
+        for heading in &page.headings {
+            let line = page.text.get(heading.offset..).and_then(|rest| rest.lines().next()).unwrap_or_default();
+            let heading_words =
+                chunks(&heading.title).map(|(_, chunk)| self.add_chunk(chunk, HEADING_WEIGHT, None)).sum();
+            let start = heading.offset as u32;
+            sections.push(Section { start, heading_end: start + line.len() as u32, words: 0, heading_words });
+        }
         for (offset, chunk) in chunks(&page.text) {
             let words = self.add_chunk(chunk, 1, Some(offset as u32));
-            if let Some(count) = section_words.get_mut(section_at(page, offset)) {
-                *count += words;
-            }
+            sections.get_mut(section_at(page, offset)).into_iter().for_each(|section| section.words += words);
         }
-        let mut words = title_words + section_words.iter().sum::<u32>();
+        let mut words = title_words + sections.iter().map(|section| section.words + section.heading_words).sum::<u32>();
         let fields =
             [(page.description.as_deref().unwrap_or_default(), DESCRIPTION_WEIGHT), (page.path.as_str(), PATH_WEIGHT)];
-        let headings = page.headings.iter().map(|heading| (heading.title.as_str(), HEADING_WEIGHT));
-        for (field, weight) in fields.into_iter().chain(headings) {
+        for (field, weight) in fields {
             words += chunks(field).map(|(_, chunk)| self.add_chunk(chunk, weight, None)).sum::<u32>();
         }
 
@@ -86,8 +91,9 @@ impl<'a> Builder<'a> {
         let totals = &mut self.index.totals;
         totals.pages += 1;
         totals.words += u64::from(words);
-        totals.sections += section_words.iter().filter(|&&count| count > 0).count() as u64;
-        self.index.pages.push(PageEntry { words, title_words, section_words, grams });
+        totals.sections += sections.iter().filter(|section| section.words > 0).count() as u64;
+        self.index.sizes.push(PageSize { words, title_worth: Statistics::in_title(title_words) });
+        self.index.pages.push(PageEntry { sections, grams });
     }
 
     /// Counts one chunk, and returns how many words it has.
@@ -156,7 +162,7 @@ impl<'a> Builder<'a> {
         }
     }
 
-    fn close_grams(&mut self) -> Vec<[u8; 4]> {
+    fn close_grams(&mut self) -> GramCounts {
         let mut counts =
             FxHashMap::<Gram, u32>::with_capacity_and_hasher(self.chunks_in_page.len() * 8, <_>::default());
         for slot in self.chunks_in_page.drain(..) {
@@ -165,9 +171,7 @@ impl<'a> Builder<'a> {
             chunk.grams.iter().for_each(|&gram| *counts.entry(gram).or_default() += count);
         }
         counts.keys().for_each(|&gram| *self.gram_pages.entry(gram).or_default() += 1);
-        let mut packed: Vec<u32> = counts.into_iter().map(|(gram, count)| gram << 8 | count.min(255)).collect();
-        packed.sort_unstable();
-        packed.into_iter().map(u32::to_be_bytes).collect()
+        GramCounts::of(counts.into_iter())
     }
 
     fn finish(self) -> Index {
@@ -175,14 +179,18 @@ impl<'a> Builder<'a> {
         index.vocabulary = Vocabulary::of(spellings);
         let mut order: Vec<_> = term_slots.into_iter().collect();
         order.sort_unstable();
+        let mut first_posting = 0;
         for (term, slot) in order.into_iter().filter_map(|(term, slot)| Some((term, terms.get(slot)?))) {
-            let start = index.postings.len() as u32;
-            index.postings.extend(&slot.postings.bytes);
-            index.terms.push(term);
-            index.entries.push(TermEntry { start, end: index.postings.len() as u32, ..slot.entry });
+            index.packed_postings.extend(&slot.postings.bytes);
+            index.packed_terms.push((term, TermEntry { first_posting, ..slot.entry }));
+            first_posting += slot.entry.pages;
         }
-        index.grams = gram_pages.into_iter().collect();
-        index.grams.sort_unstable();
+        index.grams = gram_pages;
         index
     }
+}
+
+/// The section that holds `offset`: 0 before the first heading, else that heading's number from 1.
+fn section_at(page: &Page, offset: usize) -> usize {
+    page.headings.partition_point(|heading| heading.offset <= offset)
 }

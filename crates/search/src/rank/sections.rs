@@ -1,0 +1,129 @@
+//! Which section of a page answers a query, and how well.
+
+use super::TITLE_WEIGHT;
+use crate::index::{Index, PageEntry, PageSize};
+use crate::postings::Posting;
+use crate::query::Query;
+use crate::statistics::Statistics;
+
+/// A pair is about as rare as two words, so this is 0.3 of twice the weight of its second.
+const PAIR_WEIGHT: f32 = 0.6;
+/// Bytes that may stand between the words of a pair: an ending and a short word.
+const PAIR_GAP: u32 = 10;
+
+/// One search's working space, which page after page reuses.
+pub(super) struct Sections<'q> {
+    query: &'q Query,
+    statistics: &'q Statistics,
+    tallies: Vec<Tally>,
+    offsets: Vec<u32>,
+    word: WordPlaces,
+    word_before: WordPlaces,
+}
+
+pub(super) struct Best {
+    pub(super) section: usize,
+    pub(super) score: f32,
+}
+
+#[derive(Clone, Copy, Default)]
+struct Tally {
+    score: f32,
+    weight_in_heading: f32,
+}
+
+/// Where one word of the query stands in the page.
+#[derive(Default)]
+struct WordPlaces {
+    /// As in [`crate::query::QueryTerm::word`].
+    word: Option<(usize, usize)>,
+    offsets: Vec<u32>,
+}
+
+impl<'q> Sections<'q> {
+    pub(super) fn new(query: &'q Query, statistics: &'q Statistics) -> Self {
+        let (word, word_before) = Default::default();
+        Self { query, statistics, tallies: Vec::new(), offsets: Vec::new(), word, word_before }
+    }
+
+    /// A section is chosen with its heading, and the page's opening with the title, so that a short "see also" loses.
+    pub(super) fn best(
+        &mut self,
+        index: &Index,
+        (entry, size): (&PageEntry, PageSize),
+        postings: impl Iterator<Item = (usize, Posting)>,
+    ) -> Best {
+        self.tallies.clear();
+        self.tallies.resize(entry.sections.len(), Tally::default());
+        self.word.word = None;
+        let mut title_score = 0.0;
+        for (term, posting) in postings {
+            let weight = self.statistics.section_weights.get(term).copied().unwrap_or_default();
+            if posting.is_in_title() {
+                title_score += weight * size.title_worth;
+            }
+            self.offsets.clear();
+            self.offsets.extend(index.offsets(posting));
+            let follows = self.take_word(self.query.terms.get(term).and_then(|term| term.word));
+            self.tally(entry, weight, follows);
+        }
+
+        let (mut best, mut best_fitness) = (Best { section: 0, score: 0.0 }, title_score);
+        for (number, (tally, section)) in self.tallies.iter().zip(&entry.sections).enumerate() {
+            if tally.score == 0.0 {
+                continue;
+            }
+            let named =
+                (section.start > 0).then(|| tally.weight_in_heading * Statistics::in_title(section.heading_words));
+            // The title is in the page's score already.
+            best.score = best.score.max(tally.score + TITLE_WEIGHT * named.unwrap_or_default());
+            let fitness = tally.score + named.unwrap_or(title_score);
+            if fitness > best_fitness {
+                (best.section, best_fitness) = (number, fitness);
+            }
+        }
+        best
+    }
+
+    /// Notes the current offsets as a word's, and says whether [`Self::word_before`] is the one before it in the query.
+    fn take_word(&mut self, word: Option<(usize, usize)>) -> bool {
+        let Some((number, _)) = word else { return false };
+        if self.word.word != word {
+            std::mem::swap(&mut self.word, &mut self.word_before);
+            self.word.word = word;
+            self.word.offsets.clone_from(&self.offsets);
+        } else {
+            self.word.offsets.extend(&self.offsets);
+            self.word.offsets.sort_unstable();
+        }
+        self.word_before.word.is_some_and(|(before, _)| before + 1 == number)
+    }
+
+    fn tally(&mut self, entry: &PageEntry, weight: f32, follows: bool) {
+        let reach = self.word_before.word.map_or(0, |(_, bytes)| bytes as u32) + PAIR_GAP;
+        let mut before = if follows { self.word_before.offsets.as_slice() } else { &[] };
+        let mut offsets = self.offsets.as_slice();
+        for (number, (section, tally)) in entry.sections.iter().zip(&mut self.tallies).enumerate() {
+            let Some(&first) = offsets.first() else { break };
+            let end = entry.sections.get(number + 1).map_or(u32::MAX, |next| next.start);
+            if first >= end {
+                continue;
+            }
+            let (mut count, mut pairs) = (0, 0);
+            while let [offset, rest @ ..] = offsets
+                && *offset < end
+            {
+                while let [earlier, later @ ..] = before
+                    && earlier + reach < *offset
+                {
+                    before = later;
+                }
+                pairs += u32::from(before.first().is_some_and(|earlier| earlier < offset));
+                (count, offsets) = (count + 1, rest);
+            }
+            let worth = |count| self.statistics.in_section(count, section.words);
+            tally.score += weight * (worth(count) + PAIR_WEIGHT * worth(pairs));
+            tally.weight_in_heading += if first < section.heading_end { weight } else { 0.0 };
+        }
+    }
+}
