@@ -52,7 +52,10 @@ impl ShardCache {
         scope: Scope,
         load: impl Fn(ShardTicket<'_>) -> Result<Shard, E>,
     ) -> Result<OpenScope, Arc<E>> {
-        let open = |ticket| self.0.try_get_with(key(ticket), || load(ticket).map(Arc::new));
+        let open = |ticket| {
+            // Left to itself, the cache would evict only after dozens of loads.
+            self.0.try_get_with(key(ticket), || load(ticket).map(Arc::new)).inspect(|_| self.0.run_pending_tasks())
+        };
         let shards = scope.tickets().map(open).collect::<Result<_, _>>()?;
         Ok(OpenScope { scope, shards })
     }

@@ -1,12 +1,13 @@
 //! SQLite connections, migrations, and reading typed values from rows.
 
+use std::cell::Cell;
 use std::fs::{File, OpenOptions};
 use std::path::Path;
 use std::str::FromStr;
 use std::time::Duration;
 
 use jiff::Timestamp;
-use rusqlite::{Connection, OpenFlags, Params, Row, TransactionBehavior, params};
+use rusqlite::{Connection, OpenFlags, Params, Row, Transaction, TransactionBehavior, params};
 use serde::Serialize;
 use serde::de::DeserializeOwned;
 
@@ -19,6 +20,11 @@ const MIGRATIONS: [&str; 1] = [include_str!("../migrations/0001_first.sql")];
 const BUSY_PAUSE: Duration = Duration::from_micros(400);
 /// About ten seconds of them.
 const BUSY_PAUSES: i32 = 20_000;
+
+thread_local! {
+    /// A connection's busy handler cannot be changed while a transaction borrows it.
+    static IS_HURRIED: Cell<bool> = const { Cell::new(false) };
+}
 
 /// What an audit commit survives.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, serde::Deserialize)]
@@ -34,15 +40,32 @@ pub enum Durability {
 pub(crate) fn connect(file: &Path) -> Result<Connection, StoreError> {
     let flags = OpenFlags::SQLITE_OPEN_READ_WRITE | OpenFlags::SQLITE_OPEN_NO_MUTEX;
     let mut connection = Connection::open_with_flags(file, flags)?;
-    connection.busy_handler(Some(|pauses| {
-        std::thread::sleep(BUSY_PAUSE);
-        pauses < BUSY_PAUSES
-    }))?;
+    connection.busy_handler(Some(pause))?;
     connection.set_prepared_statement_cache_capacity(64);
     connection
         .execute_batch("PRAGMA foreign_keys = ON; PRAGMA secure_delete = ON; PRAGMA journal_size_limit = 16777216")?;
     set_durability(&connection, Durability::Normal)?;
     Ok(connection)
+}
+
+fn pause(pauses: i32) -> bool {
+    let waits = pauses < BUSY_PAUSES && !IS_HURRIED.get();
+    if waits {
+        std::thread::sleep(BUSY_PAUSE);
+    }
+    waits
+}
+
+pub(crate) fn begin_writing(connection: &mut Connection) -> Result<Transaction<'_>, StoreError> {
+    Ok(connection.transaction_with_behavior(TransactionBehavior::Immediate)?)
+}
+
+/// Nothing if another process is writing.
+pub(crate) fn begin_writing_at_once(connection: &mut Connection) -> Option<Transaction<'_>> {
+    IS_HURRIED.set(true);
+    let transaction = begin_writing(connection);
+    IS_HURRIED.set(false);
+    transaction.ok()
 }
 
 pub(crate) fn set_durability(connection: &Connection, durability: Durability) -> Result<(), StoreError> {
@@ -67,7 +90,7 @@ pub(crate) fn open_and_migrate(file: &Path) -> Result<Connection, StoreError> {
         return Err(StoreError::NewerFormat { found, known });
     }
     for (version, migration) in (1..).zip(MIGRATIONS).filter(|&(version, _)| version > found) {
-        let transaction = connection.transaction_with_behavior(TransactionBehavior::Immediate)?;
+        let transaction = begin_writing(&mut connection)?;
         transaction.execute_batch(migration)?;
         transaction.run("INSERT INTO migrations VALUES (?1, ?2)", params![version, now()])?;
         transaction.commit()?;

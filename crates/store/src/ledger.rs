@@ -3,15 +3,20 @@
 //! A batch is closed first. Its transaction then reads the epochs, and inserts only the events that were decided
 //! on the current ones. A request that starts after a revocation returns joins a batch that closes later still,
 //! so it cannot be served on the old access.
+//!
+//! A request that finds the database free is a batch of one on its own thread, since waking the writing thread and
+//! being woken by it would cost more than the commit.
 
 use std::collections::{HashMap, HashSet};
 use std::sync::Arc;
 use std::time::{Duration, Instant};
 
+use parking_lot::Mutex;
 use tokio::sync::{mpsc, oneshot};
 
 use crate::database::Sql;
 use crate::snapshot::epoch;
+use crate::store::Recording;
 use crate::{Epoch, Event, Outcome, Store, StoreError};
 
 const MAX_WAITING: usize = 8192;
@@ -26,44 +31,70 @@ pub enum Committed {
     Stale,
 }
 
-pub struct Ledger(mpsc::Sender<Entry>);
+pub struct Ledger {
+    queue: mpsc::Sender<(Entry, oneshot::Sender<Committed>)>,
+    book: Arc<Book>,
+}
+
+struct Book {
+    store: Arc<Store>,
+    uses: Mutex<RecentUses>,
+    on_failure: Box<dyn Fn(&StoreError) + Send + Sync>,
+}
 
 struct Entry {
     event: Option<Event>,
     decided_on: Option<Epoch>,
-    done: oneshot::Sender<Committed>,
 }
 
 impl Ledger {
     /// Starts the writing thread, which ends when the ledger is dropped.
-    pub fn start(store: Arc<Store>, on_failure: impl Fn(&StoreError) + Send + 'static) -> Self {
-        let (sender, mut receiver) = mpsc::channel(MAX_WAITING);
+    pub fn start(store: Arc<Store>, on_failure: impl Fn(&StoreError) + Send + Sync + 'static) -> Self {
+        let (queue, mut receiver) = mpsc::channel(MAX_WAITING);
+        let uses = Mutex::new(RecentUses(HashSet::new(), Instant::now()));
+        let book = Arc::new(Book { store, uses, on_failure: Box::new(on_failure) });
+        let ledger = Self { queue, book: Arc::clone(&book) };
         std::thread::spawn(move || {
-            let (mut batch, mut uses) = (Vec::new(), RecentUses(HashSet::new(), Instant::now()));
+            let mut batch = Vec::new();
             while receiver.blocking_recv_many(&mut batch, MAX_BATCH) > 0 {
-                if let Err(error) = commit_batch(&store, std::mem::take(&mut batch), &mut uses) {
-                    on_failure(&error);
+                let (entries, waiting): (Vec<_>, Vec<_>) = batch.drain(..).unzip();
+                let answers = book.store.write_audit(|recording| book.enter(recording, entries));
+                for (done, answer) in waiting.into_iter().zip(answers.inspect_err(&book.on_failure).unwrap_or_default())
+                {
+                    // A client that has gone away needs no answer.
+                    let _ = done.send(answer);
                 }
             }
         });
-        Self(sender)
+        ledger
     }
 
     /// Records `event` if `decided_on` is still its tenant's epoch. `None` is for events that rest on no access.
     /// With no event, it only checks the epoch.
     pub async fn commit(&self, mut event: Option<Event>, decided_on: Option<Epoch>) -> Result<Committed, StoreError> {
         event.iter_mut().for_each(|event| event.policy = decided_on.as_ref().map(Epoch::to_string));
+        // A task that never has to wait here must still give others their turn.
+        tokio::task::coop::consume_budget().await;
+        let (book, mut entry) = (&self.book, Some(Entry { event, decided_on }));
+        if self.queue.capacity() == MAX_WAITING
+            && let Some(answers) = book.store.write_audit_at_once(|recording| book.enter(recording, entry.take()))
+        {
+            return answers.inspect_err(&book.on_failure)?.pop().ok_or(StoreError::LedgerUnavailable);
+        }
         let (done, committed) = oneshot::channel();
-        self.0.try_send(Entry { event, decided_on, done }).map_err(|_| StoreError::LedgerUnavailable)?;
+        entry.and_then(|entry| self.queue.try_send((entry, done)).ok()).ok_or(StoreError::LedgerUnavailable)?;
         committed.await.map_err(|_| StoreError::LedgerUnavailable)
     }
 }
 
-fn commit_batch(store: &Store, batch: Vec<Entry>, uses: &mut RecentUses) -> Result<(), StoreError> {
-    let answers = store.write_audit(|recording| {
-        let mut epochs = HashMap::new();
-        let mut answers = Vec::with_capacity(batch.len());
-        for Entry { event, decided_on, done } in batch {
+impl Book {
+    fn enter(
+        &self,
+        recording: &mut Recording<'_>,
+        batch: impl IntoIterator<Item = Entry>,
+    ) -> Result<Vec<Committed>, StoreError> {
+        let (mut epochs, mut uses, mut answers) = (HashMap::new(), self.uses.lock(), Vec::new());
+        for Entry { event, decided_on } in batch {
             if let Some(Epoch { tenant, .. }) = decided_on.as_ref().filter(|stamp| !epochs.contains_key(&stamp.tenant))
             {
                 epochs.insert(tenant.clone(), epoch(recording.sql, tenant)?);
@@ -72,18 +103,13 @@ fn commit_batch(store: &Store, batch: Vec<Entry>, uses: &mut RecentUses) -> Resu
                 event
                     .into_iter()
                     .try_for_each(|event| uses.note(recording.sql, &event).and_then(|()| recording.append(event)))?;
-                answers.push((done, Committed::Recorded));
+                answers.push(Committed::Recorded);
             } else {
-                answers.push((done, Committed::Stale));
+                answers.push(Committed::Stale);
             }
         }
         Ok(answers)
-    })?;
-    for (done, answer) in answers {
-        // A client that has gone away needs no answer.
-        let _ = done.send(answer);
     }
-    Ok(())
 }
 
 /// Keys whose use has been written down since a moment ago, so that a busy key does not cost a write each time.

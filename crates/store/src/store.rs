@@ -4,7 +4,7 @@ use std::fs::{DirBuilder, File};
 use std::path::{Path, PathBuf};
 
 use parking_lot::Mutex;
-use rusqlite::{Connection, TransactionBehavior};
+use rusqlite::{Connection, Transaction, TransactionBehavior};
 
 use crate::audit::{Chain, Redaction};
 use crate::database::{self, Durability};
@@ -123,6 +123,18 @@ impl Store {
         self.write(self.durability, work)
     }
 
+    /// The same, or nothing if it would wait for another writer or for the disk.
+    pub(crate) fn write_audit_at_once<T>(
+        &self,
+        work: impl FnOnce(&mut Recording<'_>) -> Result<T, StoreError>,
+    ) -> Option<Result<T, StoreError>> {
+        let writer = &mut *self.writer.try_lock()?;
+        if (self.durability, writer.durability) != (Durability::Normal, Durability::Normal) {
+            return None;
+        }
+        Some(self.record_in(database::begin_writing_at_once(&mut writer.connection)?, &mut writer.chain, work))
+    }
+
     /// Empties the journal, which may still hold what was just erased.
     pub(crate) fn flush_journal(&self) -> Result<(), StoreError> {
         Ok(database::connect(&self.database_file)?.query_row("PRAGMA wal_checkpoint(TRUNCATE)", [], |_| Ok(()))?)
@@ -143,12 +155,20 @@ impl Store {
             database::set_durability(&writer.connection, durability)?;
             writer.durability = durability;
         }
-        let transaction = writer.connection.transaction_with_behavior(TransactionBehavior::Immediate)?;
+        self.record_in(database::begin_writing(&mut writer.connection)?, &mut writer.chain, work)
+    }
+
+    fn record_in<T>(
+        &self,
+        transaction: Transaction<'_>,
+        head: &mut Option<Chain>,
+        work: impl FnOnce(&mut Recording<'_>) -> Result<T, StoreError>,
+    ) -> Result<T, StoreError> {
         // After a failure the chain's true head is in doubt, so the next write begins a new chain.
-        let mut chain = writer.chain.take().map_or_else(Chain::begin, Ok)?;
+        let mut chain = head.take().map_or_else(Chain::begin, Ok)?;
         let value = work(&mut Recording { sql: &transaction, chain: &mut chain, store: self })?;
         transaction.commit()?;
-        writer.chain = Some(chain);
+        *head = Some(chain);
         Ok(value)
     }
 
