@@ -33,7 +33,8 @@ impl Shard {
                 + page.text.len()
                 + headings.chain(optional).sum::<usize>()
         };
-        self.pages.iter().map(page_bytes).sum::<usize>() + self.index.bytes_in_memory()
+        // The allocator was measured to hold about two fifths more than is asked of it.
+        (self.pages.iter().map(page_bytes).sum::<usize>() + self.index.bytes_in_memory()) * 3 / 2
     }
 }
 
@@ -42,7 +43,10 @@ pub struct ShardCache(Cache<(Tenant, ShardId), Arc<Shard>>);
 
 impl ShardCache {
     pub fn new(max_bytes: u64) -> Self {
-        let weigh = |_: &_, shard: &Arc<Shard>| u32::try_from(shard.bytes_in_memory()).unwrap_or(u32::MAX);
+        // One that is larger than the cache is kept alone, rather than loaded for each request.
+        let weigh = move |_: &_, shard: &Arc<Shard>| {
+            u32::try_from((shard.bytes_in_memory() as u64).min(max_bytes)).unwrap_or(u32::MAX)
+        };
         Self(Cache::builder().max_capacity(max_bytes).weigher(weigh).eviction_policy(EvictionPolicy::lru()).build())
     }
 

@@ -95,7 +95,7 @@ impl Default for ServerConfig {
             user_rate_limit: None,
             anonymous_rate_limit: None,
             environment: "default".to_owned(),
-            cache_mib: 512,
+            cache_mib: 1024,
         }
     }
 }
