@@ -58,7 +58,7 @@ fn a_slow_call_ends_at_its_time_limit_and_is_cancelled() {
 fn an_expired_upstream_session_is_begun_again_with_its_subscriptions() {
     let guarded = Guarded::start(UPSTREAMS[3], ALLOW_ALL);
     let client = guarded.client("--user amal");
-    let stream = client.listen(&[WATCHED]);
+    let stream = client.listen_without_list(&[WATCHED]);
     client.result("tools/call", json!({"name": "forget_sessions"}));
     assert_eq!(client.call("write", json!({"text": "once"})).tool_text(), "written");
     assert_eq!(guarded.writes(), "once\n");

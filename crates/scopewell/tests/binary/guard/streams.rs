@@ -42,7 +42,7 @@ fn updates_reach_subscribers_until_their_access_ends() {
         for revision in [MODERN, LEGACY] {
             let key = guarded.installation.key("--user amal");
             let client = guarded.server.client(&key).speaking(revision);
-            let stream = client.listen(&[WATCHED]);
+            let stream = client.listen_without_list(&[WATCHED]);
             for uri in ["test://static-text", WATCHED] {
                 client.result("tools/call", json!({"name": "touch", "arguments": {"uri": uri}}));
             }
@@ -60,7 +60,7 @@ fn a_subscription_needs_a_rule_and_ends_with_it() {
         &format!("[[allow]]\ngroups = ['staff']\nresources = ['{WATCHED}']\n[[allow]]\ntools = ['echo']"),
     );
     let (staff, member) = (guarded.client("--user amal --group staff"), guarded.client("--user badr"));
-    let streams = [staff.listen(&[WATCHED]), staff.speaking(LEGACY).listen(&[WATCHED])];
+    let streams = [staff.listen_without_list(&[WATCHED]), staff.speaking(LEGACY).listen_without_list(&[WATCHED])];
     let unheard = member.try_listen(&json!({"resourceSubscriptions": [WATCHED]})).unwrap();
     assert_eq!(unheard.next().unwrap()["params"]["notifications"]["resourceSubscriptions"], json!([]));
     assert_eq!(

@@ -21,6 +21,15 @@ impl Client {
 
     /// Subscribes to these pages, which must be the reader's, and to the list.
     pub(crate) fn listen(&self, uris: &[&str]) -> Stream {
+        self.listen_expecting(uris, json!({"resourcesListChanged": true, "resourceSubscriptions": uris}))
+    }
+
+    /// The same, at a server that announces no changes to its list of resources.
+    pub(crate) fn listen_without_list(&self, uris: &[&str]) -> Stream {
+        self.listen_expecting(uris, json!({"resourceSubscriptions": uris}))
+    }
+
+    fn listen_expecting(&self, uris: &[&str], agreed: Value) -> Stream {
         if self.revision != MODERN {
             let session = self.in_session();
             uris.iter().for_each(|uri| drop(session.result("resources/subscribe", json!({"uri": uri}))));
@@ -28,7 +37,7 @@ impl Client {
         }
         let filter = json!({"resourcesListChanged": true, "resourceSubscriptions": uris});
         let stream = self.try_listen(&filter).unwrap();
-        assert_eq!(stream.next().unwrap()["params"]["notifications"]["resourceSubscriptions"], json!(uris));
+        assert_eq!(stream.next().unwrap()["params"]["notifications"], agreed);
         stream
     }
 
