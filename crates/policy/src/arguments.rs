@@ -1,12 +1,11 @@
 //! A call's arguments against the pinned schema and one rule. What was checked is what is forwarded.
 
 use jsonschema::Validator;
-use scopewell_egress::Destination;
 use scopewell_scope::{names_scope, plain_name};
 use serde_json::{Map, Value, json};
-use url::Url;
 
 use crate::pinned::Shape;
+use crate::uri::url_at;
 use crate::{Judge, Permit, Refusal, Rule};
 
 impl Judge<'_> {
@@ -39,12 +38,10 @@ impl Judge<'_> {
             for path in
                 shape.url_paths.iter().chain(&rule.url_arguments).filter(|path| !rule.resource_arguments.contains(path))
             {
-                let is_named = |url: &Url| Destination::of(url).is_ok_and(|place| hosts.contains(&place));
-                rewrite(&mut arguments, path, &mut |text| Url::parse(text).ok().filter(is_named).map(String::from))
-                    .ok_or_else(|| {
-                        let hosts: Vec<_> = hosts.iter().map(ToString::to_string).collect();
-                        Refusal::Forbidden(format!("`{path}` must be a URL at one of: {}", hosts.join(", ")))
-                    })?;
+                rewrite(&mut arguments, path, &mut |text| url_at(hosts, text)).ok_or_else(|| {
+                    let hosts: Vec<_> = hosts.iter().map(ToString::to_string).collect();
+                    Refusal::Forbidden(format!("`{path}` must be a URL at one of: {}", hosts.join(", ")))
+                })?;
             }
         }
 
@@ -120,12 +117,14 @@ fn rewrite(value: &mut Value, path: &str, change: &mut dyn FnMut(&str) -> Option
         }
         Value::String(text) if matches!(path, "" | "[]") => change(text).map(|changed| *text = changed),
         _ if path.is_empty() => None,
-        Value::Object(fields) => fields.iter_mut().try_for_each(|(name, field)| {
+        Value::Object(fields) => {
             let path = folded(path);
-            let rest = path.strip_prefix(&folded(name)).or(path.strip_prefix('*'));
-            rest.filter(|rest| rest.is_empty() || rest.starts_with(['.', '[']))
-                .map_or(Some(()), |rest| rewrite(field, rest, change))
-        }),
+            fields.iter_mut().try_for_each(|(name, field)| {
+                let rest = path.strip_prefix(&folded(name)).or(path.strip_prefix('*'));
+                rest.filter(|rest| rest.is_empty() || rest.starts_with(['.', '[']))
+                    .map_or(Some(()), |rest| rewrite(field, rest, change))
+            })
+        }
         _ => Some(()),
     }
 }

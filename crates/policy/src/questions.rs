@@ -4,9 +4,9 @@ use scopewell_egress::Destination;
 use scopewell_ingest::{patterns, plainly_spelt};
 use serde::Deserialize;
 use serde_json::{Map, Value, json};
-use url::Url;
 
 use crate::clean;
+use crate::uri::url_at;
 
 const MAX_QUESTION_BYTES: usize = 1 << 20;
 
@@ -85,13 +85,9 @@ impl QuestionRules<'_> {
     fn elicitation(self, server: &str, params: &Value) -> Result<Question, &'static str> {
         let text = |name| params.get(name).and_then(Value::as_str).unwrap_or_default();
         let mut kept = if text("mode") == "url" {
-            let is_named = |url: &Url| Destination::of(url).is_ok_and(|place| self.elicitation_hosts.contains(&place));
             let url =
-                Url::parse(text("url")).ok().filter(is_named).ok_or("the gateway's policy does not allow that URL")?;
-            only(params, &["mode", "elicitationId"])
-                .into_iter()
-                .chain([("url".to_owned(), url.as_str().into())])
-                .collect()
+                url_at(self.elicitation_hosts, text("url")).ok_or("the gateway's policy does not allow that URL")?;
+            only(params, &["mode", "elicitationId"]).into_iter().chain([("url".to_owned(), url.into())]).collect()
         } else {
             only(params, &["mode", "requestedSchema"])
         };

@@ -1,7 +1,9 @@
 //! One spelling for another server's URI. What two parsers could read differently is refused.
 
 use percent_encoding::percent_decode_str;
+use scopewell_egress::Destination;
 use scopewell_ingest::{patterns, reveal};
+use url::Url;
 
 const MAX_URI_BYTES: usize = 4096;
 
@@ -44,6 +46,11 @@ pub fn normalise(uri: &str, is_pinned: &dyn Fn(&str) -> bool) -> Result<String, 
     let plain = ESCAPE.replace_all(&format!("{start}{path}{query}"), plainly).into_owned();
     // Decoding may have uncovered a capital in a host.
     if plain == uri { Ok(plain) } else { normalise(&plain, is_pinned) }
+}
+
+/// The URL in one spelling, if it points at one of `hosts`.
+pub(crate) fn url_at(hosts: &[Destination], text: &str) -> Option<String> {
+    Url::parse(text).ok().filter(|url| Destination::of(url).is_ok_and(|place| hosts.contains(&place))).map(String::from)
 }
 
 #[cfg(test)]

@@ -32,6 +32,8 @@ pub(crate) struct Word {
     pub(crate) readings: Vec<Term>,
     /// The stems inside a camel-case name, or an Arabic word's root, with their offsets in the chunk.
     pub(crate) parts: Vec<(usize, Term)>,
+    /// Each two neighbours inside a camel-case name, by which `been called` finds `toHaveBeenCalled`.
+    pub(crate) pairs: Vec<(usize, Term)>,
     pub(crate) grams: Vec<Gram>,
     pub(crate) is_stop_word: bool,
 }
@@ -43,8 +45,6 @@ pub(crate) struct Analysed {
     pub(crate) joined: Option<Term>,
     /// A flag or a name such as `C++`, with its signs.
     pub(crate) literal: Option<Term>,
-    /// Each two neighbours inside a camel-case name, by which `been called` finds `toHaveBeenCalled`.
-    pub(crate) pairs: Vec<(usize, Term)>,
 }
 
 pub(crate) struct Analyser {
@@ -75,31 +75,26 @@ impl Analyser {
             })
             .collect();
         let is_name = words.len() > 1 && !joined.contains(arabic::is_letter);
-        let pairs = chunks::words(chunk).flat_map(|(offset, word)| {
-            let parts = camel_case_parts(word);
-            let neighbours = parts.iter().zip(parts.iter().skip(1));
-            Vec::from_iter(neighbours.map(|((inner, first), (_, second))| (offset + inner, pair(first, second))))
-        });
         Analysed {
             words,
             joined: is_name.then(|| self.stem(&joined)),
             literal: is_literal(chunk).then(|| term(&normalise(chunk).replace('\\', ""))),
-            pairs: pairs.collect(),
         }
     }
 
     fn word(&self, offset: usize, written: &str, word: &str) -> Word {
         let stems = if word.starts_with(arabic::is_letter) { arabic::stems(word) } else { Vec::new() };
         let skeletons = stems.iter().filter_map(|stem| Some((offset, term(&arabic::skeleton(stem)?))));
-        let parts = camel_case_parts(written)
-            .into_iter()
-            .map(|(inner, part)| (offset + inner, self.stem(&part.to_ascii_lowercase())));
+        let camel = camel_case_parts(written);
+        let neighbours = camel.iter().zip(camel.iter().skip(1));
+        let parts = camel.iter().map(|(inner, part)| (offset + inner, self.stem(&part.to_ascii_lowercase())));
         Word {
             offset,
             bytes: written.len(),
             spelling: word.to_owned(),
             readings: if stems.is_empty() { vec![self.stem(word)] } else { stems.iter().copied().map(term).collect() },
             parts: parts.chain(skeletons).collect(),
+            pairs: neighbours.map(|((inner, first), (_, second))| (offset + inner, pair(first, second))).collect(),
             grams: grams(word),
             is_stop_word: stop_words::contains(word),
         }
@@ -124,11 +119,12 @@ fn unspaced_pair(chunk: &str) -> Analysed {
         bytes: chunk.len(),
         readings: vec![term(&pair)],
         parts: first.into_iter().collect(),
+        pairs: Vec::new(),
         grams: Vec::new(),
         is_stop_word: false,
         spelling: String::new(),
     };
-    Analysed { words: vec![word], joined: None, literal: None, pairs: Vec::new() }
+    Analysed { words: vec![word], joined: None, literal: None }
 }
 
 fn normalise(word: &str) -> String {

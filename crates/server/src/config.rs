@@ -204,3 +204,7 @@ pub fn parse_web_url(text: &str) -> Result<Url, &'static str> {
 fn web_url<'de, D: Deserializer<'de>>(deserializer: D) -> Result<Option<Url>, D::Error> {
     parse_web_url(&String::deserialize(deserializer)?).map(Some).map_err(D::Error::custom)
 }
+
+fn first_fault<const N: usize>(faults: [(bool, &'static str); N]) -> Result<(), &'static str> {
+    faults.into_iter().find(|(is_there, _)| *is_there).map_or(Ok(()), |(_, fault)| Err(fault))
+}

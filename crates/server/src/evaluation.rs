@@ -96,7 +96,7 @@ impl Examiner {
             score.found_in_5 += f64::from(is_within(RANKS_SEEN));
             if !is_within(RANKS_SEEN) {
                 found.truncate(RANKS_SEEN);
-                let (absent, rank) = (self.absent(&question).await?, ranks.first().map(|rank| rank + 1));
+                let (absent, rank) = (self.absent(&question, &relevant).await, ranks.first().map(|rank| rank + 1));
                 evaluation.misses.push(Miss {
                     line: question.line,
                     query: question.query,
@@ -121,24 +121,22 @@ impl Examiner {
     }
 
     /// A path that names no page is a fault of the question or of a translation, and not of the search.
-    async fn absent(&self, question: &Question) -> Result<Vec<String>, Problem> {
+    async fn absent(&self, question: &Question, relevant: &BTreeSet<String>) -> Vec<String> {
         let Ok(listed) = call_tool(&self.node, self.caller.clone(), Tool::ListProjects, json!({})).await else {
-            return Ok(Vec::new());
+            return Vec::new();
         };
         let projects = self
             .project
             .as_ref()
             .map_or_else(|| texts(&listed, "projects", "name"), |project| vec![project.to_string()]);
-        let mut absent = question.paths();
-        for (project, path) in
-            projects.iter().flat_map(|project| question.paths().into_iter().map(move |path| (project, path)))
-        {
+        let mut absent = relevant.clone();
+        for (project, path) in projects.iter().flat_map(|project| relevant.iter().map(move |path| (project, path))) {
             let pages = self.call(Tool::ListPages, question, json!({"project": project, "prefix": path})).await;
-            if pages.is_ok_and(|pages| texts(&pages, "pages", "path").contains(&path)) {
-                absent.remove(&path);
+            if pages.is_ok_and(|pages| texts(&pages, "pages", "path").contains(path)) {
+                absent.remove(path);
             }
         }
-        Ok(absent.into_iter().collect())
+        absent.into_iter().collect()
     }
 }
 

@@ -69,14 +69,17 @@ impl Store {
             sql.first(
                 "SELECT upstream, client FROM sessions WHERE id = ?1 AND tenant = ?2 AND owner = ?3 AND expires_at > ?4",
                 params![id, tenant.as_str(), owner, now()],
-                |found| { let subscriptions = sql.all("SELECT * FROM subscriptions WHERE session = ?1", [id], |row| {
+                |found| {
+                    let subscriptions = sql.all("SELECT * FROM subscriptions WHERE session = ?1", [id], |row| {
                         Ok((row.parsed("uri")?, row.get("fingerprint")?))
                     })?;
                     Ok(Session {
                         id: id.to_owned(),
                         tenant: tenant.clone(),
                         owner: owner.to_owned(),
-                        subscriptions: subscriptions.into_iter().collect(),upstream: found.get("upstream")?, client: found.get("client")?,
+                        subscriptions: subscriptions.into_iter().collect(),
+                        upstream: found.get("upstream")?,
+                        client: found.get("client")?,
                     })
                 },
             )

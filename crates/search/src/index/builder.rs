@@ -118,9 +118,10 @@ impl<'a> Builder<'a> {
     fn analyse(&mut self, text: &'a str) -> usize {
         let analysed = self.analyser.analyse(text);
         let mut found: Vec<(usize, Term)> =
-            analysed.joined.into_iter().chain(analysed.literal).map(|whole| (0, whole)).chain(analysed.pairs).collect();
+            analysed.joined.into_iter().chain(analysed.literal).map(|whole| (0, whole)).collect();
         for word in &analysed.words {
-            found.extend(word.readings.iter().map(|&reading| (word.offset, reading)).chain(word.parts.iter().copied()));
+            found.extend(word.readings.iter().map(|&reading| (word.offset, reading)));
+            found.extend(word.parts.iter().chain(&word.pairs));
         }
         found.sort_unstable();
         found.dedup();
@@ -177,10 +178,9 @@ impl<'a> Builder<'a> {
     fn finish(self) -> Index {
         let Self { term_slots, terms, gram_pages, spellings, mut index, .. } = self;
         index.vocabulary = Vocabulary::of(spellings);
-        let mut order: Vec<_> = term_slots.into_iter().collect();
-        order.sort_unstable();
+
         let mut first_posting = 0;
-        for (term, slot) in order.into_iter().filter_map(|(term, slot)| Some((term, terms.get(slot)?))) {
+        for (term, slot) in term_slots.into_iter().filter_map(|(term, slot)| Some((term, terms.get(slot)?))) {
             index.packed_postings.extend(&slot.postings.bytes);
             index.packed_terms.push((term, TermEntry { first_posting, ..slot.entry }));
             first_posting += slot.entry.pages;

@@ -41,27 +41,10 @@ impl Vocabulary {
                     || other.last() == end.last() && other.ends_with(end)
             })
             .filter_map(|other| str::from_utf8(other).ok())
-            .filter(move |other| is_one_slip(word, other))
+            .filter(move |other| strsim::damerau_levenshtein(word, other) == 1)
     }
 
     pub(super) fn bytes_in_memory(&self) -> usize {
         self.0.iter().map(String::len).sum()
-    }
-}
-
-fn is_one_slip(one: &str, other: &str) -> bool {
-    let (mut one, mut other) = (one.chars(), other.chars());
-    while one.clone().next().is_some_and(|next| Some(next) == other.clone().next()) {
-        one.next();
-        other.next();
-    }
-    while one.clone().next_back().is_some_and(|last| Some(last) == other.clone().next_back()) {
-        one.next_back();
-        other.next_back();
-    }
-    match (one.clone().count(), other.clone().count()) {
-        (0 | 1, 1) | (1, 0) => true,
-        (2, 2) => one.eq(other.rev()),
-        _ => false,
     }
 }

@@ -119,10 +119,7 @@ impl IssuerConfig {
             // An opaque token does not say who issued it, and must not be shown to anyone else.
             (earlier.iter().any(shares_opaque_tokens), "only one issuer of a tenant can have `introspection`"),
         ];
-        faults
-            .into_iter()
-            .find(|(is_there, _)| *is_there)
-            .map_or(Ok(()), |(_, fault)| Err(format!("in the issuer {}, {fault}", self.name)))
+        super::first_fault(faults).map_err(|fault| format!("in the issuer {}, {fault}", self.name))
     }
 }
 

@@ -11,7 +11,7 @@ use scopewell_scope::Tenant;
 use serde::Deserialize;
 use url::Url;
 
-use super::{IssuerConfig, SecretSource, is_confidential};
+use super::{IssuerConfig, SecretSource, first_fault, is_confidential};
 
 #[derive(Clone, Debug, Deserialize)]
 #[serde(default, deny_unknown_fields)]
@@ -147,8 +147,4 @@ impl CredentialConfig {
             ),
         ])
     }
-}
-
-fn first_fault<const N: usize>(faults: [(bool, &'static str); N]) -> Result<(), &'static str> {
-    faults.into_iter().find(|(is_there, _)| *is_there).map_or(Ok(()), |(_, fault)| Err(fault))
 }

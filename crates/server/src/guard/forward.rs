@@ -185,14 +185,12 @@ impl Forwarding {
         let is_expired = link.connection.session.is_some()
             && (answer.status == 404 || answer.status == 400 && answer.message.get("id").is_none_or(Value::is_null));
         let upstream = Arc::clone(&self.request.upstream);
-        if is_expired || answer.status == 401 {
-            upstream
-                .links
-                .credential()
-                .inspect(|credential| credential.forget(self.request.admitted.token().as_deref()));
+        let seems_turned_away = is_expired || answer.status == 401;
+        if let Some(credential) = upstream.links.credential().filter(|_| seems_turned_away) {
+            credential.forget(self.request.admitted.token().as_deref());
         }
         // A tool may give these statuses too, after it has had effect.
-        if (is_expired || answer.status == 401) && link.is_turned_away().await {
+        if seems_turned_away && link.is_turned_away().await {
             if is_expired {
                 link.lose();
                 *link = self.request.connect().await?;

@@ -175,7 +175,7 @@ impl Links {
 
     /// The operator is told the cause, and the client only its kind.
     pub(super) fn failure(&self, error: &ClientError) -> Failure {
-        report(format_args!("error: {}: {}", self.0.name, reveal(&error.to_string())));
+        self.0.report_error(error);
         failure_for(error)
     }
 }
@@ -226,9 +226,7 @@ impl Shared {
         let checked = checked.unwrap_or(Err(ClientError::TooSlow(CONNECT_TIME.as_secs())));
         match &checked {
             Ok(link) => self.report_drift(&holder.0, pinned, &link.live()),
-            Err(error) if fault.is_none() => {
-                report(format_args!("error: {}: {}", self.name, reveal(&error.to_string())))
-            }
+            Err(error) if fault.is_none() => self.report_error(error),
             Err(_) => {}
         }
         let checked = checked.map_err(|error| failure_for(&error));
@@ -255,6 +253,10 @@ impl Shared {
         let target = self.target(holder).map_err(ClientError::Protocol)?;
         let link = Link::open(&target, &self.config, &pinned.catalogue.offered, headers).await?;
         link.check(headers).await.map(|()| link)
+    }
+
+    fn report_error(&self, error: &ClientError) {
+        report(format_args!("error: {}: {}", self.name, reveal(&error.to_string())));
     }
 
     fn report_drift(&self, tenant: &Tenant, pinned: &Pinned, live: &Catalogue) {

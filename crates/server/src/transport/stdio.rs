@@ -36,8 +36,8 @@ pub async fn serve_stdio(node: &Arc<Node>, caller: Caller, stop: impl Future<Out
         output,
     };
     let served = tokio::select! {
-    served = connection.exchange() => served,
-    () = stop => Ok(()),
+        served = connection.exchange() => served,
+        () = stop => Ok(()),
     };
     if connection.session.is_some() {
         node.handle(connection.incoming(Ok(Body::EndSession))).await;
