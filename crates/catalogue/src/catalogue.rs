@@ -88,6 +88,37 @@ impl Catalogue {
         Self::new(self.server.clone(), self.offered.clone(), lists)
     }
 
+    /// What a change's target names here, or null.
+    pub fn part(&self, target: &str) -> Value {
+        match (self.items_at(target), self.server.as_object()) {
+            (Some((_, _, [])), _) | (None, None) => Value::Null,
+            (Some((_, _, [item])), _) => item.clone(),
+            (Some((_, _, items)), _) => items.into(),
+            (None, Some(fields)) if target == "instructions" => fields.get(target).cloned().unwrap_or_default(),
+            (None, Some(fields)) => fields.clone().into_iter().filter(|(key, _)| key != "instructions").collect(),
+        }
+    }
+
+    /// This one, with a change's target as `other` has it.
+    #[must_use]
+    pub fn taking(&self, target: &str, other: &Self) -> Self {
+        if let Some((section, name, items)) = other.items_at(target) {
+            let kept = self.items(section).iter().filter(|item| section.name_of(item) != name);
+            return self.with(section, kept.chain(items).cloned().collect());
+        }
+        let is_taken = |key: &str| target == if key == "instructions" { key } else { "server" };
+        let fields = |of: &Self, taken| {
+            of.server.as_object().cloned().into_iter().flatten().filter(move |(key, _)| is_taken(key) == taken)
+        };
+        Self { server: fields(self, false).chain(fields(other, true)).collect(), ..self.clone() }
+    }
+
+    fn items_at<'t>(&self, target: &'t str) -> Option<(Section, &'t str, &[Value])> {
+        let (field, name) = target.split_once('/')?;
+        let section = Section::ALL.into_iter().find(|section| section.field() == field)?;
+        Some((section, name, self.named(section, name)))
+    }
+
     pub fn offers(&self, capability: &str) -> bool {
         self.server
             .pointer(&format!("/capabilities/{capability}"))

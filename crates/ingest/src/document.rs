@@ -6,6 +6,8 @@ mod including;
 use scopewell_scope::Audience;
 use serde_json::{Map, Value};
 
+pub(crate) use images::{MAX_IMAGE_BYTES, MAX_IMAGES};
+
 use crate::files::Files;
 use crate::format::mdx;
 use crate::invisible::remove_invisible;

@@ -53,9 +53,10 @@ impl Page {
 
     /// The bytes of the section with this anchor or heading, with its subsections.
     pub fn section(&self, name: &str) -> Option<Range<usize>> {
-        let name = name.trim_start_matches('#').trim();
+        let (given, name) = (name, name.trim_start_matches('#').trim());
         let folded = name.to_lowercase();
-        let exact = self.headings.iter().find(|heading| heading.anchor == name);
+        let exact =
+            [given, name].into_iter().find_map(|name| self.headings.iter().find(|heading| heading.anchor == name));
         let heading = exact.or_else(|| {
             let is_named = |text: &str| text.to_lowercase() == folded;
             self.headings.iter().find(|heading| is_named(&heading.anchor) || is_named(&heading.title))

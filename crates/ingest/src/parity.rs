@@ -3,7 +3,7 @@
 use std::collections::{BTreeMap, BTreeSet};
 
 use scopewell_scope::{Audience, Language, PagePath, Version};
-use serde::Serialize;
+use serde::{Deserialize, Serialize};
 use sha2::{Digest, Sha256};
 
 use crate::language::is_in_latin_instead_of;
@@ -24,14 +24,14 @@ pub struct ParityEntry {
     pub likeness: Likeness,
 }
 
-#[derive(Debug, Serialize)]
+#[derive(Debug, Serialize, Deserialize)]
 pub struct Parity {
     pub version: Version,
     pub main_language: Language,
     pub languages: Vec<Gaps>,
 }
 
-#[derive(Debug, Serialize)]
+#[derive(Debug, Serialize, Deserialize)]
 pub struct Gaps {
     pub language: Language,
     /// In the main language, and not in this one. For the main language: in another, and not in it.
@@ -40,7 +40,7 @@ pub struct Gaps {
     pub audience_differs: Vec<AudienceGap>,
 }
 
-#[derive(Debug, Serialize)]
+#[derive(Debug, Serialize, Deserialize)]
 pub struct AudienceGap {
     pub path: PagePath,
     pub audience: String,

@@ -4,13 +4,13 @@ use std::fmt;
 use std::path::PathBuf;
 
 use scopewell_egress::EgressError;
-use serde::Serialize;
+use serde::{Deserialize, Serialize};
 
 use crate::invisible::reveal;
 use crate::site::MAX_PAGES;
 use crate::tree::{MAX_FILES, MAX_FOLDER_DEPTH};
 
-#[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize)]
+#[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
 pub struct Warning {
     pub file: String,
     pub line: Option<usize>,

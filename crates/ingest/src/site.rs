@@ -7,7 +7,7 @@ use std::sync::Arc;
 
 use rayon::prelude::*;
 use scopewell_scope::{Audience, Language, PageUri, Project, Version, Visibility};
-use serde::Serialize;
+use serde::{Deserialize, Serialize};
 use url::Url;
 
 use crate::files::{Files, SourceFile};
@@ -36,7 +36,8 @@ pub struct Options {
     pub progress: Arc<Progress>,
 }
 
-#[derive(Clone, Debug, Default)]
+#[derive(Clone, Debug, Default, Serialize, Deserialize)]
+#[serde(default, deny_unknown_fields)]
 pub struct Site {
     pub generator: Generator,
     /// Every version and language that the tree has files for, even if none of them became a page.
@@ -44,6 +45,7 @@ pub struct Site {
     pub default_version: Option<Version>,
     pub main_language: Option<Language>,
     /// Where each page came from.
+    #[serde(skip)]
     pub found: Vec<Found>,
     /// Files that the site itself does not show, such as drafts.
     pub unpublished: Vec<Warning>,
@@ -51,13 +53,15 @@ pub struct Site {
 }
 
 /// One version in one language.
-#[derive(Clone, Debug)]
+#[derive(Clone, Debug, Serialize, Deserialize)]
+#[serde(deny_unknown_fields)]
 pub struct Edition {
     pub version: Version,
     pub language: Language,
     /// In order of path.
     pub pages: Vec<(Audience, Page)>,
     /// The paths of files that are drafts, or were withheld.
+    #[serde(default)]
     pub withheld: BTreeSet<String>,
 }
 

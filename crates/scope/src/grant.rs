@@ -21,7 +21,7 @@ named_variants!(Role, "a role", "reader, author, admin or auditor", {
 });
 
 impl Role {
-    fn includes(self, other: Self) -> bool {
+    pub(crate) fn includes(self, other: Self) -> bool {
         self == other || self == Self::Admin || (self, other) == (Self::Author, Self::Reader)
     }
 
@@ -118,12 +118,34 @@ impl KeyLimits {
     }
 }
 
+impl std::fmt::Display for KeyLimits {
+    fn fmt(&self, formatter: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
+        fn joined<T: ToString>(names: impl IntoIterator<Item = T>) -> String {
+            names.into_iter().map(|name| name.to_string()).collect::<Vec<_>>().join(",")
+        }
+        let limits = [
+            ("project", joined(self.projects.named())),
+            ("version", joined(self.versions.named())),
+            ("language", joined(self.languages.named())),
+            ("group", joined(&self.groups)),
+            ("tool", joined(self.tools.named())),
+            ("deployment", joined(&self.deployment)),
+        ];
+        write!(formatter, "{}", self.role)?;
+        limits
+            .iter()
+            .filter(|(_, names)| !names.is_empty())
+            .try_for_each(|(kind, names)| write!(formatter, ", {kind} {names}"))
+    }
+}
+
 #[derive(Clone, Debug)]
 pub struct Grant {
     pub(crate) tenant: Tenant,
     pub(crate) member_of: Limit<Project>,
     /// The key's limits, with only the groups that its user still has.
     pub(crate) limits: KeyLimits,
+    pub(crate) user_role: Role,
     /// Neither anonymous nor an auditor.
     pub(crate) may_act: bool,
 }
@@ -131,7 +153,13 @@ pub struct Grant {
 impl Grant {
     /// A reader of the tenant's public pages.
     pub fn anonymous(tenant: Tenant) -> Self {
-        Self { tenant, member_of: Limit::nothing(), limits: KeyLimits::default(), may_act: false }
+        Self {
+            tenant,
+            member_of: Limit::nothing(),
+            limits: KeyLimits::default(),
+            may_act: false,
+            user_role: Role::Reader,
+        }
     }
 
     pub fn for_key(tenant: Tenant, key: &KeyLimits, user: &UserAccess) -> Self {
@@ -139,6 +167,7 @@ impl Grant {
         Self {
             tenant,
             may_act: is_member,
+            user_role: user.role,
             member_of: if is_member { user.projects.clone() } else { Limit::nothing() },
             limits: KeyLimits { groups: key.groups.intersection(&user.groups).cloned().collect(), ..key.clone() },
         }
@@ -151,7 +180,13 @@ impl Grant {
 
     /// Whoever launched the process: a member of `projects`, in no group.
     pub fn local_member(tenant: Tenant, projects: Limit<Project>) -> Self {
-        Self { tenant, member_of: Limit::All, may_act: true, limits: KeyLimits { projects, ..KeyLimits::default() } }
+        Self {
+            tenant,
+            member_of: Limit::All,
+            may_act: true,
+            user_role: Role::Reader,
+            limits: KeyLimits { projects, ..KeyLimits::default() },
+        }
     }
 
     pub fn tenant(&self) -> &Tenant {

@@ -5,10 +5,12 @@
 mod argument;
 mod audience;
 mod decision;
+mod duty;
 mod grant;
 mod language;
 mod library;
 mod names;
+mod reasons;
 mod uri;
 mod version;
 
@@ -17,6 +19,7 @@ pub use audience::{Audience, Visibility};
 pub use decision::{
     Access, Denied, HeldProject, HeldVersion, LanguageGuess, Miss, Scope, Selection, Selector, ShardTicket,
 };
+pub use duty::Duty;
 pub use grant::{Grant, KeyLimits, Limit, Role, Tool, UserAccess};
 pub use language::Language;
 pub use library::{Deployment, DeploymentId, Library, Placement, ShardId, Shelf};

@@ -72,6 +72,12 @@ impl serde::Serialize for PageUri {
     }
 }
 
+impl<'de> serde::Deserialize<'de> for PageUri {
+    fn deserialize<D: serde::Deserializer<'de>>(deserializer: D) -> Result<Self, D::Error> {
+        String::deserialize(deserializer)?.parse().map_err(serde::de::Error::custom)
+    }
+}
+
 #[cfg(test)]
 mod tests {
     use proptest::prelude::*;

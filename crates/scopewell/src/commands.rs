@@ -1,4 +1,5 @@
 mod audit;
+mod backup;
 mod catalogue;
 mod deployment;
 mod emergency;
@@ -9,12 +10,14 @@ mod parity;
 mod publish;
 mod search;
 mod serve;
+mod tenant;
 mod user;
 mod verify;
 
 use clap::builder::{PossibleValuesParser, TypedValueParser};
 use scopewell_server::Problem;
 
+use crate::administration::Administration;
 use crate::context::{Context, GlobalFlags};
 use crate::output::Output;
 
@@ -63,6 +66,17 @@ pub(crate) enum Command {
     /// Read and check the audit log
     #[command(subcommand)]
     Audit(audit::AuditCommand),
+    /// List tenants, or delete one
+    #[command(subcommand)]
+    Tenant(tenant::TenantCommand),
+    /// Write every tenant's pages, keys and log to one file, while servers keep running
+    #[command(after_help = "Example:\n  scopewell backup monday.backup")]
+    Backup(backup::BackupFile),
+    /// Fill an empty database from a backup. It starts in lockdown
+    #[command(
+        after_help = "Example:\n  scopewell restore monday.backup --database-url postgres://scopewell@db.example.com/scopewell"
+    )]
+    Restore(backup::BackupFile),
     /// Review any MCP server's catalogue, without calling a tool
     #[command(
         after_help = "Examples:\n  scopewell review https://mcp.example.com/mcp\n  scopewell review --format sarif -- node server.js"
@@ -96,18 +110,24 @@ pub(crate) enum Verdict {
 }
 
 impl Command {
-    pub(crate) fn run(self, flags: GlobalFlags, output: Output) -> Result<Verdict, Problem> {
-        match self {
-            Self::Review(review) => review.run(output),
-            Self::Pin(pin) => pin.run(output),
-            Self::Diff(diff) => diff.run(output),
-            Self::Verify(verify) => verify.run(flags, output),
-            stored => stored.run_on_data(flags, output),
+    pub(crate) fn run(self, flags: &GlobalFlags, output: Output) -> Result<Verdict, Problem> {
+        match (self, &flags.remote) {
+            (Self::Review(review), _) => review.run(output),
+            (Self::Pin(pin), _) => pin.run(output),
+            (Self::Diff(diff), _) => diff.run(output),
+            (Self::Verify(verify), _) => verify.run(flags, output),
+            (command, Some(url)) if command.is_operation() => {
+                command.operate(&Administration::remote(url, flags, output)?)
+            }
+            (command, _) => command.run_on_data(flags, output),
         }
     }
 
-    fn run_on_data(self, flags: GlobalFlags, output: Output) -> Result<Verdict, Problem> {
-        let needs_database = matches!(self, Self::Audit(_) | Self::Parity(_) | Self::Lockdown(_) | Self::Token(_));
+    fn run_on_data(self, flags: &GlobalFlags, output: Output) -> Result<Verdict, Problem> {
+        let needs_database = matches!(
+            self,
+            Self::Audit(_) | Self::Parity(_) | Self::Lockdown(_) | Self::Token(_) | Self::Backup(_) | Self::Tenant(_)
+        );
         let context = Context::open(flags, output, needs_database)?;
         let store = std::sync::Arc::clone(&context.store);
         let verdict = self.run_in(context);
@@ -118,24 +138,46 @@ impl Command {
         verdict
     }
 
+    /// These need the database itself.
     fn run_in(self, context: Context) -> Result<Verdict, Problem> {
         match self {
             Self::Serve(serve) => serve.run(context)?,
             Self::Guard(guard) => guard.run(context)?,
-            Self::Policy(policy) => return policy.run(context),
-            Self::Publish(publish) => publish.run(&context)?,
-            Self::Search(search) => search.run(&context)?,
-            Self::Deployment(deployment) => deployment.run(&context)?,
-            Self::Version(version) => version.run(&context)?,
             Self::Project(project) => project.run(&context)?,
-            Self::Key(key) => key.run(&context)?,
-            Self::User(user) => user.run(&context)?,
-            Self::Token(token) => token.run(&context)?,
-            Self::Lockdown(lockdown) => lockdown.run(&context)?,
+            Self::Tenant(tenant) => tenant.run(&context)?,
+            Self::Policy(policy) => return policy.run(context),
             Self::Eval(eval) => return eval.run(context),
-            Self::Parity(parity) => return parity.run(&context),
-            Self::Audit(audit) => return audit.run(&context),
-            Self::Review(_) | Self::Pin(_) | Self::Diff(_) | Self::Verify(_) => {}
+            Self::Backup(file) => return file.write(&context),
+            Self::Restore(file) => return file.restore(&context),
+            Self::Audit(audit) if !audit.is_operation() => return audit.keep(&context),
+            other => return other.operate(&Administration::Local(context)),
+        }
+        Ok(Verdict::Success)
+    }
+
+    /// Whether the admin API can do it. Nothing that reaches past one tenant is there, nor anything that erases the log.
+    fn is_operation(&self) -> bool {
+        match self {
+            Self::Lockdown(lockdown) => !lockdown.all,
+            Self::Audit(audit) => audit.is_operation(),
+            Self::Publish(_) | Self::Search(_) | Self::Deployment(_) | Self::Version(_) | Self::Parity(_) => true,
+            other => matches!(other, Self::Key(_) | Self::User(_) | Self::Token(_)),
+        }
+    }
+
+    fn operate(self, administration: &Administration) -> Result<Verdict, Problem> {
+        match self {
+            Self::Publish(publish) => publish.run(administration)?,
+            Self::Search(search) => search.run(administration)?,
+            Self::Deployment(deployment) => deployment.run(administration)?,
+            Self::Version(version) => version.run(administration)?,
+            Self::Key(key) => key.run(administration)?,
+            Self::User(user) => user.run(administration)?,
+            Self::Token(token) => token.run(administration)?,
+            Self::Lockdown(lockdown) => lockdown.run(administration)?,
+            Self::Parity(parity) => return parity.run(administration),
+            Self::Audit(audit) => return audit.read(administration),
+            _ => {}
         }
         Ok(Verdict::Success)
     }
@@ -147,7 +189,7 @@ impl Command {
 }
 
 /// A flag whose values are the names that a type has in JSON.
-fn one_of<T: serde::de::DeserializeOwned + Clone + Send + Sync + 'static>(
+pub(crate) fn one_of<T: serde::de::DeserializeOwned + Clone + Send + Sync + 'static>(
     names: &[&'static str],
 ) -> impl TypedValueParser<Value = T> + use<T> {
     PossibleValuesParser::new(names.iter().copied()).try_map(|name| serde_json::from_value(name.to_lowercase().into()))

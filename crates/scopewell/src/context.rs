@@ -4,8 +4,9 @@ use std::path::PathBuf;
 use std::sync::Arc;
 
 use scopewell_scope::Tenant;
-use scopewell_server::{Config, Problem};
+use scopewell_server::{Config, Problem, parse_web_url};
 use scopewell_store::{Actor, Store, StoreOptions};
+use url::Url;
 
 use crate::output::Output;
 
@@ -15,18 +16,26 @@ pub(crate) struct GlobalFlags {
     /// The data folder [default: scopewell in your user data folder]
     #[arg(long, global = true, env = "SCOPEWELL_DATA", value_name = "DIR")]
     data: Option<PathBuf>,
-    /// The database, as sqlite:FILE [default: scopewell.db in the data folder]
+    /// The database, as postgres://USER@HOST/NAME or sqlite:FILE [default: scopewell.db in the data folder]
     #[arg(long, global = true, env = "SCOPEWELL_DATABASE_URL", hide_env_values = true, value_name = "URL")]
     database_url: Option<String>,
+    /// Act through this server's admin API, with the key in SCOPEWELL_KEY
+    #[arg(long = "server", global = true, env = "SCOPEWELL_SERVER", value_parser = parse_web_url, value_name = "URL")]
+    pub(crate) remote: Option<Url>,
     /// The configuration, in TOML [default: config.toml in the data folder, if it is there]
     #[arg(long, global = true, value_name = "FILE")]
     config: Option<PathBuf>,
-    /// The organisation to act in
-    #[arg(long, global = true, default_value = "default", value_name = "NAME")]
-    tenant: Tenant,
+    /// The organisation to act in [default: default, or with --server the key's]
+    #[arg(long, global = true, value_name = "NAME")]
+    pub(crate) tenant: Option<Tenant>,
     /// Print one JSON value
     #[arg(long, global = true)]
     pub(crate) json: bool,
+}
+
+pub(crate) enum Database<'a> {
+    Sqlite(PathBuf),
+    Postgres(&'a str),
 }
 
 pub(crate) struct Context {
@@ -36,39 +45,72 @@ pub(crate) struct Context {
     pub(crate) output: Output,
 }
 
-impl Context {
-    /// A command that checks what is stored must not pass on a database that it has just made.
-    pub(crate) fn open(flags: GlobalFlags, output: Output, needs_database: bool) -> Result<Self, Problem> {
-        let data = flags.data.or_else(|| Some(dirs::data_local_dir()?.join("scopewell")));
-        let data = data.ok_or_else(|| Problem::new("you have no home folder", "name a data folder with --data"))?;
-        let config_file = flags.config.or_else(|| Some(data.join("config.toml")).filter(|file| file.exists()));
-        let config = config_file.map(|file| Config::read(&file)).transpose()?.unwrap_or_default();
-        let options = StoreOptions {
-            database_file: flags.database_url.as_deref().map(sqlite_file).transpose()?,
-            durability: config.audit.sync,
-            redaction: config.audit.redact.clone(),
+impl GlobalFlags {
+    pub(crate) fn data_folder(&self) -> Result<PathBuf, Problem> {
+        let data = self.data.clone().or_else(|| Some(dirs::data_local_dir()?.join("scopewell")));
+        data.ok_or_else(|| Problem::new("you have no home folder", "name a data folder with --data"))
+    }
+
+    pub(crate) fn config_file(&self) -> Option<PathBuf> {
+        self.config.clone().or_else(|| Some(self.data_folder().ok()?.join("config.toml")).filter(|file| file.exists()))
+    }
+
+    pub(crate) fn read_config(&self) -> Result<Config, Problem> {
+        Ok(self.config_file().map(|file| Config::read(&file)).transpose()?.unwrap_or_default())
+    }
+
+    /// The URL is never quoted, since it may hold a password.
+    pub(crate) fn database(&self) -> Result<Database<'_>, Problem> {
+        let Some(url) = self.database_url.as_deref().map(str::trim) else {
+            return Ok(Database::Sqlite(self.data_folder()?.join("scopewell.db")));
         };
-        let database = options.database_file.clone().unwrap_or_else(|| data.join("scopewell.db"));
-        if needs_database && !database.exists() {
-            return Err(Problem::new(
-                format!("there is no database at {}", database.display()),
-                "name the data folder with --data",
-            ));
+        match url.split_once(':').map(|(scheme, rest)| (scheme, rest.strip_prefix("//").unwrap_or(rest))) {
+            Some(("postgres" | "postgresql", _)) => Ok(Database::Postgres(url)),
+            Some(("sqlite", file)) if !file.is_empty() => Ok(Database::Sqlite(file.into())),
+            _ => Err(Problem::new(
+                "the database URL names neither PostgreSQL nor an SQLite file",
+                "write it as postgres://USER:PASSWORD@HOST/DATABASE or sqlite:FILE",
+            )),
         }
+    }
+
+    pub(crate) fn actor(&self) -> Actor {
         let name = ["USER", "USERNAME", "LOGNAME"].into_iter().find_map(|variable| std::env::var(variable).ok());
         let user = format!("local:{}", name.as_deref().unwrap_or("operator"));
-        let actor = Actor { tenant: flags.tenant, user, client: "command line" };
-        Ok(Self { store: Arc::new(Store::open(&data, options)?), config, actor, output })
+        Actor { tenant: self.tenant.clone().unwrap_or_default(), user, client: "command line" }
     }
 }
 
-/// The URL is never quoted, since it may hold a password.
-fn sqlite_file(url: &str) -> Result<PathBuf, Problem> {
-    let file = url.strip_prefix("sqlite://").or_else(|| url.strip_prefix("sqlite:")).filter(|file| !file.is_empty());
-    file.map(PathBuf::from).ok_or_else(|| {
-        Problem::new(
-            "the database URL does not name an SQLite file",
-            "write it as sqlite:FILE; no other database is supported",
-        )
-    })
+impl Context {
+    /// A command that checks what is stored must not pass on a database that it has just made.
+    pub(crate) fn open(flags: &GlobalFlags, output: Output, needs_database: bool) -> Result<Self, Problem> {
+        if flags.remote.is_some() {
+            return Err(Problem::new(
+                "that is not done through a server's admin API",
+                "run it where the database is, without --server or SCOPEWELL_SERVER",
+            ));
+        }
+        let config = flags.read_config()?;
+        let options =
+            StoreOptions { database_file: None, durability: config.audit.sync, redaction: config.audit.redact.clone() };
+        let store = match flags.database()? {
+            Database::Postgres(url) => Store::open_postgres(url, config.seal()?.as_deref(), options)?,
+            Database::Sqlite(file) if needs_database && !file.exists() => {
+                return Err(Problem::new(
+                    format!("there is no database at {}", file.display()),
+                    "name the data folder with --data",
+                ));
+            }
+            Database::Sqlite(file) => {
+                Store::open(&flags.data_folder()?, StoreOptions { database_file: Some(file), ..options })?
+            }
+        };
+        if needs_database && matches!(flags.database()?, Database::Postgres(_)) && store.is_unused()? {
+            return Err(Problem::new(
+                "there is no database of Scopewell's with anything in it at that URL",
+                "check --database-url",
+            ));
+        }
+        Ok(Self { store: Arc::new(store), actor: flags.actor(), config, output })
+    }
 }

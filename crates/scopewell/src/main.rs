@@ -1,5 +1,6 @@
 //! The command line. It parses flags, calls the libraries and prints what they return.
 
+mod administration;
 mod commands;
 mod context;
 mod output;
@@ -32,7 +33,7 @@ fn main() -> ExitCode {
     let CommandLine { command, flags } = CommandLine::parse();
     // A server on stdio owns standard output, so its errors cannot go there.
     let output = Output { json: flags.json && !command.speaks_on_stdout() };
-    match command.run(flags, output) {
+    match command.run(&flags, output) {
         Ok(Verdict::Success) => ExitCode::SUCCESS,
         Ok(Verdict::Finding) => ExitCode::from(1),
         Err(problem) => {

@@ -44,7 +44,7 @@ pub(crate) fn write_out(write: impl FnOnce(&mut dyn Write) -> io::Result<()>) ->
 }
 
 pub(crate) fn remark(text: impl Display) {
-    let _ = writeln!(io::stderr(), "{}", printable(text));
+    scopewell_server::report(printable(text));
 }
 
 pub(crate) fn warn(text: impl Display) {

@@ -1,18 +1,21 @@
 //! What `serve` and `guard` share: a node on HTTP or stdio, until it is told to stop.
 
+use std::path::PathBuf;
 use std::sync::Arc;
 use std::task::Poll;
 
 use jiff::SignedDuration;
 use scopewell_scope::{KeyLimits, Limit, Project, UserName};
 use scopewell_server::{
-    Caller, HttpServer, LocalReader, Node, Problem, RateLimit, Upstreams, keep_log, parse_web_url, runtime, serve_stdio,
+    Caller, HttpServer, LocalReader, LogFormat, Node, Problem, RateLimit, TlsConfig, Upstreams, keep_log,
+    parse_web_url, runtime, serve_stdio,
 };
 use scopewell_store::{Actor, IssuedKey, KeyRequest, SecretDigest, Venue};
 use serde_json::json;
 use tokio::signal::unix::{SignalKind, signal};
 use url::Url;
 
+use crate::commands::one_of;
 use crate::context::Context;
 use crate::output::warn;
 
@@ -29,6 +32,15 @@ pub(crate) struct ServerFlags {
     /// Requests a second for each credential, or off [default: 200]
     #[arg(long, value_name = "PER_SECOND|off")]
     rate_limit: Option<RateLimit>,
+    /// Speak TLS with this certificate chain, in PEM
+    #[arg(long, requires = "tls_key", value_name = "FILE")]
+    tls_cert: Option<PathBuf>,
+    /// Its private key, in PEM
+    #[arg(long, requires = "tls_cert", value_name = "FILE")]
+    tls_key: Option<PathBuf>,
+    /// How to write to standard error [default: text]
+    #[arg(long, ignore_case = true, value_parser = one_of::<LogFormat>(&["text", "json"]), value_name = "FORMAT")]
+    log_format: Option<LogFormat>,
 }
 
 pub(crate) struct Serving {
@@ -43,6 +55,15 @@ impl Serving {
         settings.listen = flags.listen.unwrap_or_else(|| settings.listen.clone());
         settings.public_url = flags.public_url.or(settings.public_url.take());
         settings.rate_limit = flags.rate_limit.unwrap_or(settings.rate_limit);
+        settings.tls = flags
+            .tls_cert
+            .zip(flags.tls_key)
+            .map(|(certificate, key)| TlsConfig { certificate, key })
+            .or(settings.tls.take());
+        flags.log_format.unwrap_or(settings.log_format).adopt();
+        if context.store.bypasses_row_security()? {
+            warn("this database role is exempt from row-level security; connect as one that is no superuser");
+        }
         context.config.check_secrets()?;
         let upstreams = Upstreams::open(&context.config, &context.actor.tenant, main)?;
         upstreams.warnings.iter().for_each(warn);
@@ -83,10 +104,10 @@ impl Serving {
         prepare: impl FnOnce(&Context) -> Result<Option<Project>, Problem>,
     ) -> Result<(), Problem> {
         let (settings, output) = (&self.context.config.server, self.context.output);
-        let server = HttpServer::bind(&settings.listen, settings.public_url.clone()).await?;
-        if !server.address().ip().is_loopback() {
+        let server = HttpServer::configured(&self.context.config).await?;
+        if !server.address().ip().is_loopback() && settings.tls.is_none() && settings.trusted_proxies.is_empty() {
             warn(
-                "this address is open to the network without TLS; put a proxy with TLS in front and name it with --public-url",
+                "this address is open to the network without TLS; give --tls-cert, or name the proxy in front in `trusted_proxies`",
             );
         }
         let url = format!("{}/mcp", server.base_url());

@@ -8,6 +8,7 @@ use std::num::{NonZeroU16, NonZeroU32};
 use std::path::{Path, PathBuf};
 use std::str::FromStr;
 
+use ipnet::IpNet;
 pub(crate) use issuer::{IssuerConfig, ProjectChoice, is_confidential};
 use scopewell_egress::Destination;
 use scopewell_scope::Project;
@@ -17,8 +18,9 @@ use serde::{Deserialize, Deserializer};
 pub use upstream::{CredentialConfig, UpstreamConfig, Variable};
 use url::Url;
 
-use crate::Problem;
+use crate::{LogFormat, Problem};
 
+const MIN_SEAL_BYTES: usize = 32;
 const MANUAL: &str = "docs/configuration.md";
 
 #[derive(Clone, Debug, Default, Deserialize)]
@@ -45,6 +47,23 @@ pub struct ServerConfig {
     /// A key works only in the environment that it was made for.
     pub environment: String,
     pub cache_mib: u32,
+    pub tls: Option<TlsConfig>,
+    /// Their `X-Forwarded-For` is believed.
+    #[serde(deserialize_with = "networks")]
+    pub trusted_proxies: Vec<IpNet>,
+    pub metrics_token: Option<SecretSource>,
+    pub log_format: LogFormat,
+    /// In flight at once. A tenant may have half.
+    pub max_requests: NonZeroU16,
+    /// For a handshake and a first request's headers. A body, or a write that the client does not read, has three times as long.
+    pub client_seconds: NonZeroU16,
+}
+
+#[derive(Clone, Debug, Deserialize)]
+#[serde(deny_unknown_fields)]
+pub struct TlsConfig {
+    pub certificate: PathBuf,
+    pub key: PathBuf,
 }
 
 #[derive(Clone, Debug, Default, Deserialize)]
@@ -54,6 +73,8 @@ pub struct AuditConfig {
     pub redact: Redaction,
     pub retention_days: Option<NonZeroU16>,
     pub push: Option<PushConfig>,
+    /// Encrypts the log's secrets in PostgreSQL and in backups.
+    pub seal: Option<SecretSource>,
 }
 
 #[derive(Clone, Debug, Deserialize)]
@@ -96,6 +117,12 @@ impl Default for ServerConfig {
             anonymous_rate_limit: None,
             environment: "default".to_owned(),
             cache_mib: 1024,
+            tls: None,
+            trusted_proxies: Vec::new(),
+            metrics_token: None,
+            log_format: LogFormat::Text,
+            max_requests: NonZeroU16::MIN.saturating_add(1023),
+            client_seconds: NonZeroU16::MIN.saturating_add(9),
         }
     }
 }
@@ -105,6 +132,9 @@ impl Config {
         let mut config: Self = read_toml(file, "configuration", MANUAL)?;
         let whole = std::path::absolute(file).unwrap_or_default();
         config.upstreams.values_mut().for_each(|upstream| upstream.settle_in(whole.parent().unwrap_or(&whole)));
+        for file in config.server.tls.iter_mut().flat_map(|tls| [&mut tls.certificate, &mut tls.key]) {
+            *file = whole.with_file_name("").join(&file);
+        }
         config.check().map(|()| config).map_err(|cause| wrong(file, "configuration", MANUAL, &cause))
     }
 
@@ -115,10 +145,29 @@ impl Config {
 
     /// Finds a missing secret when the server starts, and not at the first request that needs it.
     pub fn check_secrets(&self) -> Result<(), Problem> {
-        let mut sources = self.issuers.iter().filter_map(|issuer| Some(&issuer.introspection.as_ref()?.secret));
+        let sources = self.issuers.iter().filter_map(|issuer| Some(&issuer.introspection.as_ref()?.secret));
         sources
+            .chain(&self.server.metrics_token)
             .try_for_each(|source| source.read().map(drop))
             .map_err(|cause| Problem::new(cause, "provide the secret that the configuration names"))
+    }
+
+    pub fn seal(&self) -> Result<Option<String>, Problem> {
+        let read = |source: &SecretSource| {
+            source.read().and_then(|seal| {
+                if seal.len() < MIN_SEAL_BYTES {
+                    Err(format!("the seal has fewer than {MIN_SEAL_BYTES} characters"))
+                } else {
+                    Ok(seal)
+                }
+            })
+        };
+        self.audit
+            .seal
+            .as_ref()
+            .map(read)
+            .transpose()
+            .map_err(|cause| Problem::new(cause, "provide the seal; `openssl rand -hex 32` makes a new one"))
     }
 
     fn check(&self) -> Result<(), String> {
@@ -203,6 +252,13 @@ pub fn parse_web_url(text: &str) -> Result<Url, &'static str> {
 
 fn web_url<'de, D: Deserializer<'de>>(deserializer: D) -> Result<Option<Url>, D::Error> {
     parse_web_url(&String::deserialize(deserializer)?).map(Some).map_err(D::Error::custom)
+}
+
+/// Each is a network, or one address.
+fn networks<'de, D: Deserializer<'de>>(deserializer: D) -> Result<Vec<IpNet>, D::Error> {
+    let parse = |text: &String| text.parse().or_else(|_| text.parse::<std::net::IpAddr>().map(IpNet::from));
+    let networks = Vec::<String>::deserialize(deserializer)?.iter().map(parse).collect::<Result<_, _>>();
+    networks.map_err(|_| D::Error::custom("a trusted proxy is an address or a network, such as 10.0.0.0/8"))
 }
 
 fn first_fault<const N: usize>(faults: [(bool, &'static str); N]) -> Result<(), &'static str> {

@@ -1,5 +1,6 @@
 //! Another MCP server, behind the same request path as the documentation.
 
+mod approval;
 mod asking;
 mod client;
 mod credential;

@@ -1,11 +1,15 @@
 //! The one path that every request takes, and the documentation server behind it.
 
+mod admin;
 mod config;
 mod docs;
 mod evaluation;
 mod guard;
+mod health;
+mod log;
 mod log_keeping;
 mod mcp;
+mod metrics;
 mod oauth;
 mod outbound;
 mod pipeline;
@@ -14,11 +18,15 @@ mod publish;
 mod transport;
 mod watch;
 
+pub use admin::{
+    AuditQuery, Empty, ListedKey, NewKey, Operation, Operator, RemoteServer, Upload, UserSettings, Viewer,
+};
 pub use config::{
-    Config, CredentialConfig, RateLimit, SecretSource, UpstreamConfig, Variable, parse_web_url, read_toml,
+    Config, CredentialConfig, RateLimit, SecretSource, TlsConfig, UpstreamConfig, Variable, parse_web_url, read_toml,
 };
 pub use evaluation::{Evaluation, Examiner, Miss, Score};
 pub use guard::{Explanation, Upstreams};
+pub use log::{LogFormat, report};
 pub use log_keeping::{Pusher, keep_log};
 pub use pipeline::{Caller, Incoming, LocalReader, Node, Outgoing};
 pub use problem::{Problem, runtime};

@@ -11,7 +11,7 @@ use tokio::task::block_in_place;
 
 use crate::Problem;
 use crate::config::{AuditConfig, PushConfig};
-use crate::problem::report;
+use crate::log::report;
 
 const CHECKPOINT_PERIOD: Duration = Duration::from_secs(60);
 const PRUNE_PERIOD: Duration = Duration::from_hours(1);

@@ -4,6 +4,7 @@ mod decision;
 mod effect;
 mod identity;
 mod limit;
+mod load;
 mod stream;
 mod streams;
 mod tally;
@@ -16,6 +17,7 @@ pub(crate) use effect::Effect;
 pub use identity::{Caller, LocalReader};
 use identity::{Directory, Subject};
 use limit::Limiter;
+use load::{Load, Room};
 use scopewell_scope::{Grant, Project, Tenant};
 use scopewell_search::ShardCache;
 use scopewell_store::{Event, Ledger, Session, Snapshot, Store};
@@ -28,9 +30,11 @@ use tokio::task::block_in_place;
 
 use crate::docs::Reading;
 use crate::guard::Request;
+use crate::health::Health;
+use crate::log::report;
 use crate::mcp::{self, Body, Failure, Message, Mirrors};
+use crate::metrics::Metrics;
 use crate::oauth::Issuers;
-use crate::problem::report;
 use crate::{Config, Upstreams};
 
 /// For waiting on an issuer, and for a decision that is made again while access keeps changing.
@@ -41,10 +45,14 @@ const HOUSEKEEPING_PERIOD: Duration = Duration::from_secs(5);
 pub struct Node {
     pub(crate) store: Arc<Store>,
     /// Where refusals that name no tenant are logged.
-    home: Tenant,
+    pub(crate) home: Tenant,
     pub(crate) issuers: Issuers,
     pub(crate) upstreams: Upstreams,
-    directory: Directory,
+    pub(crate) directory: Directory,
+    pub(crate) load: Load,
+    pub(crate) health: Arc<Health>,
+    pub(crate) metrics: Metrics,
+
     limiter: Limiter,
     shards: ShardCache,
     streams: Streams,
@@ -98,15 +106,19 @@ impl Node {
     }
 
     pub fn guarding(store: Arc<Store>, home: Tenant, config: &Config, upstreams: Upstreams) -> Arc<Self> {
+        let health = Health::new();
+        upstreams.take_up_approvals(&store);
         let node = Arc::new(Self {
+            load: Load::new(config.server.max_requests.get().into()),
+            health: Arc::clone(&health),
+            metrics: Metrics::new(),
+
             issuers: Issuers::new(config),
             directory: Directory::new(Arc::clone(&store), config.venue()),
             limiter: Limiter::new(&config.server),
             shards: ShardCache::new(u64::from(config.server.cache_mib) << 20),
             streams: Streams::default(),
-            ledger: Ledger::start(Arc::clone(&store), |error| {
-                report(format_args!("error: nothing is served: {error}"))
-            }),
+            ledger: Ledger::start(Arc::clone(&store), move |error| health.note_failure(error)),
             tally: Tally::default(),
             home,
             store,
@@ -119,6 +131,8 @@ impl Node {
                 tokio::time::sleep(HOUSEKEEPING_PERIOD).await;
                 let Some(node) = weak.upgrade() else { return };
                 node.limiter.forget_idle();
+                node.load.forget_idle();
+                node.upstreams.take_up_approvals(&node.store);
                 node.upstreams.tend();
                 node.commit_counts(node.upstreams.take_events()).await;
                 node.commit_counts(node.tally.take_due_counts()).await;
@@ -131,20 +145,18 @@ impl Node {
         let started = Instant::now();
         let mut event = Event::begin(self.home.clone(), "");
         event.session = incoming.connection.map(str::to_owned);
-        let subject = tokio::time::timeout(REQUEST_TIME, self.authenticate(incoming.caller))
-            .await
-            .unwrap_or(Err(Failure::ProviderUnavailable));
+        let subject = self.identify(incoming.caller).await;
         let message = Message::read(incoming.body, incoming.mirrors.as_ref());
         mcp::describe(&message, &self.store, &mut event);
-        let subject = match subject {
-            Ok(subject) => subject,
+        let (subject, _node_room) = match subject {
+            Ok(known) => known,
             Err(failure) => {
                 // A stranger's URI is only their own text.
                 (event.target, event.project) = (event.target.map(|target| self.store.keyed_hash(&target)), None);
                 return message.reply(Err(self.refuse(failure, event).await));
             }
         };
-        let mut admitted = match self.admit(subject, event, started).await {
+        let (mut admitted, _tenant_room) = match self.admit(subject, event, started).await {
             Ok(admitted) => admitted,
             Err(failure) => return message.reply(Err(failure)),
         };
@@ -166,12 +178,37 @@ impl Node {
         }
     }
 
+    /// The same way in, for a request that is no MCP message. It is in flight until its room is dropped.
+    pub(crate) async fn enter(
+        self: &Arc<Self>,
+        caller: Result<Caller, Failure>,
+        method: &str,
+    ) -> Result<(Admitted, [Room; 2]), Failure> {
+        let (started, event) = (Instant::now(), Event::begin(self.home.clone(), method));
+        match self.identify(caller).await {
+            Ok((subject, node_room)) => {
+                self.admit(subject, event, started).await.map(|(admitted, room)| (admitted, [node_room, room]))
+            }
+            Err(failure) => Err(self.refuse(failure, event).await),
+        }
+    }
+
+    async fn identify(&self, caller: Result<Caller, Failure>) -> Result<(Subject, Room), Failure> {
+        let room = self.load.enter()?;
+        let subject = tokio::time::timeout(REQUEST_TIME, self.authenticate(caller)).await;
+        Ok((subject.unwrap_or(Err(Failure::ProviderUnavailable))?, room))
+    }
+
     async fn serve_pages(
         &self,
         mut admitted: Admitted,
         message: &Message,
         session: Result<Option<Session>, Failure>,
     ) -> Outgoing {
+        let _at_work = match self.load.begin_work(admitted.subject.tenant()).await {
+            Ok(room) => room,
+            Err(failure) => return message.reply(Err(self.refuse(failure, admitted.event).await)),
+        };
         // Taken first, so that the stream misses no change that follows the decision.
         let slot = message.opens_stream().then(|| admitted.reserve_stream()).transpose();
         let (event, subject) = (admitted.event.clone(), admitted.subject.clone());
@@ -210,7 +247,7 @@ impl Node {
         }
     }
 
-    fn reading<'a>(&'a self, grant: &'a Grant, snapshot: &'a Snapshot, event: &'a mut Event) -> Reading<'a> {
+    pub(crate) fn reading<'a>(&'a self, grant: &'a Grant, snapshot: &'a Snapshot, event: &'a mut Event) -> Reading<'a> {
         Reading {
             grant,
             library: &snapshot.library,
@@ -225,7 +262,9 @@ impl Node {
     /// A refusal before authentication or under overload. It carries no content, so a flood of them is counted.
     pub(crate) async fn refuse(&self, failure: Failure, mut event: Event) -> Failure {
         failure.record_in(&mut event);
-        if failure == Failure::Unavailable
+        Metrics::counter_of(&event)(&self.metrics);
+        // These must not wait for the ledger, which may be their cause.
+        if matches!(failure, Failure::Unavailable | Failure::Overloaded | Failure::TenantOverloaded)
             || !self.tally.has_room_for(&event)
             || self.ledger.commit(Some(event.clone()), None).await.is_err()
         {

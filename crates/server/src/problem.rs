@@ -2,7 +2,7 @@ use scopewell_ingest::IngestError;
 use scopewell_store::StoreError;
 
 /// What stopped a command, and what its operator can do about it.
-#[derive(Debug, thiserror::Error, serde::Serialize)]
+#[derive(Debug, thiserror::Error, serde::Serialize, serde::Deserialize)]
 #[error("{message}")]
 pub struct Problem {
     pub message: String,
@@ -25,12 +25,6 @@ impl From<IngestError> for Problem {
     fn from(error: IngestError) -> Self {
         Self::new(&error, error.help())
     }
-}
-
-/// Tells the operator of a server that keeps running. A closed standard error must not stop it.
-pub(crate) fn report(message: impl std::fmt::Display) {
-    use std::io::Write;
-    let _ = writeln!(std::io::stderr(), "{message}");
 }
 
 pub fn runtime() -> Result<tokio::runtime::Runtime, Problem> {

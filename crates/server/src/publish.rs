@@ -7,12 +7,12 @@ use std::path::{Path, PathBuf};
 
 pub use report::{DryRun, PublishReport, describe_parity};
 use scopewell_egress::{Destination, Dialler, without_secrets};
-use scopewell_ingest::{IngestError, Options, Remote, Site, read_site};
-use scopewell_scope::Project;
-use scopewell_store::{Actor, Event, Outcome, Publication, Source, Store};
+use scopewell_ingest::{IngestError, Options, Parcel, Progress, Remote, Site, read_site};
+use scopewell_scope::{Project, Role};
+use scopewell_store::{Actor, Event, Outcome, Publication, Source, Store, StoreError};
 
-use crate::Problem;
 use crate::problem::runtime;
+use crate::{Problem, Upload};
 
 /// Folders that are named for what they hold, not for whose it is.
 const GENERIC_FOLDERS: [&str; 8] = ["content", "doc", "docs", "documentation", "pages", "source", "src", "website"];
@@ -41,6 +41,19 @@ impl Publisher {
     /// Like [`Self::publish`], and withdraws the versions and languages that the source no longer holds.
     pub fn mirror(&self, store: &Store) -> Result<PublishReport, Problem> {
         self.commit(store, self.read_publishable(), true)
+    }
+
+    /// Reads the source here, for a server to publish.
+    pub fn upload(&self) -> Result<Upload, Problem> {
+        let Options { project, visibility, version, language, .. } = &self.options;
+        Ok(Upload {
+            content: Parcel::pack(self.read_publishable()?),
+            project: project.clone(),
+            visibility: *visibility,
+            draft: self.is_draft,
+            source: String::from_utf8_lossy(&self.source_name()).into_owned(),
+            whole: version.is_none() && language.is_none(),
+        })
     }
 
     pub fn dry_run(&self) -> Result<DryRun, Problem> {
@@ -125,12 +138,39 @@ impl Publisher {
     }
 
     fn source(&self) -> Source {
+        Source::named(&self.source_name())
+    }
+
+    fn source_name(&self) -> Vec<u8> {
         match &self.origin {
-            Origin::Local(path) => {
-                Source::named(path.canonicalize().as_ref().unwrap_or(path).as_os_str().as_encoded_bytes())
-            }
-            Origin::Remote(..) => Source::named(self.name().as_bytes()),
+            Origin::Local(path) => path.canonicalize().as_ref().unwrap_or(path).as_os_str().as_encoded_bytes().to_vec(),
+            Origin::Remote(..) => self.name().as_bytes().to_vec(),
         }
+    }
+}
+
+impl Upload {
+    pub(crate) fn publish(self, store: &Store, actor: &Actor, role: Role) -> Result<PublishReport, StoreError> {
+        let Self { project, visibility, draft, source, whole, content } = self;
+        let site = content.unpack(visibility).map_err(|cause| StoreError::Refused {
+            cause: format!("the upload is wrong: {cause}"),
+            help: "publish with `scopewell publish --server`",
+        })?;
+        let (source, progress) = (Source::named(source.as_bytes()), &Progress::default());
+        let live = store.publish_as(
+            role,
+            actor,
+            &Publication {
+                project: &project,
+                site: &site,
+                visibility,
+                source,
+                mirror: false,
+                is_draft: draft,
+                progress,
+            },
+        )?;
+        Ok(PublishReport { draft, ..PublishReport::of(&project, site, live, whole) })
     }
 }
 

@@ -1,10 +1,16 @@
 //! Transports frame messages and say who sent them. They answer nothing themselves.
 
+mod api;
+mod body;
+mod caller;
 mod direct;
 mod hosts;
 mod http;
+mod operator;
 mod routes;
+mod socket;
 mod stdio;
+mod tls;
 
 pub use direct::call_tool;
 pub use http::HttpServer;

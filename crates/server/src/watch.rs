@@ -9,7 +9,7 @@ use notify::{RecommendedWatcher, RecursiveMode, Watcher};
 use scopewell_ingest::{Warning, is_ignored};
 use scopewell_store::Store;
 
-use crate::problem::report;
+use crate::log::report;
 use crate::{Problem, Publisher};
 
 /// An editor's save or a checkout is many events, so a publish waits until they pause, but not for ever.
@@ -28,12 +28,14 @@ impl FolderWatch {
         let unreadable = |source| scopewell_ingest::IngestError::Unreadable { folder: folder.to_owned(), source };
         let root = folder.canonicalize().map_err(unreadable)?;
         // The store's own writes would otherwise cause a publish, which writes to the store.
-        let database = store.database_file().canonicalize().map_err(unreadable)?.into_os_string();
+        let database = store.database_file().canonicalize().ok().map(PathBuf::into_os_string);
         let (sender, changes) = sync_channel(1);
         let is_source = {
             let root = root.clone();
             move |path: &PathBuf| {
-                !path.as_os_str().as_encoded_bytes().starts_with(database.as_encoded_bytes())
+                !database
+                    .as_ref()
+                    .is_some_and(|own| path.as_os_str().as_encoded_bytes().starts_with(own.as_encoded_bytes()))
                     && !path.strip_prefix(&root).is_ok_and(|inside| inside.iter().any(is_ignored))
             }
         };

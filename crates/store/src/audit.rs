@@ -1,5 +1,6 @@
 //! One event schema for every request, denial and admin action.
 
+mod activity;
 mod chain;
 mod checkpoint;
 mod erasure;
@@ -17,6 +18,7 @@ use jiff::Timestamp;
 use scopewell_scope::Tenant;
 use serde::{Deserialize, Serialize};
 
+pub use activity::Activity;
 pub(crate) use chain::Chain;
 pub use checkpoint::Checkpoint;
 pub use export::ExportFormat;

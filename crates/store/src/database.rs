@@ -1,32 +1,33 @@
-//! SQLite connections, migrations, and reading typed values from rows.
+//! One way to speak SQL, to SQLite and PostgreSQL alike.
+//!
+//! Statements are literals in the dialect that both have, with `?1` for a parameter. Values reach the database only
+//! as parameters.
 
-use std::cell::Cell;
+mod location;
+mod pool;
+mod postgres;
+mod schema;
+mod sqlite;
+mod values;
+
 use std::fs::{File, OpenOptions};
 use std::path::Path;
-use std::str::FromStr;
-use std::time::Duration;
 
 use jiff::Timestamp;
-use rusqlite::{Connection, OpenFlags, Params, Row, Transaction, TransactionBehavior, params};
+pub(crate) use location::Location;
+pub(crate) use pool::{Pool, Transaction};
+use rusqlite::types::ValueRef;
+pub(crate) use schema::{Rows, TABLES, migrate};
+use scopewell_scope::Tenant;
 use serde::Serialize;
-use serde::de::DeserializeOwned;
+pub(crate) use values::{Param, Row, params};
 
 use crate::StoreError;
 
-/// A released migration is never edited. The database's format is the number of migrations that it has had.
-const MIGRATIONS: [&str; 1] = [include_str!("../migrations/0001_first.sql")];
+/// The row of `epochs` that counts for every tenant. No tenant can have this name.
+pub(crate) const EVERY_TENANT: &str = "*";
 
-/// Short, so that a revocation finds the gap between two of a busy server's commits.
-const BUSY_PAUSE: Duration = Duration::from_micros(400);
-/// About ten seconds of them.
-const BUSY_PAUSES: i32 = 20_000;
-
-thread_local! {
-    /// A connection's busy handler cannot be changed while a transaction borrows it.
-    static IS_HURRIED: Cell<bool> = const { Cell::new(false) };
-}
-
-/// What an audit commit survives.
+/// What an audit commit survives on SQLite. PostgreSQL always waits for its disk.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, serde::Deserialize)]
 #[serde(rename_all = "lowercase")]
 pub enum Durability {
@@ -37,65 +38,178 @@ pub enum Durability {
     Full,
 }
 
-pub(crate) fn connect(file: &Path) -> Result<Connection, StoreError> {
-    let flags = OpenFlags::SQLITE_OPEN_READ_WRITE | OpenFlags::SQLITE_OPEN_NO_MUTEX;
-    let mut connection = Connection::open_with_flags(file, flags)?;
-    connection.busy_handler(Some(pause))?;
-    connection.set_prepared_statement_cache_capacity(64);
-    connection
-        .execute_batch("PRAGMA foreign_keys = ON; PRAGMA secure_delete = ON; PRAGMA journal_size_limit = 16777216")?;
-    set_durability(&connection, Durability::Normal)?;
-    Ok(connection)
+/// Whose rows a transaction is about. PostgreSQL hides all others from it.
+#[derive(Clone, Copy)]
+pub(crate) enum Reach<'a> {
+    Tenant(&'a Tenant),
+    Everyone,
 }
 
-fn pause(pauses: i32) -> bool {
-    let waits = pauses < BUSY_PAUSES && !IS_HURRIED.get();
-    if waits {
-        std::thread::sleep(BUSY_PAUSE);
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub(crate) enum Mode {
+    /// One consistent state.
+    Read,
+    /// Waits for others that stage with the same reach.
+    Stage,
+    /// Waits for all others that record events or change access, in any process.
+    Record(Durability),
+}
+
+pub(crate) enum Connection {
+    Sqlite(sqlite::Sqlite),
+    Postgres(postgres::Postgres),
+}
+
+/// Held until it is dropped, or its process ends.
+#[expect(dead_code, reason = "each is kept only for what dropping it does")]
+pub(crate) enum Turn {
+    File(File),
+    Session(Box<postgres::Postgres>),
+}
+
+impl Connection {
+    fn begin(&self, mode: Mode, reach: Reach<'_>) -> Result<(), StoreError> {
+        match self {
+            Self::Sqlite(sqlite) => sqlite.begin(mode),
+            Self::Postgres(postgres) => postgres.begin(mode, reach.name()),
+        }
     }
-    waits
-}
 
-pub(crate) fn begin_writing(connection: &mut Connection) -> Result<Transaction<'_>, StoreError> {
-    Ok(connection.transaction_with_behavior(TransactionBehavior::Immediate)?)
-}
-
-/// Nothing if another process is writing.
-pub(crate) fn begin_writing_at_once(connection: &mut Connection) -> Option<Transaction<'_>> {
-    IS_HURRIED.set(true);
-    let transaction = begin_writing(connection);
-    IS_HURRIED.set(false);
-    transaction.ok()
-}
-
-pub(crate) fn set_durability(connection: &Connection, durability: Durability) -> Result<(), StoreError> {
-    let level = if durability == Durability::Full { "FULL" } else { "NORMAL" };
-    Ok(connection.pragma_update(None, "synchronous", level)?)
-}
-
-/// Creates the database if it is missing, and brings it to this release's format.
-pub(crate) fn open_and_migrate(file: &Path) -> Result<Connection, StoreError> {
-    // Closing any handle to an open database would drop SQLite's locks on it, so only a new file is opened here.
-    if !file.exists() {
-        open_private(file)?;
+    /// Lets the transaction, which has begun for one tenant, go on to others.
+    pub(crate) fn reach_everyone(&self) -> Result<(), StoreError> {
+        let Self::Postgres(postgres) = self else { return Ok(()) };
+        postgres.reach(EVERY_TENANT)
     }
-    let mut connection = connect(file)?;
-    connection.pragma_update(None, "journal_mode", "WAL")?;
-    connection.execute_batch(
-        "CREATE TABLE IF NOT EXISTS migrations (version INTEGER PRIMARY KEY, applied_at INTEGER NOT NULL) STRICT",
-    )?;
-    let found: i64 = connection.query_row("SELECT COALESCE(MAX(version), 0) FROM migrations", [], |row| row.get(0))?;
-    let known = MIGRATIONS.len() as i64;
-    if found > known {
-        return Err(StoreError::NewerFormat { found, known });
+
+    /// Lifts the time limits of a request from this transaction.
+    pub(crate) fn take_time(&self) -> Result<(), StoreError> {
+        let Self::Postgres(postgres) = self else { return Ok(()) };
+        postgres.take_time()
     }
-    for (version, migration) in (1..).zip(MIGRATIONS).filter(|&(version, _)| version > found) {
-        let transaction = begin_writing(&mut connection)?;
-        transaction.execute_batch(migration)?;
-        transaction.run("INSERT INTO migrations VALUES (?1, ?2)", params![version, now()])?;
-        transaction.commit()?;
+
+    /// Returns how many rows it changed.
+    pub(crate) fn run(&self, sql: &'static str, params: &[&dyn Param]) -> Result<usize, StoreError> {
+        self.run_each(sql, &[values_of(params)])
     }
-    Ok(connection)
+
+    /// Runs a statement once for each row of parameters, without waiting for the database in between.
+    pub(crate) fn run_each<'v>(
+        &self,
+        sql: &'static str,
+        rows: &[impl AsRef<[ValueRef<'v>]>],
+    ) -> Result<usize, StoreError> {
+        self.execute(sql, rows)
+    }
+
+    fn execute<'v>(&self, sql: &str, rows: &[impl AsRef<[ValueRef<'v>]>]) -> Result<usize, StoreError> {
+        match self {
+            _ if rows.is_empty() => Ok(0),
+            Self::Sqlite(sqlite) => sqlite.run_each(sql, rows),
+            Self::Postgres(postgres) => postgres.run_each(sql, rows),
+        }
+    }
+
+    pub(crate) fn all<T>(
+        &self,
+        sql: &'static str,
+        params: &[&dyn Param],
+        mut read: impl FnMut(&Row<'_>) -> Result<T, StoreError>,
+    ) -> Result<Vec<T>, StoreError> {
+        let mut found = Vec::new();
+        let visit = &mut |row: &Row<'_>| read(row).map(|value| found.push(value));
+        match self {
+            Self::Sqlite(sqlite) => sqlite.each(sql, &values_of(params), visit)?,
+            Self::Postgres(postgres) => {
+                postgres.all(sql, &values_of(params))?.iter().map(Row::Postgres).try_for_each(|row| visit(&row))?
+            }
+        }
+        Ok(found)
+    }
+
+    /// Holds few rows at a time, so `visit` must not use this connection.
+    pub(crate) fn each(
+        &self,
+        sql: &'static str,
+        params: &[&dyn Param],
+        mut visit: impl FnMut(&Row<'_>) -> Result<(), StoreError>,
+    ) -> Result<(), StoreError> {
+        self.stream(sql, &values_of(params), &mut visit)
+    }
+
+    fn stream(&self, sql: &str, values: &[ValueRef<'_>], visit: Visit<'_>) -> Result<(), StoreError> {
+        match self {
+            Self::Sqlite(sqlite) => sqlite.each(sql, values, visit),
+            Self::Postgres(postgres) => postgres.each(sql, values, visit),
+        }
+    }
+
+    pub(crate) fn first<T>(
+        &self,
+        sql: &'static str,
+        params: &[&dyn Param],
+        read: impl FnMut(&Row<'_>) -> Result<T, StoreError>,
+    ) -> Result<Option<T>, StoreError> {
+        Ok(self.all(sql, params, read)?.into_iter().next())
+    }
+
+    /// The last id that the log has had, even if that row is gone.
+    pub(crate) fn last_record(&self) -> Result<i64, StoreError> {
+        let statement = match self {
+            Self::Sqlite(_) => "SELECT seq FROM sqlite_sequence WHERE name = 'audit_events'",
+            Self::Postgres(_) => "SELECT record FROM audit_tip",
+        };
+        Ok(self.first(statement, params![], |row| row.get(0))?.unwrap_or(0))
+    }
+
+    /// Call it after inserting events.
+    pub(crate) fn set_last_record(&self, record: i64) -> Result<(), StoreError> {
+        let statement = match self {
+            Self::Sqlite(_) => "UPDATE sqlite_sequence SET seq = ?1 WHERE name = 'audit_events' AND seq != ?1",
+            Self::Postgres(_) => "UPDATE audit_tip SET record = ?1",
+        };
+        self.run(statement, params![record]).map(drop)
+    }
+
+    /// Whether this database's role is exempt from row-level security.
+    pub(crate) fn bypasses_walls(&self) -> Result<bool, StoreError> {
+        let statement = "SELECT 1 FROM pg_roles WHERE rolname = current_user AND (rolsuper OR rolbypassrls)";
+        Ok(matches!(self, Self::Postgres(_)) && self.first(statement, params![], |_| Ok(()))?.is_some())
+    }
+
+    pub(crate) fn script(&self, sql: &str) -> Result<(), StoreError> {
+        match self {
+            Self::Sqlite(sqlite) => sqlite.script(sql),
+            Self::Postgres(postgres) => postgres.script(sql),
+        }
+    }
+
+    fn commit(&self) -> Result<(), StoreError> {
+        match self {
+            Self::Sqlite(_) => self.run("COMMIT", params![]).map(drop),
+            Self::Postgres(postgres) => postgres.commit(),
+        }
+    }
+}
+
+type Visit<'a> = &'a mut dyn FnMut(&Row<'_>) -> Result<(), StoreError>;
+
+fn values_of<'v>(params: &[&'v dyn Param]) -> Vec<ValueRef<'v>> {
+    params.iter().map(|&param| param.value()).collect()
+}
+
+impl<'a> Reach<'a> {
+    fn name(self) -> &'a str {
+        match self {
+            Self::Tenant(tenant) => tenant.as_str(),
+            Self::Everyone => EVERY_TENANT,
+        }
+    }
+}
+
+impl<'a> From<&'a Tenant> for Reach<'a> {
+    fn from(tenant: &'a Tenant) -> Self {
+        Self::Tenant(tenant)
+    }
 }
 
 /// Opens a file, creating it for its owner alone.
@@ -112,88 +226,4 @@ pub(crate) fn now() -> i64 {
 
 pub(crate) fn to_json(value: &impl Serialize) -> Result<String, StoreError> {
     serde_json::to_string(value).map_err(StoreError::damaged)
-}
-
-/// Statements are always literals; values reach the database only as parameters.
-pub(crate) trait Sql {
-    fn run(&self, sql: &'static str, params: impl Params) -> Result<usize, StoreError>;
-
-    fn all<T>(
-        &self,
-        sql: &'static str,
-        params: impl Params,
-        read: impl FnMut(&Row<'_>) -> Result<T, StoreError>,
-    ) -> Result<Vec<T>, StoreError>;
-
-    fn each(
-        &self,
-        sql: &'static str,
-        params: impl Params,
-        visit: impl FnMut(&Row<'_>) -> Result<(), StoreError>,
-    ) -> Result<(), StoreError> {
-        self.all(sql, params, visit).map(drop)
-    }
-
-    fn first<T>(
-        &self,
-        sql: &'static str,
-        params: impl Params,
-        read: impl FnMut(&Row<'_>) -> Result<T, StoreError>,
-    ) -> Result<Option<T>, StoreError> {
-        Ok(self.all(sql, params, read)?.into_iter().next())
-    }
-}
-
-impl Sql for Connection {
-    fn run(&self, sql: &'static str, params: impl Params) -> Result<usize, StoreError> {
-        Ok(self.prepare_cached(sql)?.execute(params)?)
-    }
-
-    fn all<T>(
-        &self,
-        sql: &'static str,
-        params: impl Params,
-        read: impl FnMut(&Row<'_>) -> Result<T, StoreError>,
-    ) -> Result<Vec<T>, StoreError> {
-        self.prepare_cached(sql)?.query_and_then(params, read)?.collect()
-    }
-}
-
-pub(crate) trait Columns {
-    fn text(&self, column: &str) -> Result<&str, StoreError>;
-
-    fn parsed<T: FromStr<Err: ToString>>(&self, column: &str) -> Result<T, StoreError> {
-        self.text(column)?.parse().map_err(StoreError::damaged)
-    }
-
-    fn json<T: DeserializeOwned>(&self, column: &str) -> Result<T, StoreError> {
-        // The parser's message could quote a page.
-        serde_json::from_str(self.text(column)?).map_err(|_| StoreError::damaged(format!("a value of `{column}`")))
-    }
-
-    fn time(&self, column: &str) -> Result<Timestamp, StoreError>;
-
-    fn nullable<T>(
-        &self,
-        column: &str,
-        read: impl FnOnce(&Self, &str) -> Result<T, StoreError>,
-    ) -> Result<Option<T>, StoreError>;
-}
-
-impl Columns for Row<'_> {
-    fn text(&self, column: &str) -> Result<&str, StoreError> {
-        self.get_ref(column)?.as_str().map_err(StoreError::damaged)
-    }
-
-    fn time(&self, column: &str) -> Result<Timestamp, StoreError> {
-        Timestamp::from_microsecond(self.get(column)?).map_err(StoreError::damaged)
-    }
-
-    fn nullable<T>(
-        &self,
-        column: &str,
-        read: impl FnOnce(&Self, &str) -> Result<T, StoreError>,
-    ) -> Result<Option<T>, StoreError> {
-        (self.get_ref(column)? != rusqlite::types::ValueRef::Null).then(|| read(self, column)).transpose()
-    }
 }

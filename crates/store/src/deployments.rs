@@ -2,14 +2,13 @@
 
 use std::collections::{BTreeMap, BTreeSet};
 
-use rusqlite::{Connection, Row, params};
 use scopewell_ingest::Site;
 use scopewell_scope::{
     Deployment, DeploymentId, Language, Library, Placement, Project, ShardId, Shelf, Tenant, Version, Visibility,
 };
 
 use crate::StoreError;
-use crate::database::{Columns, Sql, now, to_json};
+use crate::database::{Connection, Row, now, params, to_json};
 use crate::secret::random_id;
 
 /// For each version. Older ones are deleted, and with them the pages that nothing else uses.
@@ -28,7 +27,7 @@ pub(crate) struct StoredEdition {
 pub(crate) type Editions = BTreeMap<Language, StoredEdition>;
 
 pub(crate) fn library(sql: &Connection, tenant: &Tenant) -> Result<Library, StoreError> {
-    let shelves = sql.all("SELECT * FROM projects WHERE tenant = ?1", [tenant.as_str()], |row| {
+    let shelves = sql.all("SELECT * FROM projects WHERE tenant = ?1", params![tenant.as_str()], |row| {
         let project = row.parsed("name")?;
         let named = |state| {
             let stored = in_state(sql, tenant, &project, state)?.into_iter();
@@ -39,8 +38,8 @@ pub(crate) fn library(sql: &Connection, tenant: &Tenant) -> Result<Library, Stor
             }))
         };
         let shelf = Shelf {
-            default_version: row.nullable("default_version", Columns::parsed)?,
-            main_language: row.nullable("main_language", Columns::parsed)?,
+            default_version: row.nullable("default_version", Row::parsed)?,
+            main_language: row.nullable("main_language", Row::parsed)?,
             deployments: named("live")?.collect(),
             drafts: named("draft")?.collect(),
         };
@@ -58,6 +57,19 @@ pub(crate) fn live(
     Ok(in_state(sql, tenant, project, "live")?.into_iter().collect())
 }
 
+/// That of the live edition, else the widest of its version, else the widest of its project.
+pub(crate) fn visibility_at(
+    live: &BTreeMap<Version, (DeploymentId, Editions)>,
+    version: &Version,
+    language: &Language,
+) -> Visibility {
+    let widest = |editions: &Editions| editions.values().map(|edition| edition.visibility).max();
+    let own = live
+        .get(version)
+        .and_then(|(_, editions)| editions.get(language).map(|edition| edition.visibility).or(widest(editions)));
+    own.or_else(|| live.values().filter_map(|(_, editions)| widest(editions)).max()).unwrap_or_default()
+}
+
 type Stored = (Version, (DeploymentId, Editions));
 
 pub(crate) fn in_state(
@@ -71,14 +83,14 @@ pub(crate) fn in_state(
         Ok((row.parsed("version")?, (DeploymentId(id.into()), editions(sql, id)?)))
     };
     let statement = "SELECT id, version FROM deployments WHERE tenant = ?1 AND project = ?2 AND state = ?3";
-    sql.all(statement, [tenant.as_str(), project.as_str(), state], read)
+    sql.all(statement, params![tenant.as_str(), project.as_str(), state], read)
 }
 
 fn editions(sql: &Connection, deployment: &str) -> Result<Editions, StoreError> {
-    let editions = sql.all("SELECT * FROM editions WHERE deployment = ?1", [deployment], |row| {
+    let editions = sql.all("SELECT * FROM editions WHERE deployment = ?1", params![deployment], |row| {
         let mut placements = sql.all(
             "SELECT audience, shard FROM placements WHERE deployment = ?1 AND language = ?2",
-            [deployment, row.text("language")?],
+            params![deployment, row.text("language")?],
             |row| Ok(Placement { audience: row.json("audience")?, shard: ShardId(row.get("shard")?) }),
         )?;
         placements.sort();
@@ -99,8 +111,8 @@ fn editions(sql: &Connection, deployment: &str) -> Result<Editions, StoreError> 
 pub(crate) fn make_live(sql: &Connection, id: &str, is_draft: bool) -> Result<(), StoreError> {
     let replaced: Option<String> = sql.first(
 "UPDATE deployments SET state = 'past' WHERE state = 'live' AND (tenant, project, version) = (SELECT tenant, project, version FROM deployments WHERE id = ?1) RETURNING id",
-[id],
-|row| Ok(row.get(0)?),
+params![id],
+|row| row.get(0),
 )?;
     sql.run(
         "UPDATE deployments SET state = 'live', replaces = CASE WHEN ?3 THEN ?2 ELSE replaces END WHERE id = ?1",
@@ -116,7 +128,7 @@ params![id, is_draft],
 
 fn forget_oldest(sql: &Connection, sibling: &str, state: &str, kept: i64) -> Result<(), StoreError> {
     let statement = "DELETE FROM deployments WHERE id IN (SELECT d.id FROM deployments d JOIN deployments s USING (tenant, project, version)
-        WHERE s.id = ?1 AND d.state = ?2 ORDER BY d.number DESC LIMIT -1 OFFSET ?3)";
+        WHERE s.id = ?1 AND d.state = ?2 ORDER BY d.number DESC LIMIT 1000000 OFFSET ?3)";
     sql.run(statement, params![sibling, state, kept]).map(drop)
 }
 

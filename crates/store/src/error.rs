@@ -1,6 +1,6 @@
 use std::path::PathBuf;
 
-use scopewell_scope::{Project, UserName};
+use scopewell_scope::{Project, UserName, Visibility};
 
 use crate::Outcome;
 
@@ -10,6 +10,14 @@ pub enum StoreError {
     File { path: PathBuf, source: std::io::Error },
     #[error("the database failed: {0}")]
     Database(#[from] rusqlite::Error),
+    #[error("the database failed: {0}")]
+    Postgres(String),
+    #[error("the database did not answer in time")]
+    Silent,
+    #[error("the database or backup cannot be opened: {0}")]
+    Seal(&'static str),
+    #[error("only an admin can raise the visibility, which is {0}")]
+    WouldRaise(Visibility),
     #[error("the database has format {found}, and this Scopewell reads formats up to {known}")]
     NewerFormat { found: i64, known: i64 },
     #[error("stored data is damaged: {0}")]
@@ -47,8 +55,15 @@ impl StoreError {
             Self::Database(_) | Self::LedgerUnavailable => {
                 "check that the data folder's disk has room, and that no other program holds the database locked"
             }
+            Self::Postgres(_) | Self::Silent => {
+                "check that the database runs and has room, and its URL; a private certificate authority needs ?sslrootcert=FILE"
+            }
+            Self::Seal(_) => {
+                "give `seal` in [audit] the value that it was made with; docs/operating.md says how to change one"
+            }
+            Self::WouldRaise(_) => "lower --visibility, or have an admin publish it that way once",
             Self::NewerFormat { .. } => "use the newer Scopewell that wrote it",
-            Self::Damaged(_) => "restore the data folder from a backup",
+            Self::Damaged(_) => "publish damaged pages again, or restore a backup",
             Self::Random(_) => "run Scopewell where the getrandom system call is allowed",
             Self::NoSuchKey => "`scopewell key list` shows the ids; check --tenant and --data too",
             Self::NoSuchDeployment | Self::NoSuchVersion => "`scopewell deployment list` shows what there is",
@@ -67,7 +82,7 @@ impl StoreError {
     }
 
     /// How the log records a refused change. A failure of the store itself cannot be recorded.
-    pub(crate) fn outcome(&self) -> Option<Outcome> {
+    pub fn outcome(&self) -> Option<Outcome> {
         match self {
             Self::NoSuchKey
             | Self::NoSuchDeployment
@@ -75,7 +90,7 @@ impl StoreError {
             | Self::NoSuchUser(_)
             | Self::NoSuchProject(_) => Some(Outcome::NotFound),
             Self::UserExists(_) | Self::Refused { .. } => Some(Outcome::Invalid),
-            Self::ExceedsUser { .. } | Self::WouldWiden(_) => Some(Outcome::Denied),
+            Self::ExceedsUser { .. } | Self::WouldWiden(_) | Self::WouldRaise(_) => Some(Outcome::Denied),
             _ => None,
         }
     }

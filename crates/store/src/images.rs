@@ -1,10 +1,9 @@
 //! Pages' images, stored once for each tenant.
 
-use rusqlite::{Connection, params};
 use scopewell_ingest::{Image, Page};
 use scopewell_scope::Scope;
 
-use crate::database::Sql;
+use crate::database::{Connection, params};
 use crate::secret::digest;
 use crate::{Store, StoreError};
 
@@ -12,8 +11,8 @@ impl Store {
     /// The bytes of an image that a page in `scope` has.
     pub fn load_image(&self, scope: &Scope, image: &Image) -> Result<Vec<u8>, StoreError> {
         let statement = "SELECT bytes FROM images WHERE tenant = ?1 AND digest = ?2";
-        let bytes = self.read(|sql| {
-            sql.first(statement, [scope.tenant().as_str(), &image.digest], |row| Ok(row.get::<_, Vec<u8>>(0)?))
+        let bytes = self.read(scope.tenant(), |sql| {
+            sql.first(statement, params![scope.tenant().as_str(), &image.digest], |row| row.get::<Vec<u8>>(0))
         })?;
         bytes
             .filter(|bytes| hex::encode(digest(bytes)) == image.digest)
@@ -23,7 +22,7 @@ impl Store {
 
 pub(crate) fn add(sql: &Connection, tenant: &str, page: &Page, page_digest: &[u8; 32]) -> Result<(), StoreError> {
     page.images.iter().try_for_each(|Image { digest, bytes, .. }| {
-        sql.run("INSERT INTO images VALUES (?1, ?2, ?3) ON CONFLICT DO NOTHING", params![tenant, digest, &**bytes])?;
+        sql.run("INSERT INTO images VALUES (?1, ?2, ?3) ON CONFLICT (tenant, digest) DO UPDATE SET bytes = ?3 WHERE images.bytes != ?3", params![tenant, digest, &**bytes])?;
         sql.run(
             "INSERT INTO page_images VALUES (?1, ?2, ?3) ON CONFLICT DO NOTHING",
             params![tenant, page_digest, digest],
@@ -35,5 +34,5 @@ pub(crate) fn add(sql: &Connection, tenant: &str, page: &Page, page_digest: &[u8
 pub(crate) fn delete_unused(sql: &Connection, tenant: &str) -> Result<(), StoreError> {
     let statement =
         "DELETE FROM images WHERE tenant = ?1 AND digest NOT IN (SELECT image FROM page_images WHERE tenant = ?1)";
-    sql.run(statement, [tenant]).map(drop)
+    sql.run(statement, params![tenant]).map(drop)
 }

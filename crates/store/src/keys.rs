@@ -3,11 +3,10 @@
 use std::fmt;
 
 use jiff::{SignedDuration, Timestamp};
-use rusqlite::{Connection, Row, params};
 use scopewell_scope::{ClientName, KeyLimits, Tenant, UserName};
-use serde::Serialize;
+use serde::{Deserialize, Serialize};
 
-use crate::database::{Columns, Sql, now, to_json};
+use crate::database::{Connection, Reach, Row, now, params, to_json};
 use crate::secret::{Secret, digest, random, random_id};
 use crate::store::Recording;
 use crate::{Actor, Event, Store, StoreError, User, releases, users};
@@ -16,14 +15,14 @@ use crate::{Actor, Event, Store, StoreError, User, releases, users};
 pub const KEY_PREFIX: &str = "swk_";
 const LONGEST_OVERLAP: SignedDuration = SignedDuration::from_hours(7 * 24);
 
-#[derive(Clone, Debug, PartialEq, Eq, Hash, Serialize)]
+#[derive(Clone, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
 pub struct KeyId(pub String);
 
 /// A presented secret, hashed at once so that nothing past the transport holds it.
 #[derive(Clone, Copy, PartialEq, Eq, Hash)]
 pub struct SecretDigest([u8; 32]);
 
-#[derive(Clone, Debug, Serialize)]
+#[derive(Clone, Debug, Serialize, Deserialize)]
 pub struct Key {
     pub id: KeyId,
     pub user: UserName,
@@ -42,7 +41,7 @@ pub struct Key {
 }
 
 /// Where a key works, or where a server is. A copy of the database elsewhere honours none of its keys.
-#[derive(Clone, Debug, Default, PartialEq, Eq, Serialize)]
+#[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
 pub struct Venue {
     pub environment: String,
     /// The server's public URL, without a final slash. A key with none works at any.
@@ -60,7 +59,7 @@ pub struct KeyRequest {
     pub rotation_interval: SignedDuration,
 }
 
-#[derive(Serialize)]
+#[derive(Serialize, Deserialize)]
 pub struct IssuedKey {
     #[serde(flatten)]
     pub key: Key,
@@ -77,8 +76,9 @@ impl Store {
     /// again without being stored.
     pub fn standing_key(&self, actor: &Actor, request: &KeyRequest) -> Result<IssuedKey, StoreError> {
         let secret_of = |secret: &Secret, id: &KeyId| secret_text(secret.derive("standing key", &id.0));
-        let (keys, user) =
-            self.read(|sql| Ok((all(sql, &actor.tenant)?, users::find(sql, &actor.tenant, &request.user)?)))?;
+        let (keys, user) = self.read(&actor.tenant, |sql| {
+            Ok((all(sql, &actor.tenant)?, users::find(sql, &actor.tenant, &request.user)?))
+        })?;
         let is_wanted =
             |key: &Key| (&key.user, &key.limits, &key.venue) == (&request.user, &request.limits, &request.venue);
         for key in keys.into_iter().filter(|key| {
@@ -102,7 +102,7 @@ impl Store {
         self.change_access(actor, actor.event("key/rotate", None), |recording, event| {
             let old = recording
                 .sql
-                .first("SELECT * FROM keys WHERE tenant = ?1 AND id = ?2", [actor.tenant.as_str(), &id.0], read)?
+                .first("SELECT * FROM keys WHERE tenant = ?1 AND id = ?2", params![actor.tenant.as_str(), &id.0], read)?
                 .ok_or(StoreError::NoSuchKey)?;
             event.target = Some(old.id.to_string());
             let user = users::find(recording.sql, &actor.tenant, &old.user)?.ok_or(StoreError::NoSuchKey)?;
@@ -117,7 +117,7 @@ impl Store {
                     help: "rotate the key that replaced it, or create a new one",
                 });
             }
-            let statement = "UPDATE keys SET replaced_by = ?2, expires_at = MIN(expires_at, ?3) WHERE id = ?1";
+            let statement = "UPDATE keys SET replaced_by = ?2, expires_at = CASE WHEN expires_at < ?3 THEN expires_at ELSE ?3 END WHERE id = ?1";
             recording.sql.run(statement, params![id.0, new_id.0, after(overlap)])?;
             event.detail = Some(format!("replaced by {new_id}"));
             let since_made = |time: Timestamp| time.duration_since(old.created);
@@ -148,7 +148,7 @@ impl Store {
     /// Each with its [`Key::lapse`].
     pub fn list_keys(&self, actor: &Actor) -> Result<Vec<(Key, Option<&'static str>)>, StoreError> {
         self.record(actor.event("key/list", None))?;
-        self.read(|sql| {
+        self.read(&actor.tenant, |sql| {
             let with_lapse =
                 |key: Key| Ok((users::find(sql, &actor.tenant, &key.user)?.and_then(|user| key.lapse(&user)), key));
             all(sql, &actor.tenant)?.into_iter().map(|key| with_lapse(key).map(|(lapse, key)| (key, lapse))).collect()
@@ -157,8 +157,8 @@ impl Store {
 
     /// Whose key a secret is. That never changes; whether the key still works is a matter for the snapshot.
     pub fn find_key(&self, secret: SecretDigest) -> Result<Option<(Tenant, KeyId)>, StoreError> {
-        self.read(|sql| {
-            sql.first("SELECT tenant, id FROM keys WHERE secret_digest = ?1", [secret.0], |row| {
+        self.read(Reach::Everyone, |sql| {
+            sql.first("SELECT tenant, id FROM keys WHERE secret_digest = ?1", params![secret.0], |row| {
                 Ok((row.parsed("tenant")?, KeyId(row.get("id")?)))
             })
         })
@@ -252,7 +252,7 @@ impl fmt::Display for KeyId {
 }
 
 pub(crate) fn all(sql: &Connection, tenant: &Tenant) -> Result<Vec<Key>, StoreError> {
-    sql.all("SELECT * FROM keys WHERE tenant = ?1 ORDER BY created_at, id", [tenant.as_str()], read)
+    sql.all("SELECT * FROM keys WHERE tenant = ?1 ORDER BY created_at, id", params![tenant.as_str()], read)
 }
 
 fn secret_text(bytes: [u8; 32]) -> String {
@@ -269,8 +269,8 @@ fn read(row: &Row<'_>) -> Result<Key, StoreError> {
         created: row.time("created_at")?,
         expires: row.time("expires_at")?,
         rotation_due: row.time("rotation_due_at")?,
-        replaced_by: row.get::<_, Option<String>>("replaced_by")?.map(KeyId),
-        revoked: row.nullable("revoked_at", Columns::time)?,
-        last_used: row.nullable("last_used_at", Columns::time)?,
+        replaced_by: row.get::<Option<String>>("replaced_by")?.map(KeyId),
+        revoked: row.nullable("revoked_at", Row::time)?,
+        last_used: row.nullable("last_used_at", Row::time)?,
     })
 }

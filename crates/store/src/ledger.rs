@@ -14,7 +14,7 @@ use std::time::{Duration, Instant};
 use parking_lot::Mutex;
 use tokio::sync::{mpsc, oneshot};
 
-use crate::database::Sql;
+use crate::database::{Connection, params};
 use crate::snapshot::epoch;
 use crate::store::Recording;
 use crate::{Epoch, Event, Outcome, Store, StoreError};
@@ -100,9 +100,10 @@ impl Book {
                 epochs.insert(tenant.clone(), epoch(recording.sql, tenant)?);
             }
             if decided_on.is_none_or(|stamp| epochs.get(&stamp.tenant) == Some(&stamp)) {
-                event
-                    .into_iter()
-                    .try_for_each(|event| uses.note(recording.sql, &event).and_then(|()| recording.append(event)))?;
+                if let Some(event) = event {
+                    uses.note(recording.sql, &event)?;
+                    recording.append(event);
+                }
                 answers.push(Committed::Recorded);
             } else {
                 answers.push(Committed::Stale);
@@ -116,17 +117,14 @@ impl Book {
 struct RecentUses(HashSet<String>, Instant);
 
 impl RecentUses {
-    fn note(&mut self, sql: &rusqlite::Connection, event: &Event) -> Result<(), StoreError> {
+    fn note(&mut self, sql: &Connection, event: &Event) -> Result<(), StoreError> {
         if self.1.elapsed() > LAST_USE_PRECISION {
             *self = Self(HashSet::new(), Instant::now());
         }
         // An operator who looks through a key does not use it.
         let is_use = event.outcome == Outcome::Allowed && event.client.as_deref() != Some("command line");
         if let Some(id) = event.credential.as_ref().filter(|id| is_use && !self.0.contains(*id)) {
-            sql.run(
-                "UPDATE keys SET last_used_at = ?2 WHERE id = ?1",
-                rusqlite::params![id, event.time.as_microsecond()],
-            )?;
+            sql.run("UPDATE keys SET last_used_at = ?2 WHERE id = ?1", params![id, event.time.as_microsecond()])?;
             self.0.insert(id.clone());
         }
         Ok(())

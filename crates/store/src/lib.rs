@@ -1,6 +1,8 @@
 //! Deployments, access and the audit ledger, in one database that many processes share.
 
+mod approvals;
 mod audit;
+mod backup;
 mod database;
 mod deployments;
 mod error;
@@ -8,29 +10,38 @@ mod images;
 mod keys;
 mod ledger;
 mod parity;
+mod projects;
 mod publish;
 mod releases;
+mod scratch;
 mod secret;
 mod sessions;
 mod shards;
 mod snapshot;
 mod store;
+mod tenants;
 mod tokens;
 mod transfer;
 mod users;
 
+pub use approvals::Approval;
 pub use audit::{
-    Actor, ChainReport, Checkpoint, Event, EventFilter, ExportFormat, Fault, Field, Outcome, Redaction, Unsent,
+    Activity, Actor, ChainReport, Checkpoint, Event, EventFilter, ExportFormat, Fault, Field, Outcome, Redaction,
+    Unsent,
 };
+pub use backup::Backup;
 pub use database::Durability;
 pub use error::StoreError;
 pub use keys::{IssuedKey, KEY_PREFIX, Key, KeyId, KeyRequest, SecretDigest, Venue};
 pub use ledger::{Committed, Ledger};
+pub use projects::{EditionRecord, ProjectRecord};
 pub use publish::{Publication, PublishedVersion, Source};
 pub use releases::{DeploymentRecord, Release};
+pub use scratch::ScratchSchema;
 pub use secret::random_id;
 pub use sessions::{Fingerprint, Session};
 pub use snapshot::{Epoch, Snapshot};
 pub use store::{Store, StoreOptions};
+pub use tenants::TenantRecord;
 pub use tokens::TokenId;
 pub use users::{User, UserAction, UserChange};

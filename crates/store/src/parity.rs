@@ -1,17 +1,16 @@
 //! What is live, compared between languages.
 
-use rusqlite::params;
 use scopewell_ingest::{Likeness, Parity, ParityEntry};
 use scopewell_scope::Project;
 
-use crate::database::{Columns, Sql};
+use crate::database::params;
 use crate::{Actor, Event, Store, StoreError, deployments};
 
 impl Store {
     /// For each live version that has several languages. It names hidden pages, so it is for the operator alone.
     pub fn parity(&self, actor: &Actor, project: &Project) -> Result<Vec<Parity>, StoreError> {
         self.record(Event { project: Some(project.to_string()), ..actor.event("parity", None) })?;
-        self.read(|sql| {
+        self.read(&actor.tenant, |sql| {
             let shelf = deployments::library(sql, &actor.tenant)?
                 .shelves
                 .remove(project)

@@ -4,14 +4,15 @@
 use std::collections::BTreeMap;
 
 use rayon::prelude::*;
-use rusqlite::params;
 use scopewell_ingest::{Progress, Site};
-use scopewell_scope::{Language, Project, Version, Visibility};
+use scopewell_scope::{Language, Project, Role, Version, Visibility};
 
-use crate::database::Sql;
+use crate::database::{params, to_json};
 use crate::deployments::{self, Editions, StoredEdition};
 use crate::secret::digest;
 use crate::{Actor, Event, Store, StoreError, shards};
+
+const WARNINGS_KEPT: usize = 500;
 
 /// Where a site was read from. Only a digest is stored.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -51,6 +52,16 @@ impl Source {
 impl Store {
     /// Replaces the versions and languages that the site holds, all at once, and leaves the others.
     pub fn publish(&self, actor: &Actor, publication: &Publication<'_>) -> Result<Vec<PublishedVersion>, StoreError> {
+        self.publish_as(Role::Admin, actor, publication)
+    }
+
+    /// The same, where only an admin may raise the visibility.
+    pub fn publish_as(
+        &self,
+        role: Role,
+        actor: &Actor,
+        publication: &Publication<'_>,
+    ) -> Result<Vec<PublishedVersion>, StoreError> {
         let Publication { project, site, visibility, source, mirror, is_draft, progress } = *publication;
         let tenant = &actor.tenant;
         let _turn = self.take_turn(&format!("publish-{tenant}"))?;
@@ -70,20 +81,27 @@ impl Store {
             held.entry(edition.version.clone()).or_default().insert(edition.language.clone(), stored);
         }
 
+        let warnings = to_json(&Vec::from_iter(site.warnings.iter().take(WARNINGS_KEPT)))?;
         let event = Event { project: Some(project.to_string()), ..actor.event("publish", Some(project.as_str())) };
         let versions = self.change_access(actor, event, |recording, event| {
             recording.sql.run(
-                "INSERT INTO projects VALUES (?1, ?2, ?3, ?4) ON CONFLICT (tenant, name) DO UPDATE SET
+                "INSERT INTO projects VALUES (?1, ?2, ?3, ?4, ?5) ON CONFLICT (tenant, name) DO UPDATE SET warnings = ?5,
                  default_version = COALESCE(?3, projects.default_version), main_language = COALESCE(?4, projects.main_language)",
                 params![
                     tenant.as_str(),
                     project.as_str(),
                     site.default_version.as_ref().filter(|_| !is_draft).map(Version::as_str),
-site.main_language.as_ref().filter(|_| !is_draft).map(Language::as_str)
-                ],
+site.main_language.as_ref().filter(|_| !is_draft).map(Language::as_str),
+warnings],
             )?;
             let mut live = deployments::live(recording.sql, tenant, project)?;
-            let retired = deployments::in_state(recording.sql, tenant, project, "retired")?;
+            if role != Role::Admin {
+    let allowed = site.editions.iter().map(|edition| deployments::visibility_at(&live, &edition.version, &edition.language));
+    if let Some(allowed) = allowed.min().filter(|allowed| *allowed < visibility) {
+        return Err(StoreError::WouldRaise(allowed));
+    }
+}
+let retired = deployments::in_state(recording.sql, tenant, project, "retired")?;
 for version in live.keys().filter(|_| !is_draft) {
                 held.entry(version.clone()).or_default();
             }
@@ -127,7 +145,7 @@ let changed: Vec<_> = versions.iter().filter(|version| version.changed).collect(
 
     /// Whether the project has live pages that did not come from `source`.
     pub fn has_other_source(&self, actor: &Actor, project: &Project, source: Source) -> Result<bool, StoreError> {
-        let live = self.read(|sql| deployments::live(sql, &actor.tenant, project))?;
+        let live = self.read(&actor.tenant, |sql| deployments::live(sql, &actor.tenant, project))?;
         Ok(live.values().flat_map(|(_, editions)| editions.values()).any(|edition| edition.source != source.0))
     }
 }

@@ -3,14 +3,13 @@
 use std::collections::BTreeMap;
 
 use jiff::Timestamp;
-use rusqlite::{Connection, Row, params};
 use scopewell_scope::{Audience, Language, Project, Tenant, Version, Visibility};
-use serde::Serialize;
+use serde::{Deserialize, Serialize};
 
-use crate::database::{Columns, Sql};
+use crate::database::{Connection, Row, params};
 use crate::{Actor, Event, Store, StoreError, deployments};
 
-#[derive(Clone, Debug, Serialize)]
+#[derive(Clone, Debug, Serialize, Deserialize)]
 pub struct DeploymentRecord {
     pub id: String,
     pub project: Project,
@@ -21,7 +20,7 @@ pub struct DeploymentRecord {
     pub languages: Vec<Language>,
 }
 
-#[derive(Debug, Serialize)]
+#[derive(Debug, Serialize, Deserialize)]
 pub struct Release {
     #[serde(flatten)]
     pub deployment: DeploymentRecord,
@@ -42,8 +41,8 @@ impl Store {
         project: Option<&Project>,
     ) -> Result<Vec<DeploymentRecord>, StoreError> {
         self.record(Event { project: project.map(Project::to_string), ..actor.event("deployment/list", None) })?;
-        let statement = "SELECT * FROM deployments WHERE tenant = ?1 AND (?2 IS NULL OR project = ?2) ORDER BY project, version, number";
-        self.read(|sql| {
+        let statement = "SELECT * FROM deployments WHERE tenant = ?1 AND (project = ?2 OR ?2 IS NULL) ORDER BY project, version, number";
+        self.read(&actor.tenant, |sql| {
             sql.all(statement, params![actor.tenant.as_str(), project.map(Project::as_str)], |row| read(sql, row))
         })
     }
@@ -74,8 +73,8 @@ impl Store {
     ) -> Result<Release, StoreError> {
         self.change_access(actor, Event { project: Some(project.to_string()), ..actor.event("deployment/rollback", None) }, |recording, event| {
             let sql = recording.sql;
-            let statement = "SELECT replaces FROM deployments WHERE tenant = ?1 AND project = ?2 AND (?3 IS NULL OR version = ?3) AND state = 'live'";
-            let earlier: Vec<Option<String>> = sql.all(statement, params![actor.tenant.as_str(), project.as_str(), version.map(Version::as_str)], |row| Ok(row.get(0)?))?;
+            let statement = "SELECT replaces FROM deployments WHERE tenant = ?1 AND project = ?2 AND (version = ?3 OR ?3 IS NULL) AND state = 'live'";
+            let earlier: Vec<Option<String>> = sql.all(statement, params![actor.tenant.as_str(), project.as_str(), version.map(Version::as_str)], |row| row.get(0))?;
             let target = match earlier.as_slice() {
                 [] => return Err(StoreError::NoSuchVersion),
                 [earlier] => find(sql, &actor.tenant, earlier.as_deref().unwrap_or_default())?,
@@ -96,7 +95,7 @@ impl Store {
     ) -> Result<(), StoreError> {
         let method = if is_retired { "version/retire" } else { "version/reinstate" };
         self.change_access(actor, Event { project: Some(project.to_string()), ..actor.event(method, Some(version.as_str())) }, |recording, _| {
-            let names = [actor.tenant.as_str(), project.as_str(), version.as_str()];
+            let names = params![actor.tenant.as_str(), project.as_str(), version.as_str()];
             let changed = if is_retired {
                 recording.sql.run("UPDATE deployments SET state = 'retired' WHERE tenant = ?1 AND project = ?2 AND version = ?3", names)?
             } else {
@@ -170,13 +169,17 @@ fn release(
 fn audiences(sql: &Connection, deployment: &str) -> Result<BTreeMap<(Language, String), Audience>, StoreError> {
     let statement = "SELECT language, path, audience FROM placements p JOIN shard_pages s ON s.tenant = p.tenant AND s.shard = p.shard WHERE deployment = ?1";
     Ok(sql
-        .all(statement, [deployment], |row| Ok(((row.parsed("language")?, row.get("path")?), row.json("audience")?)))?
+        .all(statement, params![deployment], |row| {
+            Ok(((row.parsed("language")?, row.get("path")?), row.json("audience")?))
+        })?
         .into_iter()
         .collect())
 }
 
 pub(crate) fn find(sql: &Connection, tenant: &Tenant, id: &str) -> Result<Option<DeploymentRecord>, StoreError> {
-    sql.first("SELECT * FROM deployments WHERE tenant = ?1 AND id = ?2", [tenant.as_str(), id], |row| read(sql, row))
+    sql.first("SELECT * FROM deployments WHERE tenant = ?1 AND id = ?2", params![tenant.as_str(), id], |row| {
+        read(sql, row)
+    })
 }
 
 fn read(sql: &Connection, row: &Row<'_>) -> Result<DeploymentRecord, StoreError> {
@@ -188,7 +191,7 @@ fn read(sql: &Connection, row: &Row<'_>) -> Result<DeploymentRecord, StoreError>
         created: row.time("created_at")?,
         languages: sql.all(
             "SELECT language FROM editions WHERE deployment = ?1 ORDER BY language",
-            [row.text("id")?],
+            params![row.text("id")?],
             |row| row.parsed("language"),
         )?,
     })

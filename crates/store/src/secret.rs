@@ -1,53 +1,44 @@
-//! The data folder's secrets, which are kept outside the database and so outside the log.
+//! The secrets behind the log's keyed hashes and signatures.
 
-use std::io::Write;
-use std::path::{Path, PathBuf};
+mod cipher;
+mod vault;
 
 use aws_lc_rs::signature::{Ed25519KeyPair, KeyPair};
+pub(crate) use cipher::Cipher;
 use hmac::{Hmac, KeyInit, Mac};
 use sha2::{Digest, Sha256};
+pub(crate) use vault::Vault;
 
 use crate::{Store, StoreError};
 
 const FORMAT: &str = "scopewell-secret-1:";
 
-/// One for each line of the file. The last makes new hashes and signatures; the others still check old ones.
+/// The last makes new hashes and signatures; the others still check old ones.
 pub(crate) struct Secrets {
-    file: PathBuf,
     earlier: Vec<Secret>,
     pub(crate) current: Secret,
 }
 
 pub(crate) struct Secret {
+    /// As it is stored.
+    line: String,
     keyed: Hmac<Sha256>,
     /// Says which secret made a hash, without revealing it.
     name: String,
 }
 
 impl Secrets {
-    pub(crate) fn load_or_create(folder: &Path) -> Result<Self, StoreError> {
-        let file = folder.join("secret.key");
-        if !file.exists() {
-            add_line(&file, "")?;
-        }
-        let text = std::fs::read_to_string(&file).map_err(StoreError::file(&file))?;
-        let mut earlier = text.split_whitespace().map(Secret::parse).collect::<Option<Vec<_>>>().unwrap_or_default();
-        let current = earlier.pop().ok_or_else(|| StoreError::damaged(file.display()))?;
-        Ok(Self { file, earlier, current })
-    }
-
-    /// Processes that start from now on use a new secret.
-    pub(crate) fn rotate(&self) -> Result<(), StoreError> {
-        add_line(&self.file, &std::fs::read_to_string(&self.file).map_err(StoreError::file(&self.file))?)
+    fn parse(lines: &[String]) -> Option<Self> {
+        let mut earlier = lines.iter().map(|line| Secret::parse(line)).collect::<Option<Vec<_>>>()?;
+        Some(Self { current: earlier.pop()?, earlier })
     }
 
     pub(crate) fn all(&self) -> impl Iterator<Item = &Secret> {
         self.earlier.iter().chain([&self.current])
     }
 
-    /// The same secrets with any that another process has added since.
-    pub(crate) fn reloaded(&self) -> Result<Self, StoreError> {
-        Self::load_or_create(self.file.parent().unwrap_or(&self.file))
+    pub(crate) fn lines(&self) -> Vec<String> {
+        self.all().map(|secret| secret.line.clone()).collect()
     }
 }
 
@@ -63,19 +54,15 @@ impl Store {
     }
 }
 
-fn add_line(path: &Path, earlier: &str) -> Result<(), StoreError> {
-    let text = format!("{}\n{FORMAT}{}\n", earlier.trim(), hex::encode(random::<32>()?));
-    let mut file = tempfile::NamedTempFile::new_in(path.parent().unwrap_or(path)).map_err(StoreError::file(path))?;
-    file.write_all(text.trim_start().as_bytes())
-        .and_then(|()| file.as_file().sync_all())
-        .map_err(StoreError::file(path))?;
-    file.persist(path).map(drop).map_err(|failure| StoreError::file(path)(failure.error))
+pub(crate) fn new_secret() -> Result<String, StoreError> {
+    Ok(format!("{FORMAT}{}", hex::encode(random::<32>()?)))
 }
 
 impl Secret {
     fn parse(line: &str) -> Option<Self> {
         let bytes = hex::decode(line.strip_prefix(FORMAT)?).ok().filter(|bytes| bytes.len() == 32)?;
-        Some(Self { keyed: Hmac::new_from_slice(&bytes).ok()?, name: hex::encode(digest(&bytes).split_at(3).0) })
+        let name = hex::encode(digest(&bytes).split_at(3).0);
+        Some(Self { line: line.to_owned(), keyed: Hmac::new_from_slice(&bytes).ok()?, name })
     }
 
     /// A value that only this secret gives for `text`. Values for different purposes are unrelated.

@@ -3,12 +3,11 @@
 use std::collections::BTreeMap;
 
 use rayon::prelude::*;
-use rusqlite::params;
 use scopewell_ingest::{Edition, Likeness, Page};
-use scopewell_scope::{Audience, Language, PageUri, Placement, ShardId, ShardTicket, Tenant};
+use scopewell_scope::{Audience, Language, Placement, ShardId, ShardTicket, Tenant};
 use scopewell_search::{INDEX_FORMAT, Index, Shard};
 
-use crate::database::{Columns, Sql, to_json};
+use crate::database::{Param, params, to_json};
 use crate::secret::digest;
 use crate::{Store, StoreError, images};
 
@@ -53,47 +52,57 @@ fn shard_id(language: &Language, page_digests: impl Iterator<Item = [u8; 32]>) -
 impl Store {
     /// Indexes and stores a shard, unless the tenant has it already. Nobody can read it until a deployment uses it.
     pub(crate) fn stage_shard(&self, tenant: &Tenant, planned: &PlannedShard<'_>) -> Result<(), StoreError> {
-        let (tenant, shard) = (tenant.as_str(), planned.placement.shard.0);
+        let (name, shard) = (tenant.as_str(), planned.placement.shard.0);
         let is_stored = "SELECT 1 FROM shards WHERE tenant = ?1 AND id = ?2 AND index_format = ?3";
-        if self.read(|sql| sql.first(is_stored, params![tenant, shard, INDEX_FORMAT], |_| Ok(())))?.is_some() {
+        if self.read(tenant, |sql| sql.first(is_stored, params![name, shard, INDEX_FORMAT], |_| Ok(())))?.is_some() {
             return Ok(());
         }
         let index = Index::build(planned.language, planned.pages.iter().map(|(page, _)| *page)).to_bytes();
         let index_digest = digest(&index);
         let bodies = planned.pages.iter().map(|(page, _)| Ok((to_json(page)?, Likeness::of(page, planned.language))));
         let bodies: Vec<_> = bodies.collect::<Result<_, StoreError>>()?;
-        self.stage(|sql| {
+        self.stage(tenant, |sql| {
             sql.run(
                 "INSERT INTO shards VALUES (?1, ?2, ?3, ?4, ?5)
                  ON CONFLICT (tenant, id) DO UPDATE SET index_format = ?3, index_digest = ?4, index_bytes = ?5",
-                params![tenant, shard, INDEX_FORMAT, index_digest, index],
+                params![name, shard, INDEX_FORMAT, index_digest, index],
             )?;
-            for ((page, page_digest), (body, likeness)) in planned.pages.iter().zip(bodies) {
-                sql.run(
-                    "INSERT INTO pages VALUES (?1, ?2, ?3) ON CONFLICT DO NOTHING",
-                    params![tenant, page_digest, body],
-                )?;
-                images::add(sql, tenant, page, page_digest)?;
-                sql.run(
-                    "INSERT INTO shard_pages VALUES (?1, ?2, ?3, ?4, ?5, ?6) ON CONFLICT DO NOTHING",
-                    params![
-                        tenant,
-                        shard,
-                        page.path.as_str(),
-                        page_digest,
-                        likeness.fingerprint,
-                        likeness.is_in_another_script
-                    ],
-                )?;
-            }
-            Ok(())
+            let pages = || planned.pages.iter().zip(&bodies);
+            let rows = pages().map(|((_, digest), (body, _))| [name.value(), digest.value(), body.value()]);
+            sql.run_each(
+    "INSERT INTO pages VALUES (?1, ?2, ?3) ON CONFLICT (tenant, digest) DO UPDATE SET body = ?3 WHERE pages.body != ?3",
+    &rows.collect::<Vec<_>>(),
+)?;
+            planned.pages.iter().try_for_each(|(page, digest)| images::add(sql, name, page, digest))?;
+            let rows = pages().map(|((page, digest), (_, Likeness { fingerprint, is_in_another_script }))| {
+                [
+                    name.value(),
+                    shard.value(),
+                    page.path.as_str().value(),
+                    digest.value(),
+                    fingerprint.value(),
+                    is_in_another_script.value(),
+                ]
+            });
+            sql.run("DELETE FROM shard_pages WHERE tenant = ?1 AND shard = ?2", params![name, shard])?;
+            sql.run_each("INSERT INTO shard_pages VALUES (?1, ?2, ?3, ?4, ?5, ?6)", &rows.collect::<Vec<_>>()).map(drop)
         })
     }
 
     /// The only way to a stored page. The pages must add up to the shard's id; a bad index is rebuilt from them.
     pub fn load_shard(&self, ticket: ShardTicket<'_>) -> Result<Shard, StoreError> {
+        let loaded = self.read_shard(ticket);
+        if let Err(StoreError::Damaged(_)) = loaded {
+            // A publish passes over a shard that is stored. This has the next one write it again.
+            let statement = "UPDATE shards SET index_format = 0 WHERE tenant = ?1 AND id = ?2 AND index_format != 0";
+            self.stage(ticket.tenant(), |sql| sql.run(statement, params![ticket.tenant().as_str(), ticket.shard().0]))?;
+        }
+        loaded
+    }
+
+    fn read_shard(&self, ticket: ShardTicket<'_>) -> Result<Shard, StoreError> {
         let (tenant, shard) = (ticket.tenant().as_str(), ticket.shard().0);
-        let (pages, index) = self.read(|sql| {
+        let (pages, index) = self.read(ticket.tenant(), |sql| {
             let pages: Vec<(Page, _)> = sql.all(
                 "SELECT body FROM shard_pages JOIN pages ON pages.tenant = shard_pages.tenant AND digest = page
                  WHERE shard_pages.tenant = ?1 AND shard = ?2 ORDER BY path",
@@ -104,8 +113,7 @@ impl Store {
                 "SELECT index_digest, index_bytes FROM shards WHERE tenant = ?1 AND id = ?2 AND index_format = ?3",
                 params![tenant, shard, INDEX_FORMAT],
                 |row| {
-                    let (expected, bytes) =
-                        (row.get_ref(0)?.as_blob().ok(), row.get_ref(1)?.as_blob().unwrap_or_default());
+                    let (expected, bytes) = (row.value(0)?.as_blob().ok(), row.value(1)?.as_blob().unwrap_or_default());
                     Ok((expected == Some(&digest(bytes))).then(|| Index::from_bytes(bytes)).flatten())
                 },
             )?;
@@ -117,49 +125,31 @@ impl Store {
         Ok(Shard::new(ticket, pages.into_iter().map(|(page, _)| page).collect(), index))
     }
 
-    /// Whether anyone has a page at `uri`. This tells `denied` from `not_found` in the log; it must never shape
-    /// a reply.
-    pub fn page_exists(&self, tenant: &Tenant, uri: &PageUri) -> Result<bool, StoreError> {
-        let PageUri { project, version, language, path } = uri;
-        let found = self.read(|sql| {
-            sql.first(
-                "SELECT 1 FROM deployments d
-                 JOIN placements p ON p.deployment = d.id AND p.language = ?4
-                 JOIN shard_pages s ON s.tenant = d.tenant AND s.shard = p.shard AND s.path = ?5
-                 WHERE d.tenant = ?1 AND d.project = ?2 AND d.version = ?3 AND d.state = 'live'",
-                [tenant.as_str(), project.as_str(), version.as_str(), language.as_str(), path.as_str()],
-                |_| Ok(()),
-            )
-        })?;
-        Ok(found.is_some())
-    }
-
     /// Deletes the shards and pages that no deployment uses. The caller holds the tenant's turn to publish, so
     /// none of them is being staged.
     pub(crate) fn delete_unused_shards(&self, tenant: &Tenant) -> Result<(), StoreError> {
-        let tenant = tenant.as_str();
-        let unused: Vec<[u8; 32]> = self.read(|sql| {
+        let name = tenant.as_str();
+        let unused: Vec<[u8; 32]> = self.scan(tenant, |sql| {
             sql.all(
                 "SELECT id FROM shards s WHERE tenant = ?1
                  AND NOT EXISTS (SELECT 1 FROM placements p WHERE p.tenant = s.tenant AND p.shard = s.id)",
-                [tenant],
-                |row| Ok(row.get(0)?),
+                params![name],
+                |row| row.get(0),
             )
         })?;
         // One transaction for each, since the ledger waits while one runs.
         unused.into_iter().try_for_each(|shard| {
-            self.stage(|sql| {
+            self.stage(tenant, |sql| {
                 let members = "DELETE FROM shard_pages WHERE tenant = ?1 AND shard = ?2 RETURNING page";
-                for page in sql.all(members, params![tenant, shard], |row| Ok(row.get::<_, [u8; 32]>(0)?))? {
-                    sql.run(
-                        "DELETE FROM pages WHERE tenant = ?1 AND digest = ?2
-                         AND NOT EXISTS (SELECT 1 FROM shard_pages WHERE tenant = ?1 AND page = ?2)",
-                        params![tenant, page],
-                    )?;
-                }
-                sql.run("DELETE FROM shards WHERE tenant = ?1 AND id = ?2", params![tenant, shard]).map(drop)
+                let pages: Vec<[u8; 32]> = sql.all(members, params![name, shard], |row| row.get(0))?;
+                sql.run_each(
+                    "DELETE FROM pages WHERE tenant = ?1 AND digest = ?2
+                     AND NOT EXISTS (SELECT 1 FROM shard_pages WHERE tenant = ?1 AND page = ?2)",
+                    &Vec::from_iter(pages.iter().map(|page| [name.value(), page.value()])),
+                )?;
+                sql.run("DELETE FROM shards WHERE tenant = ?1 AND id = ?2", params![name, shard]).map(drop)
             })
         })?;
-        self.stage(|sql| images::delete_unused(sql, tenant))
+        self.stage(tenant, |sql| images::delete_unused(sql, name))
     }
 }

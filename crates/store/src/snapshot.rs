@@ -3,14 +3,13 @@
 use std::collections::{HashMap, HashSet};
 use std::fmt;
 
-use rusqlite::{Connection, params};
 use scopewell_scope::{Grant, Library, Tenant, UserName};
 
-use crate::database::{Columns, Sql};
+use crate::database::{Connection, EVERY_TENANT, Reach, params};
 use crate::{Actor, Key, KeyId, Store, StoreError, TokenId, User, deployments, keys, tokens, users};
 
-/// The row of `epochs` that counts for every tenant. No tenant can have this name.
-const EVERY_TENANT: &str = "*";
+/// A value of `locked_down`. The operator's lockdown is 1.
+const OWN_LOCKDOWN: i64 = 2;
 
 /// Counts the changes to a tenant's access, and those to the whole server's.
 #[derive(Clone, Debug, PartialEq, Eq)]
@@ -23,6 +22,8 @@ pub struct Epoch {
 pub struct Snapshot {
     pub epoch: Epoch,
     pub is_locked_down: bool,
+    /// The only lockdown is one that the tenant's admins began, and may end.
+    pub is_own_lockdown: bool,
     pub library: Library,
     /// Revoked and expired keys too, so that their use is logged under their owner.
     pub keys: HashMap<KeyId, (Key, Grant)>,
@@ -32,7 +33,8 @@ pub struct Snapshot {
 
 impl Store {
     pub fn snapshot(&self, tenant: &Tenant) -> Result<Snapshot, StoreError> {
-        self.read(|sql| {
+        self.read(tenant, |sql| {
+            let lockdowns = lockdowns(sql, tenant)?;
             let users: HashMap<_, _> =
                 users::all(sql, tenant)?.into_iter().map(|user| (user.name.clone(), user)).collect();
             let keys = keys::all(sql, tenant)?.into_iter().filter_map(|key| {
@@ -41,7 +43,8 @@ impl Store {
             });
             Ok(Snapshot {
                 epoch: epoch(sql, tenant)?,
-                is_locked_down: is_locked_down(sql, tenant)?,
+                is_locked_down: !lockdowns.is_empty(),
+                is_own_lockdown: lockdowns == [OWN_LOCKDOWN],
                 library: deployments::library(sql, tenant)?,
                 keys: keys.collect(),
                 revoked_tokens: tokens::revoked(sql, tenant)?,
@@ -51,17 +54,18 @@ impl Store {
     }
 
     pub fn epoch(&self, tenant: &Tenant) -> Result<Epoch, StoreError> {
-        self.read(|sql| epoch(sql, tenant))
+        self.read(tenant, |sql| epoch(sql, tenant))
     }
 
     /// For each tenant, a number that grows whenever one of its open streams may have something to do.
     pub fn pulses(&self, tenants: &[Tenant]) -> Result<Vec<i64>, StoreError> {
-        let statement = "SELECT COALESCE(SUM(epoch + ended_sessions), 0) FROM epochs WHERE tenant IN (?1, ?2)";
-        self.read(|sql| {
+        let statement =
+            "SELECT CAST(COALESCE(SUM(epoch + ended_sessions), 0) AS BIGINT) FROM epochs WHERE tenant IN (?1, ?2)";
+        self.read(Reach::Everyone, |sql| {
             tenants
                 .iter()
                 .map(|tenant| {
-                    Ok(sql.first(statement, [tenant.as_str(), EVERY_TENANT], |row| Ok(row.get(0)?))?.unwrap_or(0))
+                    Ok(sql.first(statement, params![tenant.as_str(), EVERY_TENANT], |row| row.get(0))?.unwrap_or(0))
                 })
                 .collect()
         })
@@ -75,37 +79,51 @@ impl Store {
             actor,
             actor.event(if is_on { "lockdown/on" } else { "lockdown/off" }, Some(name)),
             |recording, _| {
+                recording.sql.reach_everyone()?;
                 raise_epoch(recording.sql, name)?;
                 recording.sql.run("UPDATE epochs SET locked_down = ?2 WHERE tenant = ?1", params![name, is_on])?;
-                is_locked_down(recording.sql, &actor.tenant)
+                Ok(!lockdowns(recording.sql, &actor.tenant)?.is_empty())
+            },
+        )
+    }
+
+    /// The same for an admin who does not hold the database. It leaves the operator's lockdown as it is.
+    pub fn set_own_lockdown(&self, actor: &Actor, is_on: bool) -> Result<bool, StoreError> {
+        let name = actor.tenant.as_str();
+        self.change_access(
+            actor,
+            actor.event(if is_on { "lockdown/on" } else { "lockdown/off" }, Some(name)),
+            |recording, _| {
+                let statement = "UPDATE epochs SET locked_down = ?2 WHERE tenant = ?1 AND locked_down != 1";
+                recording.sql.run(statement, params![name, if is_on { OWN_LOCKDOWN } else { 0 }])?;
+                Ok(!lockdowns(recording.sql, &actor.tenant)?.is_empty())
             },
         )
     }
 }
 
-fn is_locked_down(sql: &Connection, tenant: &Tenant) -> Result<bool, StoreError> {
-    Ok(sql
-        .first(
-            "SELECT 1 FROM epochs WHERE tenant IN (?1, ?2) AND locked_down",
-            [tenant.as_str(), EVERY_TENANT],
-            |_| Ok(()),
-        )?
-        .is_some())
+fn lockdowns(sql: &Connection, tenant: &Tenant) -> Result<Vec<i64>, StoreError> {
+    let statement = "SELECT locked_down FROM epochs WHERE tenant IN (?1, ?2) AND locked_down != 0";
+    sql.all(statement, params![tenant.as_str(), EVERY_TENANT], |row| row.get(0))
 }
 
 pub(crate) fn epoch(sql: &Connection, tenant: &Tenant) -> Result<Epoch, StoreError> {
     let mut epoch = Epoch { tenant: tenant.clone(), own: 0, shared: 0 };
-    sql.each("SELECT tenant, epoch FROM epochs WHERE tenant IN (?1, ?2)", [tenant.as_str(), EVERY_TENANT], |row| {
-        *if row.text("tenant")? == EVERY_TENANT { &mut epoch.shared } else { &mut epoch.own } = row.get(1)?;
-        Ok(())
-    })?;
+    sql.each(
+        "SELECT tenant, epoch FROM epochs WHERE tenant IN (?1, ?2)",
+        params![tenant.as_str(), EVERY_TENANT],
+        |row| {
+            *if row.text("tenant")? == EVERY_TENANT { &mut epoch.shared } else { &mut epoch.own } = row.get(1)?;
+            Ok(())
+        },
+    )?;
     Ok(epoch)
 }
 
 pub(crate) fn raise_epoch(sql: &Connection, tenant: &str) -> Result<(), StoreError> {
     sql.run(
         "INSERT INTO epochs VALUES (?1, 1, 0, 0) ON CONFLICT (tenant) DO UPDATE SET epoch = epochs.epoch + 1",
-        [tenant],
+        params![tenant],
     )
     .map(drop)
 }

@@ -1,18 +1,19 @@
 //! The open store, and the three ways into its database: reading, changing access, and staging.
 
-use std::fs::{DirBuilder, File};
+use std::fs::DirBuilder;
 use std::path::{Path, PathBuf};
+use std::sync::Arc;
 
 use parking_lot::Mutex;
-use rusqlite::{Connection, Transaction, TransactionBehavior};
 
 use crate::audit::{Chain, Redaction};
-use crate::database::{self, Durability};
-use crate::secret::Secrets;
+use crate::database::{self, Connection, Durability, Location, Mode, Pool, Reach, Transaction, Turn};
+use crate::secret::{Secrets, Vault};
 use crate::snapshot::{epoch, raise_epoch};
 use crate::{Actor, Event, StoreError};
 
-const MAX_IDLE_CONNECTIONS: usize = 8;
+/// Besides the one that records, and one for each publish.
+const CONNECTIONS: usize = 12;
 
 #[derive(Clone, Debug, Default)]
 pub struct StoreOptions {
@@ -23,51 +24,65 @@ pub struct StoreOptions {
 }
 
 pub struct Store {
-    database_file: PathBuf,
     durability: Durability,
-    idle: Mutex<Vec<Connection>>,
-    writer: Mutex<Writer>,
+    pool: Pool,
+    /// It has one connection, which requests that only read cannot take from it.
+    recorder: Pool,
+    /// This process's hash chain.
+    chain: Mutex<Option<Chain>>,
+    pub(crate) vault: Vault,
     pub(crate) secrets: Secrets,
     pub(crate) redaction: Redaction,
-}
-
-/// This process's hash chain, and the connection that extends it.
-struct Writer {
-    connection: Connection,
-    durability: Durability,
-    chain: Option<Chain>,
 }
 
 /// A write transaction in which events can be recorded.
 pub(crate) struct Recording<'a> {
     pub(crate) sql: &'a Connection,
-    chain: &'a mut Chain,
+    events: Vec<Event>,
+    chain: &'a mut Option<Chain>,
     store: &'a Store,
 }
 
 impl Store {
+    /// On SQLite.
     pub fn open(data_folder: &Path, options: StoreOptions) -> Result<Self, StoreError> {
         let mut folder = DirBuilder::new();
         #[cfg(unix)]
         std::os::unix::fs::DirBuilderExt::mode(&mut folder, 0o700);
         folder.recursive(true).create(data_folder).map_err(StoreError::file(data_folder))?;
+        let file = options.database_file.clone().unwrap_or_else(|| data_folder.join("scopewell.db"));
+        Self::at(Location::Sqlite(file), Vault::File(data_folder.join("secret.key")), options)
+    }
 
-        let database_file = options.database_file.unwrap_or_else(|| data_folder.join("scopewell.db"));
-        let _turn = take_turn(&database_file, "open")?;
-        let connection = database::open_and_migrate(&database_file)?;
+    /// It keeps no file. Its secrets are in the database, encrypted with `seal` if there is one.
+    pub fn open_postgres(url: &str, seal: Option<&str>, options: StoreOptions) -> Result<Self, StoreError> {
+        Self::at(Location::postgres(url)?, Vault::table(seal), options)
+    }
+
+    pub(crate) fn at(location: Location, vault: Vault, options: StoreOptions) -> Result<Self, StoreError> {
+        let location = Arc::new(location);
+        let (_turn, pool) = (location.take_turn("open")?, Pool::new(&location, CONNECTIONS));
+        location.create()?;
+        database::migrate(&pool)?;
         Ok(Self {
-            secrets: Secrets::load_or_create(data_folder)?,
-            writer: Mutex::new(Writer { connection, durability: Durability::Normal, chain: None }),
-            idle: Mutex::default(),
+            secrets: vault.load_or_create(&pool)?,
+            recorder: Pool::new(&location, 1),
+            chain: Mutex::default(),
             durability: options.durability,
             redaction: options.redaction,
-            database_file,
+            vault,
+            pool,
         })
     }
 
-    /// The store's other files beside it have names that begin with this one.
+    /// The store's other files beside it have names that begin with this one. It is empty on PostgreSQL.
     pub fn database_file(&self) -> &Path {
-        &self.database_file
+        if let Location::Sqlite(file) = self.location() { file } else { Path::new("") }
+    }
+
+    /// Whether PostgreSQL exempts this connection's role from row-level security.
+    pub fn bypasses_row_security(&self) -> Result<bool, StoreError> {
+        self.read(Reach::Everyone, Connection::bypasses_walls)
     }
 
     /// What stands in the log for a text that may not, such as a query.
@@ -80,14 +95,35 @@ impl Store {
         hex::encode(self.secrets.current.derive("seal", text))
     }
 
+    pub(crate) fn location(&self) -> &Location {
+        &self.pool.location
+    }
+
     /// Reads one consistent state of the database.
-    pub(crate) fn read<T>(&self, work: impl FnOnce(&Connection) -> Result<T, StoreError>) -> Result<T, StoreError> {
-        self.pooled(TransactionBehavior::Deferred, work)
+    pub(crate) fn read<'r, T>(
+        &self,
+        reach: impl Into<Reach<'r>>,
+        work: impl FnOnce(&Connection) -> Result<T, StoreError>,
+    ) -> Result<T, StoreError> {
+        self.pool.begin(Mode::Read, reach.into())?.complete(work)
+    }
+
+    /// The same, for work that may take long, such as a pass over the log.
+    pub(crate) fn scan<'r, T>(
+        &self,
+        reach: impl Into<Reach<'r>>,
+        work: impl FnOnce(&Connection) -> Result<T, StoreError>,
+    ) -> Result<T, StoreError> {
+        self.read(reach, |sql| sql.take_time().and_then(|()| work(sql)))
     }
 
     /// Writes what changes nobody's access, such as shards that no deployment uses.
-    pub(crate) fn stage<T>(&self, work: impl FnOnce(&Connection) -> Result<T, StoreError>) -> Result<T, StoreError> {
-        self.pooled(TransactionBehavior::Immediate, work)
+    pub(crate) fn stage<'r, T>(
+        &self,
+        reach: impl Into<Reach<'r>>,
+        work: impl FnOnce(&Connection) -> Result<T, StoreError>,
+    ) -> Result<T, StoreError> {
+        self.pool.begin(Mode::Stage, reach.into())?.complete(work)
     }
 
     /// Changes who can read what. The change, its audit events and the tenant's next epoch commit together, and
@@ -98,11 +134,11 @@ impl Store {
         mut event: Event,
         work: impl FnOnce(&mut Recording<'_>, &mut Event) -> Result<T, StoreError>,
     ) -> Result<T, StoreError> {
-        let changed = self.write(Durability::Full, |recording| {
+        let changed = self.write(Durability::Full, Reach::Tenant(&actor.tenant), |recording| {
             let value = work(recording, &mut event)?;
             raise_epoch(recording.sql, actor.tenant.as_str())?;
             event.policy = Some(epoch(recording.sql, &actor.tenant)?.to_string());
-            recording.append(event.clone())?;
+            recording.append(event.clone());
             Ok(value)
         });
         if let Some(outcome) = changed.as_ref().err().and_then(StoreError::outcome) {
@@ -113,49 +149,46 @@ impl Store {
 
     /// Records an event that depends on nobody's access.
     pub fn record(&self, event: Event) -> Result<(), StoreError> {
-        self.write_audit(|recording| recording.append(event))
+        self.write_audit(|recording| {
+            recording.append(event);
+            Ok(())
+        })
     }
 
     pub(crate) fn write_audit<T>(
         &self,
         work: impl FnOnce(&mut Recording<'_>) -> Result<T, StoreError>,
     ) -> Result<T, StoreError> {
-        self.write(self.durability, work)
+        self.write(self.durability, Reach::Everyone, work)
     }
 
-    /// The same, or nothing if it would wait for another writer or for the disk.
+    /// The same, or nothing if it would wait for another writer, a network or the disk.
     pub(crate) fn write_audit_at_once<T>(
         &self,
         work: impl FnOnce(&mut Recording<'_>) -> Result<T, StoreError>,
     ) -> Option<Result<T, StoreError>> {
-        let writer = &mut *self.writer.try_lock()?;
-        if (self.durability, writer.durability) != (Durability::Normal, Durability::Normal) {
-            return None;
-        }
-        Some(self.record_in(database::begin_writing_at_once(&mut writer.connection)?, &mut writer.chain, work))
+        let mut chain = self.chain.try_lock().filter(|_| self.durability == Durability::Normal)?;
+        Some(self.record_in(self.recorder.begin_recording_at_once()?, &mut chain, work))
     }
 
-    /// Empties the journal, which may still hold what was just erased.
-    pub(crate) fn flush_journal(&self) -> Result<(), StoreError> {
-        Ok(database::connect(&self.database_file)?.query_row("PRAGMA wal_checkpoint(TRUNCATE)", [], |_| Ok(()))?)
+    /// Waits until no other process holds the turn of this name.
+    pub(crate) fn take_turn(&self, name: &str) -> Result<Turn, StoreError> {
+        self.location().take_turn(name)
     }
 
-    /// Waits until no other process holds the turn of this name. It is given up when the file is dropped.
-    pub(crate) fn take_turn(&self, name: &str) -> Result<File, StoreError> {
-        take_turn(&self.database_file, name)
+    /// As they are stored now, with any that another process has added.
+    pub(crate) fn newest_secrets(&self) -> Result<Secrets, StoreError> {
+        self.vault.load_or_create(&self.pool)
     }
 
     fn write<T>(
         &self,
         durability: Durability,
+        reach: Reach<'_>,
         work: impl FnOnce(&mut Recording<'_>) -> Result<T, StoreError>,
     ) -> Result<T, StoreError> {
-        let writer = &mut *self.writer.lock();
-        if writer.durability != durability {
-            database::set_durability(&writer.connection, durability)?;
-            writer.durability = durability;
-        }
-        self.record_in(database::begin_writing(&mut writer.connection)?, &mut writer.chain, work)
+        let mut chain = self.chain.lock();
+        self.record_in(self.recorder.begin(Mode::Record(durability), reach)?, &mut chain, work)
     }
 
     fn record_in<T>(
@@ -164,42 +197,26 @@ impl Store {
         head: &mut Option<Chain>,
         work: impl FnOnce(&mut Recording<'_>) -> Result<T, StoreError>,
     ) -> Result<T, StoreError> {
-        // After a failure the chain's true head is in doubt, so the next write begins a new chain.
-        let mut chain = head.take().map_or_else(Chain::begin, Ok)?;
-        let value = work(&mut Recording { sql: &transaction, chain: &mut chain, store: self })?;
-        transaction.commit()?;
+        let (value, chain) = transaction.complete(|sql| {
+            let mut recording = Recording { sql, events: Vec::new(), chain: head, store: self };
+            let value = work(&mut recording)?;
+            // After a failure the chain's true head is in doubt, so the next write begins a new chain.
+            let mut chain = recording.chain.take().map_or_else(Chain::begin, Ok)?;
+            chain.append(sql, &recording.events)?;
+            Ok((value, chain))
+        })?;
         *head = Some(chain);
-        Ok(value)
-    }
-
-    fn pooled<T>(
-        &self,
-        behavior: TransactionBehavior,
-        work: impl FnOnce(&Connection) -> Result<T, StoreError>,
-    ) -> Result<T, StoreError> {
-        let idle = self.idle.lock().pop();
-        let mut connection = idle.map_or_else(|| database::connect(&self.database_file), Ok)?;
-        let transaction = connection.transaction_with_behavior(behavior)?;
-        let value = work(&transaction)?;
-        transaction.commit()?;
-        let mut idle = self.idle.lock();
-        if idle.len() < MAX_IDLE_CONNECTIONS {
-            idle.push(connection);
-        }
         Ok(value)
     }
 }
 
 impl Recording<'_> {
-    pub(crate) fn append(&mut self, mut event: Event) -> Result<(), StoreError> {
-        self.store.redaction.apply(&mut event, &self.store.secrets.current);
-        self.chain.append(self.sql, &event)
+    pub(crate) fn begin_new_chain(&mut self) {
+        *self.chain = None;
     }
-}
 
-fn take_turn(database_file: &Path, name: &str) -> Result<File, StoreError> {
-    let path = database_file.with_added_extension(format!("{name}.lock"));
-    let file = database::open_private(&path)?;
-    file.lock().map_err(StoreError::file(path))?;
-    Ok(file)
+    pub(crate) fn append(&mut self, mut event: Event) {
+        self.store.redaction.apply(&mut event, &self.store.secrets.current);
+        self.events.push(event);
+    }
 }

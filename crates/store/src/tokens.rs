@@ -4,11 +4,10 @@ use std::collections::HashSet;
 use std::fmt;
 
 use jiff::Timestamp;
-use rusqlite::{Connection, params};
 use scopewell_scope::Tenant;
 use serde::Serialize;
 
-use crate::database::{Sql, now};
+use crate::database::{Connection, Reach, now, params};
 use crate::secret::digest;
 use crate::{Actor, Store, StoreError};
 
@@ -46,8 +45,8 @@ impl Store {
 
     /// Whether this is the first use, by any process, of something that may be used once before `expires`.
     pub fn use_once(&self, name: &str, expires: Timestamp) -> Result<bool, StoreError> {
-        self.stage(|sql| {
-            sql.run("DELETE FROM used_once WHERE expires_at < ?1", [now()])?;
+        self.stage(Reach::Everyone, |sql| {
+            sql.run("DELETE FROM used_once WHERE expires_at < ?1", params![now()])?;
             Ok(sql.run(
                 "INSERT INTO used_once VALUES (?1, ?2) ON CONFLICT DO NOTHING",
                 params![digest(name), expires.as_microsecond()],
@@ -58,7 +57,9 @@ impl Store {
 
 pub(crate) fn revoked(sql: &Connection, tenant: &Tenant) -> Result<HashSet<TokenId>, StoreError> {
     Ok(sql
-        .all("SELECT id FROM revoked_tokens WHERE tenant = ?1", [tenant.as_str()], |row| Ok(TokenId(row.get(0)?)))?
+        .all("SELECT id FROM revoked_tokens WHERE tenant = ?1", params![tenant.as_str()], |row| {
+            Ok(TokenId(row.get(0)?))
+        })?
         .into_iter()
         .collect())
 }

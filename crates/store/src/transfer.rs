@@ -2,22 +2,41 @@
 
 use scopewell_scope::{Project, Tenant};
 
-use crate::database::Sql;
+use crate::database::params;
 use crate::snapshot::raise_epoch;
 use crate::{Actor, Event, Store, StoreError};
+
+/// A statement that copies rows, around the query for the project's shards.
+macro_rules! copying {
+    ($before:literal, $after:literal) => {
+        concat!($before, " IN (SELECT shard FROM placements JOIN deployments d ON d.id = deployment WHERE d.tenant = ?1 AND project = ?2)", $after, " ON CONFLICT DO NOTHING")
+    };
+}
 
 /// In order, with the old tenant, the project and the new tenant as parameters. Tenants share no stored page, so the
 /// project's own are copied.
 const STEPS: [&str; 10] = [
-    "INSERT INTO projects SELECT ?3, name, default_version, main_language FROM projects WHERE tenant = ?1 AND name = ?2",
-    "INSERT INTO shards SELECT ?3, id, index_format, index_digest, index_bytes FROM shards WHERE tenant = ?1
-     AND id IN (SELECT shard FROM placements JOIN deployments d ON d.id = deployment WHERE d.tenant = ?1 AND project = ?2) ON CONFLICT DO NOTHING",
-    "INSERT INTO pages SELECT ?3, digest, body FROM pages WHERE tenant = ?1 AND digest IN (SELECT page FROM shard_pages WHERE tenant = ?1
-     AND shard IN (SELECT shard FROM placements JOIN deployments d ON d.id = deployment WHERE d.tenant = ?1 AND project = ?2)) ON CONFLICT DO NOTHING",
-    "INSERT INTO shard_pages SELECT ?3, shard, path, page, fingerprint, in_another_script FROM shard_pages WHERE tenant = ?1
-     AND shard IN (SELECT shard FROM placements JOIN deployments d ON d.id = deployment WHERE d.tenant = ?1 AND project = ?2) ON CONFLICT DO NOTHING",
-    "INSERT INTO page_images SELECT ?3, page, image FROM page_images WHERE tenant = ?1 AND page IN (SELECT digest FROM pages WHERE tenant = ?3) ON CONFLICT DO NOTHING",
-    "INSERT INTO images SELECT ?3, digest, bytes FROM images WHERE tenant = ?1 AND digest IN (SELECT image FROM page_images WHERE tenant = ?3) ON CONFLICT DO NOTHING",
+    "INSERT INTO projects SELECT ?3, name, default_version, main_language, warnings FROM projects WHERE tenant = ?1 AND name = ?2",
+    copying!(
+        "INSERT INTO shards SELECT ?3, id, index_format, index_digest, index_bytes FROM shards WHERE tenant = ?1 AND id",
+        ""
+    ),
+    copying!(
+        "INSERT INTO pages SELECT ?3, digest, body FROM pages WHERE tenant = ?1 AND digest IN (SELECT page FROM shard_pages WHERE tenant = ?1 AND shard",
+        ")"
+    ),
+    copying!(
+        "INSERT INTO shard_pages SELECT ?3, shard, path, page, fingerprint, in_another_script FROM shard_pages WHERE tenant = ?1 AND shard",
+        ""
+    ),
+    copying!(
+        "INSERT INTO page_images SELECT ?3, page, image FROM page_images WHERE tenant = ?1 AND page IN (SELECT page FROM shard_pages WHERE tenant = ?1 AND shard",
+        ")"
+    ),
+    copying!(
+        "INSERT INTO images SELECT ?3, digest, bytes FROM images WHERE tenant = ?1 AND digest IN (SELECT image FROM page_images JOIN shard_pages USING (tenant, page) WHERE tenant = ?1 AND shard",
+        ")"
+    ),
     "UPDATE placements SET tenant = ?3 WHERE deployment IN (SELECT id FROM deployments WHERE tenant = ?1 AND project = ?2)",
     "UPDATE editions SET tenant = ?3 WHERE deployment IN (SELECT id FROM deployments WHERE tenant = ?1 AND project = ?2)",
     "UPDATE deployments SET tenant = ?3 WHERE tenant = ?1 AND project = ?2",
@@ -37,10 +56,11 @@ impl Store {
         };
         self.change_access(actor, event, |recording, event| {
             let sql = recording.sql;
+            sql.reach_everyone().and_then(|()| sql.take_time())?;
             let is_in = |tenant: &Tenant| {
                 sql.first(
                     "SELECT 1 FROM projects WHERE tenant = ?1 AND name = ?2",
-                    [tenant.as_str(), project.as_str()],
+                    params![tenant.as_str(), project.as_str()],
                     |_| Ok(()),
                 )
             };
@@ -51,11 +71,12 @@ impl Store {
                     help: "name another tenant with --to",
                 });
             }
-            STEPS
-                .iter()
-                .try_for_each(|step| sql.run(step, [actor.tenant.as_str(), project.as_str(), to.as_str()]).map(drop))?;
+            STEPS.iter().try_for_each(|step| {
+                sql.run(step, params![actor.tenant.as_str(), project.as_str(), to.as_str()]).map(drop)
+            })?;
             raise_epoch(sql, to.as_str())?;
-            recording.append(Event { tenant: to.clone(), ..event.clone() })
+            recording.append(Event { tenant: to.clone(), ..event.clone() });
+            Ok(())
         })?;
         // The transfer is done, so it must not be reported as failed. The next publish tries again.
         let _ = self.delete_unused_shards(&actor.tenant);

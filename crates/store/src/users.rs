@@ -1,15 +1,14 @@
 use std::collections::BTreeSet;
 
 use jiff::Timestamp;
-use rusqlite::{Connection, Row, params};
 use scopewell_scope::{Group, Limit, Project, Role, Tenant, UserAccess, UserName};
-use serde::Serialize;
+use serde::{Deserialize, Serialize};
 
-use crate::database::{Columns, Sql, now, to_json};
+use crate::database::{Connection, Row, now, params, to_json};
 use crate::store::Recording;
 use crate::{Actor, Event, Store, StoreError, sessions};
 
-#[derive(Clone, Debug, Serialize)]
+#[derive(Clone, Debug, Serialize, Deserialize)]
 pub struct User {
     pub name: UserName,
     #[serde(flatten)]
@@ -89,7 +88,7 @@ impl Store {
 
     pub fn list_users(&self, actor: &Actor) -> Result<Vec<User>, StoreError> {
         self.record(actor.event("user/list", None))?;
-        self.read(|sql| all(sql, &actor.tenant))
+        self.read(&actor.tenant, |sql| all(sql, &actor.tenant))
     }
 
     fn change_user(
@@ -169,16 +168,16 @@ pub(crate) fn find_or_add(
     }
     let mut event = actor.event("user/add", Some(name.as_str()));
     let user = save(recording.sql, &mut event, User::new(name, access))?;
-    recording.append(event)?;
+    recording.append(event);
     Ok(user)
 }
 
 pub(crate) fn all(sql: &Connection, tenant: &Tenant) -> Result<Vec<User>, StoreError> {
-    sql.all("SELECT * FROM users WHERE tenant = ?1 ORDER BY name", [tenant.as_str()], read)
+    sql.all("SELECT * FROM users WHERE tenant = ?1 ORDER BY name", params![tenant.as_str()], read)
 }
 
 pub(crate) fn find(sql: &Connection, tenant: &Tenant, name: &UserName) -> Result<Option<User>, StoreError> {
-    sql.first("SELECT * FROM users WHERE tenant = ?1 AND name = ?2", [tenant.as_str(), name.as_str()], read)
+    sql.first("SELECT * FROM users WHERE tenant = ?1 AND name = ?2", params![tenant.as_str(), name.as_str()], read)
 }
 
 fn save(sql: &Connection, event: &mut Event, user: User) -> Result<User, StoreError> {
@@ -200,7 +199,7 @@ fn read(row: &Row<'_>) -> Result<User, StoreError> {
         projects_from_issuer: row.get("projects_from_issuer")?,
         groups_from_issuer: row.get("groups_from_issuer")?,
         disabled: row.get("disabled")?,
-        signed_out: row.nullable("signed_out_at", Columns::time)?,
+        signed_out: row.nullable("signed_out_at", Row::time)?,
         created: row.time("created_at")?,
     })
 }

@@ -28,6 +28,11 @@ const SETUP: [&str; 7] = [
 ];
 
 pub async fn verify_disposable() -> Result<Evidence, Box<dyn Error>> {
+    verify_disposable_on(None).await
+}
+
+/// `database` is the URL of an empty one. Without it, the server has its own SQLite file.
+pub async fn verify_disposable_on(database: Option<String>) -> Result<Evidence, Box<dyn Error>> {
     let (folder, started) = (tempfile::tempdir()?, Timestamp::now());
     for (file, text) in pages::all().into_iter().chain([("scopewell.lock.json", LOCK.to_owned())]) {
         let path = folder.path().join(file);
@@ -35,7 +40,7 @@ pub async fn verify_disposable() -> Result<Evidence, Box<dyn Error>> {
         std::fs::write(path, text)?;
     }
     let data = folder.path().join("data");
-    let database = format!("sqlite:{}", data.join("scopewell.db").display());
+    let database = database.unwrap_or_else(|| format!("sqlite:{}", data.join("scopewell.db").display()));
     let workplace = Workplace {
         folder: folder.path().to_owned(),
         environment: vec![("SCOPEWELL_DATA", data.into()), ("SCOPEWELL_DATABASE_URL", database.into())],

@@ -12,7 +12,7 @@ mod rules;
 mod run;
 mod wire;
 
-pub use disposable::verify_disposable;
+pub use disposable::{verify_disposable, verify_disposable_on};
 pub use draft::draft_plan;
 pub use evidence::{Evidence, Manifest};
 pub use plan::Plan;

@@ -170,3 +170,10 @@ fn an_api_has_a_page_for_each_operation_even_if_a_schema_refers_to_itself() {
     assert!(!page.text.contains("cost"), "{}", page.text);
     assert_has(&warnings(&read(&[("a.json", r#"{"swagger": "2.0"}"#)])), &["only OpenAPI 3"]);
 }
+
+#[test]
+fn a_section_opens_by_its_anchor_even_if_that_begins_with_a_hash() {
+    let site = read(&[("a.mdx", "# Heading {##id}\n\nText")]);
+    let page = page(&site, "a");
+    assert_eq!(page.section(&page.headings[0].anchor), Some(0..page.text.len()));
+}

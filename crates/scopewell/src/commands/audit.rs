@@ -1,13 +1,14 @@
 use std::io;
 use std::path::{Path, PathBuf};
 
-use scopewell_server::{Problem, Pusher, runtime};
-use scopewell_store::{ChainReport, Checkpoint, Event, EventFilter, ExportFormat, Fault, Outcome};
-use serde_json::json;
+use scopewell_server::{AuditQuery, Empty, Operation, Problem, Pusher, runtime};
+use scopewell_store::{Checkpoint, Event, ExportFormat, Outcome};
+use serde_json::{Value, json};
 
 use super::{Verdict, one_of};
+use crate::administration::{Administration, part};
 use crate::context::Context;
-use crate::output::{printable, remark, write_out};
+use crate::output::{Output, printable, remark, write_out};
 use crate::time::{Period, parse_period};
 
 #[derive(clap::Subcommand)]
@@ -81,19 +82,33 @@ pub(crate) struct Prune {
 }
 
 impl AuditCommand {
-    pub(crate) fn run(self, context: &Context) -> Result<Verdict, Problem> {
+    pub(super) fn is_operation(&self) -> bool {
+        matches!(self, Self::Query(_) | Self::Export { .. } | Self::Verify { checkpoint: None })
+    }
+
+    pub(crate) fn read(self, administration: &Administration) -> Result<Verdict, Problem> {
+        match (self, administration.output().json) {
+            (Self::Query(query), false) => query.print(administration, |out, events| write_lines(out, events)),
+            (Self::Query(query) | Self::Export { query, format: ExportFormat::Jsonl }, true) => {
+                query.print(administration, |out, events| write_json(out, events))
+            }
+            (Self::Export { query, format }, false) => {
+                query.print(administration, |out, events| format.write(out, events))
+            }
+            (Self::Export { .. }, true) => Err(Problem::new("that format is not one JSON value", "leave out --json")),
+            _ => match administration {
+                Administration::Local(context) => return verify(context, None),
+                remote => return show_chain(&remote.run(Operation::VerifyLog(Empty {}))?, remote.output()),
+            },
+        }
+        .map(|()| Verdict::Success)
+    }
+
+    /// What only the holder of the database does.
+    pub(crate) fn keep(self, context: &Context) -> Result<Verdict, Problem> {
         let Context { store, actor, output, config } = context;
         match self {
-            Self::Query(query) if !output.json => query.print(context, |out, events| write_lines(out, events))?,
-            Self::Query(query) | Self::Export { query, format: ExportFormat::Jsonl } if output.json => {
-                query.print(context, |out, events| write_json(out, events))?
-            }
-            Self::Export { query, format } if !output.json => {
-                query.print(context, |out, events| format.write(out, events))?
-            }
-            Self::Query(_) | Self::Export { .. } => {
-                return Err(Problem::new("that format is not one JSON value", "leave out --json"));
-            }
+            Self::Query(_) | Self::Export { .. } => {}
             Self::Verify { checkpoint } => return verify(context, checkpoint.as_deref()),
             Self::Checkpoint => {
                 store.record(actor.event("audit/checkpoint", None))?;
@@ -118,7 +133,7 @@ impl AuditCommand {
                 store.rotate_secret(actor)?;
                 output.result(
                     &json!({"rotated": true}),
-                    "A new secret was added to secret.key. Restart each server, and back that file up again.",
+                    "A new secret was added. Restart each server, and make a new backup.",
                 )?;
             }
         }
@@ -130,22 +145,40 @@ impl Query {
     /// Events are printed as they are read, so a log of any length fits in memory.
     fn print(
         self,
-        Context { store, actor, .. }: &Context,
+        administration: &Administration,
         write: impl FnOnce(&mut dyn io::Write, &mut dyn Iterator<Item = Event>) -> io::Result<()>,
     ) -> Result<(), Problem> {
         let Self { user, since, until, page, outcome, limit } = self;
         let (since, until) = (since.map(|since| since.start), until.map(|until| until.end));
-        if since.zip(until).is_some_and(|(since, until)| since > until) {
-            return Err(Problem::new("--since is later than --until", "swap them"));
-        }
-        let filter = EventFilter { user, outcome, page: page.map(|page| page.to_string()), since, until, limit };
-        let mut failure = None;
-        let mut events =
-            store.audit_events(actor, &filter)?.map_while(|event| event.map_err(|error| failure = Some(error)).ok());
+        let query = AuditQuery { user, outcome, page, since, until, limit, cursor: None };
+        let (filter, mut failure) = (query.filter()?, None);
+        let events: Box<dyn Iterator<Item = Result<Event, Problem>>> = match administration {
+            Administration::Local(Context { store, actor, .. }) => {
+                Box::new(store.audit_events(actor, &filter)?.map(|event| Ok(event?)))
+            }
+            remote => Box::new(remote_events(remote, query)?),
+        };
+        let mut events = events.map_while(|event| event.map_err(|error| failure = Some(error)).ok());
         write_out(|out| write(out, &mut events))?;
         drop(events);
-        failure.map_or(Ok(()), |error| Err(error.into()))
+        failure.map_or(Ok(()), Err)
     }
+}
+
+/// The first part is asked for at once, so that a refusal comes before any output.
+fn remote_events(
+    remote: &Administration,
+    query: AuditQuery,
+) -> Result<impl Iterator<Item = Result<Event, Problem>>, Problem> {
+    let ask = move |cursor| {
+        let answer = remote.run(Operation::Events(AuditQuery { cursor, ..query.clone() }))?;
+        Ok::<(Vec<Event>, Option<String>), Problem>((part(&answer, "/events")?, part(&answer, "/nextCursor")?))
+    };
+    let parts =
+        std::iter::successors(Some(Ok(ask(None)?)), move |last| Some(ask(Some(last.as_ref().ok()?.1.clone()?))));
+    Ok(parts.flat_map(|part| {
+        part.map_or_else(|problem| vec![Err(problem)], |(events, _)| events.into_iter().map(Ok).collect())
+    }))
 }
 
 fn write_json(out: &mut dyn io::Write, events: impl Iterator<Item = Event>) -> io::Result<()> {
@@ -192,17 +225,19 @@ fn verify(Context { store, actor, output, .. }: &Context, kept: Option<&Path>) -
             )
         })
     };
-    let report = store.verify_audit(actor, kept.map(read).transpose()?.as_ref())?;
-    let (verdict, text) = match &report {
-        ChainReport { fault: Some(Fault { record, problem }), .. } => {
-            (Verdict::Finding, format!("Record {record} is bad: {problem}."))
-        }
-        ChainReport { events, erased, chains, checkpoints, .. } => (
-            Verdict::Success,
-            format!(
-                "The log is sound: {events} events and {erased} erased ones, in {chains} chains under {checkpoints} checkpoints."
-            ),
-        ),
-    };
-    output.result(&report, text).map(|()| verdict)
+    show_chain(&json!(store.verify_audit(actor, kept.map(read).transpose()?.as_ref())?), *output)
+}
+
+fn show_chain(report: &Value, output: Output) -> Result<Verdict, Problem> {
+    if let Some(record) = part::<Option<i64>>(report, "/fault/record")? {
+        let problem: String = part(report, "/fault/problem")?;
+        return output.result(report, format_args!("Record {record} is bad: {problem}.")).map(|()| Verdict::Finding);
+    }
+    let count = |name| part::<u64>(report, name);
+    let (events, erased, chains, checkpoints) =
+        (count("/events")?, count("/erased")?, count("/chains")?, count("/checkpoints")?);
+    let text = format!(
+        "The log is sound: {events} events and {erased} erased ones, in {chains} chains under {checkpoints} checkpoints."
+    );
+    output.result(report, text).map(|()| Verdict::Success)
 }

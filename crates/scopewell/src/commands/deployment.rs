@@ -1,8 +1,9 @@
 use scopewell_scope::{Project, Tenant, Version};
-use scopewell_server::Problem;
+use scopewell_server::{Operation, Problem};
 use scopewell_store::{DeploymentRecord, Release};
 use serde_json::json;
 
+use crate::administration::Administration;
 use crate::context::Context;
 use crate::output::{joined, minute, table, warn};
 
@@ -76,60 +77,55 @@ pub(crate) enum ProjectCommand {
 }
 
 impl DeploymentCommand {
-    pub(crate) fn run(self, Context { store, actor, output, .. }: &Context) -> Result<(), Problem> {
-        let release = match self {
+    pub(crate) fn run(self, administration: &Administration) -> Result<(), Problem> {
+        match self {
             Self::List { project, version } => {
-                let mut all = store.list_deployments(actor, project.as_ref())?;
-                all.retain(|deployment| version.as_ref().is_none_or(|version| *version == deployment.version));
-                let rows = all.iter().map(|DeploymentRecord { id, project, version, state, created, languages }| {
-                    [
-                        id.clone(),
-                        project.to_string(),
-                        version.to_string(),
-                        state.clone(),
-                        minute(*created),
-                        joined(languages),
-                    ]
-                });
-                return output.result(
-                    &json!({"deployments": all}),
-                    table(
-                        ["ID", "PROJECT", "VERSION", "STATE", "CREATED", "LANGUAGES"],
-                        rows,
-                        "There are no deployments.",
-                    ),
-                );
+                administration.show(Operation::Deployments { project, version }, "/deployments", list)
             }
-            Self::Promote { id, project, widen } => store.promote(actor, &id, project.as_ref(), widen)?,
-            Self::Rollback { project, version, widen } => store.roll_back(actor, &project, version.as_ref(), widen)?,
-        };
-        let Release { deployment: DeploymentRecord { id, project, version, .. }, widened, added, removed, .. } =
-            &release;
-        let listed = |what: &str, pages: &[String]| {
-            (!pages.is_empty()).then(|| format!("\n{what}: {}, such as {}.", pages.len(), joined(pages.iter().take(5))))
-        };
-        let changes: String = [
-            listed("Pages that more readers can open", widened),
-            listed("Pages that were not live", added),
-            listed("Pages that are no longer live", removed),
-        ]
-        .into_iter()
-        .flatten()
-        .collect();
-        output.result(&release, format_args!("{id} is live as {project} {version}.{changes}"))
+            Self::Promote { id, project, widen } => {
+                administration.show(Operation::Promote { id, project, widen }, "", describe)
+            }
+            Self::Rollback { project, version, widen } => {
+                administration.show(Operation::RollBack { project, version, widen }, "", describe)
+            }
+        }
     }
 }
 
+fn list(all: Vec<DeploymentRecord>) -> String {
+    let rows = all.into_iter().map(|DeploymentRecord { id, project, version, state, created, languages }| {
+        [id, project.to_string(), version.to_string(), state, minute(created), joined(languages)]
+    });
+    table(["ID", "PROJECT", "VERSION", "STATE", "CREATED", "LANGUAGES"], rows, "There are no deployments.")
+}
+
+fn describe(release: Release) -> String {
+    let Release { deployment: DeploymentRecord { id, project, version, .. }, widened, added, removed, .. } = &release;
+    let listed = |what: &str, pages: &[String]| {
+        (!pages.is_empty()).then(|| format!("\n{what}: {}, such as {}.", pages.len(), joined(pages.iter().take(5))))
+    };
+    let changes: String = [
+        listed("Pages that more readers can open", widened),
+        listed("Pages that were not live", added),
+        listed("Pages that are no longer live", removed),
+    ]
+    .into_iter()
+    .flatten()
+    .collect();
+    format!("{id} is live as {project} {version}.{changes}")
+}
+
 impl VersionCommand {
-    pub(crate) fn run(self, Context { store, actor, output, .. }: &Context) -> Result<(), Problem> {
-        let is_retired = matches!(self, Self::Retire(_));
-        let (Self::Retire(Named { version, project }) | Self::Reinstate(Named { version, project })) = self;
-        store.set_retired(actor, &project, &version, is_retired)?;
-        let state = if is_retired { "is retired" } else { "can be published or promoted again" };
-        output.result(
-            &json!({"project": project, "version": version, "retired": is_retired}),
-            format_args!("{project} {version} {state}."),
-        )
+    pub(crate) fn run(self, administration: &Administration) -> Result<(), Problem> {
+        let (Self::Retire(named) | Self::Reinstate(named)) = &self;
+        let name = format!("{} {}", named.project, named.version);
+        let (operation, state) = match self {
+            Self::Retire(Named { project, version }) => (Operation::Retire { project, version }, "is retired"),
+            Self::Reinstate(Named { project, version }) => {
+                (Operation::Reinstate { project, version }, "can be published or promoted again")
+            }
+        };
+        administration.output().result(&administration.run(operation)?, format_args!("{name} {state}."))
     }
 }
 

@@ -1,7 +1,7 @@
-use scopewell_server::Problem;
-use scopewell_store::{Actor, Store, TokenId};
+use scopewell_server::{Operation, Problem};
 use serde_json::json;
 
+use crate::administration::{Administration, part};
 use crate::context::Context;
 
 #[derive(clap::Args)]
@@ -9,7 +9,7 @@ pub(crate) struct Lockdown {
     state: State,
     /// For every tenant, not just the one that --tenant names
     #[arg(long)]
-    all: bool,
+    pub(super) all: bool,
 }
 
 #[derive(Clone, Copy, PartialEq, clap::ValueEnum)]
@@ -30,52 +30,31 @@ pub(crate) enum TokenCommand {
 }
 
 impl Lockdown {
-    pub(crate) fn run(self, Context { store, actor, output, .. }: &Context) -> Result<(), Problem> {
-        let (is_on, tenant) = (self.state == State::On, &actor.tenant);
-        if !self.all {
-            check_tenant(store, actor)?;
-        }
-        let is_stopped = store.set_lockdown(actor, self.all, is_on)?;
-        let text = match (is_on, self.all, is_stopped) {
+    pub(crate) fn run(self, administration: &Administration) -> Result<(), Problem> {
+        let on = self.state == State::On;
+        let result = match administration {
+            Administration::Local(Context { store, actor, .. }) if self.all => {
+                json!({"tenant": actor.tenant, "all": true, "lockdown": store.set_lockdown(actor, true, on)?})
+            }
+            _ => administration.run(Operation::Lockdown { on })?,
+        };
+        let tenant: String = part(&result, "/tenant")?;
+        let text = match (on, self.all, part(&result, "/lockdown")?) {
             (true, true, _) => "Nothing is served to any tenant.".to_owned(),
             (true, false, _) => format!("Nothing is served to the tenant {tenant}. Add --all to stop every tenant."),
             (false, true, true) => format!("The lockdown of all tenants has ended, but {tenant} still has its own."),
             (false, false, true) => format!("The tenant {tenant} stays stopped until `scopewell lockdown off --all`."),
             (false, _, false) => format!("The tenant {tenant} is served."),
         };
-        output.result(&json!({"tenant": tenant, "all": self.all, "lockdown": is_stopped}), text)
+        administration.output().result(&result, text)
     }
 }
 
 impl TokenCommand {
-    pub(crate) fn run(self, Context { store, actor, output, .. }: &Context) -> Result<(), Problem> {
+    pub(crate) fn run(self, administration: &Administration) -> Result<(), Problem> {
         let Self::Revoke { id } = self;
-        let kind = [("key_", "a key's id"), ("swk_", "a key"), ("eyJ", "a whole token")]
-            .into_iter()
-            .find(|(prefix, _)| id.starts_with(prefix));
-        if let Some((_, kind)) = kind {
-            return Err(Problem::new(
-                format!("that is {kind}, not a token's id"),
-                "give a token's `jti`, or use `scopewell key revoke` for a key",
-            ));
-        }
-        check_tenant(store, actor)?;
-        let id = TokenId::typed(&id);
-        store.revoke_token(actor, &id)?;
-        output.result(
-            &json!({"id": id}),
-            format_args!("Revoked {id}. Its holder can still get another; `scopewell user disable` stops that too."),
-        )
+        administration.show(Operation::RevokeToken { id }, "/id", |id: String| {
+            format!("Revoked {id}. Its holder can still get another; `scopewell user disable` stops that too.")
+        })
     }
-}
-
-/// A misspelt tenant would otherwise seem to have been protected.
-fn check_tenant(store: &Store, Actor { tenant, .. }: &Actor) -> Result<(), Problem> {
-    if store.epoch(tenant)?.is_first() {
-        return Err(Problem::new(
-            format!("the tenant {tenant} has no pages, users or keys"),
-            "check --tenant and --data",
-        ));
-    }
-    Ok(())
 }

@@ -146,6 +146,7 @@ impl PolicyCommand {
             Map::from_iter([(field.0.to_owned(), field.1.into()), ("arguments".to_owned(), explain.arguments.into())]);
         let (_runtime, scopes) = (runtime()?, BTreeSet::from_iter(explain.scopes));
         let upstreams = Upstreams::open(&context.config, &context.actor.tenant, None)?;
+        upstreams.take_up_approvals(&context.store);
         upstreams.warnings.iter().for_each(warn);
         let explanation = name.and_then(|name| upstreams.explain(&name, (&grant, &user, &scopes), (method, &params)));
         let explanation = explanation.ok_or_else(|| {

@@ -1,12 +1,10 @@
-use jiff::{SignedDuration, Timestamp};
-use scopewell_scope::{ClientName, Group, KeyLimits, Language, Limit, Project, Role, Tool, UserName, Version};
-use scopewell_server::{Problem, parse_web_url};
-use scopewell_store::{IssuedKey, Key, KeyId, KeyRequest, Venue};
-use serde::Serialize;
-use serde_json::json;
+use jiff::SignedDuration;
+use scopewell_scope::{ClientName, Group, Language, Limit, Project, Role, Tool, UserName, Version};
+use scopewell_server::{Empty, ListedKey, NewKey, Operation, Problem, parse_web_url};
+use scopewell_store::{IssuedKey, Key};
 
-use crate::context::Context;
-use crate::output::{joined, minute, table};
+use crate::administration::Administration;
+use crate::output::{minute, table};
 use crate::time::{parse_duration, parse_overlap};
 
 #[derive(clap::Subcommand)]
@@ -79,52 +77,29 @@ pub(crate) struct Create {
     client: Option<ClientName>,
 }
 
-#[derive(Serialize)]
-struct Listed<'a> {
-    #[serde(flatten)]
-    key: &'a Key,
-    status: &'static str,
-    rotation_overdue: bool,
-}
-
 impl KeyCommand {
-    pub(crate) fn run(self, Context { store, actor, output, config }: &Context) -> Result<(), Problem> {
-        let issued = match self {
-            Self::Create(create) => store.create_key(actor, &create.into_request(config.venue()))?,
-            Self::Rotate { id, overlap } => store.rotate_key(actor, &KeyId(id), overlap)?,
-            Self::List => {
-                let keys = store.list_keys(actor)?;
-                let listed: Vec<_> = keys.iter().map(|(key, lapse)| Listed::of(key, *lapse)).collect();
-                let rows = listed.iter().map(|Listed { key, status, rotation_overdue }| {
-                    let status = format!("{status}{}", if *rotation_overdue { ", rotation overdue" } else { "" });
-                    [
-                        key.id.to_string(),
-                        key.user.to_string(),
-                        status,
-                        minute(key.expires),
-                        key.last_used.map_or("never".to_owned(), minute),
-                        describe(&key.limits),
-                    ]
-                });
-                let text =
-                    table(["ID", "USER", "STATUS", "EXPIRES", "LAST USED", "ACCESS"], rows, "There are no keys.");
-                return output.result(&json!({"keys": listed}), text);
-            }
+    pub(crate) fn run(self, administration: &Administration) -> Result<(), Problem> {
+        let issuing = match self {
+            Self::Create(create) => Operation::CreateKey(Box::new(create.into_request())),
+            Self::Rotate { id, overlap } => Operation::RotateKey { id, overlap: Some(overlap) },
+            Self::List => return administration.show(Operation::Keys(Empty {}), "/keys", list),
             Self::Revoke { id } => {
-                let key = store.revoke_key(actor, &KeyId(id))?;
-                return output
-                    .result(&Listed::of(&key, Some("revoked")), format_args!("Revoked {} of {}.", key.id, key.user));
+                return administration
+                    .show(Operation::RevokeKey { id }, "", |key: Key| format!("Revoked {} of {}.", key.id, key.user));
             }
         };
-        let IssuedKey { key: Key { id, user, expires, limits, .. }, secret } = &issued;
-        let (access, expires) = (describe(limits), minute(*expires));
-        output.result(&issued, format_args!("Created {id} for {user}: {access}. It expires {expires}.\nIts secret is not stored, so copy it now:\n\n  {secret}\n"))
+        administration.show(issuing, "", |IssuedKey { key: Key { id, user, expires, limits, .. }, secret }| {
+    let expires = minute(expires);
+    format!("Created {id} for {user}: {limits}. It expires {expires}.\nIts secret is not stored, so copy it now:\n\n  {secret}\n")
+})
     }
 }
 
 impl Create {
-    fn into_request(self, here: Venue) -> KeyRequest {
-        let limits = KeyLimits {
+    fn into_request(self) -> NewKey {
+        NewKey {
+            user: self.user,
+            client: self.client,
             role: self.role,
             projects: Limit::all_unless_named(self.project),
             versions: Limit::all_unless_named(self.version),
@@ -132,37 +107,25 @@ impl Create {
             groups: self.group.into_iter().collect(),
             tools: Limit::all_unless_named(self.tool),
             deployment: self.deployment,
-        };
-        let audience = self.audience.map(|url| url.as_str().trim_end_matches('/').trim_end_matches("/mcp").to_owned());
-        let venue =
-            Venue { environment: self.environment.unwrap_or(here.environment), audience: audience.or(here.audience) };
-        KeyRequest {
-            user: self.user,
-            client: self.client,
-            limits,
-            venue,
-            lifetime: self.expires,
-            rotation_interval: self.rotate_after,
+            environment: self.environment,
+            audience: self.audience.map(String::from),
+            expires: Some(self.expires),
+            rotate_after: Some(self.rotate_after),
         }
     }
 }
 
-impl<'a> Listed<'a> {
-    fn of(key: &'a Key, lapse: Option<&'static str>) -> Self {
-        let rotation_overdue = lapse.is_none() && key.replaced_by.is_none() && key.rotation_due <= Timestamp::now();
-        Self { key, status: lapse.unwrap_or("active"), rotation_overdue }
-    }
-}
-
-fn describe(KeyLimits { role, projects, versions, languages, groups, tools, deployment }: &KeyLimits) -> String {
-    let limits = [
-        ("project", joined(projects.named())),
-        ("version", joined(versions.named())),
-        ("language", joined(languages.named())),
-        ("group", joined(groups)),
-        ("tool", joined(tools.named())),
-        ("deployment", joined(deployment)),
-    ];
-    let named = limits.iter().filter(|(_, names)| !names.is_empty()).map(|(kind, names)| format!(", {kind} {names}"));
-    format!("{role}{}", named.collect::<String>())
+fn list(keys: Vec<ListedKey>) -> String {
+    let rows = keys.iter().map(|ListedKey { key, status, rotation_overdue }| {
+        let status = format!("{status}{}", if *rotation_overdue { ", rotation overdue" } else { "" });
+        [
+            key.id.to_string(),
+            key.user.to_string(),
+            status,
+            minute(key.expires),
+            key.last_used.map_or("never".to_owned(), minute),
+            key.limits.to_string(),
+        ]
+    });
+    table(["ID", "USER", "STATUS", "EXPIRES", "LAST USED", "ACCESS"], rows, "There are no keys.")
 }

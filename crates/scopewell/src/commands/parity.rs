@@ -1,9 +1,9 @@
 use scopewell_scope::{Project, Version};
-use scopewell_server::{Problem, describe_parity};
+use scopewell_server::{Operation, Problem, describe_parity};
 use serde_json::json;
 
 use super::Verdict;
-use crate::context::Context;
+use crate::administration::{Administration, part};
 
 #[derive(clap::Args)]
 pub(crate) struct Parity {
@@ -16,8 +16,9 @@ pub(crate) struct Parity {
 }
 
 impl Parity {
-    pub(crate) fn run(self, Context { store, actor, output, .. }: &Context) -> Result<Verdict, Problem> {
-        let mut reports = store.parity(actor, &self.project)?;
+    pub(crate) fn run(self, administration: &Administration) -> Result<Verdict, Problem> {
+        let mut reports: Vec<scopewell_ingest::Parity> =
+            part(&administration.run(Operation::Parity { project: self.project.clone() })?, "/parity")?;
         reports.retain(|report| self.version.as_ref().is_none_or(|version| *version == report.version));
         if let Some(version) = self.version.filter(|_| reports.is_empty()) {
             return Err(Problem::new(
@@ -29,6 +30,6 @@ impl Parity {
             gaps if gaps.is_empty() => (Verdict::Success, "There are no gaps between languages.".to_owned()),
             gaps => (Verdict::Finding, format!("Gaps between languages:\n{}", gaps.trim_end())),
         };
-        output.result(&json!({"parity": reports}), text).map(|()| verdict)
+        administration.output().result(&json!({"parity": reports}), text).map(|()| verdict)
     }
 }

@@ -5,10 +5,11 @@ use std::time::Duration;
 use scopewell_egress::Destination;
 use scopewell_ingest::{Options, Progress, Remote};
 use scopewell_scope::{Language, Project, Version, Visibility};
-use scopewell_server::{Origin, Problem, PublishReport, Publisher, parse_web_url};
+use scopewell_server::{Config, Operation, Origin, Problem, PublishReport, Publisher, parse_web_url};
 use url::Url;
 
-use crate::context::Context;
+use crate::administration::{Administration, part};
+
 use crate::output::{remark, warn};
 
 /// A person reads this many. `--dry-run` and `--json` have them all.
@@ -52,22 +53,30 @@ pub(crate) struct Publish {
 }
 
 impl Publish {
-    pub(crate) fn run(self, context: &Context) -> Result<(), Problem> {
-        let origin = self.origin(context)?;
+    pub(crate) fn run(self, administration: &Administration) -> Result<(), Problem> {
+        let ((config, actor), output) = (administration.settings(), administration.output());
+        let origin = self.origin(config)?;
         let Self { project, version, language, visibility, base_url, dry_run, draft, .. } = self;
         let options = Options { project, version, language, visibility, base_url, ..Options::default() };
-        let publisher = Publisher { actor: context.actor.clone(), origin, options, is_draft: draft };
+        let publisher = Publisher { actor: actor.clone(), origin, options, is_draft: draft };
         let progress = &publisher.options.progress;
         if dry_run {
             let report = showing(progress, || publisher.dry_run())?;
-            return context.output.result(&report, &report);
+            return output.result(&report, &report);
         }
-        let report = showing(progress, || publisher.publish(&context.store))?;
+        let report = showing(progress, || match administration {
+            Administration::Local(context) => publisher.publish(&context.store),
+            remote => {
+                let upload = Box::new(publisher.upload()?);
+                progress.begin("Uploading", 0);
+                part(&remote.run(Operation::Publish(upload))?, "")
+            }
+        })?;
         show_warnings(&report);
-        context.output.result(&report, &report)
+        output.result(&report, &report)
     }
 
-    fn origin(&self, context: &Context) -> Result<Origin, Problem> {
+    fn origin(&self, config: &Config) -> Result<Origin, Problem> {
         let text = self.source.to_string_lossy();
         if text.starts_with("git@") || text.starts_with("ssh://") {
             return Err(Problem::new(
@@ -85,7 +94,7 @@ impl Publish {
         let reference = self.reference.clone().or(url.fragment().map(str::to_owned));
         url.set_fragment(None);
         let token = std::env::var("SCOPEWELL_SOURCE_TOKEN").ok().filter(|token| !token.is_empty());
-        let allowed = self.allow_host.iter().chain(&context.config.egress.allow).cloned().collect();
+        let allowed = self.allow_host.iter().chain(&config.egress.allow).cloned().collect();
         Ok(Origin::Remote(Remote { url, reference, folder: self.folder.clone(), token }, allowed))
     }
 }

@@ -1,8 +1,9 @@
 use scopewell_scope::{Language, Limit, Project, Tool, Version};
-use scopewell_server::{Caller, LocalReader, Node, Problem, call_tool, runtime};
+use scopewell_server::{Caller, LocalReader, Node, Operation, Problem, Viewer, call_tool, runtime};
 use scopewell_store::KeyId;
 use serde_json::{Value, json};
 
+use crate::administration::Administration;
 use crate::context::Context;
 use crate::output::remark;
 
@@ -42,22 +43,26 @@ impl ReaderFlags {
 }
 
 impl Search {
-    pub(crate) fn run(self, context: &Context) -> Result<(), Problem> {
-        let caller = self.reader.caller(context);
-        let Self { query, reader: ReaderFlags { project, version, .. }, language, limit } = self;
-        let arguments = json!({"query": query.join(" "), "project": project, "version": version, "language": language, "limit": limit});
-        let found = runtime()?.block_on(async {
-            let node = Node::start(context.store.clone(), context.actor.tenant.clone(), &context.config);
-            call_tool(&node, caller, Tool::SearchPages, arguments).await
-        })?;
+    pub(crate) fn run(self, administration: &Administration) -> Result<(), Problem> {
+        let Self { query, reader, language, limit } = self;
+        let arguments = json!({"query": query.join(" "), "project": reader.project, "version": reader.version, "language": language, "limit": limit});
+        let found = match administration {
+            Administration::Local(context) => runtime()?.block_on(async {
+                let node = Node::start(context.store.clone(), context.actor.tenant.clone(), &context.config);
+                call_tool(&node, reader.caller(context), Tool::SearchPages, arguments).await
+            })?,
+            remote => {
+                remote.run(Operation::Search { arguments, viewer: reader.key.map(Viewer::Key).unwrap_or_default() })?
+            }
+        };
 
         let list = |name| found.get(name).and_then(Value::as_array).into_iter().flatten();
         let hits: Vec<_> = (1..).zip(list("results")).map(describe).collect();
         if hits.is_empty() {
-            return context.output.result(&found, "No page matches.");
+            return administration.output().result(&found, "No page matches.");
         }
         list("notes").filter_map(Value::as_str).for_each(remark);
-        context.output.result(&found, hits.join("\n\n"))
+        administration.output().result(&found, hits.join("\n\n"))
     }
 }
 

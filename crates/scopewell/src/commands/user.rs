@@ -1,9 +1,8 @@
 use scopewell_scope::{Group, Limit, Project, Role, UserName};
-use scopewell_server::Problem;
-use scopewell_store::{User, UserAction, UserChange};
-use serde_json::json;
+use scopewell_server::{Empty, Operation, Problem, UserSettings};
+use scopewell_store::User;
 
-use crate::context::Context;
+use crate::administration::Administration;
 use crate::output::{joined, minute, table};
 
 #[derive(clap::Subcommand)]
@@ -55,31 +54,30 @@ pub(crate) struct Access {
 }
 
 impl UserCommand {
-    pub(crate) fn run(self, Context { store, actor, output, .. }: &Context) -> Result<(), Problem> {
-        let user = match self {
-            Self::Add(access) => store.add_user(actor, &access.user, access.change())?,
-            Self::Set(access) => store.set_user(actor, &access.user, access.change())?,
-            Self::Disable { user } => store.act_on_user(actor, &user, UserAction::Disable)?,
-            Self::Enable { user } => store.act_on_user(actor, &user, UserAction::Enable)?,
-            Self::SignOut { user } => store.act_on_user(actor, &user, UserAction::SignOut)?,
+    pub(crate) fn run(self, administration: &Administration) -> Result<(), Problem> {
+        let operation = match self {
+            Self::Add(access) => Operation::AddUser(access.settings()),
+            Self::Set(access) => Operation::SetUser(access.settings()),
+            Self::Disable { user } => Operation::DisableUser { user },
+            Self::Enable { user } => Operation::EnableUser { user },
+            Self::SignOut { user } => Operation::SignOutUser { user },
             Self::List => {
-                let users = store.list_users(actor)?;
-                return output.result(&json!({"users": users}), describe(&users));
+                return administration.show(Operation::Users(Empty {}), "/users", |users: Vec<User>| describe(&users));
             }
         };
-        output.result(&user, describe(std::slice::from_ref(&user)))
+        administration.show(operation, "", |user| describe(&[user]))
     }
 }
 
 impl Access {
-    fn change(&self) -> UserChange {
+    fn settings(self) -> UserSettings {
         let projects = match (self.all_projects, self.no_projects || !self.project.is_empty()) {
             (true, _) => Some(Limit::All),
             (false, true) => Some(Limit::Only(self.project.iter().cloned().collect())),
             (false, false) => None,
         };
         let groups = (self.no_groups || !self.group.is_empty()).then(|| self.group.iter().cloned().collect());
-        UserChange { role: self.role, projects, groups, follow_issuer: self.follow_issuer }
+        UserSettings { user: self.user, role: self.role, projects, groups, follow_issuer: self.follow_issuer }
     }
 }
 

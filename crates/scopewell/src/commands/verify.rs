@@ -3,11 +3,11 @@ use std::io::Write;
 use std::path::{Path, PathBuf};
 
 use scopewell_server::{Problem, read_toml, runtime};
-use scopewell_verify::{Evidence, Manifest, Plan, draft_plan, verify_disposable, verify_plan};
+use scopewell_verify::{Evidence, Manifest, Plan, draft_plan, verify_disposable_on, verify_plan};
 use serde_json::json;
 
 use super::Verdict;
-use crate::context::{Context, GlobalFlags};
+use crate::context::{Context, Database, GlobalFlags};
 use crate::output::Output;
 use crate::target::TargetFlags;
 
@@ -32,7 +32,7 @@ pub(crate) struct Verify {
 }
 
 impl Verify {
-    pub(crate) fn run(self, flags: GlobalFlags, output: Output) -> Result<Verdict, Problem> {
+    pub(crate) fn run(self, flags: &GlobalFlags, output: Output) -> Result<Verdict, Problem> {
         if let Some(url) = self.init {
             return draft(url, self.plan.as_deref().unwrap_or(Path::new("verify.toml")), output);
         } else if let Some(folder) = &self.check {
@@ -43,7 +43,14 @@ impl Verify {
             return check(folder, &signers, output);
         }
         let plan = self.plan.as_deref().map(read_plan).transpose()?;
-        let key = Context::open(flags, output, false)?.store.evidence_key()?;
+        let store = Context::open(flags, output, false)?.store;
+        let key = store.evidence_key()?;
+        let is_on_postgres = plan.is_none() && matches!(flags.database()?, Database::Postgres(_));
+        let scratch = is_on_postgres.then(|| store.scratch_schema()).transpose()?;
+        let postgres = match (flags.database()?, &scratch) {
+            (Database::Postgres(url), Some(scratch)) => Some(scratch.url_from(url)),
+            _ => None,
+        };
         let cannot_write = |cause: &dyn ToString| {
             Problem::new(cause.to_string(), "name an empty folder that you may write to with --out")
         };
@@ -52,7 +59,7 @@ impl Verify {
             Some((plan, text, folder)) => runtime()?
                 .block_on(verify_plan(plan, text, folder))
                 .map_err(|cause| Problem::new(cause, "correct the plan")),
-            None => runtime()?.block_on(verify_disposable()).map_err(|cause| {
+            None => runtime()?.block_on(verify_disposable_on(postgres)).map_err(|cause| {
                 Problem::new(
                     format!("cannot set up a disposable server: {cause}"),
                     "check that the temporary folder has room, and that loopback is open",

@@ -40,7 +40,7 @@ fn one_schema_covers_reads_denials_notifications_and_admin_actions() {
 
 #[test]
 fn no_page_text_query_or_secret_is_in_any_log() {
-    let (installation, server) = handbook();
+    let (installation, server) = handbook_on_sqlite();
     let key = installation.key("--user staff --group staff");
     let client = server.client(&key).speaking(LEGACY);
     assert!(client.opens(SALARIES));
@@ -116,7 +116,7 @@ fn verify_names_an_edited_or_missing_record() {
         let client = server.client(&installation.key("--user reader"));
         (0..4).for_each(|_| drop(client.read(BILLING)));
         installation.run("audit verify");
-        installation.database().execute(tampering, []).unwrap();
+        installation.sql(tampering);
         let report: Value = serde_json::from_slice(&installation.exit(1, "audit verify --json").stdout).unwrap();
         assert_eq!(report["fault"]["record"], record, "{tampering}");
     }

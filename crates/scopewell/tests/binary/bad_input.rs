@@ -76,7 +76,7 @@ fn a_malformed_or_oversized_message_is_refused_and_the_next_is_served() {
 fn a_database_from_a_newer_release_is_left_alone() {
     let installation = Installation::with(&[]);
     installation.run("key list");
-    installation.database().execute("INSERT INTO migrations VALUES (999, 0)", []).unwrap();
+    installation.sql("INSERT INTO migrations VALUES (999, 0)");
     assert_has(installation.fail("key list"), &["format 999", "newer Scopewell"]);
 }
 

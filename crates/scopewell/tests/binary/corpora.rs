@@ -76,7 +76,7 @@ const SITES: [(&str, &str, &str, &str); 9] = [
 fn every_site_publishes_as_it_is_with_no_generator_syntax_left_in_its_prose() {
     let Some(corpora) = shared("corpora") else { return };
     let syntax = regex::Regex::new(r"\{\{[<%]|\{[%*!#] |\{/\*|<!--|\[\[autodoc|^\s*(:::|///|!!!|\.\. \S+::)|^import .* from |</([A-Z]\w+|div|span|p|a|details|hfoptions?)>|:(ref|doc|meth):").unwrap();
-    let installation = Installation::with(&[]);
+    let installation = Installation::on(None, &[]);
     let server = installation.serve("");
     let client = server.client(&installation.key("--user u"));
     for (name, editions, path, title) in SITES {

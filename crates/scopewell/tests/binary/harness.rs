@@ -4,6 +4,8 @@ mod client;
 mod fixture;
 mod installation;
 mod issuer;
+mod load;
+mod services;
 mod stream;
 mod website;
 
@@ -11,11 +13,13 @@ use std::io::Write;
 use std::path::{Path, PathBuf};
 use std::time::{Duration, Instant};
 
-pub(crate) use client::{Client, LEGACY, MODERN, REVISIONS, dial};
+pub(crate) use client::{Client, LEGACY, MODERN, REVISIONS, Reply, dial, try_dial};
 pub(crate) use fixture::{Fixture, fixture_file, in_parallel};
 pub(crate) use installation::{Installation, Key, Process, Server};
 pub(crate) use issuer::{Issuer, Signer, seconds_from_now};
+pub(crate) use load::Load;
 use serde_json::Value;
+pub(crate) use services::{Cable, Postgres, Service, balancer, certify, own_host, psql, succeed};
 pub(crate) use website::{Answer, Website};
 
 /// Two versions in two languages, with a page for each kind of audience.
@@ -38,7 +42,15 @@ pub(crate) const SALARIES: &str = "docs://handbook/v2/en/staff/salaries";
 
 /// An installation with [`HANDBOOK`] published, and its server.
 pub(crate) fn handbook() -> (Installation, Server) {
-    let installation = Installation::with(&HANDBOOK);
+    serving_handbook(Installation::with(&HANDBOOK))
+}
+
+/// For a test that speaks SQLite's own dialect.
+pub(crate) fn handbook_on_sqlite() -> (Installation, Server) {
+    serving_handbook(Installation::on(None, &HANDBOOK))
+}
+
+fn serving_handbook(installation: Installation) -> (Installation, Server) {
     installation.run("publish handbook --project handbook --visibility mixed");
     let server = installation.serve("");
     (installation, server)
@@ -64,6 +76,10 @@ pub(crate) fn wait_until(mut condition: impl FnMut() -> bool) {
         assert!(Instant::now() < deadline, "it never happened");
         std::thread::sleep(Duration::from_millis(10));
     }
+}
+
+pub(crate) fn mode_of(file: &Path) -> u32 {
+    std::os::unix::fs::MetadataExt::mode(&file.metadata().unwrap()) & 0o777
 }
 
 pub(crate) fn repository() -> PathBuf {

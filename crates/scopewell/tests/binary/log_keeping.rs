@@ -8,8 +8,7 @@ use serde_json::{Value, json};
 use crate::harness::*;
 
 /// Two users have each read a page, and the server has stopped.
-fn logged() -> Installation {
-    let (installation, server) = handbook();
+fn logged((installation, server): (Installation, Server)) -> Installation {
     for user in ["=cmd|zeppelin", "other"] {
         assert!(server.client(&installation.key(&format!("--user {user}"))).opens(BILLING));
     }
@@ -23,7 +22,7 @@ fn fault(installation: &Installation, flags: &str) -> Value {
 
 #[test]
 fn a_cut_tail_shows_against_the_checkpoints_or_against_one_kept_elsewhere() {
-    let installation = logged();
+    let installation = logged(handbook_on_sqlite());
     installation.write("kept.json", installation.show("audit checkpoint"));
     installation.run("audit rotate-secret");
     installation.run("audit verify --checkpoint kept.json");
@@ -52,7 +51,7 @@ fn whoever_can_write_the_database_cannot_erase_or_rewrite_unseen() {
         ("DELETE FROM audit_events WHERE id = 1; DELETE FROM audit_checkpoints WHERE number = 1", 1),
         ("UPDATE audit_checkpoints SET body = json_set(body, '$.heads', json('{}')) WHERE number = 1", 1),
     ] {
-        let installation = logged();
+        let installation = logged(handbook_on_sqlite());
         installation.run("audit verify");
         installation.database().execute_batch(tampering).unwrap();
         assert_eq!(fault(&installation, "")["record"], record, "{tampering}");
@@ -62,7 +61,7 @@ fn whoever_can_write_the_database_cannot_erase_or_rewrite_unseen() {
 
 #[test]
 fn erasing_a_user_and_pruning_leave_a_log_that_verifies() {
-    let installation = logged();
+    let installation = logged(handbook());
     installation.write("kept.json", installation.show("audit checkpoint"));
     installation.run("key create --user acme-user --tenant acme");
     assert_eq!(installation.run("audit prune --user =cmd|zeppelin")["erased"], 3);
@@ -75,9 +74,7 @@ fn erasing_a_user_and_pruning_leave_a_log_that_verifies() {
         (2, json!(3))
     );
 
-    let rows = || {
-        installation.database().query_row("SELECT COUNT(*) FROM audit_events", [], |row| row.get::<_, i64>(0)).unwrap()
-    };
+    let rows = || installation.sql("SELECT COUNT(*) FROM audit_events").parse::<u32>().unwrap();
     let before = rows();
     installation.run("audit prune --before now");
     assert!(rows() < before);
@@ -88,7 +85,7 @@ fn erasing_a_user_and_pruning_leave_a_log_that_verifies() {
 
 #[test]
 fn an_export_has_every_event_and_a_spreadsheet_runs_none_of_it() {
-    let installation = logged();
+    let installation = logged(handbook());
     let export = |format: &str| installation.show(&format!("audit export --format {format} --page {BILLING}"));
     let lines = |format| export(format).lines().map(|line| serde_json::from_str(line).unwrap()).collect::<Vec<Value>>();
     assert_eq!(lines("jsonl"), installation.events(&format!("--page {BILLING}")));
@@ -109,7 +106,7 @@ fn a_push_resumes_where_the_receiver_last_accepted() {
     let is_up = Arc::new(AtomicBool::new(false));
     let up = Arc::clone(&is_up);
     let receiver = Website::serving(move |_| Answer::status(if up.load(Ordering::Relaxed) { 200 } else { 503 }));
-    let installation = logged();
+    let installation = logged(handbook());
     installation.write("token", "Splunk t0ken\n");
     installation.write(
         "data/config.toml",

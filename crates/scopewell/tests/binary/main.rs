@@ -1,8 +1,11 @@
 //! The real binary, driven as operators and clients drive it. One test program, since each takes long to link.
 #![cfg(test)]
 
+mod admin;
 mod audit;
+mod backup;
 mod bad_input;
+mod cluster;
 mod corpora;
 mod diff;
 mod eval;
@@ -12,6 +15,8 @@ mod harness;
 mod log_keeping;
 mod oauth;
 mod official_clients;
+mod operating;
+mod postgres;
 mod promises;
 mod prompts;
 mod protocol;

@@ -5,7 +5,6 @@ use std::process::Stdio;
 
 use base64::prelude::{BASE64_STANDARD, BASE64_URL_SAFE_NO_PAD, Engine};
 use serde_json::{Value, json};
-use sha2::{Digest, Sha256};
 
 use crate::harness::*;
 use crate::official_clients::printed_by;
@@ -89,11 +88,7 @@ fn an_opaque_token_works_until_its_provider_revokes_it_or_cannot_be_reached() {
 #[test]
 fn a_bound_token_needs_a_fresh_proof_from_its_own_key_for_each_request() {
     let (_provider, url, installation, server) = real_provider();
-    let (holder, number) = (Signer::new("holder"), std::cell::Cell::new(0));
-    let claims = |url: &str, token: &str| {
-        let ath = BASE64_URL_SAFE_NO_PAD.encode(Sha256::digest(token));
-        json!({"jti": number.replace(number.get() + 1).to_string(), "htm": "POST", "htu": url, "iat": seconds_from_now(0), "ath": ath})
-    };
+    let (holder, claims) = (Signer::new("holder"), Signer::proof_claims);
     let endpoint = format!("{url}/token");
     let token = token_from(
         &as_machine(endpoint.clone(), "jwt-bot").header("dpop", &holder.sign("dpop+jwt", &claims(&endpoint, ""))),

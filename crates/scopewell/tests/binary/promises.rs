@@ -74,7 +74,7 @@ fn a_key_fails_once_it_has_expired() {
     let (installation, server) = handbook();
     let key = installation.key("--user reader --expires 1h");
     assert!(server.client(&key).opens(BILLING));
-    installation.database().execute("UPDATE keys SET expires_at = expires_at - 3600000000", []).unwrap();
+    installation.sql("UPDATE keys SET expires_at = expires_at - 3600000000");
     assert_eq!(installation.serve("").client(&key).read(BILLING).status, 401);
     assert_eq!(each(&installation.run("key list")["keys"], "status"), ["expired"]);
 }
@@ -110,7 +110,7 @@ fn after_kill_9_under_load_every_reply_that_was_received_has_its_event() {
 
 #[test]
 fn nothing_is_served_while_the_log_cannot_be_written() {
-    let (installation, server) = handbook();
+    let (installation, server) = handbook_on_sqlite();
     let reader = server.client(&installation.key("--user reader"));
     assert!(reader.opens(BILLING));
     let database = installation.database();
@@ -126,7 +126,7 @@ fn nothing_is_served_while_the_log_cannot_be_written() {
 
 #[test]
 fn a_publish_that_fails_at_its_last_step_changes_nothing() {
-    let (installation, server) = handbook();
+    let (installation, server) = handbook_on_sqlite();
     let reader = server.client(&installation.key("--user reader"));
     let before = reader.resources();
     ["v1", "v2"].iter().for_each(|version| installation.write(&format!("handbook/{version}/en/new.md"), "New."));
@@ -154,8 +154,7 @@ fn a_killed_publish_leaves_the_live_deployment_as_it_was() {
             format!("---\ngroups: [g{number}]\n---\n{text}"),
         );
     }
-    let database = installation.database();
-    let shards = || database.query_row("SELECT COUNT(*) FROM shards", [], |row| row.get::<_, i64>(0)).unwrap();
+    let shards = || installation.sql("SELECT COUNT(*) FROM shards").parse::<u32>().unwrap();
     let shards_before = shards();
     let mut publish = installation.command("publish large --project handbook").stdout(Stdio::null()).spawn().unwrap();
     wait_until(|| shards() > shards_before);
@@ -179,11 +178,15 @@ fn a_publish_replaces_the_versions_and_languages_that_it_holds_and_leaves_the_ot
 }
 
 #[test]
-fn a_damaged_index_is_rebuilt_and_a_damaged_page_is_never_served() {
+fn a_damaged_index_is_rebuilt_and_a_damaged_page_is_not_served_until_a_publish_mends_it() {
     let (installation, _) = handbook();
     let key = installation.key("--user reader");
-    installation.database().execute("UPDATE shards SET index_bytes = x'00'", []).unwrap();
+    installation.sql("UPDATE shards SET index_bytes = index_digest");
     assert_eq!(installation.serve("").client(&key).search("monthly"), [BILLING]);
-    installation.database().execute("UPDATE pages SET body = replace(body, 'monthly', 'weekly')", []).unwrap();
-    assert_eq!(installation.serve("").client(&key).read(BILLING).status, 500);
+    installation.sql("UPDATE pages SET body = replace(body, 'monthly', 'weekly')");
+    let reader = installation.serve("");
+    assert_eq!(reader.client(&key).read(BILLING).status, 500);
+    assert!(reader.client(&key).opens("docs://handbook/v1/en/install"));
+    installation.run("publish handbook --project handbook --visibility mixed");
+    assert_has(reader.client(&key).read(BILLING).text, &["monthly"]);
 }

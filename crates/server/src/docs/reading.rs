@@ -79,6 +79,12 @@ impl<'a> Reading<'a> {
         Ok(reply)
     }
 
+    /// Whether `get_page` would give the page.
+    pub(crate) fn opens(&self, uri: &PageUri) -> Result<bool, Failure> {
+        let scope = self.access(Tool::GetPage).and_then(|access| access.scope_of(uri));
+        Ok(scope.map(|scope| self.open(scope)).transpose()?.is_some_and(|open| open.page(&uri.path).is_some()))
+    }
+
     /// The scopes that `selector` names, or a refusal that tells the reader what they do have.
     pub(super) fn select(
         &mut self,

@@ -5,6 +5,7 @@ use std::time::Duration;
 
 use scopewell_catalogue::Section;
 use scopewell_client::{Answer, Call, ClientError, Era, HeaderMap};
+use scopewell_egress::http::HeaderName;
 use scopewell_policy::{Permit, Question, clean};
 use serde_json::{Map, Value, json};
 use tokio::sync::mpsc;
@@ -220,6 +221,9 @@ impl Forwarding {
         {
             headers.extend(mcp::parameter_headers(tool, &permit.params));
         }
+        headers.extend(
+            self.trace().filter_map(|(name, value)| Some((HeaderName::from_static(name), value.parse().ok()?))),
+        );
         let (params, mut strays) = (self.params(link, permit, carried), link.join_callers());
         let (mut deadline, mut call) = (Instant::now() + within, None::<Call>);
         let (id, mut starting) = link.connection.begin(message.method(), params, &headers);
@@ -270,10 +274,7 @@ impl Forwarding {
     /// Of the client's `_meta`, the server gets only what it needs for this call (P7).
     fn params(&self, link: &Link, permit: &Permit, carried: &Map<String, Value>) -> Value {
         let Request { message, client, upstream, .. } = &self.request;
-        let is_short = |value: &&Value| value.as_str().is_some_and(|text| text.len() <= MAX_TRACE_BYTES);
-        let trace = ["traceparent", "tracestate"]
-            .into_iter()
-            .filter_map(|key| Some((key, message.meta(key).filter(is_short)?.clone())));
+        let trace = self.trace().map(|(name, value)| (name, value.into()));
         let mut meta: Vec<_> =
             trace.chain(message.meta("progressToken").map(|_| ("progressToken", Value::Null))).collect();
         let mut params = permit.params.as_object().cloned().unwrap_or_default();
@@ -286,6 +287,19 @@ impl Forwarding {
         }
         params.extend((!meta.is_empty()).then(|| ("_meta".to_owned(), Value::from_iter(meta))));
         params.into()
+    }
+
+    /// The message's own trace context, or else that of its HTTP request.
+    fn trace(&self) -> impl Iterator<Item = (&'static str, &str)> {
+        let Request { message, mirrors, .. } = &self.request;
+        let values = match (mcp::TRACE_FIELDS.map(|name| message.meta(name)?.as_str()), mirrors) {
+            ([None, None], Some(mirrors)) => mirrors.trace.each_ref().map(Option::as_deref),
+            (own, _) => own,
+        };
+        mcp::TRACE_FIELDS
+            .into_iter()
+            .zip(values)
+            .filter_map(|(name, value)| Some((name, value.filter(|text| text.len() <= MAX_TRACE_BYTES)?)))
     }
 
     /// Takes a request or a notification that the server sends during the call `id`.

@@ -16,9 +16,9 @@ use scopewell_store::{Event, Outcome};
 use super::credential::Credential;
 use super::link::Link;
 use crate::config::{UpstreamConfig, Variable};
+use crate::log::report;
 use crate::mcp::Failure;
 use crate::oauth::Token;
-use crate::problem::report;
 
 const MAX_LINKS: usize = 200;
 const IDLE_TIME: Duration = Duration::from_mins(10);

@@ -11,13 +11,13 @@ use parking_lot::Mutex;
 use scopewell_catalogue::Catalogue;
 use scopewell_policy::{Pinned, dead_rules};
 use scopewell_scope::{Project, Tenant};
-use scopewell_store::Event;
+use scopewell_store::{Event, Store, StoreError};
 
 use super::asking::Waiting;
 use super::links::Links;
 use crate::config::UpstreamConfig;
+use crate::log::report;
 use crate::mcp::Failure;
-use crate::problem::report;
 use crate::{Config, Problem};
 
 #[derive(Default)]
@@ -36,6 +36,8 @@ pub(crate) struct Upstream {
     pub(super) links: Links,
     pub(super) waiting: Waiting,
     lock: LockFile,
+    /// The digest of the lock file that it stands in for, and what an admin has approved since.
+    approved: Mutex<Option<(String, Arc<Pinned>)>>,
     /// One for each rule, by tenant and user.
     rates: Vec<Option<DefaultKeyedRateLimiter<(Tenant, String)>>>,
 }
@@ -79,6 +81,7 @@ impl Upstreams {
                 tenants: if settings.tenants.is_empty() { [home.clone()].into() } else { settings.tenants.clone() },
                 links: Links::new(name, &settings).map_err(|cause| wrong(&cause))?,
                 waiting: Waiting::default(),
+                approved: Mutex::default(),
                 lock: LockFile { path: settings.lock.clone(), read: Mutex::new((stamp, Some(pinned))) },
                 rates: rates.collect(),
                 config: settings,
@@ -90,6 +93,10 @@ impl Upstreams {
 
     pub(crate) fn get(&self, name: &Project) -> Option<&Arc<Upstream>> {
         self.by_name.get(name)
+    }
+
+    pub(super) fn all(&self) -> impl Iterator<Item = &Arc<Upstream>> {
+        self.by_name.values()
     }
 
     /// The OAuth scopes that an upstream's rules ask for.
@@ -135,8 +142,33 @@ impl Upstreams {
 }
 
 impl Upstream {
-    /// As the lock file is now, so that pinning again needs no restart.
     pub(super) fn pinned(&self) -> Result<Arc<Pinned>, Failure> {
+        let in_file = self.in_lock_file()?;
+        let approved = self.approved.lock();
+        Ok(approved
+            .as_ref()
+            .filter(|(replaced, _)| *replaced == in_file.digest)
+            .map_or(in_file, |(_, approved)| Arc::clone(approved)))
+    }
+
+    pub(super) fn take_up_approval(&self, store: &Store) -> Result<(), StoreError> {
+        let (Ok(in_file), Ok(known)) = (self.in_lock_file(), self.pinned()) else { return Ok(()) };
+        match store.approval(&self.name, &in_file.digest, &known.digest)? {
+            Some(approval) if approval.digest == known.digest => {}
+            approval => {
+                let catalogue = approval
+                    .map(|approval| Catalogue::parse(&approval.lock))
+                    .transpose()
+                    .map_err(StoreError::Damaged)?;
+                *self.approved.lock() =
+                    catalogue.map(|catalogue| (in_file.digest.clone(), Arc::new(Pinned::new(catalogue))));
+            }
+        }
+        Ok(())
+    }
+
+    /// As the lock file is now, so that pinning again needs no restart.
+    pub(super) fn in_lock_file(&self) -> Result<Arc<Pinned>, Failure> {
         let stamp = stamp_of(&self.lock.path);
         let mut read = self.lock.read.lock();
         if read.0 != stamp {

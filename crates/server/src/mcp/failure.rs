@@ -6,9 +6,8 @@ use std::time::Duration;
 use scopewell_store::{Event, Outcome};
 use serde_json::{Value, json};
 
-use super::MAX_MESSAGE_BYTES;
 use super::revision::{Era, REVISIONS};
-use crate::problem::report;
+use crate::log::report;
 
 /// The one text for a URI that is malformed, missing or not the reader's.
 pub(crate) const NO_SUCH_PAGE: &str = "No page has this URI. Use a URI exactly as search_pages or list_pages gave it: \
@@ -29,12 +28,17 @@ pub(crate) enum Failure {
     NoSuchSession,
     TooMany(&'static str),
     TooSlow,
+    Overloaded,
+    TenantOverloaded,
+    /// The role or the key's limits do not allow an operation.
+    Forbidden,
+    NoSuchOperation,
     RateLimited(Duration),
     Unavailable,
     Internal,
     NotPost,
     NotJsonMedia,
-    TooLarge,
+    TooLarge(usize),
     BodyIncomplete,
     NotJson(String),
     NotJsonRpc(&'static str),
@@ -59,10 +63,10 @@ pub(crate) enum Failure {
     Cancelled,
 }
 
-pub(super) struct WireError {
-    pub(super) status: u16,
-    pub(super) error: Value,
-    pub(super) header: Option<(&'static str, String)>,
+pub(crate) struct WireError {
+    pub(crate) status: u16,
+    pub(crate) error: Value,
+    pub(crate) header: Option<(&'static str, String)>,
 }
 
 impl Failure {
@@ -85,6 +89,9 @@ impl Failure {
             Self::NoSuchSession => (Outcome::NotFound, "session"),
             Self::TooMany(_) => (Outcome::Limited, "too many"),
             Self::TooSlow => (Outcome::Limited, "time"),
+            Self::Overloaded | Self::TenantOverloaded => (Outcome::Limited, "load"),
+            Self::Forbidden => (Outcome::Denied, "role"),
+            Self::NoSuchOperation => (Outcome::NotFound, "operation"),
             Self::UnknownPrompt(outcome) => (*outcome, "prompt"),
             Self::Explained(outcome, _) => (*outcome, "arguments"),
             Self::RateLimited(_) => (Outcome::Limited, "rate"),
@@ -92,7 +99,7 @@ impl Failure {
             Self::Internal => (Outcome::Error, "storage"),
             Self::NotPost => (Outcome::Invalid, "HTTP method"),
             Self::NotJsonMedia | Self::HeaderMismatch(_) => (Outcome::Invalid, "header"),
-            Self::TooLarge => (Outcome::Invalid, "size"),
+            Self::TooLarge(_) => (Outcome::Invalid, "size"),
             Self::BodyIncomplete | Self::NotJson(_) | Self::NotJsonRpc(_) => (Outcome::Invalid, "malformed"),
             Self::MissingMeta(_) | Self::UnsupportedRevision(_) => (Outcome::Invalid, "revision"),
             Self::UnknownMethod => (Outcome::Invalid, "method"),
@@ -110,7 +117,7 @@ impl Failure {
     }
 
     /// Where MCP defines no code, the code is the HTTP status, which lies outside JSON-RPC's reserved range.
-    pub(super) fn to_wire(&self, era: Era) -> WireError {
+    pub(crate) fn to_wire(&self, era: Era) -> WireError {
         let is_modern = era == Era::Modern;
         let (status, code, message): (u16, i32, &dyn Display) = match self {
             Self::ForeignHost => {
@@ -147,6 +154,10 @@ impl Failure {
             Self::NoSuchSession => (404, 404, &"That session has ended. Send `initialize` again, without its id."),
             Self::TooMany(what) => (429, 429, &format!("Too many {what}.")),
             Self::TooSlow => (503, 503, &"The request took too long. Retry shortly."),
+            Self::Overloaded => (503, 503, &"The server has too much to do. Retry shortly."),
+            Self::TenantOverloaded => (429, 429, &"Too many of this tenant's requests are in flight. Retry shortly."),
+            Self::Forbidden => (403, 403, &"This credential's role or limits do not allow that."),
+            Self::NoSuchOperation => (404, 404, &"There is no such operation, or it was not sent as a POST."),
             Self::UnknownPrompt(_) => {
                 (200, -32602, &"Unknown prompt. prompts/list names the prompts that you may get.")
             }
@@ -174,9 +185,7 @@ impl Failure {
             }
             Self::NotPost => (405, -32600, &"Send each MCP message as a POST. GET and DELETE need an Mcp-Session-Id."),
             Self::NotJsonMedia => (415, -32600, &"Send the message with `Content-Type: application/json`."),
-            Self::TooLarge => {
-                (413, -32600, &format!("The message is too large. Send at most {MAX_MESSAGE_BYTES} bytes."))
-            }
+            Self::TooLarge(most) => (413, -32600, &format!("The message is too large. Send at most {most} bytes.")),
             Self::BodyIncomplete => (408, -32600, &"The body did not arrive whole and in time. Send it again."),
             Self::NotJson(cause) => {
                 (400, -32700, &format!("The message is not JSON: {cause}. Send one JSON-RPC object in UTF-8."))
@@ -218,7 +227,11 @@ impl Failure {
             Self::BadProof(_) => challenge("invalid_dpop_proof"),
             Self::InsufficientScope => challenge("insufficient_scope"),
             Self::RateLimited(wait) => Some(("retry-after", (wait.as_secs() + 1).to_string())),
-            Self::Unavailable | Self::ProviderUnavailable | Self::TooSlow => Some(("retry-after", "1".to_owned())),
+            Self::Unavailable
+            | Self::ProviderUnavailable
+            | Self::TooSlow
+            | Self::Overloaded
+            | Self::TenantOverloaded => Some(("retry-after", "1".to_owned())),
             Self::NotPost => Some(("allow", "POST".to_owned())),
             _ => None,
         };

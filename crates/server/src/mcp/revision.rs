@@ -9,6 +9,8 @@ pub(super) const MODERN: &str = "2026-07-28";
 pub(super) const LEGACY: [&str; 2] = ["2025-11-25", "2025-06-18"];
 pub(crate) const REVISIONS: [&str; 3] = [MODERN, LEGACY[0], LEGACY[1]];
 
+/// W3C trace context, which a message may carry as headers or in `_meta`.
+pub(crate) const TRACE_FIELDS: [&str; 2] = ["traceparent", "tracestate"];
 const VERSION_KEY: &str = "io.modelcontextprotocol/protocolVersion";
 pub(crate) const CAPABILITIES_KEY: &str = "io.modelcontextprotocol/clientCapabilities";
 
@@ -27,6 +29,8 @@ pub(crate) struct Mirrors {
     pub(crate) method: Vec<String>,
     pub(crate) name: Vec<String>,
     pub(crate) parameters: Vec<(String, String)>,
+    /// In the order of [`TRACE_FIELDS`].
+    pub(crate) trace: [Option<String>; 2],
 }
 
 pub(super) fn era_of(message: &Message, mirrors: Option<&Mirrors>) -> Result<Era, Failure> {

@@ -14,9 +14,9 @@ use url::Url;
 
 use super::Token;
 use crate::config::{IssuerConfig, is_confidential};
+use crate::log::report;
 use crate::mcp::Failure;
 use crate::outbound::{form_request, json_from};
-use crate::problem::report;
 
 /// No shared-secret algorithm is among them, since the keys are public.
 #[rustfmt::skip]

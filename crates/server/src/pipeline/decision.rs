@@ -1,5 +1,6 @@
 //! The one loop that turns a snapshot into something that may be sent.
 
+use std::borrow::Cow;
 use std::sync::Arc;
 use std::time::{Duration, Instant};
 
@@ -9,8 +10,9 @@ use scopewell_store::{Committed, Event, Session, Snapshot};
 use tokio::task::block_in_place;
 
 use super::streams::Slot;
-use super::{Node, REQUEST_TIME, Subject};
+use super::{Node, REQUEST_TIME, Room, Subject};
 use crate::mcp::Failure;
+use crate::metrics::Metrics;
 use crate::oauth::Token;
 
 /// A token is checked again twice in the time for which it is trusted, but not more often than this.
@@ -25,6 +27,10 @@ pub(crate) struct Admitted {
     pub(super) subject: Subject,
     pub(super) snapshot: Arc<Snapshot>,
     started: Instant,
+    /// Its token was asked for in order to administer.
+    pub(crate) is_in_users_role: bool,
+    /// This step gives no page, and is open to admins during their own lockdown.
+    pub(crate) passes_own_lockdown: bool,
 }
 
 #[derive(Clone, Copy, PartialEq, Eq)]
@@ -40,10 +46,22 @@ impl Node {
         subject: Subject,
         mut event: Event,
         started: Instant,
-    ) -> Result<Admitted, Failure> {
+    ) -> Result<(Admitted, Room), Failure> {
         let snapshot = self.snapshot(&subject, &mut event, None).await?;
-        match self.limiter.admit(&subject, &event, self.directory.grant(&subject, &snapshot).is_ok()) {
-            Ok(()) => Ok(Admitted { node: Arc::clone(self), event, subject, snapshot, started }),
+        let within_rate = self.limiter.admit(&subject, &event, self.directory.grant(&subject, &snapshot).is_ok());
+        match within_rate.and_then(|()| self.load.enter_as(subject.tenant())) {
+            Ok(room) => Ok((
+                Admitted {
+                    node: Arc::clone(self),
+                    event,
+                    subject,
+                    snapshot,
+                    started,
+                    is_in_users_role: false,
+                    passes_own_lockdown: false,
+                },
+                room,
+            )),
             Err(failure) => Err(self.refuse(failure, event).await),
         }
     }
@@ -84,7 +102,10 @@ impl Admitted {
         let (node, subject, deadline) = (&self.node, &self.subject, Instant::now() + REQUEST_TIME);
         while Instant::now() < deadline {
             let (mut event, snapshot) = (begun.clone(), Arc::clone(&self.snapshot));
-            let grant = node.directory.grant(subject, &snapshot);
+            let is_stopped = snapshot.is_locked_down && !(snapshot.is_own_lockdown && self.passes_own_lockdown);
+            let grant = node.directory.grant_unless(is_stopped, subject, &snapshot).map(|grant| {
+                if self.is_in_users_role { Cow::Owned(grant.into_owned().in_users_role()) } else { grant }
+            });
             // These cost their sender nothing, so past a point they are only counted.
             let is_free =
                 grant.as_ref().map_or(true, |grant| subject.is_anonymous() && !grant.reads_anything(&snapshot.library));
@@ -98,11 +119,13 @@ impl Admitted {
                 failure.record_in(&mut event);
             }
             event.micros = u64::try_from(self.started.elapsed().as_micros()).unwrap_or(u64::MAX);
+            let measure = (record == Record::Always || answer.is_err()).then(|| Metrics::counter_of(&event));
             let (recorded, counted) = if is_counted { (None, Some(event)) } else { (Some(event), None) };
-            let recorded = recorded.filter(|_| record == Record::Always || answer.is_err());
+            let recorded = recorded.filter(|_| measure.is_some());
             match node.ledger.commit(recorded, Some(snapshot.epoch.clone())).await {
                 Ok(Committed::Recorded) => {
                     counted.into_iter().for_each(|event| node.tally.count(event));
+                    measure.into_iter().for_each(|measure| measure(&node.metrics));
                     return answer;
                 }
                 Ok(Committed::Stale) => {
@@ -133,7 +156,7 @@ impl Admitted {
     pub(crate) fn known_grant(&self) -> Result<Grant, Failure> {
         let cached = self.node.directory.snapshot(self.subject.tenant(), None)?;
         let newest = if cached.epoch.is_before(&self.snapshot.epoch) { &self.snapshot } else { &cached };
-        self.node.directory.grant(&self.subject, newest).map(std::borrow::Cow::into_owned)
+        self.node.directory.grant(&self.subject, newest).map(Cow::into_owned)
     }
 
     /// Waits until access may have changed: the tenant's, or the credential's by its age or at its issuer.

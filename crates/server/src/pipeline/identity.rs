@@ -70,9 +70,9 @@ pub(super) enum Subject {
     },
 }
 
-pub(super) struct Directory {
+pub(crate) struct Directory {
     store: Arc<Store>,
-    venue: Venue,
+    pub(crate) venue: Venue,
     owners: Cache<SecretDigest, (Tenant, KeyId)>,
     snapshots: Cache<Tenant, Arc<Snapshot>>,
 }
@@ -174,12 +174,21 @@ impl Directory {
     }
 
     pub(super) fn grant<'a>(&self, subject: &Subject, snapshot: &'a Snapshot) -> Result<Cow<'a, Grant>, Failure> {
+        self.grant_unless(snapshot.is_locked_down, subject, snapshot)
+    }
+
+    pub(super) fn grant_unless<'a>(
+        &self,
+        is_stopped: bool,
+        subject: &Subject,
+        snapshot: &'a Snapshot,
+    ) -> Result<Cow<'a, Grant>, Failure> {
         let unless = |lapse: Option<&'static str>| lapse.map_or(Ok(()), |lapse| Err(Failure::BadCredential(lapse)));
         match subject {
             Subject::Key { fitness: Err(failure), .. } | Subject::Token { fitness: Err(failure), .. } => {
                 Err(failure.clone())
             }
-            _ if snapshot.is_locked_down => Err(Failure::LockedDown),
+            _ if is_stopped => Err(Failure::LockedDown),
             Subject::Key { id, .. } | Subject::Local { reads_as: LocalReader::Key(id), .. } => {
                 let (key, grant) = snapshot.keys.get(id).ok_or(Failure::BadCredential("unknown"))?;
                 unless(snapshot.users.get(&key.user).map_or(Some("unknown"), |user| key.lapse(user)))?;

@@ -17,6 +17,7 @@ use crate::mcp::Failure;
 const PULSE_PERIOD: Duration = Duration::from_millis(150);
 const STREAMS_PER_USER: usize = 100;
 const STREAMS_PER_NODE: usize = 20_000;
+const STREAMS_PER_TENANT: usize = 12_000;
 /// So that a publish to many listeners leaves room in the ledger for requests.
 const AT_WORK: usize = 256;
 
@@ -43,6 +44,12 @@ impl Default for Streams {
     }
 }
 
+impl Node {
+    pub(crate) fn stream_count(&self) -> usize {
+        self.streams.counts.lock().0
+    }
+}
+
 impl Admitted {
     pub(crate) fn reserve_stream(&self) -> Result<Slot, Failure> {
         let name = match &self.subject {
@@ -51,13 +58,17 @@ impl Admitted {
         };
         let user = (self.subject.tenant().clone(), name.unwrap_or_default());
         let (all, by_user) = &mut *self.node.streams.counts.lock();
-        if *all >= STREAMS_PER_NODE || by_user.get(&user).is_some_and(|count| *count >= STREAMS_PER_USER) {
+        let mut pulses = self.node.streams.pulses.lock();
+        let pulse = pulses.entry(user.0.clone()).or_default();
+        if *all >= STREAMS_PER_NODE
+            || pulse.receiver_count() >= STREAMS_PER_TENANT
+            || by_user.get(&user).is_some_and(|count| *count >= STREAMS_PER_USER)
+        {
             return Err(Failure::TooMany("streams are open; close one"));
         }
         *all += 1;
         *by_user.entry(user.clone()).or_default() += 1;
-        let pulse = self.node.streams.pulses.lock().entry(user.0.clone()).or_default().subscribe();
-        Ok(Slot { pulse, counts: Arc::clone(&self.node.streams.counts), user })
+        Ok(Slot { pulse: pulse.subscribe(), counts: Arc::clone(&self.node.streams.counts), user })
     }
 }
 

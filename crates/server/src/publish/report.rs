@@ -5,9 +5,9 @@ use std::fmt::{self, Write};
 use scopewell_ingest::{Found, Generator, Parity, Site, Warning};
 use scopewell_scope::{Language, Project, Version};
 use scopewell_store::PublishedVersion;
-use serde::Serialize;
+use serde::{Deserialize, Serialize};
 
-#[derive(Debug, Serialize)]
+#[derive(Debug, Serialize, Deserialize)]
 pub struct PublishReport {
     pub project: Project,
     pub layout: Generator,
@@ -20,7 +20,7 @@ pub struct PublishReport {
     pub parity: Vec<Parity>,
 }
 
-#[derive(Debug, Serialize)]
+#[derive(Debug, Serialize, Deserialize)]
 pub struct VersionReport {
     pub name: Version,
     /// `None` in a dry run.
@@ -29,7 +29,7 @@ pub struct VersionReport {
     pub languages: Vec<LanguageReport>,
 }
 
-#[derive(Debug, Serialize)]
+#[derive(Debug, Serialize, Deserialize)]
 pub struct LanguageReport {
     pub name: Language,
     pub pages: usize,

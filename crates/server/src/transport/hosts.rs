@@ -9,9 +9,18 @@ use crate::mcp::Failure;
 pub(super) struct Hosts {
     pub(super) bound: SocketAddr,
     pub(super) public_url: Option<Url>,
+    pub(super) scheme: &'static str,
 }
 
 impl Hosts {
+    pub(super) fn base_url(&self) -> String {
+        match (&self.public_url, self.bound) {
+            (Some(public), _) => public.as_str().trim_end_matches('/').to_owned(),
+            (None, bound) if bound.ip().is_unspecified() => format!("{}://localhost:{}", self.scheme, bound.port()),
+            (None, bound) => format!("{}://{bound}", self.scheme),
+        }
+    }
+
     pub(super) fn check(&self, hosts: &[String], origins: &[String]) -> Result<(), Failure> {
         let asked = match hosts {
             [host] if !host.contains(['@', '/', '\\', '?', '#']) => Url::parse(&format!("http://{host}")).ok(),
@@ -24,7 +33,7 @@ impl Hosts {
 
         let is_own = |url: Url| {
             self.public_url.as_ref().is_some_and(|public| public.origin() == url.origin())
-                || (url.scheme() == "http"
+                || (url.scheme() == self.scheme
                     && self.is_this_machine(&url)
                     && url.port_or_known_default() == Some(self.bound.port()))
         };

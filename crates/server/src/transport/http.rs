@@ -1,35 +1,64 @@
 //! The listening socket and its connections.
 
-use std::net::SocketAddr;
+use std::net::{IpAddr, SocketAddr};
 use std::sync::Arc;
+use std::sync::atomic::{AtomicBool, Ordering};
 use std::time::Duration;
 
+use axum::Router;
 use axum::extract::Request;
+use futures_util::TryFutureExt;
 use hyper::service::{Service, service_fn};
 use hyper_util::rt::{TokioIo, TokioTimer};
-use hyper_util::server::graceful::GracefulShutdown;
+use hyper_util::server::graceful::{GracefulShutdown, Watcher};
 use hyper_util::service::TowerToHyperService;
-use tokio::net::TcpListener;
+use rustix::process::{Resource, Rlimit, getrlimit, setrlimit};
+use tokio::io::{AsyncRead, AsyncWrite};
+use tokio::net::{TcpListener, TcpStream};
+use tokio_rustls::TlsAcceptor;
 use url::Url;
 
 use super::hosts::Hosts;
 use super::routes::{Peer, Shared, routes};
-use crate::problem::report;
-use crate::{Node, Problem};
+use super::socket::Socket;
+use super::tls::Tls;
+use crate::config::ServerConfig;
+use crate::log::report;
+use crate::{Config, Node, Problem};
 
-/// For a request's headers, which is also how long an idle connection is kept.
-const HEADER_TIME: Duration = Duration::from_secs(120);
-
-const SHUTDOWN_TIME: Duration = Duration::from_secs(5);
+/// How long a connection is kept between requests. A proxy must give up its own sooner.
+const IDLE_TIME: Duration = Duration::from_secs(120);
+const SHUTDOWN_TIME: Duration = Duration::from_secs(20);
 const MAX_HEADER_BYTES: usize = 64 << 10;
+const MAX_CONNECTIONS: u64 = 30_000;
+/// Kept from clients, for the database, upstreams and issuers.
+const SPARE_FILES: u64 = 1000;
+const OVERLOADED: &[u8] =
+    b"HTTP/1.1 503 Service Unavailable\r\nretry-after: 1\r\ncontent-length: 0\r\nconnection: close\r\n\r\n";
 
 pub struct HttpServer {
     listener: TcpListener,
     hosts: Hosts,
+    settings: ServerConfig,
+    tls: Option<Tls>,
+}
+
+/// One client's connection. It counts as open until it is dropped.
+struct Connection {
+    node: Arc<Node>,
+    routes: Router,
+    peer: IpAddr,
+    patience: Duration,
 }
 
 impl HttpServer {
+    /// With the default limits, and without TLS.
     pub async fn bind(address: &str, public_url: Option<Url>) -> Result<Self, Problem> {
+        let server = ServerConfig { listen: address.to_owned(), public_url, ..ServerConfig::default() };
+        Self::configured(&Config { server, ..Config::default() }).await
+    }
+
+    pub async fn configured(Config { server: settings, .. }: &Config) -> Result<Self, Problem> {
         let cannot_listen = |error: std::io::Error| {
             let help = match error.kind() {
                 std::io::ErrorKind::AddrInUse => {
@@ -37,10 +66,17 @@ impl HttpServer {
                 }
                 _ => "give --listen an address of this machine and a port, such as 127.0.0.1:7878",
             };
-            Problem::new(format!("cannot listen on {address}: {error}"), help)
+            Problem::new(format!("cannot listen on {}: {error}", settings.listen), help)
         };
-        let listener = TcpListener::bind(address).await.map_err(cannot_listen)?;
-        Ok(Self { hosts: Hosts { bound: listener.local_addr().map_err(cannot_listen)?, public_url }, listener })
+        let tls = settings.tls.as_ref().map(Tls::load).transpose()?;
+        let listener = TcpListener::bind(&settings.listen).await.map_err(cannot_listen)?;
+        let bound = listener.local_addr().map_err(cannot_listen)?;
+        let hosts = Hosts {
+            bound,
+            public_url: settings.public_url.clone(),
+            scheme: if tls.is_some() { "https" } else { "http" },
+        };
+        Ok(Self { hosts, listener, settings: settings.clone(), tls })
     }
 
     pub fn address(&self) -> SocketAddr {
@@ -49,36 +85,34 @@ impl HttpServer {
 
     /// Where clients reach it, without a final slash.
     pub fn base_url(&self) -> String {
-        match (&self.hosts.public_url, self.hosts.bound) {
-            (Some(public), _) => public.as_str().trim_end_matches('/').to_owned(),
-            (None, bound) if bound.ip().is_unspecified() => format!("http://localhost:{}", bound.port()),
-            (None, bound) => format!("http://{bound}"),
-        }
+        self.hosts.base_url()
     }
 
     /// Serves until `stop` completes, then lets the requests in flight finish.
     pub async fn run(self, node: Arc<Node>, stop: impl Future<Output = ()>) {
+        let Self { listener, hosts, settings, mut tls } = self;
         node.upstreams.probe();
+        tokio::spawn(crate::health::watch_database(Arc::downgrade(&node)));
+        let (patience, most) = (Duration::from_secs(settings.client_seconds.get().into()), most_connections());
         let (stop_streams, stopping) = tokio::sync::watch::channel(());
-        let routes = routes(Shared { node: Arc::clone(&node), hosts: self.hosts, stopping });
-        let mut http = hyper::server::conn::http1::Builder::new();
-        http.timer(TokioTimer::new()).header_read_timeout(HEADER_TIME).max_buf_size(MAX_HEADER_BYTES);
-
+        let routes = routes(Shared { node: Arc::clone(&node), hosts, settings, body_time: 3 * patience, stopping });
         let connections = GracefulShutdown::new();
         let mut stop = std::pin::pin!(stop);
         loop {
             let accepted = tokio::select! {
-                accepted = self.listener.accept() => accepted,
+                accepted = listener.accept() => accepted,
                 () = &mut stop => break,
             };
-            match accepted.and_then(|(stream, peer)| stream.set_nodelay(true).map(|()| (stream, Peer(peer.ip())))) {
+            match accepted.and_then(|(stream, peer)| stream.set_nodelay(true).map(|()| (stream, peer.ip()))) {
+                Ok((stream, _)) if node.metrics.connections.get() >= most => {
+                    node.metrics.count_response(503);
+                    let plain = stream.into_std().ok().filter(|_| tls.is_none());
+                    let _ = plain.map(|mut stream| std::io::Write::write(&mut stream, OVERLOADED));
+                }
                 Ok((stream, peer)) => {
-                    let routes = TowerToHyperService::new(routes.clone());
-                    let service = service_fn(move |mut request: Request<_>| {
-                        request.extensions_mut().insert(peer);
-                        routes.call(request)
-                    });
-                    tokio::spawn(connections.watch(http.serve_connection(TokioIo::new(stream), service)));
+                    node.metrics.connections.inc();
+                    let connection = Connection { node: Arc::clone(&node), routes: routes.clone(), peer, patience };
+                    tokio::spawn(connection.open(stream, tls.as_mut().map(Tls::acceptor), connections.watcher()));
                 }
                 Err(error) => {
                     report(format_args!("warning: cannot accept a connection: {error}"));
@@ -86,8 +120,52 @@ impl HttpServer {
                 }
             }
         }
-        drop((self.listener, stop_streams));
+        drop((listener, stop_streams));
         let _ = tokio::time::timeout(SHUTDOWN_TIME, connections.shutdown()).await;
         node.close().await;
+    }
+}
+
+/// Takes all the open files that the system allows this process.
+fn most_connections() -> i64 {
+    let Rlimit { current, maximum } = getrlimit(Resource::Nofile);
+    let wanted = maximum.unwrap_or(u64::MAX).min(MAX_CONNECTIONS + SPARE_FILES).max(current.unwrap_or(0));
+    let _ = setrlimit(Resource::Nofile, Rlimit { current: Some(wanted), maximum });
+    let files = getrlimit(Resource::Nofile).current.unwrap_or(u64::MAX);
+    (files - SPARE_FILES.min(files / 4)).min(MAX_CONNECTIONS) as i64
+}
+
+impl Connection {
+    async fn open(self, stream: TcpStream, tls: Option<TlsAcceptor>, watcher: Watcher) {
+        let socket = Socket::new(stream, 3 * self.patience);
+        let Some(tls) = tls else { return self.serve(socket, watcher).await };
+        // Boxed, so that a connection without TLS does not carry room for it.
+        let secured = async {
+            if let Ok(Ok(stream)) = tokio::time::timeout(self.patience, tls.accept(socket)).await {
+                self.serve(stream, watcher).await;
+            }
+        };
+        Box::pin(secured).await;
+    }
+
+    async fn serve(&self, stream: impl AsyncRead + AsyncWrite + Unpin + Send + 'static, watcher: Watcher) {
+        let (routes, has_asked) = (TowerToHyperService::new(self.routes.clone()), AtomicBool::new(false));
+        let service = service_fn(|mut request: Request<_>| {
+            has_asked.store(true, Ordering::Relaxed);
+            request.extensions_mut().insert(Peer(self.peer));
+            routes.call(request).inspect_ok(|response| self.node.metrics.count_response(response.status().as_u16()))
+        });
+        let mut http = hyper::server::conn::http1::Builder::new();
+        http.timer(TokioTimer::new()).header_read_timeout(IDLE_TIME).max_buf_size(MAX_HEADER_BYTES);
+        let mut served = std::pin::pin!(watcher.watch(http.serve_connection(TokioIo::new(stream), service)));
+        if tokio::time::timeout(self.patience, &mut served).await.is_err() && has_asked.load(Ordering::Relaxed) {
+            let _ = served.await;
+        }
+    }
+}
+
+impl Drop for Connection {
+    fn drop(&mut self) {
+        self.node.metrics.connections.dec();
     }
 }

@@ -10,27 +10,28 @@ use axum::extract::{Request, State};
 use axum::http::{HeaderMap, HeaderName, HeaderValue, Method, StatusCode, header};
 use axum::response::{IntoResponse, Response};
 use axum::routing::get;
-use http_body_util::BodyExt;
+
 use scopewell_scope::{Project, Tenant};
-use scopewell_store::{KEY_PREFIX, SecretDigest};
+
 use tokio::sync::watch;
 
+use super::body::{JSON, read_body};
 use super::hosts::Hosts;
-use crate::mcp::{Body, Failure, MAX_MESSAGE_BYTES, Mirrors, PARAMETER_PREFIX};
-use crate::oauth::Presented;
+use super::{api, operator};
+use crate::config::ServerConfig;
+use crate::mcp::{Body, Failure, MAX_MESSAGE_BYTES, Mirrors, PARAMETER_PREFIX, TRACE_FIELDS};
 use crate::pipeline::Notifications;
 use crate::{Caller, Incoming, Node, Outgoing};
 
-const BODY_TIME: Duration = Duration::from_secs(30);
 /// Proxies drop a connection that is silent for long.
 const KEEP_ALIVE_PERIOD: Duration = Duration::from_secs(25);
-/// A client that is still sending cannot read its refusal, so this much of an oversized body is read and dropped.
-const MAX_DISCARDED_BYTES: usize = 64 << 20;
 const METADATA: &str = "/.well-known/oauth-protected-resource";
 const SESSION: HeaderName = HeaderName::from_static("mcp-session-id");
 
-pub(super) struct Shared {
-    pub(super) node: Arc<Node>,
+pub(crate) struct Shared {
+    pub(crate) node: Arc<Node>,
+    pub(super) settings: ServerConfig,
+    pub(crate) body_time: Duration,
     pub(super) hosts: Hosts,
     /// Changes when the server stops.
     pub(super) stopping: watch::Receiver<()>,
@@ -42,33 +43,39 @@ pub(super) struct Peer(pub(super) IpAddr);
 pub(super) fn routes(shared: Shared) -> Router {
     Router::new()
         .route("/healthz", get("ok\n"))
-        .route("/readyz", get(readiness))
-        .fallback(relay)
+        .route("/readyz", get(operator::readiness))
+        .route("/metrics", get(operator::metrics))
+        .fallback(dispatch)
         .with_state(Arc::new(shared))
 }
 
-async fn readiness(State(shared): State<Arc<Shared>>) -> (StatusCode, &'static str) {
-    if shared.node.upstreams.is_ready() {
-        (StatusCode::OK, "ready\n")
-    } else {
-        (StatusCode::SERVICE_UNAVAILABLE, "not ready\n")
+/// The tenant whose own endpoint `path` is, if any, and the rest of it.
+fn split_tenant(path: &str) -> (Option<Tenant>, &str) {
+    let named = path.strip_prefix("/t/").and_then(|rest| rest.split_at_checked(rest.find('/')?));
+    named.and_then(|(tenant, rest)| Some((Some(tenant.parse().ok()?), rest))).unwrap_or((None, path))
+}
+
+/// The tenant whose own MCP endpoint `path` is, or the guarded server whose it is.
+fn endpoint_at(path: &str) -> Result<(Option<Tenant>, Option<Project>), Failure> {
+    match split_tenant(path) {
+        (tenant, "/mcp") => Ok((tenant, None)),
+        (None, rest) if let Some(Ok(name)) = rest.strip_prefix("/mcp/").map(str::parse) => Ok((None, Some(name))),
+        _ => Err(Failure::NoSuchRoute),
     }
 }
 
-/// The tenant whose own endpoint `path` is, or the guarded server whose it is.
-fn endpoint_at(path: &str) -> Result<(Option<Tenant>, Option<Project>), Failure> {
-    let endpoint = match path.split('/').collect::<Vec<_>>().as_slice() {
-        ["", "mcp"] => Ok((None, None)),
-        ["", "mcp", name] => name.parse().map(|name| (None, Some(name))),
-        ["", "t", tenant, "mcp"] => tenant.parse().map(|tenant| (Some(tenant), None)),
-        _ => return Err(Failure::NoSuchRoute),
-    };
-    endpoint.map_err(|_| Failure::NoSuchRoute)
+async fn dispatch(State(shared): State<Arc<Shared>>, request: Request) -> Response {
+    let uri = request.uri().clone();
+    let (tenant, rest) = split_tenant(uri.path());
+    match rest.strip_prefix("/api/v1/") {
+        Some(name) => Box::pin(api::answer(&shared, request, tenant, name)).await,
+        None => relay(&shared, request).await,
+    }
 }
 
-async fn relay(State(shared): State<Arc<Shared>>, request: Request) -> Response {
+async fn relay(shared: &Shared, request: Request) -> Response {
     let (headers, path) = (request.headers(), request.uri().path().to_owned());
-    let hosts = shared.hosts.check(&values(headers, "host"), &values(headers, "origin"));
+    let hosts = shared.check_host(&request);
     let scopes_of = |upstream: Option<&Project>| Vec::from_iter(shared.node.upstreams.scopes(upstream));
     if let Some(resource) = path.strip_prefix(METADATA).filter(|_| hosts.is_ok() && request.method() == Method::GET)
         && let resource = if resource.is_empty() { "/mcp" } else { resource }
@@ -78,13 +85,14 @@ async fn relay(State(shared): State<Arc<Shared>>, request: Request) -> Response 
         return ([(header::CONTENT_TYPE, "application/json")], metadata.to_string()).into_response();
     }
     let endpoint = endpoint_at(&path);
-    let caller = hosts.and(endpoint.clone()).and_then(|(tenant, _)| caller_of(&request, tenant));
+    let caller = hosts.and(endpoint.clone()).and_then(|(tenant, _)| shared.caller_of(&request, tenant));
     let (tenant, upstream) = endpoint.unwrap_or_default();
     let is_dpop = matches!(&caller, Ok(Caller::Token { presented, .. }) if presented.proof.is_some());
     let mirrors = Mirrors {
         revision: values(headers, "mcp-protocol-version"),
         method: values(headers, "mcp-method"),
         name: values(headers, "mcp-name"),
+        trace: TRACE_FIELDS.map(|name| headers.get(name).map(text_of)),
         parameters: headers
             .iter()
             .filter(|(name, _)| name.as_str().starts_with(PARAMETER_PREFIX))
@@ -97,7 +105,7 @@ async fn relay(State(shared): State<Arc<Shared>>, request: Request) -> Response 
         Method::GET if session.is_some() => Ok(Body::OpenStream),
         Method::DELETE if session.is_some() => Ok(Body::EndSession),
         Method::POST => {
-            bytes = tokio::time::timeout(BODY_TIME, body_of(request)).await.unwrap_or(Err(Failure::BodyIncomplete));
+            bytes = read_body(request, JSON, MAX_MESSAGE_BYTES, shared.body_time).await;
             bytes.as_deref().map(Body::Message).map_err(Clone::clone)
         }
         _ => Err(Failure::NotPost),
@@ -117,10 +125,10 @@ async fn relay(State(shared): State<Arc<Shared>>, request: Request) -> Response 
         challenge.insert_str(0, if is_dpop { "DPoP " } else { "Bearer " });
         challenge.extend(shared.node.issuers.challenge(&path, tenant.as_ref(), &scopes_of(upstream.as_ref())));
     }
-    respond(outgoing, shared.stopping.clone())
+    respond(outgoing, shared)
 }
 
-fn values(headers: &HeaderMap, name: &str) -> Vec<String> {
+pub(crate) fn values(headers: &HeaderMap, name: &str) -> Vec<String> {
     headers.get_all(name).iter().map(text_of).collect()
 }
 
@@ -128,71 +136,19 @@ fn text_of(value: &HeaderValue) -> String {
     String::from_utf8_lossy(value.as_bytes()).into_owned()
 }
 
-/// Anything that looks like an attempt to present a credential either is one or is refused; it is never anonymous.
-fn caller_of(request: &Request, endpoint: Option<Tenant>) -> Result<Caller, Failure> {
-    let mut query = url::form_urlencoded::parse(request.uri().query().unwrap_or_default().as_bytes());
-    if query.any(|(name, value)| {
-        name.to_lowercase().contains("token") || value.contains(KEY_PREFIX) || value.starts_with("eyJ")
-    }) {
-        return Err(Failure::BadCredential("in the query string"));
-    }
-    let &Peer(address) = request.extensions().get().ok_or(Failure::NoCredential)?;
-    let authorization = values(request.headers(), "authorization");
-    let (scheme, secret) = match authorization.as_slice() {
-        [] => return endpoint.map(|tenant| Caller::Anonymous { tenant, address }).ok_or(Failure::NoCredential),
-        [value] => value
-            .split_once(' ')
-            .map(|(scheme, secret)| (scheme.to_ascii_lowercase(), secret.trim()))
-            .unwrap_or_default(),
-        _ => return Err(Failure::BadCredential("several")),
-    };
-    // A key is never shown to an issuer.
-    let proof = match (scheme.as_str(), secret.contains(KEY_PREFIX)) {
-        ("bearer", true) => return Ok(Caller::Key { secret: SecretDigest::of(secret), endpoint }),
-        ("bearer", false) => None,
-        ("dpop", false) => Some((values(request.headers(), "dpop"), request.method().to_string())),
-        _ => return Err(Failure::BadCredential("not a bearer token")),
-    };
-    Ok(Caller::Token {
-        presented: Presented { token: secret.into(), proof, path: request.uri().path().to_owned() },
-        endpoint,
-        address,
-    })
-}
-
-async fn body_of(request: Request) -> Result<Vec<u8>, Failure> {
-    let media_type =
-        request.headers().get(header::CONTENT_TYPE).and_then(|value| value.to_str().ok()?.split(';').next());
-    let is_json = media_type.is_some_and(|media_type| media_type.trim().eq_ignore_ascii_case("application/json"));
-    let (mut body, mut bytes, mut received) = (request.into_body(), Vec::new(), 0);
-    while received <= MAX_DISCARDED_BYTES
-        && let Some(frame) = body.frame().await
-    {
-        let data = frame.map_err(|_| Failure::BodyIncomplete)?.into_data().unwrap_or_default();
-        received += data.len();
-        if received <= MAX_MESSAGE_BYTES {
-            bytes.extend_from_slice(&data);
-        }
-    }
-    match received {
-        ..=MAX_MESSAGE_BYTES if is_json => Ok(bytes),
-        ..=MAX_MESSAGE_BYTES => Err(Failure::NotJsonMedia),
-        _ => Err(Failure::TooLarge),
-    }
-}
-
-fn respond(
+pub(super) fn respond(
     Outgoing { status, body, header, begun_session, stream, .. }: Outgoing,
-    stopping: watch::Receiver<()>,
+    shared: &Shared,
 ) -> Response {
     let mut response = match (body, stream) {
         (Some(body), _) => {
             ([(header::CONTENT_TYPE, HeaderValue::from_static("application/json"))], body).into_response()
         }
-        (_, Some(stream)) => {
-            ([("content-type", "text/event-stream"), ("x-accel-buffering", "no")], events(stream, stopping))
-                .into_response()
-        }
+        (_, Some(stream)) => (
+            [("content-type", "text/event-stream"), ("x-accel-buffering", "no")],
+            events(stream, shared.stopping.clone()),
+        )
+            .into_response(),
         (None, None) => Response::default(),
     };
     *response.status_mut() = StatusCode::from_u16(status).unwrap_or(StatusCode::INTERNAL_SERVER_ERROR);

@@ -61,7 +61,7 @@ impl Connection {
         while read_bounded(&mut input, &mut line).await? {
             let mut body = Ok(());
             while line.len() > MAX_MESSAGE_BYTES && !line.ends_with(b"\n") {
-                body = Err(Failure::TooLarge);
+                body = Err(Failure::TooLarge(MAX_MESSAGE_BYTES));
                 read_bounded(&mut input, &mut line).await?;
             }
             if body.is_ok() && line.trim_ascii().is_empty() {

@@ -1,8 +1,6 @@
 //! Each writing process links its events by hash, so that an edit, a gap or a reordering shows.
 
-use rusqlite::{Connection, params};
-
-use crate::database::{Sql, to_json};
+use crate::database::{Connection, Param, to_json};
 use crate::secret::{digest, random_id};
 use crate::{Event, StoreError};
 
@@ -27,31 +25,37 @@ impl Chain {
         self.length += 1;
     }
 
-    pub(crate) fn append(&mut self, sql: &Connection, event: &Event) -> Result<(), StoreError> {
-        let body = to_json(event)?;
-        let body_digest = digest(&body);
-        let last = sql.first("SELECT seq FROM sqlite_sequence WHERE name = 'audit_events'", [], |row| {
-            Ok(row.get::<_, i64>(0)?)
-        })?;
-        let record = last.unwrap_or(0) + 1;
-        self.extend(record, body_digest);
-        let Event { tenant, time, user, outcome, .. } = event;
-        sql.run(
-            "INSERT INTO audit_events (tenant, time, user_name, outcome, chain, sequence, digest, link, body, id)
-             VALUES (?1, ?2, ?3, ?4, ?5, ?6, ?7, ?8, ?9, ?10)",
-            params![
-                tenant.as_str(),
-                time.as_microsecond(),
-                user,
-                outcome.as_str(),
-                self.id,
-                self.length,
-                body_digest,
-                self.head,
-                body,
-                record
-            ],
+    pub(crate) fn append(&mut self, sql: &Connection, events: &[Event]) -> Result<(), StoreError> {
+        if events.is_empty() {
+            return Ok(());
+        }
+        let (mut record, mut links) = (sql.last_record()?, Vec::new());
+        for event in events {
+            let body = to_json(event)?;
+            let body_digest = digest(&body);
+            record += 1;
+            self.extend(record, body_digest);
+            links.push((event, [record, event.time.as_microsecond(), self.length], body_digest, self.head, body));
+        }
+        let rows = links.iter().map(|(event, [record, time, length], digest, link, body)| {
+            let (tenant, outcome) = (event.tenant.as_str().value(), event.outcome.as_str().value());
+            [
+                record.value(),
+                tenant,
+                time.value(),
+                event.user.value(),
+                outcome,
+                self.id.value(),
+                length.value(),
+                digest.value(),
+                link.value(),
+                body.value(),
+            ]
+        });
+        sql.run_each(
+            "INSERT INTO audit_events VALUES (?1, ?2, ?3, ?4, ?5, ?6, ?7, ?8, ?9, ?10)",
+            &rows.collect::<Vec<_>>(),
         )?;
-        Ok(())
+        sql.set_last_record(record)
     }
 }

@@ -4,10 +4,9 @@ use std::collections::BTreeMap;
 
 use aws_lc_rs::signature::{ED25519, UnparsedPublicKey};
 use jiff::Timestamp;
-use rusqlite::params;
 use serde::{Deserialize, Serialize};
 
-use crate::database::{Columns, Sql, to_json};
+use crate::database::{Reach, params, to_json};
 use crate::{Store, StoreError};
 
 const FORMAT: &str = "scopewell-checkpoint-1";
@@ -46,20 +45,20 @@ impl Checkpoint {
 impl Store {
     /// Signs all that was recorded since the last checkpoint, and returns the newest one.
     pub fn checkpoint(&self) -> Result<Option<Checkpoint>, StoreError> {
-        self.stage(|sql| {
+        self.stage(Reach::Everyone, |sql| {
             let last: Option<Checkpoint> =
-                sql.first("SELECT body FROM audit_checkpoints ORDER BY number DESC LIMIT 1", [], |row| {
+                sql.first("SELECT body FROM audit_checkpoints ORDER BY number DESC LIMIT 1", params![], |row| {
                     row.json("body")
                 })?;
-            let (mut last_record, mut heads) =
-                (last.as_ref().map_or(0, |last| last.signed.last_record), BTreeMap::new());
-            sql.each(
-                "SELECT MAX(id) AS id, chain, sequence, link FROM audit_events WHERE id > ?1 GROUP BY chain",
-                [last_record],
+            let covered = last.as_ref().map_or(0, |last| last.signed.last_record);
+let (mut last_record, mut heads) = (covered, BTreeMap::new());
+sql.each(
+                "SELECT id, chain, sequence, link FROM audit_events WHERE id IN (SELECT MAX(id) FROM audit_events WHERE id > ?1 GROUP BY chain)",
+                params![covered],
                 |row| {
                     last_record = last_record.max(row.get("id")?);
                     heads
-                        .insert(row.get("chain")?, (row.get("sequence")?, hex::encode(row.get::<_, Vec<u8>>("link")?)));
+                        .insert(row.get("chain")?, (row.get("sequence")?, hex::encode(row.get::<Vec<u8>>("link")?)));
                     Ok(())
                 },
             )?;

@@ -2,12 +2,11 @@
 //! so the log still verifies and nobody else can erase from it unseen.
 
 use jiff::Timestamp;
-use rusqlite::{Connection, Row, params};
 use scopewell_scope::Tenant;
 
-use super::Field;
-use crate::database::{Columns, Sql};
-use crate::secret::{Secret, Secrets};
+use super::{Checkpoint, Field};
+use crate::database::{Connection, Reach, Row, params};
+use crate::secret::{Secret, Secrets, new_secret};
 use crate::{Actor, Event, Store, StoreError};
 
 /// The ledger waits while a transaction runs.
@@ -44,9 +43,12 @@ impl Store {
     pub fn erase_user(&self, actor: &Actor, user: &str) -> Result<u64, StoreError> {
         let names = self.logged_forms(Field::User, user)?;
         let erased = self.erase(|sql, after| {
-            let statement = "SELECT * FROM audit_events WHERE id > ?1 AND tenant = ?2 AND outcome != 'erased'
-                AND (user_name IN (SELECT value FROM json_each(?3)) OR (body ->> 'target' IN (SELECT value FROM json_each(?3))
-                AND (body ->> 'method' LIKE 'user/%' OR body ->> 'method' LIKE 'audit/%'))) ORDER BY id LIMIT ?4";
+            // A quotation mark inside a value is escaped, so these find only the fields themselves.
+            let statement = r#"SELECT * FROM audit_events WHERE id > ?1 AND tenant = ?2 AND outcome != 'erased'
+                AND (user_name IN (SELECT value FROM json_each(?3))
+                  OR (instr(body, '"method":"user/') > 0 OR instr(body, '"method":"audit/') > 0)
+                    AND EXISTS (SELECT 1 FROM json_each(?3) WHERE instr(body, '"target":' || json_quote(value)) > 0))
+                ORDER BY id LIMIT ?4"#;
             sql.all(statement, params![after, actor.tenant.as_str(), names, BATCH], place)
         })?;
         self.record(Event {
@@ -60,7 +62,7 @@ impl Store {
     pub fn prune(&self, actor: &Actor, tenant: Option<&Tenant>, before: Timestamp) -> Result<u64, StoreError> {
         let (tenant, time) = (tenant.map(Tenant::as_str), before.as_microsecond());
         let erased = self.erase(|sql, after| {
-            let statement = "SELECT * FROM audit_events WHERE id > ?1 AND (?2 IS NULL OR tenant = ?2) AND time < ?3 AND outcome != 'erased' ORDER BY id LIMIT ?4";
+            let statement = "SELECT * FROM audit_events WHERE id > ?1 AND (tenant = ?2 OR ?2 IS NULL) AND time < ?3 AND outcome != 'erased' ORDER BY id LIMIT ?4";
             sql.all(statement, params![after, tenant, time, BATCH], place)
         })?;
         if erased > 0 || tenant.is_some() {
@@ -78,7 +80,7 @@ impl Store {
     pub fn rotate_secret(&self, actor: &Actor) -> Result<(), StoreError> {
         let _turn = self.take_turn("open")?;
         self.record(actor.event("audit/rotate-secret", None))?;
-        self.secrets.rotate()
+        self.stage(Reach::Everyone, |sql| self.vault.add(sql, &[new_secret()?]))
     }
 
     fn erase(
@@ -86,18 +88,20 @@ impl Store {
         next: impl Fn(&Connection, i64) -> Result<Vec<(i64, String)>, StoreError>,
     ) -> Result<u64, StoreError> {
         // A seal would hide an edit for good.
-        if !self.read(|sql| next(sql, 0))?.is_empty() && self.check_log(None)?.fault.is_some() {
+        if !self.scan(Reach::Everyone, |sql| next(sql, 0))?.is_empty() && self.check_log(None)?.fault.is_some() {
             return Err(StoreError::Refused {
                 cause: "the log does not verify, so nothing is erased from it".to_owned(),
                 help: "`scopewell audit verify` names the bad record",
             });
         }
         let (mut after, mut erased) = (0, 0);
-        while let batch @ [.., (last, _)] = self.read(|sql| next(sql, after))?.as_slice() {
-            self.stage(|sql| batch.iter().try_for_each(|(id, subject)| self.seal(sql, *id, Seal::Erased, subject)))?;
+        while let batch @ [.., (last, _)] = self.scan(Reach::Everyone, |sql| next(sql, after))?.as_slice() {
+            self.stage(Reach::Everyone, |sql| {
+                batch.iter().try_for_each(|(id, subject)| self.seal(sql, *id, Seal::Erased, subject))
+            })?;
             (after, erased) = (*last, erased + batch.len() as u64);
         }
-        self.flush_journal()?;
+        self.location().flush_journal()?;
         Ok(erased)
     }
 
@@ -108,15 +112,15 @@ impl Store {
 
     /// Of the erased events at the start of a chain, only the last need stay.
     fn drop_erased_beginnings(&self) -> Result<(), StoreError> {
-        let beginnings: Vec<(String, i64, i64)> = self.read(|sql| {
+        let beginnings: Vec<(String, i64, i64)> = self.scan(Reach::Everyone, |sql| {
             let statement =
                 "SELECT chain, MIN(id), COALESCE(MIN(id) FILTER (WHERE outcome != 'erased'), MAX(id) + 1) AS kept
-                FROM audit_events GROUP BY chain HAVING MIN(id) < kept AND COUNT(*) > 1";
-            sql.all(statement, [], |row| Ok(row.try_into()?))
+                FROM audit_events GROUP BY chain HAVING MIN(id) = MIN(id) FILTER (WHERE outcome = 'erased') AND COUNT(*) > 1";
+            sql.all(statement, params![], |row| Ok((row.get(0)?, row.get(1)?, row.get(2)?)))
         })?;
         for (chain, mut first, kept) in beginnings {
             while let batch @ [_, .., (last, subject)] = self
-                .read(|sql| {
+                .scan(Reach::Everyone, |sql| {
                     sql.all(
                         "SELECT * FROM audit_events WHERE id >= ?1 AND id < ?2 AND chain = ?3 ORDER BY id LIMIT ?4",
                         params![first, kept, chain, BATCH],
@@ -125,11 +129,10 @@ impl Store {
                 })?
                 .as_slice()
             {
-                self.stage(|sql| {
-                    batch
-                        .iter()
-                        .filter(|(id, _)| id != last)
-                        .try_for_each(|(id, _)| sql.run("DELETE FROM audit_events WHERE id = ?1", [id]).map(drop))?;
+                self.stage(Reach::Everyone, |sql| {
+                    batch.iter().filter(|(id, _)| id != last).try_for_each(|(id, _)| {
+                        sql.run("DELETE FROM audit_events WHERE id = ?1", params![id]).map(drop)
+                    })?;
                     self.seal(sql, *last, Seal::Pruned, subject)
                 })?;
                 first = *last;
@@ -140,12 +143,23 @@ impl Store {
 
     /// Those from before `time` that cover no event that is left.
     fn drop_checkpoints(&self, time: i64) -> Result<(), StoreError> {
-        self.stage(|sql| {
-            let statement = "SELECT number, body ->> 'signature' FROM audit_checkpoints WHERE time < ?1
-                AND body ->> 'last_record' < (SELECT id FROM audit_events WHERE outcome != 'erased' ORDER BY id LIMIT 1) ORDER BY number DESC LIMIT 1";
-            let Some((number, signature)) = sql.first(statement, [time], |row| Ok(<(i64, String)>::try_from(row)?))? else { return Ok(()) };
-            sql.run("DELETE FROM audit_checkpoints WHERE number < ?1", [number])?;
-            sql.run("UPDATE audit_checkpoints SET seal = ?2 WHERE number = ?1", params![number, Seal::Pruned.on(&signature, &self.secrets.current)]).map(drop)
+        self.stage(Reach::Everyone, |sql| {
+            let oldest = "SELECT id FROM audit_events WHERE outcome != 'erased' ORDER BY id LIMIT 1";
+            let (oldest, mut newest) = (sql.first(oldest, params![], |row| row.get(0))?.unwrap_or(0), None);
+            sql.each("SELECT body FROM audit_checkpoints WHERE time < ?1 ORDER BY number", params![time], |row| {
+                let Checkpoint { signed, signature } = row.json("body")?;
+                if signed.last_record < oldest {
+                    newest = Some((signed.number, signature));
+                }
+                Ok(())
+            })?;
+            let Some((number, signature)) = newest else { return Ok(()) };
+            sql.run("DELETE FROM audit_checkpoints WHERE number < ?1", params![number])?;
+            sql.run(
+                "UPDATE audit_checkpoints SET seal = ?2 WHERE number = ?1",
+                params![number, Seal::Pruned.on(&signature, &self.secrets.current)],
+            )
+            .map(drop)
         })
     }
 }

@@ -1,8 +1,8 @@
 use jiff::Timestamp;
-use rusqlite::params;
 
 use super::Field;
-use crate::database::{Columns, Sql, to_json};
+use crate::database::{Connection, Reach, params, to_json};
+use crate::secret::{Cipher, Secret};
 use crate::{Actor, Event, Outcome, Store, StoreError};
 
 /// Rows read at a time, so that a log of any length fits in memory and no read holds the database for long.
@@ -26,12 +26,16 @@ macro_rules! filtered {
     ($order:literal) => {
         concat!(
             "SELECT time, id, body FROM audit_events WHERE tenant = ?1 AND (time, id) > (?2, ?3) AND time < ?4 AND id <= ?5
-              AND outcome != 'erased' AND (?8 IS NULL OR outcome = ?8) AND (?6 IS NULL OR user_name IN (SELECT value FROM json_each(?6)))
-             AND (?7 IS NULL OR EXISTS (SELECT 1 FROM json_each(?7) WHERE instr(body, json_quote(value)) > 0)) ",
+              AND outcome != 'erased' AND (outcome = ?8 OR ?8 IS NULL)
+             AND (user_name IN (SELECT value FROM json_each(?6)) OR ?6 IS NULL)
+             AND (CAST(?7 AS TEXT) IS NULL OR EXISTS (SELECT 1 FROM json_each(?7) WHERE instr(body, json_quote(value)) > 0)) ",
             $order
         )
     };
 }
+
+/// The time and id of the last event that was read, and the last id that the reading covers.
+type Position = [i64; 3];
 
 impl Store {
     /// The actor's tenant's events, oldest first. Reading the log is itself logged, before anything is read.
@@ -40,39 +44,84 @@ impl Store {
         actor: &'a Actor,
         filter: &'a EventFilter,
     ) -> Result<impl Iterator<Item = Result<Event, StoreError>> + 'a, StoreError> {
-        let newest = |sql: &rusqlite::Connection| {
-            sql.first("SELECT COALESCE(MAX(id), 0) FROM audit_events", [], |row| Ok(row.get(0)?))
+        let mut next = Some(self.begin_reading(actor, filter)?);
+        let batches = std::iter::from_fn(move || {
+            let (events, position) = match self.events_after(actor, filter, next.take()?) {
+                Ok(batch) => batch,
+                Err(error) => return Some(vec![Err(error)]),
+            };
+            next = position;
+            Some(events.into_iter().map(Ok).collect())
+        });
+        Ok(batches.flatten())
+    }
+
+    /// The same in parts. A cursor is encrypted, since ids count every tenant's events.
+    pub fn audit_page(
+        &self,
+        actor: &Actor,
+        filter: &EventFilter,
+        cursor: Option<&str>,
+    ) -> Result<(Vec<Event>, Option<String>), StoreError> {
+        let cipher = |secret: &Secret| Cipher::of(&hex::encode(secret.derive("cursor", actor.tenant.as_str())));
+        let position = match cursor {
+            None => self.begin_reading(actor, filter)?,
+            Some(cursor) => {
+                let position =
+                    self.secrets.all().find_map(|secret| serde_json::from_str(&cipher(secret).open(cursor)?).ok());
+                position.ok_or(StoreError::Refused {
+                    cause: "that cursor is not from this log".to_owned(),
+                    help: "begin again without one",
+                })?
+            }
         };
-        let last_id: i64 = self.read(newest)?.unwrap_or_default();
+        let (events, next) = self.events_after(actor, filter, position)?;
+        Ok((events, next.map(|next| cipher(&self.secrets.current).seal(&to_json(&next)?)).transpose()?))
+    }
+
+    fn begin_reading(&self, actor: &Actor, filter: &EventFilter) -> Result<Position, StoreError> {
+        let last_id = self.read(Reach::Everyone, Connection::last_record)?;
+        self.record(actor.event("audit/query", filter.user.as_deref()))?;
+        let start = [filter.since.map_or(i64::MIN, Timestamp::as_microsecond), 0, last_id];
+        let Some(limit) = filter.limit else { return Ok(start) };
+        let skipped = self.select(
+            filtered!("ORDER BY time DESC, id DESC LIMIT 1 OFFSET ?9"),
+            actor,
+            filter,
+            start,
+            limit.into(),
+        )?;
+        Ok(skipped.first().map_or(start, |(position, _)| *position))
+    }
+
+    /// With the place to go on from, if there may be more.
+    fn events_after(
+        &self,
+        actor: &Actor,
+        filter: &EventFilter,
+        position: Position,
+    ) -> Result<(Vec<Event>, Option<Position>), StoreError> {
+        let rows = self.select(filtered!("ORDER BY time, id LIMIT ?9"), actor, filter, position, BATCH)?;
+        let next = rows.get(BATCH as usize - 1).map(|(position, _)| *position);
+        Ok((rows.into_iter().map(|(_, event)| event).collect(), next))
+    }
+
+    fn select(
+        &self,
+        statement: &'static str,
+        actor: &Actor,
+        filter: &EventFilter,
+        [time, id, last_id]: Position,
+        count: i64,
+    ) -> Result<Vec<(Position, Event)>, StoreError> {
         let forms = |field, text: &Option<String>| text.as_ref().map(|text| self.logged_forms(field, text)).transpose();
         let (user, page) = (forms(Field::User, &filter.user)?, forms(Field::Results, &filter.page)?);
-        self.record(actor.event("audit/query", filter.user.as_deref()))?;
-        let until = filter.until.map_or(i64::MAX, Timestamp::as_microsecond);
-        let outcome = filter.outcome.map(Outcome::as_str);
-        let select = move |statement, (time, id): (i64, i64), count: i64| {
-            let values = params![actor.tenant.as_str(), time, id, until, last_id, user, page, outcome, count];
-            self.read(|sql| {
-                sql.all(statement, values, |row| Ok(((row.get("time")?, row.get("id")?), row.json("body")?)))
-            })
-        };
-
-        let mut after = (filter.since.map_or(i64::MIN, Timestamp::as_microsecond), 0);
-        if let Some(limit) = filter.limit {
-            let skipped = select(filtered!("ORDER BY time DESC, id DESC LIMIT 1 OFFSET ?9"), after, limit.into())?;
-            after = skipped.first().map_or(after, |(position, _): &(_, Event)| *position);
-        }
-        let mut batch = Vec::new().into_iter();
-        Ok(std::iter::from_fn(move || {
-            if batch.len() == 0 {
-                match select(filtered!("ORDER BY time, id LIMIT ?9"), after, BATCH) {
-                    Ok(rows) => batch = rows.into_iter(),
-                    Err(error) => return Some(Err(error)),
-                }
-            }
-            let (position, event) = batch.next()?;
-            after = position;
-            Some(Ok(event))
-        }))
+        let (until, outcome) =
+            (filter.until.map_or(i64::MAX, Timestamp::as_microsecond), filter.outcome.map(Outcome::as_str));
+        let values = params![actor.tenant.as_str(), time, id, until, last_id, user, page, outcome, count];
+        self.scan(&actor.tenant, |sql| {
+            sql.all(statement, values, |row| Ok(([row.get("time")?, row.get("id")?, last_id], row.json("body")?)))
+        })
     }
 
     /// As a JSON list: `text` itself, and what redaction makes of it under each secret.

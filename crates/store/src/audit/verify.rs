@@ -2,12 +2,11 @@
 
 use std::collections::{BTreeMap, HashMap};
 
-use rusqlite::{Connection, Row};
 use serde::Serialize;
 
 use super::erasure::Seal;
 use super::{Chain, Checkpoint};
-use crate::database::{Columns, Sql};
+use crate::database::{Connection, Reach, Row, params};
 use crate::secret::{Secret, Secrets, digest};
 use crate::{Actor, Event, Store, StoreError};
 
@@ -50,9 +49,22 @@ impl Store {
         self.record(Event { detail, ..actor.event("audit/verify", None) }).map(|()| report)
     }
 
-    pub(super) fn check_log(&self, kept: Option<&Checkpoint>) -> Result<ChainReport, StoreError> {
+    /// The same check, with counts that say nothing of other tenants.
+    pub fn verify_own_audit(&self, actor: &Actor) -> Result<ChainReport, StoreError> {
+        let report = self.verify_audit(actor, None)?;
+        let statement = "SELECT COUNT(*), COUNT(*) FILTER (WHERE outcome = 'erased'), COUNT(DISTINCT chain) FROM audit_events WHERE tenant = ?1";
+        let counts = self.scan(&actor.tenant, |sql| {
+            sql.first(statement, params![actor.tenant.as_str()], |row| {
+                Ok([row.get::<i64>(0)?, row.get(1)?, row.get(2)?])
+            })
+        })?;
+        let [all, erased, chains] = counts.unwrap_or_default().map(i64::unsigned_abs);
+        Ok(ChainReport { events: all - erased, erased, chains: chains as usize, ..report })
+    }
+
+    pub(crate) fn check_log(&self, kept: Option<&Checkpoint>) -> Result<ChainReport, StoreError> {
         let mut verifier = Verifier {
-            secrets: self.secrets.reloaded()?,
+            secrets: self.newest_secrets()?,
             chains: HashMap::new(),
             signed: HashMap::new(),
             last_record: 0,
@@ -61,10 +73,10 @@ impl Store {
             checkpoints_are_sound: false,
             report: ChainReport::default(),
         };
-        self.read(|sql| {
+        self.scan(Reach::Everyone, |sql| {
             let in_checkpoints = verifier.read_checkpoints(sql, kept)?;
             verifier.checkpoints_are_sound = in_checkpoints.is_none();
-            sql.each("SELECT * FROM audit_events ORDER BY id", [], |row| verifier.visit(row))?;
+            sql.each("SELECT * FROM audit_events ORDER BY id", params![], |row| verifier.visit(row))?;
             let is_unmet = verifier.first_gap.is_some() || verifier.signed.values().any(|heads| !heads.is_empty());
             let cut = is_unmet.then(|| Fault {
                 record: verifier.first_gap.unwrap_or(verifier.last_record + 1),
@@ -84,7 +96,7 @@ impl Verifier {
             return Err(StoreError::ForeignCheckpoint);
         }
         let (mut last, mut fault, mut has_kept) = (None::<Checkpoint>, None, kept.is_none());
-        sql.each("SELECT * FROM audit_checkpoints ORDER BY number", [], |row| {
+        sql.each("SELECT * FROM audit_checkpoints ORDER BY number", params![], |row| {
             let record = last.as_ref().map_or(0, |last| last.signed.last_record) + 1;
             let Some(checkpoint) =
                 row.json::<Checkpoint>("body").ok().filter(|checkpoint| checkpoint.is_signed_by(&keys))
@@ -136,7 +148,7 @@ impl Verifier {
 
     fn follow(&mut self, row: &Row<'_>, record: i64) -> Result<Option<Fault>, StoreError> {
         let (id, body, sequence, link) =
-            (row.text("chain")?, row.text("body")?, row.get::<_, i64>("sequence")?, row.get::<_, [u8; 32]>("link")?);
+            (row.text("chain")?, row.text("body")?, row.get::<i64>("sequence")?, row.get::<[u8; 32]>("link")?);
         let chain = self.chains.entry(id.to_owned()).or_insert_with(|| Chain::named(id.to_owned()));
         let signed = self.signed.entry(id.to_owned()).or_default();
         let is_sealed =
@@ -147,7 +159,7 @@ impl Verifier {
             signed.retain(|length, _| *length >= sequence);
         } else {
             self.first_gap = self.first_gap.or((record != self.last_record + 1).then_some(self.last_record + 1));
-            let body_digest = row.get::<_, [u8; 32]>("digest")?;
+            let body_digest = row.get::<[u8; 32]>("digest")?;
             chain.extend(record, body_digest);
             if is_sealed(Seal::Erased) && row.text("outcome")? == "erased" {
                 self.report.erased += 1;

@@ -38,6 +38,20 @@ fn a_server_gets_its_own_secret_and_nothing_of_the_clients() {
     }
 }
 
+#[test]
+fn trace_context_goes_upstream_in_the_message_and_as_headers() {
+    let (guarded, parent) =
+        (Guarded::start(UPSTREAMS[2], ALLOW_ALL), "00-0af7651916cd43dd8448eb211c80319c-b7ad6b7169203331-01");
+    let seen = guarded
+        .client("--user amal")
+        .header("traceparent", parent)
+        .header("tracestate", "a=1")
+        .tool("whoami", json!({}));
+    for place in ["meta", "headers"] {
+        assert_eq!([&seen[place]["traceparent"], &seen[place]["tracestate"]], [parent, "a=1"]);
+    }
+}
+
 /// It issues `for-NAME`, where NAME is the end of the token that it was given, or `gateway`.
 fn token_endpoint() -> Website {
     Website::serving(|request| {

@@ -25,7 +25,7 @@ pub(crate) struct Reply {
 
 impl Client {
     pub(crate) fn new(url: String, secret: Option<&str>) -> Self {
-        let agent = Agent::config_builder().http_status_as_error(false).proxy(None).build().into();
+        let agent = Agent::config_builder().http_status_as_error(false).proxy(None).max_redirects(0).build().into();
         let client = Self { agent, url, revision: MODERN, headers: Vec::new(), capabilities: json!({}) }
             .header("content-type", "application/json");
         secret.map_or_else(|| client.clone(), |secret| client.header("authorization", &format!("Bearer {secret}")))
@@ -127,6 +127,21 @@ impl Client {
             .collect()
     }
 
+    /// An operation of the admin API beside this client's endpoint.
+    pub(crate) fn ask(&self, operation: &str, arguments: &Value) -> Reply {
+        self.at(self.url.replace("/mcp", &format!("/api/v1/{operation}")))
+            .send("POST", arguments.to_string().as_bytes())
+            .unwrap()
+    }
+
+    /// The result of one that must succeed.
+    #[track_caller]
+    pub(crate) fn operate(&self, operation: &str, arguments: Value) -> Value {
+        let reply = self.ask(operation, &arguments);
+        assert_eq!(reply.status, 200, "{reply:?}");
+        reply.json
+    }
+
     pub(crate) fn read(&self, uri: &str) -> Reply {
         self.request("resources/read", json!({"uri": uri}))
     }
@@ -169,7 +184,11 @@ impl Reply {
 }
 
 /// A bare connection to one of the test's own servers.
-#[expect(clippy::disallowed_methods, reason = "a test is not the product, and this is loopback")]
 pub(crate) fn dial(address: &str) -> std::net::TcpStream {
-    std::net::TcpStream::connect(address).unwrap()
+    try_dial(address).unwrap()
+}
+
+#[expect(clippy::disallowed_methods, reason = "a test is not the product, and this is loopback")]
+pub(crate) fn try_dial(address: &str) -> std::io::Result<std::net::TcpStream> {
+    std::net::TcpStream::connect(address)
 }

@@ -6,10 +6,15 @@ use std::process::{Child, Command, Output, Stdio};
 use serde_json::Value;
 use tempfile::TempDir;
 
-use super::Client;
+use super::{Client, Postgres, Reply, psql, succeed};
 
 /// A working folder, with the data folder inside it.
-pub(crate) struct Installation(TempDir);
+pub(crate) struct Installation {
+    folder: TempDir,
+    postgres: Option<String>,
+    /// The process in whose view of the file system its programs run.
+    host: Option<u32>,
+}
 
 #[derive(Clone, serde::Deserialize)]
 pub(crate) struct Key {
@@ -29,14 +34,24 @@ pub(crate) struct Server {
 }
 
 impl Installation {
+    /// On the database that this pass of the tests is for.
     pub(crate) fn with(files: &[(&str, &str)]) -> Self {
-        let installation = Self(tempfile::tempdir().unwrap());
+        Self::on(std::env::var_os("SCOPEWELL_TEST_POSTGRES").map(|_| Postgres::shared().database()), files)
+    }
+
+    pub(crate) fn beside(self, process: &Process) -> Self {
+        Self { host: Some(process.0.id()), ..self }
+    }
+
+    /// On PostgreSQL at this URL, or on SQLite.
+    pub(crate) fn on(postgres: Option<String>, files: &[(&str, &str)]) -> Self {
+        let installation = Self { folder: tempfile::tempdir().unwrap(), postgres, host: None };
         files.iter().for_each(|(file, text)| installation.write(file, text));
         installation
     }
 
     pub(crate) fn path(&self, file: &str) -> PathBuf {
-        self.0.path().join(file)
+        self.folder.path().join(file)
     }
 
     pub(crate) fn write(&self, file: &str, content: impl AsRef<[u8]>) {
@@ -50,9 +65,21 @@ impl Installation {
 
     /// Any program, in the working folder and with this data folder.
     pub(crate) fn program(&self, program: &str) -> Command {
-        let mut command = Command::new(program);
-        command.current_dir(self.0.path()).env("SCOPEWELL_DATA", self.path("data"));
-        command.env_remove("SCOPEWELL_DATABASE_URL").env_remove("SCOPEWELL_KEY");
+        let mut command = Command::new(if self.host.is_some() { "nsenter" } else { program });
+        if let Some(host) = self.host {
+            command.args([
+                "--user",
+                "--mount",
+                "--preserve-credentials",
+                "--wd",
+                "--target",
+                &host.to_string(),
+                program,
+            ]);
+        }
+        command.current_dir(self.folder.path()).env("SCOPEWELL_DATA", self.path("data"));
+        command.env_remove("SCOPEWELL_DATABASE_URL").env_remove("SCOPEWELL_KEY").env_remove("SCOPEWELL_SERVER");
+        command.envs(self.postgres.iter().map(|url| ("SCOPEWELL_DATABASE_URL", url)));
         command
     }
 
@@ -88,6 +115,16 @@ impl Installation {
         output
     }
 
+    /// All that a command prints when it acts through the server at `origin`, with no database of its own.
+    #[track_caller]
+    pub(crate) fn remotely(&self, origin: &str, key: &Key, code: i32, line: &str) -> String {
+        let mut command = self.command(&format!("{line} --server {origin} --data unused"));
+        let output = command.env("SCOPEWELL_KEY", &key.secret).env_remove("SCOPEWELL_DATABASE_URL").output().unwrap();
+        let [printed, said] = [output.stdout, output.stderr].map(|bytes| String::from_utf8(bytes).unwrap());
+        assert!(output.status.code() == Some(code) && !self.path("unused").exists(), "{line}: {said}");
+        if code == 2 { said } else { printed }
+    }
+
     #[track_caller]
     pub(crate) fn key(&self, flags: &str) -> Key {
         serde_json::from_value(self.run(&format!("key create {flags}"))).unwrap()
@@ -101,15 +138,28 @@ impl Installation {
         rusqlite::Connection::open(self.path("data/scopewell.db")).unwrap()
     }
 
+    /// Runs a statement as the database's own administrator, and gives its first column.
+    pub(crate) fn sql(&self, statement: &str) -> String {
+        let Some(url) = &self.postgres else {
+            let database = self.database();
+            let mut statement = database.prepare(statement).unwrap();
+            let values =
+                statement.query_map([], |row| row.get::<_, i64>(0)).unwrap().map(|value| value.unwrap().to_string());
+            return values.collect::<Vec<_>>().join("\n");
+        };
+        psql(&url.replace("scopewell:secret-word", "postgres"), statement)
+    }
+
     /// Serves on a free loopback port, with no rate limit unless `flags` set one.
     pub(crate) fn serve(&self, flags: &str) -> Server {
         self.listening("serve", flags)
     }
 
     pub(crate) fn listening(&self, command: &str, flags: &str) -> Server {
-        let (file, log) = tempfile::NamedTempFile::new_in(self.0.path()).unwrap().keep().unwrap();
+        let (file, log) = tempfile::NamedTempFile::new_in(self.folder.path()).unwrap().keep().unwrap();
         let limit = if flags.contains("--rate-limit") { "" } else { "--rate-limit off" };
-        let mut command = self.command(&format!("{command} --json --listen 127.0.0.1:0 {limit} {flags}"));
+        let listen = if flags.contains("--listen") { "" } else { "--listen 127.0.0.1:0" };
+        let mut command = self.command(&format!("{command} --json {listen} {limit} {flags}"));
         let mut process = command.stdout(Stdio::piped()).stderr::<File>(file).spawn().unwrap();
         let output = BufReader::new(process.stdout.take().unwrap());
         let announcement: Value = serde_json::Deserializer::from_reader(output).into_iter().next().unwrap().unwrap();
@@ -136,9 +186,21 @@ impl Server {
         std::fs::read_to_string(&self.log).unwrap()
     }
 
+    pub(crate) fn address(&self) -> &str {
+        self.origin.trim_start_matches("http://")
+    }
+
+    pub(crate) fn get(&self, path: &str) -> Reply {
+        Client::new(format!("{}{path}", self.origin), None).send("GET", b"").unwrap()
+    }
+
+    pub(crate) fn ask_to_stop(&self) {
+        succeed(Command::new("kill").arg(self.process.0.id().to_string()));
+    }
+
     /// SIGTERM, after which it must end well.
     pub(crate) fn stop(mut self) {
-        assert!(Command::new("kill").arg(self.process.0.id().to_string()).status().unwrap().success());
+        self.ask_to_stop();
         assert!(self.process.0.wait().unwrap().success());
     }
 }

@@ -1,11 +1,14 @@
 //! An issuer whose tokens a test can make say anything.
 
+use std::sync::atomic::{AtomicU32, Ordering};
 use std::sync::{Arc, Mutex};
 
 use aws_lc_rs::signature::{ECDSA_P256_SHA256_FIXED_SIGNING, EcdsaKeyPair};
+use base64::prelude::{BASE64_URL_SAFE_NO_PAD, Engine};
 use jsonwebtoken::jwk::Jwk;
 use jsonwebtoken::{Algorithm, EncodingKey, Header};
 use serde_json::{Value, json};
+use sha2::{Digest, Sha256};
 
 use super::{Answer, Client, Server, Website};
 
@@ -32,6 +35,17 @@ impl Signer {
         let mut jwk = Jwk::from_encoding_key(&key, Algorithm::ES256).unwrap();
         jwk.common.key_id = Some(id.to_owned());
         Self { key, jwk }
+    }
+
+    pub(crate) fn thumbprint(&self) -> String {
+        self.jwk.thumbprint(jsonwebtoken::jwk::ThumbprintHash::SHA256).unwrap()
+    }
+
+    /// The claims of a DPoP proof that was never used.
+    pub(crate) fn proof_claims(url: &str, token: &str) -> Value {
+        static NEXT: AtomicU32 = AtomicU32::new(0);
+        let (id, digest) = (NEXT.fetch_add(1, Ordering::SeqCst), BASE64_URL_SAFE_NO_PAD.encode(Sha256::digest(token)));
+        json!({"jti": id.to_string(), "htm": "POST", "htu": url, "iat": seconds_from_now(0), "ath": digest})
     }
 
     pub(crate) fn sign(&self, kind: &str, claims: &Value) -> String {

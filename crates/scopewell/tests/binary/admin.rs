@@ -1,0 +1,221 @@
+//! The admin API, and the commands with --server.
+
+use std::collections::BTreeSet;
+
+use scopewell_server::Operation;
+use serde_json::{Value, json};
+
+use crate::harness::*;
+
+fn description(server: &Server) -> Value {
+    server.get("/api/v1/openapi.json").json
+}
+
+/// Each operation's name and example, in the description's order, with real ids.
+fn examples(installation: &Installation, server: &Server) -> Vec<(String, Value)> {
+    let deployment = installation.run("publish handbook --project preview --draft")["versions"][0]["deployment"].take();
+    let key = installation.key("--user spare").id;
+    let paths = description(server)["paths"].as_object().unwrap().clone();
+    let example = |(path, item): (String, Value)| {
+        let text = item["post"]["requestBody"]["content"]["application/json"]["example"].to_string();
+        let text =
+            text.replace("key_3f9a1c0b7e52d846", &key).replace("dep_3f9a1c0b7e52d846", deployment.as_str().unwrap());
+        (path.replacen('/', "", 1), serde_json::from_str(&text).unwrap())
+    };
+    paths.into_iter().map(example).collect()
+}
+
+#[test]
+fn every_operation_is_described_and_answers_its_example_as_described() {
+    let (installation, server) = handbook();
+    let (admin, examples) =
+        (server.client(&installation.key("--user admin --role admin")), examples(&installation, &server));
+    assert_eq!(
+        BTreeSet::from_iter(examples.iter().map(|(name, _)| name.as_str())),
+        Operation::NAMES.iter().copied().collect()
+    );
+    for (name, example) in &examples {
+        let fits = |place: &str, value: &Value| {
+            let mut schema = description(&server);
+            schema["$ref"] = format!("#/{place}/content/application~1json/schema").into();
+            jsonschema::draft202012::validate(&schema, value).unwrap_or_else(|error| panic!("{name}: {error}"));
+        };
+        let (reply, own) = (admin.ask(name, example), format!("paths/~1{}/post", name.replace('/', "~1")));
+        fits(&format!("{own}/requestBody"), example);
+        if name == "upstream/approve" {
+            assert_eq!(reply.status, 404);
+            fits("components/responses/Refused", &reply.json);
+        } else {
+            assert_eq!(reply.status, 200, "{name}: {reply:?}");
+            fits(&format!("{own}/responses/200"), &reply.json);
+        }
+    }
+}
+
+#[test]
+fn each_role_runs_only_its_own_operations_and_every_attempt_is_logged() {
+    let (installation, server) = handbook();
+    let examples = examples(&installation, &server);
+    let releasing =
+        ["publish", "parity", "deployment/list", "deployment/rollback", "version/retire", "version/reinstate"];
+    for (number, (flags, allowed)) in [
+        ("", &[][..]),
+        ("--role author --project handbook", &["publish"]),
+        ("--role author --project other", &[]),
+        ("--role author --language ar", &[]),
+        ("--role auditor", &["audit/query", "audit/activity", "audit/verify"]),
+        ("--role auditor --project handbook", &[]),
+        ("--role admin --project handbook", &releasing),
+        ("--role admin --version v1", &[]),
+    ]
+    .into_iter()
+    .enumerate()
+    {
+        let key = installation.key(&format!("--user u{number} {flags}"));
+        let passed = examples.iter().filter(|(name, example)| server.client(&key).ask(name, example).status != 403);
+        assert_eq!(Vec::from_iter(passed.map(|(name, _)| name.as_str())), allowed, "{flags}");
+        let events = installation.events(&format!("--user u{number} --outcome denied"));
+        assert_eq!(events.len(), examples.len() - allowed.len());
+        assert!(events.iter().all(|event| event["credential"] == *key.id && event["method"] == "admin"));
+    }
+    let key = installation.key("--user admin --role admin");
+    let admin = server.client(&key);
+    admin.operate("key/list", json!({}));
+    assert_eq!(admin.header("origin", "https://example.com").ask("key/list", &json!({})).status, 403);
+    assert_eq!(Client::new(format!("{}/t/default/mcp", server.origin), None).ask("key/list", &json!({})).status, 401);
+    installation.run("user set admin --role reader");
+    assert_eq!(admin.ask("key/list", &json!({})).status, 403);
+}
+
+#[test]
+fn an_admin_s_token_administers_only_with_the_admin_scope() {
+    let (installation, issuer) = (Installation::with(&[]), Issuer::start());
+    installation.write("data/config.toml", issuer.config("corp", "tenant = 'default'\naudiences = ['docs']"));
+    installation.run("user add corp:u --role admin");
+    let server = installation.serve("");
+    for (user, scope, status) in
+        [("u", "docs:read docs:admin", 200), ("u", "docs:read", 403), ("other", "docs:read docs:admin", 403)]
+    {
+        assert_eq!(
+            issuer
+                .client(&server, json!({"aud": "docs", "sub": user, "scope": scope}))
+                .ask("key/list", &json!({}))
+                .status,
+            status
+        );
+    }
+}
+
+#[test]
+fn commands_print_the_same_through_a_server_and_stay_in_the_key_s_tenant() {
+    let (installation, server) = handbook();
+    let admin = installation.key("--user admin --role admin");
+    let remote = |code, line: &str| installation.remotely(&server.origin, &admin, code, line);
+    let key: Key =
+        serde_json::from_str(&remote(0, "key create --user partner --language ar --expires 2d --json")).unwrap();
+    (0..1100).for_each(|_| drop(server.client(&key).read(INSTALL)));
+    remote(0, "user set partner --group staff --project handbook");
+    for line in [
+        "user list",
+        "deployment list",
+        "audit query --user partner",
+        "audit export --format csv --user partner --limit 1050",
+        "key list --json",
+    ] {
+        assert_eq!(remote(0, line), installation.show(line), "{line}");
+    }
+    assert_has(remote(0, &format!("search المثبت --as {}", key.id)), &["docs://handbook/v2/ar/install"]);
+    assert_has(remote(1, "parity --project handbook"), &["untranslated: missing"]);
+    assert_has(remote(0, "audit verify"), &["The log is sound"]);
+    let foreign = installation.key("--user reader --tenant acme");
+    assert_has(remote(2, &format!("key revoke {}", foreign.id)), &["no key with that id"]);
+    assert_has(remote(2, "key list --tenant acme"), &["SCOPEWELL_KEY", "--tenant"]);
+    for line in [
+        "lockdown on --all",
+        "audit prune --before now",
+        "backup b",
+        "tenant list",
+        "project transfer handbook --to acme",
+    ] {
+        assert_has(remote(2, line), &["where the database is"]);
+    }
+    assert_has(installation.remotely("http://docs.example.com", &admin, 2, "key list"), &["only over https"]);
+}
+
+#[test]
+fn an_admin_ends_their_own_lockdown_and_not_the_operator_s() {
+    let (installation, server) = handbook();
+    let admin = server.client(&installation.key("--user admin --role admin"));
+    let search = json!({"arguments": {"query": "invoices"}});
+    admin.operate("search", search.clone());
+    admin.operate("lockdown", json!({"on": true}));
+    assert!(!admin.opens(BILLING) && admin.ask("search", &search).status == 403);
+    admin.operate("key/list", json!({}));
+    admin.operate("lockdown", json!({"on": false}));
+    assert!(admin.opens(BILLING));
+    installation.run("lockdown on");
+    assert_eq!(admin.ask("lockdown", &json!({"on": false})).status, 403);
+}
+
+#[test]
+fn an_author_publishes_what_a_local_publish_would_and_cannot_raise_the_visibility() {
+    let (installation, server) = handbook();
+    let author = installation.key("--user ci --role author");
+    let publish =
+        |code, flags: &str| installation.remotely(&server.origin, &author, code, &format!("publish {flags} --json"));
+    installation.write("handbook/v2/en/logo.png", b"\x89PNG picture");
+    installation.write("handbook/v2/en/pictured.md", "# Logo {#mark}\n\n![Logo](logo.png)\n");
+    let mut sources = vec!["handbook --project handbook --visibility mixed".to_owned()];
+    sources.extend(shared("corpora/crewai").map(|site| format!("{} --project crewai", site.display())));
+    for source in sources {
+        assert_has(publish(0, &source), &["\"changed\": true"]);
+        assert!(!installation.run(&format!("publish {source}")).to_string().contains("\"changed\":true"));
+    }
+    assert_has(
+        server.client(&author).read("docs://handbook/v2/en/pictured/@images/logo.png").text,
+        &["iVBORyBwaWN0dXJl"],
+    );
+    for flags in
+        ["handbook --project handbook --visibility public", "handbook --project new --visibility mixed --draft"]
+    {
+        assert_has(publish(2, flags), &["only an admin can raise"]);
+    }
+    assert!(server.anonymous("default").opens(INSTALL) && !server.anonymous("default").opens(BILLING));
+}
+
+#[test]
+fn an_upload_that_was_not_made_by_scopewell_is_bounded_checked_and_cleaned() {
+    let (installation, server) = handbook();
+    let author = server.client(&installation.key("--user ci --role author"));
+    let upload = |changes: Value| {
+        let mut page = json!({"path": "a", "title": "A\u{202E}", "headings": [], "text": "# é\n\nHid\u{E0041}den"});
+        changes.as_object().unwrap().iter().for_each(|(field, value)| page[field] = value.clone());
+        author.ask("publish", &json!({"project": "raw", "content": {"site": {"editions": [{"version": "v1", "language": "en", "pages": [["public", page]]}]}}}))
+    };
+    assert_eq!(upload(json!({})).status, 200);
+    let page = author.tool("get_page", json!({"uri": "docs://raw/v1/en/a"}));
+    assert_eq!([&page["title"], &page["text"]], ["A", "# é\n\nHidden"]);
+    assert!(!server.anonymous("default").opens("docs://raw/v1/en/a"), "the ceiling is the publish's, not the page's");
+    for changes in [
+        json!({"path": "../../escape"}),
+        json!({"path": "/etc/passwd"}),
+        json!({"url": "javascript:alert(1)"}),
+        json!({"text": "é", "headings": [{"level": 1, "title": "", "anchor": "", "offset": 1}]}),
+        json!({"text": "é", "headings": [{"level": 0, "title": "", "anchor": "", "offset": 0}]}),
+        json!({"images": [{"name": "a.png", "media_type": "text/html", "digest": "00"}]}),
+    ] {
+        assert_eq!(upload(changes.clone()).status, 400, "{changes}");
+    }
+    let send = |name: &str, body: &[u8]| {
+        author.at(format!("{}/api/v1/{name}", server.origin)).send("POST", body).unwrap().status
+    };
+    assert_eq!(send("publish", &vec![b' '; 257 << 20]), 413);
+    assert_eq!(
+        [
+            send("key/list", br#"{}, "lockdown": {"on": true}"#),
+            send("key/list", br#"{"a": 1}"#),
+            send("nothing", b"{}")
+        ],
+        [400, 400, 404]
+    );
+}

@@ -1,0 +1,89 @@
+//! What only PostgreSQL has: TLS, row-level security, a seal, and a disk of its own.
+
+use crate::harness::*;
+
+fn handbooks() -> (Installation, String) {
+    let url = Postgres::shared().database();
+    let installation = Installation::on(Some(url.clone()), &HANDBOOK);
+    for tenant in ["north", "south"] {
+        installation.run(&format!("publish handbook --project handbook --tenant {tenant}"));
+        installation.key(&format!("--user reader --tenant {tenant}"));
+    }
+    (installation, url)
+}
+
+#[test]
+fn tls_checks_the_certificate_and_no_error_shows_the_password() {
+    let ((installation, url), authority) = (handbooks(), Postgres::shared().authority());
+    let _server = installation.serve(&format!("--database-url {url}?sslmode=verify-full&sslrootcert={authority}"));
+    let encrypted = "SELECT bool_and(ssl) FROM pg_stat_ssl JOIN pg_stat_activity USING (pid) WHERE datname = current_database() AND application_name = 'scopewell'";
+    wait_until(|| installation.sql(encrypted) == "t");
+    let cable = Cable::to(format!("{}:15432", Postgres::shared().host));
+    let other_name = url.replace(&format!("{}:15432", Postgres::shared().host), &cable.address);
+    for (url, cause) in [
+        (format!("{url}?sslmode=require"), "certificate"),
+        (format!("{other_name}?sslrootcert={authority}"), "not valid for name"),
+        (format!("{url}?sslmode=perhaps"), "sslmode"),
+        (format!("{url}?sslrootcert=missing.pem"), "missing.pem"),
+        (format!("{url}?colour=secret-word"), "cannot be read"),
+        (url.replace("secret-word", "secret-words"), "password authentication failed"),
+    ] {
+        let error = installation.fail(&format!("key list --database-url {url}"));
+        assert!(error.contains(cause) && !error.contains("secret-word"), "{error}");
+    }
+}
+
+#[test]
+fn a_statement_that_forgets_its_tenant_sees_and_changes_no_other_tenant_s_rows() {
+    let (installation, url) = handbooks();
+    let tables = installation.sql("SELECT table_name FROM information_schema.columns WHERE column_name = 'tenant'");
+    assert!(tables.lines().count() >= 15);
+    let as_north = |statement: &str| psql(&url, &format!("SET scopewell.tenant = 'north'; {statement}"));
+    for table in tables.lines() {
+        assert_eq!(
+            installation.sql(&format!("SELECT relforcerowsecurity FROM pg_class WHERE relname = '{table}'")),
+            "t"
+        );
+        assert_eq!(psql(&url, &format!("SELECT COUNT(*) FROM {table}")), "0", "{table}");
+        assert_eq!(as_north(&format!("SELECT COUNT(*) FROM {table} WHERE tenant = 'south'")), "0", "{table}");
+    }
+    assert_eq!(as_north("SELECT COUNT(*) FROM keys"), "1");
+    as_north("UPDATE keys SET revoked_at = 1");
+    assert_eq!(installation.sql("SELECT tenant FROM keys WHERE revoked_at IS NULL"), "south");
+
+    let exempt = "exempt from row-level security";
+    assert!(!installation.serve("").log().contains(exempt));
+    assert_has(
+        installation.serve(&format!("--database-url {}", url.replace("scopewell:secret-word", "postgres"))).log(),
+        &[exempt],
+    );
+}
+
+#[test]
+fn with_a_seal_whoever_writes_the_database_can_neither_read_nor_replace_the_secrets() {
+    let installation = Installation::on(
+        Some(Postgres::shared().database()),
+        &[("data/config.toml", "audit.seal = { file = 'seal' }")],
+    );
+    installation.write("seal", "a".repeat(32));
+    installation.key("--user reader");
+    installation.run("audit rotate-secret");
+    installation.run("audit verify");
+    assert!(!installation.sql("SELECT line FROM secrets").contains("scopewell-secret"));
+    assert_has(installation.fail("key list --data elsewhere"), &["no seal is configured"]);
+    installation.write("seal", "b".repeat(32));
+    assert_has(installation.fail("key list"), &["another seal"]);
+    installation.sql(&format!("UPDATE secrets SET line = 'scopewell-secret-1:{}'", "00".repeat(32)));
+    assert_has(installation.fail("key list"), &["not sealed"]);
+}
+
+#[test]
+fn verify_passes_on_postgresql_and_leaves_the_installation_as_it_was() {
+    let (installation, _) = handbooks();
+    let inserted = "SELECT tup_inserted FROM pg_stat_database WHERE datname = current_database()";
+    let before: u64 = installation.sql(inserted).parse().unwrap();
+    assert_eq!(each(&installation.run("verify --out evidence")["gates"], "outcome"), ["pass"; 6]);
+    wait_until(|| installation.sql(inserted).parse::<u64>().unwrap() > before + 2000);
+    assert_eq!(installation.sql("SELECT COUNT(*) FROM pg_namespace WHERE nspname LIKE 'scopewell%'"), "0");
+    assert_eq!(installation.sql("SELECT COUNT(*) FROM keys"), "2");
+}

@@ -1,0 +1,106 @@
+//! Typed values, into statements and out of rows.
+
+use std::fmt::Display;
+use std::str::FromStr;
+
+use jiff::Timestamp;
+use rusqlite::types::{FromSql, ValueRef};
+use serde::de::DeserializeOwned;
+
+use super::postgres::Cell;
+use crate::StoreError;
+
+macro_rules! params {
+    ($($param:expr),* $(,)?) => { &[$(&$param as &dyn $crate::database::Param),*] };
+}
+pub(crate) use params;
+
+pub(crate) trait Param {
+    fn value(&self) -> ValueRef<'_>;
+}
+
+macro_rules! param {
+    ($($type:ty),+ => |$own:ident| $value:expr) => {
+        $(impl Param for $type {
+            fn value(&self) -> ValueRef<'_> {
+                let $own = self;
+                $value
+            }
+        })+
+    };
+}
+param!(str, String => |text| ValueRef::Text(text.as_bytes()));
+param!([u8], [u8; 32], Vec<u8> => |bytes| ValueRef::Blob(bytes));
+param!(i64 => |number| ValueRef::Integer(*number));
+param!(u32, bool => |number| ValueRef::Integer((*number).into()));
+
+impl<T: Param + ?Sized> Param for &T {
+    fn value(&self) -> ValueRef<'_> {
+        T::value(self)
+    }
+}
+
+impl<T: Param> Param for Option<T> {
+    fn value(&self) -> ValueRef<'_> {
+        self.as_ref().map_or(ValueRef::Null, T::value)
+    }
+}
+
+pub(crate) enum Row<'a> {
+    Sqlite(&'a rusqlite::Row<'a>),
+    Postgres(&'a tokio_postgres::Row),
+}
+
+/// A column's name or number.
+pub(crate) trait Column: rusqlite::RowIndex + tokio_postgres::row::RowIndex + Display {}
+impl Column for usize {}
+impl Column for &str {}
+
+impl Row<'_> {
+    pub(crate) fn value(&self, column: impl Column) -> Result<ValueRef<'_>, StoreError> {
+        match self {
+            Self::Sqlite(row) => Ok(row.get_ref(column)?),
+            Self::Postgres(row) => Ok(row.try_get::<_, Cell<'_>>(column)?.0),
+        }
+    }
+
+    pub(super) fn width(&self) -> usize {
+        match self {
+            Self::Sqlite(row) => row.as_ref().column_count(),
+            Self::Postgres(row) => row.len(),
+        }
+    }
+
+    pub(crate) fn get<T: FromSql>(&self, column: impl Column) -> Result<T, StoreError> {
+        T::column_result(self.value(column)?).map_err(|_| damaged(column))
+    }
+
+    pub(crate) fn text(&self, column: &str) -> Result<&str, StoreError> {
+        self.value(column)?.as_str().map_err(|_| damaged(column))
+    }
+
+    pub(crate) fn parsed<T: FromStr<Err: ToString>>(&self, column: &str) -> Result<T, StoreError> {
+        self.text(column)?.parse().map_err(StoreError::damaged)
+    }
+
+    pub(crate) fn json<T: DeserializeOwned>(&self, column: &str) -> Result<T, StoreError> {
+        serde_json::from_str(self.text(column)?).map_err(|_| damaged(column))
+    }
+
+    pub(crate) fn time(&self, column: &str) -> Result<Timestamp, StoreError> {
+        Timestamp::from_microsecond(self.get(column)?).map_err(StoreError::damaged)
+    }
+
+    pub(crate) fn nullable<T>(
+        &self,
+        column: &str,
+        read: impl FnOnce(&Self, &str) -> Result<T, StoreError>,
+    ) -> Result<Option<T>, StoreError> {
+        (self.value(column)? != ValueRef::Null).then(|| read(self, column)).transpose()
+    }
+}
+
+/// A parser's own message could quote a page.
+fn damaged(column: impl Display) -> StoreError {
+    StoreError::damaged(format!("a value of `{column}`"))
+}
