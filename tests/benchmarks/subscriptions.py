@@ -70,6 +70,8 @@ def main(binary: str, seconds: str = "600") -> int:
                     streams.popleft().close()
                     streams.append(subscribe(server, keys[number % USERS], number))
                 memory.append(resident_mib([server.pid]))
+                if len(memory) % 10 == 0:
+                    progress(f"{memory[-1]:.0f} MiB after {len(memory)} publishes")
                 time.sleep(3)
     fifth, report = max(len(memory) // 5, 1), Report()
     report.figure("Memory once the streams are open", opened, "MiB")

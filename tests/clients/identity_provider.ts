@@ -1,4 +1,5 @@
 // A real OpenID provider on loopback, which signs in one test user without asking. It prints its URL.
+// Its arguments are where the console takes people back.
 import { generateKeyPairSync } from "node:crypto";
 import { createServer } from "node:http";
 import type { AddressInfo } from "node:net";
@@ -10,7 +11,10 @@ const issuer = `http://127.0.0.1:${(server.address() as AddressInfo).port}`;
 const machine = { client_secret: "s3cret", grant_types: ["client_credentials"], response_types: [], redirect_uris: [] };
 
 const provider = new Provider(issuer, {
-  clients: ["jwt-bot", "opaque-bot", "scopewell"].map((id) => ({ ...machine, client_id: id })),
+  clients: [
+    ...["jwt-bot", "opaque-bot", "scopewell"].map((id) => ({ ...machine, client_id: id })),
+    { client_id: "console", client_secret: "s3cret", redirect_uris: process.argv.slice(2) },
+  ],
   jwks: { keys: [generateKeyPairSync("rsa", { modulusLength: 2048 }).privateKey.export({ format: "jwk" })] },
   scopes: ["openid", "offline_access", "docs:read"],
   extraTokenClaims: (_context, token) => ({ groups: ["Payroll"], account: "accountId" in token ? token.accountId : token.clientId }),

@@ -6,7 +6,7 @@ use crate::{Grant, KeyLimits, Language, Limit, Project, Role, Version};
 pub enum Duty<'a> {
     /// Publishing to some project. It is asked before an upload is read.
     Upload,
-    Publish(&'a Project, &'a [(&'a Version, &'a Language)]),
+    Publish(&'a Project, &'a [(Version, Language)]),
     /// Choosing which of a project's deployments is live, and seeing the names of all its pages.
     Release(&'a Project),
     /// Whoever makes keys can have anything, so this is the whole tenant.
@@ -31,9 +31,14 @@ impl Grant {
         self
     }
 
+    /// Whether it has every version and language of the projects that it has.
+    pub fn has_whole_projects(&self) -> bool {
+        self.limits.versions == Limit::All && self.limits.languages == Limit::All && self.limits.deployment.is_none()
+    }
+
     pub fn may(&self, duty: Duty<'_>) -> bool {
         let (role, KeyLimits { projects, versions, languages, tools, deployment, .. }) = (self.role(), &self.limits);
-        let has_whole_projects = *versions == Limit::All && *languages == Limit::All && deployment.is_none();
+        let has_whole_projects = self.has_whole_projects();
         let is_unlimited = has_whole_projects && *projects == Limit::All && *tools == Limit::All;
         match duty {
             Duty::Upload => role.includes(Role::Author) && deployment.is_none(),

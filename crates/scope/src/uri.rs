@@ -43,6 +43,13 @@ impl FromStr for PageUri {
     }
 }
 
+impl PageUri {
+    /// All but its scheme, as a web address ends.
+    pub fn place(&self) -> String {
+        self.to_string().split_off("docs://".len())
+    }
+}
+
 fn parse_leniently(text: &str) -> Option<PageUri> {
     if text.len() > MAX_URI_BYTES {
         return None;

@@ -1,7 +1,9 @@
 mod audit;
 mod backup;
 mod catalogue;
+mod connect;
 mod deployment;
+mod doctor;
 mod emergency;
 mod eval;
 mod guard;
@@ -28,6 +30,11 @@ pub(crate) enum Command {
         after_help = "Examples:\n  scopewell serve ./docs\n  scopewell serve --listen 0.0.0.0:7878 --public-url https://mcp.example.com"
     )]
     Serve(serve::Serve),
+    /// Print a client's configuration, or its steps for signing in
+    #[command(
+        after_help = "Examples:\n  scopewell connect claude-code > .mcp.json\n  scopewell connect chatgpt --url https://mcp.example.com"
+    )]
+    Connect(connect::Connect),
     /// Publish a documentation folder, repository or site
     #[command(
         after_help = "Examples:\n  scopewell publish ./docs --project handbook --dry-run\n  scopewell publish https://git.example.com/team/handbook.git --ref v2 --project handbook"
@@ -101,6 +108,17 @@ pub(crate) enum Command {
         after_help = "Examples:\n  scopewell verify\n  scopewell verify --init https://mcp.example.com/mcp\n  scopewell verify --plan verify.toml --out evidence"
     )]
     Verify(verify::Verify),
+    /// Check the configuration, database, identity providers and upstreams. Exits with 1 if one fails
+    #[command(after_help = "Example:\n  scopewell doctor --config scopewell.toml")]
+    Doctor,
+    /// Print a shell's completions
+    #[command(
+        after_help = "Example:\n  scopewell completions bash > ~/.local/share/bash-completion/completions/scopewell"
+    )]
+    Completions {
+        /// The shell
+        shell: clap_complete::Shell,
+    },
 }
 
 /// How a command that ran to its end came out.
@@ -112,6 +130,15 @@ pub(crate) enum Verdict {
 impl Command {
     pub(crate) fn run(self, flags: &GlobalFlags, output: Output) -> Result<Verdict, Problem> {
         match (self, &flags.remote) {
+            (Self::Connect(connect), _) => connect.run(flags, output).map(|()| Verdict::Success),
+            (Self::Restore(file), None) => file.restore(flags, output),
+            (Self::Doctor, None) => doctor::run(flags, output),
+            (Self::Completions { shell }, _) => {
+                let mut script = Vec::new();
+                clap_complete::generate(shell, &mut crate::command_line(), "scopewell", &mut script);
+                let script = String::from_utf8_lossy(&script).replace('\t', "    ");
+                output.result(&serde_json::json!({"script": script}), &script).map(|()| Verdict::Success)
+            }
             (Self::Review(review), _) => review.run(output),
             (Self::Pin(pin), _) => pin.run(output),
             (Self::Diff(diff), _) => diff.run(output),
@@ -148,7 +175,7 @@ impl Command {
             Self::Policy(policy) => return policy.run(context),
             Self::Eval(eval) => return eval.run(context),
             Self::Backup(file) => return file.write(&context),
-            Self::Restore(file) => return file.restore(&context),
+
             Self::Audit(audit) if !audit.is_operation() => return audit.keep(&context),
             other => return other.operate(&Administration::Local(context)),
         }

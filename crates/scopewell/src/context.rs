@@ -105,7 +105,7 @@ impl Context {
                 Store::open(&flags.data_folder()?, StoreOptions { database_file: Some(file), ..options })?
             }
         };
-        if needs_database && matches!(flags.database()?, Database::Postgres(_)) && store.is_unused()? {
+        if needs_database && matches!(flags.database()?, Database::Postgres(_)) && store.log_length()? == 0 {
             return Err(Problem::new(
                 "there is no database of Scopewell's with anything in it at that URL",
                 "check --database-url",

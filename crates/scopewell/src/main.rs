@@ -10,7 +10,7 @@ mod time;
 
 use std::process::ExitCode;
 
-use clap::Parser;
+use clap::{CommandFactory, FromArgMatches, Parser};
 
 use crate::commands::{Command, Verdict};
 use crate::context::GlobalFlags;
@@ -29,8 +29,20 @@ struct CommandLine {
     flags: GlobalFlags,
 }
 
+/// A command that only groups others shows their first examples.
+fn command_line() -> clap::Command {
+    CommandLine::command().mut_subcommands(|command| {
+        let examples = command
+            .get_subcommands()
+            .filter_map(|inner| Some(format!("\n{}", inner.get_after_help()?.to_string().lines().nth(1)?)));
+        let examples: String = examples.collect();
+        if examples.is_empty() { command } else { command.after_help(format!("Examples:{examples}")) }
+    })
+}
+
 fn main() -> ExitCode {
-    let CommandLine { command, flags } = CommandLine::parse();
+    let CommandLine { command, flags } =
+        CommandLine::from_arg_matches(&command_line().get_matches()).unwrap_or_else(|error| error.exit());
     // A server on stdio owns standard output, so its errors cannot go there.
     let output = Output { json: flags.json && !command.speaks_on_stdout() };
     match command.run(&flags, output) {
@@ -39,6 +51,24 @@ fn main() -> ExitCode {
         Err(problem) => {
             output.problem(&problem);
             ExitCode::from(2)
+        }
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    #[test]
+    fn every_command_has_an_example_that_parses() {
+        let mut commands = vec![super::command_line()];
+        while let Some(command) = commands.pop() {
+            let help = command.get_after_help().map(ToString::to_string).unwrap_or_default();
+            assert!(help.lines().count() > 1, "{} has no example", command.get_name());
+            for example in help.lines().skip(1) {
+                let words = shlex::split(example.split(" > ").next().unwrap()).unwrap();
+                assert!(words.iter().any(|word| word == command.get_name()), "{example}");
+                super::command_line().try_get_matches_from(words).unwrap_or_else(|error| panic!("{example}: {error}"));
+            }
+            commands.extend(command.get_subcommands().cloned());
         }
     }
 }

@@ -112,13 +112,16 @@ impl Serving {
         }
         let url = format!("{}/mcp", server.base_url());
         let mut announcement = json!({"url": url, "listen": server.address()});
-        let mut text = format!("Serving MCP at {url}");
+        let mut text = format!("Serving MCP at {url}\nThe console is at {}/console", server.base_url());
         text.extend(self.context.config.upstreams.keys().map(|name| format!("\nGuarding {name} at {url}/{name}")));
         if let Some(project) = prepare(&self.context)? {
             let IssuedKey { key, secret } = standing_key(&self.context, &project)?;
             let headers = json!({"Authorization": format!("Bearer {secret}")});
             let client = json!({"mcpServers": {project.as_str(): {"type": "http", "url": url, "headers": headers}}});
-            text += &format!("\nKey {}: {secret}\n\nAdd this to your client's configuration:\n\n{client:#}\n", key.id);
+            text += &format!(
+                "\nKey {}: {secret}\n\nAdd this to your client's configuration, or see `scopewell connect --help`:\n\n{client:#}\n",
+                key.id
+            );
             announcement = json!({
                 "url": url, "listen": server.address(), "project": project, "key": {"id": key.id, "secret": secret}, "client": client,
             });

@@ -13,11 +13,13 @@ pub use operation::{AuditQuery, Empty, ListedKey, NewKey, Operation, Upload, Use
 pub use operator::Operator;
 pub(crate) use rejection::Rejection;
 pub use remote::RemoteServer;
-use scopewell_scope::{Duty, Grant, Role};
-use scopewell_store::{Actor, Event};
-use serde_json::Value;
+use scopewell_scope::{Duty, Tool};
+use scopewell_store::{Actor, Event, Snapshot};
+use serde_json::{Value, json};
+use tokio::task::block_in_place;
 pub use view::Viewer;
 
+use crate::docs::Reading;
 use crate::mcp::Failure;
 use crate::pipeline::{Admitted, Record};
 
@@ -34,6 +36,14 @@ pub(crate) struct Desk {
     way: &'static str,
 }
 
+/// What a caller may do, as far as the console's frame shows it.
+#[derive(Clone, Copy, Default)]
+pub(crate) struct Standing {
+    pub(crate) manages: bool,
+    pub(crate) audits: bool,
+    pub(crate) is_locked_down: bool,
+}
+
 impl Desk {
     pub(crate) fn new(mut admitted: Admitted, way: &'static str) -> Self {
         admitted.is_in_users_role =
@@ -44,43 +54,94 @@ impl Desk {
     /// Its intent is recorded with its credential first. The store records what it then did.
     pub(crate) async fn operate(&mut self, operation: Operation) -> Result<Value, Rejection> {
         let event = self.event(operation.name());
-        let role = match &operation {
-            Operation::Search { arguments, viewer } => return self.search_as(event, viewer, arguments).await,
-            Operation::Explain { uri, viewer } => return self.explain(event, viewer, uri).await,
-            Operation::Publish(_) => self.authorize(event, Record::Always, |grant| operation.is_open_to(grant)).await?,
-            _ => self.authorize_in_lockdown(event, Record::Always, |grant| operation.is_open_to(grant)).await?,
+        let _turns = if operation.is_heavy() { Some(self.admitted.take_heavy_turns().await?) } else { None };
+        let operation = match operation {
+            Operation::Search { arguments, viewer } => return self.search_as(event, &viewer, &arguments).await,
+            Operation::Explain { uri, viewer } => return self.explain(event, &viewer, &uri).await,
+            Operation::Publish(upload) => return self.publish(event, *upload).await,
+            other => other,
         };
-        let node = Arc::clone(&self.admitted.node);
-        let actor = Actor {
-            tenant: self.admitted.event.tenant.clone(),
-            user: self.admitted.event.user.clone().unwrap_or_default(),
-            client: self.way,
-        };
+        self.admitted
+            .decide_in_lockdown(event, Record::Always, |grant, _, _| allowed(operation.is_open_to(grant)))
+            .await?;
+        let (node, actor) = (&self.admitted.node, self.actor());
         match operation {
             Operation::Upstreams(_) => Ok(node.upstreams.survey(&self.admitted).await),
             Operation::Approve { upstream, target, digest } => {
                 node.upstreams.approve(&self.admitted, &actor, &upstream, &target, &digest).await
             }
             stored => {
-                let turn = if stored.is_heavy() { Some(self.admitted.take_heavy_turn().await?) } else { None };
-                let run = move || {
-                    let _turn = turn;
-                    Operator {
-                        store: &node.store,
-                        actor: &actor,
-                        venue: node.directory.venue.clone(),
-                        remote_role: Some(role),
-                    }
-                    .run(stored)
+                let operator = Operator {
+                    store: &node.store,
+                    actor: &actor,
+                    venue: node.directory.venue.clone(),
+                    is_remote: true,
                 };
-                Ok(tokio::task::spawn_blocking(run).await.map_err(Failure::internal)??)
+                Ok(block_in_place(|| operator.run(stored))?)
             }
         }
     }
 
+    async fn publish(&mut self, event: Event, upload: Upload) -> Result<Value, Rejection> {
+        let (project, editions) = (upload.project.clone(), upload.editions());
+        let duty = Duty::Publish(&project, &editions);
+        let is_whole = self
+            .admitted
+            .decide(event, Record::Always, |grant, _, _| allowed(grant.may(duty)).map(|()| grant.has_whole_projects()))
+            .await?;
+        let sender = |snapshot: &Snapshot| {
+            self.admitted.grant_by(snapshot).filter(|grant| grant.may(duty)).map(|grant| grant.role())
+        };
+        Ok(json!(block_in_place(|| upload.publish(&self.admitted.node.store, &self.actor(), Some(&sender), is_whole))?))
+    }
+
+    fn actor(&self) -> Actor {
+        let Event { tenant, user, .. } = &self.admitted.event;
+        Actor { tenant: tenant.clone(), user: user.clone().unwrap_or_default(), client: self.way }
+    }
+
+    /// Reads pages with the caller's own grant.
+    pub(crate) async fn read<T>(
+        &mut self,
+        tool: Tool,
+        target: String,
+        mut act: impl FnMut(&mut Reading<'_>) -> Result<T, Failure>,
+    ) -> Result<T, Failure> {
+        let (node, event) =
+            (Arc::clone(&self.admitted.node), Event { target: Some(target), ..self.event(tool.as_str()) });
+        let _at_work = node.load.begin_work(&event.tenant).await?;
+        self.admitted
+            .decide(event, Record::Always, |grant, snapshot, event| act(&mut node.reading(grant, snapshot, event)))
+            .await
+    }
+
+    pub(crate) async fn standing(&mut self) -> Result<Standing, Failure> {
+        self.standing_for(self.admitted.event.clone(), Record::IfRefused).await
+    }
+
+    /// Records a step that does nothing else, such as signing in.
+    pub(crate) async fn note(&mut self, step: &str) -> Result<(), Failure> {
+        self.standing_for(self.event(step), Record::Always).await.map(drop)
+    }
+
+    async fn standing_for(&mut self, event: Event, record: Record) -> Result<Standing, Failure> {
+        self.admitted
+            .decide_in_lockdown(event, record, |grant, snapshot, _| {
+                let standing = Standing {
+                    manages: grant.may(Duty::Manage),
+                    audits: grant.may(Duty::Audit),
+                    is_locked_down: snapshot.is_locked_down,
+                };
+                if standing.is_locked_down && !standing.audits { Err(Failure::LockedDown) } else { Ok(standing) }
+            })
+            .await
+    }
+
     /// Asked before a large body is read.
     pub(crate) async fn may_upload(&mut self) -> Result<(), Failure> {
-        self.authorize(self.event("publish"), Record::IfRefused, |grant| grant.may(Duty::Upload)).await.map(drop)
+        self.admitted
+            .decide(self.event("publish"), Record::IfRefused, |grant, _, _| allowed(grant.may(Duty::Upload)))
+            .await
     }
 
     /// Records a request that names no operation, unless its caller has lost access, which then is the failure.
@@ -93,32 +154,8 @@ impl Desk {
     fn event(&self, operation: &str) -> Event {
         Event { tool: Some(operation.to_owned()), time: jiff::Timestamp::now(), ..self.admitted.event.clone() }
     }
+}
 
-    async fn authorize(
-        &mut self,
-        event: Event,
-        record: Record,
-        is_open: impl Fn(&Grant) -> bool,
-    ) -> Result<Role, Failure> {
-        self.admitted
-            .decide(
-                event,
-                record,
-                |grant, _, _| if is_open(grant) { Ok(grant.role()) } else { Err(Failure::Forbidden) },
-            )
-            .await
-    }
-
-    /// A lockdown that an admin began from afar must not keep that admin from mending things and ending it.
-    async fn authorize_in_lockdown(
-        &mut self,
-        event: Event,
-        record: Record,
-        is_open: impl Fn(&Grant) -> bool,
-    ) -> Result<Role, Failure> {
-        self.admitted.passes_own_lockdown = true;
-        let role = self.authorize(event, record, is_open).await;
-        self.admitted.passes_own_lockdown = false;
-        role
-    }
+fn allowed(is_open: bool) -> Result<(), Failure> {
+    is_open.then_some(()).ok_or(Failure::Forbidden)
 }

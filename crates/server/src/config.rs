@@ -9,7 +9,7 @@ use std::path::{Path, PathBuf};
 use std::str::FromStr;
 
 use ipnet::IpNet;
-pub(crate) use issuer::{IssuerConfig, ProjectChoice, is_confidential};
+pub(crate) use issuer::{ConsoleClient, IssuerConfig, ProjectChoice, is_confidential};
 use scopewell_egress::Destination;
 use scopewell_scope::Project;
 use scopewell_store::{Durability, ExportFormat, Redaction, Venue};
@@ -147,6 +147,7 @@ impl Config {
     pub fn check_secrets(&self) -> Result<(), Problem> {
         let sources = self.issuers.iter().filter_map(|issuer| Some(&issuer.introspection.as_ref()?.secret));
         sources
+            .chain(self.issuers.iter().filter_map(|issuer| Some(&issuer.console.as_ref()?.secret)))
             .chain(&self.server.metrics_token)
             .try_for_each(|source| source.read().map(drop))
             .map_err(|cause| Problem::new(cause, "provide the secret that the configuration names"))

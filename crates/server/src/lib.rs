@@ -2,7 +2,9 @@
 
 mod admin;
 mod config;
+mod console;
 mod docs;
+mod doctor;
 mod evaluation;
 mod guard;
 mod health;
@@ -24,6 +26,7 @@ pub use admin::{
 pub use config::{
     Config, CredentialConfig, RateLimit, SecretSource, TlsConfig, UpstreamConfig, Variable, parse_web_url, read_toml,
 };
+pub use doctor::{Condition, Diagnosis, examine_settings, examine_store};
 pub use evaluation::{Evaluation, Examiner, Miss, Score};
 pub use guard::{Explanation, Upstreams};
 pub use log::{LogFormat, report};

@@ -1,6 +1,7 @@
 //! The OAuth resource server: tokens from the configured issuers become known subjects.
 
 mod claims;
+mod code_flow;
 mod dpop;
 mod provider;
 
@@ -8,6 +9,7 @@ use std::sync::Arc;
 use std::time::{Duration, Instant};
 
 pub(crate) use claims::Token;
+pub(crate) use code_flow::CodeFlow;
 use jiff::Timestamp;
 use moka::sync::Cache;
 use provider::Provider;
@@ -15,8 +17,8 @@ use scopewell_scope::Tenant;
 use scopewell_store::{SecretDigest, Store};
 use serde_json::{Value, json};
 
-use crate::Config;
 use crate::mcp::Failure;
+use crate::{Config, Diagnosis};
 
 const MAX_TOKEN_BYTES: usize = 16 << 10;
 const CACHED_TOKENS: u64 = 20_000;
@@ -122,6 +124,13 @@ impl Issuers {
             (Some(_), None) => return Err(Failure::BadCredential("bound, but sent with no proof")),
         }
         if token.has_scope() { Ok(()) } else { Err(Failure::InsufficientScope) }
+    }
+
+    pub(crate) async fn examine(&self) -> Vec<Diagnosis> {
+        futures_util::future::join_all(self.providers.iter().map(|provider| async {
+            Diagnosis::of(format!("issuer {}", provider.config.name), provider.examine().await)
+        }))
+        .await
     }
 
     /// RFC 9728, for the endpoint at `path`.

@@ -17,7 +17,8 @@ pub(crate) use effect::Effect;
 pub use identity::{Caller, LocalReader};
 use identity::{Directory, Subject};
 use limit::Limiter;
-use load::{Load, Room};
+use load::Load;
+pub(crate) use load::Room;
 use scopewell_scope::{Grant, Project, Tenant};
 use scopewell_search::ShardCache;
 use scopewell_store::{Event, Ledger, Session, Snapshot, Store};
@@ -53,7 +54,9 @@ pub struct Node {
     pub(crate) health: Arc<Health>,
     pub(crate) metrics: Metrics,
 
-    limiter: Limiter,
+    /// The public URL, without a final slash.
+    pub(crate) base: Option<String>,
+    pub(crate) limiter: Limiter,
     shards: ShardCache,
     streams: Streams,
     ledger: Ledger,
@@ -69,6 +72,8 @@ pub struct Incoming<'a> {
     pub(crate) session: Option<&'a str>,
     /// The guarded server that it is for.
     pub(crate) upstream: Option<Project>,
+    /// It came to the endpoint whose tools are `search` and `fetch`.
+    pub(crate) is_research: bool,
     pub(crate) mirrors: Option<Mirrors>,
     pub(crate) body: Result<Body<'a>, Failure>,
 }
@@ -93,6 +98,7 @@ impl<'a> Incoming<'a> {
             connection: None,
             session: None,
             upstream: None,
+            is_research: false,
             mirrors: None,
             body: Ok(Body::Message(body)),
         }
@@ -112,6 +118,7 @@ impl Node {
             load: Load::new(config.server.max_requests.get().into()),
             health: Arc::clone(&health),
             metrics: Metrics::new(),
+            base: config.venue().audience,
 
             issuers: Issuers::new(config),
             directory: Directory::new(Arc::clone(&store), config.venue()),
@@ -174,7 +181,7 @@ impl Node {
             Some(name) => {
                 Box::pin(Request::handle(admitted, &name, message, session.transpose(), incoming.mirrors)).await
             }
-            None => self.serve_pages(admitted, &message, session.transpose()).await,
+            None => self.serve_pages(admitted, &message, session.transpose(), incoming.is_research).await,
         }
     }
 
@@ -204,6 +211,7 @@ impl Node {
         mut admitted: Admitted,
         message: &Message,
         session: Result<Option<Session>, Failure>,
+        is_research: bool,
     ) -> Outgoing {
         let _at_work = match self.load.begin_work(admitted.subject.tenant()).await {
             Ok(room) => room,
@@ -215,7 +223,12 @@ impl Node {
         let decided = admitted.decide(event, Record::Always, |grant, snapshot, event| {
             let session = session.as_ref().map_err(Clone::clone)?.as_ref();
             slot.as_ref().map_err(Clone::clone)?;
-            let mut reading = Reading { session, ..self.reading(grant, snapshot, event) };
+            let mut reading = Reading {
+                session,
+                is_research,
+                is_anonymous: subject.is_anonymous(),
+                ..self.reading(grant, snapshot, event)
+            };
             let result = mcp::answer(message, &mut reading, &|| subject.owner())?;
             Ok((result, reading.effect.map(|effect| (effect, grant.clone()))))
         });
@@ -256,6 +269,9 @@ impl Node {
             event,
             session: None,
             effect: None,
+            base: self.base.as_deref(),
+            is_anonymous: false,
+            is_research: false,
         }
     }
 

@@ -5,11 +5,12 @@ mod report;
 use std::borrow::Cow;
 use std::path::{Path, PathBuf};
 
+pub(crate) use report::gaps_in;
 pub use report::{DryRun, PublishReport, describe_parity};
 use scopewell_egress::{Destination, Dialler, without_secrets};
 use scopewell_ingest::{IngestError, Options, Parcel, Progress, Remote, Site, read_site};
-use scopewell_scope::{Project, Role};
-use scopewell_store::{Actor, Event, Outcome, Publication, Source, Store, StoreError};
+use scopewell_scope::Project;
+use scopewell_store::{Actor, Event, Outcome, Publication, Sender, Source, Store, StoreError};
 
 use crate::problem::runtime;
 use crate::{Problem, Upload};
@@ -150,15 +151,25 @@ impl Publisher {
 }
 
 impl Upload {
-    pub(crate) fn publish(self, store: &Store, actor: &Actor, role: Role) -> Result<PublishReport, StoreError> {
+    /// A sender who has only some of the project's versions or languages neither sets its defaults nor hears of the others.
+    pub(crate) fn publish(
+        self,
+        store: &Store,
+        actor: &Actor,
+        sender: Option<Sender<'_>>,
+        has_whole_project: bool,
+    ) -> Result<PublishReport, StoreError> {
         let Self { project, visibility, draft, source, whole, content } = self;
-        let site = content.unpack(visibility).map_err(|cause| StoreError::Refused {
+        let mut site = content.unpack(visibility).map_err(|cause| StoreError::Refused {
             cause: format!("the upload is wrong: {cause}"),
             help: "publish with `scopewell publish --server`",
         })?;
+        if !has_whole_project {
+            (site.default_version, site.main_language) = (None, None);
+        }
         let (source, progress) = (Source::named(source.as_bytes()), &Progress::default());
-        let live = store.publish_as(
-            role,
+        let mut live = store.publish_as(
+            sender,
             actor,
             &Publication {
                 project: &project,
@@ -170,6 +181,10 @@ impl Upload {
                 progress,
             },
         )?;
+        if !has_whole_project {
+            live.retain(|version| site.editions.iter().any(|edition| edition.version == version.name));
+            live.iter_mut().for_each(|version| (version.left_wider, version.left_behind) = (Vec::new(), Vec::new()));
+        }
         Ok(PublishReport { draft, ..PublishReport::of(&project, site, live, whole) })
     }
 }

@@ -12,6 +12,9 @@ mod socket;
 mod stdio;
 mod tls;
 
+pub(crate) use body::read_body;
 pub use direct::call_tool;
 pub use http::HttpServer;
+pub(crate) use routes::{Shared, values};
 pub use stdio::serve_stdio;
+pub(crate) use tls::Tls;

@@ -22,6 +22,30 @@ pub struct Backup {
     pub log: ChainReport,
 }
 
+/// A backup that has been checked, before any database is touched.
+pub struct OpenBackup {
+    pub summary: Backup,
+    store: Store,
+    _folder: tempfile::TempDir,
+}
+
+impl OpenBackup {
+    pub fn read(file: &Path, seal: Option<&str>) -> Result<Self, StoreError> {
+        // An older format is migrated, and the backup itself must stay as it is.
+        let folder = tempfile::tempdir().map_err(StoreError::file(std::env::temp_dir()))?;
+        let copy = folder.path().join("backup");
+        let mut scratch = open_private(&copy)?;
+        File::open(file).and_then(|mut file| std::io::copy(&mut file, &mut scratch)).map_err(StoreError::file(file))?;
+        drop(scratch);
+        let is_sealed = is_sealed(&copy).map_err(|cause| StoreError::Refused {
+            cause: format!("{} is not a whole backup: {cause}", file.display()),
+            help: "name a file that `scopewell backup` wrote",
+        })?;
+        let source = open_backup(&copy, seal.filter(|_| is_sealed))?;
+        Ok(Self { summary: source.describe(is_sealed)?, store: source, _folder: folder })
+    }
+}
+
 impl Store {
     /// Writes one consistent state to a new file, while others go on writing. The file appears whole or not at all.
     pub fn back_up(&self, actor: &Actor, file: &Path, seal: Option<&str>) -> Result<Backup, StoreError> {
@@ -51,19 +75,8 @@ impl Store {
     }
 
     /// Fills an empty store, in one transaction that also stops every tenant: what was revoked since works again.
-    pub fn restore(&self, actor: &Actor, file: &Path, seal: Option<&str>) -> Result<Backup, StoreError> {
-        // An older format is migrated, and the backup itself must stay as it is.
-        let folder = tempfile::tempdir().map_err(StoreError::file(std::env::temp_dir()))?;
-        let copy = folder.path().join("backup");
-        let mut scratch = open_private(&copy)?;
-        File::open(file).and_then(|mut file| std::io::copy(&mut file, &mut scratch)).map_err(StoreError::file(file))?;
-        drop(scratch);
-        let is_sealed = is_sealed(&copy).map_err(|cause| StoreError::Refused {
-            cause: format!("{} is not a whole backup: {cause}", file.display()),
-            help: "name a file that `scopewell backup` wrote",
-        })?;
-        let source = open_backup(&copy, seal.filter(|_| is_sealed))?;
-        let backup = source.describe(is_sealed)?;
+    pub fn restore(&self, actor: &Actor, opened: &OpenBackup) -> Result<(), StoreError> {
+        let OpenBackup { store: source, summary: backup, .. } = opened;
         let event = Event { detail: Some(format!("as of {:.0}", backup.taken)), ..actor.event("restore", None) };
         let _turn = self.take_turn("open")?;
         self.change_access(actor, event, |recording, _| {
@@ -87,9 +100,7 @@ if sql.first(is_used, params![], |_| Ok(()))?.is_some() {
                 "INSERT INTO epochs VALUES (?1, ?2, 1, 0) ON CONFLICT (tenant) DO UPDATE SET epoch = epochs.epoch + ?2, locked_down = 1",
                 params![EVERY_TENANT, Timestamp::now().as_second()],
             )?;
-            self.vault.add(sql, &source.secrets.lines())
-        })?;
-        Ok(backup)
+            self.vault.add(sql, &source.secrets.lines()) })
     }
 
     fn describe(&self, sealed: bool) -> Result<Backup, StoreError> {

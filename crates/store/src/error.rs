@@ -16,6 +16,8 @@ pub enum StoreError {
     Silent,
     #[error("the database or backup cannot be opened: {0}")]
     Seal(&'static str),
+    #[error("the access that this began with has ended")]
+    Withdrawn,
     #[error("only an admin can raise the visibility, which is {0}")]
     WouldRaise(Visibility),
     #[error("the database has format {found}, and this Scopewell reads formats up to {known}")]
@@ -58,9 +60,8 @@ impl StoreError {
             Self::Postgres(_) | Self::Silent => {
                 "check that the database runs and has room, and its URL; a private certificate authority needs ?sslrootcert=FILE"
             }
-            Self::Seal(_) => {
-                "give `seal` in [audit] the value that it was made with; docs/operating.md says how to change one"
-            }
+            Self::Seal(_) => "give `seal` in [audit] the value that it was made with, or none if it had none",
+            Self::Withdrawn => "nothing was changed; try again with a working key",
             Self::WouldRaise(_) => "lower --visibility, or have an admin publish it that way once",
             Self::NewerFormat { .. } => "use the newer Scopewell that wrote it",
             Self::Damaged(_) => "publish damaged pages again, or restore a backup",
@@ -90,7 +91,9 @@ impl StoreError {
             | Self::NoSuchUser(_)
             | Self::NoSuchProject(_) => Some(Outcome::NotFound),
             Self::UserExists(_) | Self::Refused { .. } => Some(Outcome::Invalid),
-            Self::ExceedsUser { .. } | Self::WouldWiden(_) | Self::WouldRaise(_) => Some(Outcome::Denied),
+            Self::ExceedsUser { .. } | Self::WouldWiden(_) | Self::WouldRaise(_) | Self::Withdrawn => {
+                Some(Outcome::Denied)
+            }
             _ => None,
         }
     }

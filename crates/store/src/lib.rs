@@ -17,6 +17,7 @@ mod scratch;
 mod secret;
 mod sessions;
 mod shards;
+mod sign_ins;
 mod snapshot;
 mod store;
 mod tenants;
@@ -29,17 +30,18 @@ pub use audit::{
     Activity, Actor, ChainReport, Checkpoint, Event, EventFilter, ExportFormat, Fault, Field, Outcome, Redaction,
     Unsent,
 };
-pub use backup::Backup;
+pub use backup::{Backup, OpenBackup};
 pub use database::Durability;
 pub use error::StoreError;
 pub use keys::{IssuedKey, KEY_PREFIX, Key, KeyId, KeyRequest, SecretDigest, Venue};
 pub use ledger::{Committed, Ledger};
 pub use projects::{EditionRecord, ProjectRecord};
-pub use publish::{Publication, PublishedVersion, Source};
+pub use publish::{Publication, PublishedVersion, Sender, Source};
 pub use releases::{DeploymentRecord, Release};
 pub use scratch::ScratchSchema;
 pub use secret::random_id;
 pub use sessions::{Fingerprint, Session};
+pub use sign_ins::SIGN_IN_LIFETIME;
 pub use snapshot::{Epoch, Snapshot};
 pub use store::{Store, StoreOptions};
 pub use tenants::TenantRecord;

@@ -10,7 +10,7 @@ use scopewell_scope::{Language, Project, Role, Version, Visibility};
 use crate::database::{params, to_json};
 use crate::deployments::{self, Editions, StoredEdition};
 use crate::secret::digest;
-use crate::{Actor, Event, Store, StoreError, shards};
+use crate::{Actor, Event, Snapshot, Store, StoreError, shards, snapshot};
 
 const WARNINGS_KEPT: usize = 500;
 
@@ -29,6 +29,9 @@ pub struct Publication<'a> {
     pub is_draft: bool,
     pub progress: &'a Progress,
 }
+
+/// The role in which someone may publish by a snapshot, if they may. Only an admin raises the visibility.
+pub type Sender<'a> = &'a (dyn Fn(&Snapshot) -> Option<Role> + Sync);
 
 /// A live version of the project after a publish.
 #[derive(Clone, Debug)]
@@ -52,13 +55,13 @@ impl Source {
 impl Store {
     /// Replaces the versions and languages that the site holds, all at once, and leaves the others.
     pub fn publish(&self, actor: &Actor, publication: &Publication<'_>) -> Result<Vec<PublishedVersion>, StoreError> {
-        self.publish_as(Role::Admin, actor, publication)
+        self.publish_as(None, actor, publication)
     }
 
-    /// The same, where only an admin may raise the visibility.
+    /// The same for a sender, who is asked for again in the transaction, since a publish may have waited long.
     pub fn publish_as(
         &self,
-        role: Role,
+        sender: Option<Sender<'_>>,
         actor: &Actor,
         publication: &Publication<'_>,
     ) -> Result<Vec<PublishedVersion>, StoreError> {
@@ -84,8 +87,11 @@ impl Store {
         let warnings = to_json(&Vec::from_iter(site.warnings.iter().take(WARNINGS_KEPT)))?;
         let event = Event { project: Some(project.to_string()), ..actor.event("publish", Some(project.as_str())) };
         let versions = self.change_access(actor, event, |recording, event| {
-            recording.sql.run(
-                "INSERT INTO projects VALUES (?1, ?2, ?3, ?4, ?5) ON CONFLICT (tenant, name) DO UPDATE SET warnings = ?5,
+let role = match sender {
+    Some(sender) => sender(&snapshot::snapshot(recording.sql, tenant)?).ok_or(StoreError::Withdrawn)?,
+    None => Role::Admin,
+};
+recording.sql.run("INSERT INTO projects VALUES (?1, ?2, ?3, ?4, ?5) ON CONFLICT (tenant, name) DO UPDATE SET warnings = ?5,
                  default_version = COALESCE(?3, projects.default_version), main_language = COALESCE(?4, projects.main_language)",
                 params![
                     tenant.as_str(),
@@ -118,7 +124,8 @@ let before = live.remove(&name);
                 let behind = editions.iter().filter(|(language, edition)| edition.source == source.0 && !fresh.contains_key(language));
 let left_behind = behind.map(|(language, _)| language.clone()).collect();
 editions.extend(fresh);
-                editions.retain(|_, edition| !(edition.placements.is_empty() && edition.withheld.is_empty()));
+                // An empty edition keeps its visibility, or an author could shed that by emptying it.
+editions.retain(|_, edition| role != Role::Admin || !(edition.placements.is_empty() && edition.withheld.is_empty()));
                 let wider = editions.iter().filter(|(_, edition)| edition.visibility > visibility);
                 let left_wider = wider.map(|(language, edition)| (language.clone(), edition.visibility)).collect();
                 let (id, changed) = match before {

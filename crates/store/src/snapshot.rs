@@ -33,24 +33,7 @@ pub struct Snapshot {
 
 impl Store {
     pub fn snapshot(&self, tenant: &Tenant) -> Result<Snapshot, StoreError> {
-        self.read(tenant, |sql| {
-            let lockdowns = lockdowns(sql, tenant)?;
-            let users: HashMap<_, _> =
-                users::all(sql, tenant)?.into_iter().map(|user| (user.name.clone(), user)).collect();
-            let keys = keys::all(sql, tenant)?.into_iter().filter_map(|key| {
-                let grant = Grant::for_key(tenant.clone(), &key.limits, &users.get(&key.user)?.access);
-                Some((key.id.clone(), (key, grant)))
-            });
-            Ok(Snapshot {
-                epoch: epoch(sql, tenant)?,
-                is_locked_down: !lockdowns.is_empty(),
-                is_own_lockdown: lockdowns == [OWN_LOCKDOWN],
-                library: deployments::library(sql, tenant)?,
-                keys: keys.collect(),
-                revoked_tokens: tokens::revoked(sql, tenant)?,
-                users,
-            })
-        })
+        self.read(tenant, |sql| snapshot(sql, tenant))
     }
 
     pub fn epoch(&self, tenant: &Tenant) -> Result<Epoch, StoreError> {
@@ -100,6 +83,24 @@ impl Store {
             },
         )
     }
+}
+
+pub(crate) fn snapshot(sql: &Connection, tenant: &Tenant) -> Result<Snapshot, StoreError> {
+    let lockdowns = lockdowns(sql, tenant)?;
+    let users: HashMap<_, _> = users::all(sql, tenant)?.into_iter().map(|user| (user.name.clone(), user)).collect();
+    let keys = keys::all(sql, tenant)?.into_iter().filter_map(|key| {
+        let grant = Grant::for_key(tenant.clone(), &key.limits, &users.get(&key.user)?.access);
+        Some((key.id.clone(), (key, grant)))
+    });
+    Ok(Snapshot {
+        epoch: epoch(sql, tenant)?,
+        is_locked_down: !lockdowns.is_empty(),
+        is_own_lockdown: lockdowns == [OWN_LOCKDOWN],
+        library: deployments::library(sql, tenant)?,
+        keys: keys.collect(),
+        revoked_tokens: tokens::revoked(sql, tenant)?,
+        users,
+    })
 }
 
 fn lockdowns(sql: &Connection, tenant: &Tenant) -> Result<Vec<i64>, StoreError> {

@@ -3,7 +3,7 @@
 use scopewell_scope::Tenant;
 use serde::Serialize;
 
-use crate::database::{Connection, Reach, Rows, TABLES, params};
+use crate::database::{Reach, Rows, TABLES, params};
 use crate::{Actor, Store, StoreError};
 
 #[derive(Debug, Serialize)]
@@ -14,11 +14,6 @@ pub struct TenantRecord {
 }
 
 impl Store {
-    /// Whether nothing was ever recorded in it.
-    pub fn is_unused(&self) -> Result<bool, StoreError> {
-        Ok(self.read(Reach::Everyone, Connection::last_record)? == 0)
-    }
-
     pub fn list_tenants(&self, actor: &Actor) -> Result<Vec<TenantRecord>, StoreError> {
         self.record(actor.event("tenant/list", None))?;
         let statement = "SELECT tenant, (SELECT COUNT(*) FROM projects p WHERE p.tenant = t.tenant) AS projects,

@@ -1,12 +1,12 @@
 use std::path::PathBuf;
 
 use scopewell_server::Problem;
-use scopewell_store::Backup;
+use scopewell_store::{Backup, OpenBackup};
 use serde_json::json;
 
 use super::Verdict;
-use crate::context::Context;
-use crate::output::{minute, warn};
+use crate::context::{Context, GlobalFlags};
+use crate::output::{Output, minute, warn};
 
 #[derive(clap::Args)]
 pub(crate) struct BackupFile {
@@ -25,8 +25,10 @@ impl BackupFile {
         output.result(&backup, text).map(|()| verdict(&backup))
     }
 
-    pub(crate) fn restore(self, Context { store, actor, config, output }: &Context) -> Result<Verdict, Problem> {
-        let backup = store.restore(actor, &self.file, config.seal()?.as_deref())?;
+    pub(crate) fn restore(self, flags: &GlobalFlags, output: Output) -> Result<Verdict, Problem> {
+        let opened = OpenBackup::read(&self.file, flags.read_config()?.seal()?.as_deref())?;
+        let (Context { store, actor, .. }, backup) = (Context::open(flags, output, false)?, &opened.summary);
+        store.restore(&actor, &opened)?;
         let taken = minute(backup.taken);
         warn(format_args!(
             "revocations made after {taken} are lost: those keys, tokens, users and pages would work again, so every tenant is in lockdown"
@@ -35,9 +37,9 @@ impl BackupFile {
         result.as_object_mut().map(|fields| fields.insert("lockdown".to_owned(), true.into()));
         let text = format!(
             "Restored {} as of {taken}.\nRepeat the revocations made since, then run `scopewell lockdown off --all`.",
-            contents(&backup)
+            contents(backup)
         );
-        output.result(&result, text).map(|()| verdict(&backup))
+        output.result(&result, text).map(|()| verdict(backup))
     }
 }
 

@@ -219,3 +219,43 @@ fn an_upload_that_was_not_made_by_scopewell_is_bounded_checked_and_cleaned() {
         [400, 400, 404]
     );
 }
+
+#[test]
+fn an_author_sheds_no_visibility_by_emptying_a_version_and_a_limited_one_touches_no_other() {
+    let (installation, server) = handbook();
+    installation.run("publish handbook --project handbook --version v1");
+    let upload = |flags, visibility: &str, version: &str, pages: Value| {
+        let site =
+            json!({"default_version": version, "editions": [{"version": version, "language": "en", "pages": pages}]});
+        server
+            .client(&installation.key(flags))
+            .ask("publish", &json!({"project": "handbook", "visibility": visibility, "content": {"site": site}}))
+    };
+    let pages = json!([["public", {"path": "install", "title": "Install", "headings": [], "text": "An installer."}]]);
+    let limited = upload("--user beta --role author --version v0", "members", "v0", pages.clone());
+    assert!(limited.status == 200 && !limited.text.contains("v2"), "{limited:?}");
+    assert_eq!(server.client(&installation.key("--user reader")).search("installer"), [INSTALL]);
+
+    installation.run("publish handbook/v1/en --project handbook --version v3 --language en");
+    assert_eq!(upload("--user ci --role author", "mixed", "v2", pages.clone()).status, 200);
+    assert_eq!(upload("--user ci --role author", "members", "v3", json!([])).status, 200);
+    assert_eq!(upload("--user ci --role author", "mixed", "v3", pages).status, 403);
+}
+
+#[test]
+fn a_publish_that_waited_for_its_turn_is_refused_if_its_key_was_revoked_meanwhile() {
+    let (installation, server) = handbook_on_sqlite();
+    let author = installation.key("--user ci --role author");
+    installation.write("handbook/v2/en/late.md", "# Late\n");
+    let turn = std::fs::File::open(installation.path("data/scopewell.db.publish-default.lock")).unwrap();
+    turn.lock().unwrap();
+    std::thread::scope(|threads| {
+        let waiting =
+            threads.spawn(|| installation.remotely(&server.origin, &author, 2, "publish handbook --project handbook"));
+        wait_until(|| !installation.events("--user ci --outcome allowed").is_empty());
+        installation.run(&format!("key revoke {}", author.id));
+        drop(turn);
+        assert_has(waiting.join().unwrap(), &["has ended"]);
+    });
+    assert!(!server.client(&installation.key("--user reader")).opens("docs://handbook/v2/en/late"));
+}

@@ -56,6 +56,7 @@ fn what_is_not_a_whole_backup_restores_nothing() {
     ] {
         assert_has(installation.fail(&restore(file)), &[cause]);
     }
+    assert!(!installation.path("new").exists());
     assert_eq!(installation.run(&restore("whole --config sealed.toml"))["pages"], 7);
 }
 

@@ -16,7 +16,7 @@ use std::time::{Duration, Instant};
 pub(crate) use client::{Client, LEGACY, MODERN, REVISIONS, Reply, dial, try_dial};
 pub(crate) use fixture::{Fixture, fixture_file, in_parallel};
 pub(crate) use installation::{Installation, Key, Process, Server};
-pub(crate) use issuer::{Issuer, Signer, seconds_from_now};
+pub(crate) use issuer::{Issuer, Signer, identity_provider, seconds_from_now};
 pub(crate) use load::Load;
 use serde_json::Value;
 pub(crate) use services::{Cable, Postgres, Service, balancer, certify, own_host, psql, succeed};

@@ -1,8 +1,5 @@
 //! Tokens from identity providers.
 
-use std::io::{BufRead, BufReader};
-use std::process::Stdio;
-
 use base64::prelude::{BASE64_STANDARD, BASE64_URL_SAFE_NO_PAD, Engine};
 use serde_json::{Value, json};
 
@@ -19,19 +16,7 @@ fn serving(config: &str) -> (Installation, Server) {
 
 /// A real `oidc-provider`, its URL, and a server that trusts it.
 fn real_provider() -> (Process, String, Installation, Server) {
-    let mut node = std::process::Command::new("node");
-    let mut process = Process(
-        node.arg(repository().join("tests/clients/identity_provider.ts"))
-            .stdout(Stdio::piped())
-            .stderr(Stdio::null())
-            .spawn()
-            .unwrap(),
-    );
-    let url = BufReader::new(process.0.stdout.as_mut().unwrap())
-        .lines()
-        .map(Result::unwrap)
-        .find(|line| line.starts_with("http"))
-        .unwrap();
+    let (process, url) = identity_provider(&[]);
     let installation = Installation::with(&HANDBOOK);
     installation.write("secret", "s3cret\r\n");
     let mapping = "tenant = 'default'\nuser_claim = 'account'\nprojects = ['*']\ngroups.Payroll.groups = ['staff']";

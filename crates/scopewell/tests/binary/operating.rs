@@ -135,6 +135,21 @@ fn a_client_that_dawdles_over_its_headers_its_body_or_its_reply_is_dropped() {
 }
 
 #[test]
+fn stalled_uploads_keep_out_neither_a_revocation_nor_another_tenant() {
+    let (installation, server) = configured("max_requests = 4");
+    let _stalled = ["default", "default", "default", "south", "west"].map(|tenant| {
+        let (key, mut stream) = (installation.key(&format!("--user ci --role author --tenant {tenant}")), dial(server.address()));
+        let head = format!("POST /api/v1/publish HTTP/1.1\r\nhost: localhost\r\nauthorization: Bearer {}\r\ncontent-length: 9\r\n\r\n{{", key.secret);
+        stream.write_all(head.as_bytes()).map(|()| stream).unwrap()
+    });
+    let [own, other] =
+        ["default", "east"].map(|tenant| installation.key(&format!("--user admin --role admin --tenant {tenant}")));
+    installation.remotely(&server.origin, &other, 0, "publish handbook --project handbook");
+    installation.remotely(&server.origin, &own, 0, "user disable ci");
+    assert!(!metrics(&server).contains("status=\"408\""), "they were served while the uploads were still stalled");
+}
+
+#[test]
 fn with_a_full_disk_nothing_is_served_or_published_and_service_resumes_when_there_is_room() {
     let installation = Installation::on(None, &HANDBOOK);
     installation.write("data/mount-point", "");

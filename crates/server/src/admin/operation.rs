@@ -148,7 +148,8 @@ impl Operation {
         let arguments = if arguments.trim_ascii().is_empty() { b"{}" } else { arguments };
         // Whole first, so that it cannot close the object that it is put in.
         serde_json::from_slice::<serde::de::IgnoredAny>(arguments).map_err(|error| error.to_string())?;
-        if name != "publish" && arguments.windows(6).any(|escape| escape == br"\u0000") {
+        // PostgreSQL cannot take it in a text. A page's is removed.
+        if name != "publish" && String::from_utf8_lossy(arguments).replace(r"\\", "").contains(r"\u0000") {
             return Err("a text has a NUL character".to_owned());
         }
         let head = format!("{{{}:", Value::from(name));
@@ -161,10 +162,7 @@ impl Operation {
 
     pub(super) fn is_open_to(&self, grant: &Grant) -> bool {
         match self {
-            Self::Publish(upload) => {
-                let editions = upload.content.site.editions.iter().map(|edition| (&edition.version, &edition.language));
-                grant.may(Duty::Publish(&upload.project, &editions.collect::<Vec<_>>()))
-            }
+            Self::Publish(upload) => grant.may(Duty::Publish(&upload.project, &upload.editions())),
             Self::Parity { project }
             | Self::Deployments { project: Some(project), .. }
             | Self::Promote { project: Some(project), .. }
@@ -178,6 +176,12 @@ impl Operation {
 
     pub(super) fn is_heavy(&self) -> bool {
         matches!(self, Self::Events(_) | Self::Activity { .. } | Self::VerifyLog(_) | Self::Parity { .. })
+    }
+}
+
+impl Upload {
+    pub(super) fn editions(&self) -> Vec<(Version, Language)> {
+        self.content.site.editions.iter().map(|edition| (edition.version.clone(), edition.language.clone())).collect()
     }
 }
 

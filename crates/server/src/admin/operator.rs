@@ -1,7 +1,7 @@
 //! Runs an operation that has been allowed.
 
 use jiff::SignedDuration;
-use scopewell_scope::{KeyLimits, Role};
+use scopewell_scope::KeyLimits;
 use scopewell_store::{
     Actor, EventFilter, KeyId, KeyRequest, Store, StoreError, TokenId, UserAction, UserChange, Venue,
 };
@@ -18,13 +18,13 @@ pub struct Operator<'a> {
     pub(super) store: &'a Store,
     pub(super) actor: &'a Actor,
     pub(super) venue: Venue,
-    /// `None` for whoever holds the database itself.
-    pub(super) remote_role: Option<Role>,
+    /// Its caller does not hold the database itself.
+    pub(super) is_remote: bool,
 }
 
 impl<'a> Operator<'a> {
     pub fn local(store: &'a Store, actor: &'a Actor, venue: Venue) -> Self {
-        Self { store, actor, venue, remote_role: None }
+        Self { store, actor, venue, is_remote: false }
     }
 
     pub fn run(&self, operation: Operation) -> Result<Value, StoreError> {
@@ -32,7 +32,7 @@ impl<'a> Operator<'a> {
         let is_retiring = matches!(operation, Operation::Retire { .. });
         Ok(match operation {
             Operation::Publish(upload) => {
-                json!(upload.publish(store, actor, self.remote_role.unwrap_or(Role::Admin))?)
+                json!(upload.publish(store, actor, None, true)?)
             }
             Operation::Projects(_) => json!({"projects": store.list_projects(actor)?}),
             Operation::Parity { project } => json!({"parity": store.parity(actor, &project)?}),
@@ -68,7 +68,7 @@ impl<'a> Operator<'a> {
             Operation::RevokeToken { id } => self.revoke_token(&id)?,
             Operation::Lockdown { on } => {
                 self.check_tenant()?;
-                let is_stopped = if self.remote_role.is_some() {
+                let is_stopped = if self.is_remote {
                     store.set_own_lockdown(actor, on)
                 } else {
                     store.set_lockdown(actor, false, on)
@@ -94,7 +94,11 @@ impl<'a> Operator<'a> {
 
     fn revoke_token(&self, id: &str) -> Result<Value, StoreError> {
         let kinds = [("key_", "a key's id"), ("swk_", "a key"), ("eyJ", "a whole token")];
-        if let Some((_, kind)) = kinds.into_iter().find(|(prefix, _)| id.starts_with(prefix)) {
+        if let Some((_, kind)) = kinds
+            .into_iter()
+            .find(|(prefix, _)| id.starts_with(prefix))
+            .or(id.trim().is_empty().then_some(("", "empty")))
+        {
             return Err(refused(
                 format!("that is {kind}, not a token's id"),
                 "give a token's `jti`, or use `scopewell key revoke` for a key",

@@ -1,6 +1,6 @@
 //! An admin sees what another reader would, by that reader's own grant. The log names the admin.
 
-use scopewell_scope::{Duty, Grant, Limit, PageUri, Tool, UserName};
+use scopewell_scope::{Duty, Grant, Limit, PageUri, UserName};
 use scopewell_store::{Event, KeyId, Snapshot, Store};
 use serde::{Deserialize, Serialize};
 use serde_json::{Value, json};
@@ -72,22 +72,10 @@ impl Desk {
         let node = std::sync::Arc::clone(&self.admitted.node);
         let target = arguments.get("query").and_then(Value::as_str).map(|query| node.store.keyed_hash(query));
         let found = self.admitted.decide(Event { target, ..event }, Record::Always, |admin, snapshot, event| {
-            let grant = match viewer.grant(&node.store, admin, snapshot, event)? {
-                Ok(grant) if !grant.may_use(Tool::SearchPages) => {
-                    return Ok(Err("That key may not search.".to_owned()));
-                }
-                Ok(grant) => grant,
-                Err(cause) => return Ok(Err(cause)),
-            };
-            let mut result = docs::call_tool(
-                &mut node.reading(&grant, snapshot, event),
-                Tool::SearchPages.as_str(),
-                Some(arguments),
-            )?;
-            let refusal = |result: &Value| {
-                result.pointer("/content/0/text").and_then(Value::as_str).unwrap_or_default().to_owned()
-            };
-            Ok(result.get_mut("structuredContent").map(Value::take).ok_or_else(|| refusal(&result)))
+            match viewer.grant(&node.store, admin, snapshot, event)? {
+                Ok(grant) => docs::search(&mut node.reading(&grant, snapshot, event), arguments),
+                Err(cause) => Ok(Err(cause)),
+            }
         });
         found.await?.map_err(|refusal| Rejection::new(400, refusal, "that reader's agent would find nothing either"))
     }

@@ -41,6 +41,15 @@ pub struct IssuerConfig {
     pub require_dpop: bool,
     pub max_token_hours: Option<u32>,
     pub introspection: Option<IntrospectionConfig>,
+    pub console: Option<ConsoleClient>,
+}
+
+/// The confidential client as which the console signs people in.
+#[derive(Clone, Debug, Deserialize)]
+#[serde(deny_unknown_fields)]
+pub struct ConsoleClient {
+    pub client_id: String,
+    pub secret: SecretSource,
 }
 
 #[derive(Clone, Debug, Deserialize)]
@@ -115,6 +124,10 @@ impl IssuerConfig {
                     || self.scope().contains(' ')
                     || !self.request_scope.as_deref().is_none_or(is_scope),
                 "`scope` must be one OAuth scope",
+            ),
+            (
+                self.console.is_some() && self.require_dpop,
+                "the console's tokens are not bound, so `console` and `require_dpop` exclude each other",
             ),
             // An opaque token does not say who issued it, and must not be shown to anyone else.
             (earlier.iter().any(shares_opaque_tokens), "only one issuer of a tenant can have `introspection`"),

@@ -39,10 +39,11 @@ pub(super) fn answer(
             "The arguments disagree with the URI, which names the project, version and language. Send the URI alone.",
         ));
     }
-    reading.with_page(access, &uri, |_, page| piece(page, &uri, arguments))
+    let reader_url = reading.reader_url(&uri);
+    reading.with_page(access, &uri, |_, page| piece(page, &uri, page.url.as_ref().or(reader_url.as_ref()), arguments))
 }
 
-fn piece(page: &Page, uri: &PageUri, arguments: &Arguments<'_>) -> Result<Answer, Refusal> {
+fn piece(page: &Page, uri: &PageUri, url: Option<&String>, arguments: &Arguments<'_>) -> Result<Answer, Refusal> {
     let section = arguments.text("section").map(|name| {
         let text = "The page has no such section. Read it without `section` to see its outline.".to_owned();
         page.section(name).ok_or(Refusal::Explained { outcome: Outcome::NotFound, detail: "section", text })
@@ -70,7 +71,7 @@ fn piece(page: &Page, uri: &PageUri, arguments: &Arguments<'_>) -> Result<Answer
     let PageUri { project, version, language, path } = uri;
     if let Value::Object(fields) = json!({
         "uri": uri, "project": project, "version": version, "language": language, "path": path,
-        "title": page.title, "description": page.description, "url": page.url, "outline": outline,
+        "title": page.title, "description": page.description, "url": url, "outline": outline,
     }) {
         answer.structured = fields;
     }
@@ -82,7 +83,7 @@ fn piece(page: &Page, uri: &PageUri, arguments: &Arguments<'_>) -> Result<Answer
     answer.structured.insert("text".to_owned(), text.into());
 
     answer.data = format!("title: {}\nuri: {uri}\n", page.title);
-    answer.data.extend(page.url.iter().flat_map(|url| ["url: ", url, "\n"]));
+    answer.data.extend(url.iter().flat_map(|url| ["url: ", url, "\n"]));
     if end < wanted.end {
         answer.next_cursor = Some(cursors.at(&format!("{end}-{}", wanted.end)));
         answer.data.extend((!outline.is_empty()).then_some("sections:\n"));

@@ -24,11 +24,21 @@ pub(crate) struct Reading<'a> {
     pub(crate) event: &'a mut Event,
     pub(crate) session: Option<&'a Session>,
     pub(crate) effect: Option<Effect>,
+    /// The server's public URL, if it has one.
+    pub(crate) base: Option<&'a str>,
+    pub(crate) is_anonymous: bool,
+    pub(crate) is_research: bool,
 }
 
 impl<'a> Reading<'a> {
-    pub(super) fn access(&self, tool: Tool) -> Option<Access<'a>> {
+    pub(crate) fn access(&self, tool: Tool) -> Option<Access<'a>> {
         self.grant.authorize(self.library, tool).ok()
+    }
+
+    /// Where a person opens a page that has no site of its own. Whoever has no credential names the tenant.
+    pub(super) fn reader_url(&self, uri: &PageUri) -> Option<String> {
+        let endpoint = if self.is_anonymous { format!("/t/{}", self.grant.tenant()) } else { String::new() };
+        Some(format!("{}{endpoint}/read/{}", self.base?, uri.place()))
     }
 
     /// Resources are listed only to a reader who could both list and read the pages with tools.
@@ -36,7 +46,7 @@ impl<'a> Reading<'a> {
         self.access(Tool::GetPage).and(self.access(Tool::ListPages))
     }
 
-    pub(super) fn open(&self, scope: Scope) -> Result<OpenScope, Failure> {
+    pub(crate) fn open(&self, scope: Scope) -> Result<OpenScope, Failure> {
         self.shards.open_warm(scope).or_else(|cold| {
             block_in_place(|| self.shards.open(*cold, |ticket| self.store.load_shard(ticket)))
                 .map_err(Failure::internal)
@@ -61,7 +71,7 @@ impl<'a> Reading<'a> {
     }
 
     /// Opens the reader's page at `uri`. Every miss fails in the same way, except in the log.
-    pub(super) fn with_page<T, E: From<Failure>>(
+    pub(crate) fn with_page<T, E: From<Failure>>(
         &mut self,
         access: Access<'_>,
         uri: &PageUri,

@@ -68,19 +68,28 @@ pub(crate) fn list_templates(reading: &Reading<'_>) -> Value {
 
 pub(crate) fn read_resource(reading: &mut Reading<'_>, uri: &str) -> Result<Value, Failure> {
     let uri: PageUri = uri.parse().map_err(|_| Failure::NoSuchPage(Outcome::Invalid))?;
-    let access = reading.access(Tool::GetPage).ok_or(Failure::NoSuchPage(Outcome::Denied))?;
-    if let Some((path, name)) = uri.path.as_str().split_once(IMAGE_SEPARATOR) {
-        let page = PageUri { path: path.parse().map_err(|_| Failure::NoSuchPage(Outcome::Invalid))?, ..uri.clone() };
-        let store = reading.store;
-        return reading.with_page(access, &page, |scope, page| {
-            let image =
-                page.images.iter().find(|image| image.name == name).ok_or(Failure::NoSuchPage(Outcome::NotFound))?;
-            let bytes = block_in_place(|| store.load_image(scope, image)).map_err(Failure::internal)?;
-            Ok(json!({"contents": [{"uri": uri, "mimeType": image.media_type, "blob": BASE64_STANDARD.encode(bytes)}]}))
-        });
+    if let Some((media_type, bytes)) = read_image(reading, &uri)? {
+        return Ok(json!({"contents": [{"uri": uri, "mimeType": media_type, "blob": BASE64_STANDARD.encode(bytes)}]}));
     }
+    let access = reading.access(Tool::GetPage).ok_or(Failure::NoSuchPage(Outcome::Denied))?;
     reading.with_page(access, &uri, |_, page| {
         let text = enclose(&format!("title: {}\n\n{}", page.title, page.text));
         Ok(json!({"contents": [{"uri": uri, "mimeType": MEDIA_TYPE, "text": text}]}))
+    })
+}
+
+/// Its media type and bytes, or nothing if `uri` has the form of a page's.
+pub(crate) fn read_image(reading: &mut Reading<'_>, uri: &PageUri) -> Result<Option<(String, Vec<u8>)>, Failure> {
+    let Some((path, name)) = uri.path.as_str().split_once(IMAGE_SEPARATOR) else { return Ok(None) };
+    let access = reading.access(Tool::GetPage).ok_or(Failure::NoSuchPage(Outcome::Denied))?;
+    let page = PageUri { path: path.parse().map_err(|_| Failure::NoSuchPage(Outcome::Invalid))?, ..uri.clone() };
+    let store = reading.store;
+    reading.with_page(access, &page, |scope, page| {
+        let image =
+            page.images.iter().find(|image| image.name == name).ok_or(Failure::NoSuchPage(Outcome::NotFound))?;
+        Ok(Some((
+            image.media_type.clone(),
+            block_in_place(|| store.load_image(scope, image)).map_err(Failure::internal)?,
+        )))
     })
 }

@@ -38,7 +38,8 @@ pub(super) fn answer(
     for Hit { scope, page, heading, snippet } in
         search(&scopes, query, arguments.count("limit").unwrap_or(DEFAULT_LIMIT))
     {
-        let uri = scope.uri(&page.path).to_string();
+        let uri = scope.uri(&page.path);
+        let (url, uri) = (page.url.clone().or_else(|| reading.reader_url(&uri)), uri.to_string());
         let result = json!({
             "uri": uri,
             "project": scope.project(),
@@ -49,7 +50,7 @@ pub(super) fn answer(
             "section": heading.map(|heading| &heading.anchor),
             "heading": heading.map(|heading| &heading.title),
             "snippet": snippet,
-            "url": page.url,
+            "url": url,
         });
         if !budget.fits(&result) {
             answer.notes.push("The last results were left out to keep the reply short.".to_owned());
@@ -59,7 +60,7 @@ pub(super) fn answer(
         let gap = if results.len() == 1 { "" } else { "\n\n" };
         let section =
             heading.map(|heading| format!("\nsection: {} ({})", heading.anchor, heading.title)).unwrap_or_default();
-        let url = page.url.as_ref().map(|url| format!("\nurl: {url}")).unwrap_or_default();
+        let url = url.map(|url| format!("\nurl: {url}")).unwrap_or_default();
         answer.data += &format!("{gap}{}. {}\nuri: {uri}{section}{url}\n{snippet}", results.len(), page.title);
         reading.event.results.push(uri);
     }

@@ -76,6 +76,19 @@ pub(crate) fn call_tool(reading: &mut Reading<'_>, name: &str, arguments: Option
     Ok(json!({"content": [{"type": "text", "text": text}], "isError": true}))
 }
 
+/// For a person: the structured result of `search_pages`, or what its agent would be told instead.
+pub(crate) fn search(reading: &mut Reading<'_>, arguments: &Value) -> Result<Result<Value, String>, Failure> {
+    let mut result = match call_tool(reading, Tool::SearchPages.as_str(), Some(arguments)) {
+        Err(failure @ Failure::UnknownTool(_)) => {
+            failure.record_in(reading.event);
+            return Ok(Err("That key may not search.".to_owned()));
+        }
+        result => result?,
+    };
+    let refusal = result.pointer("/content/0/text").and_then(Value::as_str).unwrap_or_default().to_owned();
+    Ok(result.get_mut("structuredContent").map(Value::take).ok_or(refusal))
+}
+
 impl Definition {
     fn of(tool: Tool) -> &'static Self {
         match tool {

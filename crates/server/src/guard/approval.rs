@@ -6,7 +6,7 @@ use std::time::Duration;
 
 use scopewell_catalogue::{Catalogue, Change, diff};
 use scopewell_scope::Project;
-use scopewell_store::{Actor, Approval, Store};
+use scopewell_store::{Actor, Approval, Event, Store};
 use serde_json::{Value, json};
 use tokio::task::block_in_place;
 
@@ -14,6 +14,7 @@ use super::upstream::{Upstream, Upstreams};
 use crate::admin::Rejection;
 use crate::mcp::Failure;
 use crate::pipeline::Admitted;
+use crate::{Diagnosis, Problem};
 
 const SURVEY_TIME: Duration = Duration::from_secs(10);
 
@@ -60,6 +61,40 @@ impl Upstreams {
         Ok(json!({"upstream": name, "target": target, "digest": digest}))
     }
 
+    /// Connects to each, as no user, and closes it again.
+    pub(crate) async fn examine(&self) -> Vec<Diagnosis> {
+        let mut found = Vec::new();
+        for upstream in self.all() {
+            let name = format!("upstream {}", upstream.name);
+            found.push(match (upstream.links.works_alone(), upstream.changed_targets()) {
+                (false, _) => Diagnosis::warning(
+                    &name,
+                    "it was not tried, since it needs a user's token",
+                    "sign in to the console, and open Upstreams",
+                ),
+                (true, changed) => match changed.await {
+                    Ok(targets) if targets.is_empty() => {
+                        Diagnosis::of(&name, Ok("it offers what was approved".to_owned()))
+                    }
+                    Ok(targets) => Diagnosis::warning(
+                        &name,
+                        format!("withheld until approved: {:.400}", targets.join(", ")),
+                        "approve that in the console, or with `scopewell diff` and `scopewell pin`",
+                    ),
+                    Err(failure) => Diagnosis::of(
+                        &name,
+                        Err(Problem::new(cause_of(&failure), "check its `command` or `url`, and its `credential`")),
+                    ),
+                },
+            });
+            found.extend(
+                self.warnings.iter().map(|warning| Diagnosis::warning(&name, warning, "correct or remove that rule")),
+            );
+        }
+        self.close().await;
+        found
+    }
+
     /// Until this succeeds, what was approved elsewhere stays withheld here.
     pub fn take_up_approvals(&self, store: &Store) {
         self.all().for_each(|upstream| drop(block_in_place(|| upstream.take_up_approval(store))));
@@ -84,6 +119,15 @@ impl Upstream {
         Ok(link.map_err(|_| Failure::Upstream("upstream time", "it is slow to start".to_owned()))??.live())
     }
 
+    async fn changed_targets(&self) -> Result<Vec<String>, Failure> {
+        let (event, pinned) = (Event::begin(self.tenants.first().cloned().unwrap_or_default(), ""), self.pinned()?);
+        let live = self.links.connect(&event, None, &pinned).await?.live();
+        let mut targets = Vec::from_iter(diff(&pinned.catalogue, &live).into_iter().map(|change| change.target));
+        targets.sort();
+        targets.dedup();
+        Ok(targets)
+    }
+
     async fn survey(&self, admitted: &Admitted) -> Value {
         let (live, pinned) = (self.live(admitted).await, self.pinned().ok());
         let mut changes = BTreeMap::<_, Vec<Change>>::new();
@@ -100,11 +144,19 @@ impl Upstream {
             self.in_lock_file().is_ok_and(|file| pinned.as_ref().is_some_and(|pinned| pinned.digest != file.digest));
         json!({
             "name": self.name,
-            "fault": live.as_ref().err().map(|failure| Rejection::from(failure.clone()).problem.message),
+            "fault": live.as_ref().err().map(cause_of),
             "digest": pinned.as_ref().map(|pinned| &pinned.digest),
             "may_approve": self.is_managed_by(admitted),
             "waiting": waiting.collect::<Vec<_>>(),
             "lock": pinned.as_ref().filter(|_| is_newer_than_file).map(|pinned| pinned.catalogue.to_lock()),
         })
+    }
+}
+
+fn cause_of(failure: &Failure) -> String {
+    if let Failure::Upstream(_, cause) = failure {
+        cause.clone()
+    } else {
+        Rejection::from(failure.clone()).problem.message
     }
 }

@@ -119,7 +119,7 @@ impl Links {
         link
     }
 
-    fn works_alone(&self) -> bool {
+    pub(super) fn works_alone(&self) -> bool {
         !self.credential().is_some_and(Credential::is_per_user)
     }
 

@@ -13,7 +13,8 @@ use tokio::sync::Mutex;
 use url::Url;
 
 use super::Token;
-use crate::config::{IssuerConfig, is_confidential};
+use crate::Problem;
+use crate::config::{IssuerConfig, SecretSource, is_confidential};
 use crate::log::report;
 use crate::mcp::Failure;
 use crate::outbound::{form_request, json_from};
@@ -88,15 +89,13 @@ impl Provider {
     /// RFC 7662.
     pub(super) async fn introspect(&self, token: &Arc<str>) -> Result<Token, Failure> {
         let settings = self.config.introspection.as_ref().ok_or(Failure::BadCredential("unknown"))?;
-        let ask = async {
-            let url = self.endpoint(settings.url.as_ref(), "introspection_endpoint").await?;
-            let (headers, body) = form_request(
-                &settings.client_id,
-                &settings.secret.read()?,
-                &[("token", token), ("token_type_hint", "access_token")],
-            );
-            json_from(self.client.exchange(Method::POST, &url, headers, body, LIMITS).await)
-        };
+        let fields = [("token", &**token), ("token_type_hint", "access_token")];
+        let ask = self.post(
+            settings.url.as_ref(),
+            "introspection_endpoint",
+            (&settings.client_id, &settings.secret),
+            &fields,
+        );
         let claims = ask.await.map_err(|cause| self.unavailable(&cause))?;
         let is_access_token = |kind: &Value| {
             kind.as_str().is_some_and(|kind| ["bearer", "dpop", "access_token"].contains(&&*kind.to_ascii_lowercase()))
@@ -137,7 +136,51 @@ impl Provider {
         Ok(())
     }
 
-    async fn endpoint(&self, configured: Option<&Url>, name: &str) -> Result<Url, String> {
+    /// A form, as one of this provider's clients.
+    pub(super) async fn post(
+        &self,
+        configured: Option<&Url>,
+        name: &str,
+        (client, secret): (&str, &SecretSource),
+        fields: &[(&str, &str)],
+    ) -> Result<Value, String> {
+        let (url, (headers, body)) =
+            (self.endpoint(configured, name).await?, form_request(client, &secret.read()?, fields));
+        json_from(self.client.exchange(Method::POST, &url, headers, body, LIMITS).await)
+    }
+
+    /// Asks it all that a server would, with no token.
+    pub(super) async fn examine(&self) -> Result<String, Problem> {
+        let failed =
+            |what: &'static str, help: &'static str| move |cause| Problem::new(format!("{what}: {cause}"), help);
+        let keys = async { self.get(&self.endpoint(self.config.jwks_url.as_ref(), "jwks_uri").await?).await };
+        let keys = keys.await.map_err(failed(
+            "its keys cannot be fetched",
+            "check its `url`; keys on another host need `jwks_url` or [egress] `allow`",
+        ))?;
+        let count = keys.get("keys").and_then(Value::as_array).map_or(0, Vec::len);
+        if let Some(settings) = &self.config.introspection {
+            let asked = self
+                .post(
+                    settings.url.as_ref(),
+                    "introspection_endpoint",
+                    (&settings.client_id, &settings.secret),
+                    &[("token", "none")],
+                )
+                .await;
+            asked.map_err(failed("introspection fails", "check the `client_id` and `secret` of `introspection`"))?;
+        } else if count == 0 {
+            return Err(Problem::new("it publishes no keys", "set `introspection` if its tokens are opaque"));
+        }
+        for name in ["authorization_endpoint", "token_endpoint"].into_iter().filter(|_| self.config.console.is_some()) {
+            self.endpoint(None, name)
+                .await
+                .map_err(failed("nobody can sign in to the console", "allow the authorization code flow there"))?;
+        }
+        Ok(format!("it answers; signing keys: {count}"))
+    }
+
+    pub(super) async fn endpoint(&self, configured: Option<&Url>, name: &str) -> Result<Url, String> {
         if let Some(url) = configured {
             return Ok(url.clone());
         }
@@ -169,7 +212,7 @@ impl Provider {
         json_from(self.client.get(url, HeaderMap::new(), LIMITS).await)
     }
 
-    fn unavailable(&self, cause: &str) -> Failure {
+    pub(super) fn unavailable(&self, cause: &str) -> Failure {
         report(format_args!(
             "error: the issuer {} cannot be asked, so its tokens are refused: {cause}",
             self.config.name

@@ -29,8 +29,6 @@ pub(crate) struct Admitted {
     started: Instant,
     /// Its token was asked for in order to administer.
     pub(crate) is_in_users_role: bool,
-    /// This step gives no page, and is open to admins during their own lockdown.
-    pub(crate) passes_own_lockdown: bool,
 }
 
 #[derive(Clone, Copy, PartialEq, Eq)]
@@ -51,15 +49,7 @@ impl Node {
         let within_rate = self.limiter.admit(&subject, &event, self.directory.grant(&subject, &snapshot).is_ok());
         match within_rate.and_then(|()| self.load.enter_as(subject.tenant())) {
             Ok(room) => Ok((
-                Admitted {
-                    node: Arc::clone(self),
-                    event,
-                    subject,
-                    snapshot,
-                    started,
-                    is_in_users_role: false,
-                    passes_own_lockdown: false,
-                },
+                Admitted { node: Arc::clone(self), event, subject, snapshot, started, is_in_users_role: false },
                 room,
             )),
             Err(failure) => Err(self.refuse(failure, event).await),
@@ -95,6 +85,26 @@ impl Admitted {
     /// Acts on a snapshot, and acts again whenever the commit finds that access has changed since.
     pub(crate) async fn decide<T>(
         &mut self,
+        begun: Event,
+        record: Record,
+        act: impl FnMut(&Grant, &Snapshot, &mut Event) -> Result<T, Failure>,
+    ) -> Result<T, Failure> {
+        self.decide_unless_stopped(false, begun, record, act).await
+    }
+
+    /// For an admin's step that gives no page. A lockdown that admins began must not keep them from mending things.
+    pub(crate) async fn decide_in_lockdown<T>(
+        &mut self,
+        begun: Event,
+        record: Record,
+        act: impl FnMut(&Grant, &Snapshot, &mut Event) -> Result<T, Failure>,
+    ) -> Result<T, Failure> {
+        self.decide_unless_stopped(true, begun, record, act).await
+    }
+
+    async fn decide_unless_stopped<T>(
+        &mut self,
+        passes_own_lockdown: bool,
         mut begun: Event,
         record: Record,
         mut act: impl FnMut(&Grant, &Snapshot, &mut Event) -> Result<T, Failure>,
@@ -102,7 +112,7 @@ impl Admitted {
         let (node, subject, deadline) = (&self.node, &self.subject, Instant::now() + REQUEST_TIME);
         while Instant::now() < deadline {
             let (mut event, snapshot) = (begun.clone(), Arc::clone(&self.snapshot));
-            let is_stopped = snapshot.is_locked_down && !(snapshot.is_own_lockdown && self.passes_own_lockdown);
+            let is_stopped = snapshot.is_locked_down && !(snapshot.is_own_lockdown && passes_own_lockdown);
             let grant = node.directory.grant_unless(is_stopped, subject, &snapshot).map(|grant| {
                 if self.is_in_users_role { Cow::Owned(grant.into_owned().in_users_role()) } else { grant }
             });
@@ -152,6 +162,12 @@ impl Admitted {
             .ok_or(Failure::NoSuchSession)
     }
 
+    /// For work that is decided again in the transaction that does it.
+    pub(crate) fn grant_by(&self, snapshot: &Snapshot) -> Option<Grant> {
+        let grant = self.node.directory.grant(&self.subject, snapshot).ok()?.into_owned();
+        Some(if self.is_in_users_role { grant.in_users_role() } else { grant })
+    }
+
     /// By this node's newest snapshot, which the ledger has not confirmed.
     pub(crate) fn known_grant(&self) -> Result<Grant, Failure> {
         let cached = self.node.directory.snapshot(self.subject.tenant(), None)?;
@@ -175,7 +191,8 @@ impl Admitted {
             }
         }
         if let Some(token) = token {
-            self.subject = Subject::Token { token: self.node.issuers.identify_again(&token).await?, fitness: Ok(()) };
+            self.subject =
+                Subject::Token { token: Box::pin(self.node.issuers.identify_again(&token)).await?, fitness: Ok(()) };
         }
         Ok(())
     }

@@ -16,7 +16,7 @@ const ANONYMOUS_RATE: NonZeroU32 = NonZeroU32::MIN.saturating_add(49);
 
 type Buckets<K> = Option<DefaultKeyedRateLimiter<K>>;
 
-pub(super) struct Limiter {
+pub(crate) struct Limiter {
     credentials: Buckets<(Tenant, Option<String>)>,
     users: Buckets<(Tenant, Option<String>)>,
     addresses: Buckets<IpAddr>,
@@ -50,7 +50,7 @@ impl Limiter {
         if is_live { take(&self.users, || (event.tenant.clone(), event.user.clone())) } else { Ok(()) }
     }
 
-    pub(super) fn admit_stranger(&self, address: IpAddr) -> Result<(), Failure> {
+    pub(crate) fn admit_stranger(&self, address: IpAddr) -> Result<(), Failure> {
         take(&self.strangers, || network(address))
     }
 

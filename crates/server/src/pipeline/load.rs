@@ -15,6 +15,7 @@ use crate::mcp::Failure;
 const AT_WORK: usize = 32;
 /// Uploads and passes over the log. A tenant has one at a time.
 const HEAVY: usize = 3;
+const HEAVY_LINE: usize = 16;
 const HEAVY_WAIT: Duration = Duration::from_mins(5);
 
 pub(crate) struct Load {
@@ -28,6 +29,7 @@ pub(crate) struct Load {
 struct Share {
     requests: Arc<Semaphore>,
     at_work: Arc<Semaphore>,
+    line: Arc<Semaphore>,
     heavy: Arc<Semaphore>,
 }
 
@@ -48,7 +50,7 @@ impl Load {
         self.most - self.requests.available_permits()
     }
 
-    pub(super) fn enter(&self) -> Result<Room, Failure> {
+    pub(crate) fn enter(&self) -> Result<Room, Failure> {
         Arc::clone(&self.requests).try_acquire_owned().map_err(|_| Failure::Overloaded)
     }
 
@@ -56,7 +58,7 @@ impl Load {
         self.share(tenant, |share| &share.requests).try_acquire_owned().map_err(|_| Failure::TenantOverloaded)
     }
 
-    pub(super) async fn begin_work(&self, tenant: &Tenant) -> Result<Room, Failure> {
+    pub(crate) async fn begin_work(&self, tenant: &Tenant) -> Result<Room, Failure> {
         // Work runs to its end once begun, so the requests that wait in their sockets are let in, and counted, first.
         if self.in_flight() > 1 {
             tokio::task::yield_now().await;
@@ -66,24 +68,34 @@ impl Load {
 
     pub(super) fn forget_idle(&self) {
         let is_held = |semaphore: &Arc<Semaphore>| Arc::strong_count(semaphore) > 1;
-        self.shares.lock().retain(|_, share| [&share.requests, &share.at_work, &share.heavy].into_iter().any(is_held));
+        self.shares.lock().retain(|_, share| [&share.requests, &share.at_work, &share.line].into_iter().any(is_held));
     }
 
     fn share(&self, tenant: &Tenant, part: fn(&Share) -> &Arc<Semaphore>) -> Arc<Semaphore> {
         let new = || {
-            let [requests, at_work, heavy] =
-                [self.most.div_ceil(2), AT_WORK, 1].map(|most| Arc::new(Semaphore::new(most)));
-            Share { requests, at_work, heavy }
+            let [requests, at_work, line, heavy] =
+                [self.most.div_ceil(2), AT_WORK, HEAVY_LINE, 1].map(|most| Arc::new(Semaphore::new(most)));
+            Share { requests, at_work, line, heavy }
         };
         Arc::clone(part(self.shares.lock().entry(tenant.clone()).or_insert_with(new)))
     }
 }
 
 impl Admitted {
-    pub(crate) async fn take_heavy_turn(&self) -> Result<[Room; 2], Failure> {
-        let load = &self.node.load;
-        let own = wait_for(load.share(&self.event.tenant, |share| &share.heavy), HEAVY_WAIT).await?;
-        Ok([own, wait_for(Arc::clone(&load.heavy), HEAVY_WAIT).await?])
+    /// A place in the tenant's short line, and then its one turn.
+    pub(crate) async fn take_tenants_turn(&self) -> Result<[Room; 2], Failure> {
+        let share = |part| self.node.load.share(&self.event.tenant, part);
+        let place = share(|share| &share.line).try_acquire_owned().map_err(|_| Failure::TenantOverloaded)?;
+        Ok([place, wait_for(share(|share| &share.heavy), HEAVY_WAIT).await?])
+    }
+
+    /// It is taken only once a body has arrived, so no slow client holds one.
+    pub(crate) async fn take_nodes_turn(&self) -> Result<Room, Failure> {
+        wait_for(Arc::clone(&self.node.load.heavy), HEAVY_WAIT).await
+    }
+
+    pub(crate) async fn take_heavy_turns(&self) -> Result<([Room; 2], Room), Failure> {
+        Ok((self.take_tenants_turn().await?, self.take_nodes_turn().await?))
     }
 }
 

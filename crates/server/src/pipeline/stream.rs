@@ -51,19 +51,34 @@ impl Stream {
             let ended = self.run(&sender).await;
             drop(sender);
             if let Err(failure) = ended {
-                let mut event = self.event_for("subscriptions/closed");
-                failure.record_in(&mut event);
-                let _turn = self.admitted.node.streams.turns.acquire().await;
-                self.admitted.node.refuse(failure, event).await;
+                Box::pin(self.record_end(failure)).await;
             }
         });
         Notifications { messages, farewell, ends_in_reply: false }
     }
 
+    async fn record_end(&self, failure: Failure) {
+        let mut event = self.event_for("subscriptions/closed");
+        failure.record_in(&mut event);
+        let _turn = self.admitted.node.streams.turns.acquire().await;
+        self.admitted.node.refuse(failure, event).await;
+    }
+
     /// Ends well when the client leaves.
     async fn run(&mut self, sender: &mpsc::Sender<String>) -> Result<(), Failure> {
         loop {
-            self.announce(Arc::clone(&self.admitted.snapshot), sender).await?;
+            let (node, (known, _)) = (Arc::clone(&self.admitted.node), &self.known);
+            let snapshot = Arc::clone(if self.admitted.snapshot.epoch.is_before(&known.epoch) {
+                known
+            } else {
+                &self.admitted.snapshot
+            });
+            // Before waiting for a turn, so that a stream whose credential has lapsed closes at once.
+            node.directory.grant(&self.admitted.subject, &snapshot)?;
+            let turn = node.streams.turns.acquire().await;
+            // Boxed, so that a stream that waits does not carry room for this.
+            Box::pin(self.announce(snapshot, sender)).await?;
+            drop(turn);
             tokio::select! {
                 () = sender.closed() => return Ok(()),
                 changed = self.admitted.await_change(&mut self.slot, LONGEST_SLEEP) => changed?,
@@ -73,12 +88,7 @@ impl Stream {
 
     async fn announce(&mut self, mut snapshot: Arc<Snapshot>, sender: &mpsc::Sender<String>) -> Result<(), Failure> {
         let node = Arc::clone(&self.admitted.node);
-        if snapshot.epoch.is_before(&self.known.0.epoch) {
-            snapshot = Arc::clone(&self.known.0);
-        }
-        // Before waiting for a turn, so that a stream whose credential has lapsed closes at once.
-        node.directory.grant(&self.admitted.subject, &snapshot)?;
-        let _turn = node.streams.turns.acquire().await;
+
         'deciding: loop {
             let grant = node.directory.grant(&self.admitted.subject, &snapshot)?.into_owned();
             if let Some(session) = &self.session {

@@ -1,6 +1,6 @@
 //! What a publish did, or would do.
 
-use std::fmt::{self, Write};
+use std::fmt;
 
 use scopewell_ingest::{Found, Generator, Parity, Site, Warning};
 use scopewell_scope::{Language, Project, Version};
@@ -127,21 +127,23 @@ fn languages(site: &Site, version: &Version) -> Vec<LanguageReport> {
 
 /// One line for each gap.
 pub fn describe_parity(reports: &[Parity]) -> String {
-    let mut text = String::new();
-    for (Parity { version, main_language, .. }, gaps) in
-        reports.iter().flat_map(|parity| parity.languages.iter().map(move |gaps| (parity, gaps)))
-    {
+    gaps_in(reports).map(|(page, gap)| format!("  {page}: {gap}\n")).collect()
+}
+
+/// Each page as `version/language/path`, with what is wrong.
+pub(crate) fn gaps_in(reports: &[Parity]) -> impl Iterator<Item = (String, String)> {
+    let languages = reports.iter().flat_map(|parity| parity.languages.iter().map(move |gaps| (parity, gaps)));
+    languages.flat_map(|(Parity { version, main_language, .. }, gaps)| {
         let missing = gaps.missing.iter().map(|path| (path, "missing".to_owned()));
         let untranslated = gaps.untranslated.iter().map(|path| (path, "not translated".to_owned()));
-        let differing = gaps
-            .audience_differs
-            .iter()
-            .map(|gap| (&gap.path, format!("for {}, but in {main_language} for {}", gap.audience, gap.main_audience)));
-        for (path, gap) in differing.chain(untranslated).chain(missing) {
-            let _ = writeln!(text, "  {version}/{}/{path}: {gap}", gaps.language);
-        }
-    }
-    text
+        let differing = gaps.audience_differs.iter().map(move |gap| {
+            (&gap.path, format!("for {}, but in {main_language} for {}", gap.audience, gap.main_audience))
+        });
+        differing
+            .chain(untranslated)
+            .chain(missing)
+            .map(move |(path, gap)| (format!("{version}/{}/{path}", gaps.language), gap))
+    })
 }
 
 impl fmt::Display for PublishReport {

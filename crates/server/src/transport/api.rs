@@ -1,7 +1,5 @@
 //! The admin API: `POST /api/v1/{operation}`, with JSON in and out.
 
-use std::time::Duration;
-
 use axum::extract::Request;
 use axum::http::{Method, header};
 use axum::response::{IntoResponse, Response};
@@ -16,7 +14,6 @@ use crate::admin::{API, Desk, MAX_UPLOAD_BYTES, Operation, Rejection};
 use crate::mcp::{Failure, MAX_MESSAGE_BYTES};
 
 const DESCRIPTION: &str = include_str!("../../openapi.json");
-const UPLOAD_TIME: Duration = Duration::from_mins(10);
 
 pub(super) async fn answer(shared: &Shared, request: Request, tenant: Option<Tenant>, name: &str) -> Response {
     if name == "openapi.json" && request.method() == Method::GET {
@@ -47,20 +44,23 @@ async fn operate(
     let caller = caller.and_then(|caller| {
         if matches!(caller, crate::Caller::Anonymous { .. }) { Err(Failure::NoCredential) } else { Ok(caller) }
     });
-    let (admitted, _room) = shared.node.enter(caller, "admin").await?;
-    let mut desk = Desk::new(admitted, API);
-    let (_turn, most, time) = if name == "publish" {
+    let (admitted, room) = shared.node.enter(caller, "admin").await?;
+    let (mut desk, mut room) = (Desk::new(admitted, API), Some(room));
+    let (upload_turn, most) = if name == "publish" {
         desk.may_upload().await?;
-        (Some(desk.admitted.take_heavy_turn().await?), MAX_UPLOAD_BYTES, UPLOAD_TIME)
+        // Uploads have a line of their own, so that they cannot keep a revocation out.
+        room.take();
+        (Some(desk.admitted.take_tenants_turn().await?), MAX_UPLOAD_BYTES)
     } else {
-        (None, MAX_MESSAGE_BYTES, shared.body_time)
+        (None, MAX_MESSAGE_BYTES)
     };
     let body = match unread.take_if(|request| request.method() == Method::POST && Operation::NAMES.contains(&name)) {
-        Some(request) => read_body(request, JSON, most, time).await,
+        Some(request) => read_body(request, JSON, most, shared.body_time).await,
         None => Err(Failure::NoSuchOperation),
     };
+    let _turn = if upload_turn.is_some() { Some(desk.admitted.take_nodes_turn().await?) } else { None };
     let operation = body.and_then(|body| {
-        let read = tokio::task::block_in_place(|| Operation::read(name, &body));
+        let read = tokio::task::block_in_place(|| Operation::read(name, &body.bytes));
         read.map_err(|cause| Failure::Explained(Outcome::Invalid, format!("The arguments are wrong: {cause}.")))
     });
     match operation {

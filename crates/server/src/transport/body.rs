@@ -5,7 +5,8 @@ use std::time::Duration;
 use axum::extract::Request;
 use axum::http::header;
 use http_body_util::BodyExt;
-use tokio::sync::Semaphore;
+use tokio::sync::{Semaphore, SemaphorePermit};
+use tokio::time::Instant;
 
 use crate::mcp::Failure;
 
@@ -13,43 +14,44 @@ use crate::mcp::Failure;
 const MAX_DISCARDED_BYTES: usize = 64 << 20;
 /// A body may be this large without taking from what follows.
 const SMALL_BYTES: usize = 16 << 10;
-/// For all the larger bodies that are arriving at once.
-static ARRIVING_BYTES: Semaphore = Semaphore::const_new(1 << 30);
+const SLOWEST_BYTES_A_SECOND: usize = 256 << 10;
+/// For all the larger bodies that are in memory at once.
+static HELD_BYTES: Semaphore = Semaphore::const_new(1 << 30);
 
 pub(crate) const JSON: &str = "application/json";
 
+pub(crate) struct Received {
+    pub(crate) bytes: Vec<u8>,
+    held: Vec<SemaphorePermit<'static>>,
+}
+
+/// It has `within`, and more for each part that arrives.
 pub(crate) async fn read_body(
     request: Request,
     media_type: &str,
     most: usize,
     within: Duration,
-) -> Result<Vec<u8>, Failure> {
+) -> Result<Received, Failure> {
     let given = request.headers().get(header::CONTENT_TYPE).and_then(|value| value.to_str().ok()?.split(';').next());
     let is_right_type = given.is_some_and(|given| given.trim().eq_ignore_ascii_case(media_type));
-    let read = async {
-        let (mut body, mut bytes, mut received, mut held) = (request.into_body(), Vec::new(), 0, Vec::new());
-        while received <= most + MAX_DISCARDED_BYTES
-            && let Some(frame) = body.frame().await
-        {
-            let data = frame.map_err(|_| Failure::BodyIncomplete)?.into_data().unwrap_or_default();
-            received += data.len();
-            if received <= most {
-                if received > SMALL_BYTES * (1 + held.len()) {
-                    let wanted = received.div_ceil(SMALL_BYTES) - 1 - held.len();
-                    for _ in 0..wanted {
-                        held.push(
-                            ARRIVING_BYTES.try_acquire_many(SMALL_BYTES as u32).map_err(|_| Failure::Overloaded)?,
-                        );
-                    }
-                }
-                bytes.extend_from_slice(&data);
+    let (mut body, mut whole, mut length, began) =
+        (request.into_body(), Received { bytes: Vec::new(), held: Vec::new() }, 0, Instant::now());
+    while length <= most + MAX_DISCARDED_BYTES {
+        let deadline = began + within + Duration::from_secs((whole.bytes.len() / SLOWEST_BYTES_A_SECOND) as u64);
+        let next = tokio::time::timeout_at(deadline.min(Instant::now() + within), body.frame()).await;
+        let Some(frame) = next.map_err(|_| Failure::BodyIncomplete)? else { break };
+        let data = frame.map_err(|_| Failure::BodyIncomplete)?.into_data().unwrap_or_default();
+        length += data.len();
+        if length <= most {
+            while length > SMALL_BYTES * (1 + whole.held.len()) {
+                whole.held.push(HELD_BYTES.try_acquire_many(SMALL_BYTES as u32).map_err(|_| Failure::Overloaded)?);
             }
+            whole.bytes.extend_from_slice(&data);
         }
-        match received {
-            _ if received > most => Err(Failure::TooLarge(most)),
-            _ if is_right_type => Ok(bytes),
-            _ => Err(Failure::NotJsonMedia),
-        }
-    };
-    tokio::time::timeout(within, read).await.unwrap_or(Err(Failure::BodyIncomplete))
+    }
+    match length {
+        _ if length > most => Err(Failure::TooLarge(most)),
+        _ if is_right_type => Ok(whole),
+        _ => Err(Failure::NotJsonMedia),
+    }
 }

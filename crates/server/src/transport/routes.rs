@@ -21,10 +21,12 @@ use super::{api, operator};
 use crate::config::ServerConfig;
 use crate::mcp::{Body, Failure, MAX_MESSAGE_BYTES, Mirrors, PARAMETER_PREFIX, TRACE_FIELDS};
 use crate::pipeline::Notifications;
-use crate::{Caller, Incoming, Node, Outgoing};
+use crate::{Caller, Incoming, Node, Outgoing, console};
 
 /// Proxies drop a connection that is silent for long.
 const KEEP_ALIVE_PERIOD: Duration = Duration::from_secs(25);
+/// The same pages, through the tools `search` and `fetch`.
+const RESEARCH: &str = "/research/mcp";
 const METADATA: &str = "/.well-known/oauth-protected-resource";
 const SESSION: HeaderName = HeaderName::from_static("mcp-session-id");
 
@@ -58,7 +60,7 @@ fn split_tenant(path: &str) -> (Option<Tenant>, &str) {
 /// The tenant whose own MCP endpoint `path` is, or the guarded server whose it is.
 fn endpoint_at(path: &str) -> Result<(Option<Tenant>, Option<Project>), Failure> {
     match split_tenant(path) {
-        (tenant, "/mcp") => Ok((tenant, None)),
+        (tenant, "/mcp" | RESEARCH) => Ok((tenant, None)),
         (None, rest) if let Some(Ok(name)) = rest.strip_prefix("/mcp/").map(str::parse) => Ok((None, Some(name))),
         _ => Err(Failure::NoSuchRoute),
     }
@@ -69,6 +71,10 @@ async fn dispatch(State(shared): State<Arc<Shared>>, request: Request) -> Respon
     let (tenant, rest) = split_tenant(uri.path());
     match rest.strip_prefix("/api/v1/") {
         Some(name) => Box::pin(api::answer(&shared, request, tenant, name)).await,
+        None if console::has(rest) => Box::pin(console::answer(&shared, request, tenant, rest)).await,
+        None if uri.path() == "/" && request.method() == Method::GET => {
+            axum::response::Redirect::to("console").into_response()
+        }
         None => relay(&shared, request).await,
     }
 }
@@ -106,7 +112,7 @@ async fn relay(shared: &Shared, request: Request) -> Response {
         Method::DELETE if session.is_some() => Ok(Body::EndSession),
         Method::POST => {
             bytes = read_body(request, JSON, MAX_MESSAGE_BYTES, shared.body_time).await;
-            bytes.as_deref().map(Body::Message).map_err(Clone::clone)
+            bytes.as_ref().map(|body| Body::Message(&body.bytes)).map_err(Clone::clone)
         }
         _ => Err(Failure::NotPost),
     };
@@ -117,6 +123,7 @@ async fn relay(shared: &Shared, request: Request) -> Response {
             connection: None,
             session: session.as_deref(),
             upstream: upstream.clone(),
+            is_research: split_tenant(&path).1 == RESEARCH,
             mirrors: Some(mirrors),
             body,
         })

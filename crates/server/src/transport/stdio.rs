@@ -106,6 +106,7 @@ impl Connection {
             connection: Some(&self.name),
             session: self.session.as_deref(),
             upstream: None,
+            is_research: false,
             mirrors: None,
             body,
         }

@@ -38,6 +38,11 @@ macro_rules! filtered {
 type Position = [i64; 3];
 
 impl Store {
+    /// How many events were ever recorded, in all tenants.
+    pub fn log_length(&self) -> Result<i64, StoreError> {
+        self.read(Reach::Everyone, Connection::last_record)
+    }
+
     /// The actor's tenant's events, oldest first. Reading the log is itself logged, before anything is read.
     pub fn audit_events<'a>(
         &'a self,
@@ -80,7 +85,7 @@ impl Store {
     }
 
     fn begin_reading(&self, actor: &Actor, filter: &EventFilter) -> Result<Position, StoreError> {
-        let last_id = self.read(Reach::Everyone, Connection::last_record)?;
+        let last_id = self.log_length()?;
         self.record(actor.event("audit/query", filter.user.as_deref()))?;
         let start = [filter.since.map_or(i64::MIN, Timestamp::as_microsecond), 0, last_id];
         let Some(limit) = filter.limit else { return Ok(start) };

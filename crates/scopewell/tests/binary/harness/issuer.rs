@@ -1,5 +1,7 @@
 //! An issuer whose tokens a test can make say anything.
 
+use std::io::{BufRead, BufReader};
+use std::process::{Command, Stdio};
 use std::sync::atomic::{AtomicU32, Ordering};
 use std::sync::{Arc, Mutex};
 
@@ -10,7 +12,7 @@ use jsonwebtoken::{Algorithm, EncodingKey, Header};
 use serde_json::{Value, json};
 use sha2::{Digest, Sha256};
 
-use super::{Answer, Client, Server, Website};
+use super::{Answer, Client, Process, Server, Website, repository};
 
 pub(crate) struct Signer {
     key: EncodingKey,
@@ -21,6 +23,18 @@ pub(crate) struct Issuer {
     pub(crate) site: Website,
     /// With none, it answers every request with an error.
     pub(crate) signers: Arc<Mutex<Vec<Signer>>>,
+}
+
+/// A real `oidc-provider`, and its URL. Its client `console` may send people back to `callbacks`.
+pub(crate) fn identity_provider(callbacks: &[&str]) -> (Process, String) {
+    let mut node = Command::new("node");
+    let node = node.arg(repository().join("tests/clients/identity_provider.ts")).args(callbacks);
+    let mut process = Process(node.stdout(Stdio::piped()).stderr(Stdio::null()).spawn().unwrap());
+    let url = BufReader::new(process.0.stdout.as_mut().unwrap())
+        .lines()
+        .map(Result::unwrap)
+        .find(|line| line.starts_with("http"));
+    (process, url.unwrap())
 }
 
 pub(crate) fn seconds_from_now(seconds: i64) -> i64 {

@@ -1,0 +1,54 @@
+use scopewell_server::{Condition, Diagnosis, Problem, examine_settings, examine_store, runtime};
+use serde_json::json;
+
+use super::Verdict;
+use crate::context::{Context, Database, GlobalFlags};
+use crate::output::Output;
+
+pub(super) fn run(flags: &GlobalFlags, output: Output) -> Result<Verdict, Problem> {
+    let described = flags
+        .config_file()
+        .map_or("there is no file, so the defaults apply".to_owned(), |file| format!("{} is sound", file.display()));
+    let checks = match flags.read_config() {
+        Ok(config) => {
+            let mut checks = vec![Diagnosis::of("configuration", Ok(described))];
+            let context = examine_database(flags, output, &mut checks);
+            checks.extend(runtime()?.block_on(examine_settings(
+                &config,
+                &flags.actor(),
+                context.as_ref().map(|context| &*context.store),
+            )));
+            checks
+        }
+        Err(problem) => vec![Diagnosis::of("configuration", Err(problem))],
+    };
+    let lines = checks.iter().map(|Diagnosis { name, outcome, message, help }| {
+        let help = help.as_ref().map(|help| format!("\n         fix: {help}")).unwrap_or_default();
+        format!("{:7}  {name}: {message}{help}", format!("{outcome:?}").to_lowercase())
+    });
+    output.result(&json!({"checks": checks}), lines.collect::<Vec<_>>().join("\n"))?;
+    Ok(if checks.iter().any(|check| check.outcome == Condition::Failed) { Verdict::Finding } else { Verdict::Success })
+}
+
+fn examine_database(flags: &GlobalFlags, output: Output, checks: &mut Vec<Diagnosis>) -> Option<Context> {
+    if let Ok(Database::Sqlite(file)) = flags.database()
+        && !file.exists()
+    {
+        checks.push(Diagnosis::warning(
+            "database",
+            format!("there is none at {} yet", file.display()),
+            "run `scopewell serve FOLDER`, or check --data",
+        ));
+        return None;
+    }
+    let examined = Context::open(flags, output, false).and_then(|context| {
+        checks.extend(examine_store(
+            &context.store,
+            &context.config,
+            &context.actor,
+            &flags.data_folder().unwrap_or_default(),
+        )?);
+        Ok(context)
+    });
+    examined.map_err(|problem| checks.push(Diagnosis::of("database", Err(problem)))).ok()
+}

@@ -1,0 +1,43 @@
+//! Browsers that are signed in. A sign-in grants nothing: it only holds a credential, which is checked at each request.
+
+use jiff::SignedDuration;
+use scopewell_scope::Tenant;
+
+use crate::database::{Reach, now, params};
+use crate::secret::{Cipher, digest, random};
+use crate::{Store, StoreError};
+
+pub const SIGN_IN_LIFETIME: SignedDuration = SignedDuration::from_hours(12);
+/// Past this, a user's oldest ends.
+const SIGN_INS_PER_USER: i64 = 50;
+
+impl Store {
+    /// Returns the cookie.
+    pub fn begin_sign_in(&self, tenant: &Tenant, user: &str, credential: &str) -> Result<String, StoreError> {
+        let cookie = hex::encode(random::<32>()?);
+        let (sealed, expires) = (Cipher::of(&cookie).seal(credential)?, now() + SIGN_IN_LIFETIME.as_micros() as i64);
+        self.stage(tenant, |sql| {
+            sql.run(
+                "DELETE FROM sign_ins WHERE tenant = ?1 AND (expires_at < ?3 OR digest IN
+                 (SELECT digest FROM sign_ins WHERE tenant = ?1 AND user_name = ?2 ORDER BY expires_at DESC LIMIT 1000000 OFFSET ?4))",
+                params![tenant.as_str(), user, now(), SIGN_INS_PER_USER - 1],
+            )?;
+            sql.run("INSERT INTO sign_ins VALUES (?1, ?2, ?3, ?4, ?5)", params![digest(&cookie), tenant.as_str(), user, sealed, expires])
+        })?;
+        Ok(cookie)
+    }
+
+    pub fn credential_behind(&self, cookie: &str) -> Result<Option<String>, StoreError> {
+        let statement = "SELECT credential FROM sign_ins WHERE digest = ?1 AND expires_at > ?2";
+        let sealed = self.read(Reach::Everyone, |sql| {
+            sql.first(statement, params![digest(cookie), now()], |row| row.get::<String>(0))
+        })?;
+        Ok(sealed.and_then(|sealed| Cipher::of(cookie).open(&sealed)))
+    }
+
+    pub fn end_sign_in(&self, cookie: &str) -> Result<(), StoreError> {
+        self.stage(Reach::Everyone, |sql| {
+            sql.run("DELETE FROM sign_ins WHERE digest = ?1", params![digest(cookie)]).map(drop)
+        })
+    }
+}
