@@ -19,6 +19,8 @@ const MARKUP = "<img src=x onerror=alert(1)><script>alert(2)</script>";
 
 async function signIn(page: Page, address = `${given.origin}/console`): Promise<void> {
   await page.goto(address);
+  // Autofocus comes with a frame, which may be after the load.
+  await page.locator("[name=key]:focus").waitFor();
   await page.keyboard.type(given.key);
   await Promise.all([page.waitForEvent("load"), page.keyboard.press("Enter")]);
 }
@@ -137,6 +139,7 @@ const scenarios: Record<string, (page: Page) => Promise<void>> = {
 
     await link(page, "Audit").click();
     await shows(page, "The chain verifies");
+    await shows(page.locator("tbody"), "role admin");
     await page.getByLabel("Outcome").selectOption("denied");
     await button(page, "Filter").click();
     await page.getByText("deployment/rollback").waitFor({ state: "detached" });
@@ -216,7 +219,10 @@ try {
   page.on("request", (request) => request.url().startsWith("http://127.") || faults.push(`it asked for ${request.url()}`));
   const scenario = scenarios[process.argv[2] ?? ""];
   assert.ok(scenario);
-  await scenario(page);
+  await scenario(page).catch(async (failure: unknown) => {
+    console.error(`${page.url()} shows:\n${await page.locator("body").innerText()}`);
+    throw failure;
+  });
   assert.deepEqual(faults, []);
 } finally {
   await browser.close();

@@ -162,6 +162,19 @@ fn is_routine(event: &Event) -> bool {
     event.outcome == Outcome::Allowed && event.results.is_empty() && (is_intent || is_look)
 }
 
+/// A change of access is logged as JSON. What it leaves unlimited or empty is not worth reading.
+fn in_words(detail: &str) -> String {
+    let Ok(Value::Object(fields)) = serde_json::from_str(detail) else { return detail.to_owned() };
+    let described = fields.iter().filter_map(|(name, value)| match value {
+        Value::Null => None,
+        Value::String(text) => Some(format!("{name} {text}")),
+        Value::Array(items) if items.is_empty() => (name != "groups").then(|| format!("no {name}")),
+        Value::Array(items) => Some(format!("{name} {}", super::listed(items.iter().filter_map(Value::as_str)))),
+        other => Some(format!("{name} {other}")),
+    });
+    described.collect::<Vec<_>>().join("; ")
+}
+
 impl Chart {
     fn most(&self) -> u32 {
         self.counts.iter().map(|count| count.reads.max(count.denials)).max().unwrap_or(0).max(1)

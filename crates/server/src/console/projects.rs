@@ -1,6 +1,6 @@
 use askama::Template;
 use scopewell_ingest::Parity;
-use scopewell_scope::{Language, Version};
+use scopewell_scope::{Language, Version, Visibility};
 use scopewell_store::{DeploymentRecord, EditionRecord, ProjectRecord};
 
 use super::{Frame, Shown, Visit, html, listed, minute};
@@ -56,6 +56,10 @@ fn languages(project: &ProjectRecord) -> Vec<&Language> {
         .collect::<std::collections::BTreeSet<_>>()
         .into_iter()
         .collect()
+}
+
+fn is_mixed(project: &ProjectRecord) -> bool {
+    project.editions.iter().any(|edition| edition.visibility == Visibility::Mixed)
 }
 
 /// Each version, with its edition in each of [`languages`].
