@@ -200,7 +200,7 @@ fn the_search_command_sees_what_a_key_sees() {
     let (installation, server) = handbook();
     let key = installation.key("--user staff --group staff");
     // The command cannot know a server's address unless it is configured.
-    installation.write("data/config.toml", &format!("server.public_url = '{}'", server.origin));
+    installation.write("data/config.toml", format!("server.public_url = '{}'", server.origin));
     let as_key = installation.run(&format!("search marmalade --as {}", key.id));
     assert_eq!(each(&as_key["results"], "uri"), [SALARIES]);
     assert_eq!(as_key, server.client(&key).tool("search_pages", json!({"query": "marmalade"})));
