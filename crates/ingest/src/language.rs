@@ -45,6 +45,13 @@ pub(crate) fn language_by_script(text: &str) -> Option<Language> {
     primary_tag(lang)?.parse().ok()
 }
 
+/// The language that a page's script shows, if `given` is not written in that script.
+pub(crate) fn shown_instead_of(text: &str, given: &Language) -> Option<Language> {
+    let shown = language_by_script(text)?;
+    let script = whatlang::detect_script(&without_latin(&prose_sample(text)))?;
+    (shown != *given && !is_written_in(given, script)).then_some(shown)
+}
+
 /// Whether a page's prose reads as `language`.
 pub(crate) fn reads_as(text: &str, language: &Language) -> bool {
     let by_words = || whatlang::detect(&prose_sample(text)).filter(whatlang::Info::is_reliable).map(|info| info.lang());

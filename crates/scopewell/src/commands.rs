@@ -109,7 +109,7 @@ pub(crate) enum Command {
     )]
     Verify(verify::Verify),
     /// Check the configuration, database, identity providers and upstreams. Exits with 1 if one fails
-    #[command(after_help = "Example:\n  scopewell doctor --config scopewell.toml")]
+    #[command(after_help = "Example:\n  scopewell doctor --config config.toml")]
     Doctor,
     /// Print a shell's completions
     #[command(

@@ -74,7 +74,8 @@ async fn show(browser: &Browser<'_>, path: &str) -> Response {
         _ => match Visit::begin(browser, path).await {
             Ok(mut visit) => {
                 frame = visit.frame.clone();
-                screen(&mut visit, path).await
+                let shown = screen(&mut visit, path).await;
+                visit.end(shown).await
             }
             Err(rejection) => Err(rejection),
         },

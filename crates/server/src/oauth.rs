@@ -18,6 +18,7 @@ use scopewell_store::{SecretDigest, Store};
 use serde_json::{Value, json};
 
 use crate::mcp::Failure;
+use crate::transport::cites;
 use crate::{Config, Diagnosis};
 
 const MAX_TOKEN_BYTES: usize = 16 << 10;
@@ -109,7 +110,8 @@ impl Issuers {
     pub(crate) fn check(&self, token: &Token, presented: &Presented, store: &Store) -> Result<(), Failure> {
         let (config, resource) = (&token.issuer, format!("{}{}", self.base, presented.path));
         let is_ours = |audience: &String| {
-            [&resource, &self.base].contains(&&audience.trim_end_matches('/').to_owned())
+            let path = audience.trim_end_matches('/').strip_prefix(&self.base);
+            path.is_some_and(|path| path.is_empty() || path == presented.path || cites(path, &presented.path))
                 || config.audiences.contains(audience)
         };
         if !token.audiences.iter().any(is_ours) {
@@ -127,10 +129,19 @@ impl Issuers {
     }
 
     pub(crate) async fn examine(&self) -> Vec<Diagnosis> {
-        futures_util::future::join_all(self.providers.iter().map(|provider| async {
+        let mut found = futures_util::future::join_all(self.providers.iter().map(|provider| async {
             Diagnosis::of(format!("issuer {}", provider.config.name), provider.examine().await)
         }))
-        .await
+        .await;
+        let configs = self.providers.iter().map(|provider| &provider.config);
+        found.extend(configs.filter(|config| config.console.is_none() && !config.require_dpop).map(|config| {
+            Diagnosis::warning(
+                format!("issuer {}", config.name),
+                "its users cannot sign in to open a cited reader page in a browser",
+                "set `console`, unless every project has a site of its own",
+            )
+        }));
+        found
     }
 
     /// RFC 9728, for the endpoint at `path`.

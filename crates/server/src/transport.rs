@@ -15,6 +15,6 @@ mod tls;
 pub(crate) use body::read_body;
 pub use direct::call_tool;
 pub use http::HttpServer;
-pub(crate) use routes::{Shared, values};
+pub(crate) use routes::{Shared, cites, values};
 pub use stdio::serve_stdio;
 pub(crate) use tls::Tls;

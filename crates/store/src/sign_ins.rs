@@ -5,7 +5,7 @@ use scopewell_scope::Tenant;
 
 use crate::database::{Reach, now, params};
 use crate::secret::{Cipher, digest, random};
-use crate::{Store, StoreError};
+use crate::{Actor, Event, Store, StoreError};
 
 pub const SIGN_IN_LIFETIME: SignedDuration = SignedDuration::from_hours(12);
 /// Past this, a user's oldest ends.
@@ -35,9 +35,17 @@ impl Store {
         Ok(sealed.and_then(|sealed| Cipher::of(cookie).open(&sealed)))
     }
 
+    /// It is recorded here, because a sign-in can be ended when its credential no longer works.
     pub fn end_sign_in(&self, cookie: &str) -> Result<(), StoreError> {
-        self.stage(Reach::Everyone, |sql| {
-            sql.run("DELETE FROM sign_ins WHERE digest = ?1", params![digest(cookie)]).map(drop)
+        self.write_audit(|recording| {
+            let statement = "DELETE FROM sign_ins WHERE digest = ?1 RETURNING tenant, user_name";
+            let ended = recording.sql.all(statement, params![digest(cookie)], |row| {
+                Ok(Actor { tenant: row.parsed("tenant")?, user: row.get("user_name")?, client: "console" })
+            })?;
+            for actor in ended {
+                recording.append(Event { tool: Some("sign-out".to_owned()), ..actor.event("console", None) });
+            }
+            Ok(())
         })
     }
 }

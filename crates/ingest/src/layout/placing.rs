@@ -6,7 +6,7 @@ use icu_normalizer::ComposingNormalizerBorrowed;
 use scopewell_scope::{Language, Version};
 
 use super::{Generator, Layout, Mount, folders};
-use crate::language::language_by_script;
+use crate::language::{language_by_script, shown_instead_of};
 use crate::paths;
 use crate::settings::Settings;
 use crate::{IngestError, Options, Warning};
@@ -80,7 +80,7 @@ pub(crate) fn place<'a>(
             warnings.push(Warning::new(outside.file, reason));
         }
     }
-    let mut placed = complete(candidates, &versions, layout, options);
+    let mut placed = complete(candidates, &versions, layout, options, warnings);
     keep(&mut placed, "version", options.version.as_ref(), |file| &file.version)?;
     keep(&mut placed, "language", options.language.as_ref(), |file| &file.language)?;
     Ok(placed)
@@ -92,6 +92,7 @@ fn complete<'a>(
     versions: &BTreeSet<Version>,
     layout: &Layout,
     options: &Options,
+    warnings: &mut Vec<Warning>,
 ) -> Vec<Placed<'a>> {
     let has_folder =
         |language: &&Language| candidates.iter().any(|candidate| candidate.language.as_ref() == Some(language));
@@ -100,7 +101,13 @@ fn complete<'a>(
     let only_version = BTreeSet::from([options.version.clone().unwrap_or_else(Version::latest)]);
     let outer_versions = if versions.is_empty() { &only_version } else { versions };
     let mut placed = Vec::new();
-    for Candidate { file, names, version, language, .. } in candidates {
+    for Candidate { file, text, names, version, language, .. } in candidates {
+        if language.is_none()
+            && let Some(shown) = shown_instead_of(text, &main)
+        {
+            let reason = format!("it reads as {shown} but is published as {main}; put it in a folder named {shown}");
+            warnings.push(Warning::new(file, reason));
+        }
         let is_fallback = language.is_none() || (version.is_none() && !versions.is_empty());
         let language = language.unwrap_or_else(|| main.clone());
         // macOS and Linux spell an accented file name differently.

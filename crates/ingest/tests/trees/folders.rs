@@ -39,6 +39,16 @@ fn a_tree_without_language_folders_takes_the_language_of_its_script() {
 }
 
 #[test]
+fn a_page_in_another_script_than_its_language_gets_a_warning() {
+    let (english, arabic) = ("# Install\n\nRun the installer.", "# الفوترة\n\nتصدر الفاتورة في أول كل شهر.");
+    let site = read(&[("a.md", english), ("b.md", english), ("c.md", arabic)]);
+    assert_eq!(warnings(&site), "c.md: it reads as ar but is published as en; put it in a folder named ar\n");
+    let site = read(&[("a.md", english), ("b.md", english), ("ar/c.md", arabic)]);
+    assert_eq!(places(&site), ["latest/ar/c", "latest/en/a", "latest/en/b"]);
+    assert_eq!(warnings(&site), "");
+}
+
+#[test]
 fn a_page_outside_the_version_folders_needs_a_place_in_the_navigation() {
     let navigation =
         r#"{"navigation": {"versions": [{"version": "Version v1 (old)", "default": true, "pages": ["about"]}]}}"#;

@@ -42,7 +42,9 @@ impl Connect {
         );
         let base =
             self.url.as_ref().or(flags.remote.as_ref()).or(settings.public_url.as_ref()).map_or(own, Url::to_string);
-        let base = base.trim_end_matches('/').trim_end_matches("/mcp");
+        let base = base.trim_end_matches('/');
+        let base = base.strip_suffix("/research/mcp").or(base.strip_suffix("/mcp")).unwrap_or(base);
+        let base = &flags.tenant.as_ref().map_or(base.to_owned(), |tenant| format!("{base}/t/{tenant}"));
         let (url, name) = (format!("{base}/mcp"), self.name.as_str());
         let in_json = |list: &str, variable: &str| {
             let headers =
@@ -97,7 +99,7 @@ fn chatgpt(base: &str, output: Output) -> Result<(), Problem> {
         "ChatGPT connects from the internet, so serve at a public https address, and name it with --url.".to_owned()
     });
     let steps = Vec::from_iter(reach.into_iter().chain([
-        "ChatGPT sends no key. Add an [[issuer]] to the configuration, as docs/identity.md describes.".to_owned(),
+        "ChatGPT sends no key. Add an [[issuer]] to the configuration, as docs/identity.md describes. Its `console` lets people open the pages that are cited.".to_owned(),
         format!("At that provider, allow the resource {url}, and either dynamic registration or a client with the redirect address that ChatGPT shows."),
         format!("In ChatGPT's settings, turn on developer mode and add a connector with OAuth and the URL {url}"),
         format!("That URL has the tools `search` and `fetch`, which the research modes need. {base}/mcp has the usual tools."),

@@ -26,7 +26,7 @@ pub(crate) struct Guard {
     /// Rules in TOML [default: allow all that is pinned, and confirm what is not marked read-only]
     #[arg(long, value_name = "FILE")]
     policy: Option<PathBuf>,
-    /// A variable of this process to give the command, which gets no others (repeatable)
+    /// A variable of this process to give the command, besides PATH, HOME and the like (repeatable)
     #[arg(long = "env", value_name = "NAME")]
     variables: Vec<String>,
     #[command(flatten)]

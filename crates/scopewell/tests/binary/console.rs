@@ -208,15 +208,69 @@ fn a_reader_page_opens_exactly_when_get_page_does_and_a_denial_looks_like_a_miss
 }
 
 #[test]
+fn a_citation_is_given_only_if_it_opens_and_opens_with_the_token_that_was_given_it() {
+    let (issuer, installation) = (Issuer::start(), Installation::with(&HANDBOOK));
+    installation.write("data/config.toml", issuer.config("corp", "tenant = 'default'"));
+    installation.run("publish handbook --project handbook");
+    let server = installation.serve("");
+    let url = cited(&issuer.client(&server, json!({})), "installer");
+    for (endpoint, status) in
+        [("mcp", 200), ("research/mcp", 200), ("t/default/mcp", 200), ("mcp/crm", 401), ("x", 401)]
+    {
+        let reader = issuer.client(&server, json!({"aud": format!("{}/{endpoint}", server.origin)}));
+        assert_eq!(reader.at(url.clone()).send("GET", b"").unwrap().status, status, "{endpoint}");
+    }
+    let screen = issuer.client(&server, json!({})).at(format!("{}/console/search", server.origin));
+    assert_eq!(screen.send("GET", b"").unwrap().status, 401);
+    assert_has(installation.show("doctor"), &["warning  issuer corp: its users cannot sign in"]);
+
+    let searcher = server.client(&installation.key("--user searcher --tool search_pages"));
+    let found = searcher.tool("search_pages", json!({"query": "installer"}));
+    assert_eq!((&found["results"][0]["uri"], &found["results"][0]["url"]), (&json!(INSTALL), &Value::Null));
+}
+
+fn post(server: &Server, client: &Client, path: &str, form: &str) -> Reply {
+    let client = client.at(format!("{}{path}", server.origin));
+    client.header("content-type", "application/x-www-form-urlencoded").send("POST", form.as_bytes()).unwrap()
+}
+
+fn with_cookie_of(signed_in: &Reply) -> Client {
+    Client::new(String::new(), None).header("cookie", signed_in.header("set-cookie").split(';').next().unwrap())
+}
+
+fn form_token(page: &Reply) -> &str {
+    page.text.split("name=\"form_token\" value=\"").nth(1).unwrap().split('"').next().unwrap()
+}
+
+#[test]
+fn every_screen_and_sign_out_is_logged_and_a_second_sign_in_ends_the_first() {
+    let (installation, server) = handbook();
+    let key = installation.key("--user admin --role admin");
+    let sign_in =
+        |browser: &Client| with_cookie_of(&post(&server, browser, "/console/sign-in", &format!("key={}", key.secret)));
+    let get =
+        |browser: &Client, path: &str| browser.at(format!("{}/console{path}", server.origin)).send("GET", b"").unwrap();
+    let first = sign_in(&Client::new(String::new(), None));
+    let logged = || installation.events("--user admin");
+    for (path, status) in [("", 303), ("/search", 200), ("/audit?since=x", 400), ("/view-as?as=someone", 400)] {
+        let before = logged().len();
+        assert_eq!((get(&first, path).status, logged().len()), (status, before + 1), "{path}");
+    }
+
+    let second = sign_in(&first);
+    let page = get(&second, "/search");
+    assert_eq!((get(&first, "/search").status, page.status), (401, 200));
+    let form = format!("form_token={}", form_token(&page));
+    assert_eq!(post(&server, &second, "/console/do/lockdown", &format!("{form}&on=yes")).status, 400);
+    installation.run(&format!("key revoke {}", key.id));
+    assert_eq!(post(&server, &second, "/console/sign-out", &form).status, 303);
+    assert_eq!(logged().iter().filter(|event| event["tool"] == "sign-out").count(), 2);
+}
+
+#[test]
 fn each_screen_needs_its_role_each_form_its_token_and_a_sign_in_ends_with_its_key() {
     let (installation, server) = handbook();
-    let post = |client: &Client, path: &str, form: &str| {
-        client
-            .at(format!("{}{path}", server.origin))
-            .header("content-type", "application/x-www-form-urlencoded")
-            .send("POST", form.as_bytes())
-            .unwrap()
-    };
+    let post = |client: &Client, path: &str, form: &str| post(&server, client, path, form);
     let screens =
         ["projects", "project?name=handbook", "access", "view-as", "upstreams", "audit", "audit/export", "search"];
     for (role, open) in [("admin", 8), ("auditor", 3), ("author", 1), ("reader", 1)] {
@@ -226,7 +280,7 @@ fn each_screen_needs_its_role_each_form_its_token_and_a_sign_in_ends_with_its_ke
         assert_eq!(post(&stranger.header("sec-fetch-site", "cross-site"), "/console/sign-in", &form).status, 403);
         let signed_in = post(&stranger, "/console/sign-in", &form);
         assert_eq!(signed_in.header("location"), "/console");
-        let browser = stranger.header("cookie", signed_in.header("set-cookie").split(';').next().unwrap());
+        let browser = with_cookie_of(&signed_in);
         let get = |screen: &str| browser.at(format!("{}/console/{screen}", server.origin)).send("GET", b"").unwrap();
         assert_eq!(
             screens.map(|screen| get(screen).status).to_vec(),
@@ -234,8 +288,8 @@ fn each_screen_needs_its_role_each_form_its_token_and_a_sign_in_ends_with_its_ke
             "{role}"
         );
 
-        let page = get("search").text;
-        let token = page.split("name=\"form_token\" value=\"").nth(1).unwrap().split('"').next().unwrap();
+        let page = get("search");
+        let token = form_token(&page);
         assert_eq!(post(&browser, "/console/do/user/add", "user=new&form_token=wrong").status, 403);
         assert_eq!(
             post(&browser, "/console/do/user/add", &format!("user=new&form_token={token}")).status,

@@ -77,6 +77,8 @@ fn connect_prints_each_client_s_configuration_and_never_a_key() {
         "[mcp_servers.docs]\nurl = \"http://localhost:1/mcp\"\nbearer_token_env_var = \"SCOPEWELL_KEY\"\n"
     );
     assert_has(connect("chatgpt"), &["OAuth", "https://mcp.example.com/research/mcp"]);
+    assert_has(connect("chatgpt --url https://a.example/research/mcp"), &["https://a.example/research/mcp"]);
+    assert_has(connect("cursor --tenant acme"), &["https://mcp.example.com/t/acme/mcp"]);
     assert!(!installation.path("data/scopewell.db").exists());
 }
 
@@ -102,6 +104,10 @@ fn search_and_fetch_give_the_same_pages_under_the_same_scope() {
         member.refusal("fetch", json!({"id": "docs://handbook/v2/en/never"}))
     );
     assert_eq!(installation.events("--user member --outcome denied")[0]["target"], SALARIES);
+
+    assert_has(member.refusal("fetch", json!({"id": SALARIES})), &["as search gave it"]);
+    assert_has(member.refusal("fetch", json!({})), &["\"id\" is a required"]);
+    assert_has(&member.tool("fetch", json!({"id": INSTALL, "colour": 1}))["notes"], &["`colour`"]);
 
     let (mut id, mut lines) = (json!("docs://handbook/v2/en/long"), 0);
     while !id.is_null() {

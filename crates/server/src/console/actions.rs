@@ -94,7 +94,7 @@ pub(super) async fn perform(visit: &mut Visit<'_>, name: &str) -> Shown {
 
 fn typed(field: &str, text: &str) -> Value {
     match (field, text) {
-        ("widen" | "on", _) => (text == "true").into(),
+        ("widen" | "on", "true" | "false") => (text == "true").into(),
         ("projects", "*") => Value::Null,
 
         ("projects" | "versions" | "languages" | "groups" | "tools", _) => {

@@ -7,7 +7,7 @@ use serde::Deserialize;
 use serde_json::{Value, json};
 
 use super::{Frame, Shown, Visit, html, sentence};
-use crate::admin::{Empty, ListedKey, Operation, Viewer};
+use crate::admin::{Empty, ListedKey, Operation, Rejection, Viewer};
 use crate::docs;
 use crate::mcp::Failure;
 
@@ -76,7 +76,8 @@ pub(super) async fn as_another(visit: &mut Visit<'_>) -> Shown {
         Some(("key", id)) => Viewer::Key(id.to_owned()),
         Some(("user", name)) if let Ok(name) = name.parse() => Viewer::User(name),
         _ if browser.text("as") == "member" => Viewer::Member,
-        _ => Viewer::Anonymous,
+        _ if matches!(browser.text("as"), "" | "anonymous") => Viewer::Anonymous,
+        _ => return Err(Rejection::new(400, "that names no reader", "choose one from the list")),
     };
     let keys: Vec<ListedKey> = visit.ask(Operation::Keys(Empty {}), "/keys").await?;
     let users: Vec<User> = visit.ask(Operation::Users(Empty {}), "/users").await?;

@@ -101,17 +101,11 @@ pub(super) async fn return_from_provider(browser: &Browser<'_>) -> Shown {
 /// It ends the sign-in even if its credential has lapsed or its tenant is stopped.
 pub(super) async fn sign_out(browser: &Browser<'_>) -> Shown {
     let (node, caller) = (&browser.shared.node, browser.caller());
-    let (is_own, entered) = (caller.is_ok(), node.enter(caller, "console").await);
-    match (browser.cookie(SIGN_IN_COOKIE).filter(|_| is_own), entered) {
-        (Some(cookie), entered) => {
-            block_in_place(|| node.store.end_sign_in(cookie))?;
-            if let Ok((admitted, _room)) = entered {
-                let _ = Desk::new(admitted, CONSOLE).note("sign-out").await;
-            }
-            Ok(browser.with_cookie(browser.redirect("/console/sign-in"), SIGN_IN_COOKIE, "", 0))
-        }
-        (None, entered) => Err(entered.err().unwrap_or(Failure::NoCredential).into()),
-    }
+    let Some(cookie) = browser.cookie(SIGN_IN_COOKIE).filter(|_| caller.is_ok()) else {
+        return Err(node.enter(caller, "console").await.err().unwrap_or(Failure::NoCredential).into());
+    };
+    block_in_place(|| node.store.end_sign_in(cookie))?;
+    Ok(browser.with_cookie(browser.redirect("/console/sign-in"), SIGN_IN_COOKIE, "", 0))
 }
 
 async fn begin(
@@ -126,6 +120,7 @@ async fn begin(
     desk.note("sign-in").await?;
     let (event, credential) = (&desk.admitted.event, credential?);
     let cookie = block_in_place(|| {
+        browser.cookie(SIGN_IN_COOKIE).map_or(Ok(()), |replaced| node.store.end_sign_in(replaced))?;
         node.store.begin_sign_in(&event.tenant, event.user.as_deref().unwrap_or_default(), &credential)
     })?;
     Ok(browser.with_cookie(browser.redirect(next), SIGN_IN_COOKIE, &cookie, SIGN_IN_LIFETIME.as_secs()))

@@ -1,8 +1,9 @@
 //! A browser's request that has been admitted, and the frame around its screen.
 
+use scopewell_store::Outcome;
 use serde::de::DeserializeOwned;
 
-use super::Browser;
+use super::{Browser, Shown};
 use crate::admin::{API, CONSOLE, Desk, Operation, Rejection, Standing};
 use crate::mcp::Failure;
 use crate::pipeline::Room;
@@ -47,6 +48,20 @@ impl<'a> Visit<'a> {
             ..Frame::outside(browser)
         };
         Ok(Self { browser, desk, frame, _room: room })
+    }
+
+    /// A screen that asked for no operation is recorded all the same.
+    pub(super) async fn end(mut self, shown: Shown) -> Shown {
+        match &shown {
+            _ if self.desk.admitted.is_recorded => {}
+            Ok(_) => self.desk.note("screen").await?,
+            Err(rejection) if rejection.status >= 429 => {}
+            Err(_) => match self.desk.refuse(Failure::Explained(Outcome::Invalid, String::new())).await {
+                Failure::Explained(..) => {}
+                failure => return Err(failure.into()),
+            },
+        }
+        shown
     }
 
     /// The part of an operation's result that is at `pointer`.

@@ -37,6 +37,7 @@ impl<'a> Reading<'a> {
 
     /// Where a person opens a page that has no site of its own. Whoever has no credential names the tenant.
     pub(super) fn reader_url(&self, uri: &PageUri) -> Option<String> {
+        self.access(Tool::GetPage)?;
         let endpoint = if self.is_anonymous { format!("/t/{}", self.grant.tenant()) } else { String::new() };
         Some(format!("{}{endpoint}/read/{}", self.base?, uri.place()))
     }

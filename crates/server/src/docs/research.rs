@@ -8,7 +8,7 @@ use serde_json::{Map, Value, json};
 
 use super::Reading;
 use super::envelope::{NOTICE, enclose};
-use crate::mcp::Failure;
+use crate::mcp::{Failure, NO_SUCH_PAGE};
 
 pub(crate) const RESEARCH_TOOLS: [(&str, Tool); 2] = [("search", Tool::SearchPages), ("fetch", Tool::GetPage)];
 /// What joins a page's URI to the cursor of its next part. No URI has it.
@@ -49,7 +49,7 @@ pub(crate) fn call_research_tool(
         }
     }
     let result = super::call_tool(reading, tool.as_str(), Some(&arguments))?;
-    let Some(found) = result.get("structuredContent") else { return Ok(result) };
+    let Some(found) = result.get("structuredContent") else { return Ok(in_own_terms(result)) };
     let text = |name| found.get(name).and_then(Value::as_str);
     let cited = |page: &Value| json!({"id": page.get("uri"), "title": page.get("title"), "url": page.get("url")});
     let shaped = match found.get("results").and_then(Value::as_array) {
@@ -62,8 +62,20 @@ pub(crate) fn call_research_tool(
             json!({
                 "id": text("uri"), "title": text("title"), "text": enclose(text("text").unwrap_or_default()) + &more, "url": text("url"),
                 "metadata": {"project": text("project"), "version": text("version"), "language": text("language"), "next": next},
+                "notes": found.get("notes"),
             })
         }
     };
     Ok(json!({"content": [{"type": "text", "text": shaped.to_string()}], "structuredContent": shaped}))
+}
+
+/// An error result names the usual tools and their arguments, which this endpoint does not have.
+fn in_own_terms(mut refusal: Value) -> Value {
+    if let Some(Value::String(text)) = refusal.pointer_mut("/content/0/text") {
+        *text = text
+            .replace(NO_SUCH_PAGE, "No page has this id. Use an id exactly as search gave it.")
+            .replace("\"uri\"", "\"id\"")
+            .replace("`uri`", "`id`");
+    }
+    refusal
 }

@@ -29,6 +29,8 @@ pub(crate) struct Admitted {
     started: Instant,
     /// Its token was asked for in order to administer.
     pub(crate) is_in_users_role: bool,
+    /// The log has a decision on it.
+    pub(crate) is_recorded: bool,
 }
 
 #[derive(Clone, Copy, PartialEq, Eq)]
@@ -49,7 +51,15 @@ impl Node {
         let within_rate = self.limiter.admit(&subject, &event, self.directory.grant(&subject, &snapshot).is_ok());
         match within_rate.and_then(|()| self.load.enter_as(subject.tenant())) {
             Ok(room) => Ok((
-                Admitted { node: Arc::clone(self), event, subject, snapshot, started, is_in_users_role: false },
+                Admitted {
+                    node: Arc::clone(self),
+                    event,
+                    subject,
+                    snapshot,
+                    started,
+                    is_in_users_role: false,
+                    is_recorded: false,
+                },
                 room,
             )),
             Err(failure) => Err(self.refuse(failure, event).await),
@@ -135,6 +145,7 @@ impl Admitted {
             match node.ledger.commit(recorded, Some(snapshot.epoch.clone())).await {
                 Ok(Committed::Recorded) => {
                     counted.into_iter().for_each(|event| node.tally.count(event));
+                    self.is_recorded |= measure.is_some();
                     measure.into_iter().for_each(|measure| measure(&node.metrics));
                     return answer;
                 }

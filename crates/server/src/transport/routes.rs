@@ -66,6 +66,11 @@ fn endpoint_at(path: &str) -> Result<(Option<Tenant>, Option<Project>), Failure>
     }
 }
 
+/// Whether `page` is a reader page, and `endpoint` one whose replies cite those. A token for the one opens the other.
+pub(crate) fn cites(endpoint: &str, page: &str) -> bool {
+    split_tenant(page).1.starts_with("/read/") && matches!(endpoint_at(endpoint), Ok((_, None)))
+}
+
 async fn dispatch(State(shared): State<Arc<Shared>>, request: Request) -> Response {
     let uri = request.uri().clone();
     let (tenant, rest) = split_tenant(uri.path());
