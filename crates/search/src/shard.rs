@@ -1,11 +1,12 @@
 //! Shards in memory, and the one way to open them.
 
+use std::collections::HashSet;
 use std::sync::Arc;
 
 use moka::policy::EvictionPolicy;
 use moka::sync::Cache;
 use scopewell_ingest::Page;
-use scopewell_scope::{PagePath, Scope, ShardId, ShardTicket, Tenant};
+use scopewell_scope::{Library, PagePath, Scope, ShardId, ShardTicket, Tenant};
 
 use crate::Index;
 
@@ -64,6 +65,19 @@ impl ShardCache {
         Ok(OpenScope { scope, shards })
     }
 
+    /// Drops those of a tenant's shards that `library` no longer has. They would stay until the cache was full.
+    pub fn keep_only(&self, tenant: &Tenant, library: &Library) {
+        let deployments = library
+            .shelves
+            .values()
+            .flat_map(|shelf| shelf.deployments.values().chain(shelf.drafts.iter().map(|(_, draft)| draft)));
+        let placements = deployments.flat_map(|deployment| deployment.languages.values().flatten());
+        let used: HashSet<_> = placements.map(|placement| placement.shard).collect();
+        let unused = self.0.iter().filter(|(key, _)| key.0 == *tenant && !used.contains(&key.1));
+        unused.for_each(|(key, _)| self.0.invalidate(&*key));
+        self.0.run_pending_tasks();
+    }
+
     /// Opens a scope if that needs no loading, and otherwise gives it back.
     pub fn open_warm(&self, scope: Scope) -> Result<OpenScope, Box<Scope>> {
         let shards = scope.tickets().map(|ticket| self.0.get(&key(ticket))).collect();
@@ -106,5 +120,35 @@ impl OpenScope {
         pages.sort_by(|a, b| a.path.cmp(&b.path));
         pages.truncate(count);
         pages
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use scopewell_scope::{
+        Audience, Deployment, DeploymentId, Grant, Language, Placement, Selector, Shelf, Tool, Version,
+    };
+
+    use super::*;
+
+    fn library_of(shard: u8) -> Library {
+        let placement = Placement { audience: Audience::Public, shard: ShardId([shard; 32]) };
+        let deployment =
+            Deployment { id: DeploymentId("d".into()), languages: [(Language::english(), vec![placement])].into() };
+        let shelf = Shelf { deployments: [(Version::latest(), deployment)].into(), ..Shelf::default() };
+        Library { shelves: [("p".parse().unwrap(), shelf)].into() }
+    }
+
+    #[test]
+    fn a_shard_leaves_the_cache_once_its_own_tenant_no_longer_has_it() {
+        let (cache, library, grant) = (ShardCache::new(1 << 20), library_of(1), Grant::anonymous(Tenant::default()));
+        let access = grant.authorize(&library, Tool::SearchPages).unwrap();
+        let scope = || access.select(&Selector::default(), None).unwrap().remove(0).scope;
+        cache.open(scope(), |ticket| Ok::<_, ()>(Shard::new(ticket, Vec::new(), None))).unwrap();
+        cache.keep_only(&Tenant::default(), &library);
+        cache.keep_only(&"other".parse().unwrap(), &library_of(2));
+        assert!(cache.open_warm(scope()).is_ok());
+        cache.keep_only(&Tenant::default(), &library_of(2));
+        assert!(cache.open_warm(scope()).is_err());
     }
 }

@@ -57,7 +57,7 @@ pub struct Node {
     /// The public URL, without a final slash.
     pub(crate) base: Option<String>,
     pub(crate) limiter: Limiter,
-    shards: ShardCache,
+    shards: Arc<ShardCache>,
     streams: Streams,
     ledger: Ledger,
     tally: Tally,
@@ -114,6 +114,7 @@ impl Node {
     pub fn guarding(store: Arc<Store>, home: Tenant, config: &Config, upstreams: Upstreams) -> Arc<Self> {
         let health = Health::new();
         upstreams.take_up_approvals(&store);
+        let shards = Arc::new(ShardCache::new(u64::from(config.server.cache_mib) << 20));
         let node = Arc::new(Self {
             load: Load::new(config.server.max_requests.get().into()),
             health: Arc::clone(&health),
@@ -121,9 +122,9 @@ impl Node {
             base: config.venue().audience,
 
             issuers: Issuers::new(config),
-            directory: Directory::new(Arc::clone(&store), config.venue()),
+            directory: Directory::new(Arc::clone(&store), config.venue(), Arc::clone(&shards)),
             limiter: Limiter::new(&config.server),
-            shards: ShardCache::new(u64::from(config.server.cache_mib) << 20),
+            shards,
             streams: Streams::default(),
             ledger: Ledger::start(Arc::clone(&store), move |error| health.note_failure(error)),
             tally: Tally::default(),

@@ -7,7 +7,8 @@ use std::sync::Arc;
 use jiff::Timestamp;
 use moka::sync::Cache;
 use scopewell_scope::{Grant, Limit, Project, Tenant};
-use scopewell_store::{Actor, Event, KeyId, SecretDigest, Session, Snapshot, Store, Venue};
+use scopewell_search::ShardCache;
+use scopewell_store::{Actor, Event, KeyId, SecretDigest, Session, Snapshot, Store, StoreError, Venue};
 use tokio::task::block_in_place;
 
 use super::Node;
@@ -75,6 +76,7 @@ pub(crate) struct Directory {
     pub(crate) venue: Venue,
     owners: Cache<SecretDigest, (Tenant, KeyId)>,
     snapshots: Cache<Tenant, Arc<Snapshot>>,
+    shards: Arc<ShardCache>,
 }
 
 impl Node {
@@ -112,8 +114,8 @@ fn unexpired(token: &Token) -> Result<(), Failure> {
 }
 
 impl Directory {
-    pub(super) fn new(store: Arc<Store>, venue: Venue) -> Self {
-        Self { store, venue, owners: Cache::new(CACHED_KEYS), snapshots: Cache::new(CACHED_TENANTS) }
+    pub(super) fn new(store: Arc<Store>, venue: Venue, shards: Arc<ShardCache>) -> Self {
+        Self { store, venue, shards, owners: Cache::new(CACHED_KEYS), snapshots: Cache::new(CACHED_TENANTS) }
     }
 
     /// A miss is never cached, so a new key works at once.
@@ -131,7 +133,13 @@ impl Directory {
             Some(_) => self.snapshots.invalidate(tenant),
             None => {}
         }
-        let load = || self.store.snapshot(tenant).map(Arc::new);
+        let load = || {
+            let snapshot = self.store.snapshot(tenant)?;
+            if stale.is_some() {
+                self.shards.keep_only(tenant, &snapshot.library);
+            }
+            Ok::<_, StoreError>(Arc::new(snapshot))
+        };
         block_in_place(|| self.snapshots.try_get_with_by_ref(tenant, load)).map_err(Failure::internal)
     }
 
