@@ -27,8 +27,11 @@ impl From<IngestError> for Problem {
     }
 }
 
+/// Idle threads are woken in turn, so with a longer wait none from a burst would ever end and give its memory back.
+const IDLE_THREAD_LIFE: std::time::Duration = std::time::Duration::from_millis(200);
+
 pub fn runtime() -> Result<tokio::runtime::Runtime, Problem> {
-    tokio::runtime::Runtime::new().map_err(|error| {
-        Problem::new(format!("cannot start threads: {error}"), "raise the limits on processes and files")
-    })
+    tokio::runtime::Builder::new_multi_thread().enable_all().thread_keep_alive(IDLE_THREAD_LIFE).build().map_err(
+        |error| Problem::new(format!("cannot start threads: {error}"), "raise the limits on processes and files"),
+    )
 }
