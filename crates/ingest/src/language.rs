@@ -45,10 +45,10 @@ pub(crate) fn language_by_script(text: &str) -> Option<Language> {
     primary_tag(lang)?.parse().ok()
 }
 
-/// The language that a page's script shows, if `given` is not written in that script.
+/// The language that a page's script shows, if most of the page is in that script and `given` is not written in it.
 pub(crate) fn shown_instead_of(text: &str, given: &Language) -> Option<Language> {
     let shown = language_by_script(text)?;
-    let script = whatlang::detect_script(&without_latin(&prose_sample(text)))?;
+    let script = whatlang::detect_script(&prose_sample(text)).filter(|script| *script != Script::Latin)?;
     (shown != *given && !is_written_in(given, script)).then_some(shown)
 }
 

@@ -43,7 +43,8 @@ fn a_page_in_another_script_than_its_language_gets_a_warning() {
     let (english, arabic) = ("# Install\n\nRun the installer.", "# الفوترة\n\nتصدر الفاتورة في أول كل شهر.");
     let site = read(&[("a.md", english), ("b.md", english), ("c.md", arabic)]);
     assert_eq!(warnings(&site), "c.md: it reads as ar but is published as en; put it in a folder named ar\n");
-    let site = read(&[("a.md", english), ("b.md", english), ("ar/c.md", arabic)]);
+    let quoting = "# Invoices\n\nAn invoice in Arabic begins with these words: تصدر الفاتورة في أول كل شهر.";
+    let site = read(&[("a.md", english), ("b.md", quoting), ("ar/c.md", arabic)]);
     assert_eq!(places(&site), ["latest/ar/c", "latest/en/a", "latest/en/b"]);
     assert_eq!(warnings(&site), "");
 }
