@@ -1,7 +1,7 @@
 # A GitHub Actions workflow for a documentation repository. Copy it to .github/workflows.
 #
 # Variables: SCOPEWELL_SERVER (the server's URL) and SCOPEWELL_ARCHIVE (the URL of a release archive).
-# Secret: SCOPEWELL_KEY, from `scopewell key create --user docs-ci --role author --project handbook`.
+# Secret: SCOPEWELL_KEY, from `scopewell key create --user docs-ci --role author --project handbook --tool list_projects`.
 name: Publish the documentation
 
 on:

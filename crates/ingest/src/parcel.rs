@@ -13,6 +13,7 @@ use crate::tree::MAX_FILE_BYTES;
 use crate::{IMAGE_SEPARATOR, Image, Page, Site, remove_invisible, reveal};
 
 const MAX_EDITIONS: usize = 10_000;
+const MAX_IMAGE_USES: usize = 200_000;
 const MAX_URL_BYTES: usize = 2048;
 
 #[derive(Serialize, Deserialize)]
@@ -36,8 +37,12 @@ impl Parcel {
     pub fn unpack(self, visibility: Visibility) -> Result<Site, String> {
         let Self { mut site, images } = self;
         let places: BTreeSet<_> = site.editions.iter().map(|edition| (&edition.version, &edition.language)).collect();
-        if site.page_count() > MAX_PAGES || places.len() > MAX_EDITIONS {
-            return Err(format!("it has more than {MAX_PAGES} pages or {MAX_EDITIONS} editions"));
+        let image_uses: usize =
+            site.editions.iter().flat_map(|edition| &edition.pages).map(|(_, page)| page.images.len()).sum();
+        if site.page_count() > MAX_PAGES || places.len() > MAX_EDITIONS || image_uses > MAX_IMAGE_USES {
+            return Err(format!(
+                "it has more than {MAX_PAGES} pages, {MAX_EDITIONS} editions or {MAX_IMAGE_USES} images"
+            ));
         } else if places.len() < site.editions.len() || places.is_empty() {
             return Err("it has no edition, or one of them twice".to_owned());
         }

@@ -109,7 +109,7 @@ impl Desk {
     ) -> Result<T, Failure> {
         let (node, event) =
             (Arc::clone(&self.admitted.node), Event { target: Some(target), ..self.event(tool.as_str()) });
-        let _at_work = node.load.begin_work(&event.tenant).await?;
+        let _at_work = self.admitted.begin_work().await?;
         self.admitted
             .decide(event, Record::Always, |grant, snapshot, event| act(&mut node.reading(grant, snapshot, event)))
             .await

@@ -214,9 +214,9 @@ impl Node {
         session: Result<Option<Session>, Failure>,
         is_research: bool,
     ) -> Outgoing {
-        let _at_work = match self.load.begin_work(admitted.subject.tenant()).await {
+        let _at_work = match admitted.begin_work().await {
             Ok(room) => room,
-            Err(failure) => return message.reply(Err(self.refuse(failure, admitted.event).await)),
+            Err(failure) => return message.reply(Err(failure)),
         };
         // Taken first, so that the stream misses no change that follows the decision.
         let slot = message.opens_stream().then(|| admitted.reserve_stream()).transpose();

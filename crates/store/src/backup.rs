@@ -82,8 +82,9 @@ impl Store {
         self.change_access(actor, event, |recording, _| {
             let sql = recording.sql;
             sql.reach_everyone().and_then(|()| sql.take_time())?;
-            let is_used = r#"SELECT 1 FROM epochs UNION ALL SELECT 1 FROM audit_events WHERE instr(body, '"client":"command line"') = 0 LIMIT 1"#;
-if sql.first(is_used, params![], |_| Ok(()))?.is_some() {
+            let is_used = r#"SELECT 1 FROM epochs
+                UNION ALL SELECT 1 FROM audit_events WHERE instr(body, '"client":"command line"') = 0 LIMIT 1"#;
+            if sql.first(is_used, params![], |_| Ok(()))?.is_some() {
                 return Err(StoreError::Refused {
                     cause: "this database is not empty".to_owned(),
                     help: "name a new data folder with --data, or a new database with --database-url",

@@ -1,4 +1,4 @@
-//! Deployments as rows.
+//! Deployments as rows. Every reply waits while these change, so the number of round trips never grows with theirs.
 
 use std::collections::{BTreeMap, BTreeSet};
 
@@ -8,8 +8,7 @@ use scopewell_scope::{
 };
 
 use crate::StoreError;
-use crate::database::{Connection, Row, now, params, to_json};
-use crate::secret::random_id;
+use crate::database::{Connection, Param, Row, now, params, to_json};
 
 /// For each version. Older ones are deleted, and with them the pages that nothing else uses.
 const PAST_DEPLOYMENTS_KEPT: i64 = 5;
@@ -26,43 +25,50 @@ pub(crate) struct StoredEdition {
 
 pub(crate) type Editions = BTreeMap<Language, StoredEdition>;
 
+pub(crate) type Live = BTreeMap<Version, (DeploymentId, Editions)>;
+
+struct Stored {
+    project: Project,
+    version: Version,
+    id: DeploymentId,
+    editions: Editions,
+}
+
 pub(crate) fn library(sql: &Connection, tenant: &Tenant) -> Result<Library, StoreError> {
-    let shelves = sql.all("SELECT * FROM projects WHERE tenant = ?1", params![tenant.as_str()], |row| {
-        let project = row.parsed("name")?;
-        let named = |state| {
-            let stored = in_state(sql, tenant, &project, state)?.into_iter();
-            Ok::<_, StoreError>(stored.map(|(version, (id, editions))| {
-                let languages =
-                    editions.into_iter().map(|(language, edition)| (language, edition.placements)).collect();
-                (version, Deployment { id, languages })
-            }))
-        };
+    let statement = "SELECT name, default_version, main_language FROM projects WHERE tenant = ?1";
+    let shelves = sql.all(statement, params![tenant.as_str()], |row| {
         let shelf = Shelf {
             default_version: row.nullable("default_version", Row::parsed)?,
             main_language: row.nullable("main_language", Row::parsed)?,
-            deployments: named("live")?.collect(),
-            drafts: named("draft")?.collect(),
+            ..Shelf::default()
         };
-        Ok((project, shelf))
+        Ok((row.parsed("name")?, shelf))
     })?;
-    Ok(Library { shelves: shelves.into_iter().collect() })
+    let mut library = Library { shelves: shelves.into_iter().collect() };
+    for state in ["live", "draft"] {
+        for Stored { project, version, id, editions } in in_state(sql, tenant, None, state)? {
+            let Some(shelf) = library.shelves.get_mut(&project) else { continue };
+            let languages = editions.into_iter().map(|(language, edition)| (language, edition.placements)).collect();
+            let named = [(version, Deployment { id, languages })];
+            if state == "live" { shelf.deployments.extend(named) } else { shelf.drafts.extend(named) }
+        }
+    }
+    Ok(library)
 }
 
 /// A project's live deployments.
-pub(crate) fn live(
-    sql: &Connection,
-    tenant: &Tenant,
-    project: &Project,
-) -> Result<BTreeMap<Version, (DeploymentId, Editions)>, StoreError> {
-    Ok(in_state(sql, tenant, project, "live")?.into_iter().collect())
+pub(crate) fn live(sql: &Connection, tenant: &Tenant, project: &Project) -> Result<Live, StoreError> {
+    let stored = in_state(sql, tenant, Some(project), "live")?;
+    Ok(stored.into_iter().map(|Stored { version, id, editions, .. }| (version, (id, editions))).collect())
+}
+
+pub(crate) fn retired(sql: &Connection, tenant: &Tenant, project: &Project) -> Result<BTreeSet<Version>, StoreError> {
+    let statement = "SELECT DISTINCT version FROM deployments WHERE tenant = ?1 AND project = ?2 AND state = 'retired'";
+    sql.all(statement, params![tenant.as_str(), project.as_str()], |row| row.parsed("version")).map(BTreeSet::from_iter)
 }
 
 /// That of the live edition, else the widest of its version, else the widest of its project.
-pub(crate) fn visibility_at(
-    live: &BTreeMap<Version, (DeploymentId, Editions)>,
-    version: &Version,
-    language: &Language,
-) -> Visibility {
+pub(crate) fn visibility_at(live: &Live, version: &Version, language: &Language) -> Visibility {
     let widest = |editions: &Editions| editions.values().map(|edition| edition.visibility).max();
     let own = live
         .get(version)
@@ -70,98 +76,144 @@ pub(crate) fn visibility_at(
     own.or_else(|| live.values().filter_map(|(_, editions)| widest(editions)).max()).unwrap_or_default()
 }
 
-type Stored = (Version, (DeploymentId, Editions));
-
-pub(crate) fn in_state(
+/// In one project, or in all.
+fn in_state(
     sql: &Connection,
     tenant: &Tenant,
-    project: &Project,
+    project: Option<&Project>,
     state: &str,
 ) -> Result<Vec<Stored>, StoreError> {
-    let read = |row: &Row<'_>| {
-        let id = row.text("id")?;
-        Ok((row.parsed("version")?, (DeploymentId(id.into()), editions(sql, id)?)))
-    };
-    let statement = "SELECT id, version FROM deployments WHERE tenant = ?1 AND project = ?2 AND state = ?3";
-    sql.all(statement, params![tenant.as_str(), project.as_str(), state], read)
-}
-
-fn editions(sql: &Connection, deployment: &str) -> Result<Editions, StoreError> {
-    let editions = sql.all("SELECT * FROM editions WHERE deployment = ?1", params![deployment], |row| {
-        let mut placements = sql.all(
-            "SELECT audience, shard FROM placements WHERE deployment = ?1 AND language = ?2",
-            params![deployment, row.text("language")?],
-            |row| Ok(Placement { audience: row.json("audience")?, shard: ShardId(row.get("shard")?) }),
-        )?;
-        placements.sort();
-        Ok((
-            row.parsed("language")?,
-            StoredEdition {
-                visibility: row.parsed("visibility")?,
-                source: row.get("source")?,
-                withheld: row.json("withheld")?,
-                placements,
-            },
-        ))
+    let chosen = params![tenant.as_str(), project.map(Project::as_str), state];
+    let statement = "SELECT id, project, version FROM deployments
+        WHERE tenant = ?1 AND (project = ?2 OR ?2 IS NULL) AND state = ?3 ORDER BY number";
+    let mut stored = sql.all(statement, chosen, |row| {
+        Ok(Stored {
+            project: row.parsed("project")?,
+            version: row.parsed("version")?,
+            id: DeploymentId(row.text("id")?.into()),
+            editions: Editions::new(),
+        })
     })?;
-    Ok(editions.into_iter().collect())
+    if stored.is_empty() {
+        return Ok(stored);
+    }
+    let mut by_id: BTreeMap<_, _> = stored.iter_mut().map(|stored| (&*stored.id.0, &mut stored.editions)).collect();
+    let statement = "SELECT e.* FROM deployments d JOIN editions e ON e.deployment = d.id
+        WHERE d.tenant = ?1 AND (project = ?2 OR ?2 IS NULL) AND state = ?3";
+    sql.each(statement, chosen, |row| {
+        let edition = StoredEdition {
+            visibility: row.parsed("visibility")?,
+            source: row.get("source")?,
+            withheld: row.json("withheld")?,
+            placements: Vec::new(),
+        };
+        if let Some(editions) = by_id.get_mut(row.text("deployment")?) {
+            editions.insert(row.parsed("language")?, edition);
+        }
+        Ok(())
+    })?;
+    let statement = "SELECT p.* FROM deployments d JOIN placements p ON p.deployment = d.id
+        WHERE d.tenant = ?1 AND (project = ?2 OR ?2 IS NULL) AND state = ?3";
+    sql.each(statement, chosen, |row| {
+        let language = row.parsed("language")?;
+        if let Some(edition) = by_id.get_mut(row.text("deployment")?).and_then(|editions| editions.get_mut(&language)) {
+            edition.placements.push(Placement { audience: row.json("audience")?, shard: ShardId(row.get("shard")?) });
+        }
+        Ok(())
+    })?;
+    by_id.into_values().flat_map(|editions| editions.values_mut()).for_each(|edition| edition.placements.sort());
+    Ok(stored)
 }
 
-/// Makes a deployment its version's live one. A draft that goes live brings its site's defaults with it.
-pub(crate) fn make_live(sql: &Connection, id: &str, is_draft: bool) -> Result<(), StoreError> {
-    let replaced: Option<String> = sql.first(
-"UPDATE deployments SET state = 'past' WHERE state = 'live' AND (tenant, project, version) = (SELECT tenant, project, version FROM deployments WHERE id = ?1) RETURNING id",
-params![id],
-|row| row.get(0),
-)?;
-    sql.run(
-        "UPDATE deployments SET state = 'live', replaces = CASE WHEN ?3 THEN ?2 ELSE replaces END WHERE id = ?1",
-        params![id, replaced, is_draft],
+/// Makes each deployment its version's live one. A draft that goes live brings its site's defaults with it.
+pub(crate) fn make_live(sql: &Connection, ids: &[&str], are_drafts: bool) -> Result<(), StoreError> {
+    let each = Vec::from_iter(ids.iter().map(|id| [id.value()]));
+    if are_drafts {
+        sql.run_each(
+            "UPDATE deployments AS d SET replaces = (SELECT id FROM deployments l WHERE l.state = 'live'
+             AND l.tenant = d.tenant AND l.project = d.project AND l.version = d.version) WHERE id = ?1",
+            &each,
+        )?;
+        sql.run_each(
+            "UPDATE projects SET default_version = COALESCE(d.default_version, projects.default_version),
+             main_language = COALESCE(d.main_language, projects.main_language)
+             FROM deployments d WHERE d.id = ?1 AND d.tenant = projects.tenant AND d.project = name",
+            &each,
+        )?;
+    }
+    sql.run_each(
+        "UPDATE deployments SET state = 'past' WHERE state = 'live'
+         AND (tenant, project, version) = (SELECT tenant, project, version FROM deployments WHERE id = ?1)",
+        &each,
     )?;
-    sql.run(
-"UPDATE projects SET default_version = COALESCE(d.default_version, projects.default_version), main_language = COALESCE(d.main_language, projects.main_language)
-         FROM deployments d WHERE ?2 AND d.id = ?1 AND d.tenant = projects.tenant AND d.project = name",
-params![id, is_draft],
-)?;
-    forget_oldest(sql, id, "past", PAST_DEPLOYMENTS_KEPT)
+    sql.run_each("UPDATE deployments SET state = 'live' WHERE id = ?1", &each)?;
+    forget_oldest(sql, ids, "past", PAST_DEPLOYMENTS_KEPT)
 }
 
-fn forget_oldest(sql: &Connection, sibling: &str, state: &str, kept: i64) -> Result<(), StoreError> {
-    let statement = "DELETE FROM deployments WHERE id IN (SELECT d.id FROM deployments d JOIN deployments s USING (tenant, project, version)
+fn forget_oldest(sql: &Connection, siblings: &[&str], state: &str, kept: i64) -> Result<(), StoreError> {
+    let statement = "DELETE FROM deployments WHERE id IN (
+        SELECT d.id FROM deployments d JOIN deployments s USING (tenant, project, version)
         WHERE s.id = ?1 AND d.state = ?2 ORDER BY d.number DESC LIMIT 1000000 OFFSET ?3)";
-    sql.run(statement, params![sibling, state, kept]).map(drop)
+    let rows = Vec::from_iter(siblings.iter().map(|id| [id.value(), state.value(), kept.value()]));
+    sql.run_each(statement, &rows).map(drop)
 }
 
-/// Stores `editions` as a new draft of the version.
-pub(crate) fn add_draft(
+pub(crate) struct Draft {
+    pub(crate) id: String,
+    pub(crate) version: Version,
+    pub(crate) editions: Editions,
+}
+
+pub(crate) fn add_drafts(
     sql: &Connection,
     tenant: &Tenant,
     project: &Project,
-    version: &Version,
-    editions: &Editions,
+    drafts: &[Draft],
     site: &Site,
-) -> Result<DeploymentId, StoreError> {
-    let (tenant, id) = (tenant.as_str(), random_id("dep")?);
+) -> Result<(), StoreError> {
+    let (tenant, project, created) = (tenant.as_str(), project.as_str(), now());
     let (default_version, main_language) =
         (site.default_version.as_ref().map(Version::as_str), site.main_language.as_ref().map(Language::as_str));
-    sql.run(
+    let rows = drafts.iter().map(|Draft { id, version, .. }| {
+        [
+            tenant.value(),
+            project.value(),
+            version.as_str().value(),
+            id.value(),
+            created.value(),
+            default_version.value(),
+            main_language.value(),
+        ]
+    });
+    sql.run_each(
         "INSERT INTO deployments SELECT ?4, ?1, ?2, ?3, COALESCE(MAX(number), 0) + 1, 'draft', ?5, NULL, ?6, ?7
          FROM deployments WHERE tenant = ?1 AND project = ?2 AND version = ?3",
-        params![tenant, project.as_str(), version.as_str(), id, now(), default_version, main_language],
+        &Vec::from_iter(rows),
     )?;
-    forget_oldest(sql, &id, "draft", DRAFTS_KEPT)?;
-    for (language, StoredEdition { visibility, source, withheld, placements }) in editions {
-        let language = language.as_str();
-        sql.run(
-            "INSERT INTO editions VALUES (?1, ?2, ?3, ?4, ?5, ?6)",
-            params![tenant, id, language, visibility.as_str(), source, to_json(withheld)?],
-        )?;
-        for Placement { audience, shard } in placements {
-            sql.run(
-                "INSERT INTO placements VALUES (?1, ?2, ?3, ?4, ?5)",
-                params![tenant, id, language, shard.0, to_json(audience)?],
-            )?;
+    forget_oldest(sql, &Vec::from_iter(drafts.iter().map(|draft| draft.id.as_str())), "draft", DRAFTS_KEPT)?;
+
+    let (mut editions, mut placements) = (Vec::new(), Vec::new());
+    for Draft { id, editions: own, .. } in drafts {
+        for (language, edition) in own {
+            editions.push((id, language.as_str(), edition, to_json(&edition.withheld)?));
+            for Placement { audience, shard } in &edition.placements {
+                placements.push((id, language.as_str(), shard, to_json(audience)?));
+            }
         }
     }
-    Ok(DeploymentId(id.into()))
+    let rows = editions.iter().map(|(id, language, edition, withheld)| {
+        [
+            tenant.value(),
+            id.value(),
+            language.value(),
+            edition.visibility.as_str().value(),
+            edition.source.value(),
+            withheld.value(),
+        ]
+    });
+    sql.run_each("INSERT INTO editions VALUES (?1, ?2, ?3, ?4, ?5, ?6)", &Vec::from_iter(rows))?;
+    let rows = placements.iter().map(|(id, language, shard, audience)| {
+        [tenant.value(), id.value(), language.value(), shard.0.value(), audience.value()]
+    });
+    sql.run_each("INSERT INTO placements VALUES (?1, ?2, ?3, ?4, ?5)", &Vec::from_iter(rows)).map(drop)
 }

@@ -1,11 +1,14 @@
 //! Pages' images, stored once for each tenant.
 
 use scopewell_ingest::{Image, Page};
-use scopewell_scope::Scope;
+use scopewell_scope::{Scope, Tenant};
 
-use crate::database::{Connection, params};
+use crate::database::{Connection, Param, params};
 use crate::secret::digest;
 use crate::{Store, StoreError};
+
+/// On SQLite the ledger waits while a transaction runs.
+const IMAGES_AT_ONCE: usize = 16;
 
 impl Store {
     /// The bytes of an image that a page in `scope` has.
@@ -14,21 +17,32 @@ impl Store {
         let bytes = self.read(scope.tenant(), |sql| {
             sql.first(statement, params![scope.tenant().as_str(), &image.digest], |row| row.get::<Vec<u8>>(0))
         })?;
-        bytes
-            .filter(|bytes| hex::encode(digest(bytes)) == image.digest)
-            .ok_or_else(|| StoreError::damaged(format!("the image {}", image.digest)))
+        if let Some(sound) = bytes.filter(|bytes| hex::encode(digest(bytes)) == image.digest) {
+            return Ok(sound);
+        }
+        // A publish passes over a shard that is stored. This has the next one write its images again.
+        let statement = "UPDATE shards SET index_format = 0 WHERE tenant = ?1 AND index_format != 0 AND id IN (
+            SELECT shard FROM shard_pages JOIN page_images USING (tenant, page) WHERE tenant = ?1 AND image = ?2)";
+        self.stage(scope.tenant(), |sql| sql.run(statement, params![scope.tenant().as_str(), &image.digest]))?;
+        Err(StoreError::damaged(format!("the image {}", image.digest)))
+    }
+
+    pub(crate) fn stage_images(&self, tenant: &Tenant, images: &[&Image]) -> Result<(), StoreError> {
+        let statement = "INSERT INTO images VALUES (?1, ?2, ?3)
+            ON CONFLICT (tenant, digest) DO UPDATE SET bytes = ?3 WHERE images.bytes != ?3";
+        images.chunks(IMAGES_AT_ONCE).try_for_each(|images| {
+            let rows = images.iter().map(|image| [tenant.as_str().value(), image.digest.value(), image.bytes.value()]);
+            self.stage(tenant, |sql| sql.run_each(statement, &Vec::from_iter(rows))).map(drop)
+        })
     }
 }
 
-pub(crate) fn add(sql: &Connection, tenant: &str, page: &Page, page_digest: &[u8; 32]) -> Result<(), StoreError> {
-    page.images.iter().try_for_each(|Image { digest, bytes, .. }| {
-        sql.run("INSERT INTO images VALUES (?1, ?2, ?3) ON CONFLICT (tenant, digest) DO UPDATE SET bytes = ?3 WHERE images.bytes != ?3", params![tenant, digest, &**bytes])?;
-        sql.run(
-            "INSERT INTO page_images VALUES (?1, ?2, ?3) ON CONFLICT DO NOTHING",
-            params![tenant, page_digest, digest],
-        )
-        .map(drop)
-    })
+/// Notes which images each page has, by the page's digest.
+pub(crate) fn attach(sql: &Connection, tenant: &str, pages: &[(&Page, [u8; 32])]) -> Result<(), StoreError> {
+    let rows = pages.iter().flat_map(|(page, digest)| {
+        page.images.iter().map(|image| [tenant.value(), digest.value(), image.digest.value()])
+    });
+    sql.run_each("INSERT INTO page_images VALUES (?1, ?2, ?3) ON CONFLICT DO NOTHING", &Vec::from_iter(rows)).map(drop)
 }
 
 pub(crate) fn delete_unused(sql: &Connection, tenant: &str) -> Result<(), StoreError> {

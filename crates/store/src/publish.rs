@@ -3,16 +3,21 @@
 
 use std::collections::BTreeMap;
 
+use parking_lot::Mutex;
 use rayon::prelude::*;
 use scopewell_ingest::{Progress, Site};
-use scopewell_scope::{Language, Project, Role, Version, Visibility};
+use scopewell_scope::{Language, Project, Role, Tenant, Version, Visibility};
 
-use crate::database::{params, to_json};
-use crate::deployments::{self, Editions, StoredEdition};
-use crate::secret::digest;
+use crate::database::{Connection, params, to_json};
+use crate::deployments::{self, Draft, Editions, StoredEdition};
+use crate::secret::{digest, random_id};
 use crate::{Actor, Event, Snapshot, Store, StoreError, shards, snapshot};
 
 const WARNINGS_KEPT: usize = 500;
+/// For a project that a sender publishes to. Every tenant's replies wait while its rows are written.
+const MAX_VERSIONS: usize = 500;
+const MAX_SHARDS: usize = 10_000;
+const MAX_LISTED_BYTES: usize = 8 << 20;
 
 /// Where a site was read from. Only a digest is stored.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -30,7 +35,7 @@ pub struct Publication<'a> {
     pub progress: &'a Progress,
 }
 
-/// The role in which someone may publish by a snapshot, if they may. Only an admin raises the visibility.
+/// The role in which someone may publish by a snapshot's keys and users, if they may. Only an admin raises the visibility.
 pub type Sender<'a> = &'a (dyn Fn(&Snapshot) -> Option<Role> + Sync);
 
 /// A live version of the project after a publish.
@@ -65,83 +70,40 @@ impl Store {
         actor: &Actor,
         publication: &Publication<'_>,
     ) -> Result<Vec<PublishedVersion>, StoreError> {
-        let Publication { project, site, visibility, source, mirror, is_draft, progress } = *publication;
+        let Publication { project, site, visibility, source, is_draft, progress, .. } = *publication;
         let tenant = &actor.tenant;
         let _turn = self.take_turn(&format!("publish-{tenant}"))?;
 
         let plans: Vec<_> = site.editions.par_iter().map(shards::plan).collect::<Result<_, _>>()?;
-        let distinct: BTreeMap<_, _> =
-            plans.iter().flatten().map(|planned| (planned.placement.shard, planned)).collect();
-        progress.begin("Indexing", distinct.len());
-        distinct
-            .into_par_iter()
-            .try_for_each(|(_, planned)| self.stage_shard(tenant, planned).map(|()| progress.step()))?;
         let mut held = BTreeMap::<Version, Editions>::new();
-        for (edition, plan) in site.editions.iter().zip(plans) {
-            let mut placements: Vec<_> = plan.into_iter().map(|planned| planned.placement).collect();
+        for (edition, plan) in site.editions.iter().zip(&plans) {
+            let mut placements: Vec<_> = plan.iter().map(|planned| planned.placement.clone()).collect();
             placements.sort();
             let stored = StoredEdition { visibility, source: source.0, withheld: edition.withheld.clone(), placements };
             held.entry(edition.version.clone()).or_default().insert(edition.language.clone(), stored);
         }
-
         let warnings = to_json(&Vec::from_iter(site.warnings.iter().take(WARNINGS_KEPT)))?;
+        if sender.is_some() {
+            check_size(held.values(), &warnings)?;
+        }
+        let distinct: BTreeMap<_, _> =
+            plans.iter().flatten().map(|planned| (planned.placement.shard, planned)).collect();
+        progress.begin("Indexing", distinct.len());
+        let written = Mutex::default();
+        distinct
+            .into_par_iter()
+            .try_for_each(|(_, planned)| self.stage_shard(tenant, planned, &written).map(|()| progress.step()))?;
+
         let event = Event { project: Some(project.to_string()), ..actor.event("publish", Some(project.as_str())) };
         let versions = self.change_access(actor, event, |recording, event| {
-let role = match sender {
-    Some(sender) => sender(&snapshot::snapshot(recording.sql, tenant)?).ok_or(StoreError::Withdrawn)?,
-    None => Role::Admin,
-};
-recording.sql.run("INSERT INTO projects VALUES (?1, ?2, ?3, ?4, ?5) ON CONFLICT (tenant, name) DO UPDATE SET warnings = ?5,
-                 default_version = COALESCE(?3, projects.default_version), main_language = COALESCE(?4, projects.main_language)",
-                params![
-                    tenant.as_str(),
-                    project.as_str(),
-                    site.default_version.as_ref().filter(|_| !is_draft).map(Version::as_str),
-site.main_language.as_ref().filter(|_| !is_draft).map(Language::as_str),
-warnings],
-            )?;
-            let mut live = deployments::live(recording.sql, tenant, project)?;
-            if role != Role::Admin {
-    let allowed = site.editions.iter().map(|edition| deployments::visibility_at(&live, &edition.version, &edition.language));
-    if let Some(allowed) = allowed.min().filter(|allowed| *allowed < visibility) {
-        return Err(StoreError::WouldRaise(allowed));
-    }
-}
-let retired = deployments::in_state(recording.sql, tenant, project, "retired")?;
-for version in live.keys().filter(|_| !is_draft) {
-                held.entry(version.clone()).or_default();
-            }
-
-            let mut versions = Vec::new();
-            for (name, fresh) in held {
-                if retired.iter().any(|(version, _)| *version == name) {
-versions.push(PublishedVersion { name, deployment: None, changed: false, left_wider: Vec::new(), left_behind: Vec::new() });
-continue;
-}
-let before = live.remove(&name);
-                let mut editions = before.as_ref().map(|(_, editions)| editions.clone()).unwrap_or_default();
-                editions.retain(|_, edition| !(mirror && edition.source == source.0));
-                let behind = editions.iter().filter(|(language, edition)| edition.source == source.0 && !fresh.contains_key(language));
-let left_behind = behind.map(|(language, _)| language.clone()).collect();
-editions.extend(fresh);
-                // An empty edition keeps its visibility, or an author could shed that by emptying it.
-editions.retain(|_, edition| role != Role::Admin || !(edition.placements.is_empty() && edition.withheld.is_empty()));
-                let wider = editions.iter().filter(|(_, edition)| edition.visibility > visibility);
-                let left_wider = wider.map(|(language, edition)| (language.clone(), edition.visibility)).collect();
-                let (id, changed) = match before {
-Some((id, unchanged)) if unchanged == editions && !is_draft => (id, false),
-_ => (deployments::add_draft(recording.sql, tenant, project, &name, &editions, site)?, true),
-};
-if changed && !is_draft {
-deployments::make_live(recording.sql, &id.0, true)?;
-}
-versions.push(PublishedVersion { name, deployment: Some(id.0.to_string()), changed, left_wider, left_behind });
-}
-let changed: Vec<_> = versions.iter().filter(|version| version.changed).collect();
-            let made = changed.iter().map(|version| format!(", {} is {}", version.name, version.deployment.as_deref().unwrap_or_default()));
-            event.detail = Some(format!("{} pages{}, visibility {visibility}{}", site.page_count(), if is_draft { " as a draft" } else { "" }, made.collect::<String>()));
-            if let [only] = changed.as_slice() {
-                event.deployment = only.deployment.clone();
+            let versions = publication.deploy(recording.sql, tenant, sender, held, &warnings)?;
+            let made = versions.iter().filter(|version| version.changed);
+            let made = Vec::from_iter(made.filter_map(|version| Some((&version.name, version.deployment.as_ref()?))));
+            let listed = String::from_iter(made.iter().map(|(version, id)| format!(", {version} is {id}")));
+            let kind = if is_draft { " as a draft" } else { "" };
+            event.detail = Some(format!("{} pages{kind}, visibility {visibility}{listed}", site.page_count()));
+            if let [(_, only)] = made.as_slice() {
+                event.deployment = Some((*only).clone());
             }
             Ok(versions)
         })?;
@@ -155,4 +117,124 @@ let changed: Vec<_> = versions.iter().filter(|version| version.changed).collect(
         let live = self.read(&actor.tenant, |sql| deployments::live(sql, &actor.tenant, project))?;
         Ok(live.values().flat_map(|(_, editions)| editions.values()).any(|edition| edition.source != source.0))
     }
+}
+
+impl Publication<'_> {
+    /// Gives each version that `held` changes a new deployment.
+    fn deploy(
+        &self,
+        sql: &Connection,
+        tenant: &Tenant,
+        sender: Option<Sender<'_>>,
+        mut held: BTreeMap<Version, Editions>,
+        warnings: &str,
+    ) -> Result<Vec<PublishedVersion>, StoreError> {
+        let Self { project, site, visibility, source, mirror, is_draft, .. } = *self;
+        let role = match sender {
+            Some(sender) => sender(&snapshot::without_library(sql, tenant)?).ok_or(StoreError::Withdrawn)?,
+            None => Role::Admin,
+        };
+        let (live, retired) = (deployments::live(sql, tenant, project)?, deployments::retired(sql, tenant, project)?);
+        if role != Role::Admin {
+            let allowed = site
+                .editions
+                .iter()
+                .map(|edition| deployments::visibility_at(&live, &edition.version, &edition.language));
+            if let Some(allowed) = allowed.min().filter(|allowed| *allowed < visibility) {
+                return Err(StoreError::WouldRaise(allowed));
+            }
+        }
+        for version in live.keys().filter(|_| !is_draft) {
+            held.entry(version.clone()).or_default();
+        }
+
+        let (mut versions, mut drafts) = (Vec::new(), Vec::new());
+        for (name, fresh) in held {
+            let mut version = PublishedVersion {
+                name,
+                deployment: None,
+                changed: false,
+                left_wider: Vec::new(),
+                left_behind: Vec::new(),
+            };
+            if retired.contains(&version.name) {
+                versions.push(version);
+                continue;
+            }
+            let before = live.get(&version.name);
+            let mut editions = before.map(|(_, editions)| editions.clone()).unwrap_or_default();
+            editions.retain(|_, edition| !(mirror && edition.source == source.0));
+            let behind = editions
+                .iter()
+                .filter(|(language, edition)| edition.source == source.0 && !fresh.contains_key(language));
+            version.left_behind = behind.map(|(language, _)| language.clone()).collect();
+            editions.extend(fresh);
+            // An empty edition keeps its visibility, or an author could shed that by emptying it.
+            editions.retain(|_, edition| {
+                role != Role::Admin || !(edition.placements.is_empty() && edition.withheld.is_empty())
+            });
+            let wider = editions.iter().filter(|(_, edition)| edition.visibility > visibility);
+            version.left_wider = wider.map(|(language, edition)| (language.clone(), edition.visibility)).collect();
+            match before {
+                Some((id, unchanged)) if *unchanged == editions && !is_draft => {
+                    version.deployment = Some(id.0.to_string())
+                }
+                _ => {
+                    let id = random_id("dep")?;
+                    (version.deployment, version.changed) = (Some(id.clone()), true);
+                    drafts.push(Draft { id, version: version.name.clone(), editions });
+                }
+            }
+            versions.push(version);
+        }
+        if sender.is_some() {
+            let mut whole: BTreeMap<_, _> = live.iter().map(|(version, (_, editions))| (version, editions)).collect();
+            whole.extend(drafts.iter().map(|draft| (&draft.version, &draft.editions)));
+            check_size(whole.into_values(), warnings)?;
+        }
+
+        sql.run(
+            "INSERT INTO projects VALUES (?1, ?2, NULL, NULL, ?3)
+             ON CONFLICT (tenant, name) DO UPDATE SET warnings = ?3",
+            params![tenant.as_str(), project.as_str(), warnings],
+        )?;
+        deployments::add_drafts(sql, tenant, project, &drafts, site)?;
+        if !is_draft {
+            let (version, language) = (site.default_version.as_ref(), site.main_language.as_ref());
+            sql.run(
+                "UPDATE projects SET default_version = COALESCE(?3, default_version),
+                 main_language = COALESCE(?4, main_language) WHERE tenant = ?1 AND name = ?2",
+                params![
+                    tenant.as_str(),
+                    project.as_str(),
+                    version.map(Version::as_str),
+                    language.map(Language::as_str)
+                ],
+            )?;
+            deployments::make_live(sql, &Vec::from_iter(drafts.iter().map(|draft| draft.id.as_str())), true)?;
+        }
+        Ok(versions)
+    }
+}
+
+fn check_size<'a>(versions: impl ExactSizeIterator<Item = &'a Editions>, warnings: &str) -> Result<(), StoreError> {
+    let (count, mut shards, mut bytes) = (versions.len(), 0, warnings.len());
+    for StoredEdition { withheld, placements, .. } in versions.flat_map(Editions::values) {
+        shards += placements.len().max(1);
+        let audiences = Vec::from_iter(placements.iter().map(|placement| &placement.audience));
+        bytes += to_json(&(withheld, audiences))?.len();
+    }
+    let excess = if count > MAX_VERSIONS {
+        format!("{MAX_VERSIONS} versions")
+    } else if shards > MAX_SHARDS {
+        format!("{MAX_SHARDS} audiences, counting each version and language apart")
+    } else if bytes > MAX_LISTED_BYTES {
+        format!("{} MiB of group names, warnings and withheld paths", MAX_LISTED_BYTES >> 20)
+    } else {
+        return Ok(());
+    };
+    Err(StoreError::Refused {
+        cause: format!("the project would have more than {excess}"),
+        help: "retire versions, divide it into projects, or publish it where the database is",
+    })
 }

@@ -155,7 +155,7 @@ fn release(
     if !(may_widen || widened.is_empty()) {
         return Err(StoreError::WouldWiden(widened));
     }
-    deployments::make_live(sql, id, state == "draft")?;
+    deployments::make_live(sql, &[id], state == "draft")?;
 
     Ok(Release {
         deployment: DeploymentRecord { state: "live".to_owned(), ..target },

@@ -1,7 +1,8 @@
 //! Dividing pages into shards, storing them, and handing them out for a ticket.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, HashSet};
 
+use parking_lot::Mutex;
 use rayon::prelude::*;
 use scopewell_ingest::{Edition, Likeness, Page};
 use scopewell_scope::{Audience, Language, Placement, ShardId, ShardTicket, Tenant};
@@ -51,7 +52,13 @@ fn shard_id(language: &Language, page_digests: impl Iterator<Item = [u8; 32]>) -
 
 impl Store {
     /// Indexes and stores a shard, unless the tenant has it already. Nobody can read it until a deployment uses it.
-    pub(crate) fn stage_shard(&self, tenant: &Tenant, planned: &PlannedShard<'_>) -> Result<(), StoreError> {
+    /// `written` has the digests of the images that this publish has stored.
+    pub(crate) fn stage_shard<'a>(
+        &self,
+        tenant: &Tenant,
+        planned: &PlannedShard<'a>,
+        written: &Mutex<HashSet<&'a str>>,
+    ) -> Result<(), StoreError> {
         let (name, shard) = (tenant.as_str(), planned.placement.shard.0);
         let is_stored = "SELECT 1 FROM shards WHERE tenant = ?1 AND id = ?2 AND index_format = ?3";
         if self.read(tenant, |sql| sql.first(is_stored, params![name, shard, INDEX_FORMAT], |_| Ok(())))?.is_some() {
@@ -61,6 +68,10 @@ impl Store {
         let index_digest = digest(&index);
         let bodies = planned.pages.iter().map(|(page, _)| Ok((to_json(page)?, Likeness::of(page, planned.language))));
         let bodies: Vec<_> = bodies.collect::<Result<_, StoreError>>()?;
+        // Held to the end: a thread that waited for its turn in the database instead would hold a connection.
+        let mut written = written.lock();
+        let shown = planned.pages.iter().flat_map(|(page, _)| &page.images);
+        self.stage_images(tenant, &Vec::from_iter(shown.filter(|image| written.insert(&image.digest))))?;
         self.stage(tenant, |sql| {
             sql.run(
                 "INSERT INTO shards VALUES (?1, ?2, ?3, ?4, ?5)
@@ -70,10 +81,11 @@ impl Store {
             let pages = || planned.pages.iter().zip(&bodies);
             let rows = pages().map(|((_, digest), (body, _))| [name.value(), digest.value(), body.value()]);
             sql.run_each(
-    "INSERT INTO pages VALUES (?1, ?2, ?3) ON CONFLICT (tenant, digest) DO UPDATE SET body = ?3 WHERE pages.body != ?3",
-    &rows.collect::<Vec<_>>(),
-)?;
-            planned.pages.iter().try_for_each(|(page, digest)| images::add(sql, name, page, digest))?;
+                "INSERT INTO pages VALUES (?1, ?2, ?3)
+                 ON CONFLICT (tenant, digest) DO UPDATE SET body = ?3 WHERE pages.body != ?3",
+                &rows.collect::<Vec<_>>(),
+            )?;
+            images::attach(sql, name, &planned.pages)?;
             let rows = pages().map(|((page, digest), (_, Likeness { fingerprint, is_in_another_script }))| {
                 [
                     name.value(),

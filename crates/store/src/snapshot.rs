@@ -33,7 +33,9 @@ pub struct Snapshot {
 
 impl Store {
     pub fn snapshot(&self, tenant: &Tenant) -> Result<Snapshot, StoreError> {
-        self.read(tenant, |sql| snapshot(sql, tenant))
+        self.read(tenant, |sql| {
+            Ok(Snapshot { library: deployments::library(sql, tenant)?, ..without_library(sql, tenant)? })
+        })
     }
 
     pub fn epoch(&self, tenant: &Tenant) -> Result<Epoch, StoreError> {
@@ -85,7 +87,7 @@ impl Store {
     }
 }
 
-pub(crate) fn snapshot(sql: &Connection, tenant: &Tenant) -> Result<Snapshot, StoreError> {
+pub(crate) fn without_library(sql: &Connection, tenant: &Tenant) -> Result<Snapshot, StoreError> {
     let lockdowns = lockdowns(sql, tenant)?;
     let users: HashMap<_, _> = users::all(sql, tenant)?.into_iter().map(|user| (user.name.clone(), user)).collect();
     let keys = keys::all(sql, tenant)?.into_iter().filter_map(|key| {
@@ -96,7 +98,7 @@ pub(crate) fn snapshot(sql: &Connection, tenant: &Tenant) -> Result<Snapshot, St
         epoch: epoch(sql, tenant)?,
         is_locked_down: !lockdowns.is_empty(),
         is_own_lockdown: lockdowns == [OWN_LOCKDOWN],
-        library: deployments::library(sql, tenant)?,
+        library: Library::default(),
         keys: keys.collect(),
         revoked_tokens: tokens::revoked(sql, tenant)?,
         users,

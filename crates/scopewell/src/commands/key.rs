@@ -89,9 +89,10 @@ impl KeyCommand {
             }
         };
         administration.show(issuing, "", |IssuedKey { key: Key { id, user, expires, limits, .. }, secret }| {
-    let expires = minute(expires);
-    format!("Created {id} for {user}: {limits}. It expires {expires}.\nIts secret is not stored, so copy it now:\n\n  {secret}\n")
-})
+            let expires = minute(expires);
+            let copy = format!("Its secret is not stored, so copy it now:\n\n  {secret}\n");
+            format!("Created {id} for {user}: {limits}. It expires {expires}.\n{copy}")
+        })
     }
 }
 

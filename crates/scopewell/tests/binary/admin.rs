@@ -221,6 +221,33 @@ fn an_upload_that_was_not_made_by_scopewell_is_bounded_checked_and_cleaned() {
 }
 
 #[test]
+fn uploads_cannot_grow_a_project_past_its_limits() {
+    let (installation, server) = handbook();
+    let author = server.client(&installation.key("--user ci --role author"));
+    let upload = |project: &str, editions: Vec<Value>| {
+        author.ask("publish", &json!({"project": project, "content": {"site": {"editions": editions}}}))
+    };
+    let page = |path: usize| json!({"path": format!("p{path}"), "title": "A", "headings": [], "text": "A"});
+    let version =
+        |number: usize| json!({"version": format!("v{number}"), "language": "en", "pages": [["public", page(0)]]});
+    assert_eq!(upload("wide", (0..500).map(version).collect()).status, 200);
+    assert_has(upload("wide", vec![version(500)]).text, &["more than 500 versions"]);
+    assert!(author.opens("docs://wide/v499/en/p0") && !author.opens("docs://wide/v500/en/p0"));
+    installation.run("version retire v0 --project wide");
+    assert_eq!(upload("wide", vec![version(500)]).status, 200);
+
+    let pages = Vec::from_iter((0..=10_000).map(|number| json!([{"members": [[format!("g{number}")]]}, page(number)])));
+    let shards = installation.sql("SELECT COUNT(*) FROM shards");
+    for (edition, cause) in [
+        (json!({"version": "v1", "language": "en", "pages": pages}), "more than 10000 audiences"),
+        (json!({"version": "v1", "language": "en", "pages": [], "withheld": ["a".repeat(8 << 20)]}), "more than 8 MiB"),
+    ] {
+        assert_has(upload("deep", vec![edition]).text, &[cause]);
+    }
+    assert_eq!(installation.sql("SELECT COUNT(*) FROM shards"), shards, "they are refused before anything is stored");
+}
+
+#[test]
 fn an_author_sheds_no_visibility_by_emptying_a_version_and_a_limited_one_touches_no_other() {
     let (installation, server) = handbook();
     installation.run("publish handbook --project handbook --version v1");

@@ -84,6 +84,23 @@ fn erasing_a_user_and_pruning_leave_a_log_that_verifies() {
 }
 
 #[test]
+fn prunes_that_run_at_once_erase_each_event_once_and_leave_a_log_that_verifies() {
+    let (installation, server) = handbook();
+    let reader = server.client(&installation.key("--user reader"));
+    (0..300).for_each(|_| assert!(reader.opens(BILLING)));
+    server.stop();
+    let events: u64 = installation.sql("SELECT COUNT(*) FROM audit_events").parse().unwrap();
+    let prune = format!("audit prune --before {}", jiff::Timestamp::now());
+    let erased = std::thread::scope(|threads| {
+        [(); 6]
+            .map(|()| threads.spawn(|| installation.run(&prune)["erased"].as_u64().unwrap()))
+            .map(|run| run.join().unwrap())
+    });
+    assert_eq!(erased.iter().sum::<u64>(), events);
+    installation.run("audit verify");
+}
+
+#[test]
 fn an_export_has_every_event_and_a_spreadsheet_runs_none_of_it() {
     let installation = logged(handbook());
     let export = |format: &str| installation.show(&format!("audit export --format {format} --page {BILLING}"));

@@ -20,6 +20,12 @@ fn metrics(server: &Server) -> String {
     Client::new(format!("{}/metrics", server.origin), Some("monitor")).send("GET", b"").unwrap().text
 }
 
+fn stall_upload(server: &Server, key: &Key) -> std::net::TcpStream {
+    let mut stream = dial(server.address());
+    let head = format!("POST /api/v1/publish HTTP/1.1\r\nhost: localhost\r\nauthorization: Bearer {}\r\n", key.secret);
+    write!(stream, "{head}content-length: 9\r\n\r\n{{").map(|()| stream).unwrap()
+}
+
 #[test]
 fn it_speaks_tls_and_takes_up_a_renewed_certificate() {
     let installation = Installation::with(&HANDBOOK);
@@ -137,16 +143,25 @@ fn a_client_that_dawdles_over_its_headers_its_body_or_its_reply_is_dropped() {
 #[test]
 fn stalled_uploads_keep_out_neither_a_revocation_nor_another_tenant() {
     let (installation, server) = configured("max_requests = 4");
-    let _stalled = ["default", "default", "default", "south", "west"].map(|tenant| {
-        let (key, mut stream) = (installation.key(&format!("--user ci --role author --tenant {tenant}")), dial(server.address()));
-        let head = format!("POST /api/v1/publish HTTP/1.1\r\nhost: localhost\r\nauthorization: Bearer {}\r\ncontent-length: 9\r\n\r\n{{", key.secret);
-        stream.write_all(head.as_bytes()).map(|()| stream).unwrap()
-    });
+    let _stalled = ["default", "default", "default", "south", "west"]
+        .map(|tenant| stall_upload(&server, &installation.key(&format!("--user ci --role author --tenant {tenant}"))));
     let [own, other] =
         ["default", "east"].map(|tenant| installation.key(&format!("--user admin --role admin --tenant {tenant}")));
     installation.remotely(&server.origin, &other, 0, "publish handbook --project handbook");
     installation.remotely(&server.origin, &own, 0, "user disable ci");
     assert!(!metrics(&server).contains("status=\"408\""), "they were served while the uploads were still stalled");
+}
+
+#[test]
+fn an_upload_that_finds_its_tenant_s_line_full_is_refused_and_counted_in_the_log() {
+    let (installation, server) = configured("");
+    let key = installation.key("--user ci --role author");
+    installation.remotely(&server.origin, &key, 0, "publish handbook --project handbook");
+    let stalled = [(); 17].map(|()| stall_upload(&server, &key));
+    wait_until(|| metrics(&server).contains("status=\"429\"} 1\n"));
+    drop(stalled);
+    server.stop();
+    assert_eq!(each(&json!(installation.events("--user ci --outcome limited")), "method"), ["refusals"]);
 }
 
 #[test]

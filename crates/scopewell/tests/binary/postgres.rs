@@ -1,4 +1,4 @@
-//! What only PostgreSQL has: TLS, row-level security, a seal, and a disk of its own.
+//! What only PostgreSQL has: TLS, row-level security, a seal, and triggers that stop a publish where a test wants.
 
 use crate::harness::*;
 
@@ -10,6 +10,13 @@ fn handbooks() -> (Installation, String) {
         installation.key(&format!("--user reader --tenant {tenant}"));
     }
     (installation, url)
+}
+
+/// Runs PL/pgSQL before each row of a change, such as `INSERT ON shards`.
+fn before(url: &str, change: &str, code: &str) {
+    let function =
+        format!("CREATE FUNCTION probe() RETURNS trigger LANGUAGE plpgsql AS $$ BEGIN {code}; RETURN NEW; END $$");
+    psql(url, &format!("{function}; CREATE TRIGGER probe BEFORE {change} FOR EACH ROW EXECUTE FUNCTION probe()"));
 }
 
 #[test]
@@ -86,4 +93,46 @@ fn verify_passes_on_postgresql_and_leaves_the_installation_as_it_was() {
     wait_until(|| installation.sql(inserted).parse::<u64>().unwrap() > before + 2000);
     assert_eq!(installation.sql("SELECT COUNT(*) FROM pg_namespace WHERE nspname LIKE 'scopewell%'"), "0");
     assert_eq!(installation.sql("SELECT COUNT(*) FROM keys"), "2");
+}
+
+#[test]
+fn a_publish_killed_between_two_versions_going_live_leaves_both_as_they_were() {
+    let (installation, url) = handbooks();
+    let server = installation.serve("");
+    let reader = server.client(&installation.key("--user reader --tenant north"));
+    let opened = || ["v1", "v2"].map(|version| reader.opens(&format!("docs://handbook/{version}/en/late")));
+    ["v1", "v2"].iter().for_each(|version| installation.write(&format!("handbook/{version}/en/late.md"), "# Late"));
+    before(
+        &url,
+        "UPDATE ON deployments",
+        "IF NEW.version = 'v2' AND NEW.state = 'live' THEN PERFORM pg_sleep(4); END IF",
+    );
+    let publish = "publish handbook --project handbook --tenant north";
+    let mut doomed = installation.command(publish).stdout(std::process::Stdio::null()).spawn().unwrap();
+    let asleep = "SELECT COUNT(*) FROM pg_stat_activity WHERE datname = current_database() AND wait_event = 'PgSleep'";
+    wait_until(|| installation.sql(asleep) == "1");
+    doomed.kill().unwrap();
+    assert!(!doomed.wait().unwrap().success());
+    psql(&url, "DROP TRIGGER probe ON deployments");
+    assert_eq!(opened(), [false; 2]);
+    installation.run(publish);
+    assert_eq!(opened(), [true; 2]);
+    installation.run("audit verify");
+}
+
+#[test]
+fn a_publish_on_many_cores_writes_an_image_once_and_keeps_no_connection_waiting() {
+    let url = Postgres::shared().database();
+    let installation = Installation::on(Some(url.clone()), &[("d/chart.gif", "GIF89a")]);
+    for number in 0..16 {
+        installation.write(&format!("d/p{number}.md"), format!("---\ngroups: [g{number}]\n---\n![Chart](chart.gif)"));
+    }
+    installation.run("key list");
+    psql(&url, "CREATE TABLE writes (waiting BIGINT)");
+    let waiting = "SELECT COUNT(*) FROM pg_locks JOIN pg_database d ON d.oid = database
+        WHERE NOT granted AND datname = current_database()";
+    before(&url, "INSERT ON images", &format!("PERFORM pg_sleep(0.5); INSERT INTO writes {waiting}"));
+    succeed(installation.command("publish d --project p").env("RAYON_NUM_THREADS", "16"));
+    assert_eq!(psql(&url, "SELECT waiting FROM writes"), "0");
+    assert_eq!(installation.sql("SELECT COUNT(*) FROM page_images"), "16");
 }

@@ -190,3 +190,17 @@ fn a_damaged_index_is_rebuilt_and_a_damaged_page_is_not_served_until_a_publish_m
     installation.run("publish handbook --project handbook --visibility mixed");
     assert_has(reader.client(&key).read(BILLING).text, &["monthly"]);
 }
+
+#[test]
+fn a_damaged_image_is_not_served_until_a_publish_mends_it() {
+    let installation = Installation::with(&[("d/a.md", "![Chart](chart.gif)"), ("d/chart.gif", "GIF89a")]);
+    installation.run("publish d --project p");
+    let server = installation.serve("");
+    let reader = server.client(&installation.key("--user reader"));
+    let image = || reader.read("docs://p/latest/en/a/@images/chart.gif");
+    assert_has(image().text, &["R0lGODlh"]);
+    installation.sql("UPDATE images SET bytes = substr(bytes, 2)");
+    assert_eq!(image().status, 500);
+    installation.run("publish d --project p");
+    assert_has(image().text, &["R0lGODlh"]);
+}

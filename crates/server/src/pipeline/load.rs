@@ -58,7 +58,7 @@ impl Load {
         self.share(tenant, |share| &share.requests).try_acquire_owned().map_err(|_| Failure::TenantOverloaded)
     }
 
-    pub(crate) async fn begin_work(&self, tenant: &Tenant) -> Result<Room, Failure> {
+    async fn begin_work(&self, tenant: &Tenant) -> Result<Room, Failure> {
         // Work runs to its end once begun, so the requests that wait in their sockets are let in, and counted, first.
         if self.in_flight() > 1 {
             tokio::task::yield_now().await;
@@ -82,16 +82,28 @@ impl Load {
 }
 
 impl Admitted {
+    pub(crate) async fn begin_work(&self) -> Result<Room, Failure> {
+        self.or_refuse(self.node.load.begin_work(&self.event.tenant).await).await
+    }
+
     /// A place in the tenant's short line, and then its one turn.
     pub(crate) async fn take_tenants_turn(&self) -> Result<[Room; 2], Failure> {
         let share = |part| self.node.load.share(&self.event.tenant, part);
-        let place = share(|share| &share.line).try_acquire_owned().map_err(|_| Failure::TenantOverloaded)?;
-        Ok([place, wait_for(share(|share| &share.heavy), HEAVY_WAIT).await?])
+        let place = share(|share| &share.line).try_acquire_owned().map_err(|_| Failure::TenantOverloaded);
+        let place = self.or_refuse(place).await?;
+        Ok([place, self.or_refuse(wait_for(share(|share| &share.heavy), HEAVY_WAIT).await).await?])
     }
 
     /// It is taken only once a body has arrived, so no slow client holds one.
     pub(crate) async fn take_nodes_turn(&self) -> Result<Room, Failure> {
-        wait_for(Arc::clone(&self.node.load.heavy), HEAVY_WAIT).await
+        self.or_refuse(wait_for(Arc::clone(&self.node.load.heavy), HEAVY_WAIT).await).await
+    }
+
+    async fn or_refuse(&self, room: Result<Room, Failure>) -> Result<Room, Failure> {
+        match room {
+            Ok(room) => Ok(room),
+            Err(failure) => Err(self.node.refuse(failure, self.event.clone()).await),
+        }
     }
 
     pub(crate) async fn take_heavy_turns(&self) -> Result<([Room; 2], Room), Failure> {

@@ -51,14 +51,14 @@ impl Store {
                     row.json("body")
                 })?;
             let covered = last.as_ref().map_or(0, |last| last.signed.last_record);
-let (mut last_record, mut heads) = (covered, BTreeMap::new());
-sql.each(
-                "SELECT id, chain, sequence, link FROM audit_events WHERE id IN (SELECT MAX(id) FROM audit_events WHERE id > ?1 GROUP BY chain)",
+            let (mut last_record, mut heads) = (covered, BTreeMap::new());
+            sql.each(
+                "SELECT id, chain, sequence, link FROM audit_events
+                 WHERE id IN (SELECT MAX(id) FROM audit_events WHERE id > ?1 GROUP BY chain)",
                 params![covered],
                 |row| {
                     last_record = last_record.max(row.get("id")?);
-                    heads
-                        .insert(row.get("chain")?, (row.get("sequence")?, hex::encode(row.get::<Vec<u8>>("link")?)));
+                    heads.insert(row.get("chain")?, (row.get("sequence")?, hex::encode(row.get::<Vec<u8>>("link")?)));
                     Ok(())
                 },
             )?;

@@ -5,12 +5,14 @@ use jiff::Timestamp;
 use scopewell_scope::Tenant;
 
 use super::{Checkpoint, Field};
-use crate::database::{Connection, Reach, Row, params};
+use crate::database::{Connection, Param, Reach, Row, params};
 use crate::secret::{Secret, Secrets, new_secret};
 use crate::{Actor, Event, Store, StoreError};
 
 /// The ledger waits while a transaction runs.
 const BATCH: i64 = 2000;
+/// Each node prunes by itself. One that sealed what another had just pruned would leave a log that never verifies.
+const TURN: &str = "erase";
 
 #[derive(Clone, Copy)]
 pub(super) enum Seal {
@@ -41,6 +43,7 @@ impl Seal {
 impl Store {
     /// Erases the events by or about one user. Returns how many there were.
     pub fn erase_user(&self, actor: &Actor, user: &str) -> Result<u64, StoreError> {
+        let _turn = self.take_turn(TURN)?;
         let names = self.logged_forms(Field::User, user)?;
         let erased = self.erase(|sql, after| {
             // A quotation mark inside a value is escaped, so these find only the fields themselves.
@@ -60,6 +63,7 @@ impl Store {
 
     /// Deletes the events before a time, in `tenant` or in all. Returns how many there were.
     pub fn prune(&self, actor: &Actor, tenant: Option<&Tenant>, before: Timestamp) -> Result<u64, StoreError> {
+        let _turn = self.take_turn(TURN)?;
         let (tenant, time) = (tenant.map(Tenant::as_str), before.as_microsecond());
         let erased = self.erase(|sql, after| {
             let statement = "SELECT * FROM audit_events WHERE id > ?1 AND (tenant = ?2 OR ?2 IS NULL) AND time < ?3 AND outcome != 'erased' ORDER BY id LIMIT ?4";
@@ -96,18 +100,17 @@ impl Store {
         }
         let (mut after, mut erased) = (0, 0);
         while let batch @ [.., (last, _)] = self.scan(Reach::Everyone, |sql| next(sql, after))?.as_slice() {
-            self.stage(Reach::Everyone, |sql| {
-                batch.iter().try_for_each(|(id, subject)| self.seal(sql, *id, Seal::Erased, subject))
-            })?;
+            self.stage(Reach::Everyone, |sql| self.seal(sql, batch, Seal::Erased))?;
             (after, erased) = (*last, erased + batch.len() as u64);
         }
         self.location().flush_journal()?;
         Ok(erased)
     }
 
-    fn seal(&self, sql: &Connection, id: i64, seal: Seal, subject: &str) -> Result<(), StoreError> {
+    fn seal(&self, sql: &Connection, places: &[(i64, String)], seal: Seal) -> Result<(), StoreError> {
         let statement = "UPDATE audit_events SET body = ?2, user_name = NULL, outcome = 'erased' WHERE id = ?1";
-        sql.run(statement, params![id, seal.on(subject, &self.secrets.current)]).map(drop)
+        let seals = Vec::from_iter(places.iter().map(|(id, subject)| (id, seal.on(subject, &self.secrets.current))));
+        sql.run_each(statement, &Vec::from_iter(seals.iter().map(|(id, seal)| [id.value(), seal.value()]))).map(drop)
     }
 
     /// Of the erased events at the start of a chain, only the last need stay.
@@ -119,7 +122,7 @@ impl Store {
             sql.all(statement, params![], |row| Ok((row.get(0)?, row.get(1)?, row.get(2)?)))
         })?;
         for (chain, mut first, kept) in beginnings {
-            while let batch @ [_, .., (last, subject)] = self
+            while let [_, .., last] = self
                 .scan(Reach::Everyone, |sql| {
                     sql.all(
                         "SELECT * FROM audit_events WHERE id >= ?1 AND id < ?2 AND chain = ?3 ORDER BY id LIMIT ?4",
@@ -130,12 +133,11 @@ impl Store {
                 .as_slice()
             {
                 self.stage(Reach::Everyone, |sql| {
-                    batch.iter().filter(|(id, _)| id != last).try_for_each(|(id, _)| {
-                        sql.run("DELETE FROM audit_events WHERE id = ?1", params![id]).map(drop)
-                    })?;
-                    self.seal(sql, *last, Seal::Pruned, subject)
+                    let statement = "DELETE FROM audit_events WHERE id >= ?1 AND id < ?2 AND chain = ?3";
+                    sql.run(statement, params![first, last.0, chain])?;
+                    self.seal(sql, std::slice::from_ref(last), Seal::Pruned)
                 })?;
-                first = *last;
+                first = last.0;
             }
         }
         Ok(())
