@@ -28,17 +28,22 @@ impl Store {
         };
         self.change_access(actor, event, |recording, _| {
             let changed = recording.sql.run(
-                "INSERT INTO approvals VALUES (?1, ?2, ?3, ?4) ON CONFLICT (upstream) DO UPDATE SET replaces = ?2, digest = ?3, body = ?4
+                "INSERT INTO approvals VALUES (?1, ?2, ?3, ?4)
+                 ON CONFLICT (upstream) DO UPDATE SET replaces = ?2, digest = ?3, body = ?4
                  WHERE approvals.replaces != ?2 OR approvals.digest = ?5",
                 params![upstream.as_str(), approval.replaces, approval.digest, approval.lock, seen],
             )?;
-            (changed == 1).then_some(()).ok_or(StoreError::Refused { cause: "another approval came first".to_owned(), help: "look at the change again" })
+            (changed == 1).then_some(()).ok_or(StoreError::Refused {
+                cause: "another approval came first".to_owned(),
+                help: "look at the change again",
+            })
         })
     }
 
     /// The one that stands in for the lock file with the digest `replaces`. Its lock is left empty if it is `known`.
     pub fn approval(&self, upstream: &Project, replaces: &str, known: &str) -> Result<Option<Approval>, StoreError> {
-        let statement = "SELECT digest, CASE WHEN digest = ?3 THEN '' ELSE body END AS body FROM approvals WHERE upstream = ?1 AND replaces = ?2";
+        let statement = "SELECT digest, CASE WHEN digest = ?3 THEN '' ELSE body END AS body FROM approvals
+            WHERE upstream = ?1 AND replaces = ?2";
         self.read(Reach::Everyone, |sql| {
             sql.first(statement, params![upstream.as_str(), replaces, known], |row| {
                 Ok(Approval { replaces: replaces.to_owned(), digest: row.get("digest")?, lock: row.get("body")? })

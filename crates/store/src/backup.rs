@@ -98,15 +98,19 @@ impl Store {
             source.scan(Reach::Everyone, |source| copy_tables(source, sql))?;
             // Far ahead, so that no node that was left running takes its old snapshot for a current one.
             sql.run(
-                "INSERT INTO epochs VALUES (?1, ?2, 1, 0) ON CONFLICT (tenant) DO UPDATE SET epoch = epochs.epoch + ?2, locked_down = 1",
+                "INSERT INTO epochs VALUES (?1, ?2, 1, 0)
+                 ON CONFLICT (tenant) DO UPDATE SET epoch = epochs.epoch + ?2, locked_down = 1",
                 params![EVERY_TENANT, Timestamp::now().as_second()],
             )?;
-            self.vault.add(sql, &source.secrets.lines()) })
+            self.vault.add(sql, &source.secrets.lines())
+        })
     }
 
     fn describe(&self, sealed: bool) -> Result<Backup, StoreError> {
-        let statement = "SELECT (SELECT MAX(time) FROM audit_checkpoints) AS taken, (SELECT COUNT(*) FROM keys) AS keys,
-            (SELECT COUNT(*) FROM (SELECT tenant FROM users UNION SELECT tenant FROM projects)) AS tenants, (SELECT COUNT(*) FROM pages) AS pages";
+        let statement = "SELECT (SELECT MAX(time) FROM audit_checkpoints) AS taken,
+            (SELECT COUNT(*) FROM keys) AS keys,
+            (SELECT COUNT(*) FROM (SELECT tenant FROM users UNION SELECT tenant FROM projects)) AS tenants,
+            (SELECT COUNT(*) FROM pages) AS pages";
         let found = self.read(Reach::Everyone, |sql| {
             sql.first(statement, params![], |row| {
                 Ok((row.time("taken")?, row.get("tenants")?, row.get("keys")?, row.get("pages")?))

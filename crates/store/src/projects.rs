@@ -27,8 +27,10 @@ impl Store {
     pub fn list_projects(&self, actor: &Actor) -> Result<Vec<ProjectRecord>, StoreError> {
         self.record(actor.event("project/list", None))?;
         let editions = "SELECT version, language, visibility, (SELECT COUNT(*) FROM placements p JOIN shard_pages s
-              ON s.tenant = p.tenant AND s.shard = p.shard WHERE p.deployment = d.id AND p.language = e.language) AS pages
-            FROM deployments d JOIN editions e ON e.deployment = d.id WHERE d.tenant = ?1 AND project = ?2 AND state = 'live' ORDER BY language";
+              ON s.tenant = p.tenant AND s.shard = p.shard
+              WHERE p.deployment = d.id AND p.language = e.language) AS pages
+            FROM deployments d JOIN editions e ON e.deployment = d.id
+            WHERE d.tenant = ?1 AND project = ?2 AND state = 'live' ORDER BY language";
         self.read(&actor.tenant, |sql| {
             sql.all(
                 "SELECT name, warnings FROM projects WHERE tenant = ?1 ORDER BY name",

@@ -35,7 +35,8 @@ pub struct Publication<'a> {
     pub progress: &'a Progress,
 }
 
-/// The role in which someone may publish by a snapshot's keys and users, if they may. Only an admin raises the visibility.
+/// The role in which someone may publish by a snapshot's keys and users, if they may.
+/// Only an admin raises the visibility.
 pub type Sender<'a> = &'a (dyn Fn(&Snapshot) -> Option<Role> + Sync);
 
 /// A live version of the project after a publish.

@@ -41,7 +41,8 @@ impl Store {
         project: Option<&Project>,
     ) -> Result<Vec<DeploymentRecord>, StoreError> {
         self.record(Event { project: project.map(Project::to_string), ..actor.event("deployment/list", None) })?;
-        let statement = "SELECT * FROM deployments WHERE tenant = ?1 AND (project = ?2 OR ?2 IS NULL) ORDER BY project, version, number";
+        let statement = "SELECT * FROM deployments
+            WHERE tenant = ?1 AND (project = ?2 OR ?2 IS NULL) ORDER BY project, version, number";
         self.read(&actor.tenant, |sql| {
             sql.all(statement, params![actor.tenant.as_str(), project.map(Project::as_str)], |row| read(sql, row))
         })
@@ -71,16 +72,30 @@ impl Store {
         version: Option<&Version>,
         may_widen: bool,
     ) -> Result<Release, StoreError> {
-        self.change_access(actor, Event { project: Some(project.to_string()), ..actor.event("deployment/rollback", None) }, |recording, event| {
+        let event = Event { project: Some(project.to_string()), ..actor.event("deployment/rollback", None) };
+        self.change_access(actor, event, |recording, event| {
             let sql = recording.sql;
-            let statement = "SELECT replaces FROM deployments WHERE tenant = ?1 AND project = ?2 AND (version = ?3 OR ?3 IS NULL) AND state = 'live'";
-            let earlier: Vec<Option<String>> = sql.all(statement, params![actor.tenant.as_str(), project.as_str(), version.map(Version::as_str)], |row| row.get(0))?;
+            let statement = "SELECT replaces FROM deployments
+                WHERE tenant = ?1 AND project = ?2 AND (version = ?3 OR ?3 IS NULL) AND state = 'live'";
+            let earlier: Vec<Option<String>> = sql.all(
+                statement,
+                params![actor.tenant.as_str(), project.as_str(), version.map(Version::as_str)],
+                |row| row.get(0),
+            )?;
             let target = match earlier.as_slice() {
                 [] => return Err(StoreError::NoSuchVersion),
                 [earlier] => find(sql, &actor.tenant, earlier.as_deref().unwrap_or_default())?,
-                _ => return Err(StoreError::Refused { cause: format!("{project} has several versions"), help: "name one with --version" }),
+                _ => {
+                    return Err(StoreError::Refused {
+                        cause: format!("{project} has several versions"),
+                        help: "name one with --version",
+                    });
+                }
             };
-            let none_left = || StoreError::Refused { cause: "no earlier deployment is kept".to_owned(), help: "`scopewell deployment list` shows those that can be promoted" };
+            let none_left = || StoreError::Refused {
+                cause: "no earlier deployment is kept".to_owned(),
+                help: "`scopewell deployment list` shows those that can be promoted",
+            };
             release(sql, &actor.tenant, target.ok_or_else(none_left)?, may_widen, event)
         })
     }
@@ -94,12 +109,20 @@ impl Store {
         is_retired: bool,
     ) -> Result<(), StoreError> {
         let method = if is_retired { "version/retire" } else { "version/reinstate" };
-        self.change_access(actor, Event { project: Some(project.to_string()), ..actor.event(method, Some(version.as_str())) }, |recording, _| {
+        let event = Event { project: Some(project.to_string()), ..actor.event(method, Some(version.as_str())) };
+        self.change_access(actor, event, |recording, _| {
             let names = params![actor.tenant.as_str(), project.as_str(), version.as_str()];
             let changed = if is_retired {
-                recording.sql.run("UPDATE deployments SET state = 'retired' WHERE tenant = ?1 AND project = ?2 AND version = ?3", names)?
+                recording.sql.run(
+                    "UPDATE deployments SET state = 'retired' WHERE tenant = ?1 AND project = ?2 AND version = ?3",
+                    names,
+                )?
             } else {
-                recording.sql.run("UPDATE deployments SET state = 'past' WHERE tenant = ?1 AND project = ?2 AND version = ?3 AND state = 'retired'", names)?
+                recording.sql.run(
+                    "UPDATE deployments SET state = 'past'
+                    WHERE tenant = ?1 AND project = ?2 AND version = ?3 AND state = 'retired'",
+                    names,
+                )?
             };
             if changed == 0 { Err(StoreError::NoSuchVersion) } else { Ok(()) }
         })
@@ -167,7 +190,8 @@ fn release(
 }
 
 fn audiences(sql: &Connection, deployment: &str) -> Result<BTreeMap<(Language, String), Audience>, StoreError> {
-    let statement = "SELECT language, path, audience FROM placements p JOIN shard_pages s ON s.tenant = p.tenant AND s.shard = p.shard WHERE deployment = ?1";
+    let statement = "SELECT language, path, audience
+        FROM placements p JOIN shard_pages s ON s.tenant = p.tenant AND s.shard = p.shard WHERE deployment = ?1";
     Ok(sql
         .all(statement, params![deployment], |row| {
             Ok(((row.parsed("language")?, row.get("path")?), row.json("audience")?))

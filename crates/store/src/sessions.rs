@@ -55,10 +55,16 @@ impl Store {
         self.stage(tenant, |sql| {
             sql.run("DELETE FROM sessions WHERE tenant = ?1 AND expires_at < ?2", params![tenant.as_str(), now()])?;
             sql.run(
-                "DELETE FROM sessions WHERE id IN (SELECT id FROM sessions WHERE tenant = ?1 AND owner = ?2 ORDER BY expires_at DESC LIMIT 1000000 OFFSET ?3)",
+                "DELETE FROM sessions WHERE id IN
+                 (SELECT id FROM sessions
+                 WHERE tenant = ?1 AND owner = ?2 ORDER BY expires_at DESC LIMIT 1000000 OFFSET ?3)",
                 params![tenant.as_str(), owner, SESSIONS_PER_OWNER - 1],
             )?;
-            sql.run("INSERT INTO sessions VALUES (?1, ?2, ?3, ?4, ?5, ?6)", params![id, tenant.as_str(), owner, now() + LIFETIME.as_micros() as i64, upstream, client]).map(drop)
+            sql.run(
+                "INSERT INTO sessions VALUES (?1, ?2, ?3, ?4, ?5, ?6)",
+                params![id, tenant.as_str(), owner, now() + LIFETIME.as_micros() as i64, upstream, client],
+            )
+            .map(drop)
         })
     }
 
@@ -66,12 +72,14 @@ impl Store {
     pub fn session(&self, tenant: &Tenant, owner: &str, id: &str) -> Result<Option<Session>, StoreError> {
         self.read(tenant, |sql| {
             sql.first(
-                "SELECT upstream, client FROM sessions WHERE id = ?1 AND tenant = ?2 AND owner = ?3 AND expires_at > ?4",
+                "SELECT upstream, client FROM sessions
+                 WHERE id = ?1 AND tenant = ?2 AND owner = ?3 AND expires_at > ?4",
                 params![id, tenant.as_str(), owner, now()],
                 |found| {
-                    let subscriptions = sql.all("SELECT * FROM subscriptions WHERE session = ?1", params![id], |row| {
-                        Ok((row.parsed("uri")?, row.get("fingerprint")?))
-                    })?;
+                    let subscriptions =
+                        sql.all("SELECT * FROM subscriptions WHERE session = ?1", params![id], |row| {
+                            Ok((row.parsed("uri")?, row.get("fingerprint")?))
+                        })?;
                     Ok(Session {
                         id: id.to_owned(),
                         tenant: tenant.clone(),
@@ -108,7 +116,8 @@ impl Store {
 
     /// In all the sessions of this one's owner.
     pub fn subscription_count(&self, session: &Session) -> Result<usize, StoreError> {
-        let statement = "SELECT COUNT(*) FROM subscriptions JOIN sessions ON id = session WHERE tenant = ?1 AND owner = ?2 AND expires_at > ?3";
+        let statement = "SELECT COUNT(*) FROM subscriptions JOIN sessions ON id = session
+            WHERE tenant = ?1 AND owner = ?2 AND expires_at > ?3";
         let count = self.read(&session.tenant, |sql| {
             sql.first(statement, params![session.tenant.as_str(), session.owner, now()], |row| row.get::<u32>(0))
         })?;
@@ -141,6 +150,7 @@ impl Store {
 }
 
 pub(crate) fn end_all_of(sql: &Connection, tenant: &Tenant, user: &UserName) -> Result<(), StoreError> {
-    let statement = "DELETE FROM sessions WHERE tenant = ?1 AND (instr(owner, ?3) = 1 OR owner IN (SELECT id FROM keys WHERE tenant = ?1 AND user_name = ?2))";
+    let statement = "DELETE FROM sessions WHERE tenant = ?1 AND (instr(owner, ?3) = 1 OR owner IN
+        (SELECT id FROM keys WHERE tenant = ?1 AND user_name = ?2))";
     sql.run(statement, params![tenant.as_str(), user.as_str(), &Session::owner_for_tokens(user, "")]).map(drop)
 }

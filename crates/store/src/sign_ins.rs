@@ -19,10 +19,14 @@ impl Store {
         self.stage(tenant, |sql| {
             sql.run(
                 "DELETE FROM sign_ins WHERE tenant = ?1 AND (expires_at < ?3 OR digest IN
-                 (SELECT digest FROM sign_ins WHERE tenant = ?1 AND user_name = ?2 ORDER BY expires_at DESC LIMIT 1000000 OFFSET ?4))",
+                 (SELECT digest FROM sign_ins
+                 WHERE tenant = ?1 AND user_name = ?2 ORDER BY expires_at DESC LIMIT 1000000 OFFSET ?4))",
                 params![tenant.as_str(), user, now(), SIGN_INS_PER_USER - 1],
             )?;
-            sql.run("INSERT INTO sign_ins VALUES (?1, ?2, ?3, ?4, ?5)", params![digest(&cookie), tenant.as_str(), user, sealed, expires])
+            sql.run(
+                "INSERT INTO sign_ins VALUES (?1, ?2, ?3, ?4, ?5)",
+                params![digest(&cookie), tenant.as_str(), user, sealed, expires],
+            )
         })?;
         Ok(cookie)
     }

@@ -16,29 +16,37 @@ macro_rules! copying {
 /// In order, with the old tenant, the project and the new tenant as parameters. Tenants share no stored page, so the
 /// project's own are copied.
 const STEPS: [&str; 10] = [
-    "INSERT INTO projects SELECT ?3, name, default_version, main_language, warnings FROM projects WHERE tenant = ?1 AND name = ?2",
+    "INSERT INTO projects SELECT ?3, name, default_version, main_language, warnings FROM projects
+     WHERE tenant = ?1 AND name = ?2",
     copying!(
-        "INSERT INTO shards SELECT ?3, id, index_format, index_digest, index_bytes FROM shards WHERE tenant = ?1 AND id",
+        "INSERT INTO shards SELECT ?3, id, index_format, index_digest, index_bytes FROM shards
+         WHERE tenant = ?1 AND id",
         ""
     ),
     copying!(
-        "INSERT INTO pages SELECT ?3, digest, body FROM pages WHERE tenant = ?1 AND digest IN (SELECT page FROM shard_pages WHERE tenant = ?1 AND shard",
+        "INSERT INTO pages SELECT ?3, digest, body FROM pages WHERE tenant = ?1 AND digest IN
+         (SELECT page FROM shard_pages WHERE tenant = ?1 AND shard",
         ")"
     ),
     copying!(
-        "INSERT INTO shard_pages SELECT ?3, shard, path, page, fingerprint, in_another_script FROM shard_pages WHERE tenant = ?1 AND shard",
+        "INSERT INTO shard_pages SELECT ?3, shard, path, page, fingerprint, in_another_script FROM shard_pages
+         WHERE tenant = ?1 AND shard",
         ""
     ),
     copying!(
-        "INSERT INTO page_images SELECT ?3, page, image FROM page_images WHERE tenant = ?1 AND page IN (SELECT page FROM shard_pages WHERE tenant = ?1 AND shard",
+        "INSERT INTO page_images SELECT ?3, page, image FROM page_images WHERE tenant = ?1 AND page IN
+         (SELECT page FROM shard_pages WHERE tenant = ?1 AND shard",
         ")"
     ),
     copying!(
-        "INSERT INTO images SELECT ?3, digest, bytes FROM images WHERE tenant = ?1 AND digest IN (SELECT image FROM page_images JOIN shard_pages USING (tenant, page) WHERE tenant = ?1 AND shard",
+        "INSERT INTO images SELECT ?3, digest, bytes FROM images WHERE tenant = ?1 AND digest IN
+         (SELECT image FROM page_images JOIN shard_pages USING (tenant, page) WHERE tenant = ?1 AND shard",
         ")"
     ),
-    "UPDATE placements SET tenant = ?3 WHERE deployment IN (SELECT id FROM deployments WHERE tenant = ?1 AND project = ?2)",
-    "UPDATE editions SET tenant = ?3 WHERE deployment IN (SELECT id FROM deployments WHERE tenant = ?1 AND project = ?2)",
+    "UPDATE placements SET tenant = ?3 WHERE deployment IN
+     (SELECT id FROM deployments WHERE tenant = ?1 AND project = ?2)",
+    "UPDATE editions SET tenant = ?3 WHERE deployment IN
+     (SELECT id FROM deployments WHERE tenant = ?1 AND project = ?2)",
     "UPDATE deployments SET tenant = ?3 WHERE tenant = ?1 AND project = ?2",
     "DELETE FROM projects WHERE tenant = ?1 AND name = ?2 AND tenant != ?3",
 ];

@@ -66,7 +66,9 @@ impl Store {
         let _turn = self.take_turn(TURN)?;
         let (tenant, time) = (tenant.map(Tenant::as_str), before.as_microsecond());
         let erased = self.erase(|sql, after| {
-            let statement = "SELECT * FROM audit_events WHERE id > ?1 AND (tenant = ?2 OR ?2 IS NULL) AND time < ?3 AND outcome != 'erased' ORDER BY id LIMIT ?4";
+            let statement = "SELECT * FROM audit_events
+                WHERE id > ?1 AND (tenant = ?2 OR ?2 IS NULL) AND time < ?3 AND outcome != 'erased'
+                ORDER BY id LIMIT ?4";
             sql.all(statement, params![after, tenant, time, BATCH], place)
         })?;
         if erased > 0 || tenant.is_some() {
@@ -118,7 +120,8 @@ impl Store {
         let beginnings: Vec<(String, i64, i64)> = self.scan(Reach::Everyone, |sql| {
             let statement =
                 "SELECT chain, MIN(id), COALESCE(MIN(id) FILTER (WHERE outcome != 'erased'), MAX(id) + 1) AS kept
-                FROM audit_events GROUP BY chain HAVING MIN(id) = MIN(id) FILTER (WHERE outcome = 'erased') AND COUNT(*) > 1";
+                FROM audit_events GROUP BY chain
+                HAVING MIN(id) = MIN(id) FILTER (WHERE outcome = 'erased') AND COUNT(*) > 1";
             sql.all(statement, params![], |row| Ok((row.get(0)?, row.get(1)?, row.get(2)?)))
         })?;
         for (chain, mut first, kept) in beginnings {

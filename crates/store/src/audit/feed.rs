@@ -31,7 +31,8 @@ impl Store {
     }
 
     pub fn mark_sent(&self, sent: &Unsent) -> Result<(), StoreError> {
-        let statement = "INSERT INTO audit_receivers VALUES (?1, ?2) ON CONFLICT (receiver) DO UPDATE SET last_record = ?2 WHERE audit_receivers.last_record < ?2";
+        let statement = "INSERT INTO audit_receivers VALUES (?1, ?2)
+            ON CONFLICT (receiver) DO UPDATE SET last_record = ?2 WHERE audit_receivers.last_record < ?2";
         self.stage(Reach::Everyone, |sql| sql.run(statement, params![sent.receiver, sent.last_record]).map(drop))
     }
 }

@@ -25,10 +25,12 @@ pub struct EventFilter {
 macro_rules! filtered {
     ($order:literal) => {
         concat!(
-            "SELECT time, id, body FROM audit_events WHERE tenant = ?1 AND (time, id) > (?2, ?3) AND time < ?4 AND id <= ?5
+            "SELECT time, id, body FROM audit_events
+             WHERE tenant = ?1 AND (time, id) > (?2, ?3) AND time < ?4 AND id <= ?5
               AND outcome != 'erased' AND (outcome = ?8 OR ?8 IS NULL)
              AND (user_name IN (SELECT value FROM json_each(?6)) OR ?6 IS NULL)
-             AND (CAST(?7 AS TEXT) IS NULL OR EXISTS (SELECT 1 FROM json_each(?7) WHERE instr(body, json_quote(value)) > 0)) ",
+             AND (CAST(?7 AS TEXT) IS NULL OR EXISTS
+             (SELECT 1 FROM json_each(?7) WHERE instr(body, json_quote(value)) > 0)) ",
             $order
         )
     };

@@ -52,7 +52,8 @@ impl Store {
     /// The same check, with counts that say nothing of other tenants.
     pub fn verify_own_audit(&self, actor: &Actor) -> Result<ChainReport, StoreError> {
         let report = self.verify_audit(actor, None)?;
-        let statement = "SELECT COUNT(*), COUNT(*) FILTER (WHERE outcome = 'erased'), COUNT(DISTINCT chain) FROM audit_events WHERE tenant = ?1";
+        let statement = "SELECT COUNT(*), COUNT(*) FILTER (WHERE outcome = 'erased'), COUNT(DISTINCT chain)
+            FROM audit_events WHERE tenant = ?1";
         let counts = self.scan(&actor.tenant, |sql| {
             sql.first(statement, params![actor.tenant.as_str()], |row| {
                 Ok([row.get::<i64>(0)?, row.get(1)?, row.get(2)?])

@@ -39,7 +39,8 @@ impl Sqlite {
         connection.busy_handler(Some(pause))?;
         connection.set_prepared_statement_cache_capacity(96);
         connection.execute_batch(
-            "PRAGMA foreign_keys = ON; PRAGMA secure_delete = ON; PRAGMA journal_size_limit = 16777216; PRAGMA synchronous = NORMAL",
+            "PRAGMA foreign_keys = ON; PRAGMA secure_delete = ON; PRAGMA journal_size_limit = 16777216;
+             PRAGMA synchronous = NORMAL",
         )?;
         Ok(Self { connection, durability: Cell::default() })
     }
