@@ -1,4 +1,4 @@
-//! Deployments as rows. Every reply waits while these change, so the number of round trips never grows with theirs.
+//! Deployments as rows. Every reply waits while these change, so their statements are sent in batches.
 
 use std::collections::{BTreeMap, BTreeSet};
 

@@ -11,7 +11,7 @@ use scopewell_scope::{Language, Project, Role, Tenant, Version, Visibility};
 use crate::database::{Connection, params, to_json};
 use crate::deployments::{self, Draft, Editions, StoredEdition};
 use crate::secret::{digest, random_id};
-use crate::{Actor, Event, Snapshot, Store, StoreError, shards, snapshot};
+use crate::{Actor, Event, Outcome, Snapshot, Store, StoreError, shards, snapshot};
 
 const WARNINGS_KEPT: usize = 500;
 /// For a project that a sender publishes to. Every tenant's replies wait while its rows are written.
@@ -84,8 +84,13 @@ impl Store {
             held.entry(edition.version.clone()).or_default().insert(edition.language.clone(), stored);
         }
         let warnings = to_json(&Vec::from_iter(site.warnings.iter().take(WARNINGS_KEPT)))?;
+        let event = Event { project: Some(project.to_string()), ..actor.event("publish", Some(project.as_str())) };
         if sender.is_some() {
-            check_size(held.values(), &warnings)?;
+            let retired = self.read(tenant, |sql| deployments::retired(sql, tenant, project))?;
+            let coming = held.iter().filter(|(version, _)| !retired.contains(version)).map(|(_, editions)| editions);
+            if let Err(refusal) = check_size(coming, &warnings) {
+                return self.record(Event { outcome: Outcome::Invalid, ..event }).and(Err(refusal));
+            }
         }
         let distinct: BTreeMap<_, _> =
             plans.iter().flatten().map(|planned| (planned.placement.shard, planned)).collect();
@@ -95,7 +100,6 @@ impl Store {
             .into_par_iter()
             .try_for_each(|(_, planned)| self.stage_shard(tenant, planned, &written).map(|()| progress.step()))?;
 
-        let event = Event { project: Some(project.to_string()), ..actor.event("publish", Some(project.as_str())) };
         let versions = self.change_access(actor, event, |recording, event| {
             let versions = publication.deploy(recording.sql, tenant, sender, held, &warnings)?;
             let made = versions.iter().filter(|version| version.changed);
@@ -218,14 +222,14 @@ impl Publication<'_> {
     }
 }
 
-fn check_size<'a>(versions: impl ExactSizeIterator<Item = &'a Editions>, warnings: &str) -> Result<(), StoreError> {
-    let (count, mut shards, mut bytes) = (versions.len(), 0, warnings.len());
-    for StoredEdition { withheld, placements, .. } in versions.flat_map(Editions::values) {
+fn check_size<'a>(versions: impl Iterator<Item = &'a Editions>, warnings: &str) -> Result<(), StoreError> {
+    let (versions, mut shards, mut bytes) = (Vec::from_iter(versions), 0, warnings.len());
+    for StoredEdition { withheld, placements, .. } in versions.iter().flat_map(|editions| editions.values()) {
         shards += placements.len().max(1);
         let audiences = Vec::from_iter(placements.iter().map(|placement| &placement.audience));
         bytes += to_json(&(withheld, audiences))?.len();
     }
-    let excess = if count > MAX_VERSIONS {
+    let excess = if versions.len() > MAX_VERSIONS {
         format!("{MAX_VERSIONS} versions")
     } else if shards > MAX_SHARDS {
         format!("{MAX_SHARDS} audiences, counting each version and language apart")

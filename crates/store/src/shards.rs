@@ -71,7 +71,10 @@ impl Store {
         // Held to the end: a thread that waited for its turn in the database instead would hold a connection.
         let mut written = written.lock();
         let shown = planned.pages.iter().flat_map(|(page, _)| &page.images);
-        self.stage_images(tenant, &Vec::from_iter(shown.filter(|image| written.insert(&image.digest))))?;
+        let new: BTreeMap<_, _> =
+            shown.map(|image| (image.digest.as_str(), image)).filter(|(digest, _)| !written.contains(digest)).collect();
+        self.stage_images(tenant, &Vec::from_iter(new.values().copied()))?;
+        written.extend(new.into_keys());
         self.stage(tenant, |sql| {
             sql.run(
                 "INSERT INTO shards VALUES (?1, ?2, ?3, ?4, ?5)

@@ -234,7 +234,7 @@ fn uploads_cannot_grow_a_project_past_its_limits() {
     assert_has(upload("wide", vec![version(500)]).text, &["more than 500 versions"]);
     assert!(author.opens("docs://wide/v499/en/p0") && !author.opens("docs://wide/v500/en/p0"));
     installation.run("version retire v0 --project wide");
-    assert_eq!(upload("wide", vec![version(500)]).status, 200);
+    assert_eq!(upload("wide", (0..=500).map(version).collect()).status, 200);
 
     let pages = Vec::from_iter((0..=10_000).map(|number| json!([{"members": [[format!("g{number}")]]}, page(number)])));
     let shards = installation.sql("SELECT COUNT(*) FROM shards");
@@ -245,6 +245,7 @@ fn uploads_cannot_grow_a_project_past_its_limits() {
         assert_has(upload("deep", vec![edition]).text, &[cause]);
     }
     assert_eq!(installation.sql("SELECT COUNT(*) FROM shards"), shards, "they are refused before anything is stored");
+    assert_eq!(each(&json!(installation.events("--user ci --outcome invalid")), "method"), ["publish"; 3]);
 }
 
 #[test]

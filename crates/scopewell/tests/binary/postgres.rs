@@ -12,6 +12,17 @@ fn handbooks() -> (Installation, String) {
     (installation, url)
 }
 
+/// Not yet published: sixteen audiences, whose pages show one image.
+fn pictured() -> (Installation, String) {
+    let url = Postgres::shared().database();
+    let installation = Installation::on(Some(url.clone()), &[("d/chart.gif", "GIF89a")]);
+    for number in 0..16 {
+        installation.write(&format!("d/p{number}.md"), format!("---\ngroups: [g{number}]\n---\n![Chart](chart.gif)"));
+    }
+    installation.run("key list");
+    (installation, url)
+}
+
 /// Runs PL/pgSQL before each row of a change, such as `INSERT ON shards`.
 fn before(url: &str, change: &str, code: &str) {
     let function =
@@ -122,12 +133,7 @@ fn a_publish_killed_between_two_versions_going_live_leaves_both_as_they_were() {
 
 #[test]
 fn a_publish_on_many_cores_writes_an_image_once_and_keeps_no_connection_waiting() {
-    let url = Postgres::shared().database();
-    let installation = Installation::on(Some(url.clone()), &[("d/chart.gif", "GIF89a")]);
-    for number in 0..16 {
-        installation.write(&format!("d/p{number}.md"), format!("---\ngroups: [g{number}]\n---\n![Chart](chart.gif)"));
-    }
-    installation.run("key list");
+    let (installation, url) = pictured();
     psql(&url, "CREATE TABLE writes (waiting BIGINT)");
     let waiting = "SELECT COUNT(*) FROM pg_locks JOIN pg_database d ON d.oid = database
         WHERE NOT granted AND datname = current_database()";
@@ -135,4 +141,15 @@ fn a_publish_on_many_cores_writes_an_image_once_and_keeps_no_connection_waiting(
     succeed(installation.command("publish d --project p").env("RAYON_NUM_THREADS", "16"));
     assert_eq!(psql(&url, "SELECT waiting FROM writes"), "0");
     assert_eq!(installation.sql("SELECT COUNT(*) FROM page_images"), "16");
+}
+
+#[test]
+fn no_shard_is_stored_without_an_image_that_could_not_be_written() {
+    let (installation, url) = pictured();
+    before(&url, "INSERT ON images", "PERFORM pg_sleep(0.2); RAISE 'no room'");
+    assert_has(installation.fail("publish d --project p"), &["no room"]);
+    assert_eq!(installation.sql("SELECT COUNT(*) FROM shards"), "0");
+    psql(&url, "DROP TRIGGER probe ON images");
+    installation.run("publish d --project p");
+    assert_eq!(installation.sql("SELECT COUNT(*) FROM shards"), "16");
 }

@@ -83,7 +83,7 @@ impl Load {
 
 impl Admitted {
     pub(crate) async fn begin_work(&self) -> Result<Room, Failure> {
-        self.or_refuse(self.node.load.begin_work(&self.event.tenant).await).await
+        self.or_refuse(self.node.load.begin_work(self.subject.tenant()).await).await
     }
 
     /// A place in the tenant's short line, and then its one turn.
