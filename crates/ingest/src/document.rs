@@ -8,10 +8,10 @@ use serde_json::{Map, Value};
 
 pub(crate) use images::{MAX_IMAGE_BYTES, MAX_IMAGES};
 
+use crate::dialect::Dialect;
 use crate::files::Files;
 use crate::format::mdx;
 use crate::invisible::remove_invisible;
-use crate::layout::Generator;
 use crate::page::Image;
 use crate::writer::{Element, Writer};
 use crate::{Warning, paths};
@@ -75,7 +75,7 @@ impl<'s> Document<'s> {
     pub(crate) fn is_mdx(&self) -> bool {
         match &*paths::extension(self.file()) {
             "mdx" => true,
-            "md" => self.files.layout.generator == Generator::Docusaurus,
+            "md" => self.files.layout.dialect == Dialect::Mdx,
             _ => false,
         }
     }

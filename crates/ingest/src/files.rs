@@ -10,7 +10,8 @@ use crate::format::Format;
 use crate::front_matter::FrontMatter;
 use crate::layout::{Generator, Layout};
 use crate::restriction::Restriction;
-use crate::settings::{Rule, Settings};
+use crate::rules::Rule;
+use crate::settings::Settings;
 use crate::tree::Tree;
 
 pub(crate) struct Files<'s> {

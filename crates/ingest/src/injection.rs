@@ -2,8 +2,8 @@
 
 use icu_normalizer::ComposingNormalizerBorrowed;
 
-use crate::Warning;
 use crate::invisible::as_a_model_reads;
+use crate::report::{Warning, WarningKind};
 
 pub(crate) const ADDRESSES_AN_AGENT: &str =
     "this text addresses an AI agent; it is served as data, but check that it belongs";
@@ -63,5 +63,5 @@ pub fn lines_addressing_an_agent(text: &str) -> Vec<usize> {
 
 pub(crate) fn warnings_in(file: &str, text: &str) -> Vec<Warning> {
     let lines = lines_addressing_an_agent(text).into_iter().take(WARNINGS_PER_FILE);
-    lines.map(|line| Warning { line: Some(line), ..Warning::new(file, ADDRESSES_AN_AGENT) }).collect()
+    lines.map(|line| Warning::new(file, ADDRESSES_AN_AGENT).of_kind(WarningKind::Advice).at_line(line)).collect()
 }

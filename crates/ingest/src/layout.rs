@@ -19,6 +19,7 @@ use serde_json::{Map, Value};
 use url::Url;
 
 use crate::IngestError;
+use crate::dialect::Dialect;
 use crate::format::Format;
 use crate::paths::{self, Exclusions};
 use crate::restriction::Restriction;
@@ -34,6 +35,7 @@ const UNPAGED_FOLDERS: [&str; 8] = [
 #[derive(Debug, Default)]
 pub(crate) struct Layout {
     pub(crate) generator: Generator,
+    pub(crate) dialect: Dialect,
     /// Where the site's data files are.
     pub(crate) folder: String,
     pub(crate) mounts: Vec<Mount>,
@@ -81,7 +83,18 @@ impl Layout {
             })
             .transpose()?;
         let (generator, folder) = generator::detect(tree, settings.layout, root.as_deref());
-        let mut layout = Self { generator, folder, ..Self::default() };
+        let dialect = match generator {
+            Generator::Docusaurus => Dialect::Mdx,
+            Generator::Mintlify | Generator::Starlight => Dialect::CommonMark,
+            Generator::MkDocs => Dialect::PythonMarkdown,
+            Generator::Hugo => Dialect::Hugo,
+            Generator::VitePress => Dialect::VitePress,
+            Generator::MdBook => Dialect::MdBook,
+            Generator::Sphinx => Dialect::Myst,
+            Generator::Plain if tree.has("_config.yml") => Dialect::Liquid,
+            Generator::Plain => Dialect::Unknown,
+        };
+        let mut layout = Self { generator, dialect, folder, ..Self::default() };
         match generator {
             Generator::Docusaurus => docusaurus::read(tree, &mut layout)?,
             Generator::MkDocs => mkdocs::read(tree, &mut layout)?,

@@ -1,6 +1,7 @@
 //! Turns a documentation tree into pages and warnings. It reads the tree, and runs nothing from it.
 
 mod date;
+mod dialect;
 mod document;
 mod files;
 mod format;
@@ -20,6 +21,7 @@ mod remote;
 mod render;
 mod report;
 mod restriction;
+mod rules;
 mod settings;
 mod site;
 mod tree;
@@ -36,7 +38,7 @@ pub use parcel::Parcel;
 pub use parity::{Likeness, Parity, ParityEntry};
 pub use progress::Progress;
 pub use remote::{Download, Remote};
-pub use report::{IngestError, Warning};
+pub use report::{IngestError, Warning, WarningKind};
 pub use site::{Edition, Found, Options, Site, read_site};
 pub use tree::is_ignored;
 

@@ -14,7 +14,7 @@ use crate::layout::Placed;
 use crate::page::{IMAGE_SEPARATOR, MAX_DESCRIPTION_CHARS, MAX_TITLE_CHARS, Page, one_line};
 use crate::restriction::Restriction;
 use crate::writer::{Writer, code_span};
-use crate::{Options, Warning, paths};
+use crate::{Options, Warning, WarningKind, paths};
 
 pub(crate) struct Rendering<'s> {
     pub(crate) files: &'s Files<'s>,
@@ -52,7 +52,7 @@ impl Rendering<'_> {
         let mut pages =
             outcomes.iter().filter_map(|outcome| if let Outcome::Page(_, page) = outcome { Some(page) } else { None });
         if is_quiet && pages.any(|page| !lines_addressing_an_agent(&page.text.replace('*', "")).is_empty()) {
-            addresses.push(Warning::new(placed.file, ADDRESSES_AN_AGENT));
+            addresses.push(Warning::new(placed.file, ADDRESSES_AN_AGENT).of_kind(WarningKind::Advice));
         }
         outcomes.extend(addresses.into_iter().map(Outcome::Warning));
         outcomes

@@ -14,9 +14,10 @@ use crate::files::{Files, SourceFile};
 use crate::format::Format;
 use crate::layout::{self, Candidate, Generator, Layout, Placed};
 use crate::render::{Outcome, Rendering, withheld};
-use crate::settings::{self, Rule};
+use crate::rules::Rule;
+use crate::settings;
 use crate::tree::Tree;
-use crate::{IngestError, Page, Progress, Warning, paths};
+use crate::{IngestError, Page, Progress, Warning, WarningKind, paths};
 
 /// In one publish, counting a page once for each version and language.
 pub(crate) const MAX_PAGES: usize = 200_000;
@@ -50,6 +51,12 @@ pub struct Site {
     /// Files that the site itself does not show, such as drafts.
     pub unpublished: Vec<Warning>,
     pub warnings: Vec<Warning>,
+    /// Choices that nothing in the tree states.
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    pub guesses: Vec<Warning>,
+    /// Documents in a format that is not read, and images over a limit.
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    pub passed_over: Vec<Warning>,
 }
 
 /// One version in one language.
@@ -114,10 +121,7 @@ pub fn read_site(source: &Path, options: &Options) -> Result<Site, IngestError> 
         return Err(IngestError::TooManyPages);
     }
     site.warnings.extend(rules.iter().filter_map(Rule::warning_if_unused));
-    for list in [&mut site.warnings, &mut site.unpublished] {
-        list.sort();
-        list.dedup();
-    }
+    site.sort_warnings();
     Ok(Site {
         generator: layout.generator,
         default_version: layout.default_version.clone(),
@@ -131,6 +135,20 @@ type Sources<'t> = BTreeMap<&'t str, (Format, Result<SourceFile, String>)>;
 impl Site {
     pub fn page_count(&self) -> usize {
         self.editions.iter().map(|edition| edition.pages.len()).sum()
+    }
+
+    fn sort_warnings(&mut self) {
+        for list in [&mut self.warnings, &mut self.unpublished] {
+            list.sort();
+            list.dedup();
+        }
+        for warning in std::mem::take(&mut self.warnings) {
+            match warning.kind {
+                WarningKind::Doubt | WarningKind::Advice => self.warnings.push(warning),
+                WarningKind::Guess => self.guesses.push(warning),
+                WarningKind::UnreadDocument | WarningKind::ImageLeftOut => self.passed_over.push(warning),
+            }
+        }
     }
 
     /// The files that the site would make pages of, drafts included.

@@ -4,12 +4,12 @@ use percent_encoding::percent_decode_str;
 use serde_json::Value;
 
 use super::Document;
+use crate::dialect::Dialect;
 use crate::files::SourceFile;
 use crate::format::{Format, mdx};
 use crate::front_matter::parse_data;
 use crate::include::Include;
 use crate::injection::warnings_in;
-use crate::layout::Generator;
 use crate::writer::Writer;
 use crate::{Warning, paths};
 
@@ -61,9 +61,9 @@ impl Document<'_> {
 
     /// The code that a line inside a fence stands for. Elsewhere such a line is an example of itself.
     pub(crate) fn include_in_code(&mut self, line: &str, writer: &Writer) -> Result<Option<String>, String> {
-        let openings: &[&str] = match self.files.layout.generator {
-            Generator::MdBook => &["{{#"],
-            Generator::MkDocs => &["{!", "--8<--"],
+        let openings: &[&str] = match self.files.layout.dialect {
+            Dialect::MdBook => &["{{#"],
+            Dialect::PythonMarkdown => &["{!", "--8<--"],
             _ => &[],
         };
         let line = line.trim();
