@@ -10,7 +10,7 @@ use crate::format::Format;
 use crate::front_matter::FrontMatter;
 use crate::layout::{Generator, Layout};
 use crate::restriction::Restriction;
-use crate::rules::Rule;
+use crate::rules::{self, Rule};
 use crate::settings::Settings;
 use crate::tree::Tree;
 
@@ -77,7 +77,7 @@ impl<'s> Files<'s> {
 
     fn restriction_at(&self, file: &str) -> Result<Restriction, String> {
         let mut restriction = self.layout.restriction_of(file);
-        self.rules.iter().for_each(|rule| rule.apply(file, &mut restriction));
+        rules::apply(self.rules, file, &mut restriction)?;
         self.cascades.apply(file, self.layout, &mut restriction)?;
         Ok(restriction)
     }

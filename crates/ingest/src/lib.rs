@@ -39,6 +39,7 @@ pub use parity::{Likeness, Parity, ParityEntry};
 pub use progress::Progress;
 pub use remote::{Download, Remote};
 pub use report::{IngestError, Warning, WarningKind};
+pub use rules::{RuleReach, RuleRecord};
 pub use site::{Edition, Found, Options, Site, read_site};
 pub use tree::is_ignored;
 

@@ -1,12 +1,23 @@
 //! The rules in `scopewell.toml` that give paths an audience or exclude them.
 
+mod group_folders;
+mod record;
+
+use std::collections::{BTreeMap, BTreeSet};
 use std::sync::atomic::{AtomicBool, Ordering};
 
+use scopewell_scope::{Audience, Group, Language, Version};
 use serde_json::{Map, Value};
 
+use self::group_folders::{GroupFolders, PLACEHOLDER};
+pub use self::record::{RuleReach, RuleRecord};
+use crate::Edition;
 use crate::paths::{self, Pattern};
 use crate::report::Warning;
 use crate::restriction::Restriction;
+
+const NEEDS: &str = "each [[audience]] needs a `path`, and `groups`, `visibility`, `public` or `draft` unless every \
+                     path has {group}";
 
 /// An audience for some paths.
 pub(crate) struct Rule {
@@ -15,11 +26,71 @@ pub(crate) struct Rule {
     /// The tree's folder that it applies in, and the way from its file down to the tree if it lies above.
     folder: String,
     way_down: Option<String>,
-    /// A restriction holds at any depth, so that it covers every version and language. An opening does not.
-    anywhere: Pattern,
-    from_top: Pattern,
+    target: Target,
     restriction: Restriction,
     has_matched: AtomicBool,
+}
+
+enum Target {
+    /// A restriction holds at any depth, so that it covers every version and language. An opening does not.
+    Paths {
+        anywhere: Pattern,
+        from_top: Pattern,
+    },
+    GroupFolders(GroupFolders),
+}
+
+/// How a rule applies to one file.
+enum Match {
+    Path {
+        may_open: bool,
+    },
+    /// The groups whose folders hold the file, or why there is none.
+    Groups(Result<Vec<Group>, String>),
+}
+
+/// Adds what the rules say of a file, or tells why it must be withheld.
+pub(crate) fn apply(rules: &[Rule], file: &str, restriction: &mut Restriction) -> Result<(), String> {
+    let mut doubt = None;
+    for rule in rules {
+        let Some(found) = rule.find(file) else { continue };
+        rule.has_matched.store(true, Ordering::Relaxed);
+        match found {
+            Match::Path { may_open } => restriction.add(&rule.restriction, may_open),
+            Match::Groups(Ok(groups)) => {
+                for group in &groups {
+                    let mut own = rule.restriction.clone();
+                    own.audience = group_folders::audience_for(group, &own.audience);
+                    restriction.add(&own, false);
+                }
+            }
+            Match::Groups(Err(cause)) => {
+                restriction.audience = Audience::any_of(BTreeSet::new());
+                doubt = Some(format!("`{}` gives each folder to the group of its name, and {cause}", rule.path));
+            }
+        }
+    }
+    match doubt {
+        Some(cause) if restriction.unpublished.is_none() => Err(cause),
+        _ => Ok(()),
+    }
+}
+
+/// Notes in each edition which restricting rules matched its files, drafts and excluded ones too. A file that is
+/// reached through a link is given under both its paths.
+pub(crate) fn record<'a>(
+    rules: &[Rule],
+    files: impl Iterator<Item = (&'a Version, &'a Language, [&'a str; 2])>,
+    editions: &mut [Edition],
+) {
+    let mut by_edition = BTreeMap::<(Version, Language), BTreeSet<&str>>::new();
+    for (version, language, names) in files {
+        by_edition.entry((version.clone(), language.clone())).or_default().extend(names);
+    }
+    for edition in editions {
+        let files = by_edition.remove(&(edition.version.clone(), edition.language.clone())).unwrap_or_default();
+        edition.rules = rules.iter().filter_map(|rule| rule.record_for(&files)).collect();
+    }
 }
 
 impl Rule {
@@ -35,33 +106,16 @@ impl Rule {
         excluded.unpublish_if(true, "scopewell.toml excludes it");
         let mut restricted: Vec<_> = exclude.iter().map(|path| (path.as_str(), excluded.clone())).collect();
         for fields in audiences {
-            if let Some(key) =
-                fields.keys().find(|key| !matches!(key.as_str(), "path" | "groups" | "visibility" | "public" | "draft"))
-            {
-                return Err(format!(
-                    "[[audience]] has no key `{key}`; its keys are path, groups, visibility, public and draft"
-                ));
-            }
-            let mut restriction = Restriction::default();
-            restriction.read(fields, &[])?;
-            let named =
-                fields.get("path").map(|paths| paths.as_array().map_or(std::slice::from_ref(paths), Vec::as_slice));
-            let named = named
-                .and_then(|paths| paths.iter().map(Value::as_str).collect::<Option<Vec<_>>>())
-                .filter(|_| fields.len() > 1);
-            let named =
-                named.ok_or("each [[audience]] needs a `path`, and `groups`, `visibility`, `public` or `draft`")?;
+            let (named, restriction) = read_audience(fields)?;
             restricted.extend(named.into_iter().map(|path| (path, restriction.clone())));
         }
         let rule = |(path, restriction): (&str, Restriction)| {
-            let glob = if paths::join("", path).is_some_and(|path| path.is_empty()) { "**" } else { path };
             Ok(Rule {
                 file: file.to_owned(),
                 path: path.to_owned(),
                 folder: folder.to_owned(),
                 way_down: way_down.map(str::to_owned),
-                anywhere: Pattern::typed(glob, true)?,
-                from_top: Pattern::typed(glob, false)?,
+                target: Target::of(path)?,
                 restriction,
                 has_matched: AtomicBool::new(way_down.is_some()),
             })
@@ -69,23 +123,90 @@ impl Rule {
         restricted.into_iter().map(rule).collect()
     }
 
-    pub(crate) fn apply(&self, file: &str, restriction: &mut Restriction) {
-        let Some(inside) = file.strip_prefix(&self.folder) else { return };
-        let inside = [self.way_down.as_deref().unwrap_or_default(), inside].concat();
+    pub(crate) fn warning_if_unused(&self) -> Option<Warning> {
+        (!self.has_matched.load(Ordering::Relaxed))
+            .then(|| Warning::new(&self.file, RuleRecord::message_if_unused(&self.path)))
+    }
+
+    fn restricts(&self) -> bool {
+        !self.restriction.is_open() || matches!(self.target, Target::GroupFolders(_))
+    }
+
+    fn find(&self, file: &str) -> Option<Match> {
+        let inside = [self.way_down.as_deref().unwrap_or_default(), file.strip_prefix(&self.folder)?].concat();
         // A rule for `plan.md` is for `plan.ar.md` too.
         let untranslated =
             format!("{}.{}", paths::without_extension(paths::without_extension(&inside)), paths::extension(&inside));
-        let may_open = self.way_down.is_none() && self.from_top.covers(&inside);
-        if may_open
-            || (!self.restriction.is_open() && (self.anywhere.covers(&inside) || self.anywhere.covers(&untranslated)))
-        {
-            self.has_matched.store(true, Ordering::Relaxed);
-            restriction.add(&self.restriction, may_open);
+        match &self.target {
+            Target::Paths { anywhere, from_top } => {
+                let may_open = self.way_down.is_none() && from_top.covers(&inside);
+                let narrows = || self.restricts() && (anywhere.covers(&inside) || anywhere.covers(&untranslated));
+                (may_open || narrows()).then_some(Match::Path { may_open })
+            }
+            Target::GroupFolders(folders) => {
+                folders.groups_of(&inside).or_else(|| folders.groups_of(&untranslated)).map(Match::Groups)
+            }
         }
     }
 
-    pub(crate) fn warning_if_unused(&self) -> Option<Warning> {
-        (!self.has_matched.load(Ordering::Relaxed))
-            .then(|| Warning::new(&self.file, format!("`{}` matches no page; check its spelling", self.path)))
+    /// `None` for a rule that restricts nothing, or that belongs to another edition's folder.
+    fn record_for(&self, files: &BTreeSet<&str>) -> Option<RuleRecord> {
+        if !self.restricts() {
+            return None;
+        }
+        let reach = if files.iter().any(|file| self.find(file).is_some()) {
+            RuleReach::Here
+        } else if !self.has_matched.load(Ordering::Relaxed) {
+            RuleReach::Nowhere
+        } else if files.iter().any(|file| file.starts_with(&self.folder)) {
+            RuleReach::Elsewhere
+        } else {
+            return None;
+        };
+        let audience = match self.target {
+            Target::Paths { .. } => self.restriction.audience.clone(),
+            Target::GroupFolders(_) => Audience::members(),
+        };
+        Some(RuleRecord {
+            file: self.file.clone(),
+            path: self.path.clone(),
+            audience: self.restriction.unpublished.is_none().then_some(audience),
+            reach,
+        })
     }
+}
+
+impl Target {
+    fn of(path: &str) -> Result<Self, String> {
+        if group_folders::has_placeholder(path) {
+            return GroupFolders::new(path).map(Self::GroupFolders);
+        }
+        let glob = if paths::join("", path).is_some_and(|path| path.is_empty()) { "**" } else { path };
+        Ok(Self::Paths { anywhere: Pattern::typed(glob, true)?, from_top: Pattern::typed(glob, false)? })
+    }
+}
+
+/// The paths of one `[[audience]]` table, and what it says of them.
+fn read_audience(fields: &Map<String, Value>) -> Result<(Vec<&str>, Restriction), String> {
+    if let Some(key) =
+        fields.keys().find(|key| !matches!(key.as_str(), "path" | "groups" | "visibility" | "public" | "draft"))
+    {
+        return Err(format!(
+            "[[audience]] has no key `{key}`; its keys are path, groups, visibility, public and draft"
+        ));
+    }
+    let mut restriction = Restriction::default();
+    restriction.read(fields, &[])?;
+    let written = fields.get("path").ok_or(NEEDS)?;
+    let written = written.as_array().map_or(std::slice::from_ref(written), Vec::as_slice);
+    let named: Vec<&str> = written.iter().map(Value::as_str).collect::<Option<_>>().ok_or(NEEDS)?;
+
+    let all_name_groups = !named.is_empty() && named.iter().all(|path| group_folders::has_placeholder(path));
+    if !all_name_groups && fields.len() == 1 {
+        return Err(NEEDS.to_owned());
+    }
+    if !all_name_groups && group_folders::lists_placeholder(&restriction.audience) {
+        return Err(format!("`groups` has {PLACEHOLDER}, so every path of that [[audience]] needs it too"));
+    }
+    Ok((named, restriction))
 }

@@ -14,7 +14,7 @@ use crate::files::{Files, SourceFile};
 use crate::format::Format;
 use crate::layout::{self, Candidate, Generator, Layout, Placed};
 use crate::render::{Outcome, Rendering, withheld};
-use crate::rules::Rule;
+use crate::rules::{self, Rule, RuleRecord};
 use crate::settings;
 use crate::tree::Tree;
 use crate::{IngestError, Page, Progress, Warning, WarningKind, paths};
@@ -70,6 +70,9 @@ pub struct Edition {
     /// The paths of files that are drafts, or were withheld.
     #[serde(default)]
     pub withheld: BTreeSet<String>,
+    /// The rules of `scopewell.toml` that restrict, and whether each matched here.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub rules: Vec<RuleRecord>,
 }
 
 #[derive(Clone, Debug, Serialize)]
@@ -120,6 +123,8 @@ pub fn read_site(source: &Path, options: &Options) -> Result<Site, IngestError> 
     if site.page_count() > MAX_PAGES {
         return Err(IngestError::TooManyPages);
     }
+    let ruled = placed.iter().map(|placed| (&placed.version, &placed.language, [placed.file, tree.real(placed.file)]));
+    rules::record(&rules, ruled, &mut site.editions);
     site.warnings.extend(rules.iter().filter_map(Rule::warning_if_unused));
     site.sort_warnings();
     Ok(Site {
@@ -216,7 +221,7 @@ impl Site {
             }
         }
         for ((version, language), (pages, withheld)) in editions {
-            let mut edition = Edition { version, language, pages: Vec::new(), withheld };
+            let mut edition = Edition { version, language, pages: Vec::new(), withheld, rules: Vec::new() };
             for (path, (Placed { file, .. }, audience, page)) in pages {
                 self.warnings.extend(
                     audience

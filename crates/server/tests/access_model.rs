@@ -189,6 +189,7 @@ fn apply(number: usize, step: Step, store: &Store, model: &mut Model, issued: &m
                     language: Language::english(),
                     pages: written.collect(),
                     withheld: Default::default(),
+                    rules: Vec::new(),
                 }],
                 ..Site::default()
             };

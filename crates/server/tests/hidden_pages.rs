@@ -169,6 +169,7 @@ fn publish(store: &Store, actor: &Actor, corpus: &BTreeMap<Place, Document>) {
                 language: language.parse().unwrap(),
                 pages: pages.collect(),
                 withheld: Default::default(),
+                rules: Vec::new(),
             }
         });
         // One project declares defaults, which a reader may not have.
