@@ -1,0 +1,1 @@
+export const privateFolders = ['internal', 'slashed/', '**/vault', 'team-*'] as const;
