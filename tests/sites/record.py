@@ -26,7 +26,7 @@ PERMALINK_CLASSES = {"headerlink", "hash-link", "header-anchor", "sr-only"}
 
 # The element that holds a page's own content, as a tag or a .class. The first that is on the page is taken.
 CONTENT = {
-    "mkdocs": ["article", "body"],
+    "mkdocs": ["article", ".col-md-9"],
     "sphinx": [".body"],
     "hugo": ["main"],
     "mdbook": ["main"],

@@ -1,0 +1,3 @@
+site_name: Anchors
+markdown_extensions:
+  - attr_list

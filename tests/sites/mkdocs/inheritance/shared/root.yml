@@ -1,0 +1,3 @@
+site_url: https://example.com/base/
+draft_docs: |
+  draft.md
