@@ -1,0 +1,2 @@
+project = "Anchors"
+extensions = ["myst_parser"]

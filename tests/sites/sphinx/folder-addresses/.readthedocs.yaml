@@ -1,0 +1,4 @@
+version: 2
+sphinx:
+  configuration: docs/source/conf.py
+  builder: dirhtml

@@ -1,0 +1,1 @@
+project = "Folder addresses"

@@ -1,0 +1,3 @@
+project = "Notebooks"
+extensions = ["myst_nb"]
+nb_execution_mode = "off"
