@@ -1,0 +1,5 @@
+import {defineConfig} from 'vitepress';
+
+const project = 'lantern';
+
+export default async () => defineConfig({title: 'Lantern', base: `/${project}/`});

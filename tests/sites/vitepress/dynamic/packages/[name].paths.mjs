@@ -1,0 +1,1 @@
+export default {paths: () => [{params: {name: 'core'}}, {params: {name: 'ui'}}]};

@@ -1,0 +1,1 @@
+export const shared = {title: 'Lantern', srcExclude: ['**/TODO.md', 'parts/**']};

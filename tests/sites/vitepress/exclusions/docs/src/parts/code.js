@@ -1,0 +1,4 @@
+// MARKOUTSIDESNIPPET
+// #region setup
+start(); // MARKSNIPPET
+// #endregion setup

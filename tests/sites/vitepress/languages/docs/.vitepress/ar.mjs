@@ -1,0 +1,1 @@
+export const ar = {lang: 'ar', dir: 'rtl'};
