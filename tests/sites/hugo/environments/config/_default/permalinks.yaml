@@ -1,0 +1,1 @@
+guide: /g/:contentbasename/
