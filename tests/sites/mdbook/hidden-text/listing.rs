@@ -1,0 +1,4 @@
+let outside = "MARKOUTSIDE";
+// ANCHOR: shown
+let inside = "MARKINSIDE";
+// ANCHOR_END: shown
