@@ -1,0 +1,4 @@
+kramdown:
+  input: kramdown
+defaults:
+  - values: {layout: default}

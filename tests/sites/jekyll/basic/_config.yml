@@ -1,0 +1,5 @@
+title: Lantern
+url: https://example.com
+theme: minima
+defaults:
+  - values: {layout: page}

@@ -1,0 +1,2 @@
+defaults:
+  - values: {layout: default}
