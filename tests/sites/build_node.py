@@ -62,7 +62,7 @@ GENERATORS = {
     "vitepress": Generator(build_vitepress, {"vitepress": "1.6.4"}),
     "starlight": Generator(
         build_starlight,
-        {"@astrojs/starlight": "0.43.3", "@expressive-code/plugin-line-numbers": "0.44.4", "astro": "7.3.8"},
+        {"@astrojs/starlight": "0.43.3", "@expressive-code/plugin-line-numbers": "0.44.2", "astro": "7.3.8"},
     ),
 }
 
