@@ -39,12 +39,26 @@ def build_starlight(site: Path, out: Path, run: Run) -> None:
     shutil.copytree(site / "dist", out, dirs_exist_ok=True)
 
 
+def build_nextra(site: Path, out: Path, run: Run) -> None:
+    run(["next", "build", "--no-lint"])
+    shutil.copytree(site / "out", out, dirs_exist_ok=True)
+
+
+def build_fumadocs(site: Path, out: Path, run: Run) -> None:
+    run(["next", "build", "--webpack"])
+    shutil.copytree(site / "out", out, dirs_exist_ok=True)
+
+
 @dataclass(frozen=True)
 class Generator:
     build: Callable[[Path, Path, Run], None]
     packages: dict[str, str]
     """Exact versions. The first package is the generator itself."""
 
+
+REACT = {"react": "19.3.1", "react-dom": "19.3.1"}
+# Next would install these itself, in the middle of a build.
+TYPESCRIPT = {"@types/node": "22.20.8", "@types/react": "19.3.4", "typescript": "5.9.3"}
 
 GENERATORS = {
     "docusaurus": Generator(
@@ -55,14 +69,19 @@ GENERATORS = {
             "@docusaurus/preset-classic": "3.10.2",
             "@mdx-js/react": "3.1.1",
             "raw-loader": "4.0.2",
-            "react": "19.3.1",
-            "react-dom": "19.3.1",
+            **REACT,
         },
     ),
     "vitepress": Generator(build_vitepress, {"vitepress": "1.6.4"}),
     "starlight": Generator(
         build_starlight,
         {"@astrojs/starlight": "0.43.3", "@expressive-code/plugin-line-numbers": "0.44.2", "astro": "7.3.8"},
+    ),
+    # With Next 16, a page.mdx in Nextra's app folder does not compile.
+    "nextra": Generator(build_nextra, {"nextra": "4.6.1", "next": "15.5.31", **REACT}),
+    "fumadocs": Generator(
+        build_fumadocs,
+        {"fumadocs-core": "16.20.2", "fumadocs-mdx": "14.3.2", "next": "16.5.3", **REACT, **TYPESCRIPT},
     ),
 }
 

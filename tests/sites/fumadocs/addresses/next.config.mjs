@@ -1,0 +1,5 @@
+import {createMDX} from 'fumadocs-mdx/next';
+
+const config = {output: 'export', trailingSlash: true, typescript: {ignoreBuildErrors: true}};
+
+export default createMDX()(config);

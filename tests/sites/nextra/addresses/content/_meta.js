@@ -1,0 +1,1 @@
+export default {index: 'Home', 'off-sidebar': {display: 'hidden'}};
