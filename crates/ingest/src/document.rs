@@ -10,18 +10,24 @@ pub(crate) use images::{MAX_IMAGE_BYTES, MAX_IMAGES};
 
 use crate::dialect::Dialect;
 use crate::files::Files;
-use crate::format::mdx;
+use crate::format::Format;
 use crate::invisible::remove_invisible;
+use crate::markdown::without_unused_definitions;
 use crate::page::Image;
+use crate::paths;
+use crate::report::Warning;
 use crate::writer::{Element, Writer};
-use crate::{Warning, paths};
 
 /// Blocks inside blocks, includes among them. Each level takes room on the stack.
 const MAX_DEPTH: usize = 40;
 /// Bounds the work that a parameter inside a parameter could cause.
 const MAX_PHRASE_BYTES: usize = 16 << 20;
 
+/// Writes a text in any format. The readers stand above a document, so it is handed this.
+pub(crate) type WriteFormat = fn(Format, &str, &mut Writer, &mut Document<'_>) -> Result<(), String>;
+
 pub(crate) struct Document<'s> {
+    write_format: WriteFormat,
     files: &'s Files<'s>,
     audience: &'s Audience,
     uri: &'s str,
@@ -41,6 +47,7 @@ pub(crate) struct Document<'s> {
 
 impl<'s> Document<'s> {
     pub(crate) fn new(
+        write_format: WriteFormat,
         files: &'s Files<'s>,
         file: &str,
         audience: &'s Audience,
@@ -48,6 +55,7 @@ impl<'s> Document<'s> {
         fields: &'s Map<String, Value>,
     ) -> Self {
         Self {
+            write_format,
             files,
             audience,
             uri,
@@ -66,6 +74,10 @@ impl<'s> Document<'s> {
     pub(crate) fn finish(mut self) -> (Vec<Image>, Vec<Warning>) {
         self.report_missing();
         (self.images.into_iter().map(|(_, image)| image).collect(), self.warnings)
+    }
+
+    pub(crate) fn write(&mut self, format: Format, text: &str, writer: &mut Writer) -> Result<(), String> {
+        (self.write_format)(format, text, writer, self)
     }
 
     fn file(&self) -> &str {
@@ -141,8 +153,8 @@ impl<'s> Document<'s> {
         let mut text = source.to_owned();
         if source.contains(['<', '{', '&']) || source.contains("]:") {
             let mut writer = Writer::default();
-            self.nested(&mut writer, |writer, document| mdx::write(source, writer, document))?;
-            text = mdx::without_unused_definitions(writer.finish());
+            self.nested(&mut writer, |writer, document| document.write(Format::Markdown, source, writer))?;
+            text = without_unused_definitions(writer.finish());
         }
         Ok(remove_invisible(&text).split_whitespace().collect::<Vec<_>>().join(" ").replace("```", "`"))
     }

@@ -1,16 +1,12 @@
-//! Each source format becomes Markdown, as a person would see the page.
+//! The formats of source files, and the settings that each can hold.
 
-pub(crate) mod html;
-pub(crate) mod mdx;
-pub(crate) mod openapi;
+mod html;
 pub(crate) mod rst;
 
 use serde_json::{Map, Value};
 
-use crate::document::Document;
 use crate::front_matter::FrontMatter;
 use crate::tree::{MAX_FILE_BYTES, Tree};
-use crate::writer::{MAX_NESTING, Writer};
 
 crate::patterns! {
     /// Text files that tools read, and that no site shows as a page.
@@ -68,22 +64,8 @@ impl Format {
         fields.insert("scopewell ".to_owned(), own.into());
         Ok((FrontMatter(fields), body))
     }
-
-    pub(crate) fn write(self, body: &str, writer: &mut Writer, document: &mut Document<'_>) -> Result<(), String> {
-        match self {
-            Self::Markdown | Self::OpenApi => mdx::write(body, writer, document)?,
-            Self::Rst => rst::write(body, writer, document)?,
-            Self::Html => html::write_page(body, writer, document)?,
-            Self::Text => body.trim_matches('\n').lines().for_each(|line| writer.verbatim(0, line)),
-        }
-        if writer.too_deep { Err(too_deep()) } else { Ok(()) }
-    }
 }
 
 pub(crate) fn declares_openapi(bytes: &[u8]) -> bool {
     DECLARES_OPENAPI.is_match(String::from_utf8_lossy(bytes).trim_start_matches('\u{FEFF}'))
-}
-
-fn too_deep() -> String {
-    format!("its elements are nested more than {MAX_NESTING} deep; close the ones that are left open")
 }

@@ -1,6 +1,6 @@
 //! The ways in which generators ask for another file, or for part of one.
 
-use crate::format::mdx::{group, indentation};
+use crate::scanning::{group, indentation};
 
 crate::patterns! {
     /// `{* app.py ln[1:9] hl[3] *}`, as FastAPI's site writes it.

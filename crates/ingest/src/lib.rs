@@ -17,13 +17,16 @@ mod parcel;
 mod parity;
 mod paths;
 mod progress;
+mod reader;
 mod remote;
 mod render;
 mod report;
 mod restriction;
 mod rules;
+mod scanning;
 mod settings;
 mod site;
+mod tag;
 mod tree;
 mod writer;
 

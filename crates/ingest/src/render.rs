@@ -5,16 +5,18 @@ use scopewell_scope::{Audience, PagePath, PageUri};
 
 use crate::document::Document;
 use crate::files::{Files, SourceFile};
-use crate::format::openapi::Api;
-use crate::format::{Format, mdx};
+use crate::format::Format;
 use crate::front_matter::parse_data;
 use crate::injection::{ADDRESSES_AN_AGENT, lines_addressing_an_agent, warnings_in};
 use crate::invisible::{clean_markdown, remove_invisible};
 use crate::layout::Placed;
-use crate::page::{IMAGE_SEPARATOR, MAX_DESCRIPTION_CHARS, MAX_TITLE_CHARS, Page, one_line};
+use crate::markdown::without_unused_definitions;
+use crate::page::{Heading, IMAGE_SEPARATOR, MAX_DESCRIPTION_CHARS, MAX_TITLE_CHARS, Page, one_line};
+use crate::reader::{self, openapi::Api};
+use crate::report::{Warning, WarningKind};
 use crate::restriction::Restriction;
 use crate::writer::{Writer, code_span};
-use crate::{Options, Warning, WarningKind, paths};
+use crate::{Options, paths};
 
 pub(crate) struct Rendering<'s> {
     pub(crate) files: &'s Files<'s>,
@@ -36,7 +38,7 @@ impl Rendering<'_> {
             Format::OpenApi => self.operations(),
             _ => self.page(&placed.path, &source.restriction, |writer, document| {
                 self.write_hero(writer, document)?;
-                format.write(source.body(), writer, document)?;
+                document.write(format, source.body(), writer)?;
                 source
                     .front_matter
                     .text("openapi")
@@ -84,10 +86,10 @@ impl Rendering<'_> {
             path: path.clone(),
         }
         .to_string();
-        let mut document = Document::new(files, placed.file, &audience, &uri, &source.front_matter.0);
+        let mut document = Document::new(reader::write, files, placed.file, &audience, &uri, &source.front_matter.0);
         let mut writer = Writer::default();
         let title = write(&mut writer, &mut document)?;
-        let mut page = Page::new(path, String::new(), clean_markdown(mdx::without_unused_definitions(writer.finish())));
+        let mut page = Page::new(path, String::new(), clean_markdown(without_unused_definitions(writer.finish())));
 
         // A site shows these as plain text, unless they are plainly markup.
         let mut shown = |text: Option<String>, most| {
@@ -101,7 +103,7 @@ impl Rendering<'_> {
             .into_iter()
             .find_map(|key| source.front_matter.text(key))
             .or_else(|| files.layout.listed_title(placed.file));
-        let heading = |is_wanted: &dyn Fn(&&crate::Heading) -> bool| {
+        let heading = |is_wanted: &dyn Fn(&&Heading) -> bool| {
             page.headings.iter().find(is_wanted).map(|heading| heading.title.clone())
         };
         let title = shown(title, MAX_TITLE_CHARS)?
@@ -129,7 +131,7 @@ impl Rendering<'_> {
         let root = parse_data(placed.file, &source.text).map_err(|cause| format!("it cannot be read ({cause})"))?;
         // Any of its operations may ask to be public, so it may refer only to files that could be.
         let widest = options.visibility.ceiling(true).and(source.restriction.audience.clone());
-        let mut document = Document::new(files, placed.file, &widest, "", &source.front_matter.0);
+        let mut document = Document::new(reader::write, files, placed.file, &widest, "", &source.front_matter.0);
         let api = Api::load(placed.file.to_owned(), root, &mut document)?;
         let restriction_of = |operation| {
             let mut restriction = source.restriction.clone();
@@ -147,7 +149,7 @@ impl Rendering<'_> {
         let mut outcomes: Vec<_> = pages.collect();
         if let Some((title, text)) = api.overview() {
             outcomes.extend(self.page(&placed.path, &restriction_of(None)?, |writer, document| {
-                mdx::write(text, writer, document).map(|()| Some(title.to_owned()))
+                document.write(Format::Markdown, text, writer).map(|()| Some(title.to_owned()))
             })?);
         }
         outcomes.extend(document.finish().1.into_iter().map(Outcome::Warning));

@@ -430,3 +430,8 @@ pub(crate) fn code_span(text: &str) -> String {
     let pad = if ticks.len() > 1 { " " } else { "" };
     [&ticks, pad, text, pad, &ticks].concat()
 }
+
+/// Why a page whose elements pass `MAX_NESTING` is withheld.
+pub(crate) fn too_deep() -> String {
+    format!("its elements are nested more than {MAX_NESTING} deep; close the ones that are left open")
+}

@@ -6,12 +6,14 @@ use serde_json::Value;
 use super::Document;
 use crate::dialect::Dialect;
 use crate::files::SourceFile;
-use crate::format::{Format, mdx};
+use crate::format::Format;
 use crate::front_matter::parse_data;
 use crate::include::Include;
 use crate::injection::warnings_in;
+use crate::paths;
+use crate::report::Warning;
+use crate::scanning::{indentation, outdented};
 use crate::writer::Writer;
-use crate::{Warning, paths};
 
 const MAX_INCLUDE_DEPTH: usize = 8;
 const MAX_INCLUDES: usize = 1000;
@@ -53,7 +55,7 @@ impl Document<'_> {
                 return document.phrase(&text).map(|phrase| writer.text(&phrase));
             }
             writer.open_block("include", None);
-            format.write(&text, writer, document)
+            document.write(format, &text, writer)
         });
         self.open_files.pop();
         written
@@ -110,9 +112,8 @@ impl Document<'_> {
             return Ok(None);
         };
         let is_code = include.language.is_some() || Format::by_name(&file).is_none();
-        let margin =
-            text.lines().filter(|line| !line.trim().is_empty()).map(mdx::indentation).min().filter(|_| !is_code);
-        Ok(Some((file, text.lines().flat_map(|line| [mdx::outdented(line, margin.unwrap_or(0)), "\n"]).collect())))
+        let margin = text.lines().filter(|line| !line.trim().is_empty()).map(indentation).min().filter(|_| !is_code);
+        Ok(Some((file, text.lines().flat_map(|line| [outdented(line, margin.unwrap_or(0)), "\n"]).collect())))
     }
 
     fn find(&mut self, reference: &str, has_front_matter: bool) -> Result<Option<(String, SourceFile)>, String> {

@@ -1,40 +1,15 @@
-//! reStructuredText, with Sphinx's directives and roles.
-
-mod directives;
-mod inline;
-mod tables;
+//! A reStructuredText file's settings, and the shapes of line that mark them.
 
 use serde_json::{Map, Value};
 
-use self::inline::Names;
-use super::mdx::{group, indentation, outdented};
-use crate::document::Document;
 use crate::front_matter::add_field;
-use crate::writer::{Element, Writer};
+use crate::scanning::{group, indentation, indented};
 
 crate::patterns! {
     FIELD = r"\A:((?:[^:`\\]|\\.)+):(?:\s+(.*))?\z";
-    ITEM = r"\A(?:([-*+•])|\(?(?:[0-9]{1,9}|#|[a-z])[.)])(?: +|\z)";
     DIRECTIVE = r"\A\.\. +(\w[\w:.+-]*?) ?::(?: +(.*))?\z";
-    LABEL = r"\A\.\. +_([^:`]+): *\z";
-    FOOTNOTE = r"\A\.\. +\[#?([^\]\s]*)\] +(.*)";
     META = r"(?m)^\.\. +meta::\n((?:[ \t]+.*\n?|\n)*)";
 }
-
-struct Parser<'a, 'd, 's> {
-    names: Names<'a>,
-    writer: &'d mut Writer,
-    document: &'d mut Document<'s>,
-    /// A target that names the next heading.
-    label: Option<String>,
-    /// The language of literal blocks.
-    highlight: String,
-    /// A class that hides has been set for the next block.
-    hides_next: bool,
-    depth: usize,
-}
-
-const MAX_DEPTH: usize = 40;
 
 /// The field list before the first text and any `meta` directive, which stand for front matter, and the rest.
 pub(super) fn fields(text: &str) -> (Map<String, Value>, &str) {
@@ -86,192 +61,19 @@ pub(super) fn fields(text: &str) -> (Map<String, Value>, &str) {
     (fields, text.get(bytes..).unwrap_or_default())
 }
 
-pub(crate) fn write(text: &str, writer: &mut Writer, document: &mut Document<'_>) -> Result<(), String> {
-    let lines: Vec<_> = text.lines().collect();
-    Parser {
-        names: Names::defined_in(text),
-        writer,
-        document,
-        label: None,
-        highlight: String::new(),
-        hides_next: false,
-        depth: 0,
-    }
-    .blocks(&lines)
+/// The name and the first line of a field, as in `:name: value`.
+pub(crate) fn field(line: &str) -> Option<(&str, &str)> {
+    FIELD.captures(line).map(|found| (group(&found, 1), group(&found, 2)))
 }
 
-impl Parser<'_, '_, '_> {
-    fn blocks(&mut self, mut lines: &[&str]) -> Result<(), String> {
-        self.depth += 1;
-        if self.depth > MAX_DEPTH {
-            return Err(format!("its blocks are nested more than {MAX_DEPTH} deep"));
-        }
-        while let Some((line, rest)) = lines.split_first() {
-            let line = line.trim_end();
-            lines = match () {
-                () if line.is_empty() => rest,
-                () if std::mem::take(&mut self.hides_next) => {
-                    indented(lines.split_at(lines.iter().take_while(|line| !line.trim().is_empty()).count()).1, 0).1
-                }
-                () if indentation(line) > 0 => {
-                    let (quoted, rest) = indented(lines, 0);
-                    self.blocks(&dedented(quoted))?;
-                    rest
-                }
-                () if line == ".." || line.starts_with(".. ") || line.starts_with("__ ") => {
-                    self.explicit(line, rest)?
-                }
-                () if let Some(rest) = self.table(lines)? => rest,
-                () if let Some(rest) = self.heading(lines) => rest,
-                () if ITEM.is_match(line) => self.list(lines)?,
-                () if let Some(found) = FIELD.captures(line) => {
-                    self.labelled(group(&found, 1), group(&found, 2), rest)?
-                }
-                () => self.paragraph(lines)?,
-            };
-        }
-        self.depth -= 1;
-        Ok(())
-    }
-
-    /// A directive, a target, a footnote or a comment.
-    fn explicit<'l, 't>(&mut self, line: &str, rest: &'l [&'t str]) -> Result<&'l [&'t str], String> {
-        if line == ".." && rest.first().is_none_or(|next| next.trim().is_empty()) {
-            return Ok(rest);
-        }
-        let (body, after) = indented(rest, 0);
-        if let Some(found) = DIRECTIVE.captures(line) {
-            self.directive(&group(&found, 1).to_lowercase(), group(&found, 2), &dedented(body))?;
-        } else if let Some(found) = LABEL.captures(line).filter(|_| body.is_empty()) {
-            self.label = Some(group(&found, 1).to_lowercase().replace([' ', '_', '.'], "-"));
-        } else if let Some(found) = FOOTNOTE.captures(line) {
-            self.labelled(&format!("[{}]", group(&found, 1)), group(&found, 2), rest)?;
-        }
-        Ok(after)
-    }
-
-    fn heading<'l, 't>(&mut self, lines: &'l [&'t str]) -> Option<&'l [&'t str]> {
-        let (style, title, rest) = match lines {
-            [over, title, under, rest @ ..]
-                if let Some(mark) = adornment(over)
-                    && adornment(under) == Some(mark)
-                    && !title.trim().is_empty() =>
-            {
-                ((mark, true), title, rest)
-            }
-            [rule, rest @ ..] if adornment(rule).is_some() && rule.len() >= 4 => return Some(rest),
-            [title, under, rest @ ..] if under.trim_end().len() >= title.trim().chars().count().min(4) => {
-                ((adornment(under)?, false), title, rest)
-            }
-            _ => return None,
-        };
-        let styles = &mut self.document.adornments;
-        let level = styles.iter().position(|known| *known == style).unwrap_or_else(|| {
-            styles.push(style);
-            styles.len() - 1
-        });
-        let title = self.names.markdown(title.trim());
-        let id = self.label.take().unwrap_or_else(|| {
-            let words = title.split(|next: char| !next.is_alphanumeric()).filter(|word| !word.is_empty());
-            words
-                .collect::<Vec<_>>()
-                .join("-")
-                .trim_start_matches(|next: char| next.is_ascii_digit() || next == '-')
-                .to_lowercase()
-        });
-        self.write_heading(level + 1, &title, &id);
-        Some(rest)
-    }
-
-    fn write_heading(&mut self, level: usize, title: &str, id: &str) {
-        let id = if id.is_empty() || id.contains(['{', '}', ' ', '*']) { String::new() } else { format!(" {{#{id}}}") };
-        self.writer.paragraph(&format!("{} {title}{id}", "#".repeat(level.min(6))));
-    }
-
-    fn list<'l, 't>(&mut self, mut lines: &'l [&'t str]) -> Result<&'l [&'t str], String> {
-        let is_bulleted = |line: &str| ITEM.captures(line).map(|found| found.get(1).is_some());
-        let kind = lines.first().and_then(|line| is_bulleted(line));
-        let outer = self.open(if kind == Some(true) { "ul" } else { "ol" });
-        while let Some((line, rest)) =
-            lines.split_first().filter(|(line, _)| line.trim().is_empty() || is_bulleted(line) == kind)
-        {
-            lines = rest;
-            let Some(marker) = ITEM.find(line) else { continue };
-            let more;
-            (more, lines) = indented(rest, 0);
-            let margin = marker.as_str().chars().count().min(margin_of(more));
-            let item: Vec<_> = [line.split_at(marker.end()).1]
-                .into_iter()
-                .chain(more.iter().map(|line| outdented(line, margin)))
-                .collect();
-            let list = self.open("li");
-            self.blocks(&item)?;
-            self.writer.close_to(list);
-        }
-        self.writer.close_to(outer);
-        Ok(lines)
-    }
-
-    /// A field or a footnote: its name in bold, then its text.
-    fn labelled<'l, 't>(&mut self, name: &str, first: &str, rest: &'l [&'t str]) -> Result<&'l [&'t str], String> {
-        let (more, rest) = indented(rest, 0);
-        let first = format!("**{name}:** {first}");
-        self.blocks(&[&[first.as_str()], dedented(more).as_slice()].concat())?;
-        Ok(rest)
-    }
-
-    fn paragraph<'l, 't>(&mut self, lines: &'l [&'t str]) -> Result<&'l [&'t str], String> {
-        let is_doctest = lines.first().is_some_and(|line| line.starts_with(">>>"));
-        let length =
-            lines.iter().take_while(|line| !line.trim().is_empty() && (is_doctest || indentation(line) == 0)).count();
-        let (own, rest) = lines.split_at(length);
-        if is_doctest {
-            self.writer.code("pycon", &own.join("\n"));
-            return Ok(rest);
-        }
-        let text = own.iter().map(|line| line.trim().trim_start_matches("| ")).collect::<Vec<_>>().join(" ");
-        let shown = text.strip_suffix("::").map_or(text.clone(), |lead| {
-            if lead.is_empty() || lead.ends_with(' ') { lead.trim_end().to_owned() } else { format!("{lead}:") }
-        });
-        let shown = self.names.markdown(&shown);
-        let is_term = length == 1 && !text.ends_with("::") && rest.first().is_some_and(|next| !next.trim().is_empty());
-        self.label = None;
-        if !shown.is_empty() {
-            self.writer.paragraph(&if is_term { format!("**{}**", shown.replace("**", "")) } else { shown });
-        }
-        let (code, after) = indented(rest, 0);
-        if !text.ends_with("::") || code.is_empty() {
-            return Ok(rest);
-        }
-        self.writer.code(&self.highlight, dedented(code).join("\n").trim_start_matches('\n'));
-        Ok(after)
-    }
-
-    /// Returns the writer's depth outside the element.
-    fn open(&mut self, name: &str) -> usize {
-        let outer = self.writer.depth();
-        self.writer.open(&Element { name: name.to_owned(), ..Element::default() });
-        outer
-    }
+/// The name and the argument of a directive, as in `.. name:: argument`.
+pub(crate) fn directive(line: &str) -> Option<(&str, &str)> {
+    DIRECTIVE.captures(line).map(|found| (group(&found, 1), group(&found, 2)))
 }
 
-fn adornment(line: &str) -> Option<char> {
+/// The mark of a line that is drawn over or under a title.
+pub(crate) fn adornment(line: &str) -> Option<char> {
     let mark = line.chars().next().filter(char::is_ascii_punctuation)?;
     (line.trim_end().len() >= 2 && line.trim_end() != "::" && line.trim_end().chars().all(|next| next == mark))
         .then_some(mark)
-}
-
-/// The lines that are indented past `column`, without blank ones at their end, and the rest.
-fn indented<'l, 't>(lines: &'l [&'t str], column: usize) -> (&'l [&'t str], &'l [&'t str]) {
-    let inside = lines.iter().take_while(|line| line.trim().is_empty() || indentation(line) > column).count();
-    lines.split_at(lines.split_at(inside).0.iter().rposition(|line| !line.trim().is_empty()).map_or(0, |last| last + 1))
-}
-
-fn margin_of(lines: &[&str]) -> usize {
-    lines.iter().filter(|line| !line.trim().is_empty()).map(|line| indentation(line)).min().unwrap_or(0)
-}
-
-fn dedented<'t>(lines: &[&'t str]) -> Vec<&'t str> {
-    let margin = margin_of(lines);
-    lines.iter().map(|line| outdented(line, margin)).collect()
 }

@@ -1,7 +1,8 @@
 //! MDX's `import` and `export` statements and its expressions. They are read as text, and never run.
 
-use super::tag::balanced;
-use super::{Scanner, group};
+use super::Scanner;
+use crate::scanning::group;
+use crate::tag::balanced;
 
 crate::patterns! {
     IMPORT = r#"\Aimport\s+(?:(\w+)?[\s,]*(?:\* as \w+|\{[^{}]*\})?\s*from\s*)?["']([^"'\n]+)["'];?[ \t]*(?:\n|\z)"#;

@@ -1,6 +1,7 @@
 //! Simple tables, ruled with `=`, and grid tables, drawn with `+`, `-` and `|`.
 
-use super::{Parser, dedented};
+use super::Parser;
+use crate::scanning::dedented;
 
 crate::patterns! {
     SIMPLE_RULE = r"\A=+(?: +=+)+\s*\z";

@@ -73,7 +73,7 @@ fn value(text: &str) -> Result<(String, &str), &str> {
 }
 
 /// The length of the `{…}` at the start of `text`. A quote that its line does not close is an apostrophe.
-pub(super) fn balanced(text: &str) -> Result<usize, usize> {
+pub(crate) fn balanced(text: &str) -> Result<usize, usize> {
     let (mut depth, mut quote, mut is_escaped) = (0_usize, None, false);
     for (offset, byte) in text.bytes().enumerate() {
         match (byte, quote) {

@@ -1,7 +1,9 @@
 //! What each directive shows. One that is not known shows its content under its name.
 
-use super::{FIELD, Parser, dedented, group, indented};
-use crate::format::html;
+use super::Parser;
+use crate::format::rst::field;
+use crate::reader::html;
+use crate::scanning::{dedented, indented, outdented};
 use crate::writer::{Element, code_span, label};
 
 /// They show nothing, or what they show depends on how the site is built.
@@ -20,14 +22,11 @@ const OBJECTS: [&str; 16] = [
 impl Parser<'_, '_, '_> {
     pub(super) fn directive(&mut self, name: &str, argument: &str, body: &[&str]) -> Result<(), String> {
         let head = body.iter().take_while(|line| !line.trim().is_empty()).count();
-        let first_option = body.iter().take(head).position(|line| FIELD.is_match(line));
+        let first_option = body.iter().take(head).position(|line| field(line).is_some());
         let (lead, rest) = body.split_at(first_option.unwrap_or(0));
         let (options, content) = rest.split_at(first_option.map_or(0, |first| head - first));
-        let options: Vec<_> = options
-            .iter()
-            .filter_map(|line| FIELD.captures(line))
-            .map(|found| (group(&found, 1), group(&found, 2).trim()))
-            .collect();
+        let options: Vec<_> =
+            options.iter().filter_map(|line| field(line)).map(|(name, value)| (name, value.trim())).collect();
         let option = |wanted: &str| options.iter().find(|(name, _)| *name == wanted).map(|(_, value)| *value);
         let code = || dedented(content).join("\n").trim_start_matches('\n').to_owned();
         let name = name.rsplit(':').next().unwrap_or(name);
@@ -120,10 +119,7 @@ impl Parser<'_, '_, '_> {
                 (more, lines) = indented(rest, 0);
                 let text = line.strip_prefix(['*', '-', '+']).map(str::trim_start);
                 items.extend(text.map(|text| {
-                    [text]
-                        .into_iter()
-                        .chain(more.iter().map(|more| super::outdented(more, line.len() - text.len())))
-                        .collect()
+                    [text].into_iter().chain(more.iter().map(|more| outdented(more, line.len() - text.len()))).collect()
                 }));
             }
             items

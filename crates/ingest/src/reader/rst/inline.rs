@@ -5,7 +5,7 @@ use std::collections::HashMap;
 
 use regex::Captures;
 
-use super::group;
+use crate::scanning::group;
 use crate::writer::code_span;
 
 /// What substitutions and named links may add to one file, since each can be used any number of times.

@@ -1,7 +1,9 @@
 //! Code blocks. Their lines lose the indentation of the components around them, and nothing else.
 
-use super::{Scanner, group, indentation, outdented};
+use super::Scanner;
+use crate::format::Format;
 use crate::markdown::Fence;
+use crate::scanning::{group, indentation, outdented};
 use crate::writer::label;
 
 crate::patterns! {
@@ -97,9 +99,9 @@ impl Scanner<'_, '_, '_> {
                 self.document.include_by_directive(name, argument, &options, self.writer)?
             }
             "toctree" | "contents" | "raw" | "only" | "ifconfig" | "todo" | "index" => {}
-            "eval-rst" => self
-                .document
-                .nested(self.writer, |writer, document| crate::format::rst::write(&body, writer, document))?,
+            "eval-rst" => {
+                self.document.nested(self.writer, |writer, document| document.write(Format::Rst, &body, writer))?
+            }
             _ => {
                 label(name, Some(argument)).into_iter().for_each(|label| self.writer.paragraph(&label));
                 self.document.nested(self.writer, |writer, document| super::write(&body, writer, document))?;

@@ -1,7 +1,8 @@
 //! Hugo's shortcodes, and Jinja, Liquid and Go templates. What only running them could give is left out.
 
-use super::{Scanner, group};
+use super::Scanner;
 use crate::include::Include;
+use crate::scanning::group;
 use crate::writer::Element;
 
 crate::patterns! {

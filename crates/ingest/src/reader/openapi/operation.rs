@@ -5,7 +5,7 @@ use serde_json::Value;
 use super::schema::Fields;
 use super::{Api, Operation, entries, items, quoted, text};
 use crate::document::Document;
-use crate::format::mdx;
+use crate::reader::mdx;
 use crate::writer::Writer;
 
 const MAX_EXAMPLE_BYTES: usize = 2000;

@@ -7,17 +7,14 @@
 mod blocks;
 mod code;
 mod inline;
-mod links;
 mod modules;
-pub(super) mod tag;
 mod templates;
 
 use std::collections::{HashMap, HashSet};
 
-pub(crate) use links::without_unused_definitions;
-
 use crate::document::Document;
 use crate::markdown::Fence;
+use crate::scanning::indentation;
 use crate::writer::{Element, Writer};
 
 /// How many times over a page may be searched for closing marks that are not there.
@@ -168,26 +165,4 @@ impl<'a> Scanner<'a, '_, '_> {
             .ok_or("it opens too many tags, comments or code spans that it never closes")?;
         Ok(())
     }
-}
-
-pub(crate) fn indentation(line: &str) -> usize {
-    let white = line.bytes().take_while(|byte| matches!(byte, b' ' | b'\t'));
-    white.fold(0, |column, byte| if byte == b'\t' { column / 4 * 4 + 4 } else { column + 1 })
-}
-
-/// `line` without up to `columns` of its indentation.
-pub(crate) fn outdented(mut line: &str, columns: usize) -> &str {
-    let mut column = 0;
-    while column < columns
-        && let Some(rest) = line.strip_prefix([' ', '\t'])
-    {
-        column += if line.starts_with('\t') { 4 - column % 4 } else { 1 };
-        line = rest;
-    }
-    line
-}
-
-/// A group's text, or nothing.
-pub(crate) fn group<'t>(found: &regex::Captures<'t>, number: usize) -> &'t str {
-    found.get(number).map_or("", |group| group.as_str())
 }

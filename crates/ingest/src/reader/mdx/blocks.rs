@@ -1,8 +1,9 @@
 //! Generators' syntax that takes whole lines: admonitions, tabs, includes and generated references.
 
-use super::{Scanner, group, indentation};
+use super::Scanner;
 use crate::include::Include;
 use crate::markdown::Fence;
+use crate::scanning::{group, indentation};
 use crate::writer::{Element, code_span, label};
 
 crate::patterns! {

@@ -2,8 +2,8 @@
 
 use std::collections::HashMap;
 
-use super::group;
-use crate::markdown::{Kind, lines};
+use super::lines::{Kind, lines};
+use crate::scanning::group;
 
 crate::patterns! {
     DEFINITION = r#"\A(?:[ >]{0,3}|\s*(?:[-*+]|\d+\.) )\[([^\[\]]+)\]:(?:\s*\S+(?:\s+["'(].*)?)?\s*\z"#;

@@ -1,9 +1,10 @@
 //! The text of a line, with its tags, comments and code spans. Any of those may run on into further lines.
 
-use super::tag::{self, Tag};
-use super::{Scanner, group};
-use crate::format::html;
+use super::Scanner;
 use crate::include::Include;
+use crate::reader::html;
+use crate::scanning::group;
+use crate::tag::{self, Tag};
 use crate::writer::Element;
 
 /// `<your API key>` is a placeholder that its author wants read. A longer unknown tag is text that nobody sees.
