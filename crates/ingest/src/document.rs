@@ -1,21 +1,31 @@
 //! One page while it is written: what it may include, and what it has gathered.
 
+mod cache;
+mod data;
+mod gaps;
 mod images;
 mod including;
+mod references;
+
+use std::collections::HashMap;
 
 use scopewell_scope::Audience;
 use serde_json::{Map, Value};
 
+pub(crate) use cache::SiteCache;
 pub(crate) use images::{MAX_IMAGE_BYTES, MAX_IMAGES};
+pub(crate) use including::NOT_AVAILABLE;
+pub(crate) use references::{Target, link_between};
 
 use crate::dialect::Dialect;
-use crate::files::Files;
+use crate::files::{Files, SourceFile};
 use crate::format::Format;
 use crate::invisible::remove_invisible;
+use crate::layout::Placed;
 use crate::markdown::without_unused_definitions;
 use crate::page::Image;
 use crate::paths;
-use crate::report::Warning;
+use crate::report::{Warning, WarningKind};
 use crate::writer::{Element, Writer};
 
 /// Blocks inside blocks, includes among them. Each level takes room on the stack.
@@ -26,12 +36,24 @@ const MAX_PHRASE_BYTES: usize = 16 << 20;
 /// Writes a text in any format. The readers stand above a document, so it is handed this.
 pub(crate) type WriteFormat = fn(Format, &str, &mut Writer, &mut Document<'_>) -> Result<(), String>;
 
+/// What all the pages of a site are written with.
+#[derive(Clone, Copy)]
+pub(crate) struct Context<'s> {
+    pub(crate) files: &'s Files<'s>,
+    pub(crate) cache: &'s SiteCache,
+    /// For the body of a page's own file.
+    pub(crate) write_page: WriteFormat,
+    pub(crate) write_format: WriteFormat,
+}
+
 pub(crate) struct Document<'s> {
-    write_format: WriteFormat,
+    context: Context<'s>,
     files: &'s Files<'s>,
+    placed: &'s Placed<'s>,
+    source: &'s SourceFile,
     audience: &'s Audience,
-    uri: &'s str,
-    fields: &'s Map<String, Value>,
+    /// A text that is not written for readers has none, and gets neither images nor other pages' titles.
+    uri: Option<&'s str>,
     /// The page's own file, then those that are being included.
     open_files: Vec<String>,
     /// What the components being included were given.
@@ -39,33 +61,51 @@ pub(crate) struct Document<'s> {
     depth: usize,
     phrase_bytes: usize,
     spent: including::Spent,
-    /// reStructuredText's heading styles, in order of level.
-    pub(crate) adornments: Vec<(char, bool)>,
+    data_spent: data::Spent,
+    gaps: gaps::Gaps,
+    /// Each label, with the place in the text at which it stands.
+    labels: Vec<(String, usize)>,
+    /// The site's Markdown is MyST, or this page has shown that its own is.
+    pub(crate) is_myst: bool,
+    pub(crate) rst: RstState,
     images: Vec<(String, Image)>,
     warnings: Vec<Warning>,
 }
 
+/// What a reStructuredText page shares with the files that it includes.
+#[derive(Default)]
+pub(crate) struct RstState {
+    /// Heading styles, in order of level.
+    pub(crate) adornments: Vec<(char, bool)>,
+    pub(crate) targets: HashMap<String, String>,
+    pub(crate) substitutions: HashMap<String, String>,
+}
+
 impl<'s> Document<'s> {
     pub(crate) fn new(
-        write_format: WriteFormat,
-        files: &'s Files<'s>,
-        file: &str,
+        context: Context<'s>,
+        placed: &'s Placed<'s>,
+        source: &'s SourceFile,
         audience: &'s Audience,
-        uri: &'s str,
-        fields: &'s Map<String, Value>,
+        uri: Option<&'s str>,
     ) -> Self {
         Self {
-            write_format,
-            files,
+            context,
+            files: context.files,
+            placed,
+            source,
             audience,
             uri,
-            fields,
-            open_files: vec![file.to_owned()],
+            open_files: vec![placed.file.to_owned()],
             arguments: Vec::new(),
             depth: 0,
             phrase_bytes: 0,
             spent: including::Spent::default(),
-            adornments: Vec::new(),
+            data_spent: data::Spent::default(),
+            gaps: gaps::Gaps::default(),
+            labels: Vec::new(),
+            is_myst: context.files.layout.dialect == Dialect::Myst,
+            rst: RstState::default(),
             images: Vec::new(),
             warnings: Vec::new(),
         }
@@ -73,11 +113,45 @@ impl<'s> Document<'s> {
 
     pub(crate) fn finish(mut self) -> (Vec<Image>, Vec<Warning>) {
         self.report_missing();
+        self.report_gaps();
         (self.images.into_iter().map(|(_, image)| image).collect(), self.warnings)
     }
 
+    pub(crate) fn dialect(&self) -> Dialect {
+        self.files.layout.dialect
+    }
+
+    pub(crate) fn audience(&self) -> &'s Audience {
+        self.audience
+    }
+
+    /// The page's own file.
+    pub(crate) fn page_file(&self) -> &'s str {
+        self.placed.file
+    }
+
+    /// A field of the page's front matter, such as `myst.substitutions`.
+    pub(crate) fn page_value(&self, name: &str) -> Option<&'s Value> {
+        value_at(&self.source.front_matter.0, name)
+    }
+
+    /// A value from the site's configuration.
+    pub(crate) fn site_value(&self, name: &str) -> Option<&'s Value> {
+        value_at(&self.files.layout.parameters, name)
+    }
+
+    /// The folder that holds the site's configuration.
+    pub(crate) fn site_folder(&self) -> &'s str {
+        &self.files.layout.folder
+    }
+
+    /// One of the site's own templates. It tells how to read a page, and none of it is shown.
+    pub(crate) fn template(&self, path: &str) -> Option<String> {
+        self.files.tree.text(&format!("{}{path}", self.site_folder())).ok()
+    }
+
     pub(crate) fn write(&mut self, format: Format, text: &str, writer: &mut Writer) -> Result<(), String> {
-        (self.write_format)(format, text, writer, self)
+        (self.context.write_format)(format, text, writer, self)
     }
 
     fn file(&self) -> &str {
@@ -87,7 +161,7 @@ impl<'s> Document<'s> {
     pub(crate) fn is_mdx(&self) -> bool {
         match &*paths::extension(self.file()) {
             "mdx" => true,
-            "md" => self.files.layout.dialect == Dialect::Mdx,
+            "md" => self.dialect() == Dialect::Mdx,
             _ => false,
         }
     }
@@ -103,16 +177,8 @@ impl<'s> Document<'s> {
 
     /// A field of the page or its site, such as `versions.sdk`.
     pub(crate) fn parameter(&self, name: &str) -> Option<String> {
-        let nested = self.fields.get("params").and_then(Value::as_object);
-        [Some(self.fields), nested, Some(&self.files.layout.parameters)].into_iter().flatten().find_map(|fields| {
-            let mut names = name.split('.');
-            let first = field(fields, names.next()?)?;
-            match names.try_fold(first, |value, name| field(value.as_object()?, name))? {
-                Value::String(text) => Some(text.clone()),
-                Value::Number(number) => Some(number.to_string()),
-                _ => None,
-            }
-        })
+        let own = [self.page_value(name), self.page_value(&format!("params.{name}"))];
+        own.into_iter().chain([self.site_value(name)]).flatten().find_map(scalar)
     }
 
     pub(crate) fn with_parameters<T>(
@@ -144,12 +210,18 @@ impl<'s> Document<'s> {
         written
     }
 
-    /// Markdown for one line, such as a title, as a person would see it.
-    pub(crate) fn phrase(&mut self, source: &str) -> Result<String, String> {
-        self.phrase_bytes += source.len() + 16;
+    /// Counts text that a parameter, a variable or a substitution adds to the page.
+    pub(crate) fn spend(&mut self, bytes: usize) -> Result<(), String> {
+        self.phrase_bytes += bytes + 16;
         if self.phrase_bytes > MAX_PHRASE_BYTES {
             return Err(format!("its parameters come to more than {} MiB", MAX_PHRASE_BYTES >> 20));
         }
+        Ok(())
+    }
+
+    /// Markdown for one line, such as a title, as a person would see it.
+    pub(crate) fn phrase(&mut self, source: &str) -> Result<String, String> {
+        self.spend(source.len())?;
         let mut text = source.to_owned();
         if source.contains(['<', '{', '&']) || source.contains("]:") {
             let mut writer = Writer::default();
@@ -161,7 +233,10 @@ impl<'s> Document<'s> {
 
     pub(crate) fn open(&mut self, mut element: Element, writer: &mut Writer) {
         self.note_if_private(&element);
-        if matches!(&*element.name, "img" | "Image" | "figure") && !writer.is_hidden() && !element.is_hidden() {
+        if matches!(&*element.name, "img" | "Image" | "ImageZoom" | "figure")
+            && !writer.is_hidden()
+            && !element.is_hidden()
+        {
             for (_, source) in element.attributes.iter_mut().filter(|(key, _)| key == "src") {
                 *source = self.image(source);
             }
@@ -178,8 +253,33 @@ impl<'s> Document<'s> {
     pub(crate) fn warn(&mut self, message: impl Into<String>) {
         self.warnings.push(Warning::new(self.file(), message));
     }
+
+    pub(crate) fn advise(&mut self, message: impl Into<String>) {
+        self.warnings.push(Warning::new(self.file(), message).of_kind(WarningKind::Advice));
+    }
+
+    pub(crate) fn add_warnings(&mut self, warnings: &[Warning]) {
+        self.warnings.extend_from_slice(warnings);
+    }
 }
 
-fn field<'v>(fields: &'v Map<String, Value>, name: &str) -> Option<&'v Value> {
-    fields.iter().find(|(key, _)| key.eq_ignore_ascii_case(name)).map(|(_, value)| value)
+/// The text of a string or a number.
+pub(crate) fn scalar(value: &Value) -> Option<String> {
+    match value {
+        Value::String(text) => Some(text.clone()),
+        Value::Number(number) => Some(number.to_string()),
+        _ => None,
+    }
+}
+
+/// The value at a path such as `versions.sdk`, whatever the letter case of its keys.
+fn value_at<'v>(fields: &'v Map<String, Value>, path: &str) -> Option<&'v Value> {
+    let field = |fields: &'v Map<String, Value>, name: &str| {
+        fields
+            .get(name)
+            .or_else(|| fields.iter().find(|(key, _)| key.eq_ignore_ascii_case(name)).map(|(_, value)| value))
+    };
+    let mut names = path.split('.');
+    let first = field(fields, names.next()?)?;
+    names.try_fold(first, |value, name| field(value.as_object()?, name))
 }

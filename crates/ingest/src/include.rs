@@ -1,5 +1,6 @@
 //! The ways in which generators ask for another file, or for part of one.
 
+use crate::format::Format;
 use crate::scanning::{group, indentation};
 
 crate::patterns! {
@@ -10,6 +11,7 @@ crate::patterns! {
     SCISSORS = r#"\A-+8<-+ +["']([^"':]+)(?::([^"']*))?["']\z"#;
     /// VitePress's `<<< file#region{2}`.
     ARROWS = r"\A<<< *([^\s#{\[<]+)(?:#([\w-]+))? *(?:\{.*\})? *(?:\[.*\])?\z";
+    BRACKETED_TITLE = r"\A<<<.*\[(.+)\]\z";
     MDBOOK = r"\A\{\{ *#(?:include|rustdoc_include|playground) +([^\s:}]+)(?::([\w:-]*))?[^}]*\}\}\z";
     /// VitePress's `file#region` and `file{3,9}`.
     PART = r"\A(.+?)(?:#([\w-]+))?(?:\{(\d*,\d*)\})?\z";
@@ -20,6 +22,10 @@ pub(crate) struct Include<'a> {
     pub(crate) reference: &'a str,
     /// Set where the text is shown as code, even if it is empty.
     pub(crate) language: Option<&'a str>,
+    /// The title of that code. An empty one stands for the reference itself.
+    pub(crate) title: Option<&'a str>,
+    /// The format of a file whose name does not say Markdown or reStructuredText.
+    pub(crate) markup: Option<Format>,
     parts: Vec<Part<'a>>,
 }
 
@@ -41,6 +47,11 @@ impl<'a> Include<'a> {
         include
     }
 
+    /// A file that is shown as code, whatever its format.
+    pub(crate) fn code(reference: &'a str, language: &'a str, title: Option<&'a str>) -> Self {
+        Self { language: Some(language), title, ..Self::text(reference) }
+    }
+
     /// A line that is nothing but an include.
     pub(crate) fn on_line(line: &'a str) -> Option<Self> {
         let (found, is_code) =
@@ -48,17 +59,21 @@ impl<'a> Include<'a> {
                 .into_iter()
                 .find_map(|(pattern, is_code)| Some((pattern.captures(line)?, is_code)))?;
         let wanted = found.iter().skip(2).flatten().next().map_or("", |wanted| wanted.as_str());
-        Some(Self { language: is_code.then_some(""), ..Self::of(group(&found, 1), wanted) })
+        let title = BRACKETED_TITLE.captures(line).map(|found| group(&found, 1));
+        Some(Self { language: is_code.then_some(""), title, ..Self::of(group(&found, 1), wanted) })
     }
 
     /// Sphinx's `include` and `literalinclude`.
-    pub(crate) fn by_directive(name: &str, reference: &'a str, options: &[(&str, &'a str)]) -> Self {
+    pub(crate) fn by_directive(name: &str, reference: &'a str, options: &'a [(String, String)]) -> Self {
         let mut include = Self { language: (name == "literalinclude").then_some(""), ..Self::of(reference, "") };
         let (mut first, mut last) = (0, usize::MAX);
-        for &(option, value) in options {
+        for (option, value) in options {
+            let (option, value) = (option.as_str(), value.as_str());
             let marker = value.trim_matches(['"', '\'']);
             match option {
                 "language" | "code" | "literal" => include.language = Some(value),
+                "caption" => include.title = Some(value),
+                "parser" if value.contains("myst") || value.contains("mark") => include.markup = Some(Format::Markdown),
                 "lines" => include.parts.push(part(value).unwrap_or(Part::Lines(Vec::new()))),
                 "start-line" => first = value.parse().unwrap_or(usize::MAX - 1),
                 "end-line" => last = value.parse().unwrap_or(0),
@@ -78,7 +93,16 @@ impl<'a> Include<'a> {
     }
 
     fn of(reference: &'a str, wanted: &'a str) -> Self {
-        Self { reference, language: None, parts: Vec::from_iter(part(wanted)) }
+        Self { reference, language: None, title: None, markup: None, parts: Vec::from_iter(part(wanted)) }
+    }
+
+    /// The format in which `file` is read, unless it is shown as code.
+    pub(crate) fn format_of(&self, file: &str) -> Option<Format> {
+        match Format::by_name(file) {
+            _ if self.language.is_some() => None,
+            Some(format @ (Format::Markdown | Format::Rst)) => Some(format),
+            named => self.markup.or(named.filter(|format| *format != Format::OpenApi)),
+        }
     }
 
     pub(crate) fn is_whole(&self) -> bool {

@@ -1,25 +1,49 @@
 //! Each source format becomes Markdown, as a person would see the page.
 
 mod html;
+mod liquid;
 mod mdx;
 pub(crate) mod openapi;
 mod rst;
+mod sphinx;
 
+use crate::dialect::Dialect;
 use crate::document::Document;
 use crate::format::Format;
 use crate::writer::{Writer, too_deep};
 
-pub(crate) fn write(
+/// Writes the body of a page's own file, with what its generator does to a page first.
+pub(crate) fn write_page(
     format: Format,
     body: &str,
     writer: &mut Writer,
     document: &mut Document<'_>,
 ) -> Result<(), String> {
     match format {
-        Format::Markdown | Format::OpenApi => mdx::write(body, writer, document)?,
-        Format::Rst => rst::write(body, writer, document)?,
-        Format::Html => html::write_page(body, writer, document)?,
-        Format::Text => body.trim_matches('\n').lines().for_each(|line| writer.verbatim(0, line)),
+        Format::Markdown | Format::Html if document.dialect() == Dialect::Liquid => {
+            write(format, &liquid::expand(body, document)?, writer, document)
+        }
+        Format::Rst => rst::write_page(body, writer, document).and_then(|()| check_nesting(writer)),
+        _ => write(format, body, writer, document),
     }
+}
+
+/// Writes any text in a page.
+pub(crate) fn write(
+    format: Format,
+    text: &str,
+    writer: &mut Writer,
+    document: &mut Document<'_>,
+) -> Result<(), String> {
+    match format {
+        Format::Markdown | Format::OpenApi => mdx::write(text, writer, document)?,
+        Format::Rst => rst::write(text, writer, document)?,
+        Format::Html => html::write_page(text, writer, document)?,
+        Format::Text => text.trim_matches('\n').lines().for_each(|line| writer.verbatim(0, line)),
+    }
+    check_nesting(writer)
+}
+
+fn check_nesting(writer: &Writer) -> Result<(), String> {
     if writer.too_deep { Err(too_deep()) } else { Ok(()) }
 }

@@ -3,7 +3,7 @@
 use rayon::prelude::*;
 use scopewell_scope::{Audience, PagePath, PageUri};
 
-use crate::document::Document;
+use crate::document::{Context, Document, SiteCache};
 use crate::files::{Files, SourceFile};
 use crate::format::Format;
 use crate::front_matter::parse_data;
@@ -12,13 +12,34 @@ use crate::invisible::{clean_markdown, remove_invisible};
 use crate::layout::Placed;
 use crate::markdown::without_unused_definitions;
 use crate::page::{Heading, IMAGE_SEPARATOR, MAX_DESCRIPTION_CHARS, MAX_TITLE_CHARS, Page, one_line};
-use crate::reader::{self, openapi::Api};
-use crate::report::{Warning, WarningKind};
+use crate::reader::{
+    self,
+    openapi::{Api, ApiCache},
+};
+use crate::report::{IngestError, Warning, WarningKind};
 use crate::restriction::Restriction;
 use crate::writer::{Writer, code_span};
 use crate::{Options, paths};
 
+/// What a site's pages share while they are written.
+pub(crate) struct Caches {
+    site: SiteCache,
+    apis: ApiCache,
+}
+
+impl Caches {
+    pub(crate) fn new(pages: &[Placed<'_>]) -> Self {
+        Self { site: SiteCache::new(pages), apis: ApiCache::default() }
+    }
+
+    /// Fails if the pages, now that all are written, passed a limit together.
+    pub(crate) fn finish(self) -> Result<(), IngestError> {
+        self.site.check_images()
+    }
+}
+
 pub(crate) struct Rendering<'s> {
+    pub(crate) caches: &'s Caches,
     pub(crate) files: &'s Files<'s>,
     pub(crate) options: &'s Options,
     pub(crate) placed: &'s Placed<'s>,
@@ -38,7 +59,7 @@ impl Rendering<'_> {
             Format::OpenApi => self.operations(),
             _ => self.page(&placed.path, &source.restriction, |writer, document| {
                 self.write_hero(writer, document)?;
-                document.write(format, source.body(), writer)?;
+                reader::write_page(format, source.body(), writer, document)?;
                 source
                     .front_matter
                     .text("openapi")
@@ -49,8 +70,9 @@ impl Rendering<'_> {
         let mut outcomes = rendered.unwrap_or_else(|cause| vec![withheld(placed.file, &cause)]);
         let mut addresses = warnings_in(placed.file, &source.text);
         // Markup or escapes in the source may have kept the words apart.
-        let is_quiet = addresses.is_empty()
-            && !outcomes.iter().any(|outcome| matches!(outcome, Outcome::Warning(warning) if warning.line.is_some()));
+        let is_named =
+            |outcome: &Outcome| matches!(outcome, Outcome::Warning(warning) if warning.message == ADDRESSES_AN_AGENT);
+        let is_quiet = addresses.is_empty() && !outcomes.iter().any(is_named);
         let mut pages =
             outcomes.iter().filter_map(|outcome| if let Outcome::Page(_, page) = outcome { Some(page) } else { None });
         if is_quiet && pages.any(|page| !lines_addressing_an_agent(&page.text.replace('*', "")).is_empty()) {
@@ -60,6 +82,16 @@ impl Rendering<'_> {
         outcomes
     }
 
+    fn document<'d>(&'d self, audience: &'d Audience, uri: Option<&'d str>) -> Document<'d> {
+        let context = Context {
+            files: self.files,
+            cache: &self.caches.site,
+            write_page: reader::write_page,
+            write_format: reader::write,
+        };
+        Document::new(context, self.placed, self.source, audience, uri)
+    }
+
     /// `write` returns the title, unless the text's own heading is to be used.
     fn page(
         &self,
@@ -67,7 +99,7 @@ impl Rendering<'_> {
         restriction: &Restriction,
         write: impl FnOnce(&mut Writer, &mut Document<'_>) -> Result<Option<String>, String>,
     ) -> Result<Vec<Outcome>, String> {
-        let Self { files, options, placed, source } = *self;
+        let Self { files, options, placed, source, .. } = *self;
         if let Some(reason) = restriction.unpublished {
             return Ok(vec![Outcome::Unpublished(Warning::new(
                 format!("{} ({})", placed.file, paths::split(path).1),
@@ -86,7 +118,7 @@ impl Rendering<'_> {
             path: path.clone(),
         }
         .to_string();
-        let mut document = Document::new(reader::write, files, placed.file, &audience, &uri, &source.front_matter.0);
+        let mut document = self.document(&audience, Some(&uri));
         let mut writer = Writer::default();
         let title = write(&mut writer, &mut document)?;
         let mut page = Page::new(path, String::new(), clean_markdown(without_unused_definitions(writer.finish())));
@@ -127,11 +159,11 @@ impl Rendering<'_> {
     }
 
     fn operations(&self) -> Result<Vec<Outcome>, String> {
-        let Self { files, options, placed, source } = *self;
+        let Self { files, options, placed, source, .. } = *self;
         let root = parse_data(placed.file, &source.text).map_err(|cause| format!("it cannot be read ({cause})"))?;
         // Any of its operations may ask to be public, so it may refer only to files that could be.
         let widest = options.visibility.ceiling(true).and(source.restriction.audience.clone());
-        let mut document = Document::new(reader::write, files, placed.file, &widest, "", &source.front_matter.0);
+        let mut document = self.document(&widest, None);
         let api = Api::load(placed.file.to_owned(), root, &mut document)?;
         let restriction_of = |operation| {
             let mut restriction = source.restriction.clone();
@@ -184,25 +216,13 @@ impl Rendering<'_> {
     ) -> Result<(), String> {
         let words: Vec<_> = reference.split_whitespace().collect();
         let [file @ .., method, path] = words.as_slice() else { return Ok(()) };
-        let usual = || {
-            self.files
-                .tree
-                .under(&self.files.layout.folder)
-                .find(|file| paths::without_extension(paths::split(file).1) == "openapi")
-                .map(|file| format!("/{file}"))
+        let file = file.first().copied().or_else(|| self.caches.apis.usual_file(self.files));
+        let api = match file {
+            Some(file) => self.caches.apis.load(file, self.document(document.audience(), None), document)?,
+            None => None,
         };
-        let described = file
-            .first()
-            .map(|file| (*file).to_owned())
-            .or_else(usual)
-            .map(|file| document.data(&file, None))
-            .transpose()?
-            .flatten();
-        if let Some(api) = described.map(|(file, root)| Api::load(file, root, document)).transpose()?
-            && let Some(operation) = api
-                .operations()
-                .iter()
-                .find(|operation| operation.method.eq_ignore_ascii_case(method) && operation.path == *path)
+        if let Some(api) = api
+            && let Some(operation) = &api.operation(method, path)
         {
             let mut restriction = Restriction::default();
             api.restrict(Some(operation), &mut restriction, &self.files.settings.ignore_fields)?;

@@ -46,6 +46,8 @@ pub enum IngestError {
     TooManyFiles(PathBuf),
     #[error("the site has more than {MAX_PAGES} pages")]
     TooManyPages,
+    #[error("the site's pages show more than 1 GiB of images")]
+    TooManyImages,
     #[error("{} is more than {MAX_FOLDER_DEPTH} folders deep", .0.display())]
     TooDeep(PathBuf),
     #[error("cannot read {file}: {cause}")]
@@ -64,7 +66,7 @@ impl IngestError {
             Self::Unreadable { .. } => "check the path, and that you may read it",
             Self::Empty(_) => "name the folder that holds your .md, .mdx, .rst, .html, .txt or OpenAPI files",
             Self::TooManyFiles(_) | Self::TooDeep(_) => "name the documentation folder itself, not a folder above it",
-            Self::TooManyPages => "publish one --version or --language at a time",
+            Self::TooManyPages | Self::TooManyImages => "publish one --version or --language at a time",
             Self::SiteData { .. } => "fix that file; it may restrict pages, so nothing is published without it",
             Self::NotHeld { .. } => "name one of those, or publish the folder that holds just the pages you mean",
             Self::Fetch { cause, .. } if let Some(refused) = cause.refused_destination() => {

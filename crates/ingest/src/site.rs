@@ -13,7 +13,7 @@ use url::Url;
 use crate::files::{Files, SourceFile};
 use crate::format::Format;
 use crate::layout::{self, Candidate, Generator, Layout, Placed};
-use crate::render::{Outcome, Rendering, withheld};
+use crate::render::{Caches, Outcome, Rendering, withheld};
 use crate::rules::{self, Rule, RuleRecord};
 use crate::settings;
 use crate::tree::Tree;
@@ -107,18 +107,22 @@ pub fn read_site(source: &Path, options: &Options) -> Result<Site, IngestError> 
     }
 
     options.progress.begin("Writing pages", placed.len());
+    let caches = Caches::new(&placed);
     let render = |placed: &Placed<'_>| {
         options.progress.step();
         match sources.get(placed.file) {
             Some((_, Ok(source))) if let Some(reason) = source.restriction.unpublished => {
                 vec![Outcome::Unpublished(Warning::new(placed.file, reason))]
             }
-            Some((format, Ok(source))) => Rendering { files: &files, options, placed, source }.render(*format),
+            Some((format, Ok(source))) => {
+                Rendering { caches: &caches, files: &files, options, placed, source }.render(*format)
+            }
             Some((_, Err(cause))) => vec![withheld(placed.file, cause)],
             None => Vec::new(),
         }
     };
     let outcomes: Vec<_> = placed.par_iter().map(render).collect();
+    caches.finish()?;
     site.gather(placed.iter().zip(outcomes), &options.project);
     if site.page_count() > MAX_PAGES {
         return Err(IngestError::TooManyPages);

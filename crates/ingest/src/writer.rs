@@ -1,17 +1,23 @@
 //! Writes Markdown from lines, text and elements. Every format's markup ends here, so what is hidden is decided once.
 
+mod component;
 mod element;
 mod role;
 
+pub(crate) use component::{admonition_kind, label, needs_build};
 pub(crate) use element::Element;
 use role::Role;
-pub(crate) use role::label;
+pub(crate) use role::{destination, script};
 
 pub(crate) const MAX_NESTING: usize = 200;
+/// A longer title stands above its code, and not on the fence's line.
+const MAX_FENCE_TITLE_WORDS: usize = 6;
 
 crate::patterns! {
     /// A line so far that has no text of its own.
     ONLY_MARKERS = r"\A(?:[ \t>]|[-*+] |[0-9]+[.)] )*\z";
+    /// Its further lines are indented as a list item's are.
+    FOOTNOTE = r"\A\[\^[^\[\]]+\]:";
     LIST_MARKER = r"\A(?:[-*+]|[0-9]{1,9}[.)])[ \t]";
 }
 
@@ -52,7 +58,8 @@ struct Within {
     hidden: bool,
     one_line: bool,
     literal: bool,
-    preformatted: bool,
+    /// Inside Vue's `v-pre`.
+    braces_are_text: bool,
     block: bool,
 }
 
@@ -71,8 +78,46 @@ impl Writer {
         self.within().hidden
     }
 
-    pub(crate) fn is_preformatted(&self) -> bool {
-        self.within().preformatted
+    pub(crate) fn braces_are_text(&self) -> bool {
+        self.within().braces_are_text
+    }
+
+    /// Until the innermost element ends, `{{ }}` is no template.
+    pub(crate) fn take_braces_as_text(&mut self) {
+        if let Some(frame) = self.frames.last_mut() {
+            frame.within.braces_are_text = true;
+        }
+    }
+
+    /// How many bytes have been written.
+    pub(crate) fn position(&self) -> usize {
+        self.out.len()
+    }
+
+    /// Gives the next line this anchor, if that line is a heading.
+    pub(crate) fn name_next_heading(&mut self, id: &str) {
+        if !self.is_hidden() && is_anchor(id) {
+            self.anchor = Some(id.to_owned());
+        }
+    }
+
+    pub(crate) fn heading(&mut self, level: usize, title: &str, id: &str) {
+        let id = if is_anchor(id) { format!(" {{#{id}}}") } else { String::new() };
+        self.paragraph(&format!("{} {title}{id}", "#".repeat(level.min(6))));
+    }
+
+    /// The line that stands for the frame of an admonition, a tab or the like.
+    pub(crate) fn label(&mut self, kind: &str, title: &str) {
+        if let Some(label) = label(kind, Some(title)) {
+            self.paragraph(&label);
+        }
+    }
+
+    /// Opens an HTML element that has no attributes. Returns the depth outside it.
+    pub(crate) fn open_named(&mut self, name: &str) -> usize {
+        let outer = self.depth();
+        self.open(&Element::named(name));
+        outer
     }
 
     /// Begins a source line that is not blank. Returns its indentation beyond the list item that it is in.
@@ -87,6 +132,9 @@ impl Writer {
         self.lists.extend(
             LIST_MARKER.find(text).filter(|_| self.lists.len() < MAX_NESTING).map(|marker| self.indent + marker.len()),
         );
+        if FOOTNOTE.is_match(text) && self.lists.is_empty() {
+            self.lists.push(self.indent + 4);
+        }
         beyond
     }
 
@@ -116,7 +164,7 @@ impl Writer {
     pub(crate) fn drop_surplus_cells(&mut self) {
         let line = self.line();
         let bars = || line.match_indices('|').map(|(bar, _)| bar).filter(|&bar| !line.split_at(bar).0.ends_with('\\'));
-        if !self.is_in_table() {
+        if !self.is_in_table() || self.within().one_line {
             self.table_bars = None;
         } else if line.contains('-') && line.chars().all(|next| "|-: ".contains(next)) {
             self.table_bars = Some(bars().count() + usize::from(!line.trim_end().ends_with('|')));
@@ -136,12 +184,9 @@ impl Writer {
     }
 
     pub(crate) fn text(&mut self, text: &str) {
-        let Within { hidden, preformatted, .. } = self.within();
-        let text = if self.line().is_empty() && !preformatted { text.trim_start_matches([' ', '\t']) } else { text };
-        if !hidden && !text.is_empty() {
-            if !preformatted {
-                self.start_line();
-            }
+        let text = if self.line().is_empty() { text.trim_start_matches([' ', '\t']) } else { text };
+        if !self.is_hidden() && !text.is_empty() {
+            self.start_line();
             self.out.push_str(text);
         }
     }
@@ -186,7 +231,7 @@ impl Writer {
         if self.within().one_line && !code.trim().contains('\n') {
             return self.text(&code_span(code.trim()));
         }
-        let fence = "`".repeat(longest_backticks(code).max(2) + 1);
+        let fence = fence_around(code);
         self.break_line();
         self.separate();
         let indent = self.indent;
@@ -194,6 +239,20 @@ impl Writer {
         code.lines().for_each(|line| self.verbatim(indent, line));
         self.verbatim(indent, &fence);
         self.separate();
+    }
+
+    /// A fenced block with a title, which is most often the name of a file.
+    pub(crate) fn titled_code(&mut self, language: &str, title: &str, code: &str) {
+        let words: Vec<_> = title.split_whitespace().collect();
+        if words.is_empty() {
+            self.code(language, code);
+        } else if words.len() > MAX_FENCE_TITLE_WORDS || title.contains("](") || self.within().one_line {
+            self.label("", title);
+            self.code(language, code);
+        } else {
+            let language = if language.is_empty() { "text" } else { language };
+            self.code(&format!("{language} {}", words.join(" ")), code);
+        }
     }
 
     /// A paragraph of its own, or a phrase where paragraphs cannot be.
@@ -220,8 +279,7 @@ impl Writer {
         }
         let (role, lead) = Role::of(element, self.is_mid_line(), self.is_in_table());
         match &role {
-            Role::Anchor(id) => self.anchor = Some(id.clone()),
-            Role::LineBreak if self.is_preformatted() => self.text("\n"),
+            Role::Anchor(id) => self.name_next_heading(id),
             Role::LineBreak if self.is_in_table() => self.space(),
             Role::LineBreak => self.end_line(),
             _ => {}
@@ -229,16 +287,19 @@ impl Writer {
         // A Markdown table's row or a heading must stay on its line.
         let is_one_line = (self.is_in_table() || self.is_in_heading()) && !self.within().one_line;
         let role = if is_one_line && role.is_block() && role != Role::Row { Role::Spaced } else { role };
-        let is_block = role.is_block();
+        let (is_block, is_item) = (role.is_block(), role == Role::Item);
         self.push(name, role);
         match lead {
-            Some(lead) if is_block => self.paragraph(&lead),
+            Some(lead) if is_block && !is_item => self.paragraph(&lead),
             Some(lead) => self.text(&lead),
             None => {}
         }
         if matches!(name, "iframe" | "video") {
             // What is inside shows only where the frame cannot.
             self.frames.last_mut().into_iter().for_each(|frame| frame.within.hidden = true);
+        }
+        if element.get("v-pre").is_some() {
+            self.take_braces_as_text();
         }
         if element.is_empty() {
             self.close(name);
@@ -263,7 +324,11 @@ impl Writer {
             return;
         }
         let outer = self.within();
-        let role = if (outer.literal && role != Role::Hidden) || outer.hidden { Role::Plain } else { role };
+        let role = if (outer.literal && !matches!(role, Role::Hidden | Role::Script(_))) || outer.hidden {
+            Role::Plain
+        } else {
+            role
+        };
         let mut column = self.list_column();
         match &role {
             Role::Spaced => self.space(),
@@ -280,8 +345,8 @@ impl Writer {
         let within = Within {
             hidden: outer.hidden || role == Role::Hidden,
             one_line: outer.one_line || role.is_one_line(),
-            literal: outer.literal || matches!(role, Role::Code | Role::Preformatted(_)),
-            preformatted: outer.preformatted || matches!(role, Role::Preformatted(_)),
+            literal: outer.literal || role == Role::Code,
+            braces_are_text: outer.braces_are_text,
             block: role.is_block(),
         };
         if within.block {
@@ -297,10 +362,6 @@ impl Writer {
             self.indent = column;
         }
         match (&role, start) {
-            (Role::Preformatted(info), Some(start)) => {
-                let code = self.take_from(start);
-                self.code(info, code.trim_start_matches('\n'));
-            }
             (Role::Row, _) if !self.within().one_line => {
                 self.break_line();
                 if self.count_child(|role| *role == Role::Table) == 1 {
@@ -330,7 +391,8 @@ impl Writer {
 
     /// Writes a list item's marker, and returns the column of its text.
     fn begin_item(&mut self) -> usize {
-        let list = self.frames.iter().rfind(|frame| matches!(frame.role, Role::List { .. }));
+        // An item directly inside another, as a file is in its folder, stands under that one's text.
+        let list = self.frames.iter().rfind(|frame| matches!(frame.role, Role::List { .. } | Role::Item));
         let (column, is_numbered) =
             list.map_or((self.list_column(), false), |list| (list.column, list.role == Role::List { numbered: true }));
         let number = self.count_child(|role| matches!(role, Role::List { .. }));
@@ -418,6 +480,15 @@ impl Writer {
     fn within(&self) -> Within {
         self.frames.last().map(|frame| frame.within).unwrap_or_default()
     }
+}
+
+fn is_anchor(id: &str) -> bool {
+    !id.is_empty() && !id.contains(['{', '}', ' ', '*', '\n', '\\'])
+}
+
+/// Marks that no line of `code` can close.
+pub(crate) fn fence_around(code: &str) -> String {
+    "`".repeat(longest_backticks(code).max(2) + 1)
 }
 
 fn longest_backticks(text: &str) -> usize {

@@ -1,49 +1,62 @@
 //! HTML, parsed as a browser parses it.
 
-use std::collections::HashMap;
+mod code;
+mod content;
+mod frames;
+mod nodes;
 
+use std::collections::{HashMap, VecDeque};
+
+use ego_tree::NodeId;
 use ego_tree::iter::Edge;
 use scraper::{ElementRef, Html, Node};
 
+use self::nodes::{element_of, has_class, parent, shown_words};
 use crate::document::Document;
-use crate::writer::{Element, MAX_NESTING, Writer, too_deep};
+use crate::writer::{Element, MAX_NESTING, Writer, code_span, too_deep};
 
 crate::patterns! {
     TAG_NAME = r"<(/?)([a-zA-Z][a-zA-Z0-9-]*)(?:[^<>]*(/)>)?";
-    SITE_FURNITURE = r"(?:\A|[\s-])(?:sidebar|sphinxsidebar|navbar|breadcrumbs?|skip-link)(?:\s|\z)";
-    LANGUAGE_CLASS = r"(?:\A|\s)(?:language|lang|highlight)-([\w+#-]+)";
+}
+
+struct Walk<'d, 's> {
+    writer: &'d mut Writer,
+    document: &'d mut Document<'s>,
+    is_in_content: bool,
+    /// The title of an admonition, which has been written as its label.
+    written_title: Option<NodeId>,
+    /// The title of the code that is next.
+    code_title: String,
+    /// For each row of tabs, the labels whose panels are still to come.
+    tab_labels: Vec<VecDeque<String>>,
+    heading_level: usize,
+}
+
+/// What is still to be done with an element that has been met.
+enum Step {
+    Enter,
+    Skip,
 }
 
 /// The page's main content, without the site's navigation around it.
 pub(super) fn write_page(text: &str, writer: &mut Writer, document: &mut Document<'_>) -> Result<(), String> {
     check_nesting(text)?;
     let html = Html::parse_document(text);
-    let shown = |found: &ElementRef<'_>| {
-        !found.ancestors().filter_map(ElementRef::wrap).chain([*found]).any(|outer| element_of(outer).is_hidden())
-    };
-    let only = |is_wanted: &dyn Fn(&scraper::node::Element) -> bool| {
-        let mut found =
-            html.root_element().descendent_elements().filter(|found| is_wanted(found.value())).filter(shown);
-        found.next().filter(|_| found.next().is_none())
-    };
-    let length = |found: ElementRef<'_>| found.text().map(|text| text.trim().len()).sum::<usize>();
-    let main = only(&|found| found.name() == "main" || found.attr("role") == Some("main"));
-    let article = only(&|found| found.name() == "article");
-    // An article that is a small part of the page is a card in it.
-    let main = article
-        .filter(|article| {
-            main.or(only(&|found| found.name() == "body"))
-                .is_none_or(|outer| length(*article) * 10 >= length(outer) * 7)
-        })
-        .or(main);
-    write_tree(main.unwrap_or(html.root_element()), main.is_none(), writer, document);
+    let main = content::main_content(&html);
+    write_tree(main.unwrap_or(html.root_element()), main.is_some(), writer, document);
     Ok(())
 }
 
 pub(super) fn write_fragment(text: &str, writer: &mut Writer, document: &mut Document<'_>) -> Result<(), String> {
     check_nesting(text)?;
-    write_tree(Html::parse_fragment(text).root_element(), false, writer, document);
+    write_tree(Html::parse_fragment(text).root_element(), true, writer, document);
     Ok(())
+}
+
+/// The code that a person sees in markup that is shown as a `<pre>` is.
+pub(super) fn code_in(markup: &str) -> Result<String, String> {
+    check_nesting(markup)?;
+    Ok(code::text(Html::parse_fragment(markup).root_element()))
 }
 
 /// The parser takes quadratic time over deep nesting, so that is refused before it runs.
@@ -66,44 +79,135 @@ fn check_nesting(text: &str) -> Result<(), String> {
     Ok(())
 }
 
-fn write_tree(root: ElementRef<'_>, has_furniture: bool, writer: &mut Writer, document: &mut Document<'_>) {
-    let mut depths = Vec::new();
+fn write_tree(root: ElementRef<'_>, is_in_content: bool, writer: &mut Writer, document: &mut Document<'_>) {
+    let mut walk = Walk {
+        writer,
+        document,
+        is_in_content,
+        written_title: None,
+        code_title: String::new(),
+        tab_labels: Vec::new(),
+        heading_level: 1,
+    };
+    // For each open element, the writer's depth and the rows of tabs outside it.
+    let mut open = Vec::new();
+    let mut skipping = None;
     for edge in root.traverse() {
         match edge {
-            Edge::Open(node) => match (node.value(), ElementRef::wrap(node)) {
-                (Node::Text(text), _) if writer.is_preformatted() => writer.text(text),
-                (Node::Text(text), _) => write_text(text, writer),
-                (_, Some(found)) => {
-                    depths.push(writer.depth());
-                    let element = element_of(found);
-                    let is_around = has_furniture
-                        && (matches!(&*element.name, "footer" | "aside")
-                            || SITE_FURNITURE.is_match(element.get("class").unwrap_or_default()));
-                    if matches!(&*element.name, "nav" | "select" | "button")
-                        || element.get("role") == Some("navigation")
-                        || (is_around && depths.len() > 2)
-                    {
-                        writer.open_hidden(&element.name);
-                    } else {
-                        document.open(element, writer);
-                    }
-                }
-                _ => {}
-            },
-            Edge::Close(node) if let Some(element) = node.value().as_element() => {
-                writer.close_to(depths.pop().unwrap_or(0));
-                let ends_line =
-                    ElementRef::wrap(node).and_then(|line| line.text().last()).is_some_and(|text| text.ends_with('\n'));
-                let has_break = node
-                    .last_child()
-                    .is_some_and(|last| last.value().as_element().is_some_and(|last| last.name() == "br"));
-                if writer.is_preformatted() && element.name() == "div" && !ends_line && !has_break {
-                    writer.text("\n");
+            Edge::Close(node) if skipping == Some(node.id()) => skipping = None,
+            _ if skipping.is_some() => {}
+            Edge::Open(node) if let Node::Text(text) = node.value() => write_text(text, walk.writer),
+            Edge::Open(node) if let Some(found) = ElementRef::wrap(node) => {
+                let outside = (walk.writer.depth(), walk.tab_labels.len());
+                match walk.meet(found, found == root) {
+                    Step::Enter => open.push(outside),
+                    Step::Skip => skipping = Some(node.id()),
                 }
             }
-            Edge::Close(_) => {}
+            Edge::Close(node) if let Some(found) = ElementRef::wrap(node) => {
+                let (depth, tab_rows) = open.pop().unwrap_or_default();
+                walk.writer.close_to(depth);
+                if frames::is_panel(found) {
+                    walk.tab_labels.truncate(tab_rows);
+                }
+            }
+            _ => {}
         }
     }
+}
+
+impl Walk<'_, '_> {
+    fn meet(&mut self, found: ElementRef<'_>, is_root: bool) -> Step {
+        let mut element = element_of(found);
+        let tab = if frames::is_panel(found) { self.tab_labels.last_mut().and_then(VecDeque::pop_front) } else { None };
+        if element.is_hidden() || self.written_title == Some(found.id()) || self.writer.is_hidden() {
+            self.document.note_if_private(&element);
+            return Step::Skip;
+        }
+        if let Some(labels) = frames::tab_labels(found) {
+            self.tab_labels.push(labels);
+            return Step::Skip;
+        }
+        if (!is_root && content::is_furniture(found, self.is_in_content)) || self.write_whole(found) {
+            return Step::Skip;
+        }
+        if let Some(level) = heading_level(&element.name) {
+            self.heading_level = level;
+            element.attributes.extend(heading_id(found).map(|id| ("id".to_owned(), id.to_owned())));
+        } else if frames::is_label(found) {
+            "summary".clone_into(&mut element.name);
+        } else if let Some(script) = script_in_formula(found) {
+            script.clone_into(&mut element.name);
+        }
+        self.document.open(element, self.writer);
+        self.writer.label("", &tab.unwrap_or_default());
+        if let Some((kind, title)) = frames::admonition(found) {
+            self.writer.label(kind, &title.map(shown_words).unwrap_or_default());
+            self.written_title = title.map(|title| title.id());
+        }
+        Step::Enter
+    }
+
+    /// Writes it at once, if it is code, a formula or a signature.
+    fn write_whole(&mut self, found: ElementRef<'_>) -> bool {
+        match found.value().name() {
+            "pre" => self.write_code(found),
+            "table" if let Some((title, pre)) = code::numbered(found) => {
+                if let Some(title) = title {
+                    self.code_title = shown_words(title);
+                }
+                self.write_code(pre);
+            }
+            "math" if let Some(source) = formula_source(found) => {
+                self.writer.text(&format!("${}$", shown_words(source)))
+            }
+            // Sphinx's description of a function or the like is a section, as it is when read from its source.
+            "dt" if has_class(found, "sig") => {
+                let id = found.value().id().unwrap_or_default();
+                self.writer.heading(self.heading_level + 1, &code_span(&shown_words(found)), id);
+            }
+            _ if code::is_title(found) => self.code_title = shown_words(found),
+            _ => return false,
+        }
+        true
+    }
+
+    fn write_code(&mut self, pre: ElementRef<'_>) {
+        let title = std::mem::take(&mut self.code_title);
+        let code = code::text(pre);
+        if !code.is_empty() {
+            self.writer.titled_code(code::language(pre), &title, &code);
+        }
+    }
+}
+
+fn heading_level(name: &str) -> Option<usize> {
+    name.strip_prefix('h')?.parse().ok()
+}
+
+/// Sphinx puts a heading's id on its section.
+fn heading_id(heading: ElementRef<'_>) -> Option<&str> {
+    let section = parent(heading).filter(|outer| outer.value().name() == "section" || has_class(*outer, "section"))?;
+    let is_heading = |node| ElementRef::wrap(node).is_some_and(|found| heading_level(found.value().name()).is_some());
+    section.attr("id").filter(|_| !heading.prev_siblings().any(is_heading))
+}
+
+/// The TeX that a formula was made from.
+fn formula_source(math: ElementRef<'_>) -> Option<ElementRef<'_>> {
+    let mut parts = math.child_elements().flat_map(|semantics| semantics.child_elements());
+    parts.find(|part| part.value().name() == "annotation" && part.attr("encoding") == Some("application/x-tex"))
+}
+
+/// The HTML element that MathML's exponent or index amounts to.
+fn script_in_formula(found: ElementRef<'_>) -> Option<&'static str> {
+    let outer = parent(found)?;
+    let scripts: &[&str] = match outer.value().name() {
+        "msup" => &["sup"],
+        "msub" => &["sub"],
+        "msubsup" => &["sub", "sup"],
+        _ => return None,
+    };
+    outer.child_elements().skip(1).zip(scripts).find(|(child, _)| *child == found).map(|(_, script)| *script)
 }
 
 fn write_text(text: &str, writer: &mut Writer) {
@@ -113,20 +217,4 @@ fn write_text(text: &str, writer: &mut Writer) {
         }
         writer.plain_text(word);
     }
-}
-
-fn element_of(found: ElementRef<'_>) -> Element {
-    let name = found.value().name().to_owned();
-    let mut attributes: Vec<_> = found.value().attrs().map(|(key, value)| (key.to_owned(), value.to_owned())).collect();
-    let parent = found.parent().and_then(ElementRef::wrap);
-    if name == "pre" {
-        let nearby =
-            found.child_elements().take(1).chain([found]).chain(found.ancestors().filter_map(ElementRef::wrap).take(2));
-        let language = nearby.filter_map(|near| LANGUAGE_CLASS.captures(near.attr("class")?)?.get(1)).next();
-        attributes.extend(language.map(|language| ("language".to_owned(), language.as_str().to_owned())));
-    } else if let Some(section) = parent.filter(|parent| parent.value().name() == "section" && name.starts_with('h')) {
-        // Sphinx puts a heading's id on its section.
-        attributes.extend(section.attr("id").map(|id| ("id".to_owned(), id.to_owned())));
-    }
-    Element { name, attributes, self_closing: false }
 }

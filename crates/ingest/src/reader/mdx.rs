@@ -1,21 +1,28 @@
 //! Markdown and MDX, with the syntax that site generators add.
 //!
 //! One pass reads from left to right, so that whichever of a comment, a tag and code begins first decides what the
-//! others mean inside it. All generators' syntax is read in every tree, so that a folder reads the same without its
-//! site's configuration.
+//! others mean inside it. Syntax that cannot be mistaken for prose is read in every tree, so that a folder reads much the
+//! same without its site's configuration. The rest is read only in its own dialect.
 
+mod attribute_lists;
 mod blocks;
 mod code;
+mod components;
+mod hidden_lines;
 mod inline;
 mod modules;
+mod myst;
+mod raw;
+mod shortcodes;
 mod templates;
 
-use std::collections::{HashMap, HashSet};
+use std::collections::{HashMap, HashSet, VecDeque};
+use std::ops::Range;
 
+use crate::dialect::Dialect;
 use crate::document::Document;
-use crate::markdown::Fence;
 use crate::scanning::indentation;
-use crate::writer::{Element, Writer};
+use crate::writer::Writer;
 
 /// How many times over a page may be searched for closing marks that are not there.
 const FRUITLESS_PASSES: usize = 64;
@@ -23,18 +30,23 @@ const FRUITLESS_PASSES: usize = 64;
 crate::patterns! {
     CLOSING_NAME = r"</([A-Za-z][\w.-]*)\s*>|\{\{[<%]-?\s*/\s*([\w/.-]+)|\{%-?\s*end(\w+)";
     CLOSING_STATEMENT = r"(?m)^[^`\n]*\{%-?\s*end\w+";
+    CLOSING_COLONS = r"(?m)^[ \t]*:{3,}[ \t]*$";
     CLOSING_SLASHES = r"(?m)^\s*/{3,}\s*$";
 }
 
 struct Scanner<'a, 'd, 's> {
     rest: &'a str,
+    /// Of the whole text.
+    length: usize,
+    raw_parts: &'a [Range<usize>],
     writer: &'d mut Writer,
     document: &'d mut Document<'s>,
     is_mdx: bool,
     /// The names for which the text has a closing tag. Any other `<Word>` is a placeholder in prose.
     closed: HashSet<&'a str>,
     opened: HashSet<String>,
-    imports: HashMap<&'a str, &'a str>,
+    /// The module that each imported name comes from.
+    imports: HashMap<String, String>,
     constants: HashMap<&'a str, &'a str>,
     /// Blocks that last while lines are indented past a column, with the writer's depth outside each.
     indented: Vec<(usize, usize)>,
@@ -42,15 +54,44 @@ struct Scanner<'a, 'd, 's> {
     outer_depth: usize,
     is_template: bool,
     has_slash_blocks: bool,
+    has_colon_blocks: bool,
     tabs_hold_code: bool,
+    shortcodes: HashMap<String, shortcodes::Inner>,
+    /// The labels that are left for each open set of tabs, with the writer's depth outside it.
+    tab_labels: Vec<(usize, VecDeque<String>)>,
     follows_paragraph: bool,
+    /// How much text is left after the paragraph last measured, and that paragraph's last line.
+    paragraph_end: Option<(usize, &'a str)>,
+    /// How much text is left after the block that an attribute list last labelled.
+    labelled_block: Option<usize>,
+    /// An attribute list has hidden the fence that is next.
+    hides_fence: bool,
+    /// How much text is left at the closing line of each open `mdx-code-block`.
+    unwrapped_fences: Vec<usize>,
     fuel: usize,
 }
 
 pub(crate) fn write(text: &str, writer: &mut Writer, document: &mut Document<'_>) -> Result<(), String> {
+    document.is_myst = document.is_myst || myst::shows_itself(text, document);
+    // Liquid has already run, so any template that is left was meant as text.
+    if document.dialect() == Dialect::Liquid {
+        return scan(text, std::slice::from_ref(&(0..text.len())), writer, document);
+    }
+    let (text, raw_parts) = raw::without_raw_marks(text);
+    scan(&text, &raw_parts, writer, document)
+}
+
+fn scan(
+    text: &str,
+    raw_parts: &[Range<usize>],
+    writer: &mut Writer,
+    document: &mut Document<'_>,
+) -> Result<(), String> {
     let closed = CLOSING_NAME.captures_iter(text).filter_map(|found| found.iter().skip(1).flatten().next());
     let mut scanner = Scanner {
         rest: text,
+        length: text.len(),
+        raw_parts,
         is_mdx: document.is_mdx(),
         closed: closed.map(|name| name.as_str()).collect(),
         opened: HashSet::new(),
@@ -58,10 +99,17 @@ pub(crate) fn write(text: &str, writer: &mut Writer, document: &mut Document<'_>
         constants: HashMap::new(),
         indented: Vec::new(),
         outer_depth: writer.depth(),
-        is_template: CLOSING_STATEMENT.is_match(text),
+        is_template: CLOSING_STATEMENT.is_match(text) || !raw_parts.is_empty(),
         has_slash_blocks: CLOSING_SLASHES.is_match(text),
+        has_colon_blocks: CLOSING_COLONS.is_match(text),
         tabs_hold_code: false,
+        shortcodes: HashMap::new(),
+        tab_labels: Vec::new(),
         follows_paragraph: false,
+        paragraph_end: None,
+        labelled_block: None,
+        hides_fence: false,
+        unwrapped_fences: Vec::new(),
         fuel: FRUITLESS_PASSES * text.len() + (1 << 20),
         writer,
         document,
@@ -77,7 +125,8 @@ impl<'a> Scanner<'a, '_, '_> {
     fn line(&mut self) -> Result<(), String> {
         let line = self.peek_line();
         let (indent, text) = (indentation(line), line.trim_start_matches([' ', '\t']));
-        if text.trim().is_empty() {
+        let ends_fence = self.unwrapped_fences.pop_if(|left| *left >= self.rest.len()) == Some(self.rest.len());
+        if text.trim().is_empty() || ends_fence {
             self.take_line();
             self.writer.blank_line();
             self.follows_paragraph = false;
@@ -89,14 +138,14 @@ impl<'a> Scanner<'a, '_, '_> {
         let beyond = self.writer.begin_line(indent, text);
         let is_in_element = self.writer.depth() > self.indented.last().map_or(self.outer_depth, |(_, depth)| depth + 1);
         if beyond >= 4 && !(self.is_mdx || is_in_element || self.follows_paragraph) && !self.is_block(text) {
-            self.indented_code(indent);
-            return Ok(());
+            return self.indented_code(indent);
         }
         if beyond >= 4 {
             self.writer.unindent(beyond);
         }
         let begins_paragraph = !std::mem::take(&mut self.follows_paragraph);
-        if (begins_paragraph && self.hidden_paragraph(line))
+        if (begins_paragraph && self.apply_attribute_lists(text.trim_end()))
+            || self.myst_line(indent, text.trim_end(), begins_paragraph)?
             || self.fence(indent)?
             || self.module(line)?
             || self.block(indent, text.trim_end())?
@@ -111,24 +160,26 @@ impl<'a> Scanner<'a, '_, '_> {
         Ok(())
     }
 
-    /// Skips a paragraph that an attribute list after it hides, as in `{: .hidden }`.
-    fn hidden_paragraph(&mut self, line: &str) -> bool {
-        let paragraph = self
-            .rest
-            .split_inclusive('\n')
-            .take(50)
-            .take_while(|line| !line.trim().is_empty() && Fence::opened_by(line).is_none());
-        let (length, last) = paragraph.fold((0, line), |(length, _), line| (length + line.len(), line.trim()));
-        let Some(list) = last
-            .strip_prefix("{:")
-            .or(last.strip_prefix('{'))
-            .and_then(|list| list.strip_suffix('}'))
-            .filter(|list| list.trim_start().starts_with('.'))
-        else {
-            return false;
-        };
-        let element = Element { attributes: vec![("class".to_owned(), list.replace('.', " "))], ..Element::default() };
-        element.is_hidden() && !self.skip(length).is_empty()
+    /// Writes text that was taken out of this one, such as a directive's content.
+    fn write_nested(&mut self, text: &str) -> Result<(), String> {
+        let raw_parts = Vec::from_iter(self.is_raw().then_some(0..text.len()));
+        self.document.nested(self.writer, |writer, document| {
+            writer.open_block("nested", None);
+            scan(text, &raw_parts, writer, document)
+        })
+    }
+
+    /// Whether templates are only text here.
+    fn is_raw(&self) -> bool {
+        let position = self.length - self.rest.len();
+        let part = self.raw_parts.get(self.raw_parts.partition_point(|part| part.end <= position));
+        part.is_some_and(|part| part.contains(&position))
+    }
+
+    fn needs_build(&mut self, source: &str) {
+        if !self.writer.is_hidden() {
+            self.document.needs_build(source);
+        }
     }
 
     /// Without its line end.

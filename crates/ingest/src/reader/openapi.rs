@@ -1,5 +1,6 @@
 //! OpenAPI 3.0 and 3.1, as one page for each operation.
 
+mod cache;
 mod operation;
 mod schema;
 
@@ -8,10 +9,13 @@ use std::collections::{HashMap, HashSet};
 use percent_encoding::percent_decode_str;
 use serde_json::{Map, Value};
 
+pub(crate) use self::cache::ApiCache;
 use crate::document::Document;
+use crate::paths;
 use crate::restriction::Restriction;
 
 const METHODS: [&str; 8] = ["get", "put", "post", "delete", "options", "head", "patch", "trace"];
+const SECTIONS: [&str; 3] = ["paths", "webhooks", "x-webhooks"];
 const MAX_REFERENCE_CHAIN: usize = 16;
 static NOTHING: Value = Value::Null;
 
@@ -19,6 +23,8 @@ static NOTHING: Value = Value::Null;
 pub(crate) struct Api {
     file: String,
     files: HashMap<String, Value>,
+    /// For each name, the places of the tags that have it.
+    tags: HashMap<String, Vec<usize>>,
 }
 
 pub(crate) struct Operation<'a> {
@@ -40,6 +46,7 @@ impl Api {
             return Err("only OpenAPI 3 is read; convert it".to_owned());
         }
         let (mut files, mut resolved) = (HashMap::new(), HashMap::new());
+        let mut loaded = HashSet::from([file.clone()]);
         let mut waiting = vec![(file.clone(), root)];
         while let Some((name, mut data)) = waiting.pop() {
             let mut values = vec![&mut data];
@@ -49,13 +56,13 @@ impl Api {
                     Value::Object(fields) => {
                         if let Some(Value::String(reference)) = fields.get_mut("$ref") {
                             let (other, pointer) = reference.split_once('#').unwrap_or((reference, ""));
-                            let place = crate::paths::join(crate::paths::split(&name).0, other)
+                            let place = paths::join(paths::split(&name).0, other)
                                 .filter(|_| !other.is_empty())
                                 .unwrap_or_else(|| name.clone());
-                            if place != name && place != file && !resolved.contains_key(&place) {
+                            if place != name && place != file && is_data(other) && !resolved.contains_key(&place) {
                                 let found = document.data(other, Some(&name))?;
                                 resolved.insert(place.clone(), found.as_ref().map(|(found, _)| found.clone()));
-                                waiting.extend(found);
+                                waiting.extend(found.filter(|(found, _)| loaded.insert(found.clone())));
                             }
                             *reference =
                                 format!("{}#{pointer}", resolved.get(&place).cloned().flatten().unwrap_or(place));
@@ -67,42 +74,69 @@ impl Api {
             }
             files.insert(name, data);
         }
-        Ok(Self { file, files })
+        let mut api = Self { file, files, tags: HashMap::new() };
+        let mut tags = HashMap::<_, Vec<_>>::new();
+        for (place, tag) in api.tag_list().iter().enumerate() {
+            if let Some(name) = api.resolve(tag).get("name") {
+                tags.entry(name.to_string()).or_default().push(place);
+            }
+        }
+        api.tags = tags;
+        Ok(api)
     }
 
     pub(crate) fn root(&self) -> &Value {
         self.files.get(&self.file).unwrap_or(&NOTHING)
     }
 
+    /// A part of the description such as `paths`, which may be in a file of its own.
+    fn section(&self, name: &str) -> &Value {
+        let section = self.root().get(name).unwrap_or(&NOTHING);
+        self.chain(section).last().unwrap_or(section)
+    }
+
+    fn tag_list(&self) -> &[Value] {
+        self.section("tags").as_array().map_or(&[], Vec::as_slice)
+    }
+
     pub(crate) fn operations(&self) -> Vec<Operation<'_>> {
         let (mut operations, mut taken) = (Vec::new(), HashSet::new());
-        for (section, is_webhook) in [("paths", false), ("webhooks", true), ("x-webhooks", true)] {
-            for (path, item) in entries(self.root(), section) {
-                let (written_item, item) = (item, self.resolve(item));
-                for (method, written) in METHODS.iter().filter_map(|method| Some((*method, item.get(method)?))) {
-                    let fields = self.resolve(written);
-                    let words = |text: &str| {
-                        text.split(|next: char| !next.is_alphanumeric() && next != '_')
-                            .filter(|word| !word.is_empty())
-                            .collect::<Vec<_>>()
-                            .join("-")
-                    };
-                    let by_id =
-                        text(fields, "operationId").map(words).filter(|id| !id.is_empty() && taken.insert(id.clone()));
-                    let name = by_id.unwrap_or_else(|| words(&format!("{method} {}", path.replace('{', "by "))));
-                    operations.push(Operation {
-                        method,
-                        path,
-                        name,
-                        is_webhook,
-                        item,
-                        fields,
-                        written: [written_item, written],
-                    });
+        for section in SECTIONS {
+            for (path, item) in self.section(section).as_object().into_iter().flatten() {
+                for mut operation in self.operations_of(section, path, item) {
+                    let id = text(operation.fields, "operationId").map(hyphenated);
+                    if let Some(id) = id.filter(|id| !id.is_empty() && taken.insert(id.clone())) {
+                        operation.name = id;
+                    }
+                    operations.push(operation);
                 }
             }
         }
         operations
+    }
+
+    pub(crate) fn operation(&self, method: &str, path: &str) -> Option<Operation<'_>> {
+        SECTIONS.into_iter().find_map(|section| {
+            let (path, item) = self.section(section).as_object()?.get_key_value(path)?;
+            self.operations_of(section, path, item).into_iter().find(|found| found.method.eq_ignore_ascii_case(method))
+        })
+    }
+
+    fn operations_of<'a>(&'a self, section: &str, path: &'a str, written_item: &'a Value) -> Vec<Operation<'a>> {
+        let item = self.resolve(written_item);
+        let operation = |method| {
+            let written = item.get(method)?;
+            Some(Operation {
+                method,
+                path,
+                name: hyphenated(&format!("{method} {}", path.replace('{', "by "))),
+                is_webhook: section != "paths",
+                item,
+                fields: self.resolve(written),
+                written: [written_item, written],
+            })
+        };
+        METHODS.into_iter().filter_map(operation).collect()
     }
 
     /// What the extensions of the description, an operation's tags, its path and the operation itself say.
@@ -113,14 +147,13 @@ impl Api {
         ignored: &[String],
     ) -> Result<(), String> {
         let own = operation.into_iter().flat_map(|operation| {
-            let is_own = |tag: &&Value| items(operation.fields, "tags").any(|name| tag.get("name") == Some(name));
-            items(self.root(), "tags")
-                .filter(is_own)
-                .chain(operation.written.into_iter().flat_map(|written| self.chain(written)))
+            let places = items(operation.fields, "tags").filter_map(|name| self.tags.get(&name.to_string())).flatten();
+            let tags = places.filter_map(|place| self.tag_list().get(*place));
+            tags.chain(operation.written).flat_map(|written| self.chain(written))
         });
         [self.root()]
             .into_iter()
-            .chain(self.root().get("info"))
+            .chain(self.root().get("info").into_iter().flat_map(|info| self.chain(info)))
             .chain(own)
             .try_for_each(|part| restriction.read(&extensions(part), ignored))
     }
@@ -153,6 +186,16 @@ impl Operation<'_> {
         text(self.fields, "summary")
             .map_or_else(|| format!("{} {}", self.method.to_uppercase(), self.path), str::to_owned)
     }
+}
+
+fn hyphenated(text: &str) -> String {
+    let words = text.split(|next: char| !next.is_alphanumeric() && next != '_').filter(|word| !word.is_empty());
+    words.collect::<Vec<_>>().join("-")
+}
+
+/// A `$ref` may also name a code sample or a text, which is no part of the description's structure.
+fn is_data(file: &str) -> bool {
+    matches!(paths::extension(file).as_str(), "json" | "yaml" | "yml" | "")
 }
 
 /// The `x-` fields, under the names that front matter would give them.

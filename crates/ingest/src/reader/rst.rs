@@ -2,22 +2,26 @@
 
 mod directives;
 mod inline;
+mod names;
 mod tables;
 
-use self::inline::Names;
+use serde_json::Value;
+
+use super::sphinx::{Markup, id_of};
 use crate::document::Document;
+use crate::format::Format;
 use crate::format::rst::{adornment, directive, field};
 use crate::scanning::{dedented, group, indentation, indented, margin_of, outdented};
-use crate::writer::{Element, Writer};
+use crate::writer::Writer;
 
 crate::patterns! {
     ITEM = r"\A(?:([-*+•])|\(?(?:[0-9]{1,9}|#|[a-z])[.)])(?: +|\z)";
-    LABEL = r"\A\.\. +_([^:`]+): *\z";
+    LABEL = r"\A\.\. +_(`[^`]+`|[^`]+): *\z";
+    LINK_TARGET = r"\]\([^()]*\)";
     FOOTNOTE = r"\A\.\. +\[#?([^\]\s]*)\] +(.*)";
 }
 
-struct Parser<'a, 'd, 's> {
-    names: Names<'a>,
+struct Parser<'d, 's> {
     writer: &'d mut Writer,
     document: &'d mut Document<'s>,
     /// A target that names the next heading.
@@ -31,21 +35,37 @@ struct Parser<'a, 'd, 's> {
 
 const MAX_DEPTH: usize = 40;
 
-pub(crate) fn write(text: &str, writer: &mut Writer, document: &mut Document<'_>) -> Result<(), String> {
-    let lines: Vec<_> = text.lines().collect();
-    Parser {
-        names: Names::defined_in(text),
-        writer,
-        document,
-        label: None,
-        highlight: String::new(),
-        hides_next: false,
-        depth: 0,
+/// A whole page, with what its site's configuration adds to every one.
+pub(super) fn write_page(text: &str, writer: &mut Writer, document: &mut Document<'_>) -> Result<(), String> {
+    names::define_shared(text, document);
+    let [prolog, epilog] = ["rst_prolog", "rst_epilog"].map(|name| document.site_value(name).and_then(Value::as_str));
+    for part in [prolog, Some(text), epilog].into_iter().flatten() {
+        write_blocks(part, writer, document)?;
     }
-    .blocks(&lines)
+    Ok(())
 }
 
-impl Parser<'_, '_, '_> {
+pub(super) fn write(text: &str, writer: &mut Writer, document: &mut Document<'_>) -> Result<(), String> {
+    names::define(text, document);
+    write_blocks(text, writer, document)
+}
+
+fn write_blocks(text: &str, writer: &mut Writer, document: &mut Document<'_>) -> Result<(), String> {
+    let lines: Vec<_> = text.lines().collect();
+    Parser { writer, document, label: None, highlight: String::new(), hides_next: false, depth: 0 }.blocks(&lines)
+}
+
+impl<'s> Markup<'s> for Parser<'_, 's> {
+    const FORMAT: Format = Format::Rst;
+
+    fn output(&mut self) -> (&mut Writer, &mut Document<'s>) {
+        (self.writer, self.document)
+    }
+
+    fn phrase(&mut self, text: &str) -> Result<String, String> {
+        inline::markdown(text, self.document)
+    }
+
     fn blocks(&mut self, mut lines: &[&str]) -> Result<(), String> {
         self.depth += 1;
         if self.depth > MAX_DEPTH {
@@ -67,7 +87,7 @@ impl Parser<'_, '_, '_> {
                     self.explicit(line, rest)?
                 }
                 () if let Some(rest) = self.table(lines)? => rest,
-                () if let Some(rest) = self.heading(lines) => rest,
+                () if let Some(rest) = self.heading(lines)? => rest,
                 () if ITEM.is_match(line) => self.list(lines)?,
                 () if let Some((name, first)) = field(line) => self.labelled(name, first, rest)?,
                 () => self.paragraph(lines)?,
@@ -76,7 +96,9 @@ impl Parser<'_, '_, '_> {
         self.depth -= 1;
         Ok(())
     }
+}
 
+impl Parser<'_, '_> {
     /// A directive, a target, a footnote or a comment.
     fn explicit<'l, 't>(&mut self, line: &str, rest: &'l [&'t str]) -> Result<&'l [&'t str], String> {
         if line == ".." && rest.first().is_none_or(|next| next.trim().is_empty()) {
@@ -84,16 +106,18 @@ impl Parser<'_, '_, '_> {
         }
         let (body, after) = indented(rest, 0);
         if let Some((name, argument)) = directive(line) {
-            self.directive(&name.to_lowercase(), argument, &dedented(body))?;
+            self.directive(line, &name.to_lowercase(), argument, &dedented(body))?;
         } else if let Some(found) = LABEL.captures(line).filter(|_| body.is_empty()) {
-            self.label = Some(group(&found, 1).to_lowercase().replace([' ', '_', '.'], "-"));
+            let name = group(&found, 1).trim_matches('`');
+            self.document.label(name, self.writer);
+            self.label = Some(id_of(name)).filter(|id| !id.is_empty());
         } else if let Some(found) = FOOTNOTE.captures(line) {
             self.labelled(&format!("[{}]", group(&found, 1)), group(&found, 2), rest)?;
         }
         Ok(after)
     }
 
-    fn heading<'l, 't>(&mut self, lines: &'l [&'t str]) -> Option<&'l [&'t str]> {
+    fn heading<'l, 't>(&mut self, lines: &'l [&'t str]) -> Result<Option<&'l [&'t str]>, String> {
         let (style, title, rest) = match lines {
             [over, title, under, rest @ ..]
                 if let Some(mark) = adornment(over)
@@ -102,39 +126,30 @@ impl Parser<'_, '_, '_> {
             {
                 ((mark, true), title, rest)
             }
-            [rule, rest @ ..] if adornment(rule).is_some() && rule.len() >= 4 => return Some(rest),
-            [title, under, rest @ ..] if under.trim_end().len() >= title.trim().chars().count().min(4) => {
-                ((adornment(under)?, false), title, rest)
+            [rule, rest @ ..] if adornment(rule).is_some() && rule.len() >= 4 => return Ok(Some(rest)),
+            [title, under, rest @ ..]
+                if let Some(mark) = adornment(under)
+                    && under.trim_end().len() >= title.trim().chars().count().min(4) =>
+            {
+                ((mark, false), title, rest)
             }
-            _ => return None,
+            _ => return Ok(None),
         };
-        let styles = &mut self.document.adornments;
+        let styles = &mut self.document.rst.adornments;
         let level = styles.iter().position(|known| *known == style).unwrap_or_else(|| {
             styles.push(style);
             styles.len() - 1
         });
-        let title = self.names.markdown(title.trim());
-        let id = self.label.take().unwrap_or_else(|| {
-            let words = title.split(|next: char| !next.is_alphanumeric()).filter(|word| !word.is_empty());
-            words
-                .collect::<Vec<_>>()
-                .join("-")
-                .trim_start_matches(|next: char| next.is_ascii_digit() || next == '-')
-                .to_lowercase()
-        });
-        self.write_heading(level + 1, &title, &id);
-        Some(rest)
-    }
-
-    fn write_heading(&mut self, level: usize, title: &str, id: &str) {
-        let id = if id.is_empty() || id.contains(['{', '}', ' ', '*']) { String::new() } else { format!(" {{#{id}}}") };
-        self.writer.paragraph(&format!("{} {title}{id}", "#".repeat(level.min(6))));
+        let title = self.phrase(title.trim())?;
+        let id = self.label.take().unwrap_or_else(|| id_of(&LINK_TARGET.replace_all(&title, "]")));
+        self.writer.heading(level + 1, &title, &id);
+        Ok(Some(rest))
     }
 
     fn list<'l, 't>(&mut self, mut lines: &'l [&'t str]) -> Result<&'l [&'t str], String> {
         let is_bulleted = |line: &str| ITEM.captures(line).map(|found| found.get(1).is_some());
         let kind = lines.first().and_then(|line| is_bulleted(line));
-        let outer = self.open(if kind == Some(true) { "ul" } else { "ol" });
+        let outer = self.writer.open_named(if kind == Some(true) { "ul" } else { "ol" });
         while let Some((line, rest)) =
             lines.split_first().filter(|(line, _)| line.trim().is_empty() || is_bulleted(line) == kind)
         {
@@ -147,7 +162,7 @@ impl Parser<'_, '_, '_> {
                 .into_iter()
                 .chain(more.iter().map(|line| outdented(line, margin)))
                 .collect();
-            let list = self.open("li");
+            let list = self.writer.open_named("li");
             self.blocks(&item)?;
             self.writer.close_to(list);
         }
@@ -176,7 +191,7 @@ impl Parser<'_, '_, '_> {
         let shown = text.strip_suffix("::").map_or(text.clone(), |lead| {
             if lead.is_empty() || lead.ends_with(' ') { lead.trim_end().to_owned() } else { format!("{lead}:") }
         });
-        let shown = self.names.markdown(&shown);
+        let shown = self.phrase(&shown)?;
         let is_term = length == 1 && !text.ends_with("::") && rest.first().is_some_and(|next| !next.trim().is_empty());
         self.label = None;
         if !shown.is_empty() {
@@ -188,12 +203,5 @@ impl Parser<'_, '_, '_> {
         }
         self.writer.code(&self.highlight, dedented(code).join("\n").trim_start_matches('\n'));
         Ok(after)
-    }
-
-    /// Returns the writer's depth outside the element.
-    fn open(&mut self, name: &str) -> usize {
-        let outer = self.writer.depth();
-        self.writer.open(&Element { name: name.to_owned(), ..Element::default() });
-        outer
     }
 }

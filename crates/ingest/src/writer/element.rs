@@ -27,7 +27,7 @@ crate::patterns! {
       | (?:opacity|fontsize|maxheight|maxwidth|height|width):(?:0|0?\.0[0-9]*)(?:px|pt|r?em|%)?(?:[;,}!]|\z)
       | fontsize:[012](?:\.[0-9]+)?(?:px|pt) | fontsize:\.[0-9]+(?:px|pt) )";
     CSS_COMMENT = r"(?s)/\*.*?\*/";
-    HIDING_CLASS = r"(?:\A|\s)(?:hidden|hide|invisible|sr-only|visually-?hidden|screen-reader-text|d-none|is-hidden|opacity-0|headerlink)(?:\s|\z)";
+    HIDING_CLASS = r"(?:\A|\s)(?:hidden|hide|invisible|sr-only|visually-?hidden|screen-reader-text|(?:sd-)?d-none|is-hidden|opacity-0|headerlink)(?:\s|\z)";
     /// Hidden on small screens or in one colour scheme only.
     SHOWING_CLASS = r"(?::|\bd-[a-z]{2}-)(?:block|flex|inline|grid|table)";
     WHITE_TEXT = r"(?:\A|[;,{])color:(?:white|#fff(?:fff)?)(?:[;,}!]|\z)";
@@ -44,6 +44,15 @@ pub(crate) struct Element {
 }
 
 impl Element {
+    pub(crate) fn named(name: &str) -> Self {
+        Self { name: name.to_owned(), ..Self::default() }
+    }
+
+    pub(crate) fn with(mut self, attribute: &str, value: &str) -> Self {
+        self.attributes.push((attribute.to_owned(), value.to_owned()));
+        self
+    }
+
     /// HTML ignores letter case, but `<Table>` and `<Link>` are components.
     pub(crate) fn name_for(written: &str) -> String {
         let folded = written.to_ascii_lowercase();

@@ -1,16 +1,15 @@
 //! What each element becomes in Markdown.
 
+use super::component::component;
 use super::{Element, code_span};
 
+/// Anything longer that is set high or low is small print, and no exponent or index.
+const MAX_SCRIPT_CHARS: usize = 24;
+
 #[rustfmt::skip]
-const ADMONITIONS: [&str; 14] = [
-    "attention", "caution", "check", "critical", "danger", "error", "example", "hint", "important", "info", "note",
-    "success", "tip", "warning",
-];
-#[rustfmt::skip]
-const BLOCKS: [&str; 19] = [
+const BLOCKS: [&str; 20] = [
     "address", "article", "aside", "blockquote", "body", "center", "dd", "details", "div", "dl", "fieldset", "figure",
-    "footer", "form", "header", "main", "nav", "p", "section",
+    "footer", "form", "header", "main", "nav", "p", "pre", "section",
 ];
 
 #[derive(Clone, Debug, PartialEq, Eq)]
@@ -22,6 +21,8 @@ pub(super) enum Role {
     Spaced,
     Block,
     Marked(&'static str),
+    /// A superscript or a subscript, with its mark.
+    Script(char),
     Code,
     Link(String),
     Anchor(String),
@@ -29,7 +30,6 @@ pub(super) enum Role {
     /// A line in bold, such as a `<summary>`.
     Label,
     Heading(usize, Option<String>),
-    Preformatted(String),
     List {
         numbered: bool,
     },
@@ -48,7 +48,7 @@ impl Role {
         let role = match element.name.as_str() {
             _ if element.is_hidden() => Self::Hidden,
             "a" | "Link" => href.map(Self::Link).or_else(|| id().map(Self::Anchor)).unwrap_or(Self::Plain),
-            "img" | "Image" | "figure" if source.is_some() || element.is_empty() => {
+            "img" | "Image" | "ImageZoom" | "figure" if source.is_some() || element.is_empty() => {
                 let alt =
                     one_line(element.first(&["alt", "caption", "title"]).unwrap_or_default()).replace(['[', ']'], "");
                 return (Self::Plain, Some(source.map(|source| format!("![{alt}]({source})")).unwrap_or(alt)));
@@ -66,15 +66,18 @@ impl Role {
             "em" | "i" => Self::Marked("*"),
             "del" | "s" | "strike" => Self::Marked("~~"),
             "code" | "kbd" | "samp" | "tt" => Self::Code,
-            "pre" => Self::Preformatted(element.first(&["language"]).unwrap_or_default().to_owned()),
+            "sup" => Self::Script('^'),
+            "sub" => Self::Script('_'),
             "caption" | "dt" | "figcaption" | "summary" => Self::Label,
-            "ol" | "ul" | "Tree" | "Tree.Folder" => {
-                return (
-                    Self::List { numbered: element.name == "ol" },
-                    element.first(&["name"]).map(|name| format!("{name}/")),
-                );
+            "ol" => Self::List { numbered: true },
+            "ul" | "Tree" | "FileTree" | "Files" => Self::List { numbered: false },
+            "li" => Self::Item,
+            "Folder" | "Tree.Folder" | "FileTree.Folder" if let Some(name) = element.first(&["name"]) => {
+                return (Self::Item, Some(format!("{}/", name.trim_end_matches('/'))));
             }
-            "li" | "Tree.File" => return (Self::Item, element.first(&["name"]).map(str::to_owned)),
+            "File" | "Tree.File" | "FileTree.File" if let Some(name) = element.first(&["name"]) => {
+                return (Self::Item, Some(name.to_owned()));
+            }
             "table" => Self::Table,
             "tr" => Self::Row,
             "td" | "th" => Self::Cell,
@@ -94,11 +97,11 @@ impl Role {
 
     pub(super) fn is_block(&self) -> bool {
         use Role::*;
-        matches!(self, Block | Label | Heading(..) | Preformatted(_) | List { .. } | Item | Table)
+        matches!(self, Block | Label | Heading(..) | List { .. } | Item | Table)
     }
 
     pub(super) fn is_inline(&self) -> bool {
-        matches!(self, Self::Marked(_) | Self::Code | Self::Link(_) | Self::Anchor(_))
+        matches!(self, Self::Marked(_) | Self::Script(_) | Self::Code | Self::Link(_) | Self::Anchor(_))
     }
 
     pub(super) fn is_one_line(&self) -> bool {
@@ -106,7 +109,8 @@ impl Role {
     }
 
     pub(super) fn wraps(&self) -> bool {
-        matches!(self, Self::Marked(_) | Self::Code | Self::Link(_) | Self::Label | Self::Heading(..) | Self::Cell)
+        use Role::*;
+        matches!(self, Marked(_) | Script(_) | Code | Link(_) | Label | Heading(..) | Cell)
     }
 
     pub(super) fn wrap(&self, words: &str) -> String {
@@ -114,6 +118,7 @@ impl Role {
             Self::Cell => format!(" {} |", words.replace("\\|", "|").replace('|', "\\|")),
             _ if words.is_empty() => String::new(),
             Self::Marked(mark) => [mark, words, mark].concat(),
+            Self::Script(mark) => script(*mark, words),
             Self::Code => code_span(words),
             // A link inside the page leads to nothing that its outline lacks.
             Self::Link(href) if !href.starts_with('#') => format!("[{words}]({href})"),
@@ -130,57 +135,26 @@ impl Role {
     }
 }
 
-fn component(element: &Element, href: Option<String>, is_mid_line: bool) -> (Role, Option<String>) {
-    let name = element.name.to_lowercase();
-    let title = element.first(&["title", "label", "header", "caption", "summary"]);
-    let lead = match name.as_str() {
-        "paramfield" | "responsefield" | "config_option" => field(element),
-        "youtube" | "liteyoutubeembed" => element
-            .first(&["id", "0"])
-            .map(|id| format!("[Video](https://www.youtube.com/watch?v={})", destination(id))),
-        "admonition" | "alert" | "aside" | "callout" | "hint" | "notice" => {
-            let kind = element.first(&["type", "color", "style", "0"]).filter(|kind| ADMONITIONS.contains(kind));
-            label(kind.unwrap_or(if title.is_some() { "" } else { "note" }), title)
-        }
-        "tip" if element.is_set("warning") => label("warning", title),
-        name if ADMONITIONS.contains(&name) && !element.is_empty() => label(name, title),
-        "tab" | "tabitem" | "hfoption" | "details" => label("", title.or(element.first(&["name", "value", "id", "0"]))),
-        "badge" | "icon" | "tooltip" | "kbd" => return (Role::Plain, element.first(&["text"]).map(str::to_owned)),
-        _ => match (title, href) {
-            (Some(title), Some(href)) => {
-                let description = element.first(&["description"]).map(|text| format!(": {}", one_line(text)));
-                Some(format!("**[{}]({href})**{}", one_line(title), description.unwrap_or_default()))
-            }
-            (None, Some(href)) if is_mid_line => return (Role::Link(href), None),
-            _ => label("", title),
-        },
-    };
-    (if lead.is_none() && is_mid_line { Role::Plain } else { Role::Block }, lead)
+/// A superscript as `^53` or `^(n+1)`, or a subscript as `_2`.
+pub(crate) fn script(mark: char, words: &str) -> String {
+    let is_ordinal = matches!(words, "st" | "nd" | "rd" | "th");
+    let is_one_term = words.trim_start_matches(['-', '−', '+']).chars().all(char::is_alphanumeric);
+    if is_ordinal || !words.contains(char::is_alphanumeric) {
+        words.to_owned()
+    } else if words.chars().count() > MAX_SCRIPT_CHARS {
+        format!(" {words}")
+    } else if is_one_term || (words.starts_with(['(', '[']) && words.ends_with([')', ']'])) {
+        format!("{mark}{words}")
+    } else {
+        format!("{mark}({words})")
+    }
 }
 
-/// The line that stands for an admonition's or a tab's frame, such as `**Note: Limits**`.
-pub(crate) fn label(kind: &str, title: Option<&str>) -> Option<String> {
-    let kind = if matches!(kind, "tab" | "group-tab" | "tab-item" | "details" | "admonition") { "" } else { kind };
-    let mut letters = kind.chars();
-    let kind: String =
-        letters.next().into_iter().flat_map(char::to_uppercase).chain(letters.flat_map(char::to_lowercase)).collect();
-    let title = title.map(|title| one_line(title).replace("**", "")).filter(|title| !title.eq_ignore_ascii_case(&kind));
-    let parts: Vec<_> = [Some(kind), title].into_iter().flatten().filter(|part| !part.is_empty()).collect();
-    (!parts.is_empty()).then(|| format!("**{}**", parts.join(": ")))
-}
-
-fn field(element: &Element) -> Option<String> {
-    let name = code_span(element.first(&["name", "path", "query", "body", "header"])?);
-    let flags = ["required", "deprecated"].into_iter().filter(|flag| element.is_set(flag)).map(str::to_owned);
-    let default = element.first(&["default"]).map(|default| format!("default {}", code_span(default)));
-    let facts: Vec<_> = element.first(&["type"]).map(str::to_owned).into_iter().chain(flags).chain(default).collect();
-    Some(one_line(&if facts.is_empty() { name } else { format!("{name} ({})", facts.join(", ")) }))
-}
-
-fn one_line(text: &str) -> String {
+pub(super) fn one_line(text: &str) -> String {
     text.split_whitespace().collect::<Vec<_>>().join(" ")
 }
 
-fn destination(url: &str) -> String {
+/// An address as a Markdown link can hold it.
+pub(crate) fn destination(url: &str) -> String {
     one_line(url).replace(' ', "%20").replace('(', "%28").replace(')', "%29")
 }

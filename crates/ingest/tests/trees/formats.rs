@@ -177,3 +177,34 @@ fn a_section_opens_by_its_anchor_even_if_that_begins_with_a_hash() {
     let page = page(&site, "a");
     assert_eq!(page.section(&page.headings[0].anchor), Some(0..page.text.len()));
 }
+
+#[test]
+fn an_api_may_be_split_over_thousands_of_files() {
+    let count = 2500;
+    let paths: String =
+        (0..count).map(|number| format!("  /p{number}: {{get: {{$ref: ops/o{number}.yaml}}}}\n")).collect();
+    let mut files = vec![("api.yaml".to_owned(), format!("openapi: 3.0.0\npaths:\n{paths}"))];
+    for number in 0..count {
+        let operation =
+            format!("parameters: [{{$ref: ../parts/p{number}.yaml}}]\nx-codeSamples: [{{source: {{$ref: ../a.php}}}}]");
+        files.push((format!("ops/o{number}.yaml"), operation));
+        files.push((format!("parts/p{number}.yaml"), format!("name: n{number}")));
+    }
+    files.push(("a.php".to_owned(), "{: [".to_owned()));
+    let site = read(&files.iter().map(|(file, text)| (file.as_str(), text.as_str())).collect::<Vec<_>>());
+    assert_eq!((site.page_count(), &*warnings(&site)), (count, ""));
+    assert_has(&page(&site, "api/get-p2499").text, &["`n2499`"]);
+}
+
+#[test]
+fn pages_that_refer_to_one_api_each_get_only_the_parts_for_their_readers() {
+    let site = read(&[
+        ("docs.json", r#"{"navigation": {"pages": ["a", "b"]}}"#),
+        ("scopewell.toml", "[[audience]]\npath = 'parts'\ngroups = ['ops']"),
+        ("openapi.yaml", "openapi: 3.0.0\npaths: {/n: {get: {parameters: [{$ref: parts/p.yaml}]}}}"),
+        ("parts/p.yaml", "name: marmalade"),
+        ("a.mdx", "---\nopenapi: GET /n\ngroups: [ops]\n---\n"),
+        ("b.mdx", "---\nopenapi: GET /n\n---\n"),
+    ]);
+    assert_eq!(["a", "b"].map(|path| page(&site, path).text.contains("marmalade")), [true, false]);
+}

@@ -95,7 +95,7 @@ fn a_link_inside_the_tree_has_the_restrictions_of_both_its_paths() {
 
 #[test]
 fn only_small_raster_images_travel_with_their_page() {
-    let large = format!("GIF89a{}", "x".repeat(256 << 10));
+    let large = format!("GIF89a{}", "x".repeat(4 << 20));
     let source = "![One](img/a%20b.gif \"Title\") <img src=\"/img/a b.gif\"> ![](img/large.gif) ![](img/c.svg) ![](img/fake.png)";
     let site = read(&[
         ("a.md", source),
@@ -110,4 +110,23 @@ fn only_small_raster_images_travel_with_their_page() {
         format!("![One]({uri} \"Title\") ![]({uri}) ![](img/large.gif) ![](img/c.svg) ![](img/fake.png)\n")
     );
     assert_eq!(page(&site, "a").images.iter().map(|image| &*image.media_type).collect::<Vec<_>>(), ["image/gif"]);
+}
+
+#[test]
+fn an_image_over_a_limit_is_named_and_one_under_it_is_held_once() {
+    let gif = |bytes: usize| format!("GIF89a{}", "x".repeat(bytes - 6));
+    let many: String = (0..51).map(|number| format!("![]({number}.gif) ")).collect();
+    let mut files: Vec<_> = (0..51).map(|number| (format!("{number}.gif"), gif(10 + number))).collect();
+    files.extend(
+        [("fits.gif", gif(4 << 20)), ("copy.gif", gif(4 << 20)), ("over.gif", gif((4 << 20) + 1))]
+            .map(|(file, bytes)| (file.to_owned(), bytes)),
+    );
+    let mut files: Vec<_> = files.iter().map(|(file, text)| (file.as_str(), text.as_str())).collect();
+    files.extend([("a.md", "![](fits.gif) ![](over.gif)"), ("b.md", "![](copy.gif) ![](over.gif)"), ("c.md", &many)]);
+    let site = read(&files);
+    assert!(std::sync::Arc::ptr_eq(&page(&site, "a").images[0].bytes, &page(&site, "b").images[0].bytes));
+    assert_eq!(
+        site.passed_over.iter().map(ToString::to_string).collect::<Vec<_>>(),
+        ["50.gif: left out: c.md has more than 50 images", "over.gif: left out: it is larger than 4 MiB"]
+    );
 }

@@ -1,12 +1,17 @@
 //! Whole trees, written to disk and read as `publish` reads them.
 #![cfg(test)]
 
+mod built_text;
+mod code;
 mod folders;
 mod formats;
+mod gaps;
 mod includes;
+mod jekyll_text;
 mod layouts;
 mod properties;
 mod restrictions;
+mod sphinx_text;
 mod untrusted;
 
 use scopewell_ingest::{IngestError, Options, Page, Site, read_site};
@@ -57,4 +62,12 @@ fn audience_of(site: &Site, path: &str) -> String {
 #[track_caller]
 fn assert_has(text: &str, parts: &[&str]) {
     parts.iter().for_each(|part| assert!(text.contains(part), "{part:?} is not in: {text}"));
+}
+
+/// The text and the warnings of one page in a Jekyll site.
+fn in_jekyll(source: &str, more: &[(&str, &str)]) -> (String, String) {
+    let source = format!("---\nv: 2\n---\n{source}");
+    let config = "title: Lantern\nurl: https://l.test\nbaseurl: /base\ntheme: minima";
+    let site = read(&[&[("_config.yml", config), ("a.md", &source)], more].concat());
+    (page(&site, "a").text.clone(), warnings(&site))
 }

@@ -12,6 +12,8 @@ const SCRAPS: &[&str] = &[
     "</", "/>", "<div>", "</div>", "<Tab title=\"", "\"", "'", "<table><tr><td>", "<li>", "<pre>", "</pre>", "<a href=x>", "<!--", "-->", "{", "}",
     "{/*", "*/}", "{{<", ">}}", "{{%", "%}}", "{% raw %}", "{% endraw %}", " tab ", ":::", "!!! note", "///", "[", "]", "](", ")", "![", "]:", "$$",
     "&amp;", "&#0;", "import a from 'b'", "export const a = ", "---", "====", "== ==", "+--+--+", ".. ", "note::", "list-table::", "::", ":a:", "_", "* - ",
+    "{{", "}}", "{%", "%}", "{% if page.a %}", "{% endif %}", "{% highlight a %}", "{% endhighlight %}", "{% capture a %}", "{% endcapture %}", "{{< code >}}",
+    "{{< /code >}}", "{: .note }", "{:toc}", "```{note}", ":::{toctree}", "```mdx-code-block", "(a)=", "+++", "%", "{ref}`a`", "[](a)", "<sup>", "<Tabs>",
 ];
 
 fn scraps(most: usize) -> impl Strategy<Value = String> {
@@ -33,6 +35,9 @@ proptest! {
     fn no_input_makes_a_parser_panic_or_keep_a_direction_override(source in scraps(120)) {
         let api = serde_json::json!({"openapi": "3.0.0", "paths": {&source: {"get": {"description": source, "parameters": [{"name": source, "description": source}]}}}});
         let site = read(&[("a.md", &source), ("b.mdx", &source), ("c.rst", &source), ("d.html", &source), ("e.txt", &source), ("f.json", &api.to_string())]);
+        for configuration in ["_config.yml", "conf.py", "hugo.toml"] {
+            read(&[(configuration, ""), ("content/a.md", &format!("---\n---\n{source}")), ("content/b.md", "---\n---\nB")]);
+        }
         for (_, page) in &site.editions[0].pages {
             prop_assert!(!page.text.contains('\u{202E}') && !page.title.contains('\u{202E}'), "{page:?}");
             prop_assert!(page.headings.iter().all(|heading| page.text.is_char_boundary(heading.offset)));

@@ -39,6 +39,8 @@ fn each_formats_own_comments_are_removed() {
         ("a.mdx", "<Internal>unseen</Internal>"),
         ("a.md", "[//]: # (unseen)"),
         ("a.md", "[comment]: <> (unseen\nunseen)"),
+        ("a.md", "[^unused]:\n    unseen\n\n    unseen"),
+        ("a.md", "> {: .d-none }\n> unseen"),
         ("a.md", "- [x]: # (unseen)"),
         ("a.md", "<div hidden/>unseen</div>"),
         ("a.md", "<p style='display:/**/none'>unseen</p>"),

@@ -1,6 +1,8 @@
 //! Generators' syntax that takes whole lines: admonitions, tabs, includes and generated references.
 
 use super::Scanner;
+use super::attribute_lists::attribute_list;
+use crate::dialect::Dialect;
 use crate::include::Include;
 use crate::markdown::Fence;
 use crate::scanning::{group, indentation};
@@ -9,12 +11,14 @@ use crate::writer::{Element, code_span, label};
 crate::patterns! {
     /// mkdocstrings and Hugging Face's doc-builder fill these in from source code.
     GENERATED = r"\A(?:::: +(\w+\.[\w.]+)|\[\[autodoc\]\] *(\S+)(?: +- .*)?)\z";
+    /// On MkDocs sites, three colons mean nothing else.
+    GENERATED_PACKAGE = r"\A::: +([\w.-]+)\z";
     COLONS = r#"\A:{3,} *(?:\{?([A-Za-z][\w-]*)\}? *(?:\[(.*)\]|([^{]*)) *(?:\{(?:.*title="([^"]*)")?.*\})?)?\z"#;
     SLASHES = r"\A/{3,}(?: +([A-Za-z][\w-]*) *(?:\| *(.*))?)?\z";
     SLASH_OPTION = r"\A {4}[\w-]+: ";
     INDENTING = r#"\A(?:(?:!!!|\?\?\?\+?) *([A-Za-z][\w-]*)[\w -]*|===[!+]* )(?: *"(.*)"|[^"]*)\z"#;
     ALERT = r"\A((?:> ?)+)\[!([A-Za-z]+)\][+-]? *(.*)\z";
-    NO_TEXT = r#"(?i)\A(?:\[\[(?:toc|_toc_|open-in-colab)\]\]|\[toc\]|\{:? *[.#][\w-]+(?: +(?:[.#][\w-]+|[\w-]+=\S+))* *\}|\{:[\w-]+\}|\([\w-]+\)=)\z"#;
+    NO_TEXT = r#"(?i)\A(?:\[\[(?:toc|_toc_|open-in-colab)\]\]|\[toc\])\z"#;
 }
 
 const CONTAINER: &str = ":::";
@@ -26,13 +30,16 @@ impl Scanner<'_, '_, '_> {
     }
 
     pub(super) fn block(&mut self, indent: usize, text: &str) -> Result<bool, String> {
-        if !text.starts_with([':', '[', '/', '!', '?', '=', '>', '{', '(', '-', '<']) {
+        if !text.starts_with([':', '[', '/', '!', '?', '=', '>', '{', '-', '<']) {
             return Ok(false);
         }
-        if let Some(found) = GENERATED.captures(text) {
+        if let Some(found) = GENERATED.captures(text).or_else(|| self.generated_package(text)) {
             self.take_line();
+            self.needs_build(text);
             let mut names = vec![code_span(&[group(&found, 1), group(&found, 2)].concat())];
-            while indentation(self.peek_line()) > indent || self.peek_line().trim_start().starts_with("- ") {
+            while (indentation(self.peek_line()) > indent && !self.rest.is_empty())
+                || self.peek_line().trim_start().starts_with("- ")
+            {
                 let member = self.take_line().trim().strip_prefix("- ").filter(|member| *member != "all");
                 names.extend(member.map(code_span));
             }
@@ -60,12 +67,17 @@ impl Scanner<'_, '_, '_> {
         } else if let Some(include) = Include::on_line(text) {
             self.take_line();
             self.document.include(&include, self.writer)?;
-        } else if NO_TEXT.is_match(text) {
+        } else if NO_TEXT.is_match(text) || attribute_list(text).is_some() {
             self.take_line();
         } else {
             return Ok(false);
         }
         Ok(true)
+    }
+
+    fn generated_package<'t>(&self, text: &'t str) -> Option<regex::Captures<'t>> {
+        let is_mkdocs = self.document.dialect() == Dialect::PythonMarkdown;
+        GENERATED_PACKAGE.captures(text).filter(|_| is_mkdocs && !self.has_colon_blocks)
     }
 
     /// `/// word` could also be a comment from some code, written outside a fence.
@@ -74,7 +86,7 @@ impl Scanner<'_, '_, '_> {
     }
 
     fn open_container(&mut self, kind: &str, title: &str) -> Result<(), String> {
-        let element = Element { name: kind.to_owned(), ..Element::default() };
+        let element = Element::named(kind);
         if element.is_hidden() {
             self.document.note_if_private(&element);
             self.writer.open_hidden(CONTAINER);
@@ -82,6 +94,9 @@ impl Scanner<'_, '_, '_> {
             let is_wrapper = matches!(kind, "code-group" | "raw" | "v-pre" | "tabs" | "tab-set" | "html" | "grid");
             let title = self.document.phrase(title)?;
             self.writer.open_block(CONTAINER, label(kind, Some(&title)).filter(|_| !is_wrapper).as_deref());
+            if kind == "v-pre" {
+                self.writer.take_braces_as_text();
+            }
         }
         Ok(())
     }

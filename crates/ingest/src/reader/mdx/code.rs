@@ -1,18 +1,19 @@
 //! Code blocks. Their lines lose the indentation of the components around them, and nothing else.
 
 use super::Scanner;
-use crate::format::Format;
+use super::attribute_lists::attribute_list;
+use super::hidden_lines::Hiding;
 use crate::markdown::Fence;
 use crate::scanning::{group, indentation, outdented};
-use crate::writer::label;
+
+/// A site shows a short title. Anything longer on a fence's line is shown to nobody.
+const MAX_TITLE_BYTES: usize = 120;
+const MAX_BARE_TITLE_WORDS: usize = 6;
 
 crate::patterns! {
     LANGUAGE = r"\A\{?\s*\.?([\w+#.-]+)";
-    TITLE = r#"(?:title|filename|file)=\{?["']([^"']+)["']|\s\[([^\[\]]+)\]|\A\w+:([\w./-]+\.\w+)"#;
+    TITLE = r#"\b(?:title|filename|file|caption|tab|name)=(?:\{?"([^"]+)"|\{?'([^']+)'|([^\s"'{},]+))|\[([^\[\]]*[^\[\]\d,\s-][^\[\]]*)\]|\A\w+:([\w./-]+\.\w+)"#;
     SETTING = r#"\S+=(?:"[^"]*"|'[^']*'|\{[^}]*\}|\S*)|\{[^}]*\}|\A\S+|\b(?:[Cc]ode|tab|npm2yarn|showLineNumbers|lines|wrap|expandable|twoslash|no-style|live|copy)\b"#;
-    /// MyST writes a directive as a fence.
-    DIRECTIVE = r"\A\{([a-z][a-z:-]*)\}\s*(.*)";
-    OPTION = r"\A\s*:([\w-]+):\s*(.*)";
 }
 
 impl Scanner<'_, '_, '_> {
@@ -20,6 +21,7 @@ impl Scanner<'_, '_, '_> {
         let line = self.peek_line();
         let Some(fence) = Fence::opened_by(line) else { return Ok(false) };
         let (lead, marks, info) = fence.parts(line);
+        let is_hidden = std::mem::take(&mut self.hides_fence);
         self.take_line();
         let mut lines = Vec::new();
         let (inside, mut closing) = (self.rest, None);
@@ -42,73 +44,79 @@ impl Scanner<'_, '_, '_> {
             self.rest = inside;
             self.skip(lines.iter().map(|line| line.len() + 1).sum());
         }
+        let list_after = attribute_list(self.peek_line());
+        if is_hidden || list_after.is_some_and(|list| list.is_hidden()) {
+            return Ok(true);
+        }
+        let lead = lead.trim_start_matches([' ', '\t']);
         if info == "mdx-code-block" {
-            self.document.nested(self.writer, |writer, document| super::write(&lines.join("\n"), writer, document))?;
-        } else if let Some(found) =
-            DIRECTIVE.captures(info).filter(|found| !matches!(group(found, 1), "r" | "python" | "mermaid" | "math"))
-        {
-            let lines: Vec<_> = lines.iter().map(|line| outdented(line, indent)).collect();
-            self.directive(group(&found, 1), group(&found, 2), &lines)?;
+            // Its imports hold for the whole page, and its tags may close in another such block.
+            let length: usize = lines.iter().map(|line| line.len() + 1).sum();
+            self.searched_in_vain(length)?;
+            self.unwrapped_fences.extend(closing.map(|_| inside.len() - length));
+            self.rest = inside;
+        } else if self.is_directive(line, info) {
+            let margin = indent + lead.len();
+            let lines: Vec<_> = lines.iter().map(|line| without_lead(line, margin, lead.contains('>'))).collect();
+            self.writer.text(if lead.contains('>') { "" } else { lead });
+            self.directive(line, info, &lines)?;
         } else {
             let column = self.writer.indent();
-            let (removed, added) = (indent.saturating_sub(column), column.saturating_sub(indent));
-            let lead = lead.trim_start_matches([' ', '\t']);
             self.writer.verbatim(column, &format!("{lead}{marks}{}", plain_info(info)));
-            for line in lines {
-                match self.document.include_in_code(line, self.writer)? {
-                    Some(code) => code.lines().for_each(|line| self.writer.verbatim(column + lead.len(), line)),
-                    None => self.writer.verbatim(added, outdented(line, removed)),
-                }
-            }
+            self.code_lines(&lines, info, indent, lead.len())?;
             let quotes = lead.replace(|next| next != '>', " ");
-            self.writer.verbatim(
-                column,
-                &(quotes + closing.map_or(marks, |closing| closing.trim_start_matches([' ', '\t', '>']).trim_end())),
-            );
+            let closing = closing.map_or(marks, |closing| closing.trim_start_matches([' ', '\t', '>']).trim_end());
+            self.writer.verbatim(column, &(quotes + closing));
         }
         Ok(true)
     }
 
-    pub(super) fn indented_code(&mut self, indent: usize) {
+    fn code_lines(&mut self, lines: &[&str], info: &str, indent: usize, lead: usize) -> Result<(), String> {
+        let column = self.writer.indent();
+        let (removed, added) = (indent.saturating_sub(column), column.saturating_sub(indent));
+        let hiding = Hiding::of(info, self.document);
+        for line in lines {
+            match self.document.include_in_code(line, self.writer)? {
+                Some(code) => {
+                    for line in code.lines().filter_map(|line| hiding.shown(line)) {
+                        self.writer.verbatim(column + lead, &line);
+                    }
+                }
+                None if let Some(line) = hiding.shown(outdented(line, removed)) => self.code_line(added, &line)?,
+                None => {}
+            }
+        }
+        Ok(())
+    }
+
+    fn code_line(&mut self, indent: usize, line: &str) -> Result<(), String> {
+        for line in self.with_shortcodes_resolved(line)?.split('\n') {
+            self.writer.verbatim(indent, line);
+        }
+        Ok(())
+    }
+
+    pub(super) fn indented_code(&mut self, indent: usize) -> Result<(), String> {
         let removed = indent.saturating_sub(self.writer.indent());
         let least = indent.min(removed + self.writer.code_column());
         let is_inside = |line: &str| indentation(line) >= least;
         while self.rest.lines().find(|line| !line.trim().is_empty()).is_some_and(is_inside) {
             loop {
                 let line = self.take_line();
-                self.writer.verbatim(0, outdented(line, removed));
+                self.code_line(0, outdented(line, removed))?;
                 if !line.trim().is_empty() {
                     break;
                 }
             }
         }
-    }
-
-    fn directive(&mut self, name: &str, argument: &str, lines: &[&str]) -> Result<(), String> {
-        let options: Vec<_> = lines
-            .iter()
-            .map_while(|line| OPTION.captures(line))
-            .map(|found| (group(&found, 1), group(&found, 2)))
-            .collect();
-        let body = lines.get(options.len()..).unwrap_or_default().join("\n");
-        match name {
-            "code" | "code-block" | "code-cell" | "sourcecode" => {
-                self.writer.code(argument, body.trim_start_matches('\n'))
-            }
-            "include" | "literalinclude" => {
-                self.document.include_by_directive(name, argument, &options, self.writer)?
-            }
-            "toctree" | "contents" | "raw" | "only" | "ifconfig" | "todo" | "index" => {}
-            "eval-rst" => {
-                self.document.nested(self.writer, |writer, document| document.write(Format::Rst, &body, writer))?
-            }
-            _ => {
-                label(name, Some(argument)).into_iter().for_each(|label| self.writer.paragraph(&label));
-                self.document.nested(self.writer, |writer, document| super::write(&body, writer, document))?;
-            }
-        }
         Ok(())
     }
+}
+
+/// A line of a fence, without the indentation and the quote marks that the fence has.
+fn without_lead(line: &str, margin: usize, is_quoted: bool) -> &str {
+    let quotes = line.bytes().take(margin).take_while(|byte| is_quoted && matches!(byte, b' ' | b'>')).count();
+    outdented(line.split_at(quotes).1, margin - quotes)
 }
 
 /// The language and the title, without highlighting and other settings.
@@ -118,11 +126,16 @@ fn plain_info(info: &str) -> String {
         return language.to_owned();
     }
     let language = if info.get(language.len()..).is_some_and(|rest| rest.starts_with('=')) { "" } else { language };
-    let title = TITLE.captures(info).and_then(|found| found.iter().skip(1).flatten().next());
+    // A list after `=` is a setting, as in `hl_lines=["a"]`.
+    let is_title = |found: &regex::Captures<'_>| {
+        !info.split_at(found.get_match().start()).0.ends_with(['=', '{']) || found.get(4).is_none()
+    };
+    let title = TITLE.captures_iter(info).find(is_title).and_then(|found| found.iter().skip(1).flatten().next());
+    let most_words = if title.is_some() { usize::MAX } else { MAX_BARE_TITLE_WORDS };
     let title = title.map_or_else(|| SETTING.replace_all(info, ""), |title| title.as_str().into());
-    // A site shows a short title; anything longer here is shown to nobody.
     let words: Vec<_> = title.split_whitespace().collect();
-    let title = if words.len() <= 6 && !title.contains('`') { words.join(" ") } else { String::new() };
+    let is_shown = words.len() <= most_words && title.len() <= MAX_TITLE_BYTES;
+    let title = if is_shown { words.join(" ").replace('`', "") } else { String::new() };
     format!("{} {title}", if language.is_empty() && !title.is_empty() { "text" } else { language })
         .trim_end()
         .to_owned()

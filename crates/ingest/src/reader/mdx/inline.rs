@@ -1,8 +1,8 @@
 //! The text of a line, with its tags, comments and code spans. Any of those may run on into further lines.
 
 use super::Scanner;
+use crate::dialect::Dialect;
 use crate::include::Include;
-use crate::reader::html;
 use crate::scanning::group;
 use crate::tag::{self, Tag};
 use crate::writer::Element;
@@ -14,12 +14,11 @@ const LONGEST_CODE_SPAN: usize = 4096;
 crate::patterns! {
     ENTITY = r"\A&(?:#[0-9]{1,7}|#[xX][0-9a-fA-F]{1,6}|[A-Za-z][A-Za-z0-9]{1,31});";
     IMAGE = r"\A!\[([^\[\]\n]*)\]\(\s*(?:<([^<>\n]*)>|([^\s()]+))";
-    /// doc-builder's ``[`~module.Name`]`` and MyST's ``{class}`Name` ``.
-    CROSS_REFERENCE = r"\A(?:\[`~([\w.]+)`\]|\{(?:py:)?(?:ref|doc|class|func|meth|mod|attr|term|data|obj|exc|file)\}`~?([^`<\n]+)(?:<[^`\n]*)?`)";
+    /// doc-builder's ``[`~module.Name`]``.
+    CROSS_REFERENCE = r"\A\[`~([\w.]+)`\]";
     ATTRIBUTES = r#"\A\{:? *(?:(?:\.[\w-]+|[\w-]+=(?:"[^"\n]*"|[^\s{}]+)) *)+\}"#;
     HEADING_ID = r"\A\{/\* *#[^\s{}*]+ *\*/\}";
     PARAGRAPH_END = r"\n[ \t]*(?:\n|```|~~~|<|#{1,6} |[-*+] |\|)";
-    TEMPLATE_LITERAL = r"(?s)\A\s*\{`(.*)`\}\s*\z";
 }
 
 impl Scanner<'_, '_, '_> {
@@ -27,7 +26,7 @@ impl Scanner<'_, '_, '_> {
     pub(super) fn inline(&mut self) -> Result<(), String> {
         let mut is_line_start = true;
         loop {
-            let plain = self.rest.bytes().position(|byte| b"\n\\`<{&![$".contains(&byte)).unwrap_or(self.rest.len());
+            let plain = self.rest.bytes().position(|byte| b"\n\\`<{&![]$".contains(&byte)).unwrap_or(self.rest.len());
             let plain = self.skip(plain);
             self.writer.text(plain);
             is_line_start &= plain.trim_start_matches([' ', '\t', '>', '-', '*']).is_empty();
@@ -36,11 +35,17 @@ impl Scanner<'_, '_, '_> {
                     self.skip(1);
                     return Ok(());
                 }
+                [b'\\', b'{', b'{', b'#', ..] if self.document.dialect() == Dialect::MdBook => {
+                    self.skip(1);
+                    self.copy(3)
+                }
                 [b'\\', next, ..] if next.is_ascii_punctuation() => self.copy(2),
                 [b'`', ..] => self.code_span()?,
                 [b'<', b'!' | b'?', ..] => self.comment(is_line_start)?,
+                [b'[', b']', b'(', ..] | [b'<', b'p', ..] if self.document.is_myst && self.untitled_link() => true,
+                [b']', b'(', ..] if self.document.is_myst => self.link_to_label(),
                 [b'<', ..] => self.tag()?,
-                [b'{', ..] => self.brace(plain.is_empty() || plain.ends_with([')', ']']))?,
+                [b'{', ..] => self.brace(is_line_start || plain.is_empty() || plain.ends_with([')', '*']))?,
                 [b'&', ..] => self.entity(),
                 [b'!', b'[', ..] => self.image(),
                 [b'[', b'`', b'~', ..] => self.cross_reference(),
@@ -54,7 +59,12 @@ impl Scanner<'_, '_, '_> {
     }
 
     fn copy(&mut self, bytes: usize) -> bool {
-        for (number, line) in self.skip(bytes).split('\n').enumerate() {
+        let text = self.skip(bytes);
+        self.write_lines(text)
+    }
+
+    fn write_lines(&mut self, text: &str) -> bool {
+        for (number, line) in text.split('\n').enumerate() {
             if number > 0 {
                 self.writer.end_line();
             }
@@ -85,7 +95,9 @@ impl Scanner<'_, '_, '_> {
         if end.is_none() {
             self.searched_in_vain(ahead.len())?;
         }
-        Ok(self.copy(ticks + end.unwrap_or(0)))
+        let span = self.skip(ticks + end.unwrap_or(0));
+        let span = self.with_shortcodes_resolved(span)?;
+        Ok(self.write_lines(&span))
     }
 
     /// Braces in a formula are not expressions. One that holds markup is not trusted to be a formula.
@@ -158,54 +170,10 @@ impl Scanner<'_, '_, '_> {
         }
         // Outside MDX, a browser ignores the slash in `<div hidden/>`.
         element.self_closing &= self.is_mdx || !(is_paired && element.is_hidden() && Element::is_html(&element.name));
-        let source = self.rest;
-        self.skip(length);
+        let from_tag = self.rest;
+        let source = self.skip(length);
         self.opened.insert(element.name.clone());
-        let closing = format!("</{}>", element.name);
-        match element.name.as_str() {
-            "script" | "style" if !element.is_empty() => {
-                if self.enclosed("", &closing)?.is_none() {
-                    self.document.open(element, self.writer);
-                }
-            }
-            "Code" | "CodeBlock" if let Some(code) = element.get("code").filter(|_| !element.is_hidden()) => {
-                self.writer.code(element.first(&["lang", "language"]).unwrap_or_default(), code.trim_matches('\n'));
-            }
-            "pre" | "CodeBlock"
-                if !element.is_empty()
-                    && let Some(inside) = self.enclosed("", &closing)? =>
-            {
-                if let Some(literal) = TEMPLATE_LITERAL.captures(inside).filter(|_| !element.is_hidden()) {
-                    self.writer.code(element.first(&["language"]).unwrap_or_default(), group(&literal, 1));
-                } else {
-                    let whole = source.split_at(source.len() - self.rest.len()).0.replace("CodeBlock", "pre");
-                    html::write_fragment(if element.is_hidden() { "" } else { &whole }, self.writer, self.document)?;
-                }
-            }
-            name => match self
-                .imports
-                .get(name)
-                .copied()
-                .filter(|source| source.contains(".md"))
-                .or(element.get("file").filter(|_| name == "Snippet"))
-            {
-                Some(source) if !element.is_hidden() => {
-                    self.document.with_parameters(&element.attributes, |document| {
-                        document.include(&Include::text(source), self.writer)
-                    })?;
-                }
-                _ => {
-                    for (_, value) in element
-                        .attributes
-                        .iter_mut()
-                        .filter(|(key, value)| key != "style" && (value.contains("{{") || value.contains("<!--")))
-                    {
-                        *value = self.document.phrase(value)?;
-                    }
-                    self.document.open(element, self.writer);
-                }
-            },
-        }
+        self.component(element, source, from_tag)?;
         Ok(true)
     }
 
@@ -218,8 +186,9 @@ impl Scanner<'_, '_, '_> {
             return Ok(true);
         }
         Ok((self.rest.starts_with("{/*") && self.enclosed("{/*", "*/}")?.is_some())
+            || self.kramdown_extension()
             || self.template()?
-            || self.cross_reference()
+            || self.role()
             || (self.is_mdx && self.expression()?))
     }
 
@@ -250,7 +219,7 @@ impl Scanner<'_, '_, '_> {
     fn cross_reference(&mut self) -> bool {
         let Some(found) = CROSS_REFERENCE.captures(self.rest) else { return false };
         self.skip(found.get_match().len());
-        self.writer.text(&format!("`{}{}`", group(&found, 1), group(&found, 2).trim_end()));
+        self.writer.text(&format!("`{}`", group(&found, 1)));
         true
     }
 }

@@ -7,9 +7,10 @@ use crate::tag::balanced;
 crate::patterns! {
     IMPORT = r#"\Aimport\s+(?:(\w+)?[\s,]*(?:\* as \w+|\{[^{}]*\})?\s*from\s*)?["']([^"'\n]+)["'];?[ \t]*(?:\n|\z)"#;
     EXPORT = r"\Aexport\s+(?:(?:const|let|var)\s+\w+\s*=|(?:async\s+)?function\b|default\b|[{*])";
-    CONSTANT = r#"\Aexport\s+const\s+(\w+)\s*=\s*["'`]([^"'`\n]*)["'`];?\s*\z"#;
+    CONSTANT = r#"(?m)^export\s+const\s+(\w+)\s*=\s*(?:"([^"\n]*)"|'([^'\n]*)'|`([^`]*)`);?[ \t]*$"#;
     STRING = r#"\A(?:"([^"]*)"|'([^']*)'|`([^`]*)`)\z"#;
-    CODE = r"=>|&&|\|\||\?[^:]*<|\A/[/*]|\A<|\A(?:props|frontMatter|frontmatter|user)\.|\A\w[\w.]*\(|\A(?:null|false|undefined)\z";
+    CODE = r"=>|&&|\|\||\?[^:]*<|\A<|\A(?:props|frontMatter|frontmatter|user)\.|\A\w[\w.]*\(";
+    NOTHING = r"\A/[/*]|\A(?:null|false|undefined)\z";
 }
 
 impl Scanner<'_, '_, '_> {
@@ -23,7 +24,9 @@ impl Scanner<'_, '_, '_> {
                 || source.starts_with("@theme/")
                 || (name.starts_with(char::is_uppercase) && source.contains(".md"))
             {
-                self.imports.insert(name, source);
+                if !name.is_empty() {
+                    self.imports.insert(name.to_owned(), source.to_owned());
+                }
                 self.skip(found.get_match().len());
                 return Ok(true);
             }
@@ -35,7 +38,10 @@ impl Scanner<'_, '_, '_> {
                 depth +=
                     line.matches(['(', '{', '[']).count() as isize - line.matches([')', '}', ']']).count() as isize;
                 is_in_string ^= line.matches('`').count() % 2 == 1;
-                self.constants.extend(CONSTANT.captures(line).map(|found| (group(&found, 1), group(&found, 2))));
+            }
+            for found in CONSTANT.captures_iter(statement.split_at(statement.len() - self.rest.len()).0) {
+                let value = found.iter().skip(2).flatten().next().map_or("", |value| value.as_str());
+                self.constants.insert(group(&found, 1), value);
             }
             if depth > 0 || is_in_string {
                 self.rest = statement.split_once("\n\n").map_or("", |(_, after)| after);
@@ -57,8 +63,14 @@ impl Scanner<'_, '_, '_> {
         let field = field.map_or_else(|| self.document.argument(inside), |name| self.document.parameter(name));
         let literal = STRING.captures(inside).map(|found| [1, 2, 3].map(|number| group(&found, number)).concat());
         match literal.or(field).or_else(|| self.constants.get(inside).map(|value| (*value).to_owned())) {
-            Some(value) => self.writer.plain_text(&value.replace('\n', " ")),
-            None if CODE.is_match(inside) => {}
+            Some(value) => {
+                self.document.spend(value.len())?;
+                self.writer.plain_text(&value.replace('\n', " "));
+            }
+            None if NOTHING.is_match(inside) => {}
+            None if CODE.is_match(inside) || self.imports.contains_key(inside.split('.').next().unwrap_or(inside)) => {
+                self.needs_build(self.rest.split_at(length).0);
+            }
             None => return self.searched_in_vain(length).map(|()| false),
         }
         self.skip(length);

@@ -1,6 +1,8 @@
-//! Hugo's shortcodes, and Jinja, Liquid and Go templates. What only running them could give is left out.
+//! Jinja, Liquid, Go and Vue templates. What only running them could give is left out.
 
 use super::Scanner;
+use crate::dialect::Dialect;
+use crate::document::scalar;
 use crate::include::Include;
 use crate::scanning::group;
 use crate::writer::Element;
@@ -8,6 +10,9 @@ use crate::writer::Element;
 crate::patterns! {
     ARGUMENT = r#"(?:([\w-]+)\s*=\s*)?(?:"((?:[^"\\]|\\.)*)"|`([^`]*)`|'([^']*)'|(\S+))"#;
     STATEMENT = r"\A\{%-?\s*(\w+)";
+    END_OF_HIGHLIGHT = r"\{%-?\s*endhighlight\s*-?%\}";
+    /// mdBook's title for the browser's tab.
+    BOOK_TITLE = r"\A\{\{ *#title [^{}\n]*\}\}";
     /// `{{ name }}` is text unless the page is a template; these forms say that it is.
     GO_ACTION = r"\A\{\{-?\s*(?:[$.]\w|/\*|(?:if|else|end|with|range|printf|partial)\b)";
 }
@@ -15,6 +20,9 @@ crate::patterns! {
 impl Scanner<'_, '_, '_> {
     /// At `{`.
     pub(super) fn template(&mut self) -> Result<bool, String> {
+        if self.is_raw() || self.writer.braces_are_text() {
+            return Ok(false);
+        }
         match self.rest.as_bytes() {
             [_, b'{', b'<', ..] => self.shortcode("{{<", ">}}"),
             [_, b'{', b'%', ..] => self.shortcode("{{%", "%}}"),
@@ -28,11 +36,16 @@ impl Scanner<'_, '_, '_> {
                 self.skip(include.1.len());
                 self.document.include(&include.0, self.writer).map(|()| true)
             }
+            [_, b'{', ..] if let Some(title) = BOOK_TITLE.find(self.rest) => Ok(!self.skip(title.len()).is_empty()),
+            [_, b'{', ..] if self.document.dialect() == Dialect::VitePress => self.vue_expression(),
+            [_, b'{', ..] if self.document.is_myst && self.substitution()? => Ok(true),
             [_, b'{', ..] if self.is_template || (self.document.is_included() && GO_ACTION.is_match(self.rest)) => {
-                let expression = self.enclosed("{{", "}}")?;
-                self.writer
-                    .plain_text(&expression.and_then(|name| self.document.parameter(name.trim())).unwrap_or_default());
-                Ok(expression.is_some())
+                let start = self.rest;
+                let Some(expression) = self.enclosed("{{", "}}")? else { return Ok(false) };
+                if expression.trim_start_matches(['-', ' ']).starts_with("/*") {
+                    return Ok(true);
+                }
+                self.write_value(self.document.parameter(expression.trim()), start)
             }
             [_, b'%', ..] => self.statement(),
             [_, b'#', b' ' | b'\n' | b'-', ..] => Ok(self.enclosed("{#", "#}")?.is_some()),
@@ -40,59 +53,26 @@ impl Scanner<'_, '_, '_> {
         }
     }
 
-    fn shortcode(&mut self, opening: &str, closing: &str) -> Result<bool, String> {
-        let Some(inside) = self.enclosed(opening, closing)? else { return Ok(false) };
-        let inside = inside.trim_matches(['-', ' ', '\n']);
-        if let Some(quoted) = inside.strip_prefix("/*").and_then(|rest| rest.strip_suffix("*/")) {
-            self.writer.text(&[opening, &quoted.replace('\n', " "), closing].concat());
-            return Ok(true);
-        }
-        if let Some(name) = inside.strip_prefix('/') {
-            self.writer.close(name.trim());
-            return Ok(true);
-        }
-        let element = self.element(inside);
-        let argument = element.first(&["0", "file", "path"]).unwrap_or_default();
-        let language = element.first(&["lang"]).unwrap_or(argument).to_lowercase();
-        match element.name.as_str() {
-            "param" | "_param" => {
-                let value = self.document.parameter(argument).unwrap_or_default();
-                let value = self.document.phrase(&value)?;
-                self.writer.text(&value);
-            }
-            "ref" | "relref" => self.writer.text(argument),
-            "include" | "readfile" => self.document.include(&Include::text(argument), self.writer)?,
-            "tabpane" => {
-                self.tabs_hold_code = !element.is_set("text");
-                self.writer.open(&element);
-            }
-            name if !element.self_closing
-                && (name == "highlight"
-                    || (name == "tab" && self.tabs_hold_code && !element.is_set("text") && opening == "{{<")) =>
-            {
-                self.writer.open(&element);
-                let (code, rest) = self.rest.split_at(self.closing_shortcode(name)?);
-                self.writer.code(&language, code.trim_start_matches('\n').trim_end());
-                self.rest = rest;
-            }
-            _ => self.document.open(element, self.writer),
-        }
-        Ok(true)
+    /// At `{{`, in a page that Vue renders.
+    fn vue_expression(&mut self) -> Result<bool, String> {
+        let start = self.rest;
+        let Some(expression) = self.enclosed("{{", "}}")? else { return Ok(false) };
+        let expression = expression.trim();
+        let literal = ['"', '\''].into_iter().find_map(|quote| expression.strip_prefix(quote)?.strip_suffix(quote));
+        let field = expression.strip_prefix("$frontmatter.").and_then(|name| scalar(self.document.page_value(name)?));
+        self.write_value(literal.map(str::to_owned).or(field), start)
     }
 
-    fn closing_shortcode(&mut self, name: &str) -> Result<usize, String> {
-        let closes = |after: &str| {
-            after
-                .trim_start_matches(['{', '<', '%', ' '])
-                .strip_prefix('/')
-                .is_some_and(|rest| rest.trim_start().starts_with(name))
-        };
-        let found = self
-            .rest
-            .match_indices("{{")
-            .map(|(offset, _)| offset)
-            .find(|&offset| closes(self.rest.split_at(offset).1));
-        found.map_or_else(|| self.searched_in_vain(self.rest.len()).map(|()| 0), Ok)
+    /// Writes the value of the expression that began at `start` and has just been read, if it is known.
+    fn write_value(&mut self, value: Option<String>, start: &str) -> Result<bool, String> {
+        match value {
+            Some(value) => {
+                self.document.spend(value.len())?;
+                self.writer.plain_text(&value);
+            }
+            None => self.needs_build(start.split_at(start.len() - self.rest.len()).0),
+        }
+        Ok(true)
     }
 
     fn statement(&mut self) -> Result<bool, String> {
@@ -101,34 +81,40 @@ impl Scanner<'_, '_, '_> {
         if !(self.is_template || name == "include") {
             return Ok(false);
         }
+        let start = self.rest;
         let Some(inside) = self.enclosed("{%", "%}")? else { return Ok(false) };
+        let source = start.split_at(start.len() - self.rest.len()).0;
         let element = self.element(inside.trim_matches(['-', ' ', '\n']));
+        let argument = element.first(&["0"]).unwrap_or_default();
         match name {
-            "raw" | "endraw" => {}
-            "include" | "include_relative" => {
-                self.document.include(&Include::text(element.first(&["0"]).unwrap_or_default()), self.writer)?
+            "include" | "include_relative" => self.document.include(&Include::text(argument), self.writer)?,
+            "highlight" if self.closed.contains(name) => {
+                let Some(end) = END_OF_HIGHLIGHT.find(self.rest) else {
+                    return self.searched_in_vain(self.rest.len()).map(|()| true);
+                };
+                let code = self.skip(end.end()).split_at(end.start()).0;
+                self.writer.code(argument, code.trim_start_matches('\n').trim_end());
             }
+            "macro" | "capture" | "comment" if self.closed.contains(name) => self.writer.open_hidden(name),
             // Whether the site shows a branch cannot be known, so none is shown.
-            "if" | "unless" | "for" | "case" | "macro" | "capture" | "comment" if self.closed.contains(name) => {
-                self.writer.open_hidden(name)
+            "if" | "unless" | "for" | "case" if self.closed.contains(name) => {
+                self.needs_build(source);
+                self.writer.open_hidden(name);
             }
+            "assign" | "set" | "import" | "from" | "load" | "raw" => {}
             _ => match name.strip_prefix("end") {
                 Some(opened) => self.writer.close(opened),
-                None if self.closed.contains(name) => self.document.open(element, self.writer),
-                None => {}
+                None => self.open(element, source),
             },
-        }
-        if name == "raw"
-            && let Some(end) = self.rest.find("endraw").and_then(|end| self.rest.split_at(end).0.rfind("{%"))
-        {
-            let raw = self.skip(end).replace("{%", "{\\%").replace("{{", "{\\{");
-            self.document.nested(self.writer, |writer, document| super::write(&raw, writer, document))?;
         }
         Ok(true)
     }
 
-    fn element(&self, inside: &str) -> Element {
-        let (inside, ends_itself) = inside.strip_suffix(" /").map_or((inside, false), |inside| (inside, true));
+    pub(super) fn element(&self, inside: &str) -> Element {
+        let (inside, ends_itself) = match inside.strip_suffix('/') {
+            Some(inside) if inside.ends_with([' ', '"']) => (inside, true),
+            _ => (inside, false),
+        };
         let (name, arguments) = inside.split_once(char::is_whitespace).unwrap_or((inside, ""));
         let attributes = ARGUMENT.captures_iter(arguments).enumerate().map(|(position, found)| {
             let key = found.get(1).map_or_else(|| position.to_string(), |key| key.as_str().to_owned());

@@ -108,7 +108,7 @@ impl Api {
 
     /// The description's own introduction, if it says enough to be a page.
     pub(crate) fn overview(&self) -> Option<(&str, &str)> {
-        let info = self.root().get("info")?;
+        let info = self.section("info");
         text(info, "title").zip(text(info, "description").filter(|description| description.len() > 500))
     }
 }

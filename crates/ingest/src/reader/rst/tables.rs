@@ -1,7 +1,7 @@
 //! Simple tables, ruled with `=`, and grid tables, drawn with `+`, `-` and `|`.
 
 use super::Parser;
-use crate::scanning::dedented;
+use crate::reader::sphinx::write_table;
 
 crate::patterns! {
     SIMPLE_RULE = r"\A=+(?: +=+)+\s*\z";
@@ -10,7 +10,7 @@ crate::patterns! {
 
 const MAX_COLUMNS: usize = 100;
 
-impl Parser<'_, '_, '_> {
+impl Parser<'_, '_> {
     pub(super) fn table<'l, 't>(&mut self, lines: &'l [&'t str]) -> Result<Option<&'l [&'t str]>, String> {
         let Some((rule, rest)) = lines.split_first() else { return Ok(None) };
         let is_grid = GRID_RULE.is_match(rule);
@@ -46,22 +46,7 @@ impl Parser<'_, '_, '_> {
                 cell.extend([text.trim_end().trim_end_matches('|'), "\n"]);
             }
         }
-        self.write_table(rows).map(|()| Some(rest))
-    }
-
-    pub(super) fn write_table(&mut self, rows: Vec<Vec<String>>) -> Result<(), String> {
-        let outer = self.open("table");
-        for row in rows {
-            let table = self.open("tr");
-            for cell in row {
-                let row = self.open("td");
-                self.blocks(&dedented(&cell.lines().collect::<Vec<_>>()))?;
-                self.writer.close_to(row);
-            }
-            self.writer.close_to(table);
-        }
-        self.writer.close_to(outer);
-        Ok(())
+        write_table(rows, self).map(|()| Some(rest))
     }
 }
 

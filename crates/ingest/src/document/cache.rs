@@ -1,0 +1,30 @@
+//! What many pages need, and is worked out once for the whole site.
+
+use std::collections::HashMap;
+
+use scopewell_scope::{Language, Version};
+
+use super::images::ImageStore;
+use super::references::Edition;
+use crate::layout::Placed;
+use crate::report::IngestError;
+
+pub(crate) struct SiteCache {
+    pub(super) images: ImageStore,
+    pub(super) editions: HashMap<(Version, Language), Edition>,
+}
+
+impl SiteCache {
+    pub(crate) fn new(pages: &[Placed<'_>]) -> Self {
+        let mut editions = HashMap::<_, Edition>::new();
+        for page in pages {
+            editions.entry((page.version.clone(), page.language.clone())).or_default().add(page);
+        }
+        Self { images: ImageStore::default(), editions }
+    }
+
+    /// Fails if the site's images are too large in all. Leaving some out would let a hidden page's displace another's.
+    pub(crate) fn check_images(&self) -> Result<(), IngestError> {
+        if self.images.is_overfull() { Err(IngestError::TooManyImages) } else { Ok(()) }
+    }
+}

@@ -1,0 +1,65 @@
+//! A toctree, as the list of links that the site shows in its place.
+
+use std::collections::HashSet;
+
+use super::roles::{linked, plain};
+use super::{Directive, Markup};
+use crate::scanning::group;
+use crate::writer::destination;
+
+crate::patterns! {
+    TITLED = r"\A(.+?)\s*<([^<>]+)>\z";
+}
+
+pub(super) fn write<'s>(directive: &Directive<'_>, markup: &mut impl Markup<'s>) -> Result<(), String> {
+    if is_on(directive, "hidden") || markup.writer().is_hidden() {
+        return Ok(());
+    }
+    let mut links = links(directive, markup)?;
+    if is_on(directive, "reversed") {
+        links.reverse();
+    }
+    if links.is_empty() {
+        return Ok(());
+    }
+    let caption = markup.phrase(directive.option("caption").unwrap_or_default())?;
+    let writer = markup.writer();
+    writer.label("", &caption);
+    let outer = writer.open_named("ul");
+    for link in links {
+        let list = writer.open_named("li");
+        writer.text(&link);
+        writer.close_to(list);
+    }
+    writer.close_to(outer);
+    Ok(())
+}
+
+fn is_on(directive: &Directive<'_>, flag: &str) -> bool {
+    directive.option(flag).is_some()
+}
+
+/// An entry for a page that is missing, or is not for these readers, is left out with any title that it has.
+fn links<'s>(directive: &Directive<'_>, markup: &mut impl Markup<'s>) -> Result<Vec<String>, String> {
+    let document = markup.document();
+    let mut links = Vec::new();
+    let mut listed = HashSet::new();
+    let entries = [directive.argument].into_iter().chain(directive.lead.iter().chain(directive.content).copied());
+    for entry in entries.map(str::trim).filter(|entry| !entry.is_empty()) {
+        let (title, name) =
+            TITLED.captures(entry).map_or((None, entry), |found| (Some(group(&found, 1)), group(&found, 2)));
+        if name.contains("://") {
+            links.push(format!("[{}]({})", plain(title.unwrap_or(name)), destination(name)));
+        } else if is_on(directive, "glob") && title.is_none() && name.contains(['*', '?', '[']) {
+            for target in document.page_targets_matching(name)? {
+                if listed.insert(target.link.clone()) {
+                    links.push(linked(None, &target, name));
+                }
+            }
+        } else if let Some(target) = document.page_target(name) {
+            links.push(linked(title, &target, name));
+            listed.insert(target.link);
+        }
+    }
+    Ok(links)
+}
