@@ -87,19 +87,33 @@ fn a_deleted_tenant_loses_its_pages_and_keys_at_once_and_keeps_its_log() {
 #[test]
 fn what_each_earlier_release_stored_opens_whole() {
     let releases = std::fs::read_dir(repository().join("crates/scopewell/tests/released")).unwrap();
-    assert!(releases.map(|release| opens_whole(&release.unwrap().path())).count() > 0);
+    assert!(releases.map(|release| opens_whole(&release.unwrap().path())).count() > 1);
 }
 
+/// A release has only the formats that were new in it, beside its data folder.
 fn opens_whole(release: &std::path::Path) {
     let installation = Installation::on(None, &[]);
     succeed(installation.program("cp").arg("-R").arg(release.join(".")).arg("."));
-    let keys: Value = serde_json::from_str(&installation.read("keys.json")).unwrap();
+    has_pages_keys_and_log(&installation, release);
+    if release.join("evidence").exists() {
+        installation.run("verify --check evidence");
+        installation.run("diff catalogue.lock.json catalogue.lock.json");
+    }
+    if release.join("backup").exists() {
+        let restored = Installation::with(&[]);
+        restored.run(&format!("restore {}", installation.path("backup").display()));
+        restored.run("lockdown off --all");
+        has_pages_keys_and_log(&restored, release);
+    }
+}
+
+fn has_pages_keys_and_log(installation: &Installation, release: &std::path::Path) {
+    let keys: Value = serde_json::from_slice(&std::fs::read(release.join("keys.json")).unwrap()).unwrap();
     let server = installation.serve("");
     let [active, revoked] = ["active", "revoked"].map(|kind| server.bearing(keys[kind]["secret"].as_str().unwrap()));
     assert_eq!(active.search("marmalade"), ["docs://handbook/latest/en/salaries"]);
     assert_eq!(active.search("المثبت"), ["docs://handbook/latest/ar/install"]);
     assert_eq!(revoked.read("docs://handbook/latest/en/install").status, 401);
-    assert_eq!(installation.run("audit verify --checkpoint checkpoint.json")["erased"], 1);
-    installation.run("verify --check evidence");
-    installation.run("diff catalogue.lock.json catalogue.lock.json");
+    let checkpoint = release.join("checkpoint.json");
+    assert_eq!(installation.run(&format!("audit verify --checkpoint {}", checkpoint.display()))["erased"], 1);
 }
