@@ -1,6 +1,7 @@
 # A GitHub Actions workflow for a documentation repository. Copy it to .github/workflows.
 #
-# Variables: SCOPEWELL_SERVER (the server's URL) and SCOPEWELL_ARCHIVE (the URL of a release archive).
+# Variables: SCOPEWELL_SERVER (the server's URL), SCOPEWELL_ARCHIVE (the URL of a release archive) and
+# SCOPEWELL_VISIBILITY (members, mixed or public, as an admin published the project; every publish sets it anew).
 # Secret: SCOPEWELL_KEY, from `scopewell key create --user docs-ci --role author --project handbook --tool list_projects`.
 name: Publish the documentation
 
@@ -8,9 +9,18 @@ on:
   pull_request:
   push:
     branches: [main]
+  # A strict publish stops when pages gain readers. Read what it lists, then run it by hand with this box ticked.
+  workflow_dispatch:
+    inputs:
+      widen:
+        description: Let pages gain readers
+        type: boolean
 
 permissions:
   contents: read
+
+env:
+  VISIBILITY: ${{ vars.SCOPEWELL_VISIBILITY }}
 
 concurrency: publish-${{ github.ref }}
 
@@ -30,18 +40,18 @@ jobs:
           echo "$RUNNER_TEMP" >> "$GITHUB_PATH"
 
       - name: Show what would be published
-        run: scopewell publish . --project handbook --dry-run
+        run: scopewell publish . --project handbook --visibility "$VISIBILITY" --strict --dry-run
 
       # On a disposable server. With `--plan verify.toml` they test your own.
       - name: Run the release gates
         run: scopewell verify --out "$RUNNER_TEMP/evidence"
 
       - name: Publish
-        if: github.event_name == 'push'
+        if: github.event_name != 'pull_request' && github.ref == 'refs/heads/main'
         env:
           SCOPEWELL_SERVER: ${{ vars.SCOPEWELL_SERVER }}
           SCOPEWELL_KEY: ${{ secrets.SCOPEWELL_KEY }}
-        run: scopewell publish . --project handbook
+        run: scopewell publish . --project handbook --visibility "$VISIBILITY" --strict ${{ inputs.widen && '--widen' || '' }}
 
       - uses: actions/upload-artifact@v4
         if: always()

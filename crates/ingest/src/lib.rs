@@ -28,6 +28,7 @@ mod settings;
 mod site;
 mod tag;
 mod tree;
+mod urgency;
 mod writer;
 
 pub use date::Period;
@@ -45,6 +46,7 @@ pub use report::{IngestError, Warning, WarningKind};
 pub use rules::{RuleReach, RuleRecord};
 pub use site::{Edition, Found, Options, Site, read_site};
 pub use tree::is_ignored;
+pub use urgency::Urgency;
 
 /// Declares regular expressions that are compiled at their first use.
 #[macro_export]

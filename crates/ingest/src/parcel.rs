@@ -10,11 +10,16 @@ use crate::document::{MAX_IMAGE_BYTES, MAX_IMAGES};
 use crate::page::{MAX_DESCRIPTION_CHARS, MAX_TITLE_CHARS, one_line};
 use crate::site::MAX_PAGES;
 use crate::tree::MAX_FILE_BYTES;
-use crate::{IMAGE_SEPARATOR, Image, Page, Site, remove_invisible, reveal};
+use crate::{IMAGE_SEPARATOR, Image, Page, RuleRecord, Site, Warning, WarningKind, remove_invisible, reveal};
 
 const MAX_EDITIONS: usize = 10_000;
 const MAX_IMAGE_USES: usize = 200_000;
 const MAX_URL_BYTES: usize = 2048;
+const MAX_RULE_BYTES: usize = 4096;
+/// A glob that nests far deeper cannot be compiled.
+const MAX_RULE_BRACES: usize = 32;
+/// For an image's digest and quotes, or for the warning that takes its place.
+const BYTES_AROUND_AN_IMAGE: usize = 1024;
 
 #[derive(Serialize, Deserialize)]
 #[serde(deny_unknown_fields)]
@@ -26,7 +31,9 @@ pub struct Parcel {
 }
 
 impl Parcel {
-    pub fn pack(site: Site) -> Self {
+    /// Where it would be more than `most_bytes` of JSON, its largest images are left out and named.
+    pub fn pack(mut site: Site, most_bytes: usize) -> Self {
+        leave_out_largest_images(&mut site, most_bytes);
         let images = site.editions.iter().flat_map(|edition| &edition.pages).flat_map(|(_, page)| &page.images);
         let distinct: BTreeMap<_, _> = images.map(|image| (&image.digest, &image.bytes)).collect();
         let images = distinct.into_iter().map(|(digest, bytes)| (digest.clone(), BASE64_STANDARD.encode(bytes)));
@@ -52,6 +59,9 @@ impl Parcel {
         };
         let images: BTreeMap<_, _> = images.values().filter_map(decode).collect();
         for edition in &mut site.editions {
+            if !edition.rules.iter().all(is_ordinary) {
+                return Err(format!("a rule's path has more than {MAX_RULE_BYTES} bytes or {MAX_RULE_BRACES} braces"));
+            }
             edition.pages.sort_by(|a, b| a.1.path.cmp(&b.1.path));
             if !edition.pages.is_sorted_by(|a, b| a.1.path < b.1.path) {
                 return Err(format!("two pages of {}/{} have one path", edition.version, edition.language));
@@ -63,6 +73,40 @@ impl Parcel {
         }
         Ok(site)
     }
+}
+
+fn leave_out_largest_images(site: &mut Site, most_bytes: usize) {
+    let shown = site.editions.iter().flat_map(|edition| &edition.pages).flat_map(|(_, page)| &page.images);
+    let smallest_first: BTreeSet<_> = shown.map(|image| (image.bytes.len(), image.digest.clone())).collect();
+    if smallest_first.is_empty() {
+        return;
+    }
+    let text_bytes = serde_json::to_vec(site).map_or(0, |json| json.len());
+    let mut bytes = text_bytes + smallest_first.len() * BYTES_AROUND_AN_IMAGE;
+    let mut left_out = BTreeSet::new();
+    for (size, digest) in smallest_first {
+        bytes += size.div_ceil(3) * 4;
+        if bytes > most_bytes {
+            left_out.insert(digest);
+        }
+    }
+    let message = format!("left out: with it the upload would be larger than {} MiB", most_bytes >> 20);
+    let mut named = BTreeSet::new();
+    for edition in &mut site.editions {
+        for (_, page) in &mut edition.pages {
+            for image in page.images.extract_if(.., |image| left_out.contains(&image.digest)) {
+                if named.insert(image.digest) {
+                    let place = format!("{}/{}/{}", edition.version, edition.language, page.path);
+                    let warning = Warning::new(format!("{place}{IMAGE_SEPARATOR}{}", image.name), &message);
+                    site.passed_over.push(warning.of_kind(WarningKind::ImageLeftOut));
+                }
+            }
+        }
+    }
+}
+
+fn is_ordinary(rule: &RuleRecord) -> bool {
+    rule.path.len() <= MAX_RULE_BYTES && rule.path.matches('{').count() <= MAX_RULE_BRACES
 }
 
 fn mend(page: &mut Page, known: &BTreeMap<String, Image>) -> Result<(), &'static str> {
@@ -102,7 +146,7 @@ fn mend(page: &mut Page, known: &BTreeMap<String, Image>) -> Result<(), &'static
         let is_plain = image.name.len() < 100
             && image.name.bytes().all(|byte| byte.is_ascii_alphanumeric() || b"-_.".contains(&byte));
         let found =
-            known.get(&image.digest).filter(|_| is_plain).ok_or("an image that is missing, or is no small picture")?;
+            known.get(&image.digest).filter(|_| is_plain).ok_or("an image that is missing, too large or no picture")?;
         *image = Image { name: std::mem::take(&mut image.name), ..found.clone() };
     }
     Ok(())

@@ -14,7 +14,7 @@ pub use operator::Operator;
 pub(crate) use rejection::Rejection;
 pub use remote::RemoteServer;
 use scopewell_scope::{Duty, Tool};
-use scopewell_store::{Actor, Event, Snapshot};
+use scopewell_store::{Actor, Event, Sender, Snapshot};
 use serde_json::{Value, json};
 use tokio::task::block_in_place;
 pub use view::Viewer;
@@ -85,14 +85,15 @@ impl Desk {
     async fn publish(&mut self, event: Event, upload: Upload) -> Result<Value, Rejection> {
         let (project, editions) = (upload.project.clone(), upload.editions());
         let duty = Duty::Publish(&project, &editions);
-        let is_whole = self
+        let has_whole_project = self
             .admitted
             .decide(event, Record::Always, |grant, _, _| allowed(grant.may(duty)).map(|()| grant.has_whole_projects()))
             .await?;
-        let sender = |snapshot: &Snapshot| {
+        let role = |snapshot: &Snapshot| {
             self.admitted.grant_by(snapshot).filter(|grant| grant.may(duty)).map(|grant| grant.role())
         };
-        Ok(json!(block_in_place(|| upload.publish(&self.admitted.node.store, &self.actor(), Some(&sender), is_whole))?))
+        let sender = Sender { role: &role, has_whole_project };
+        Ok(json!(block_in_place(|| upload.publish(&self.admitted.node.store, &self.actor(), Some(sender)))?))
     }
 
     fn actor(&self) -> Actor {

@@ -30,7 +30,7 @@ impl Diagnosis {
     pub fn of(name: impl ToString, checked: Result<String, Problem>) -> Self {
         match checked {
             Ok(message) => Self { name: name.to_string(), outcome: Condition::Ok, message, help: None },
-            Err(Problem { message, help }) => {
+            Err(Problem { message, help, .. }) => {
                 Self { name: name.to_string(), outcome: Condition::Failed, message, help: Some(help) }
             }
         }

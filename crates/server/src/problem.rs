@@ -1,4 +1,4 @@
-use scopewell_ingest::IngestError;
+use scopewell_ingest::{IngestError, Warning};
 use scopewell_store::StoreError;
 
 /// What stopped a command, and what its operator can do about it.
@@ -7,17 +7,24 @@ use scopewell_store::StoreError;
 pub struct Problem {
     pub message: String,
     pub help: String,
+    /// All that stopped a publish. The message may list only the first.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub causes: Vec<Warning>,
 }
 
 impl Problem {
     pub fn new(message: impl ToString, help: impl ToString) -> Self {
-        Self { message: message.to_string(), help: help.to_string() }
+        Self { message: message.to_string(), help: help.to_string(), causes: Vec::new() }
     }
 }
 
 impl From<StoreError> for Problem {
     fn from(error: StoreError) -> Self {
-        Self::new(&error, error.help())
+        let problem = Self::new(&error, error.help());
+        match error {
+            StoreError::Stopped(stop) => Self { causes: stop.causes, ..problem },
+            _ => problem,
+        }
     }
 }
 

@@ -8,12 +8,13 @@ use std::path::{Path, PathBuf};
 pub(crate) use report::gaps_in;
 pub use report::{DryRun, PublishReport, describe_parity};
 use scopewell_egress::{Destination, Dialler, without_secrets};
-use scopewell_ingest::{IngestError, Options, Parcel, Progress, Remote, Site, read_site};
+use scopewell_ingest::{IngestError, Options, Parcel, Progress, Remote, Site, Warning, read_site};
 use scopewell_scope::Project;
-use scopewell_store::{Actor, Event, Outcome, Publication, Sender, Source, Store, StoreError};
+use scopewell_store::{Actor, Event, Outcome, Publication, Review, Sender, Source, Store, StoreError, Terms};
 
+use crate::admin::MAX_UPLOAD_BYTES;
 use crate::problem::runtime;
-use crate::{Problem, Upload};
+use crate::{Operation, Problem, RemoteServer, Upload};
 
 /// Folders that are named for what they hold, not for whose it is.
 const GENERIC_FOLDERS: [&str; 8] = ["content", "doc", "docs", "documentation", "pages", "source", "src", "website"];
@@ -24,6 +25,7 @@ pub struct Publisher {
     pub origin: Origin,
     pub options: Options,
     pub is_draft: bool,
+    pub terms: Terms,
 }
 
 pub enum Origin {
@@ -36,29 +38,46 @@ pub enum Origin {
 impl Publisher {
     /// Replaces the versions and languages that the source holds.
     pub fn publish(&self, store: &Store) -> Result<PublishReport, Problem> {
-        self.commit(store, self.read_publishable(), false)
+        let site = self.recording_failure(store, self.read_publishable())?;
+        Ok(self.commit(store, &site, false)?)
     }
 
     /// Like [`Self::publish`], and withdraws the versions and languages that the source no longer holds.
     pub fn mirror(&self, store: &Store) -> Result<PublishReport, Problem> {
-        self.commit(store, self.read_publishable(), true)
+        let site = self.recording_failure(store, self.read_publishable())?;
+        self.commit(store, &site, true).map_err(|error| self.with_way_on(error, ""))
     }
 
     /// Reads the source here, for a server to publish.
     pub fn upload(&self) -> Result<Upload, Problem> {
-        let Options { project, visibility, version, language, .. } = &self.options;
-        Ok(Upload {
-            content: Parcel::pack(self.read_publishable()?),
-            project: project.clone(),
-            visibility: *visibility,
-            draft: self.is_draft,
-            source: String::from_utf8_lossy(&self.source_name()).into_owned(),
-            whole: version.is_none() && language.is_none(),
-        })
+        Ok(self.upload_of(self.read_publishable()?))
     }
 
-    pub fn dry_run(&self) -> Result<DryRun, Problem> {
-        self.read_publishable().map(|site| DryRun::of(&self.options.project, site))
+    /// What a publish to this store would do.
+    pub fn dry_run(&self, store: &Store) -> Result<DryRun, Problem> {
+        let mut site = self.read_publishable()?;
+        let found = std::mem::take(&mut site.found);
+        let review = store.preview(None, &self.actor, &self.publication(&site, false))?;
+        Ok(DryRun { report: PublishReport::unsent(&self.options.project, &site, review), found, compared: true })
+    }
+
+    /// What a publish through this server would do. If the server does not say, the source alone is reported.
+    pub fn dry_run_through(&self, server: &RemoteServer) -> Result<DryRun, Problem> {
+        let mut site = self.read_publishable()?;
+        let found = std::mem::take(&mut site.found);
+        let upload = Upload { dry_run: true, strict: false, ..self.upload_of(site) };
+        let mut report = PublishReport::unsent(&self.options.project, &upload.content.site, Review::default());
+        let answer = server.run(&Operation::Publish(Box::new(upload))).and_then(|answer| {
+            serde_json::from_value(answer).map_err(|error| Problem::new(error, "use the server's release of Scopewell"))
+        });
+        match answer {
+            Ok(report) => Ok(DryRun { report, found, compared: true }),
+            Err(problem) => {
+                let message = format!("it was not compared with what is live: {problem}");
+                report.warnings.push(Warning::new(&self.options.project, message));
+                Ok(DryRun { report, found, compared: false })
+            }
+        }
     }
 
     /// Mirrors an edit. Deleting the last page, or breaking its front matter, withdraws it like any other.
@@ -67,7 +86,16 @@ impl Publisher {
             Err(IngestError::Empty(_)) => Ok(Site::default()),
             site => site.map_err(Problem::from),
         };
-        self.commit(store, site, true)
+        let mut site = self.recording_failure(store, site)?;
+        match self.commit(store, &site, true) {
+            // A restriction must not wait for someone to read about an unrelated rename.
+            Err(stop @ StoreError::Stopped(_)) => {
+                site.editions = store.without_widenings(&self.actor, &self.publication(&site, true))?;
+                self.commit(store, &site, true)?;
+                Err(self.with_way_on(stop, ". Until then restrictions and deletions are followed, and new pages wait"))
+            }
+            outcome => Ok(outcome?),
+        }
     }
 
     /// Whether publishing would replace or join pages that came from somewhere else.
@@ -105,30 +133,69 @@ impl Publisher {
         Ok(site)
     }
 
-    fn commit(&self, store: &Store, site: Result<Site, Problem>, mirror: bool) -> Result<PublishReport, Problem> {
-        let Self { actor, options: Options { project, visibility, progress, version, language, .. }, .. } = self;
+    fn recording_failure(&self, store: &Store, site: Result<Site, Problem>) -> Result<Site, Problem> {
         if site.is_err() {
+            let project = &self.options.project;
             store.record(Event {
                 outcome: Outcome::Invalid,
                 project: Some(project.to_string()),
-                ..actor.event("publish", Some(project.as_str()))
+                ..self.actor.event("publish", Some(project.as_str()))
             })?;
         }
-        let site = site?;
-        let publication = Publication {
+        site
+    }
+
+    fn commit(&self, store: &Store, site: &Site, mirror: bool) -> Result<PublishReport, StoreError> {
+        let published = store.publish(&self.actor, &self.publication(site, mirror))?;
+        let report = PublishReport::of(&self.options.project, site, published, self.takes_whole_source());
+        Ok(PublishReport { draft: self.is_draft, ..report })
+    }
+
+    fn publication<'a>(&'a self, site: &'a Site, mirror: bool) -> Publication<'a> {
+        let Options { project, visibility, progress, .. } = &self.options;
+        Publication {
             project,
-            site: &site,
+            site,
             visibility: *visibility,
             source: self.source(),
             mirror,
             is_draft: self.is_draft,
+            terms: self.terms,
             progress,
-        };
-        let live = store.publish(actor, &publication)?;
-        Ok(PublishReport {
+        }
+    }
+
+    fn upload_of(&self, site: Site) -> Upload {
+        Upload {
+            content: Parcel::pack(site, MAX_UPLOAD_BYTES),
+            project: self.options.project.clone(),
+            visibility: self.terms.names_visibility.then_some(self.options.visibility),
             draft: self.is_draft,
-            ..PublishReport::of(project, site, live, version.is_none() && language.is_none())
-        })
+            widen: self.terms.may_widen,
+            strict: self.terms.is_strict,
+            dry_run: false,
+            source: String::from_utf8_lossy(&self.source_name()).into_owned(),
+            whole: self.takes_whole_source(),
+        }
+    }
+
+    fn takes_whole_source(&self) -> bool {
+        self.options.version.is_none() && self.options.language.is_none()
+    }
+
+    /// `serve` has no --widen, which would hold for every later edit too.
+    fn with_way_on(&self, error: StoreError, meanwhile: &str) -> Problem {
+        let is_stopped = matches!(error, StoreError::Stopped(_));
+        let mut problem = Problem::from(error);
+        if is_stopped {
+            problem.help = format!(
+                "correct the rule's path in scopewell.toml, or restrict the new page; if this is what you want, run \
+                 `scopewell publish {} --project {} --widen`{meanwhile}",
+                self.name(),
+                self.options.project
+            );
+        }
+        problem
     }
 
     fn name(&self) -> Cow<'_, str> {
@@ -157,35 +224,39 @@ impl Upload {
         store: &Store,
         actor: &Actor,
         sender: Option<Sender<'_>>,
-        has_whole_project: bool,
     ) -> Result<PublishReport, StoreError> {
-        let Self { project, visibility, draft, source, whole, content } = self;
+        let Self { project, visibility, draft, widen, strict, dry_run, source, whole, content } = self;
+        let terms = Terms { may_widen: widen, is_strict: strict, names_visibility: visibility.is_some() };
+        let visibility = visibility.unwrap_or_default();
         let mut site = content.unpack(visibility).map_err(|cause| StoreError::Refused {
             cause: format!("the upload is wrong: {cause}"),
             help: "publish with `scopewell publish --server`",
         })?;
+        let has_whole_project = sender.is_none_or(|sender| sender.has_whole_project);
         if !has_whole_project {
             (site.default_version, site.main_language) = (None, None);
         }
-        let (source, progress) = (Source::named(source.as_bytes()), &Progress::default());
-        let mut live = store.publish_as(
-            sender,
-            actor,
-            &Publication {
-                project: &project,
-                site: &site,
-                visibility,
-                source,
-                mirror: false,
-                is_draft: draft,
-                progress,
-            },
-        )?;
+        let publication = Publication {
+            project: &project,
+            site: &site,
+            visibility,
+            source: Source::named(source.as_bytes()),
+            mirror: false,
+            is_draft: draft,
+            terms,
+            progress: &Progress::default(),
+        };
+        if dry_run {
+            let report = PublishReport::unsent(&project, &site, store.preview(sender, actor, &publication)?);
+            return report.check_if_strict(terms).map(|()| report);
+        }
+        let mut published = store.publish_as(sender, actor, &publication)?;
         if !has_whole_project {
+            let live = &mut published.versions;
             live.retain(|version| site.editions.iter().any(|edition| edition.version == version.name));
             live.iter_mut().for_each(|version| (version.left_wider, version.left_behind) = (Vec::new(), Vec::new()));
         }
-        Ok(PublishReport { draft, ..PublishReport::of(&project, site, live, whole) })
+        Ok(PublishReport { draft, ..PublishReport::of(&project, &site, published, whole) })
     }
 }
 

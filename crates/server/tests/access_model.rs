@@ -200,6 +200,7 @@ fn apply(number: usize, step: Step, store: &Store, model: &mut Model, issued: &m
                 source: Source::named(b""),
                 mirror: false,
                 is_draft,
+                terms: Default::default(),
                 progress: &Default::default(),
             };
             store.publish(actor, &publication).unwrap();

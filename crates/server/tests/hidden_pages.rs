@@ -186,6 +186,7 @@ fn publish(store: &Store, actor: &Actor, corpus: &BTreeMap<Place, Document>) {
             source: Source::named(b""),
             mirror: false,
             is_draft: false,
+            terms: Default::default(),
         };
         store.publish(actor, &publication).unwrap();
     }

@@ -2,7 +2,7 @@
 
 use std::collections::{BTreeMap, BTreeSet};
 
-use scopewell_ingest::Site;
+use scopewell_ingest::{RuleRecord, Site};
 use scopewell_scope::{
     Deployment, DeploymentId, Language, Library, Placement, Project, ShardId, Shelf, Tenant, Version, Visibility,
 };
@@ -17,7 +17,11 @@ const DRAFTS_KEPT: i64 = 20;
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub(crate) struct StoredEdition {
     pub(crate) visibility: Visibility,
+    /// The visibility that an admin last chose.
+    pub(crate) ceiling: Visibility,
     pub(crate) source: [u8; 32],
+    /// As JSON, since most who read an edition do not need them.
+    pub(crate) rules: String,
     pub(crate) withheld: BTreeSet<String>,
     /// Sorted.
     pub(crate) placements: Vec<Placement>,
@@ -32,6 +36,20 @@ struct Stored {
     version: Version,
     id: DeploymentId,
     editions: Editions,
+}
+
+impl StoredEdition {
+    pub(crate) fn read_rules(&self) -> Result<Vec<RuleRecord>, StoreError> {
+        serde_json::from_str(&self.rules).map_err(|_| StoreError::damaged("an edition's rules"))
+    }
+
+    /// Whether they differ at most in their rules and ceilings, which need no new deployment.
+    pub(crate) fn has_same_content(&self, other: &Self) -> bool {
+        self.visibility == other.visibility
+            && self.source == other.source
+            && self.withheld == other.withheld
+            && self.placements == other.placements
+    }
 }
 
 pub(crate) fn library(sql: &Connection, tenant: &Tenant) -> Result<Library, StoreError> {
@@ -67,13 +85,25 @@ pub(crate) fn retired(sql: &Connection, tenant: &Tenant, project: &Project) -> R
     sql.all(statement, params![tenant.as_str(), project.as_str()], |row| row.parsed("version")).map(BTreeSet::from_iter)
 }
 
-/// That of the live edition, else the widest of its version, else the widest of its project.
-pub(crate) fn visibility_at(live: &Live, version: &Version, language: &Language) -> Visibility {
-    let widest = |editions: &Editions| editions.values().map(|edition| edition.visibility).max();
-    let own = live
-        .get(version)
-        .and_then(|(_, editions)| editions.get(language).map(|edition| edition.visibility).or(widest(editions)));
-    own.or_else(|| live.values().filter_map(|(_, editions)| widest(editions)).max()).unwrap_or_default()
+/// Those of the project's deployment with this id, which is in this state.
+pub(crate) fn editions_of(
+    sql: &Connection,
+    tenant: &Tenant,
+    project: &Project,
+    id: &str,
+    state: &str,
+) -> Result<Editions, StoreError> {
+    let found = in_state(sql, tenant, Some(project), state)?.into_iter().find(|stored| *stored.id.0 == *id);
+    Ok(found.map(|stored| stored.editions).unwrap_or_default())
+}
+
+/// Stores new rules and ceilings for a deployment whose content stays.
+pub(crate) fn amend(sql: &Connection, id: &str, editions: &Editions) -> Result<(), StoreError> {
+    let rows = editions.iter().map(|(language, edition)| {
+        [id.value(), language.as_str().value(), edition.ceiling.as_str().value(), edition.rules.value()]
+    });
+    let statement = "UPDATE editions SET ceiling = ?3, rules = ?4 WHERE deployment = ?1 AND language = ?2";
+    sql.run_each(statement, &Vec::from_iter(rows)).map(drop)
 }
 
 /// In one project, or in all.
@@ -101,9 +131,12 @@ fn in_state(
     let statement = "SELECT e.* FROM deployments d JOIN editions e ON e.deployment = d.id
         WHERE d.tenant = ?1 AND (project = ?2 OR ?2 IS NULL) AND state = ?3";
     sql.each(statement, chosen, |row| {
+        let visibility = row.parsed("visibility")?;
         let edition = StoredEdition {
-            visibility: row.parsed("visibility")?,
+            visibility,
+            ceiling: row.nullable("ceiling", Row::parsed)?.unwrap_or(visibility),
             source: row.get("source")?,
+            rules: row.get("rules")?,
             withheld: row.json("withheld")?,
             placements: Vec::new(),
         };
@@ -209,9 +242,11 @@ pub(crate) fn add_drafts(
             edition.visibility.as_str().value(),
             edition.source.value(),
             withheld.value(),
+            edition.ceiling.as_str().value(),
+            edition.rules.value(),
         ]
     });
-    sql.run_each("INSERT INTO editions VALUES (?1, ?2, ?3, ?4, ?5, ?6)", &Vec::from_iter(rows))?;
+    sql.run_each("INSERT INTO editions VALUES (?1, ?2, ?3, ?4, ?5, ?6, ?7, ?8)", &Vec::from_iter(rows))?;
     let rows = placements.iter().map(|(id, language, shard, audience)| {
         [tenant.value(), id.value(), language.value(), shard.0.value(), audience.value()]
     });

@@ -2,7 +2,7 @@ use std::path::PathBuf;
 
 use scopewell_scope::{Project, UserName, Visibility};
 
-use crate::Outcome;
+use crate::{Outcome, Stop};
 
 #[derive(Debug, thiserror::Error)]
 pub enum StoreError {
@@ -18,7 +18,7 @@ pub enum StoreError {
     Seal(&'static str),
     #[error("the access that this began with has ended")]
     Withdrawn,
-    #[error("only an admin can raise the visibility, which is {0}")]
+    #[error("only an admin can raise the visibility above {0}")]
     WouldRaise(Visibility),
     #[error("the database has format {found}, and this Scopewell reads formats up to {known}")]
     NewerFormat { found: i64, known: i64 },
@@ -36,6 +36,10 @@ pub enum StoreError {
     NoSuchVersion,
     #[error("more readers could then open {} of its pages, such as {}", .0.len(), .0.iter().take(5).cloned().collect::<Vec<_>>().join(", "))]
     WouldWiden(Vec<String>),
+    #[error("{0}")]
+    Stopped(Stop),
+    #[error("the project kept changing while this was compared with it")]
+    Overtaken,
     #[error("{cause}")]
     Refused { cause: String, help: &'static str },
     #[error("that checkpoint was edited, or was not signed with this data folder's secret")]
@@ -69,6 +73,8 @@ impl StoreError {
             Self::NoSuchKey => "`scopewell key list` shows the ids; check --tenant and --data too",
             Self::NoSuchDeployment | Self::NoSuchVersion => "`scopewell deployment list` shows what there is",
             Self::WouldWiden(_) => "add --widen if that is what you want",
+            Self::Stopped(stop) => stop.help(),
+            Self::Overtaken => "nothing was changed; try again",
             Self::Refused { help, .. } => help,
             Self::ForeignCheckpoint => {
                 "give a file that `scopewell audit checkpoint` wrote here; if it is one, secret.key was replaced"
@@ -91,9 +97,11 @@ impl StoreError {
             | Self::NoSuchUser(_)
             | Self::NoSuchProject(_) => Some(Outcome::NotFound),
             Self::UserExists(_) | Self::Refused { .. } => Some(Outcome::Invalid),
-            Self::ExceedsUser { .. } | Self::WouldWiden(_) | Self::WouldRaise(_) | Self::Withdrawn => {
-                Some(Outcome::Denied)
-            }
+            Self::ExceedsUser { .. }
+            | Self::WouldWiden(_)
+            | Self::WouldRaise(_)
+            | Self::Stopped(_)
+            | Self::Withdrawn => Some(Outcome::Denied),
             _ => None,
         }
     }

@@ -8,7 +8,7 @@ use crate::secret::digest;
 use crate::{Store, StoreError};
 
 /// On SQLite the ledger waits while a transaction runs.
-const IMAGES_AT_ONCE: usize = 16;
+const BYTES_AT_ONCE: usize = 4 << 20;
 
 impl Store {
     /// The bytes of an image that a page in `scope` has.
@@ -30,11 +30,45 @@ impl Store {
     pub(crate) fn stage_images(&self, tenant: &Tenant, images: &[&Image]) -> Result<(), StoreError> {
         let statement = "INSERT INTO images VALUES (?1, ?2, ?3)
             ON CONFLICT (tenant, digest) DO UPDATE SET bytes = ?3 WHERE images.bytes != ?3";
-        images.chunks(IMAGES_AT_ONCE).try_for_each(|images| {
-            let rows = images.iter().map(|image| [tenant.as_str().value(), image.digest.value(), image.bytes.value()]);
-            self.stage(tenant, |sql| sql.run_each(statement, &Vec::from_iter(rows))).map(drop)
-        })
+        let sized = images.iter().map(|image| (*image, image.bytes.len()));
+        for batch in in_batches(sized) {
+            let rows = batch.iter().map(|image| [tenant.as_str().value(), image.digest.value(), image.bytes.value()]);
+            self.stage(tenant, |sql| sql.run_each(statement, &Vec::from_iter(rows)))?;
+        }
+        Ok(())
     }
+
+    /// The caller holds the tenant's turn to publish, so none of them is being staged.
+    pub(crate) fn delete_unused_images(&self, tenant: &Tenant) -> Result<(), StoreError> {
+        let statement = "SELECT digest, CAST(length(bytes) AS BIGINT) AS size FROM images
+            WHERE tenant = ?1 AND digest NOT IN (SELECT image FROM page_images WHERE tenant = ?1)";
+        let unused: Vec<(String, usize)> = self.scan(tenant, |sql| {
+            sql.all(statement, params![tenant.as_str()], |row| {
+                Ok((row.get("digest")?, row.get::<u32>("size")? as usize))
+            })
+        })?;
+        for batch in in_batches(unused.into_iter()) {
+            let rows = Vec::from_iter(batch.iter().map(|digest| [tenant.as_str().value(), digest.value()]));
+            self.stage(tenant, |sql| sql.run_each("DELETE FROM images WHERE tenant = ?1 AND digest = ?2", &rows))?;
+        }
+        Ok(())
+    }
+}
+
+/// Divides items, each with its size, so that one transaction can take each part.
+fn in_batches<T>(items: impl Iterator<Item = (T, usize)>) -> Vec<Vec<T>> {
+    let (mut batches, mut bytes) = (Vec::<Vec<T>>::new(), 0);
+    for (item, size) in items {
+        bytes += size;
+        match batches.last_mut() {
+            Some(batch) if bytes <= BYTES_AT_ONCE => batch.push(item),
+            _ => {
+                batches.push(vec![item]);
+                bytes = size;
+            }
+        }
+    }
+    batches
 }
 
 /// Notes which images each page has, by the page's digest.
@@ -43,10 +77,4 @@ pub(crate) fn attach(sql: &Connection, tenant: &str, pages: &[(&Page, [u8; 32])]
         page.images.iter().map(|image| [tenant.value(), digest.value(), image.digest.value()])
     });
     sql.run_each("INSERT INTO page_images VALUES (?1, ?2, ?3) ON CONFLICT DO NOTHING", &Vec::from_iter(rows)).map(drop)
-}
-
-pub(crate) fn delete_unused(sql: &Connection, tenant: &str) -> Result<(), StoreError> {
-    let statement =
-        "DELETE FROM images WHERE tenant = ?1 AND digest NOT IN (SELECT image FROM page_images WHERE tenant = ?1)";
-    sql.run(statement, params![tenant]).map(drop)
 }

@@ -3,6 +3,7 @@
 mod approvals;
 mod audit;
 mod backup;
+mod ceilings;
 mod database;
 mod deployments;
 mod error;
@@ -21,9 +22,11 @@ mod sign_ins;
 mod snapshot;
 mod store;
 mod tenants;
+mod terms;
 mod tokens;
 mod transfer;
 mod users;
+mod widening;
 
 pub use approvals::Approval;
 pub use audit::{
@@ -36,7 +39,7 @@ pub use error::StoreError;
 pub use keys::{IssuedKey, KEY_PREFIX, Key, KeyId, KeyRequest, SecretDigest, Venue};
 pub use ledger::{Committed, Ledger};
 pub use projects::{EditionRecord, ProjectRecord};
-pub use publish::{Publication, PublishedVersion, Sender, Source};
+pub use publish::{Publication, Published, PublishedVersion, Review, Sender, Source};
 pub use releases::{DeploymentRecord, Release};
 pub use scratch::ScratchSchema;
 pub use secret::random_id;
@@ -45,5 +48,7 @@ pub use sign_ins::SIGN_IN_LIFETIME;
 pub use snapshot::{Epoch, Snapshot};
 pub use store::{Store, StoreOptions};
 pub use tenants::TenantRecord;
+pub use terms::{Stop, Terms};
 pub use tokens::TokenId;
 pub use users::{User, UserAction, UserChange};
+pub use widening::{Widening, WideningKind};

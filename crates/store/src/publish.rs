@@ -1,6 +1,8 @@
 //! A publish stages its shards where nobody can read them, then makes them live in one transaction.
 //! One that fails or is killed before that has changed nothing; the next one clears what it left.
 
+mod review;
+
 use std::collections::BTreeMap;
 
 use parking_lot::Mutex;
@@ -8,10 +10,13 @@ use rayon::prelude::*;
 use scopewell_ingest::{Progress, Site};
 use scopewell_scope::{Language, Project, Role, Tenant, Version, Visibility};
 
+pub use self::review::Review;
 use crate::database::{Connection, params, to_json};
-use crate::deployments::{self, Draft, Editions, StoredEdition};
+use crate::deployments::{self, Draft, Editions, Live, StoredEdition};
 use crate::secret::{digest, random_id};
-use crate::{Actor, Event, Outcome, Snapshot, Store, StoreError, shards, snapshot};
+use crate::shards::PlannedShard;
+use crate::widening::{Baseline, until_not_overtaken};
+use crate::{Actor, Event, Snapshot, Store, StoreError, Terms, ceilings, shards, snapshot};
 
 const WARNINGS_KEPT: usize = 500;
 /// For a project that a sender publishes to. Every tenant's replies wait while its rows are written.
@@ -32,12 +37,32 @@ pub struct Publication<'a> {
     pub mirror: bool,
     /// Only a key that is bound to it reads it, until it is promoted.
     pub is_draft: bool,
+    pub terms: Terms,
     pub progress: &'a Progress,
 }
 
-/// The role in which someone may publish by a snapshot's keys and users, if they may.
-/// Only an admin raises the visibility.
-pub type Sender<'a> = &'a (dyn Fn(&Snapshot) -> Option<Role> + Sync);
+/// Someone who publishes through a server.
+#[derive(Clone, Copy)]
+pub struct Sender<'a> {
+    /// The role in which they may publish by a snapshot's keys and users, if they may.
+    pub role: &'a (dyn Fn(&Snapshot) -> Option<Role> + Sync),
+    /// If not, they hear only of the versions and languages that they send.
+    pub has_whole_project: bool,
+}
+
+#[derive(Debug)]
+pub struct Published {
+    pub versions: Vec<PublishedVersion>,
+    pub review: Review,
+}
+
+/// A site as it would be stored.
+struct Plan<'a> {
+    shards: Vec<PlannedShard<'a>>,
+    held: BTreeMap<Version, Editions>,
+    /// As JSON.
+    warnings: String,
+}
 
 /// A live version of the project after a publish.
 #[derive(Clone, Debug)]
@@ -60,7 +85,7 @@ impl Source {
 
 impl Store {
     /// Replaces the versions and languages that the site holds, all at once, and leaves the others.
-    pub fn publish(&self, actor: &Actor, publication: &Publication<'_>) -> Result<Vec<PublishedVersion>, StoreError> {
+    pub fn publish(&self, actor: &Actor, publication: &Publication<'_>) -> Result<Published, StoreError> {
         self.publish_as(None, actor, publication)
     }
 
@@ -70,51 +95,41 @@ impl Store {
         sender: Option<Sender<'_>>,
         actor: &Actor,
         publication: &Publication<'_>,
-    ) -> Result<Vec<PublishedVersion>, StoreError> {
-        let Publication { project, site, visibility, source, is_draft, progress, .. } = *publication;
+    ) -> Result<Published, StoreError> {
+        let Publication { site, is_draft, terms, .. } = *publication;
         let tenant = &actor.tenant;
         let _turn = self.take_turn(&format!("publish-{tenant}"))?;
+        let plan = publication.plan()?;
+        let event = publication.event(actor);
 
-        let plans: Vec<_> = site.editions.par_iter().map(shards::plan).collect::<Result<_, _>>()?;
-        let mut held = BTreeMap::<Version, Editions>::new();
-        for (edition, plan) in site.editions.iter().zip(&plans) {
-            let mut placements: Vec<_> = plan.iter().map(|planned| planned.placement.clone()).collect();
-            placements.sort();
-            let stored = StoredEdition { visibility, source: source.0, withheld: edition.withheld.clone(), placements };
-            held.entry(edition.version.clone()).or_default().insert(edition.language.clone(), stored);
-        }
-        let warnings = to_json(&Vec::from_iter(site.warnings.iter().take(WARNINGS_KEPT)))?;
-        let event = Event { project: Some(project.to_string()), ..actor.event("publish", Some(project.as_str())) };
-        if sender.is_some() {
-            let retired = self.read(tenant, |sql| deployments::retired(sql, tenant, project))?;
-            let coming = held.iter().filter(|(version, _)| !retired.contains(version)).map(|(_, editions)| editions);
-            if let Err(refusal) = check_size(coming, &warnings) {
-                return self.record(Event { outcome: Outcome::Invalid, ..event }).and(Err(refusal));
-            }
-        }
-        let distinct: BTreeMap<_, _> =
-            plans.iter().flatten().map(|planned| (planned.placement.shard, planned)).collect();
+        let published = until_not_overtaken(|| {
+            let checked = self.review(sender, tenant, publication, &plan).and_then(|(baseline, review)| {
+                let warnings =
+                    review.closing.iter().chain(&site.warnings).chain(&site.guesses).chain(&site.passed_over);
+                terms.check(is_draft, &review.widenings, warnings)?;
+                Ok((baseline, review))
+            });
+            let (baseline, review) = checked.or_else(|refusal| self.record_refusal(event.clone(), refusal))?;
+            self.stage_all(tenant, &plan.shards, publication.progress)?;
+            let versions = self.change_access(actor, event.clone(), |recording, event| {
+                let versions = publication.deploy(recording.sql, tenant, sender, &plan, &baseline)?;
+                publication.describe(&versions, &review, event);
+                Ok(versions)
+            })?;
+            Ok(Published { versions, review })
+        })?;
+        // The publish is live, so it must not be reported as failed. The next one tries again.
+        let _ = self.delete_unused_shards(tenant);
+        Ok(published)
+    }
+
+    fn stage_all(&self, tenant: &Tenant, shards: &[PlannedShard<'_>], progress: &Progress) -> Result<(), StoreError> {
+        let distinct: BTreeMap<_, _> = shards.iter().map(|planned| (planned.placement.shard, planned)).collect();
         progress.begin("Indexing", distinct.len());
         let written = Mutex::default();
         distinct
             .into_par_iter()
-            .try_for_each(|(_, planned)| self.stage_shard(tenant, planned, &written).map(|()| progress.step()))?;
-
-        let versions = self.change_access(actor, event, |recording, event| {
-            let versions = publication.deploy(recording.sql, tenant, sender, held, &warnings)?;
-            let made = versions.iter().filter(|version| version.changed);
-            let made = Vec::from_iter(made.filter_map(|version| Some((&version.name, version.deployment.as_ref()?))));
-            let listed = String::from_iter(made.iter().map(|(version, id)| format!(", {version} is {id}")));
-            let kind = if is_draft { " as a draft" } else { "" };
-            event.detail = Some(format!("{} pages{kind}, visibility {visibility}{listed}", site.page_count()));
-            if let [(_, only)] = made.as_slice() {
-                event.deployment = Some((*only).clone());
-            }
-            Ok(versions)
-        })?;
-        // The publish is live, so it must not be reported as failed. The next one tries again.
-        let _ = self.delete_unused_shards(tenant);
-        Ok(versions)
+            .try_for_each(|(_, planned)| self.stage_shard(tenant, planned, &written).map(|()| progress.step()))
     }
 
     /// Whether the project has live pages that did not come from `source`.
@@ -124,29 +139,93 @@ impl Store {
     }
 }
 
-impl Publication<'_> {
-    /// Gives each version that `held` changes a new deployment.
+impl<'a> Publication<'a> {
+    fn event(&self, actor: &Actor) -> Event {
+        Event { project: Some(self.project.to_string()), ..actor.event("publish", Some(self.project.as_str())) }
+    }
+
+    fn plan(&self) -> Result<Plan<'a>, StoreError> {
+        let Self { site, visibility, source, .. } = *self;
+        let plans: Vec<_> = site.editions.par_iter().map(shards::plan).collect::<Result<_, _>>()?;
+        let mut held = BTreeMap::<Version, Editions>::new();
+        for (edition, plan) in site.editions.iter().zip(&plans) {
+            let mut placements: Vec<_> = plan.iter().map(|planned| planned.placement.clone()).collect();
+            placements.sort();
+            let stored = StoredEdition {
+                visibility,
+                ceiling: visibility,
+                source: source.0,
+                rules: to_json(&edition.rules)?,
+                withheld: edition.withheld.clone(),
+                placements,
+            };
+            held.entry(edition.version.clone()).or_default().insert(edition.language.clone(), stored);
+        }
+        let mut warnings = Vec::from_iter(&site.warnings);
+        warnings.sort_by_cached_key(|warning| warning.urgency());
+        warnings.truncate(WARNINGS_KEPT);
+        Ok(Plan { shards: plans.into_iter().flatten().collect(), held, warnings: to_json(&warnings)? })
+    }
+
+    /// The publisher's role. Only an admin passes the visibility that an admin last chose.
+    fn authorize(
+        &self,
+        sql: &Connection,
+        tenant: &Tenant,
+        sender: Option<Sender<'_>>,
+        live: &Live,
+    ) -> Result<Role, StoreError> {
+        let Some(sender) = sender else { return Ok(Role::Admin) };
+        let role = (sender.role)(&snapshot::without_library(sql, tenant)?).ok_or(StoreError::Withdrawn)?;
+        let ceilings =
+            self.site.editions.iter().map(|edition| ceilings::ceiling_at(live, &edition.version, &edition.language));
+        match ceilings.min() {
+            Some(ceiling) if role != Role::Admin && ceiling < self.visibility => Err(StoreError::WouldRaise(ceiling)),
+            _ => Ok(role),
+        }
+    }
+
+    fn describe(&self, versions: &[PublishedVersion], review: &Review, event: &mut Event) {
+        let made = versions.iter().filter(|version| version.changed);
+        let made = Vec::from_iter(made.filter_map(|version| Some((&version.name, version.deployment.as_ref()?))));
+        let listed = String::from_iter(made.iter().map(|(version, id)| format!(", {version} is {id}")));
+        let kind = if self.is_draft { " as a draft" } else { "" };
+        let widened = match review.widenings.len() {
+            0 => String::new(),
+            count if self.terms.may_widen => format!(", widenings with --widen: {count}"),
+            count => format!(", widenings: {count}"),
+        };
+        let (pages, visibility) = (self.site.page_count(), self.visibility);
+        event.detail = Some(format!("{pages} pages{kind}, visibility {visibility}{listed}{widened}"));
+        if let [(_, only)] = made.as_slice() {
+            event.deployment = Some((*only).clone());
+        }
+    }
+
+    /// Gives each version that the plan changes a new deployment, unless the project is no longer as it was `compared`.
     fn deploy(
         &self,
         sql: &Connection,
         tenant: &Tenant,
         sender: Option<Sender<'_>>,
-        mut held: BTreeMap<Version, Editions>,
-        warnings: &str,
+        Plan { held, warnings, .. }: &Plan<'_>,
+        compared: &Baseline,
     ) -> Result<Vec<PublishedVersion>, StoreError> {
         let Self { project, site, visibility, source, mirror, is_draft, .. } = *self;
-        let role = match sender {
-            Some(sender) => sender(&snapshot::without_library(sql, tenant)?).ok_or(StoreError::Withdrawn)?,
-            None => Role::Admin,
-        };
-        let (live, retired) = (deployments::live(sql, tenant, project)?, deployments::retired(sql, tenant, project)?);
-        if role != Role::Admin {
-            let allowed = site
-                .editions
-                .iter()
-                .map(|edition| deployments::visibility_at(&live, &edition.version, &edition.language));
-            if let Some(allowed) = allowed.min().filter(|allowed| *allowed < visibility) {
-                return Err(StoreError::WouldRaise(allowed));
+        if Baseline::read(sql, tenant, project)? != *compared {
+            return Err(StoreError::Overtaken);
+        }
+        let Baseline { live, retired } = compared;
+        let role = self.authorize(sql, tenant, sender, live)?;
+        let mut held = held.clone();
+        let mut lowers_ceiling = false;
+        for (version, editions) in &mut held {
+            for (language, edition) in editions {
+                if role != Role::Admin {
+                    edition.ceiling = ceilings::ceiling_at(live, version, language);
+                }
+                let before = live.get(version).and_then(|(_, editions)| editions.get(language));
+                lowers_ceiling |= before.is_some_and(|before| before.ceiling > edition.ceiling);
             }
         }
         for version in live.keys().filter(|_| !is_draft) {
@@ -181,8 +260,11 @@ impl Publication<'_> {
             let wider = editions.iter().filter(|(_, edition)| edition.visibility > visibility);
             version.left_wider = wider.map(|(language, edition)| (language.clone(), edition.visibility)).collect();
             match before {
-                Some((id, unchanged)) if *unchanged == editions && !is_draft => {
-                    version.deployment = Some(id.0.to_string())
+                Some((id, stored)) if have_same_content(stored, &editions) && !is_draft => {
+                    if *stored != editions {
+                        deployments::amend(sql, &id.0, &editions)?;
+                    }
+                    version.deployment = Some(id.0.to_string());
                 }
                 _ => {
                     let id = random_id("dep")?;
@@ -217,24 +299,31 @@ impl Publication<'_> {
                 ],
             )?;
             deployments::make_live(sql, &Vec::from_iter(drafts.iter().map(|draft| draft.id.as_str())), true)?;
+            if lowers_ceiling {
+                ceilings::lower_unused(sql, tenant, project, visibility)?;
+            }
         }
         Ok(versions)
     }
 }
 
+fn have_same_content(before: &Editions, after: &Editions) -> bool {
+    before.keys().eq(after.keys()) && before.values().zip(after.values()).all(|(old, new)| old.has_same_content(new))
+}
+
 fn check_size<'a>(versions: impl Iterator<Item = &'a Editions>, warnings: &str) -> Result<(), StoreError> {
     let (versions, mut shards, mut bytes) = (Vec::from_iter(versions), 0, warnings.len());
-    for StoredEdition { withheld, placements, .. } in versions.iter().flat_map(|editions| editions.values()) {
+    for StoredEdition { withheld, rules, placements, .. } in versions.iter().flat_map(|editions| editions.values()) {
         shards += placements.len().max(1);
         let audiences = Vec::from_iter(placements.iter().map(|placement| &placement.audience));
-        bytes += to_json(&(withheld, audiences))?.len();
+        bytes += to_json(&(withheld, audiences))?.len() + rules.len();
     }
     let excess = if versions.len() > MAX_VERSIONS {
         format!("{MAX_VERSIONS} versions")
     } else if shards > MAX_SHARDS {
         format!("{MAX_SHARDS} audiences, counting each version and language apart")
     } else if bytes > MAX_LISTED_BYTES {
-        format!("{} MiB of group names, warnings and withheld paths", MAX_LISTED_BYTES >> 20)
+        format!("{} MiB of group names, rules, warnings and withheld paths", MAX_LISTED_BYTES >> 20)
     } else {
         return Ok(());
     };

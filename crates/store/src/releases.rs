@@ -1,13 +1,14 @@
 //! Which deployment is live: promoting, rolling back and retiring.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
 
 use jiff::Timestamp;
 use scopewell_scope::{Audience, Language, Project, Tenant, Version, Visibility};
 use serde::{Deserialize, Serialize};
 
 use crate::database::{Connection, Row, params};
-use crate::{Actor, Event, Store, StoreError, deployments};
+use crate::widening::{Baseline, Coming, Comparison, LivePages, until_not_overtaken};
+use crate::{Actor, Event, Store, StoreError, Terms, Widening, WideningKind, ceilings, deployments};
 
 #[derive(Clone, Debug, Serialize, Deserialize)]
 pub struct DeploymentRecord {
@@ -33,6 +34,13 @@ pub struct Release {
     pub removed: Vec<String>,
 }
 
+/// What making one deployment live would open, as found before the transaction.
+struct Compared {
+    id: String,
+    baseline: Baseline,
+    widenings: Vec<Widening>,
+}
+
 impl Store {
     /// Oldest first.
     pub fn list_deployments(
@@ -56,11 +64,10 @@ impl Store {
         project: Option<&Project>,
         may_widen: bool,
     ) -> Result<Release, StoreError> {
-        self.change_access(actor, actor.event("deployment/promote", None), |recording, event| {
-            let target = find(recording.sql, &actor.tenant, id)?
+        self.release_chosen(actor, &actor.event("deployment/promote", None), may_widen, |sql| {
+            find(sql, &actor.tenant, id)?
                 .filter(|target| project.is_none_or(|project| *project == target.project))
-                .ok_or(StoreError::NoSuchDeployment)?;
-            release(recording.sql, &actor.tenant, target, may_widen, event)
+                .ok_or(StoreError::NoSuchDeployment)
         })
     }
 
@@ -73,8 +80,7 @@ impl Store {
         may_widen: bool,
     ) -> Result<Release, StoreError> {
         let event = Event { project: Some(project.to_string()), ..actor.event("deployment/rollback", None) };
-        self.change_access(actor, event, |recording, event| {
-            let sql = recording.sql;
+        self.release_chosen(actor, &event, may_widen, |sql| {
             let statement = "SELECT replaces FROM deployments
                 WHERE tenant = ?1 AND project = ?2 AND (version = ?3 OR ?3 IS NULL) AND state = 'live'";
             let earlier: Vec<Option<String>> = sql.all(
@@ -96,8 +102,50 @@ impl Store {
                 cause: "no earlier deployment is kept".to_owned(),
                 help: "`scopewell deployment list` shows those that can be promoted",
             };
-            release(sql, &actor.tenant, target.ok_or_else(none_left)?, may_widen, event)
+            target.ok_or_else(none_left)
         })
+    }
+
+    fn release_chosen(
+        &self,
+        actor: &Actor,
+        event: &Event,
+        may_widen: bool,
+        choose: impl Fn(&Connection) -> Result<DeploymentRecord, StoreError>,
+    ) -> Result<Release, StoreError> {
+        let tenant = &actor.tenant;
+        until_not_overtaken(|| {
+            let compared = match self.read(tenant, &choose) {
+                Ok(target) => Some(self.compare_release(tenant, target)?),
+                // The transaction meets the same refusal, and records it.
+                Err(refusal) if refusal.outcome().is_some() => None,
+                Err(failure) => return Err(failure),
+            };
+            self.change_access(actor, event.clone(), |recording, event| {
+                let target = choose(recording.sql)?;
+                let baseline = Baseline::read(recording.sql, tenant, &target.project)?;
+                let compared = compared.filter(|compared| compared.id == target.id && compared.baseline == baseline);
+                release(recording.sql, tenant, target, compared.ok_or(StoreError::Overtaken)?, may_widen, event)
+            })
+        })
+    }
+
+    fn compare_release(&self, tenant: &Tenant, target: DeploymentRecord) -> Result<Compared, StoreError> {
+        let DeploymentRecord { id, project, version, state, .. } = target;
+        let (live, stored) = self.scan(tenant, |sql| {
+            Ok((LivePages::read(sql, tenant, &project)?, deployments::editions_of(sql, tenant, &project, &id, &state)?))
+        })?;
+        let mut editions = Vec::new();
+        for (language, edition) in &stored {
+            editions.push((self.edition_to_compare(tenant, &version, language, edition)?, edition.visibility));
+        }
+        let coming =
+            Vec::from_iter(editions.iter().map(|(edition, visibility)| Coming { edition, visibility: *visibility }));
+        let comparison = Comparison { store: self, tenant, live: &live, coming: &coming, may_name_others: true };
+        let mut widenings = comparison.widenings()?;
+        // A past deployment may simply be older than a rule's pages.
+        widenings.retain(|widening| widening.kind != WideningKind::Rule || state == "draft");
+        Ok(Compared { id, baseline: live.baseline, widenings })
     }
 
     /// Withdraws a version and keeps later publishes from bringing it back, or lets them again.
@@ -133,6 +181,7 @@ fn release(
     sql: &Connection,
     tenant: &Tenant,
     target: DeploymentRecord,
+    Compared { baseline, widenings, .. }: Compared,
     may_widen: bool,
     event: &mut Event,
 ) -> Result<Release, StoreError> {
@@ -144,7 +193,7 @@ fn release(
             help: "`scopewell version reinstate` lets it be live again",
         });
     }
-    let mut live = deployments::live(sql, tenant, project)?;
+    let mut live = baseline.live;
     let ceiling = live
         .values()
         .flat_map(|(_, editions)| editions.values())
@@ -160,6 +209,8 @@ fn release(
         .filter(|place| !coming.contains_key(place))
         .map(|(language, path)| format!("{language}/{path}"))
         .collect();
+    let moved = widenings.iter().filter(|widening| widening.kind == WideningKind::Text);
+    let moved: BTreeSet<_> = moved.filter_map(|text| Some((text.language.clone(), text.path.clone()?))).collect();
     for (place, audience) in coming {
         let edition = editions.as_ref().and_then(|editions| editions.get(&place.0));
         let is_wider = match current.get(&place) {
@@ -171,14 +222,23 @@ fn release(
             }
         };
         let name = || format!("{}/{}", place.0, place.1);
-        widened.extend(is_wider.then(name));
+        widened.extend((is_wider || moved.contains(&place)).then(name));
         added.extend((!current.contains_key(&place)).then(name));
     }
     event.detail = Some(format!("{} pages widened, {} added", widened.len(), added.len()));
+    Terms { may_widen, ..Terms::default() }.check(false, &widenings, std::iter::empty())?;
     if !(may_widen || widened.is_empty()) {
         return Err(StoreError::WouldWiden(widened));
     }
     deployments::make_live(sql, &[id], state == "draft")?;
+    ceilings::reset(sql, id)?;
+    let chosen = deployments::editions_of(sql, tenant, project, id, "live")?;
+    let lowered = chosen.iter().filter(|(language, now)| {
+        editions.as_ref().and_then(|before| before.get(language)).is_some_and(|before| before.ceiling > now.visibility)
+    });
+    if let Some(lowest) = lowered.map(|(_, now)| now.visibility).min() {
+        ceilings::lower_unused(sql, tenant, project, lowest)?;
+    }
 
     Ok(Release {
         deployment: DeploymentRecord { state: "live".to_owned(), ..target },

@@ -26,8 +26,7 @@ pub(crate) fn plan(edition: &Edition) -> Result<Vec<PlannedShard<'_>>, StoreErro
     let mut bytes = BTreeMap::<&Audience, usize>::new();
     edition.pages.iter().for_each(|(audience, page)| *bytes.entry(audience).or_default() += page.text.len());
 
-    let digests: Vec<_> =
-        edition.pages.par_iter().map(|(_, page)| to_json(page).map(digest)).collect::<Result<_, _>>()?;
+    let digests: Vec<_> = edition.pages.par_iter().map(|(_, page)| page_digest(page)).collect::<Result<_, _>>()?;
     let mut parts = BTreeMap::<_, Vec<_>>::new();
     for ((audience, page), page_digest) in edition.pages.iter().zip(digests) {
         let count = bytes.get(audience).map_or(1, |bytes| bytes.div_ceil(TARGET_SHARD_BYTES).next_power_of_two());
@@ -43,6 +42,10 @@ pub(crate) fn plan(edition: &Edition) -> Result<Vec<PlannedShard<'_>>, StoreErro
         PlannedShard { placement: Placement { audience: audience.clone(), shard }, language: &edition.language, pages }
     });
     Ok(planned.collect())
+}
+
+pub(crate) fn page_digest(page: &Page) -> Result<[u8; 32], StoreError> {
+    to_json(page).map(digest)
 }
 
 fn shard_id(language: &Language, page_digests: impl Iterator<Item = [u8; 32]>) -> ShardId {
@@ -70,7 +73,8 @@ impl Store {
         let bodies: Vec<_> = bodies.collect::<Result<_, StoreError>>()?;
         // Held to the end: a thread that waited for its turn in the database instead would hold a connection.
         let mut written = written.lock();
-        let shown = planned.pages.iter().flat_map(|(page, _)| &page.images);
+        // A page that came from the store has no bytes for its images, which are stored already.
+        let shown = planned.pages.iter().flat_map(|(page, _)| &page.images).filter(|image| !image.bytes.is_empty());
         let new: BTreeMap<_, _> =
             shown.map(|image| (image.digest.as_str(), image)).filter(|(digest, _)| !written.contains(digest)).collect();
         self.stage_images(tenant, &Vec::from_iter(new.values().copied()))?;
@@ -165,6 +169,6 @@ impl Store {
                 sql.run("DELETE FROM shards WHERE tenant = ?1 AND id = ?2", params![name, shard]).map(drop)
             })
         })?;
-        self.stage(tenant, |sql| images::delete_unused(sql, name))
+        self.delete_unused_images(tenant)
     }
 }

@@ -3,16 +3,17 @@ use std::sync::mpsc::{RecvTimeoutError, channel};
 use std::time::Duration;
 
 use scopewell_egress::Destination;
-use scopewell_ingest::{Options, Progress, Remote};
+use scopewell_ingest::{Options, Progress, Remote, Urgency};
 use scopewell_scope::{Language, Project, Version, Visibility};
 use scopewell_server::{Config, Operation, Origin, Problem, PublishReport, Publisher, parse_web_url};
+use scopewell_store::Terms;
 use url::Url;
 
 use crate::administration::{Administration, part};
 
 use crate::output::{remark, warn};
 
-/// A person reads this many. `--dry-run` and `--json` have them all.
+/// A person reads this many about pages. `--dry-run` and `--json` have them all.
 const WARNINGS_SHOWN: usize = 20;
 const PROGRESS_PERIOD: Duration = Duration::from_secs(2);
 
@@ -29,9 +30,9 @@ pub(crate) struct Publish {
     /// The tree's language, or the only one to take from a tree that has several
     #[arg(long)]
     language: Option<Language>,
-    /// The widest audience of any page: members, mixed (a page may say `public: true`) or public
-    #[arg(long, default_value = "members")]
-    visibility: Visibility,
+    /// The widest audience of any page: members, mixed (a page may say `public: true`) or public [default: members]
+    #[arg(long)]
+    visibility: Option<Visibility>,
     /// Where people open the site, for links in results [default: what the site's data says]
     #[arg(long, value_parser = parse_web_url, value_name = "URL")]
     base_url: Option<Url>,
@@ -41,6 +42,12 @@ pub(crate) struct Publish {
     /// Make deployments that only a key bound to them can read, until they are promoted
     #[arg(long)]
     draft: bool,
+    /// Go on although a restricting rule has lost its pages, or restricted text has moved to more readers
+    #[arg(long)]
+    widen: bool,
+    /// Change nothing and exit with 2 if anything is withheld, guessed, not understood, or widened without --widen
+    #[arg(long)]
+    strict: bool,
     /// The git branch, tag or commit [default: the repository's own]
     #[arg(long = "ref", value_name = "REF")]
     reference: Option<String>,
@@ -56,13 +63,23 @@ impl Publish {
     pub(crate) fn run(self, administration: &Administration) -> Result<(), Problem> {
         let ((config, actor), output) = (administration.settings(), administration.output());
         let origin = self.origin(config)?;
-        let Self { project, version, language, visibility, base_url, dry_run, draft, .. } = self;
+        let Self { project, version, language, visibility, base_url, dry_run, draft, widen, strict, .. } = self;
+        let terms = Terms { may_widen: widen, is_strict: strict, names_visibility: visibility.is_some() };
+        let visibility = visibility.unwrap_or_default();
         let options = Options { project, version, language, visibility, base_url, ..Options::default() };
-        let publisher = Publisher { actor: actor.clone(), origin, options, is_draft: draft };
+        let publisher = Publisher { actor: actor.clone(), origin, options, is_draft: draft, terms };
         let progress = &publisher.options.progress;
         if dry_run {
-            let report = showing(progress, || publisher.dry_run())?;
-            return output.result(&report, &report);
+            let dry_run = showing(progress, || match administration {
+                Administration::Local(context) => publisher.dry_run(&context.store),
+                Administration::Remote { server, .. } => publisher.dry_run_through(server),
+            })?;
+            let verdict = dry_run.report.check_if_strict(terms);
+            // With --json there is one value, and a stop makes it the error.
+            if verdict.is_ok() || !output.json {
+                output.result(&dry_run, &dry_run)?;
+            }
+            return Ok(verdict?);
         }
         let report = showing(progress, || match administration {
             Administration::Local(context) => publisher.publish(&context.store),
@@ -115,14 +132,12 @@ pub(super) fn showing<T>(progress: &Progress, work: impl FnOnce() -> T) -> T {
 }
 
 pub(super) fn show_warnings(report: &PublishReport) {
-    // A long list of missing includes must not push a withheld page out of sight.
+    // A long list of lesser warnings must not push a setting or a withheld page out of sight.
     let mut warnings: Vec<_> = report.warnings.iter().collect();
-    warnings.sort_by_key(|warning| warning.message.starts_with("left out"));
-    warnings.iter().take(WARNINGS_SHOWN).for_each(warn);
-    if warnings.len() > WARNINGS_SHOWN {
-        warn(format_args!(
-            "and {} more; `scopewell publish --dry-run` lists them all",
-            warnings.len() - WARNINGS_SHOWN
-        ));
+    warnings.sort_by_cached_key(|warning| warning.urgency());
+    let shown = warnings.partition_point(|warning| warning.urgency() == Urgency::Site) + WARNINGS_SHOWN;
+    warnings.iter().take(shown).for_each(warn);
+    if warnings.len() > shown {
+        warn(format_args!("and {} more; `scopewell publish --dry-run` lists them all", warnings.len() - shown));
     }
 }

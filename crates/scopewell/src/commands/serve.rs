@@ -4,6 +4,7 @@ use std::sync::Arc;
 use scopewell_ingest::Options;
 use scopewell_scope::Project;
 use scopewell_server::{FolderWatch, Origin, Problem, Publisher, project_name_for};
+use scopewell_store::Terms;
 
 use super::publish::{show_warnings, showing};
 use crate::context::Context;
@@ -40,8 +41,13 @@ impl Serve {
 fn follow(folder: &Path, named: Option<Project>, Context { store, actor, .. }: &Context) -> Result<Project, Problem> {
     let project = named.clone().unwrap_or_else(|| project_name_for(folder));
     let options = Options { project: project.clone(), ..Options::default() };
-    let publisher =
-        Publisher { actor: actor.clone(), origin: Origin::Local(folder.to_owned()), options, is_draft: false };
+    let publisher = Publisher {
+        actor: actor.clone(),
+        origin: Origin::Local(folder.to_owned()),
+        options,
+        is_draft: false,
+        terms: Terms::default(),
+    };
     let watch = FolderWatch::begin(folder, store)?;
     if named.is_none() && publisher.shares_project(store)? {
         return Err(Problem::new(

@@ -29,3 +29,4 @@ mod scope;
 mod sources;
 mod subscriptions;
 mod verify;
+mod widening;

@@ -67,10 +67,17 @@ pub struct Empty {}
 #[serde(deny_unknown_fields)]
 pub struct Upload {
     pub project: Project,
-    #[serde(default)]
-    pub visibility: Visibility,
+    /// Left out, it is `members`, and a strict publish stops if that takes public pages offline.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub visibility: Option<Visibility>,
     #[serde(default)]
     pub draft: bool,
+    #[serde(default, skip_serializing_if = "is_false")]
+    pub widen: bool,
+    #[serde(default, skip_serializing_if = "is_false")]
+    pub strict: bool,
+    #[serde(default, skip_serializing_if = "is_false")]
+    pub dry_run: bool,
     /// Any text that stays the same for one source.
     #[serde(default)]
     pub source: String,
@@ -136,6 +143,11 @@ pub struct AuditQuery {
     pub until: Option<Timestamp>,
     pub limit: Option<u32>,
     pub cursor: Option<String>,
+}
+
+/// An earlier server refuses a field that it does not know, so one that asks for nothing is not sent.
+fn is_false(flag: &bool) -> bool {
+    !flag
 }
 
 fn present<'de, T: Deserialize<'de>, D: Deserializer<'de>>(deserializer: D) -> Result<Option<T>, D::Error> {

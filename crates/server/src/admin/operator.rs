@@ -32,7 +32,7 @@ impl<'a> Operator<'a> {
         let is_retiring = matches!(operation, Operation::Retire { .. });
         Ok(match operation {
             Operation::Publish(upload) => {
-                json!(upload.publish(store, actor, None, true)?)
+                json!(upload.publish(store, actor, None)?)
             }
             Operation::Projects(_) => json!({"projects": store.list_projects(actor)?}),
             Operation::Parity { project } => json!({"parity": store.parity(actor, &project)?}),

@@ -40,7 +40,7 @@ impl From<StoreError> for Rejection {
     fn from(error: StoreError) -> Self {
         let status = match error.outcome() {
             Some(Outcome::NotFound) => 404,
-            Some(Outcome::Denied) if matches!(error, StoreError::WouldWiden(_)) => 409,
+            Some(Outcome::Denied) if matches!(error, StoreError::WouldWiden(_) | StoreError::Stopped(_)) => 409,
             Some(Outcome::Denied) => 403,
             Some(_) => 400,
             None => return Failure::internal(error).into(),

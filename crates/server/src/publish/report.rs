@@ -2,10 +2,16 @@
 
 use std::fmt;
 
-use scopewell_ingest::{Found, Generator, Parity, Site, Warning};
+use scopewell_ingest::{Found, Generator, Parity, Site, Warning, WarningKind};
 use scopewell_scope::{Language, Project, Version};
-use scopewell_store::PublishedVersion;
+use scopewell_store::{Published, PublishedVersion, Review, StoreError, Terms, Widening};
 use serde::{Deserialize, Serialize};
+
+/// A person reads this many. `--dry-run` and `--json` have them all.
+const WIDENINGS_SHOWN: usize = 20;
+const UNREAD_DOCUMENTS: &str = "Documents in a format that is not read";
+const IMAGES_LEFT_OUT: &str = "Images over a limit";
+const GUESSES: &str = "Guesses";
 
 #[derive(Debug, Serialize, Deserialize)]
 pub struct PublishReport {
@@ -18,6 +24,13 @@ pub struct PublishReport {
     pub warnings: Vec<Warning>,
     pub unpublished: Vec<Warning>,
     pub parity: Vec<Parity>,
+    #[serde(default)]
+    pub widened: Vec<Widening>,
+    #[serde(default)]
+    pub guesses: Vec<Warning>,
+    /// Documents in a format that is not read, and images over a limit.
+    #[serde(default)]
+    pub passed_over: Vec<Warning>,
 }
 
 #[derive(Debug, Serialize, Deserialize)]
@@ -40,43 +53,107 @@ pub struct DryRun {
     #[serde(flatten)]
     pub report: PublishReport,
     pub found: Vec<Found>,
+    /// Whether it was compared with what is live. If not, `widened` is empty for want of knowing.
+    pub compared: bool,
 }
 
 impl PublishReport {
     /// `is_whole` says that the publisher took all that the source holds.
-    pub(super) fn of(project: &Project, mut site: Site, live: Vec<PublishedVersion>, is_whole: bool) -> Self {
-        let mut versions = Vec::new();
-        for PublishedVersion { name, deployment, changed, left_wider, left_behind } in live {
+    pub(super) fn of(project: &Project, site: &Site, published: Published, is_whole: bool) -> Self {
+        let mut report = Self::new(project, site, published.review);
+        for PublishedVersion { name, deployment, changed, left_wider, left_behind } in published.versions {
+            let mut languages = languages(site, &name);
+            let mut advice = Vec::new();
             if deployment.is_none() {
-                site.warnings.push(Warning::new(&name, "skipped: this version is retired"));
-                site.editions.retain(|edition| edition.version != name);
+                advice.push(Warning::new(&name, "skipped: this version is retired"));
+                report.pages -= languages.drain(..).map(|language| language.pages).sum::<usize>();
+                report.parity.retain(|parity| parity.version != name);
             }
-            let wider = left_wider.iter().map(|(language, visibility)| {
-                (language, format!("it is not in this publish, so its visibility stays {visibility}"))
-            });
-            let behind = left_behind.iter().filter(|_| is_whole).map(|language| {
-                (language, "it came from this source, which no longer has it; its old pages stay live until you retire or replace them".to_owned())
-            });
-            site.warnings.extend(
-                wider.chain(behind).map(|(language, message)| Warning::new(format!("{name}/{language}"), message)),
-            );
-            versions.push(VersionReport { languages: languages(&site, &name), name, deployment, changed });
+            for (language, visibility) in left_wider {
+                let message = format!("it is not in this publish, so its visibility stays {visibility}");
+                advice.push(Warning::new(format!("{name}/{language}"), message));
+            }
+            for language in left_behind.iter().filter(|_| is_whole) {
+                let message = "it came from this source, which no longer has it; its old pages stay live until you \
+                               retire or replace them";
+                advice.push(Warning::new(format!("{name}/{language}"), message));
+            }
+            report.warnings.extend(advice.into_iter().map(|warning| warning.of_kind(WarningKind::Advice)));
+            if changed || !languages.is_empty() {
+                report.versions.push(VersionReport { name, deployment, changed, languages });
+            }
         }
-        versions.retain(|version| version.changed || !version.languages.is_empty());
-        Self::new(project, site, versions)
+        report
     }
 
-    fn new(project: &Project, site: Site, versions: Vec<VersionReport>) -> Self {
+    /// Of a dry run.
+    pub(super) fn unsent(project: &Project, site: &Site, review: Review) -> Self {
+        let firsts = site.editions.chunk_by(|a, b| a.version == b.version).filter_map(<[_]>::first);
+        let versions = firsts.map(|edition| VersionReport {
+            name: edition.version.clone(),
+            deployment: None,
+            changed: false,
+            languages: languages(site, &edition.version),
+        });
+        Self { versions: versions.collect(), ..Self::new(project, site, review) }
+    }
+
+    fn new(project: &Project, site: &Site, review: Review) -> Self {
         Self {
             project: project.clone(),
             layout: site.generator,
             draft: false,
             pages: site.page_count(),
+            versions: Vec::new(),
+            warnings: site.warnings.iter().cloned().chain(review.closing).collect(),
+            unpublished: site.unpublished.clone(),
             parity: site.parity(),
-            versions,
-            warnings: site.warnings,
-            unpublished: site.unpublished,
+            widened: review.widenings,
+            guesses: site.guesses.clone(),
+            passed_over: site.passed_over.clone(),
         }
+    }
+
+    /// Fails as a strict publish would, if the terms are strict.
+    pub fn check_if_strict(&self, terms: Terms) -> Result<(), StoreError> {
+        if !terms.is_strict {
+            return Ok(());
+        }
+        terms.check_strictly(&self.widened, self.warnings.iter().chain(&self.guesses).chain(&self.passed_over))
+    }
+
+    fn write_widenings(&self, formatter: &mut fmt::Formatter<'_>) -> fmt::Result {
+        if self.widened.is_empty() {
+            return Ok(());
+        }
+        formatter.write_str(if self.draft {
+            "
+Its promotion would widen:"
+        } else {
+            "
+Widened:"
+        })?;
+        for widening in self.widened.iter().take(WIDENINGS_SHOWN) {
+            write!(
+                formatter,
+                "
+  {}",
+                widening.to_warning()
+            )?;
+        }
+        match self.widened.len().saturating_sub(WIDENINGS_SHOWN) {
+            0 => Ok(()),
+            more => write!(
+                formatter,
+                "
+  and {more} more; --json lists them all"
+            ),
+        }
+    }
+
+    /// The documents that are not read, and the images that are over a limit.
+    fn passed_over_by_kind(&self) -> (Vec<&Warning>, Vec<&Warning>) {
+        self.passed_over.iter().partition(|warning| warning.kind != WarningKind::ImageLeftOut)
     }
 
     fn write_versions(&self, formatter: &mut fmt::Formatter<'_>) -> fmt::Result {
@@ -101,28 +178,13 @@ impl PublishReport {
     }
 }
 
-impl DryRun {
-    pub(super) fn of(project: &Project, mut site: Site) -> Self {
-        let names = site
-            .editions
-            .chunk_by(|a, b| a.version == b.version)
-            .filter_map(<[_]>::first)
-            .map(|edition| &edition.version);
-        let versions = names
-            .map(|name| VersionReport {
-                name: name.clone(),
-                deployment: None,
-                changed: false,
-                languages: languages(&site, name),
-            })
-            .collect();
-        Self { found: std::mem::take(&mut site.found), report: PublishReport::new(project, site, versions) }
-    }
-}
-
 fn languages(site: &Site, version: &Version) -> Vec<LanguageReport> {
     let editions = site.editions.iter().filter(|edition| edition.version == *version);
     editions.map(|edition| LanguageReport { name: edition.language.clone(), pages: edition.pages.len() }).collect()
+}
+
+fn listed(lines: impl IntoIterator<Item = impl fmt::Display>) -> String {
+    lines.into_iter().map(|line| format!("  {line}\n")).collect()
 }
 
 /// One line for each gap.
@@ -150,6 +212,7 @@ impl fmt::Display for PublishReport {
     fn fmt(&self, formatter: &mut fmt::Formatter<'_>) -> fmt::Result {
         write!(formatter, "Published {} to {}.", self.page_count(), self.project)?;
         self.write_versions(formatter)?;
+        self.write_widenings(formatter)?;
         if self.draft {
             formatter.write_str(
                 "\nOnly a key made with --deployment reads a draft, until `scopewell deployment promote`.",
@@ -157,6 +220,14 @@ impl fmt::Display for PublishReport {
         }
         if !self.unpublished.is_empty() {
             write!(formatter, "\nFiles left out: {}. `scopewell publish --dry-run` says why.", self.unpublished.len())?;
+        }
+        let (documents, images) = self.passed_over_by_kind();
+        for (what, count) in
+            [(UNREAD_DOCUMENTS, documents.len()), (IMAGES_LEFT_OUT, images.len()), (GUESSES, self.guesses.len())]
+        {
+            if count > 0 {
+                write!(formatter, "\n{what}: {count}. `scopewell publish --dry-run` lists them.")?;
+            }
         }
         match self.parity.iter().map(Parity::gap_count).sum::<usize>() {
             0 => Ok(()),
@@ -176,13 +247,19 @@ impl fmt::Display for DryRun {
             .iter()
             .map(|Found { file, uri, audience, .. }| format!("  {file} -> {uri} ({audience})\n"))
             .collect();
-        let listed = |warnings: &[Warning]| warnings.iter().map(|warning| format!("  {warning}\n")).collect::<String>();
-        let PublishReport { unpublished, warnings, parity, project, layout, .. } = &self.report;
+        let PublishReport { unpublished, warnings, parity, project, layout, widened, guesses, .. } = &self.report;
+        let (documents, images) = self.report.passed_over_by_kind();
+        let (stopping, others): (Vec<_>, Vec<_>) = widened.iter().partition(|widening| widening.needs_consent());
         let sections = [
             ("Found", found),
             ("Left out", listed(unpublished)),
+            (UNREAD_DOCUMENTS, listed(documents)),
+            (IMAGES_LEFT_OUT, listed(images)),
+            (GUESSES, listed(guesses)),
             ("Warnings", listed(warnings)),
             ("Gaps between languages", describe_parity(parity)),
+            ("Would widen", listed(others.into_iter().map(Widening::to_warning))),
+            ("Would go live only with --widen", listed(stopping.into_iter().map(Widening::to_warning))),
         ];
         sections
             .iter()

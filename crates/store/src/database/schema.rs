@@ -6,8 +6,11 @@ use super::{Connection, Mode, Pool, Reach, now, params};
 use crate::StoreError;
 
 /// A released migration is never edited. The database's format is the number of migrations that it has had.
-const MIGRATIONS: [&str; 2] =
-    [include_str!("../../migrations/0001_first.sql"), include_str!("../../migrations/0002_production.sql")];
+const MIGRATIONS: [&str; 3] = [
+    include_str!("../../migrations/0001_first.sql"),
+    include_str!("../../migrations/0002_production.sql"),
+    include_str!("../../migrations/0003_widening.sql"),
+];
 
 /// Migrations are written for SQLite, and these make them PostgreSQL's. Text sorts by its bytes in both.
 const IN_POSTGRES: [(&str, &str); 6] = [

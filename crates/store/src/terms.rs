@@ -1,0 +1,97 @@
+//! What stops a publish or a release.
+
+use std::collections::BTreeSet;
+use std::fmt;
+
+use scopewell_ingest::{RuleRecord, Warning, WarningKind};
+
+use crate::{StoreError, Widening};
+
+/// A person reads this many. JSON has them all.
+const CAUSES_SHOWN: usize = 50;
+
+/// What the publisher has said about stopping.
+#[derive(Clone, Copy, Debug, Default)]
+pub struct Terms {
+    pub may_widen: bool,
+    /// Stop for all that was withheld, guessed or not understood, and for every widening.
+    pub is_strict: bool,
+    /// The visibility was chosen, and is not merely the default.
+    pub names_visibility: bool,
+}
+
+/// Why nothing was changed.
+#[derive(Debug)]
+pub struct Stop {
+    pub is_strict: bool,
+    pub causes: Vec<Warning>,
+}
+
+impl Terms {
+    /// A draft stops only if it is strict: no key reads it yet, and its promotion is checked.
+    pub(crate) fn check<'a>(
+        self,
+        is_draft: bool,
+        widenings: &[Widening],
+        warnings: impl Iterator<Item = &'a Warning>,
+    ) -> Result<(), StoreError> {
+        if self.is_strict {
+            return self.check_strictly(widenings, warnings);
+        }
+        if self.may_widen || is_draft || !widenings.iter().any(Widening::needs_consent) {
+            return Ok(());
+        }
+        // All are listed, since --widen would let them all through.
+        Err(StoreError::Stopped(Stop {
+            is_strict: false,
+            causes: widenings.iter().map(Widening::to_warning).collect(),
+        }))
+    }
+
+    /// Fails with every cause that stops a strict publish.
+    pub fn check_strictly<'a>(
+        self,
+        widenings: &[Widening],
+        warnings: impl Iterator<Item = &'a Warning>,
+    ) -> Result<(), StoreError> {
+        let mut causes = Vec::new();
+        if !self.may_widen {
+            causes.extend(widenings.iter().map(Widening::to_warning));
+        }
+        // A rule that has lost its pages is a cause as a widening, or is allowed as one.
+        let lost_rules = widenings.iter().filter_map(|widening| widening.rule.as_deref());
+        let repeated: BTreeSet<String> = lost_rules.map(RuleRecord::message_if_unused).collect();
+        let doubts = warnings.filter(|warning| warning.kind != WarningKind::Advice);
+        let mut doubts: Vec<_> = doubts.filter(|warning| !repeated.contains(&warning.message)).cloned().collect();
+        doubts.sort_by_key(Warning::urgency);
+        causes.append(&mut doubts);
+        if causes.is_empty() { Ok(()) } else { Err(StoreError::Stopped(Stop { is_strict: true, causes })) }
+    }
+}
+
+impl Stop {
+    pub(crate) fn help(&self) -> &'static str {
+        if self.is_strict {
+            "fix each of those, or settle it in scopewell.toml; --widen allows the widenings"
+        } else {
+            "correct the rule's path in scopewell.toml, or restrict the new page; if this is what you want, add --widen"
+        }
+    }
+}
+
+impl fmt::Display for Stop {
+    fn fmt(&self, formatter: &mut fmt::Formatter<'_>) -> fmt::Result {
+        formatter.write_str(if self.is_strict {
+            "--strict stops this publish, and nothing was changed:"
+        } else {
+            "restricted pages may be opening to more readers, so this was stopped:"
+        })?;
+        for cause in self.causes.iter().take(CAUSES_SHOWN) {
+            write!(formatter, "\n  {cause}")?;
+        }
+        match self.causes.len().saturating_sub(CAUSES_SHOWN) {
+            0 => Ok(()),
+            more => write!(formatter, "\n  and {more} more; --json lists them all"),
+        }
+    }
+}
