@@ -49,6 +49,7 @@ pub(crate) struct Context<'s> {
 pub(crate) struct Document<'s> {
     context: Context<'s>,
     files: &'s Files<'s>,
+    dialect: Dialect,
     placed: &'s Placed<'s>,
     source: &'s SourceFile,
     audience: &'s Audience,
@@ -89,8 +90,12 @@ impl<'s> Document<'s> {
         audience: &'s Audience,
         uri: Option<&'s str>,
     ) -> Self {
+        // An API's descriptions are CommonMark on any site.
+        let is_api = Format::by_name(placed.file) == Some(Format::OpenApi);
+        let dialect = if is_api { Dialect::CommonMark } else { context.files.layout.dialect };
         Self {
             context,
+            dialect,
             files: context.files,
             placed,
             source,
@@ -104,7 +109,7 @@ impl<'s> Document<'s> {
             data_spent: data::Spent::default(),
             gaps: gaps::Gaps::default(),
             labels: Vec::new(),
-            is_myst: context.files.layout.dialect == Dialect::Myst,
+            is_myst: dialect == Dialect::Myst,
             rst: RstState::default(),
             images: Vec::new(),
             warnings: Vec::new(),
@@ -118,7 +123,7 @@ impl<'s> Document<'s> {
     }
 
     pub(crate) fn dialect(&self) -> Dialect {
-        self.files.layout.dialect
+        self.dialect
     }
 
     pub(crate) fn audience(&self) -> &'s Audience {

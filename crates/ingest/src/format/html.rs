@@ -85,3 +85,24 @@ fn read_element(tag: &str, element: &Element, is_in_head: bool, fields: &mut Map
         _ => {}
     }
 }
+
+#[cfg(test)]
+mod tests {
+    use serde_json::json;
+
+    use super::*;
+
+    #[test]
+    fn the_head_says_what_kind_of_page_it_is() {
+        let text = "<!doctype html><html lang=ja><head><meta charset=utf-8><title>A &amp; B</title>\
+            <META NAME=Robots content=noindex><meta name=generator content='Hugo 0.1'>\
+            <link rel=canonical href=https://a.test/b/><meta http-equiv=refresh content='0; url=/b/'></head>\
+            <body><svg><title>Icon</title></svg><meta name=generator content=other><link rel=canonical href=/c>";
+        let expected = json!({
+            "lang": "ja", "linkTitle": "A & B", "robots": "noindex", "generator": "Hugo 0.1",
+            "canonical": "https://a.test/b/", "refresh": true,
+        });
+        assert_eq!(Value::from(fields(text)), expected);
+        assert!(fields("<meta http-equiv=refresh content=30>").is_empty());
+    }
+}

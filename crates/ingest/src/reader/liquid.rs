@@ -21,7 +21,7 @@ crate::patterns! {
     END_OF_RAW = r"\{%-?\s*endraw\s*-?%\}";
     END_OF_COMMENT = r"\{%-?\s*endcomment\s*-?%\}";
     END_TAG = r"\{%-?\s*end(\w+)";
-    PARAMETER = r#"([\w-]+)\s*=\s*("(?:[^"\\]|\\.)*"|'(?:[^'\\]|\\.)*'|\S+)"#;
+    PARAMETER = r#"([\w-]+)\s*=\s*("(?:[^"\\]|\\.)*"?|'(?:[^'\\]|\\.)*'?|\S+)"#;
     /// A file's name, which may have a variable in it.
     INCLUDED_FILE = r"\A(?:\{\{[^{}]*\}\}|\S)+";
     VARIABLE = r"\{\{([^{}]*)\}\}";

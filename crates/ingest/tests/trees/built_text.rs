@@ -63,3 +63,24 @@ fn a_meta_tag_counts_only_where_it_is_one() {
     }
     assert_eq!(audience_of(&read(&[("a.html", "<p>Text<meta name=groups content=staff>")]), "a"), "members in staff");
 }
+
+#[test]
+fn what_a_theme_puts_inside_the_content_is_left_out() {
+    for (furniture, expected) in [
+        ("<div class=toc><ul><li>Unseen</ul></div><a class=md-content__button href=e>Edit</a>", ""),
+        ("<span class='theme-doc-version-badge badge'>Version 1</span><div class=td-page-meta__lastmod>May</div>", ""),
+        ("<hr><h2 class=text-delta>Table of contents</h2><ul><li>Child</ul>", ""),
+        ("<h2 id=a>A <a class=anchor href=#a>#</a></h2>", "\n## A\n"),
+        (
+            "<div class=tabbed-set><div class=tabbed-labels><label>a</label><label>b</label></div>\
+          <div><div class=tabbed-block>1</div><div class=tabbed-block>2</div></div></div>",
+            "\n**a**\n\n1\n\n**b**\n\n2\n",
+        ),
+        (
+            "<dl><dt class='sig py' id=f><em>f</em>(x)<a class=headerlink href=#f>¶</a></dt><dd>Does.</dd></dl>",
+            "\n## `f(x)`\n\nDoes.\n",
+        ),
+    ] {
+        assert_eq!(text_of("a.html", &format!("<main><p>Text</p>{furniture}</main>")), format!("Text\n{expected}"));
+    }
+}

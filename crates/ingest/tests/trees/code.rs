@@ -46,6 +46,7 @@ fn hugos_code_shortcodes_hold_code() {
         ("{{< code lang=\"go\" file=\"a.go\" >}}\n<b>\n{{< /code >}}", "```go a.go\n<b>\n```\n"),
         ("Run {{< highlight sh >}}ls <a>{{< /highlight >}} now.", "Run `ls <a>` now.\n"),
         ("```\n{{</* x a=\"b\" */>}} {{%/* /x */%}}\n```", "```\n{{< x a=\"b\" >}} {{% /x %}}\n```\n"),
+        ("```\n{{</* x\n  a=1\n*/>}}\n```", "```\n{{< x\n  a=1\n>}}\n```\n"),
         ("Use `{{</* x */>}}`.\n\n    {{</* y */>}}", "Use `{{< x >}}`.\n\n    {{< y >}}\n"),
         ("```\nget v{{% param version %}}\n```", "```\nget v1.2\n```\n"),
     ] {
@@ -84,6 +85,8 @@ fn a_code_blocks_file_name_survives_in_every_syntax() {
         ("a.md", "```py title='app.py'\nx\n```"),
         ("a.md", "```py filename=app.py showLineNumbers\nx\n```"),
         ("a.md", "```py {filename=\"app.py\",hl_lines=[\"2\"]}\nx\n```"),
+        ("a.md", "```py tab={\"span\":2} title=\"app.py\"\nx\n```"),
+        ("a.md", "```py tab=\"app.py\"\nx\n```"),
         ("a.md", "```py:app.py\nx\n```"),
         ("a.md", "::: code-group\n```py[app.py]\nx\n```\n:::"),
         ("a.md", "<<< ./x.py [app.py]"),

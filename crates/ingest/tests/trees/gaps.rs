@@ -12,6 +12,7 @@ fn a_page_with_content_that_only_a_build_can_make_gets_one_warning() {
         ("a.md", "::: lamp.core", ""),
         ("a.md", "[[autodoc]] Lamp", ""),
         ("a.md", "{{< release-table >}}", ""),
+        ("a.md", "{{ site.title }}", ""),
         ("a.md", "{% for a in b %}", "x{% endfor %}"),
         ("a.md", "<p v-if=\"staff\">", "x</p>"),
         ("a.mdx", "<DocCardList />", ""),
@@ -58,4 +59,10 @@ fn components_whose_text_is_all_there_are_not_named() {
         let site = read(&[("a.mdx", source), ("_partials/b.mdx", "Shared")]);
         assert_eq!((&*page(&site, "a").text, &*warnings(&site)), (expected, ""), "{source}");
     }
+}
+
+#[test]
+fn a_value_that_the_configuration_gives_is_no_gap() {
+    let site = read(&[("mkdocs.yml", "site_name: A\nextra: {v: 2}"), ("docs/a.md", "Version {{ v }} of {{ name }}")]);
+    assert_eq!((&*page(&site, "a").text, &*warnings(&site)), ("Version 2 of {{ name }}\n", ""));
 }

@@ -41,6 +41,7 @@ fn each_formats_own_comments_are_removed() {
         ("a.md", "[comment]: <> (unseen\nunseen)"),
         ("a.md", "[^unused]:\n    unseen\n\n    unseen"),
         ("a.md", "> {: .d-none }\n> unseen"),
+        ("a.md", "[unseen]{.d-none}[unseen](a){: .hidden }"),
         ("a.md", "- [x]: # (unseen)"),
         ("a.md", "<div hidden/>unseen</div>"),
         ("a.md", "<p style='display:/**/none'>unseen</p>"),

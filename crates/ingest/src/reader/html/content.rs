@@ -66,6 +66,9 @@ pub(super) fn is_furniture(found: ElementRef<'_>, is_in_content: bool) -> bool {
         "footer" => !around(found).any(|outer| matches!(outer.value().name(), "blockquote" | "figure")),
         "aside" => !is_in_content,
         "a" => is_permalink(found),
+        "h2" => heads_child_pages(found),
+        "hr" => found.next_siblings().find_map(ElementRef::wrap).is_some_and(heads_child_pages),
+        "ul" => found.prev_siblings().find_map(ElementRef::wrap).is_some_and(heads_child_pages),
         // VitePress names the language in the corner of a block of code.
         "span" => {
             has_class(found, "lang") && parent(found).is_some_and(|frame| frame.child_elements().take(4).any(is_pre))
@@ -79,6 +82,11 @@ pub(super) fn is_furniture(found: ElementRef<'_>, is_in_content: bool) -> bool {
         || (has_class(found, "contents") && has_class(found, "topic"))
         || (!is_wrapper && has_class_like(found, &FURNITURE_CLASS))
         || (!is_wrapper && !is_in_content && has_class_like(found, &OUTER_CLASS))
+}
+
+/// Just the Docs lists a page's children under a heading that, unlike an author's, has no id.
+fn heads_child_pages(found: ElementRef<'_>) -> bool {
+    found.value().name() == "h2" && has_class(found, "text-delta") && found.value().id().is_none()
 }
 
 fn is_pre(found: ElementRef<'_>) -> bool {

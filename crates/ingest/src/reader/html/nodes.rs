@@ -6,13 +6,17 @@ use scraper::{ElementRef, Node};
 
 use crate::writer::Element;
 
+/// An element's classes are asked for once for each of its children, so only so many are read.
+const MAX_CLASS_BYTES: usize = 1000;
+
 pub(super) fn element_of(found: ElementRef<'_>) -> Element {
     let attributes = found.value().attrs().map(|(key, value)| (key.to_owned(), value.to_owned())).collect();
     Element { name: found.value().name().to_owned(), attributes, self_closing: false }
 }
 
 pub(super) fn classes(found: ElementRef<'_>) -> impl Iterator<Item = &str> {
-    found.attr("class").unwrap_or_default().split_ascii_whitespace()
+    let classes = found.attr("class").unwrap_or_default();
+    classes.split_at(classes.floor_char_boundary(MAX_CLASS_BYTES)).0.split_ascii_whitespace()
 }
 
 pub(super) fn has_class(found: ElementRef<'_>, wanted: &str) -> bool {

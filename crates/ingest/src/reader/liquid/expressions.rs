@@ -9,7 +9,7 @@ use crate::scanning::group;
 
 crate::patterns! {
     /// What stands between two bars, outside quotes.
-    STAGE = r#"(?:"(?:[^"\\]|\\.)*"|'[^']*'|[^|"'])+"#;
+    STAGE = r#"(?:"(?:[^"\\]|\\.)*"?|'[^']*'|[^|"'])+"#;
     ARGUMENT = r#""[^"]*"|'[^']*'|[^\s,]+"#;
     COMPARISON = r#"\A("[^"]*"|'[^']*'|[\w.-]+)(?:\s*(==|!=)\s*("[^"]*"|'[^']*'|[\w.-]+))?\z"#;
     TAG = r"<[^<>]*>";

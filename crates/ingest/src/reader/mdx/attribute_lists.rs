@@ -9,6 +9,8 @@ use crate::writer::{Element, admonition_kind};
 crate::patterns! {
     LIST = r#"\A\{(?::((?:"[^"]*"|[^{}":])(?:"[^"]*"|[^{}"])*)?|( *[.#][\w-]+(?: +(?:[.#][\w-]+|[\w-]+=(?:"[^"]*"|[^\s{}]+)))* *))\}\z"#;
     ATTRIBUTE = r#"([.#])([\w:-]+)|([\w-]+)(?:=(?:"([^"]*)"|'([^']*)'|(\S+)))?"#;
+    /// A link or a bracketed span, with a list after it.
+    SPAN = r"\A(\[[^\[\]\n]*\](?:\([^()\[\s]*\))?)(\{[^{}\[\n]*\})";
     END_OF_COMMENT = r"\{:/(?:comment)?\}";
     EXTENSION = r"\A\{:(?::(?:options|nomarkdown)\b[^{}\n]*|/(?:nomarkdown)?)\}";
 }
@@ -55,6 +57,15 @@ impl Scanner<'_, '_, '_> {
             }
         }
         false
+    }
+
+    /// At `[`, skips a link or a span that its attribute list hides.
+    pub(super) fn hidden_span(&mut self) -> bool {
+        let is_hidden =
+            |found: &regex::Captures<'_>| attribute_list(group(found, 2)).is_some_and(|list| list.is_hidden());
+        let Some(found) = SPAN.captures(self.rest).filter(is_hidden) else { return false };
+        self.skip(found.get_match().len());
+        true
     }
 
     /// At `{:`, kramdown's comments and settings.

@@ -12,7 +12,9 @@ const MAX_BARE_TITLE_WORDS: usize = 6;
 
 crate::patterns! {
     LANGUAGE = r"\A\{?\s*\.?([\w+#.-]+)";
-    TITLE = r#"\b(?:title|filename|file|caption|tab|name)=(?:\{?"([^"]+)"|\{?'([^']+)'|([^\s"'{},]+))|\[([^\[\]]*[^\[\]\d,\s-][^\[\]]*)\]|\A\w+:([\w./-]+\.\w+)"#;
+    TITLE = r#"\b(?:title|filename|file|caption)=(?:\{?"([^"]+)"|\{?'([^']+)'|([^\s"'{},]+))|\[([^\[\]]*[^\[\]\d,\s-][^\[\]]*)\]|\A\w+:([\w./-]+\.\w+)"#;
+    /// Fumadocs' tabs, and other names that stand for a title where there is none.
+    NAME = r#"\b(?:tab|name)=(?:"([^"]+)"|'([^']+)')"#;
     SETTING = r#"\S+=(?:"[^"]*"|'[^']*'|\{[^}]*\}|\S*)|\{[^}]*\}|\A\S+|\b(?:[Cc]ode|tab|npm2yarn|showLineNumbers|lines|wrap|expandable|twoslash|no-style|live|copy)\b"#;
 }
 
@@ -130,7 +132,11 @@ fn plain_info(info: &str) -> String {
     let is_title = |found: &regex::Captures<'_>| {
         !info.split_at(found.get_match().start()).0.ends_with(['=', '{']) || found.get(4).is_none()
     };
-    let title = TITLE.captures_iter(info).find(is_title).and_then(|found| found.iter().skip(1).flatten().next());
+    let title = TITLE
+        .captures_iter(info)
+        .find(is_title)
+        .or_else(|| NAME.captures(info))
+        .and_then(|found| found.iter().skip(1).flatten().next());
     let most_words = if title.is_some() { usize::MAX } else { MAX_BARE_TITLE_WORDS };
     let title = title.map_or_else(|| SETTING.replace_all(info, ""), |title| title.as_str().into());
     let words: Vec<_> = title.split_whitespace().collect();

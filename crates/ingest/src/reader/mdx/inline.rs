@@ -49,6 +49,7 @@ impl Scanner<'_, '_, '_> {
                 [b'&', ..] => self.entity(),
                 [b'!', b'[', ..] => self.image(),
                 [b'[', b'`', b'~', ..] => self.cross_reference(),
+                [b'[', ..] => self.hidden_span(),
                 [b'$', b'$', ..] => self.mathematics(),
                 _ => false,
             };

@@ -10,7 +10,7 @@ use crate::writer::{Element, code_span};
 
 crate::patterns! {
     ESCAPED = r"(?s)\A(\{\{[<%])-?\s*?/\*(.*?)\*/\s*?-?([>%]\}\})";
-    IN_CODE = r#"(?s)(\{\{[<%])/\*(.*?)\*/([>%]\}\})|\{\{[<%]-?\s*([\w/.-]+)\s*"?([^"\s{}]*)"?[^{}\n]*?[>%]\}\}"#;
+    IN_CODE = r#"(\{\{[<%])/\*|\*/([>%]\}\})|\{\{[<%]-?\s*([\w/.-]+)\s*"?([^"\s{}]*)"?[^{}\n]*?[>%]\}\}"#;
     CLOSING = r"\{\{[<%]-?\s*/\s*([\w/.-]+)\s*-?[>%]\}\}";
     /// Built in, or usual in themes, whose templates may not be in the tree.
     CODE_NAME = r"\A(?:highlight|code|code-?toggle|code[-_]?(?:block|snippet|sample)|prism|terminal|console|mermaid|goat|katex|math|plantuml)\z";
@@ -129,14 +129,14 @@ impl Scanner<'_, '_, '_> {
 
     /// Hugo runs shortcodes even in code, and shows an escaped one without its `/*` and `*/`.
     pub(super) fn with_shortcodes_resolved<'c>(&mut self, code: &'c str) -> Result<Cow<'c, str>, String> {
-        if self.document.dialect() != Dialect::Hugo || !code.contains("{{") {
+        if self.document.dialect() != Dialect::Hugo || !(code.contains("{{") || code.contains("}}")) {
             return Ok(code.into());
         }
         let (mut resolved, mut copied) = (String::new(), 0);
         for found in IN_CODE.captures_iter(code) {
-            let (source, argument) = (found.get_match().as_str(), group(&found, 5));
-            let text = match group(&found, 4) {
-                "" => Some([1, 2, 3].map(|number| group(&found, number)).concat()),
+            let (source, argument) = (found.get_match().as_str(), group(&found, 4));
+            let text = match group(&found, 3) {
+                "" => Some([1, 2].map(|number| group(&found, number)).concat()),
                 "param" | "_param" => self.document.parameter(argument),
                 "include" | "readfile" => self.document.code_of(&Include::code(argument, "", None), self.writer)?,
                 _ => None,

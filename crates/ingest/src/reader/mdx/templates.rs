@@ -10,6 +10,9 @@ use crate::writer::Element;
 crate::patterns! {
     ARGUMENT = r#"(?:([\w-]+)\s*=\s*)?(?:"((?:[^"\\]|\\.)*)"|`([^`]*)`|'([^']*)'|(\S+))"#;
     STATEMENT = r"\A\{%-?\s*(\w+)";
+    VARIABLE = r"\A\{\{ *([\w.]+) *\}\}";
+    /// These are plainly Jekyll's, and without its configuration they have no value.
+    JEKYLL = r"\A\{(?:\{ *(?:site|page)\.[^{}\n]*\}|% *(?:link|post_url) [^{}\n]*%)\}";
     END_OF_HIGHLIGHT = r"\{%-?\s*endhighlight\s*-?%\}";
     /// mdBook's title for the browser's tab.
     BOOK_TITLE = r"\A\{\{ *#title [^{}\n]*\}\}";
@@ -47,10 +50,28 @@ impl Scanner<'_, '_, '_> {
                 }
                 self.write_value(self.document.parameter(expression.trim()), start)
             }
+            [_, b'{', ..] if let Some(value) = self.macro_value() => {
+                let start = self.rest;
+                self.enclosed("{{", "}}")?;
+                self.write_value(Some(value), start)
+            }
+            [_, b'{' | b'%', ..]
+                if !self.is_template
+                    && let Some(found) = JEKYLL.find(self.rest) =>
+            {
+                self.needs_build(found.as_str());
+                Ok(false)
+            }
             [_, b'%', ..] => self.statement(),
             [_, b'#', b' ' | b'\n' | b'-', ..] => Ok(self.enclosed("{#", "#}")?.is_some()),
             _ => Ok(false),
         }
+    }
+
+    /// At `{{`, a value from the `extra` of a MkDocs site, which its macros plugin would put there.
+    fn macro_value(&self) -> Option<String> {
+        let found = VARIABLE.captures(self.rest).filter(|_| self.document.dialect() == Dialect::PythonMarkdown)?;
+        scalar(self.document.site_value(group(&found, 1).trim_start_matches("config.extra."))?)
     }
 
     /// At `{{`, in a page that Vue renders.

@@ -11,8 +11,7 @@ crate::patterns! {
 
 /// The Markdown for a role. `source` is all of it as it is written.
 pub(in crate::reader) fn role(name: &str, content: &str, source: &str, document: &mut Document<'_>) -> String {
-    let (title, target) =
-        TITLED.captures(content).map_or((None, content), |found| (Some(group(&found, 1)), group(&found, 2)));
+    let (title, target) = split_title(content);
     let text = title.unwrap_or(target);
     let is_local = !name.starts_with("external");
     match name.rsplit(':').next().unwrap_or_default() {
@@ -56,6 +55,11 @@ pub(in crate::reader) fn role(name: &str, content: &str, source: &str, document:
         _ if text.starts_with('~') => code_span(text.rsplit(['.', '~']).next().unwrap_or(text)),
         _ => code_span(text.trim_start_matches(['.', '!'])),
     }
+}
+
+/// The parts of `Title <target>`, which may be a target alone.
+pub(super) fn split_title(text: &str) -> (Option<&str>, &str) {
+    TITLED.captures(text).map_or((None, text), |found| (Some(group(&found, 1)), group(&found, 2)))
 }
 
 /// A link under the title that its author gave it, or its target's own, or else the `name` that it was asked for by.

@@ -2,14 +2,9 @@
 
 use std::collections::HashSet;
 
-use super::roles::{linked, plain};
+use super::roles::{linked, plain, split_title};
 use super::{Directive, Markup};
-use crate::scanning::group;
 use crate::writer::destination;
-
-crate::patterns! {
-    TITLED = r"\A(.+?)\s*<([^<>]+)>\z";
-}
 
 pub(super) fn write<'s>(directive: &Directive<'_>, markup: &mut impl Markup<'s>) -> Result<(), String> {
     if is_on(directive, "hidden") || markup.writer().is_hidden() {
@@ -46,8 +41,7 @@ fn links<'s>(directive: &Directive<'_>, markup: &mut impl Markup<'s>) -> Result<
     let mut listed = HashSet::new();
     let entries = [directive.argument].into_iter().chain(directive.lead.iter().chain(directive.content).copied());
     for entry in entries.map(str::trim).filter(|entry| !entry.is_empty()) {
-        let (title, name) =
-            TITLED.captures(entry).map_or((None, entry), |found| (Some(group(&found, 1)), group(&found, 2)));
+        let (title, name) = split_title(entry);
         if name.contains("://") {
             links.push(format!("[{}]({})", plain(title.unwrap_or(name)), destination(name)));
         } else if is_on(directive, "glob") && title.is_none() && name.contains(['*', '?', '[']) {
