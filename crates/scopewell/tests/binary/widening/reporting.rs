@@ -1,6 +1,8 @@
 //! What a publish lists, and what stops a strict one.
 
 use base64::prelude::{BASE64_STANDARD, Engine};
+use scopewell_ingest::{Options, Parcel, read_site};
+use scopewell_scope::Visibility;
 use serde_json::json;
 
 use super::*;
@@ -136,4 +138,28 @@ fn images_of_four_mebibytes_are_uploaded_read_and_deleted() {
         installation.run(PUBLISH);
     }
     assert_eq!(installation.sql("SELECT COUNT(*) FROM images"), "0");
+}
+
+#[test]
+fn an_image_over_the_limit_is_counted_and_a_dry_run_names_it() {
+    let installation = Installation::with(&[("site/a.md", "# A\n\n![Huge](huge.gif)")]);
+    installation.write("site/huge.gif", [b"GIF89a".as_slice(), &vec![0; 4 << 20]].concat());
+    assert_has(installation.show(PUBLISH), &["Images over a limit: 1."]);
+    assert_has(installation.show(&format!("{PUBLISH} --dry-run")), &["Images over a limit:\n", "huge.gif"]);
+    assert_has(installation.stop(&format!("{PUBLISH} --strict")), &["huge.gif"]);
+}
+
+#[test]
+fn an_upload_leaves_out_and_names_the_largest_images_that_it_has_no_room_for() {
+    let installation = Installation::with(&[("site/a.md", "![Large](large.gif) ![Small](small.gif)")]);
+    installation.write("site/large.gif", [b"GIF89a".as_slice(), &vec![0; 1 << 20]].concat());
+    installation.write("site/small.gif", "GIF89a");
+    let site = read_site(&installation.path("site"), &Options::default()).unwrap();
+    assert!(Parcel::pack(site.clone(), 2 << 20).site.passed_over.is_empty());
+
+    let parcel = Parcel::pack(site, 1 << 20);
+    assert!(serde_json::to_vec(&parcel).unwrap().len() < 1 << 20);
+    let site = parcel.unpack(Visibility::Members).unwrap();
+    assert_eq!(each(&json!(site.passed_over), "file"), ["latest/en/a/@images/large.gif"]);
+    assert_eq!(each(&json!(site.editions[0].pages[0].1.images), "name"), ["small.gif"]);
 }
