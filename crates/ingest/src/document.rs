@@ -21,10 +21,10 @@ use crate::dialect::Dialect;
 use crate::files::{Files, SourceFile};
 use crate::format::Format;
 use crate::invisible::remove_invisible;
-use crate::layout::Placed;
 use crate::markdown::without_unused_definitions;
 use crate::page::Image;
 use crate::paths;
+use crate::placing::Placed;
 use crate::report::{Warning, WarningKind};
 use crate::writer::{Element, Writer};
 
@@ -120,6 +120,10 @@ impl<'s> Document<'s> {
         self.report_missing();
         self.report_gaps();
         (self.images.into_iter().map(|(_, image)| image).collect(), self.warnings)
+    }
+
+    pub(crate) fn drops_html_blocks(&self) -> bool {
+        self.files.layout.drops_html_blocks
     }
 
     pub(crate) fn dialect(&self) -> Dialect {

@@ -2,13 +2,15 @@
 
 mod cascade;
 
+use std::collections::HashMap;
+
 use scopewell_scope::{Audience, Visibility};
 
 use self::cascade::Cascades;
-use crate::IngestError;
 use crate::format::Format;
 use crate::front_matter::FrontMatter;
-use crate::layout::{Generator, Layout};
+use crate::layout::{Layout, PageSource, Role};
+use crate::report::IngestError;
 use crate::restriction::Restriction;
 use crate::rules::{self, Rule};
 use crate::settings::Settings;
@@ -19,6 +21,8 @@ pub(crate) struct Files<'s> {
     pub(crate) layout: &'s Layout,
     pub(crate) settings: &'s Settings,
     pub(crate) visibility: Visibility,
+    /// For a built site's files, the restrictions of their sources.
+    pub(crate) inherited: HashMap<String, Restriction>,
     rules: &'s [Rule],
     cascades: Cascades,
 }
@@ -43,6 +47,7 @@ impl<'s> Files<'s> {
             layout,
             settings,
             visibility,
+            inherited: HashMap::new(),
             rules,
             cascades: Cascades::read(tree, layout, &settings.ignore_fields)?,
         })
@@ -53,21 +58,32 @@ impl<'s> Files<'s> {
         let text = self.tree.text(file)?;
         let (mut front_matter, body) =
             format.map_or_else(|| Ok((FrontMatter::default(), text.as_str())), |format| format.split(&text))?;
-        let mut restriction = self.restriction_by_place(file)?;
+        let mut body_start = text.len() - body.len();
+        let mut restriction = self.restriction_with(file, &front_matter)?;
         restriction.read(&front_matter.0, &self.settings.ignore_fields)?;
-        if let Some(date) = front_matter.0.get("date").filter(|_| self.layout.generator == Generator::Hugo) {
-            restriction.read_start("date", date)?;
+        if let Some(entry) = self.layout.entry(file, self.tree).filter(|_| format.is_some()) {
+            self.cascades.fill(entry, &mut front_matter);
+            let mut page = PageSource {
+                front_matter: &mut front_matter,
+                restriction: &mut restriction,
+                text: &text,
+                body_start: &mut body_start,
+            };
+            self.layout.conventions.restrict_by_content(entry, &mut page)?;
         }
-        self.cascades.fill(file, self.layout, &mut front_matter.0);
-        Ok(SourceFile { body_start: text.len() - body.len(), front_matter, restriction, text })
+        Ok(SourceFile { body_start, front_matter, restriction, text })
+    }
+
+    pub(crate) fn restriction_by_place(&self, file: &str) -> Result<Restriction, String> {
+        self.restriction_with(file, &FrontMatter::default())
     }
 
     /// A file that is reached through a link has the restrictions of both its paths.
-    pub(crate) fn restriction_by_place(&self, file: &str) -> Result<Restriction, String> {
-        let mut restriction = self.restriction_at(file)?;
+    fn restriction_with(&self, file: &str, own: &FrontMatter) -> Result<Restriction, String> {
+        let mut restriction = self.restriction_at(file, own)?;
         let real = self.tree.real(file);
         if real != file {
-            let mut at_real = self.restriction_at(real)?;
+            let mut at_real = self.restriction_at(real, own)?;
             at_real.is_partial = false;
             at_real.audience = self.audience_of(real, &at_real);
             restriction.add(&at_real, false);
@@ -75,10 +91,14 @@ impl<'s> Files<'s> {
         Ok(restriction)
     }
 
-    fn restriction_at(&self, file: &str) -> Result<Restriction, String> {
-        let mut restriction = self.layout.restriction_of(file);
+    fn restriction_at(&self, file: &str, own: &FrontMatter) -> Result<Restriction, String> {
+        let mut restriction = self.inherited.get(file).cloned().unwrap_or_default();
+        restriction.unpublish_if(file.split('/').any(|name| name == "_drafts"), "it is a draft");
+        if let Some(entry) = self.layout.entry(file, self.tree) {
+            self.layout.conventions.restrict_by_place(entry, &mut restriction)?;
+        }
         rules::apply(self.rules, file, &mut restriction)?;
-        self.cascades.apply(file, self.layout, &mut restriction)?;
+        self.cascades.apply(file, self.layout.entry(file, self.tree), own, &mut restriction)?;
         Ok(restriction)
     }
 
@@ -90,7 +110,7 @@ impl<'s> Files<'s> {
     /// A file that is no page has no ceiling of its own: it is as open as the page that shows it.
     fn audience_of(&self, file: &str, restriction: &Restriction) -> Audience {
         let is_page = !restriction.is_partial
-            && matches!(self.layout.page_at(file, self.tree), Some(Ok((_, format))) if format != Format::OpenApi);
+            && matches!(self.layout.role(file, self.tree), Role::Page(format) if format != Format::OpenApi);
         if is_page { restriction.audience_under(self.visibility) } else { restriction.audience.clone() }
     }
 }

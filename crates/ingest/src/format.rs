@@ -6,7 +6,8 @@ pub(crate) mod rst;
 use serde_json::{Map, Value};
 
 use crate::front_matter::FrontMatter;
-use crate::tree::{MAX_FILE_BYTES, Tree};
+use crate::limits::MAX_FILE_BYTES;
+use crate::tree::Tree;
 
 crate::patterns! {
     /// Text files that tools read, and that no site shows as a page.

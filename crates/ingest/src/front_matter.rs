@@ -64,9 +64,13 @@ impl FrontMatter {
         Ok((Self::default(), text))
     }
 
-    /// A field's text, whatever the letter case of its key.
+    /// A field, whatever the letter case of its key.
+    pub(crate) fn field(&self, key: &str) -> Option<&Value> {
+        self.0.iter().find(|(name, _)| name.eq_ignore_ascii_case(key)).map(|(_, value)| value)
+    }
+
     pub(crate) fn text(&self, key: &str) -> Option<String> {
-        match self.0.iter().find(|(name, _)| name.eq_ignore_ascii_case(key))?.1 {
+        match self.field(key)? {
             Value::String(text) if !text.trim().is_empty() => Some(text.clone()),
             Value::Number(number) => Some(number.to_string()),
             _ => None,

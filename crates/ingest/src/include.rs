@@ -1,5 +1,6 @@
 //! The ways in which generators ask for another file, or for part of one.
 
+use crate::dialect::Dialect;
 use crate::format::Format;
 use crate::scanning::{group, indentation};
 
@@ -53,7 +54,10 @@ impl<'a> Include<'a> {
     }
 
     /// A line that is nothing but an include.
-    pub(crate) fn on_line(line: &'a str) -> Option<Self> {
+    pub(crate) fn on_line(line: &'a str, dialect: Dialect) -> Option<Self> {
+        if line.starts_with("{{") && !matches!(dialect, Dialect::MdBook | Dialect::Unknown) {
+            return None;
+        }
         let (found, is_code) =
             [(&STARRED, true), (&BANGED, false), (&SCISSORS, false), (&ARROWS, true), (&MDBOOK, false)]
                 .into_iter()

@@ -8,6 +8,52 @@ use crate::markdown::{Kind, lines};
 /// Letters of prose that are enough to tell a page's language.
 const SAMPLE_CHARS: usize = 2000;
 
+/// Countries whose codes people give to languages.
+const COUNTRIES: [(&str, &str); 12] = [
+    ("br", "pt-BR"),
+    ("chs", "zh"),
+    ("cht", "zh-TW"),
+    ("cn", "zh"),
+    ("cz", "cs"),
+    ("dk", "da"),
+    ("gr", "el"),
+    ("jp", "ja"),
+    ("kr", "ko"),
+    ("tw", "zh-TW"),
+    ("ua", "uk"),
+    ("vn", "vi"),
+];
+
+crate::patterns! {
+    LANGUAGE_CODE = r"(?i)^[a-z]{2}(?:[-_](?:hans|hant|latn|cyrl|arab))?(?:[-_](?:[a-z]{2}|[0-9]{3}))?$";
+}
+
+/// The language whose code a folder or a suffix is.
+pub(crate) fn language_code(name: &str) -> Option<Language> {
+    let language: Language = name.parse().ok().filter(|_| LANGUAGE_CODE.is_match(name))?;
+    isolang::Language::from_639_1(language.primary()).map(|_| language)
+}
+
+/// The language of a country whose code this is, as in `page.cn.md`.
+pub(crate) fn language_of_country(name: &str) -> Option<Language> {
+    COUNTRIES.iter().find(|(code, _)| code.eq_ignore_ascii_case(name))?.1.parse().ok()
+}
+
+/// The language that a site's configuration means by a name.
+pub(crate) fn language_named(name: &str) -> Option<Language> {
+    let of_three_letters = || {
+        name.parse()
+            .ok()
+            .filter(|tag: &Language| isolang::Language::from_639_3(tag.primary()).is_some() || tag.primary() == "fil")
+    };
+    language_of_country(name).filter(|_| name != "br").or_else(|| language_code(name)).or_else(of_three_letters)
+}
+
+/// A tag's language without its region. A site that says `en-US` is for all who read English.
+pub(crate) fn primary_language(tag: &str) -> Option<Language> {
+    language_code(tag.split(['-', '_']).next()?)
+}
+
 /// Those of `offered` that a query could be in, the likeliest first.
 ///
 /// One word outside the Latin script decides, since questions in every language quote Latin names.

@@ -1,176 +1,197 @@
-//! Where a site keeps its pages, as its data files say. Its code is never run.
-
-mod docusaurus;
-mod folders;
-mod generator;
-mod hugo;
-mod mdbook;
-mod mintlify;
-mod mkdocs;
-mod placing;
-mod routes;
+//! Where a site keeps its pages, which of them it shows, and at which addresses. Each generator's module makes one.
 
 use std::collections::BTreeMap;
 
-pub use generator::Generator;
-pub(crate) use placing::{Candidate, Placed, place};
 use scopewell_scope::{Language, Version};
 use serde_json::{Map, Value};
 use url::Url;
 
-use crate::IngestError;
 use crate::dialect::Dialect;
 use crate::format::Format;
-use crate::paths::{self, Exclusions};
+use crate::front_matter::FrontMatter;
+use crate::generator::Generator;
+use crate::markdown::AnchorStyle;
+use crate::paths;
 use crate::restriction::Restriction;
-use crate::settings::Settings;
 use crate::tree::Tree;
 
-/// Folders of fragments, templates and built pages, whatever the generator.
-#[rustfmt::skip]
-const UNPAGED_FOLDERS: [&str; 8] = [
-    "_build", "_includes", "_layouts", "_partials", "_site", "_snippets", "_static", "_templates",
-];
+const MAX_URL_BYTES: usize = 2048;
 
-#[derive(Debug, Default)]
 pub(crate) struct Layout {
     pub(crate) generator: Generator,
-    pub(crate) dialect: Dialect,
-    /// Where the site's data files are.
+    /// Where the site's configuration is.
     pub(crate) folder: String,
     pub(crate) mounts: Vec<Mount>,
+    pub(crate) conventions: Box<dyn Conventions>,
+    pub(crate) dialect: Dialect,
+    /// A block of HTML in a Markdown file is left out, with its text.
+    pub(crate) drops_html_blocks: bool,
+    pub(crate) anchors: AnchorStyle,
+    /// The mounts give every version and language, so no folder inside them is one.
+    pub(crate) mounts_name_editions: bool,
     pub(crate) default_version: Option<Version>,
     pub(crate) main_language: Option<Language>,
-    pub(crate) base_url: Option<Url>,
-    /// The languages that the site declares.
-    languages: Vec<Language>,
+    /// The languages that the site declares, by the names that its folders and files give them.
+    pub(crate) languages: BTreeMap<String, Language>,
+    pub(crate) site_url: Option<Url>,
+    /// The path that a site is built to be served under, where it would not work under another.
+    pub(crate) base_path: String,
     /// Files in the navigation, without their extensions, with any title that it gives them.
-    listed: BTreeMap<String, String>,
-    /// What the navigation says of the readers of those files.
-    restricted: BTreeMap<String, Restriction>,
-    /// These two are relative to a mount.
-    excluded: Exclusions,
-    drafts: Exclusions,
-    ignored: Vec<regex::Regex>,
-    /// What stands between the language and the rest of a URL, where the site sets it.
-    route: Option<String>,
-    names_main_language: bool,
-    /// Pages end in `.html`, though the generator's usually do not.
-    has_file_urls: bool,
+    pub(crate) listed: BTreeMap<String, String>,
+    /// Values that pages can show.
     pub(crate) parameters: Map<String, Value>,
+    /// Hugo's `cascade`, as the site's configuration has it.
     pub(crate) cascade: Value,
 }
 
 /// A folder of pages. Its version and language are told from the folders inside it unless the site gives them.
-#[derive(Debug, Default)]
+#[derive(Clone, Debug, Default)]
 pub(crate) struct Mount {
     pub(crate) folder: String,
-    version: Option<Version>,
-    language: Option<Language>,
+    pub(crate) version: Option<Version>,
+    pub(crate) language: Option<Language>,
+    /// What stands before its pages' paths, to keep them apart from another mount's.
+    pub(crate) path_prefix: String,
+    /// What stands before its pages' routes.
+    pub(crate) route_prefix: String,
+    /// Which part of the site's configuration it belongs to, as its generator counts them.
+    pub(crate) part: usize,
+}
+
+/// A file in a mount.
+#[derive(Clone, Copy)]
+pub(crate) struct Entry<'a> {
+    pub(crate) tree: &'a Tree,
+    pub(crate) mount: &'a Mount,
+    pub(crate) file: &'a str,
+    /// Its path from the mount's folder.
+    pub(crate) inside: &'a str,
+}
+
+/// What a generator makes of a file.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(crate) enum Role {
+    Page(Format),
+    /// It is no page, for this reason. Pages may still include it.
+    LeftOut(&'static str),
+    /// Its whole version or language is not built, for this reason.
+    InHiddenEdition(&'static str),
+    /// It is of a kind that the generator makes no page of.
+    Other,
+}
+
+/// One generator's rules, as one site has set them.
+pub(crate) trait Conventions: Sync {
+    fn role(&self, entry: Entry<'_>) -> Role;
+
+    /// What the site's configuration says of any file's readers, by where it is.
+    fn restrict_by_place(&self, _entry: Entry<'_>, _restriction: &mut Restriction) -> Result<(), String> {
+        Ok(())
+    }
+
+    /// Gives a page the fields that its site sets, and hides it if the generator would for what it holds.
+    fn restrict_by_content(&self, _entry: Entry<'_>, _page: &mut PageSource<'_>) -> Result<(), String> {
+        Ok(())
+    }
+
+    /// Whether the other files in this file's folder belong to its page.
+    fn is_bundle(&self, _entry: Entry<'_>) -> bool {
+        false
+    }
+
+    /// Whether a page's own `draft` and the like replace those of its section.
+    fn lets_pages_override(&self) -> bool {
+        false
+    }
+
+    /// The path of a page's address, from the site's own. It is not percent-encoded.
+    fn route(&self, entry: Entry<'_>, front_matter: &FrontMatter, title: &str) -> Option<String>;
+}
+
+/// A page's file, while its restrictions are gathered.
+pub(crate) struct PageSource<'a> {
+    pub(crate) front_matter: &'a mut FrontMatter,
+    pub(crate) restriction: &'a mut Restriction,
+    /// With its front matter.
+    pub(crate) text: &'a str,
+    /// Where the text after that begins.
+    pub(crate) body_start: &'a mut usize,
+}
+
+impl Mount {
+    pub(crate) fn at(folder: impl Into<String>) -> Self {
+        Self { folder: folder.into(), ..Self::default() }
+    }
+}
+
+impl<'a> Entry<'a> {
+    /// Its path from the mount's folder, without its extension.
+    pub(crate) fn stem(&self) -> &'a str {
+        paths::without_extension(self.inside)
+    }
+
+    /// As it is written, since most generators mind its letter case.
+    pub(crate) fn extension(&self) -> &'a str {
+        self.inside.split_at(self.stem().len()).1.trim_start_matches('.')
+    }
+
+    pub(crate) fn names(&self) -> impl Iterator<Item = &'a str> + use<'a> {
+        self.inside.split('/')
+    }
+
+    /// For a file that is none of the generator's own pages. An API's description is read in any site.
+    pub(crate) fn api_or_other(&self) -> Role {
+        let is_api = Format::of(self.file, self.tree) == Some(Format::OpenApi);
+        if is_api { Role::Page(Format::OpenApi) } else { Role::Other }
+    }
 }
 
 impl Layout {
-    pub(crate) fn find(tree: &Tree, settings: &Settings, looks_above: bool) -> Result<Self, IngestError> {
-        let root = settings
-            .root
-            .as_deref()
-            .map(|root| paths::join_folder(&settings.folder, root).filter(|root| tree.has_under(root)));
-        let root = root
-            .map(|root| {
-                root.ok_or_else(|| {
-                    IngestError::in_file("scopewell.toml")("its `root` is no folder in the tree".to_owned())
-                })
-            })
-            .transpose()?;
-        let (generator, folder) = generator::detect(tree, settings.layout, root.as_deref());
-        let dialect = match generator {
-            Generator::Docusaurus => Dialect::Mdx,
-            Generator::Mintlify | Generator::Starlight => Dialect::CommonMark,
-            Generator::MkDocs => Dialect::PythonMarkdown,
-            Generator::Hugo => Dialect::Hugo,
-            Generator::VitePress => Dialect::VitePress,
-            Generator::MdBook => Dialect::MdBook,
-            Generator::Sphinx => Dialect::Myst,
-            Generator::Plain if tree.has("_config.yml") => Dialect::Liquid,
-            Generator::Plain => Dialect::Unknown,
-        };
-        let mut layout = Self { generator, dialect, folder, ..Self::default() };
-        match generator {
-            Generator::Docusaurus => docusaurus::read(tree, &mut layout)?,
-            Generator::MkDocs => mkdocs::read(tree, &mut layout)?,
-            Generator::Mintlify => mintlify::read(tree, &mut layout)?,
-            Generator::Hugo => hugo::read(tree, &mut layout)?,
-            Generator::MdBook => mdbook::read(tree, &mut layout)?,
-            Generator::Plain if looks_above => mkdocs::read_above(tree, &mut layout)?,
-            _ => generator::read_script(tree, &mut layout)?,
+    pub(crate) fn new(generator: Generator, folder: &str, conventions: impl Conventions + 'static) -> Self {
+        Self {
+            generator,
+            folder: folder.to_owned(),
+            mounts: vec![Mount::at(folder)],
+            conventions: Box::new(conventions),
+            dialect: Dialect::CommonMark,
+            drops_html_blocks: false,
+            anchors: AnchorStyle::GitHub,
+            mounts_name_editions: false,
+            default_version: None,
+            main_language: None,
+            languages: BTreeMap::new(),
+            site_url: None,
+            base_path: String::new(),
+            listed: BTreeMap::new(),
+            parameters: Map::new(),
+            cascade: Value::Null,
         }
-        if let Some(root) = root.filter(|root| *root != layout.folder) {
-            layout.mounts = vec![Mount::at(root)];
-        } else if !layout.mounts.iter().any(|mount| tree.has_under(&mount.folder)) {
-            layout.mounts = vec![Mount::at(layout.folder.clone())];
+    }
+
+    /// The innermost mount that holds a file, and the first of several in one folder.
+    pub(crate) fn mount_of(&self, file: &str) -> Option<&Mount> {
+        let around = self.mounts.iter().rev().filter(|mount| file.starts_with(&mount.folder));
+        around.max_by_key(|mount| mount.folder.len())
+    }
+
+    pub(crate) fn entry<'a>(&'a self, file: &'a str, tree: &'a Tree) -> Option<Entry<'a>> {
+        let mount = self.mount_of(file)?;
+        Some(Entry { tree, mount, file, inside: file.split_at(mount.folder.len()).1 })
+    }
+
+    pub(crate) fn role(&self, file: &str, tree: &Tree) -> Role {
+        match self.entry(file, tree) {
+            Some(entry) => self.conventions.role(entry),
+            None => Role::LeftOut("it is outside the site's folders of documentation"),
         }
-        layout.default_version = settings.default_version.clone().or(layout.default_version);
-        layout.main_language = settings.language.clone().or(layout.main_language);
-        layout.base_url = settings.base_url.as_ref().and_then(|url| routes::site_url(url.as_str())).or(layout.base_url);
-        Ok(layout)
     }
 
-    /// `None` for a file that is plainly no page, and otherwise its mount and format or why the site has no page for it.
-    pub(crate) fn page_at(&self, file: &str, tree: &Tree) -> Option<Result<(&Mount, Format), &'static str>> {
-        use Generator::*;
-        let named = Format::by_name(file)?;
-        let Some(mount) = self.mount_of(file) else {
-            return matches!(named, Format::Markdown | Format::Rst)
-                .then_some(Err("it is outside the folders that the site shows"));
-        };
-        let format = match (Format::of(file, tree)?, self.generator) {
-            (Format::Text, Sphinx) if tree.has(&format!("{}index.txt", mount.folder)) => Format::Rst,
-            (format @ (Format::Markdown | Format::OpenApi), _)
-            | (format, Plain)
-            | (format @ Format::Rst, Sphinx | Hugo)
-            | (format @ Format::Html, Hugo) => format,
-            _ => return None,
-        };
-        let inside = self.inside_mount(file);
-        let is_partial = inside.split('/').any(|name| UNPAGED_FOLDERS.contains(&name))
-            || match self.generator {
-                Docusaurus | Starlight => inside.split('/').any(|name| name.starts_with('_')),
-                Mintlify => {
-                    paths::folders_around(inside).any(|folder| paths::split(folder).1 == "snippets")
-                        && !self.lists(file)
-                }
-                _ => false,
-            };
-        let is_about_repository = matches!(
-            &*paths::without_extension(inside).to_ascii_uppercase(),
-            "README" | "LICENSE" | "CONTRIBUTING" | "AGENTS" | "CLAUDE"
-        );
-        Some(match self.generator {
-            _ if is_partial => Err("it is a fragment or a template, not a page"),
-            _ if self.excluded.covers(inside) => Err("the site's configuration excludes it"),
-            MdBook if !self.lists(file) => Err("SUMMARY.md does not list it"),
-            Mintlify if (is_about_repository || format == Format::OpenApi) && !self.lists(file) => {
-                Err("the site's navigation does not list it")
-            }
-            _ => Ok((mount, format)),
-        })
+    /// Whether some of its pages could be in `place`, which is a folder or a file.
+    pub(crate) fn overlaps(&self, place: &str) -> bool {
+        self.mounts.iter().any(|mount| place.starts_with(&mount.folder) || mount.folder.starts_with(place))
     }
 
-    /// What the site's own data says of a file's readers.
-    pub(crate) fn restriction_of(&self, file: &str) -> Restriction {
-        let mut restriction = self.restricted.get(paths::without_extension(file)).cloned().unwrap_or_default();
-        restriction.unpublish_if(
-            self.drafts.covers(self.inside_mount(file)) || file.split('/').any(|name| name == "_drafts"),
-            "it is a draft",
-        );
-        restriction.unpublish_if(
-            self.ignored.iter().any(|pattern| pattern.is_match(&format!("/{file}"))),
-            "the site's configuration ignores it",
-        );
-        restriction
-    }
-
-    fn lists(&self, file: &str) -> bool {
+    pub(crate) fn lists(&self, file: &str) -> bool {
         self.listed.contains_key(paths::without_extension(file))
     }
 
@@ -178,32 +199,37 @@ impl Layout {
         self.listed.get(paths::without_extension(file)).filter(|title| !title.is_empty()).cloned()
     }
 
-    pub(crate) fn mount_of(&self, file: &str) -> Option<&Mount> {
-        self.mounts.iter().filter(|mount| file.starts_with(&mount.folder)).max_by_key(|mount| mount.folder.len())
-    }
-
-    pub(crate) fn inside_mount<'f>(&self, file: &'f str) -> &'f str {
-        file.split_at(self.mount_of(file).map_or(0, |mount| mount.folder.len())).1
-    }
-
-    /// Whether `folder` is a mount, or one language's folder in a mount.
-    pub(crate) fn is_top(&self, folder: &str) -> bool {
-        let inside = self.inside_mount(folder).trim_end_matches('/');
-        inside.is_empty() || folders::language_code(inside).is_some()
+    /// Where people open a page. `given` is the site's address as the publisher gave it.
+    pub(crate) fn url_of(
+        &self,
+        given: Option<&Url>,
+        entry: Entry<'_>,
+        front_matter: &FrontMatter,
+        title: &str,
+    ) -> Option<String> {
+        let mut url = given.or(self.site_url.as_ref())?.clone();
+        let route = self.conventions.route(entry, front_matter, title)?;
+        let base_path = if url.path() == "/" { self.base_path.as_str() } else { "" };
+        let mut names: Vec<_> = base_path.split('/').chain(route.split('/')).filter(|name| !name.is_empty()).collect();
+        // A publisher may give the address of the documentation, where the site has more than that.
+        let prefix = entry.mount.route_prefix.split('/').find(|name| *name == "docs");
+        if let Some(position) = names.iter().position(|name| Some(*name) == prefix)
+            && given.is_some_and(|given| given.path().trim_end_matches('/').ends_with("/docs"))
+            && !self.base_path.trim_end_matches('/').ends_with("docs")
+        {
+            names.remove(position);
+        }
+        if route.is_empty() || route.ends_with('/') {
+            names.push("");
+        }
+        url.path_segments_mut().ok()?.pop_if_empty().extend(names);
+        Some(String::from(url)).filter(|url| url.len() <= MAX_URL_BYTES)
     }
 }
 
-impl Mount {
-    fn at(folder: String) -> Self {
-        Self { folder, ..Self::default() }
-    }
-}
-
-/// A site's data file in JSON, TOML or YAML.
-fn read_data(tree: &Tree, file: &str) -> Result<Value, IngestError> {
-    tree.text(file).and_then(|text| crate::front_matter::parse_data(file, &text)).map_err(IngestError::in_file(file))
-}
-
-fn text_at<'v>(data: &'v Value, pointer: &str) -> Option<&'v str> {
-    data.pointer(pointer)?.as_str()
+/// An address that a site's configuration gives, if readers can be shown it.
+pub(crate) fn site_url(text: &str) -> Option<Url> {
+    let url = Url::parse(text.trim()).ok()?;
+    let is_plain = url.username().is_empty() && url.password().or(url.query()).or(url.fragment()).is_none();
+    (matches!(url.scheme(), "http" | "https") && is_plain && url.host_str() != Some("localhost")).then_some(url)
 }

@@ -3,6 +3,9 @@ use std::ops::Range;
 use scopewell_scope::PagePath;
 use serde::{Deserialize, Serialize};
 
+use crate::markdown::{AnchorStyle, Heading, outline};
+pub(crate) use crate::markdown::{MAX_TITLE_CHARS, one_line};
+
 /// One page as readers get it. Its audience is kept apart, so that nothing in a page can depend on it.
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
 pub struct Page {
@@ -34,21 +37,15 @@ pub struct Image {
 /// Stands between a page's path and an image's name. No page's path may hold it.
 pub const IMAGE_SEPARATOR: &str = "/@images/";
 
-#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
-pub struct Heading {
-    pub level: u8,
-    pub title: String,
-    /// Unique in its page.
-    pub anchor: String,
-    /// Where its line begins in the page's text.
-    pub offset: usize,
-}
-
 impl Page {
     /// A page whose headings are those of its Markdown `text`.
     pub fn new(path: PagePath, title: String, text: String) -> Self {
-        let (text, headings) = crate::markdown::outline(&text);
-        Self { path, title, description: None, url: None, headings, images: Vec::new(), text }
+        Self { title, ..Self::untitled(path, &text, AnchorStyle::Plain) }
+    }
+
+    pub(crate) fn untitled(path: PagePath, text: &str, anchors: AnchorStyle) -> Self {
+        let (text, headings) = outline(text, anchors);
+        Self { path, title: String::new(), description: None, url: None, headings, images: Vec::new(), text }
     }
 
     /// The bytes of the section with this anchor or heading, with its subsections.
@@ -66,11 +63,4 @@ impl Page {
     }
 }
 
-/// `text` on one line, cut to `max_chars`.
-pub(crate) fn one_line(text: &str, max_chars: usize) -> String {
-    let line = text.split_whitespace().collect::<Vec<_>>().join(" ");
-    if line.chars().count() <= max_chars { line } else { line.chars().take(max_chars - 1).chain(['…']).collect() }
-}
-
-pub(crate) const MAX_TITLE_CHARS: usize = 200;
 pub(crate) const MAX_DESCRIPTION_CHARS: usize = 500;

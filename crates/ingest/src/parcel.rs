@@ -7,9 +7,9 @@ use scopewell_scope::Visibility;
 use serde::{Deserialize, Serialize};
 
 use crate::document::{MAX_IMAGE_BYTES, MAX_IMAGES};
+use crate::limits::{MAX_FILE_BYTES, MAX_PAGES};
+use crate::markdown::AnchorStyle;
 use crate::page::{MAX_DESCRIPTION_CHARS, MAX_TITLE_CHARS, one_line};
-use crate::site::MAX_PAGES;
-use crate::tree::MAX_FILE_BYTES;
 use crate::{IMAGE_SEPARATOR, Image, Page, RuleRecord, Site, Warning, WarningKind, remove_invisible, reveal};
 
 const MAX_EDITIONS: usize = 10_000;
@@ -46,11 +46,14 @@ impl Parcel {
         let places: BTreeSet<_> = site.editions.iter().map(|edition| (&edition.version, &edition.language)).collect();
         let image_uses: usize =
             site.editions.iter().flat_map(|edition| &edition.pages).map(|(_, page)| page.images.len()).sum();
-        if site.page_count() > MAX_PAGES || places.len() > MAX_EDITIONS || image_uses > MAX_IMAGE_USES {
+        if site.page_count() > MAX_PAGES
+            || places.len() + site.hidden_editions.len() > MAX_EDITIONS
+            || image_uses > MAX_IMAGE_USES
+        {
             return Err(format!(
                 "it has more than {MAX_PAGES} pages, {MAX_EDITIONS} editions or {MAX_IMAGE_USES} images"
             ));
-        } else if places.len() < site.editions.len() || places.is_empty() {
+        } else if places.len() < site.editions.len() || (places.is_empty() && site.hidden_editions.is_empty()) {
             return Err("it has no edition, or one of them twice".to_owned());
         }
         let decode = |text: &String| {
@@ -116,8 +119,10 @@ fn mend(page: &mut Page, known: &BTreeMap<String, Image>) -> Result<(), &'static
     } else if page.path.as_str().contains(IMAGE_SEPARATOR) {
         return Err("a path that is kept for images");
     } else if reveal(&page.text).len() != page.text.len() {
-        (page.text, page.headings) =
-            crate::markdown::outline(&crate::invisible::clean_markdown(std::mem::take(&mut page.text)));
+        (page.text, page.headings) = crate::markdown::outline(
+            &crate::invisible::clean_markdown(std::mem::take(&mut page.text)),
+            AnchorStyle::Plain,
+        );
     }
     page.title = shown(&page.title, MAX_TITLE_CHARS);
     page.description = page.description.as_deref().map(|text| shown(text, MAX_DESCRIPTION_CHARS));

@@ -67,22 +67,3 @@ impl Pattern {
         [file, without_extension(file)].into_iter().chain(folders).any(|path| self.is_match(path))
     }
 }
-
-/// Patterns in the manner of `.gitignore`: the last that matches decides, and `!` takes a file back.
-#[derive(Debug, Default)]
-pub(crate) struct Exclusions(Vec<(Pattern, bool)>);
-
-impl Exclusions {
-    pub(crate) fn new<'a>(lines: impl IntoIterator<Item = &'a str>) -> Result<Self, String> {
-        let lines = lines.into_iter().filter_map(|line| line.split(" #").next()).map(str::trim);
-        let patterns = lines.filter(|line| !line.is_empty() && !line.starts_with('#')).map(|line| {
-            let path = line.trim_start_matches('!');
-            Ok((Pattern::typed(path, !path.trim_end_matches('/').contains('/'))?, path.len() == line.len()))
-        });
-        patterns.collect::<Result<_, _>>().map(Self)
-    }
-
-    pub(crate) fn covers(&self, file: &str) -> bool {
-        self.0.iter().rfind(|(pattern, _)| pattern.covers(file)).is_some_and(|(_, excludes)| *excludes)
-    }
-}

@@ -11,7 +11,7 @@ use scopewell_egress::{Destination, Dialler, EgressError, GitLimits, GitSource, 
 use tempfile::TempDir;
 use url::Url;
 
-use crate::tree::MAX_FILES;
+use crate::limits::MAX_FILES;
 use crate::{IngestError, Progress, Warning, paths};
 
 const MAX_DOWNLOAD_BYTES: u64 = 2 << 30;

@@ -9,9 +9,11 @@ use crate::format::Format;
 use crate::front_matter::parse_data;
 use crate::injection::{ADDRESSES_AN_AGENT, lines_addressing_an_agent, warnings_in};
 use crate::invisible::{clean_markdown, remove_invisible};
-use crate::layout::Placed;
-use crate::markdown::without_unused_definitions;
-use crate::page::{Heading, IMAGE_SEPARATOR, MAX_DESCRIPTION_CHARS, MAX_TITLE_CHARS, Page, one_line};
+use crate::markdown::{Heading, without_unused_definitions};
+use crate::options::Options;
+use crate::page::{IMAGE_SEPARATOR, MAX_DESCRIPTION_CHARS, MAX_TITLE_CHARS, Page, one_line};
+use crate::paths;
+use crate::placing::Placed;
 use crate::reader::{
     self,
     openapi::{Api, ApiCache},
@@ -19,7 +21,6 @@ use crate::reader::{
 use crate::report::{IngestError, Warning, WarningKind};
 use crate::restriction::Restriction;
 use crate::writer::{Writer, code_span};
-use crate::{Options, paths};
 
 /// What a site's pages share while they are written.
 pub(crate) struct Caches {
@@ -121,7 +122,8 @@ impl Rendering<'_> {
         let mut document = self.document(&audience, Some(&uri));
         let mut writer = Writer::default();
         let title = write(&mut writer, &mut document)?;
-        let mut page = Page::new(path, String::new(), clean_markdown(without_unused_definitions(writer.finish())));
+        let mut page =
+            Page::untitled(path, &clean_markdown(without_unused_definitions(writer.finish())), files.layout.anchors);
 
         // A site shows these as plain text, unless they are plainly markup.
         let mut shown = |text: Option<String>, most| {
@@ -147,15 +149,22 @@ impl Rendering<'_> {
             one_line(names.find(|name| !matches!(*name, "index" | "_index")).unwrap_or("index"), MAX_TITLE_CHARS)
         });
         page.description = shown(source.front_matter.text("description"), MAX_DESCRIPTION_CHARS)?;
-        let base =
-            options.base_url.as_ref().or(files.layout.base_url.as_ref()).filter(|_| page.path.as_str() == placed.path);
-        let fetched_from =
-            options.fetched.as_ref().and_then(|urls| urls.get(placed.file)).filter(|_| options.base_url.is_none());
-        page.url = fetched_from.cloned().or_else(|| files.layout.url_of(base?, placed, &source.front_matter));
+        page.url = self.url(&page);
 
         let warnings;
         (page.images, warnings) = document.finish();
         Ok(warnings.into_iter().map(Outcome::Warning).chain([Outcome::Page(audience, Box::new(page))]).collect())
+    }
+
+    /// Where people open a page. An API's operations have no addresses of their own.
+    fn url(&self, page: &Page) -> Option<String> {
+        let Self { files, options, placed, source, .. } = *self;
+        let fetched_from = options.fetched.as_ref().and_then(|urls| urls.get(placed.file));
+        if let Some(url) = fetched_from.filter(|_| options.base_url.is_none()) {
+            return Some(url.clone());
+        }
+        let entry = files.layout.entry(placed.file, files.tree).filter(|_| page.path.as_str() == placed.path)?;
+        files.layout.url_of(options.base_url.as_ref(), entry, &source.front_matter, &page.title)
     }
 
     fn operations(&self) -> Result<Vec<Outcome>, String> {

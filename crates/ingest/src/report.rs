@@ -7,8 +7,7 @@ use scopewell_egress::EgressError;
 use serde::{Deserialize, Serialize};
 
 use crate::invisible::reveal;
-use crate::site::MAX_PAGES;
-use crate::tree::{MAX_FILES, MAX_FOLDER_DEPTH};
+use crate::limits::{MAX_FILES, MAX_FOLDER_DEPTH, MAX_PAGES};
 
 #[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
 pub struct Warning {
@@ -52,6 +51,8 @@ pub enum IngestError {
     TooDeep(PathBuf),
     #[error("cannot read {file}: {cause}")]
     SiteData { file: String, cause: String },
+    #[error("it is not known which pages the site hides:{}", .0.iter().map(|cause| format!("\n  {cause}")).collect::<String>())]
+    HiddenPagesUnknown(Vec<Warning>),
     #[error("the tree has no {kind} {named}; it has {held}")]
     NotHeld { kind: &'static str, named: String, held: String },
     #[error("cannot fetch {url}: {cause}")]
@@ -68,6 +69,9 @@ impl IngestError {
             Self::TooManyFiles(_) | Self::TooDeep(_) => "name the documentation folder itself, not a folder above it",
             Self::TooManyPages | Self::TooManyImages => "publish one --version or --language at a time",
             Self::SiteData { .. } => "fix that file; it may restrict pages, so nothing is published without it",
+            Self::HiddenPagesUnknown(_) => {
+                "nothing is published until that is settled, since a hidden page could be served"
+            }
             Self::NotHeld { .. } => "name one of those, or publish the folder that holds just the pages you mean",
             Self::Fetch { cause, .. } if let Some(refused) = cause.refused_destination() => {
                 return format!("if you trust that destination, allow it with --allow-host {refused}");

@@ -13,13 +13,25 @@ use crate::date::Period;
 /// Words that mark a page as not for everyone, without saying who it is for.
 const SECRECY_WORDS: [&str; 6] = ["private", "internal", "confidential", "restricted", "secret", "protected"];
 const OPEN_WORDS: [&str; 7] = ["public", "all", "everyone", "anyone", "none", "external", "external-public"];
-const NESTING_KEYS: [&str; 9] =
-    ["params", "meta", "metadata", "extra", "access", "auth", "audience", "permissions", "scopewell"];
+const NESTING_KEYS: [&str; 11] = [
+    "params",
+    "meta",
+    "metadata",
+    "extra",
+    "access",
+    "auth",
+    "audience",
+    "permissions",
+    "scopewell",
+    "myst",
+    "htmlmeta",
+];
 
 crate::patterns! {
     ACCESS_KEY = r"(?x)\A(?: (?:allowed|access|required|user|reader)(?:groups?|roles?|users) | roles? | acl | permissions? | access(?:level|control)?
         | audiences? | classification | (?:members?|staff|admins?|employees?)only | (?:visible|restricted)to | password
         | (?:requires?|needs)?(?:auth|authentication|authenticated|login)(?:required)? )\z";
+    NO_INDEX = r#"(?i)\bnoindex\b|"none"|"index":false"#;
     UNFINISHED = r"(?i)\A(?:draft|unpublished|hidden|private|internal|confidential)\z";
 }
 
@@ -67,11 +79,12 @@ impl Restriction {
                 ("draft", _) => self.unpublish_if(flag()?, "it is a draft"),
                 ("published", _) if let Ok(shown) = flag() => self.unpublish_if(!shown, "it is not published"),
                 ("publishdate" | "pubdate" | "published", _) => self.read_start(written, value)?,
-                ("expirydate" | "unpublishdate", _) => {
-                    self.unpublish_if(
-                        date(written, value)?.is_some_and(|end| end <= Timestamp::now()),
-                        "it has expired",
-                    );
+                ("expirydate" | "unpublishdate", _) => self.read_end(written, value)?,
+                ("noindex", _) => self.unindexed_if(flag()?),
+                ("robots", _) => self.unindexed_if(NO_INDEX.is_match(&value.to_string())),
+                ("head", Value::Array(tags)) => {
+                    let mut tags = tags.iter().map(Value::to_string);
+                    self.unindexed_if(tags.any(|tag| tag.contains("\"robots\"") && NO_INDEX.is_match(&tag)));
                 }
                 ("hidden" | "unlisted", _) => self.unpublish_if(flag()?, "its site hides it"),
                 ("headless", _) => self.is_partial |= flag()?,
@@ -99,6 +112,16 @@ impl Restriction {
         Ok(())
     }
 
+    /// Reads a date after which the page is not shown.
+    pub(crate) fn read_end(&mut self, key: &str, value: &Value) -> Result<(), String> {
+        self.unpublish_if(date(key, value)?.is_some_and(|end| end <= Timestamp::now()), "it has expired");
+        Ok(())
+    }
+
+    pub(crate) fn unindexed_if(&mut self, condition: bool) {
+        self.unpublish_if(condition, "it is marked `noindex`");
+    }
+
     /// Adds a restriction from another place, and its wish to be public only if that place surely means this page.
     pub(crate) fn add(&mut self, other: &Self, may_open: bool) {
         self.narrow(other.audience.clone());
@@ -124,7 +147,7 @@ fn doubtful(key: &str) -> String {
     )
 }
 
-fn flag(value: &Value) -> Option<bool> {
+pub(crate) fn flag(value: &Value) -> Option<bool> {
     let word = value.as_str().map_or_else(|| value.to_string(), str::to_lowercase);
     match word.trim() {
         "true" | "yes" | "on" | "1" => Some(true),

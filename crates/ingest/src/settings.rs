@@ -5,11 +5,11 @@ use serde::Deserialize;
 use serde_json::{Map, Value};
 use url::Url;
 
-use crate::IngestError;
-use crate::layout::Generator;
+use crate::generator::Generator;
 use crate::paths;
+use crate::report::IngestError;
 use crate::rules::Rule;
-use crate::tree::{Tree, read_text};
+use crate::tree::Tree;
 
 const FILE: &str = "scopewell.toml";
 
@@ -27,37 +27,43 @@ pub(crate) struct Settings {
     pub(crate) language: Option<Language>,
     pub(crate) base_url: Option<Url>,
     pub(crate) ignore_fields: Vec<String>,
+    /// Settings of the site that are computed, and that the publisher has dealt with.
+    pub(crate) settled: Vec<String>,
     exclude: Vec<String>,
+    /// Whether any file that applies has a list of excluded paths.
+    #[serde(skip)]
+    pub(crate) has_exclusions: bool,
     audience: Vec<Map<String, Value>>,
 }
 
-/// The topmost file's settings, and every file's rules. Those in folders above the tree count too, up to the top of
-/// its repository, so that publishing part of a site opens nothing.
+/// The settings of the topmost file in the named folder, and every file's rules. Those in folders above it count too,
+/// up to the top of its repository, so that publishing part of a site opens nothing.
 pub(crate) fn read(tree: &Tree, looks_above: bool) -> Result<(Settings, Vec<Rule>), IngestError> {
     let mut files: Vec<_> = tree.files().filter(|file| paths::split(file).1.eq_ignore_ascii_case(FILE)).collect();
     files.sort_by_key(|file| file.matches('/').count());
-    let (mut topmost, mut rules) = (None, Vec::new());
+    let (mut applying, mut rules) = (Vec::new(), Vec::new());
     for file in files {
-        let settings = tree.text(file).and_then(|text| parse(&text)).map_err(IngestError::in_file(file))?;
+        let settings = tree.settings_text(file).and_then(|text| parse(&text)).map_err(IngestError::in_file(file))?;
         let settings = Settings { folder: paths::split(file).0.to_owned(), ..settings };
-        rules.extend(settings.rules(file, None).map_err(IngestError::in_file(file))?);
-        topmost.get_or_insert(settings);
-    }
-    for (inner, folder) in tree.root().ancestors().zip(tree.root().ancestors().skip(1)).filter(|_| looks_above) {
-        if inner.join(".git").exists() {
-            break;
+        let is_inside = file.starts_with(tree.named_folder());
+        rules.extend(settings.rules(file, (!is_inside).then_some("")).map_err(IngestError::in_file(file))?);
+        if is_inside || tree.named_folder().starts_with(&settings.folder) {
+            applying.push((is_inside, settings));
         }
+    }
+    for folder in tree.folders_above().filter(|_| looks_above) {
         let (file, way_down) = (folder.join(FILE), tree.root().strip_prefix(folder).unwrap_or(folder));
         if file.is_file() {
             let (name, way_down) = (file.display().to_string(), format!("{}/", way_down.display()));
-            rules.extend(
-                read_text(&file)
-                    .and_then(|text| parse(&text)?.rules(&name, Some(&way_down)))
-                    .map_err(IngestError::in_file(&name))?,
-            );
+            let settings = tree.text_above(&file).and_then(|text| parse(&text)).map_err(IngestError::in_file(&name))?;
+            rules.extend(settings.rules(&name, Some(&way_down)).map_err(IngestError::in_file(&name))?);
+            applying.push((false, settings));
         }
     }
-    Ok((topmost.unwrap_or_default(), rules))
+    let settled = applying.iter().flat_map(|(_, settings)| settings.settled.clone()).collect();
+    let has_exclusions = applying.iter().any(|(_, settings)| !settings.exclude.is_empty());
+    let topmost = applying.into_iter().find(|(is_inside, _)| *is_inside).map(|(_, settings)| settings);
+    Ok((Settings { settled, has_exclusions, ..topmost.unwrap_or_default() }, rules))
 }
 
 fn parse(text: &str) -> Result<Settings, String> {
@@ -65,6 +71,11 @@ fn parse(text: &str) -> Result<Settings, String> {
 }
 
 impl Settings {
+    /// Whether a field is known to restrict nothing.
+    pub(crate) fn ignores(&self, field: &str) -> bool {
+        self.ignore_fields.iter().any(|ignored| ignored.eq_ignore_ascii_case(field))
+    }
+
     fn rules(&self, file: &str, way_down: Option<&str>) -> Result<Vec<Rule>, String> {
         Rule::all(file, &self.folder, way_down, &self.exclude, &self.audience)
     }

@@ -1,4 +1,4 @@
-//! The files of a source folder. No page's text comes from outside the folder.
+//! The files of a source: those that were named, and the rest of their site. No page's text comes from outside it.
 
 use std::collections::{BTreeMap, BTreeSet};
 use std::ffi::OsStr;
@@ -6,20 +6,28 @@ use std::fs::File;
 use std::io::Read;
 use std::ops::Bound;
 use std::path::{Path, PathBuf};
+use std::sync::{Mutex, PoisonError};
 
 use walkdir::WalkDir;
 
-use crate::{IngestError, Warning};
+use crate::limits::{MAX_FILE_BYTES, MAX_FILES, MAX_FOLDER_DEPTH};
+use crate::paths;
+use crate::report::{IngestError, Warning};
 
-pub(crate) const MAX_FILE_BYTES: u64 = 16 << 20;
-pub(crate) const MAX_FILES: usize = 500_000;
-pub(crate) const MAX_FOLDER_DEPTH: usize = 32;
 /// They are never pages, but say something of those that are.
-const MARKERS: [&str; 3] = [".git", ".vitepress", ".meta.yml"];
+const MARKERS: [&str; 4] = [".git", ".vitepress", ".meta.yml", ".nojekyll"];
+/// They mark a compiler's output and an environment of Python packages.
+const TOOL_FOLDER_MARKS: [&str; 2] = ["CACHEDIR.TAG", "pyvenv.cfg"];
 
 /// Paths are relative to the root, with `/` between names. A folder's path is empty or ends with `/`.
 pub(crate) struct Tree {
     root: PathBuf,
+    /// The folder or the file that the publisher named. Only what is in it becomes pages.
+    named: String,
+    /// What could not be listed there.
+    pub(crate) warnings: Vec<Warning>,
+    /// The files of settings that have been read.
+    settings_read: Mutex<BTreeSet<PathBuf>>,
     /// Each file, with the file that it stands for if it is reached through a symbolic link.
     files: BTreeMap<String, Option<String>>,
     pub(crate) markers: BTreeSet<String>,
@@ -32,50 +40,79 @@ pub fn is_ignored(name: &OsStr) -> bool {
 
 impl Tree {
     /// Opens a folder, or one file as if it were alone in its folder.
-    pub(crate) fn open(source: &Path, warnings: &mut Vec<Warning>) -> Result<Self, IngestError> {
+    pub(crate) fn open(source: &Path) -> Result<Self, IngestError> {
         let top = source
             .canonicalize()
             .map_err(|cause| IngestError::Unreadable { folder: source.to_owned(), source: cause })?;
-        let root = top.parent().filter(|_| !top.is_dir()).unwrap_or(&top).to_owned();
-        let mut tree = Self { root, files: BTreeMap::new(), markers: BTreeSet::new() };
+        let root = top.parent().filter(|_| !top.is_dir()).unwrap_or(&top);
+        Self::list(root, &top, &top)
+    }
+
+    /// The same source, with all that is around it in `root`.
+    pub(crate) fn widened(&self, root: &Path) -> Result<Self, IngestError> {
+        Self::list(root, &self.root.join(&self.named), root)
+    }
+
+    fn list(root: &Path, named: &Path, listed: &Path) -> Result<Self, IngestError> {
+        let mut tree = Self {
+            root: root.to_owned(),
+            named: String::new(),
+            warnings: Vec::new(),
+            settings_read: Mutex::default(),
+            files: BTreeMap::new(),
+            markers: BTreeSet::new(),
+        };
+        tree.named = tree.relative(named).ok_or_else(|| IngestError::Empty(named.to_owned()))?;
+        if named.is_dir() && !tree.named.is_empty() {
+            tree.named.push('/');
+        }
         let mut links = Vec::new();
-        let mut walk = WalkDir::new(&top).sort_by_file_name().into_iter();
+        let mut walk = WalkDir::new(listed).sort_by_file_name().into_iter();
         while let Some(entry) = walk.next() {
-            // Skipping a folder that cannot be listed would silently unpublish its pages.
-            let entry = entry.map_err(|error| IngestError::Unreadable {
-                folder: error.path().unwrap_or(source).to_owned(),
-                source: error.into(),
-            })?;
-            if entry.depth() > MAX_FOLDER_DEPTH {
+            let entry = match entry {
+                Ok(entry) => entry,
+                Err(error) if error.path().is_some_and(|path| !path.starts_with(named)) => continue,
+                // Skipping a folder that cannot be listed would silently unpublish its pages.
+                Err(error) => {
+                    let folder = error.path().unwrap_or(named).to_owned();
+                    return Err(IngestError::Unreadable { folder, source: error.into() });
+                }
+            };
+            let (is_folder, is_named) = (entry.file_type().is_dir(), entry.path().starts_with(named));
+            let leads_to_named = named.starts_with(entry.path());
+            let is_too_deep = entry.depth() > MAX_FOLDER_DEPTH;
+            if is_too_deep && is_named {
                 return Err(IngestError::TooDeep(entry.into_path()));
             }
-            let is_folder = entry.file_type().is_dir();
+            let is_for_tools = || TOOL_FOLDER_MARKS.iter().any(|mark| entry.path().join(mark).exists());
+            let is_skipped = !leads_to_named
+                && (is_ignored(entry.file_name()) || is_too_deep || (is_folder && !is_named && is_for_tools()));
             match tree.relative(entry.path()) {
-                name if entry.depth() > 0 && is_ignored(entry.file_name()) => {
-                    tree.markers.extend(name.filter(|_| {
-                        !entry.path_is_symlink() && MARKERS.iter().any(|marker| entry.file_name() == *marker)
-                    }));
+                name if is_skipped => {
+                    if !entry.path_is_symlink() && MARKERS.iter().any(|marker| entry.file_name() == *marker) {
+                        tree.markers.extend(name);
+                    }
                     if is_folder {
                         walk.skip_current_dir();
                     }
                 }
                 _ if is_folder => {}
-                None => warnings
-                    .push(Warning::new(entry.file_name().display(), "skipped: its name is not UTF-8; rename it")),
+                None if is_named => {
+                    let name = format!("{}{}", tree.named, entry.file_name().display());
+                    tree.warnings.push(Warning::new(name, "skipped: its name is not UTF-8; rename it"));
+                }
                 Some(name) if entry.path_is_symlink() => links.push(name),
                 Some(name) if entry.file_type().is_file() => drop(tree.files.insert(name, None)),
-                Some(_) => {}
+                _ => {}
             }
-            tree.check_count(source)?;
+            tree.check_count(listed)?;
         }
         for link in links {
-            if !tree.add_link(&link) {
-                warnings.push(Warning::new(
-                    link,
-                    "skipped: this symbolic link leads out of the tree, to nothing, or round in a loop",
-                ));
+            if !tree.add_link(&link) && tree.is_named(&link) {
+                let reason = "skipped: this symbolic link leads out of the tree, to nothing, or round in a loop";
+                tree.warnings.push(Warning::new(link, reason));
             }
-            tree.check_count(source)?;
+            tree.check_count(listed)?;
         }
         Ok(tree)
     }
@@ -106,6 +143,30 @@ impl Tree {
 
     pub(crate) fn root(&self) -> &Path {
         &self.root
+    }
+
+    /// The folder or the file that the publisher named.
+    pub(crate) fn named(&self) -> &str {
+        &self.named
+    }
+
+    /// That folder, or the one that holds that file.
+    pub(crate) fn named_folder(&self) -> &str {
+        if self.named.ends_with('/') { &self.named } else { paths::split(&self.named).0 }
+    }
+
+    pub(crate) fn is_named(&self, file: &str) -> bool {
+        if self.named == self.named_folder() { file.starts_with(&self.named) } else { file == self.named }
+    }
+
+    /// A file's path as the publisher knows it: from the folder that they named.
+    pub(crate) fn shown(&self, file: &str) -> String {
+        if Path::new(file).is_absolute() {
+            return file.to_owned();
+        }
+        let mut folders = paths::folders_around(self.named_folder()).enumerate();
+        let shown = folders.find_map(|(ups, folder)| Some("../".repeat(ups) + file.strip_prefix(folder)?));
+        shown.filter(|shown| !shown.is_empty()).unwrap_or_else(|| ".".to_owned())
     }
 
     pub(crate) fn files(&self) -> impl Iterator<Item = &str> {
@@ -146,11 +207,36 @@ impl Tree {
     pub(crate) fn text(&self, file: &str) -> Result<String, String> {
         decode(self.bytes(file, MAX_FILE_BYTES)?)
     }
-}
 
-/// A file of settings that may lie above the tree.
-pub(crate) fn read_text(path: &Path) -> Result<String, String> {
-    decode(read_bytes(path, MAX_FILE_BYTES)?)
+    /// A file of settings may have a name that begins with a dot. It must still be inside the tree.
+    fn settings_path(&self, file: &str) -> Option<PathBuf> {
+        self.root.join(file).canonicalize().ok().filter(|real| real.starts_with(&self.root) && real.is_file())
+    }
+
+    /// One that is there counts even if it cannot be read.
+    pub(crate) fn has_settings(&self, file: &str) -> bool {
+        self.root.join(file).is_file()
+    }
+
+    pub(crate) fn settings_text(&self, file: &str) -> Result<String, String> {
+        self.text_above(&self.settings_path(file).ok_or("it is not in the tree")?)
+    }
+
+    /// A file of settings that may lie above the tree.
+    pub(crate) fn text_above(&self, path: &Path) -> Result<String, String> {
+        self.settings_read.lock().unwrap_or_else(PoisonError::into_inner).insert(path.to_owned());
+        decode(read_bytes(path, MAX_FILE_BYTES)?)
+    }
+
+    /// The folders above the tree, the nearest first, up to the top of its repository.
+    pub(crate) fn folders_above(&self) -> impl Iterator<Item = &Path> {
+        let steps = self.root.ancestors().zip(self.root.ancestors().skip(1));
+        steps.take_while(|(inner, _)| !inner.join(".git").exists()).map(|(_, folder)| folder)
+    }
+
+    pub(crate) fn settings_read(&self) -> Vec<PathBuf> {
+        self.settings_read.lock().unwrap_or_else(PoisonError::into_inner).iter().cloned().collect()
+    }
 }
 
 fn read_bytes(path: &Path, most: u64) -> Result<Vec<u8>, String> {

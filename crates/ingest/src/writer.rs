@@ -9,6 +9,8 @@ pub(crate) use element::Element;
 use role::Role;
 pub(crate) use role::{destination, script};
 
+use crate::markdown::BADGE;
+
 pub(crate) const MAX_NESTING: usize = 200;
 /// A longer title stands above its code, and not on the fence's line.
 const MAX_FENCE_TITLE_WORDS: usize = 6;
@@ -291,6 +293,9 @@ impl Writer {
         self.push(name, role);
         match lead {
             Some(lead) if is_block && !is_item => self.paragraph(&lead),
+            Some(lead) if name.eq_ignore_ascii_case("badge") && self.is_in_heading() => {
+                self.text(&format!("{}{lead}{}", BADGE[0], BADGE[1]));
+            }
             Some(lead) => self.text(&lead),
             None => {}
         }

@@ -84,7 +84,7 @@ impl Publisher {
     pub(crate) fn follow_edit(&self, folder: &Path, store: &Store) -> Result<PublishReport, Problem> {
         let site = match read_site(folder, &self.options) {
             Err(IngestError::Empty(_)) => Ok(Site::default()),
-            site => site.map_err(Problem::from),
+            site => site.map_err(|error| Problem::new(&error, format!("{}; the last pages stay live", error.help()))),
         };
         let mut site = self.recording_failure(store, site)?;
         match self.commit(store, &site, true) {

@@ -248,9 +248,15 @@ impl<'a> Publication<'a> {
             let before = live.get(&version.name);
             let mut editions = before.map(|(_, editions)| editions.clone()).unwrap_or_default();
             editions.retain(|_, edition| !(mirror && edition.source == source.0));
-            let behind = editions
-                .iter()
-                .filter(|(language, edition)| edition.source == source.0 && !fresh.contains_key(language));
+            for hidden in site.hidden_editions.iter().filter(|hidden| hidden.version == version.name) {
+                if let Some(edition) = editions.get_mut(&hidden.language) {
+                    edition.placements.clear();
+                    edition.withheld.clone_from(&hidden.withheld);
+                }
+            }
+            let behind = editions.iter().filter(|(language, edition)| {
+                edition.source == source.0 && !fresh.contains_key(language) && !edition.placements.is_empty()
+            });
             version.left_behind = behind.map(|(language, _)| language.clone()).collect();
             editions.extend(fresh);
             // An empty edition keeps its visibility, or an author could shed that by emptying it.

@@ -6,7 +6,7 @@ use scopewell_scope::{Language, Version};
 
 use super::images::ImageStore;
 use super::references::Edition;
-use crate::layout::Placed;
+use crate::placing::Placed;
 use crate::report::IngestError;
 
 pub(crate) struct SiteCache {

@@ -85,8 +85,11 @@ impl Document<'_> {
             _ => &[],
         };
         let line = line.trim();
-        let include =
-            openings.iter().any(|opening| line.starts_with(opening)).then(|| Include::on_line(line)).flatten();
+        let include = openings
+            .iter()
+            .any(|opening| line.starts_with(opening))
+            .then(|| Include::on_line(line, self.dialect()))
+            .flatten();
         include.map_or(Ok(None), |include| self.code_of(&include, writer))
     }
 

@@ -13,9 +13,11 @@ use scopewell_scope::PagePath;
 use super::{Context, Document};
 use crate::format::Format;
 use crate::invisible::clean_markdown;
-use crate::layout::Placed;
-use crate::page::{Heading, MAX_TITLE_CHARS, Page, one_line};
+use crate::layout::Role;
+use crate::markdown::Heading;
+use crate::page::{MAX_TITLE_CHARS, Page, one_line};
 use crate::paths;
+use crate::placing::Placed;
 use crate::restriction::Restriction;
 use crate::writer::{Writer, destination};
 
@@ -149,10 +151,9 @@ impl Index {
     /// Writes the page as its readers get it, so that no title comes from text that they cannot see.
     fn add(&mut self, context: Context<'_>, placed: &Placed<'_>) -> Option<()> {
         let files = context.files;
-        let (_, format) = files.layout.page_at(placed.file, files.tree)?.ok()?;
-        if !matches!(format, Format::Markdown | Format::Rst) {
+        let Role::Page(format @ (Format::Markdown | Format::Rst)) = files.layout.role(placed.file, files.tree) else {
             return None;
-        }
+        };
         let path: PagePath = placed.path.parse().ok()?;
         let source = files.read(placed.file, Some(format)).ok()?;
         let audience = source.restriction.audience_under(files.visibility);
@@ -162,7 +163,10 @@ impl Index {
         let text = writer.finish();
 
         let first_heading = |text: &str| -> Option<Heading> {
-            Page::new(path.clone(), String::new(), clean_markdown(text.to_owned())).headings.into_iter().next()
+            Page::untitled(path.clone(), &clean_markdown(text.to_owned()), files.layout.anchors)
+                .headings
+                .into_iter()
+                .next()
         };
         for (label, position) in std::mem::take(&mut document.labels) {
             let after = text.get(position..text.floor_char_boundary(position + MAX_LABELLED_BYTES)).unwrap_or_default();

@@ -1,22 +1,36 @@
-use std::collections::{HashMap, HashSet};
+//! A page's headings.
 
-use pulldown_cmark::{Event, Parser};
+use pulldown_cmark::{Event, Options, Parser};
+use serde::{Deserialize, Serialize};
 
+use super::anchors::{AnchorStyle, Named};
 use super::lines::{Kind, Line, lines};
-use crate::page::{Heading, MAX_TITLE_CHARS, one_line};
 
-const MAX_ANCHOR_CHARS: usize = 120;
+pub(crate) const MAX_TITLE_CHARS: usize = 200;
+
+/// Around a badge in a heading, which is no part of its anchor. Unicode keeps these for a program's own use.
+pub(crate) const BADGE: [char; 2] = ['\u{FDD0}', '\u{FDD1}'];
 
 crate::patterns! {
-    /// `{#id}`, `{ #id .class }`, `{/* #id */}`, `[[id]]` and `<a name="id">`.
-    EXPLICIT_ID = r#"\\?\{(?:/\*|:)?\s*(?:(?:\.[\w-]+|[\w-]+=\S+) +)*#([^\s{}*\\]+)[^{}]*\}\s*$|\[\[([^\[\]\s]+)\]\]\s*$|<a\s+(?:name|id)="([^"\s]+)"\s*/?>"#;
+    WHOLE_BADGE = r"\u{FDD0}[^\u{FDD1}]*\u{FDD1}";
+    /// `{#id}`, `{ #id .class }`, `{/* #id */}`, `[[id]]`, `[#id]` and `<a name="id">`.
+    EXPLICIT_ID = r#"\\?\{(?:/\*|:)?\s*(?:(?:\.[\w-]+|[\w-]+=\S+) +)*#([^\s{}*\\]+)[^{}]*\}\s*$|\[\[([^\[\]\s]+)\]\]\s*$|\[#([^\[\]\s]+)\]\s*$|<a\s+(?:name|id)="([^"\s]+)"\s*/?>"#;
+}
+
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+pub struct Heading {
+    pub level: u8,
+    pub title: String,
+    /// Unique in its page.
+    pub anchor: String,
+    /// Where its line begins in the page's text.
+    pub offset: usize,
 }
 
 /// The text without its headings' ids, and the headings outside code, each with an anchor of its own.
-pub(crate) fn outline(text: &str) -> (String, Vec<Heading>) {
+pub(crate) fn outline(text: &str, style: AnchorStyle) -> (String, Vec<Heading>) {
     let (mut plain, mut copied) = (String::with_capacity(text.len()), 0);
-    let mut headings = Vec::new();
-    let mut anchors = Anchors::default();
+    let (mut headings, mut named) = (Vec::new(), Vec::new());
     let mut first_of_block: Option<Line<'_>> = None;
     let mut at_block_start = true;
     for line in lines(text) {
@@ -28,19 +42,29 @@ pub(crate) fn outline(text: &str) -> (String, Vec<Heading>) {
         at_block_start = found.is_some() || line.is_blank() || line.kind == Kind::FenceEnd;
         if let Some((level, source, offset)) = found {
             let explicit = EXPLICIT_ID.captures(source).and_then(|id| id.iter().skip(1).flatten().next());
-            let title = plain_text(&EXPLICIT_ID.replace(source, ""));
-            plain.push_str(text.get(copied..offset).unwrap_or_default());
+            let source = EXPLICIT_ID.replace(source, "");
+            let title = one_line(&plain_text(&with_badges(&source), false), MAX_TITLE_CHARS);
+            plain.push_str(&with_badges(text.get(copied..offset).unwrap_or_default()));
             let own_line = text.get(offset..).and_then(|rest| rest.split('\n').next()).unwrap_or_default();
             copied = offset + own_line.len();
             let offset = plain.len();
-            plain.push_str(EXPLICIT_ID.replace(own_line, "").trim_end());
+            plain.push_str(with_badges(&EXPLICIT_ID.replace(own_line, "")).trim_end());
             if !title.is_empty() {
-                let anchor = anchors.claim(&explicit.map_or_else(|| slug(&title), |id| id.as_str().to_owned()));
-                headings.push(Heading { level, title, anchor, offset });
+                let words = plain_text(&WHOLE_BADGE.replace_all(&source, ""), style.follows_smart_punctuation());
+                named.push(Named { level, words, id: explicit.map(|id| id.as_str()) });
+                headings.push(Heading { level, title, anchor: String::new(), offset });
             }
         }
     }
-    (plain + text.get(copied..).unwrap_or_default(), headings)
+    let anchors = style.anchors(&named);
+    for (heading, anchor) in headings.iter_mut().zip(anchors) {
+        heading.anchor = anchor;
+    }
+    (plain + &with_badges(text.get(copied..).unwrap_or_default()), headings)
+}
+
+fn with_badges(text: &str) -> String {
+    text.replace(BADGE[0], "(").replace(BADGE[1], ")")
 }
 
 fn unindented(line: &str) -> Option<&str> {
@@ -65,39 +89,21 @@ fn underlined_heading<'a>(above: Line<'a>, line: Line<'_>) -> Option<(u8, &'a st
 }
 
 /// A heading's words, without emphasis, link targets or tags.
-fn plain_text(source: &str) -> String {
+fn plain_text(source: &str, is_smart: bool) -> String {
+    let options = if is_smart { Options::ENABLE_SMART_PUNCTUATION } else { Options::empty() };
     let mut words = String::new();
-    for event in Parser::new(&format!("# {source}")) {
+    for event in Parser::new_ext(&format!("# {source}"), options) {
         if let Event::Text(text) | Event::Code(text) = event {
             words.push_str(&text);
         }
     }
-    one_line(&words, MAX_TITLE_CHARS)
+    words
 }
 
-/// The anchor that GitHub and most site generators give a heading.
-fn slug(title: &str) -> String {
-    let kept = title.chars().filter(|&next| next.is_alphanumeric() || matches!(next, ' ' | '-' | '_'));
-    kept.collect::<String>().trim().replace(' ', "-").to_lowercase()
-}
-
-#[derive(Default)]
-struct Anchors {
-    taken: HashSet<String>,
-    repeats: HashMap<String, usize>,
-}
-
-impl Anchors {
-    fn claim(&mut self, wanted: &str) -> String {
-        let base: String = if wanted.is_empty() { "section" } else { wanted }.chars().take(MAX_ANCHOR_CHARS).collect();
-        let mut anchor = base.clone();
-        while !self.taken.insert(anchor.clone()) {
-            let repeat = self.repeats.entry(base.clone()).or_default();
-            *repeat += 1;
-            anchor = format!("{base}-{repeat}");
-        }
-        anchor
-    }
+/// `text` on one line, cut to `max_chars`.
+pub(crate) fn one_line(text: &str, max_chars: usize) -> String {
+    let line = text.split_whitespace().collect::<Vec<_>>().join(" ");
+    if line.chars().count() <= max_chars { line } else { line.chars().take(max_chars - 1).chain(['…']).collect() }
 }
 
 #[cfg(test)]
@@ -105,7 +111,7 @@ mod tests {
     use super::*;
 
     fn summary(text: &str) -> Vec<String> {
-        outline(text)
+        outline(text, AnchorStyle::Plain)
             .1
             .iter()
             .map(|heading| format!("{} {} #{}", heading.level, heading.title, heading.anchor))

@@ -115,7 +115,8 @@ impl Template<'_, '_> {
                 let end = if name == "raw" { &END_OF_RAW } else { &END_OF_COMMENT }.find(rest);
                 let end = end.ok_or_else(|| never_ended(name))?;
                 self.write(if name == "raw" { rest.split_at(end.start()).0 } else { "" });
-                return Ok(rest.split_at(end.end()).1);
+                let after = rest.split_at(end.end()).1;
+                return Ok(if end.as_str().ends_with("-%}") { after.trim_start() } else { after });
             }
             "elsif" | "else" => self.branch(name, argument, source)?,
             _ if let Some(opened) = name.strip_prefix("end") => self.end(opened)?,

@@ -28,6 +28,8 @@ use crate::writer::Writer;
 const FRUITLESS_PASSES: usize = 64;
 
 crate::patterns! {
+    HTML_BLOCK = r"(?i)\A</?(?:address|article|aside|blockquote|center|details|div|dl|fieldset|figcaption|figure|footer|form|h[1-6]|header|iframe|li|main|nav|ol|p|section|summary|table|tbody|td|th|thead|tr|ul)(?:[\s>]|/>|\z)";
+    LONE_TAG = r"(?i)\A</?(?:a|b|br|button|em|i|img|picture|span|strong|video)(?:\s[^<>]*)?/?>\s*\z";
     CLOSING_NAME = r"</([A-Za-z][\w.-]*)\s*>|\{\{[<%]-?\s*/\s*([\w/.-]+)|\{%-?\s*end(\w+)";
     CLOSING_STATEMENT = r"(?m)^[^`\n]*\{%-?\s*end\w+";
     CLOSING_COLONS = r"(?m)^[ \t]*:{3,}[ \t]*$";
@@ -145,6 +147,7 @@ impl<'a> Scanner<'a, '_, '_> {
         }
         let begins_paragraph = !std::mem::take(&mut self.follows_paragraph);
         if (begins_paragraph && self.apply_attribute_lists(text.trim_end()))
+            || self.dropped_html(text, begins_paragraph)
             || self.myst_line(indent, text.trim_end(), begins_paragraph)?
             || self.fence(indent)?
             || self.module(line)?
@@ -158,6 +161,19 @@ impl<'a> Scanner<'a, '_, '_> {
         self.writer.end_line();
         self.follows_paragraph = !text.starts_with('#');
         Ok(())
+    }
+
+    /// Skips a block of HTML that the site leaves out. One inside a shortcode is the shortcode's to show.
+    fn dropped_html(&mut self, text: &str, begins_paragraph: bool) -> bool {
+        let is_outermost = self.writer.depth() == 0 && self.document.drops_html_blocks();
+        let opens_block = || HTML_BLOCK.is_match(text) || (begins_paragraph && LONE_TAG.is_match(text));
+        if !(is_outermost && opens_block()) {
+            return false;
+        }
+        while !self.peek_line().trim().is_empty() {
+            self.take_line();
+        }
+        true
     }
 
     /// Writes text that was taken out of this one, such as a directive's content.

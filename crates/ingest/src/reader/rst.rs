@@ -8,6 +8,7 @@ mod tables;
 use serde_json::Value;
 
 use super::sphinx::{Markup, id_of};
+use crate::dialect::Dialect;
 use crate::document::Document;
 use crate::format::Format;
 use crate::format::rst::{adornment, directive, field};
@@ -141,7 +142,10 @@ impl Parser<'_, '_> {
             styles.len() - 1
         });
         let title = self.phrase(title.trim())?;
-        let id = self.label.take().unwrap_or_else(|| id_of(&LINK_TARGET.replace_all(&title, "]")));
+        // A Sphinx site's own style of anchors names a heading that has no label.
+        let by_title =
+            || (self.document.dialect() != Dialect::Myst).then(|| id_of(&LINK_TARGET.replace_all(&title, "]")));
+        let id = self.label.take().or_else(by_title).unwrap_or_default();
         self.writer.heading(level + 1, &title, &id);
         Ok(Some(rest))
     }

@@ -12,7 +12,7 @@ use url::Url;
 
 use super::{Download, MAX_DOWNLOAD_BYTES, Remote, listing};
 use crate::format::declares_openapi;
-use crate::tree::{MAX_FILE_BYTES, MAX_FOLDER_DEPTH};
+use crate::limits::{MAX_FILE_BYTES, MAX_FOLDER_DEPTH};
 use crate::{IngestError, Progress, Warning, paths};
 
 const LIMITS: Limits = Limits { time: Duration::from_secs(30), bytes: MAX_FILE_BYTES };

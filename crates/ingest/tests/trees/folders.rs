@@ -50,14 +50,16 @@ fn a_page_in_another_script_than_its_language_gets_a_warning() {
 }
 
 #[test]
-fn a_page_outside_the_version_folders_needs_a_place_in_the_navigation() {
-    let navigation =
-        r#"{"navigation": {"versions": [{"version": "Version v1 (old)", "default": true, "pages": ["about"]}]}}"#;
-    let site =
-        read(&[("docs.json", navigation), ("v1/a.md", "a"), ("v2/a.md", "a"), ("about.md", "b"), ("notes.md", "c")]);
+fn a_page_outside_the_version_folders_is_in_each_version_if_its_site_shows_it() {
+    let navigation = r#"{"navigation": {"versions": [{"version": "Version v1 (old)", "default": true, "pages": ["about", "v1/a", "v2/a"]}]}}"#;
+    let files = [("docs.json", navigation), ("v1/a.md", "a"), ("v2/a.md", "a"), ("about.md", "b")];
+    let site = read(&files);
     assert_eq!(places(&site), ["v1/en/a", "v1/en/about", "v2/en/a", "v2/en/about"]);
     assert_eq!(site.default_version.as_ref().unwrap().as_str(), "v1");
-    assert!(warnings(&site).starts_with("notes.md: skipped: it is outside the version folders"));
+
+    let plain = read(&files[1..]);
+    assert_eq!(places(&plain), ["v1/en/a", "v2/en/a"]);
+    assert_eq!(warnings(&plain), "about.md: skipped: it is outside the version folders\n");
 }
 
 #[test]
@@ -96,4 +98,28 @@ fn links_are_not_followed_out_of_the_tree_or_around_it() {
     let site = read_site(folder.path(), &Options::default()).unwrap();
     assert_eq!(places(&site), ["latest/en/a"]);
     assert_eq!(warnings(&site).matches("symbolic link").count(), 3);
+}
+
+#[test]
+fn a_translation_that_is_named_for_its_country_is_no_part_of_the_main_language() {
+    let (english, chinese) =
+        ("# Start\n\nInstall the tool and then run it.", "# 开始\n\n安装这个工具，然后在终端里运行它。");
+    for translations in
+        [["a.cn.md", "b.cn.md"], ["cn/a.md", "cn/b.md"], ["a_CN.md", "b.zh.md"], ["a-zh.md", "b.chs.md"]]
+    {
+        let site = read(&[("a.md", english), (translations[0], chinese), (translations[1], chinese)]);
+        assert_eq!(places(&site), ["latest/en/a", "latest/zh/a", "latest/zh/b"], "{translations:?}");
+    }
+    let subjects = read(&[("a.md", english), ("a.cn.md", english), ("a-it.md", english), ("jp/b.md", english)]);
+    assert_eq!(places(&subjects), ["latest/en/a", "latest/en/a-it", "latest/en/a.cn", "latest/en/jp/b"]);
+}
+
+#[test]
+fn a_language_that_only_its_script_shows_is_a_guess_and_english_pages_among_it_are_named() {
+    let arabic = "# الفوترة\n\nتصدر الفاتورة في أول كل شهر.";
+    let english = "This page explains how the invoices of each month are sent to the people who have to pay them.";
+    let site = read(&[("a.md", arabic), ("b.md", arabic), ("c.md", english)]);
+    assert_has(&listed(&site.guesses), &["taken to be in ar", "`language = \"ar\"`"]);
+    assert_eq!(warnings(&site), "c.md: it reads as en but is published as ar; put it in a folder named en\n");
+    assert!(read(&[("a.md", arabic), ("scopewell.toml", "language = 'ar'")]).guesses.is_empty());
 }

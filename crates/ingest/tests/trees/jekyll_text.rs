@@ -3,7 +3,6 @@
 use super::*;
 
 #[test]
-#[ignore = "needs the values of _config.yml"]
 fn liquid_runs_before_markdown_even_in_code() {
     let files = [
         ("_includes/note.html", "{% if include.title %}**{{ include.title }}**: {% endif %}{{ include.content }}"),

@@ -45,7 +45,7 @@ fn mkdocs_has_languages_as_suffixes_folders_or_sibling_sites() {
         ("pages/wip-done.md", "A"),
     ];
     let expected =
-        ["latest/ar/a /ar/a/", "latest/en/index /", "latest/en/node.js /node.js/", "latest/en/wip-done /wip-done/"];
+        ["latest/ar/a /a.ar/", "latest/en/index /", "latest/en/node.js /node.js/", "latest/en/wip-done /wip-done/"];
     assert_eq!(routes(Generator::MkDocs, &files), expected);
     let alone = read_site(&write(&files).path().join("pages"), &Options::default()).unwrap();
     assert_eq!(places(&alone), places(&read(&files)));
@@ -53,7 +53,7 @@ fn mkdocs_has_languages_as_suffixes_folders_or_sibling_sites() {
     let both = ["latest/ar/a /ar/a/", "latest/en/a /a/"];
     assert_eq!(
         routes(Generator::MkDocs, &[("mkdocs.yml", "a: b"), ("docs/en/a.md", "A"), ("docs/ar/a.md", ARABIC)]),
-        both
+        ["latest/ar/a /ar/a/", "latest/en/a /en/a/"]
     );
     assert_eq!(
         routes(

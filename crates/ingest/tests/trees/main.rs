@@ -3,14 +3,17 @@
 
 mod built_text;
 mod code;
+mod finding;
 mod folders;
 mod formats;
 mod gaps;
+mod hiding;
 mod includes;
 mod jekyll_text;
 mod layouts;
 mod properties;
 mod restrictions;
+mod scripts;
 mod sphinx_text;
 mod untrusted;
 
@@ -42,13 +45,31 @@ fn places(site: &Site) -> Vec<String> {
     pages.map(|(edition, page)| format!("{}/{}/{}", edition.version, edition.language, page.path)).collect()
 }
 
+/// Each page's address, with the site at `https://d.example`.
+fn urls_in(folder: &std::path::Path) -> Vec<String> {
+    let site =
+        read_site(folder, &Options { base_url: "https://d.example".parse().ok(), ..Options::default() }).unwrap();
+    let urls = site.found.iter().map(|found| found.url.as_deref().unwrap().trim_start_matches("https://d.example"));
+    let mut urls: Vec<_> = urls.map(str::to_owned).collect();
+    urls.sort();
+    urls
+}
+
+fn urls(files: &[(&str, &str)]) -> Vec<String> {
+    urls_in(write(files).path())
+}
+
+fn listed(warnings: &[scopewell_ingest::Warning]) -> String {
+    warnings.iter().map(|warning| format!("{warning}\n")).collect()
+}
+
 fn page<'a>(site: &'a Site, path: &str) -> &'a Page {
     let mut pages = site.editions.iter().flat_map(|edition| &edition.pages).map(|(_, page)| page);
     pages.find(|page| page.path.as_str() == path).unwrap_or_else(|| panic!("no {path} in {:?}", places(site)))
 }
 
 fn warnings(site: &Site) -> String {
-    site.warnings.iter().map(|warning| format!("{warning}\n")).collect()
+    listed(&site.warnings)
 }
 
 fn text_of(file: &str, source: &str) -> String {

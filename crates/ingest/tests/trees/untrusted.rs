@@ -105,13 +105,9 @@ fn a_page_past_a_limit_is_withheld_and_the_rest_are_published() {
 
 #[test]
 fn a_site_with_too_many_pages_is_refused_before_any_is_written() {
-    let pages: Vec<_> = (0..500).map(|number| format!("p{number}")).collect();
-    let mut files: Vec<_> = pages
-        .iter()
-        .map(|page| format!("{page}.md"))
-        .chain((0..501).map(|number| format!("v{number}/a.md")))
-        .map(|file| (file, "A".to_owned()))
-        .collect();
+    let pages = (0..500).map(|number| format!("p{number}")).chain((0..501).map(|number| format!("v{number}/a")));
+    let pages: Vec<_> = pages.collect();
+    let mut files: Vec<_> = pages.iter().map(|page| (format!("{page}.md"), "A".to_owned())).collect();
     files.push(("docs.json".to_owned(), serde_json::json!({"navigation": {"pages": pages}}).to_string()));
     let files: Vec<_> = files.iter().map(|(file, text)| (file.as_str(), text)).collect();
     assert!(matches!(read_with(&files, &Options::default()), Err(IngestError::TooManyPages)));

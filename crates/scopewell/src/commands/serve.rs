@@ -57,8 +57,7 @@ fn follow(folder: &Path, named: Option<Project>, Context { store, actor, .. }: &
     }
     let report = showing(&publisher.options.progress, || publisher.mirror(store))?;
     show_warnings(&report);
-    let warnings = report.warnings.clone();
-    remark(report);
-    watch.follow(publisher, Arc::clone(store), warnings);
+    remark(&report);
+    watch.follow(publisher, Arc::clone(store), report);
     Ok(project)
 }

@@ -193,7 +193,12 @@ impl Operation {
 
 impl Upload {
     pub(super) fn editions(&self) -> Vec<(Version, Language)> {
-        self.content.site.editions.iter().map(|edition| (edition.version.clone(), edition.language.clone())).collect()
+        let site = &self.content.site;
+        site.editions
+            .iter()
+            .chain(&site.hidden_editions)
+            .map(|edition| (edition.version.clone(), edition.language.clone()))
+            .collect()
     }
 }
 

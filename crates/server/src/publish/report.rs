@@ -1,6 +1,7 @@
 //! What a publish did, or would do.
 
 use std::fmt;
+use std::path::PathBuf;
 
 use scopewell_ingest::{Found, Generator, Parity, Site, Warning, WarningKind};
 use scopewell_scope::{Language, Project, Version};
@@ -31,6 +32,9 @@ pub struct PublishReport {
     /// Documents in a format that is not read, and images over a limit.
     #[serde(default)]
     pub passed_over: Vec<Warning>,
+    /// The files of configuration that were read.
+    #[serde(skip)]
+    pub settings_files: Vec<PathBuf>,
 }
 
 #[derive(Debug, Serialize, Deserialize)]
@@ -111,6 +115,7 @@ impl PublishReport {
             widened: review.widenings,
             guesses: site.guesses.clone(),
             passed_over: site.passed_over.clone(),
+            settings_files: site.settings_files.clone(),
         }
     }
 

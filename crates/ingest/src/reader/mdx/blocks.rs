@@ -64,7 +64,7 @@ impl Scanner<'_, '_, '_> {
             self.writer.text(&format!("{}{} ", group(&found, 1), label(group(&found, 2), None).unwrap_or_default()));
             self.inline()?;
             self.writer.end_line();
-        } else if let Some(include) = Include::on_line(text) {
+        } else if let Some(include) = Include::on_line(text, self.document.dialect()) {
             self.take_line();
             self.document.include(&include, self.writer)?;
         } else if NO_TEXT.is_match(text) || attribute_list(text).is_some() {

@@ -34,7 +34,7 @@ impl Scanner<'_, '_, '_> {
                     .peek_line()
                     .split_inclusive("}}")
                     .next()
-                    .and_then(|text| Include::on_line(text).zip(Some(text))) =>
+                    .and_then(|text| Include::on_line(text, self.document.dialect()).zip(Some(text))) =>
             {
                 self.skip(include.1.len());
                 self.document.include(&include.0, self.writer).map(|()| true)

@@ -1,29 +1,43 @@
 //! Which version, language and path each file has.
 
+mod folders;
+
 use std::collections::{BTreeMap, BTreeSet};
 
 use icu_normalizer::ComposingNormalizerBorrowed;
 use scopewell_scope::{Language, Version};
 
-use super::{Generator, Layout, Mount, folders};
-use crate::language::{language_by_script, shown_instead_of};
+use crate::generator::Generator;
+use crate::language::{is_in_latin_instead_of, language_by_script, reads_as, shown_instead_of};
+use crate::layout::{Entry, Layout};
+use crate::options::Options;
 use crate::paths;
+use crate::report::{IngestError, Warning, WarningKind};
 use crate::settings::Settings;
-use crate::{IngestError, Options, Warning};
 
 /// Pages that are read to tell the language of a folder.
-pub(super) const SAMPLE_PAGES: usize = 40;
+const SAMPLE_PAGES: usize = 40;
+
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub(crate) enum Standing {
+    Open,
+    /// It is for some readers only, or is a draft.
+    Restricted,
+    InHiddenEdition,
+}
 
 /// A file whose version and language folders are still being found.
 pub(crate) struct Candidate<'a> {
-    pub(super) file: &'a str,
-    pub(super) text: &'a str,
+    file: &'a str,
+    text: &'a str,
     /// Whether it has a say in guesses. A restricted page has none, or adding one could move the others.
-    pub(super) is_open: bool,
+    is_open: bool,
+    is_in_hidden_edition: bool,
+    path_prefix: &'a str,
     /// The names in its path that are not yet explained, the last without its extension.
-    pub(super) names: Vec<&'a str>,
-    pub(super) version: Option<Version>,
-    pub(super) language: Option<Language>,
+    names: Vec<&'a str>,
+    version: Option<Version>,
+    language: Option<Language>,
 }
 
 /// A file's place in the site.
@@ -32,16 +46,32 @@ pub(crate) struct Placed<'a> {
     pub(crate) file: &'a str,
     pub(crate) version: Version,
     pub(crate) language: Language,
-    pub(crate) is_main_language: bool,
+    pub(crate) is_in_hidden_edition: bool,
     pub(crate) path: String,
     /// It is outside the version or language folders, so a page inside them with the same path replaces it.
     pub(crate) is_fallback: bool,
 }
 
 impl<'a> Candidate<'a> {
-    pub(crate) fn new(file: &'a str, mount: &Mount, text: &'a str, is_open: bool) -> Self {
-        let names = paths::without_extension(file.split_at(mount.folder.len()).1).split('/').collect();
-        Self { file, text, is_open, names, version: mount.version.clone(), language: mount.language.clone() }
+    /// `published` is the folder that is published. Inside a mount, it is the top of its pages' paths, and its
+    /// publisher gives its version.
+    pub(crate) fn new(entry: Entry<'a>, published: &str, text: &'a str, standing: Standing) -> Self {
+        let Entry { file, mount, .. } = entry;
+        let (inside, path_prefix, version) =
+            match file.strip_prefix(published).filter(|_| published.starts_with(&mount.folder)) {
+                Some(inside) => (inside, "", None),
+                None => (entry.inside, mount.path_prefix.as_str(), mount.version.clone()),
+            };
+        Self {
+            file,
+            text,
+            is_open: standing == Standing::Open,
+            is_in_hidden_edition: standing == Standing::InHiddenEdition,
+            path_prefix,
+            names: paths::without_extension(inside).split('/').collect(),
+            version,
+            language: mount.language.clone(),
+        }
     }
 }
 
@@ -59,11 +89,11 @@ pub(crate) fn place<'a>(
     let has_languages = |candidates: &[Candidate<'_>]| {
         candidates.iter().any(|candidate| candidate.language.is_some() && candidate.is_open)
     };
-    let is_foldered = layout.generator != Generator::Docusaurus && !has_languages(&candidates);
+    let is_foldered = !layout.mounts_name_editions && !has_languages(&candidates);
     if is_foldered {
         languages.take_folders(&mut candidates);
     }
-    if layout.generator != Generator::Docusaurus {
+    if !layout.mounts_name_editions {
         folders::take_versions(&mut candidates, options.version.as_ref(), settings.versions.as_deref(), layout);
     }
     if is_foldered && !has_languages(&candidates) {
@@ -71,13 +101,12 @@ pub(crate) fn place<'a>(
     }
     languages.take_suffixes(&mut candidates);
 
-    let versions: BTreeSet<_> = candidates.iter().filter_map(|candidate| candidate.version.clone()).collect();
-    if !versions.is_empty() {
-        for outside in
-            candidates.extract_if(.., |candidate| candidate.version.is_none() && !layout.lists(candidate.file))
-        {
-            let reason = "skipped: it is outside the version folders, and the site's navigation does not list it";
-            warnings.push(Warning::new(outside.file, reason));
+    let built = candidates.iter().filter(|candidate| !candidate.is_in_hidden_edition);
+    let versions: BTreeSet<_> = built.filter_map(|candidate| candidate.version.clone()).collect();
+    // A generator shows every page of its site, so those outside the version folders are in each version.
+    if !versions.is_empty() && layout.generator == Generator::Plain {
+        for outside in candidates.extract_if(.., |candidate| candidate.version.is_none()) {
+            warnings.push(Warning::new(outside.file, "skipped: it is outside the version folders"));
         }
     }
     let mut placed = complete(candidates, &versions, layout, options, warnings);
@@ -97,13 +126,22 @@ fn complete<'a>(
     let has_folder =
         |language: &&Language| candidates.iter().any(|candidate| candidate.language.as_ref() == Some(language));
     let named = options.language.as_ref().filter(|language| !has_folder(language));
-    let main = named.or(layout.main_language.as_ref()).cloned().unwrap_or_else(|| outer_language(&candidates));
+    let given = named.or(layout.main_language.as_ref());
+    let main = given.cloned().unwrap_or_else(|| outer_language(&candidates));
+    if given.is_none() && main != Language::english() {
+        let message = format!(
+            "its pages are taken to be in {main}, by their script; `language = \"{main}\"` in scopewell.toml confirms that"
+        );
+        warnings.push(Warning::new(&layout.folder, message).of_kind(WarningKind::Guess));
+    }
     let only_version = BTreeSet::from([options.version.clone().unwrap_or_else(Version::latest)]);
     let outer_versions = if versions.is_empty() { &only_version } else { versions };
     let mut placed = Vec::new();
-    for Candidate { file, text, names, version, language, .. } in candidates {
+    for Candidate { file, text, is_in_hidden_edition, path_prefix, names, version, language, .. } in candidates {
+        let english = Language::english();
+        let is_english = || given.is_none() && is_in_latin_instead_of(text, &main) && reads_as(text, &english);
         if language.is_none()
-            && let Some(shown) = shown_instead_of(text, &main)
+            && let Some(shown) = shown_instead_of(text, &main).or_else(|| is_english().then(Language::english))
         {
             let reason = format!("it reads as {shown} but is published as {main}; put it in a folder named {shown}");
             warnings.push(Warning::new(file, reason));
@@ -111,13 +149,14 @@ fn complete<'a>(
         let is_fallback = language.is_none() || (version.is_none() && !versions.is_empty());
         let language = language.unwrap_or_else(|| main.clone());
         // macOS and Linux spell an accented file name differently.
-        let path = ComposingNormalizerBorrowed::new_nfc().normalize(&names.join("/")).into_owned();
-        for version in outer_versions.iter().filter(|other| version.as_ref().is_none_or(|own| own == *other)) {
+        let path =
+            ComposingNormalizerBorrowed::new_nfc().normalize(&(path_prefix.to_owned() + &names.join("/"))).into_owned();
+        for version in version.iter().chain(outer_versions.iter().filter(|_| version.is_none())) {
             placed.push(Placed {
                 file,
                 version: version.clone(),
                 language: language.clone(),
-                is_main_language: language == main,
+                is_in_hidden_edition,
                 path: path.clone(),
                 is_fallback,
             });
@@ -150,7 +189,7 @@ fn keep<T: Ord + ToString>(
     of: impl for<'p> Fn(&'p Placed<'_>) -> &'p T,
 ) -> Result<(), IngestError> {
     let Some(named) = named else { return Ok(()) };
-    let held: BTreeSet<_> = placed.iter().map(&of).collect();
+    let held: BTreeSet<_> = placed.iter().filter(|file| !file.is_in_hidden_edition).map(&of).collect();
     if !held.is_empty() && !held.contains(named) {
         let held = held.iter().map(|name| name.to_string()).collect::<Vec<_>>().join(", ");
         return Err(IngestError::NotHeld { kind, named: named.to_string(), held });

@@ -4,16 +4,16 @@ use std::collections::{BTreeMap, BTreeSet};
 
 use scopewell_scope::{Language, Version};
 
-use super::Layout;
-use super::placing::{Candidate, SAMPLE_PAGES};
-use crate::language::reads_as;
+use super::{Candidate, SAMPLE_PAGES};
+use crate::language::{language_code, language_of_country, reads_as};
+use crate::layout::Layout;
+use crate::paths;
 
 /// Codes that are seldom anything else. `it`, `hr`, `ts` and `ml` are more often subjects than languages.
 const UNMISTAKABLE_LANGUAGES: [&str; 17] =
     ["ar", "de", "en", "es", "fa", "fr", "he", "hi", "ja", "ko", "nl", "pt", "ru", "th", "tr", "vi", "zh"];
 
 crate::patterns! {
-    LANGUAGE_FOLDER = r"(?i)^[a-z]{2}(?:[-_](?:hans|hant|latn|cyrl|arab))?(?:[-_](?:[a-z]{2}|[0-9]{3}))?$";
     VERSION_FOLDER = r"(?i)^(?:latest|[0-9]{4}-[0-9]{2}-[0-9]{2}|(?:v[0-9]+|[0-9]+\.(?:[0-9]+|x))(?:\.(?:[0-9]+|x))*(?:[-.]?(?:alpha|beta|rc|dev|pre|preview|lts|[ab][0-9])[-.]?[0-9]*)?)$";
     /// Versions only when they stand beside a numbered one.
     CHANNEL_FOLDER = r"(?i)^(?:next|draft|edge|stable|current|main|master|dev|nightly|canary|beta|unreleased|[0-9]+)$";
@@ -21,7 +21,7 @@ crate::patterns! {
 
 pub(super) struct Languages<'a> {
     /// Those that the site's data names.
-    pub(super) declared: &'a [Language],
+    pub(super) declared: &'a BTreeMap<String, Language>,
     /// Those that `scopewell.toml` names, which leave nothing to guess.
     pub(super) only: Option<&'a [Language]>,
 }
@@ -36,17 +36,19 @@ impl Languages<'_> {
             }
         }
         let open = folders.iter().filter(|(_, files)| files.iter().any(|file| file.is_open));
-        let codes: Option<Vec<_>> = open.map(|(name, _)| language_code(name)).collect();
+        let codes: Option<Vec<_>> =
+            open.map(|(name, _)| language_code(name).or_else(|| language_of_country(name))).collect();
         let has_only_languages = codes.is_some_and(|codes| codes.iter().any(|code| code.primary() == "en"));
         let languages: BTreeMap<_, _> = folders
             .into_iter()
             .filter_map(|(name, files)| {
                 let has_open = files.iter().any(|file| file.is_open);
-                let mut sample = files.iter().filter(|file| file.is_open || !has_open).take(SAMPLE_PAGES);
+                let sample = files.iter().filter(|file| file.is_open || !has_open).take(SAMPLE_PAGES);
                 Some((
                     name,
                     self.named(name, |language| {
-                        has_only_languages || sample.any(|file| reads_as(file.text, language))
+                        (has_only_languages && language_code(name).as_ref() == Some(language))
+                            || sample.clone().any(|file| reads_as(file.text, language))
                     })?,
                 ))
             })
@@ -61,35 +63,49 @@ impl Languages<'_> {
         }
     }
 
-    /// Takes the language from a name such as `page.ar.md`.
+    /// Takes the language from a name such as `page.ar.md`, or from `page_ar.md` if it is in that language and stands
+    /// beside `page.md`.
     pub(super) fn take_suffixes(&self, candidates: &mut [Candidate<'_>]) {
-        for Candidate { names, language, text, .. } in
+        let open = candidates.iter().filter(|candidate| candidate.is_open);
+        let originals: BTreeSet<_> = open.map(|candidate| paths::without_extension(candidate.file)).collect();
+        for Candidate { file, names, language, text, .. } in
             candidates.iter_mut().filter(|candidate| candidate.language.is_none())
         {
-            if let Some(name) = names.last_mut()
-                && let Some((stem, suffix)) = name.rsplit_once('.')
-                && let Some(found) = self.named(suffix, |language| reads_as(text, language))
-            {
+            let Some(name) = names.last_mut() else { continue };
+            let dotted = name
+                .rsplit_once('.')
+                .and_then(|(stem, suffix)| Some((stem, self.named(suffix, |language| reads_as(text, language))?)));
+            let joined = || {
+                name.match_indices(['_', '-']).find_map(|(position, _)| {
+                    let (stem, suffix) = (name.get(..position)?, name.get(position + 1..)?);
+                    let found = self.named(suffix, |_| true).or_else(|| language_of_country(suffix))?;
+                    let has_original = originals.contains(&*format!("{}{stem}", paths::split(file).0));
+                    (has_original && found.primary() != "en" && reads_as(text, &found)).then_some((stem, found))
+                })
+            };
+            if let Some((stem, found)) = dotted.or_else(joined) {
                 (*name, *language) = (stem, Some(found));
             }
         }
     }
 
-    fn named(&self, name: &str, is_shown_by_pages: impl FnOnce(&Language) -> bool) -> Option<Language> {
-        match self.only {
-            Some(only) => name.parse().ok().filter(|language| only.contains(language)),
-            None => language_code(name).filter(|language| {
-                UNMISTAKABLE_LANGUAGES.contains(&language.primary())
-                    || self.declared.contains(language)
-                    || is_shown_by_pages(language)
-            }),
+    fn named(&self, name: &str, mut is_shown_by_pages: impl FnMut(&Language) -> bool) -> Option<Language> {
+        if let Some(only) = self.only {
+            let mut meant = name.parse().ok().into_iter().chain(language_of_country(name));
+            return meant.find(|language| only.contains(language));
         }
+        let declared = self.declared.iter().find(|(declared, _)| declared.eq_ignore_ascii_case(name));
+        if let Some((_, language)) = declared {
+            return Some(language.clone());
+        }
+        let unmistakable = language_code(name).filter(|language| UNMISTAKABLE_LANGUAGES.contains(&language.primary()));
+        unmistakable.or_else(|| {
+            language_of_country(name)
+                .into_iter()
+                .chain(language_code(name))
+                .find(|language| is_shown_by_pages(language))
+        })
     }
-}
-
-pub(super) fn language_code(name: &str) -> Option<Language> {
-    let language: Language = name.parse().ok().filter(|_| LANGUAGE_FOLDER.is_match(name))?;
-    isolang::Language::from_639_1(language.primary()).map(|_| language)
 }
 
 /// Takes version folders from the top of the tree (`v2/…`) or from one level down (`reference/v2/…`).

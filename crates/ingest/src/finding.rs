@@ -1,0 +1,200 @@
+//! Finds the site that a source is, or is a part of.
+
+mod above;
+mod inside;
+
+use std::path::Path;
+
+pub(crate) use self::above::sources_of_build;
+use self::inside::Marked;
+use crate::format::Format;
+use crate::generator::Generator;
+use crate::generators::{READERS, Survey, plain, unknown};
+use crate::layout::{Layout, site_url};
+use crate::options::Options;
+use crate::paths;
+use crate::report::{IngestError, Warning, WarningKind};
+use crate::rules::Rule;
+use crate::settings::{self, Settings};
+use crate::tree::Tree;
+use crate::unknowns::Unknowns;
+
+/// Of generators' sites inside plain folders.
+const MAX_INNER_SITES: usize = 100;
+
+/// A source, with all that says how it is read.
+pub(crate) struct Source {
+    pub(crate) tree: Tree,
+    pub(crate) layout: Layout,
+    pub(crate) settings: Settings,
+    pub(crate) rules: Vec<Rule>,
+    pub(crate) unknowns: Unknowns,
+    /// The folder that is published. Pages' paths begin there if it lies inside a mount.
+    pub(crate) folder: String,
+}
+
+/// What is known while a source's site is looked for.
+struct Search<'a> {
+    settings: &'a Settings,
+    unknowns: &'a Unknowns,
+    looks_above: bool,
+}
+
+pub(crate) fn find(path: &Path, options: &Options) -> Result<Source, IngestError> {
+    let looks_above = options.fetched.is_none();
+    let mut tree = Tree::open(path)?;
+    let (mut settings, mut rules) = settings::read(&tree, looks_above)?;
+    let unknowns = Unknowns::new(&settings, options.base_url.is_some() || settings.base_url.is_some());
+    let root = root_in(&tree, &settings)?;
+    let search = Search { settings: &settings, unknowns: &unknowns, looks_above };
+    let (wider, layout) = search.site(&tree, root.as_deref())?;
+    // An API's description refers to the files beside it.
+    let wider = match wider {
+        None if Format::of(tree.named(), &tree) == Some(Format::OpenApi) => Some(tree.widened(tree.root())?),
+        wider => wider,
+    };
+    if let Some(wider) = wider {
+        (settings, rules) = settings::read(&wider, looks_above)?;
+        tree = wider;
+    }
+    let folder = root_in(&tree, &settings)?
+        .filter(|root| *root != layout.folder)
+        .unwrap_or_else(|| tree.named_folder().to_owned());
+    let layout = Layout {
+        default_version: settings.default_version.clone().or(layout.default_version),
+        main_language: settings.language.clone().or(layout.main_language),
+        site_url: settings.base_url.as_ref().and_then(|url| site_url(url.as_str())).or(layout.site_url),
+        ..layout
+    };
+    Ok(Source { tree, layout, settings, rules, unknowns, folder })
+}
+
+fn root_in(tree: &Tree, settings: &Settings) -> Result<Option<String>, IngestError> {
+    let Some(root) = &settings.root else { return Ok(None) };
+    let root = paths::join_folder(&settings.folder, root)
+        .filter(|root| tree.has_under(root) && root.starts_with(tree.named_folder()));
+    root.map(Some)
+        .ok_or_else(|| IngestError::in_file("scopewell.toml")("its `root` is no folder in the tree".to_owned()))
+}
+
+impl Source {
+    /// Whether a file is among those that are published.
+    pub(crate) fn takes(&self, file: &str) -> bool {
+        self.tree.is_named(file) && file.starts_with(&self.folder)
+    }
+}
+
+impl Search<'_> {
+    /// The site's layout, and a wider tree if its configuration lies outside this one.
+    fn site(&self, tree: &Tree, root: Option<&str>) -> Result<(Option<Tree>, Layout), IngestError> {
+        if !self.looks_above || self.settings.layout == Some(Generator::Plain) {
+            return Ok((
+                None,
+                plain::layout(&root.map_or_else(|| inside::docs_folder(tree), str::to_owned), Vec::new()),
+            ));
+        }
+        let marked = inside::marked_sites(tree, self.settings.layout);
+        let top = root.unwrap_or_default();
+        if marked.iter().all(|site| site.folder != top)
+            && let Some(built) = self.resembled(tree, top, |generator| generator == Generator::Built)?
+        {
+            return Ok((None, built));
+        }
+        let own: Vec<_> = marked.iter().filter(|site| site.is_own(tree, root)).collect();
+        // A `_config.yml` often only chooses a theme for a repository's README, so any other configuration goes first.
+        for takes_jekyll in [false, true] {
+            let is_taken = |site: &Marked<'_>| takes_jekyll == (site.reader.generator() == Generator::Jekyll);
+            for site in own.iter().filter(|site| is_taken(site)) {
+                if let Some(layout) =
+                    self.read_if(tree, site, |layout| root.is_none_or(|root| layout.overlaps(root)))?
+                {
+                    self.note_rivals(site, &layout, &own);
+                    return Ok((None, layout));
+                }
+            }
+            if let Some((wider, layout)) = above::site(self, tree, &is_taken)? {
+                return Ok((Some(wider), layout));
+            }
+        }
+        Ok((None, self.unconfigured(tree, root, &marked)?))
+    }
+
+    /// For a tree whose own site has no configuration.
+    fn unconfigured(&self, tree: &Tree, root: Option<&str>, marked: &[Marked<'_>]) -> Result<Layout, IngestError> {
+        let folder = root.map_or_else(|| inside::docs_folder(tree), str::to_owned);
+        let mut inner = Vec::new();
+        for site in
+            marked.iter().filter(|site| site.folder.starts_with(&folder) || !site.is_example()).take(MAX_INNER_SITES)
+        {
+            match self.read_if(tree, site, |layout| layout.overlaps(&folder)) {
+                Ok(Some(layout)) if layout.mounts.iter().any(|mount| mount.folder == folder) => return Ok(layout),
+                Ok(layout) => inner.extend(layout),
+                Err(error) if site.folder.starts_with(&folder) => return Err(error),
+                Err(_) => {}
+            }
+        }
+        if inner.is_empty()
+            && let Some(layout) = self.resembled(tree, &folder, |_| true)?
+        {
+            return Ok(layout);
+        }
+        if let Some(warning) = unknown::warning(tree, &folder) {
+            self.unknowns.note(warning);
+        }
+        Ok(plain::layout(&folder, inner))
+    }
+
+    /// The layout of the generator that `scopewell.toml` names, or else of one that the pages were written for.
+    fn resembled(
+        &self,
+        tree: &Tree,
+        folder: &str,
+        is_wanted: fn(Generator) -> bool,
+    ) -> Result<Option<Layout>, IngestError> {
+        let mut readers = READERS.iter().filter(|reader| is_wanted(reader.generator()));
+        let reader = match self.settings.layout {
+            Some(named) => readers.find(|reader| reader.generator() == named),
+            None => readers.find(|reader| reader.resembles(folder, tree)),
+        };
+        let Some(reader) = reader else { return Ok(None) };
+        let mut layout = reader.read(&Survey { tree, folder, settings: self.settings, unknowns: self.unknowns })?;
+        // The folder may be the site's folder of pages itself.
+        if !layout.mounts.iter().any(|mount| tree.has_under(&mount.folder)) {
+            let first = layout.mounts.first().cloned().unwrap_or_default();
+            layout.mounts = vec![crate::layout::Mount { folder: folder.to_owned(), ..first }];
+        }
+        Ok(Some(layout))
+    }
+
+    /// Reads a site. What is not known of it counts only if it is taken.
+    fn read_if(
+        &self,
+        tree: &Tree,
+        site: &Marked<'_>,
+        is_taken: impl Fn(&Layout) -> bool,
+    ) -> Result<Option<Layout>, IngestError> {
+        let unknowns = self.unknowns.apart();
+        let layout =
+            site.reader.read(&Survey { tree, folder: site.folder, settings: self.settings, unknowns: &unknowns })?;
+        Ok(is_taken(&layout).then(|| {
+            self.unknowns.take_in(unknowns);
+            layout
+        }))
+    }
+
+    fn note_rivals(&self, taken: &Marked<'_>, layout: &Layout, own: &[&Marked<'_>]) {
+        let is_rival = |other: &&&Marked<'_>| {
+            let is_part = other.reader.generator() == layout.generator && layout.overlaps(other.folder);
+            !is_part && other.reader.generator() != Generator::Jekyll
+        };
+        if let Some(other) =
+            own.iter().find(is_rival).filter(|_| self.settings.layout.is_none() && self.settings.root.is_none())
+        {
+            let message = format!(
+                "it is read as the site, though {} is a site too; `layout` or `root` in scopewell.toml chooses",
+                other.file
+            );
+            self.unknowns.note(Warning::new(taken.file, message).of_kind(WarningKind::Guess));
+        }
+    }
+}

@@ -1,0 +1,94 @@
+//! A site whose configuration lies above or beside the folder that was named, as in `serve docs`.
+
+use std::path::Path;
+
+use super::inside::{self, Marked};
+use super::{Search, Source};
+use crate::generators::READERS;
+use crate::layout::Layout;
+use crate::report::IngestError;
+use crate::settings;
+use crate::tree::Tree;
+
+const MAX_LEVELS: usize = 8;
+
+/// The nearest site that has pages in what was named, and a tree that holds both.
+pub(super) fn site(
+    search: &Search<'_>,
+    tree: &Tree,
+    is_wanted: &dyn Fn(&Marked<'_>) -> bool,
+) -> Result<Option<(Tree, Layout)>, IngestError> {
+    nearest(search, tree, is_wanted, |layout, wider| layout.overlaps(wider.named()))
+}
+
+/// The site that a built one was most likely made from.
+pub(crate) fn sources_of_build(build: &Source) -> Result<Option<Source>, IngestError> {
+    // Whatever its configuration hides is not in the build, so what is not known of that does not matter.
+    let unknowns = build.unknowns.apart();
+    let mut settings = settings::Settings::default();
+    settings.ignore_fields.clone_from(&build.settings.ignore_fields);
+    let search = Search { settings: &settings, unknowns: &unknowns, looks_above: true };
+    let Some((tree, layout)) = nearest(&search, &build.tree, &|_| true, |_, _| true)? else { return Ok(None) };
+    let tree = Tree::open(tree.root())?;
+    let (settings, rules) = settings::read(&tree, true)?;
+    Ok(Some(Source { tree, layout, settings, rules, unknowns, folder: String::new() }))
+}
+
+fn nearest(
+    search: &Search<'_>,
+    tree: &Tree,
+    is_wanted: &dyn Fn(&Marked<'_>) -> bool,
+    is_taken: impl Fn(&Layout, &Tree) -> bool,
+) -> Result<Option<(Tree, Layout)>, IngestError> {
+    let own_folder = (tree.named() != tree.named_folder()).then(|| tree.root());
+    let folders: Vec<_> = own_folder.into_iter().chain(tree.folders_above()).take(MAX_LEVELS).collect();
+    let is_in_repository = folders.last().is_some_and(|top| top.join(".git").exists());
+    for (level, folder) in folders.into_iter().enumerate() {
+        let holds_site = may_be_site(folder);
+        // Outside a repository, the folders beside a distant parent have nothing to do with this one.
+        if !(holds_site || ((is_in_repository || level == 0) && has_site_inside(folder, tree.root()))) {
+            continue;
+        }
+        let wider = match tree.widened(folder) {
+            Err(_) if !holds_site => continue,
+            wider => wider?,
+        };
+        let mut found = None;
+        for site in inside::marked_sites(&wider, search.settings.layout).iter().filter(|site| is_wanted(site)) {
+            let is_around = wider.named().starts_with(site.folder);
+            let is_beside = site.depth() == 1 && inside::is_usual_folder(site.folder.trim_end_matches('/'));
+            if !(is_around || is_beside) || (site.folder.starts_with(wider.named()) && !wider.named().is_empty()) {
+                continue;
+            }
+            found = match search.read_if(&wider, site, |layout| is_taken(layout, &wider)) {
+                Err(_) if !is_around => None,
+                read => read?,
+            };
+            if found.is_some() {
+                break;
+            }
+        }
+        if let Some(layout) = found {
+            return Ok(Some((wider, layout)));
+        }
+    }
+    Ok(None)
+}
+
+/// A first look, which spares listing all that is in a folder.
+fn may_be_site(folder: &Path) -> bool {
+    let is_configuration = |name: &String| {
+        let mut beginnings = READERS.iter().flat_map(|reader| reader.configuration_names());
+        beginnings.any(|beginning| name.starts_with(beginning))
+    };
+    names_in(folder).any(|name| is_configuration(&name)) || folder.join("config/_default").is_dir()
+}
+
+fn has_site_inside(folder: &Path, except: &Path) -> bool {
+    let usual = names_in(folder).filter(|name| inside::is_usual_folder(name)).map(|name| folder.join(name));
+    usual.filter(|inner| !except.starts_with(inner)).any(|inner| may_be_site(&inner))
+}
+
+fn names_in(folder: &Path) -> impl Iterator<Item = String> + use<> {
+    std::fs::read_dir(folder).into_iter().flatten().flatten().filter_map(|entry| entry.file_name().into_string().ok())
+}

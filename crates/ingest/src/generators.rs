@@ -1,0 +1,36 @@
+//! One module for each site generator. Each reads a site's configuration into a [`Layout`](crate::layout::Layout).
+
+mod built;
+mod docusaurus;
+mod fumadocs;
+mod hugo;
+mod jekyll;
+mod mdbook;
+mod mintlify;
+mod mkdocs;
+mod next;
+mod nextra;
+pub(crate) mod plain;
+mod sphinx;
+mod starlight;
+mod survey;
+pub(crate) mod unknown;
+mod vitepress;
+
+pub(crate) use survey::{SiteReader, Survey};
+
+/// Where one folder has the configuration of several, the first is taken.
+pub(crate) static READERS: [&dyn SiteReader; 12] = [
+    &docusaurus::Docusaurus,
+    &mintlify::Mintlify,
+    &mkdocs::MkDocs,
+    &hugo::Hugo,
+    &starlight::Starlight,
+    &vitepress::VitePress,
+    &fumadocs::Fumadocs,
+    &nextra::Nextra,
+    &mdbook::MdBook,
+    &sphinx::Sphinx,
+    &jekyll::Jekyll,
+    &built::Built,
+];

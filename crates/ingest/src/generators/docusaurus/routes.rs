@@ -1,0 +1,35 @@
+//! Where a page stands within its version.
+
+use crate::front_matter::FrontMatter;
+use crate::paths;
+
+crate::patterns! {
+    NUMBER_PREFIX = r"\A[0-9]+\s*[-_.]+\s*([^-_.\s].*)";
+    DATE_OR_VERSION = r"\A[0-9]+[-_.][0-9]";
+}
+
+/// With no slash at its start. It has one at its end if the page stands for its folder.
+pub(super) fn slug(stem: &str, front_matter: &FrontMatter, drops_number_prefixes: bool) -> Option<String> {
+    let drops =
+        drops_number_prefixes && front_matter.0.get("parse_number_prefixes").is_none_or(|parses| parses != false);
+    let unnumbered = |name: &str| {
+        if drops && !DATE_OR_VERSION.is_match(name) {
+            NUMBER_PREFIX.replace(name, "$1").into_owned()
+        } else {
+            name.to_owned()
+        }
+    };
+    let (written_folder, name) = paths::split(stem);
+    let folder = written_folder.split('/').map(unnumbered).collect::<Vec<_>>().join("/");
+    let stands_for_folder = ["index", "readme", paths::split(written_folder).1]
+        .iter()
+        .any(|index| index.to_lowercase() == name.to_lowercase());
+    match front_matter.text("slug") {
+        Some(slug) => {
+            let from = if slug.starts_with('/') { "" } else { &folder };
+            if slug.ends_with(['/', '.']) { paths::join_folder(from, &slug) } else { paths::join(from, &slug) }
+        }
+        None if stands_for_folder => Some(folder),
+        None => Some(folder + &front_matter.text("id").unwrap_or_else(|| unnumbered(name))),
+    }
+}

@@ -1,0 +1,128 @@
+//! mdBook: a book is the chapters that `SUMMARY.md` links to.
+
+use std::collections::BTreeMap;
+
+use percent_encoding::percent_decode_str;
+use pulldown_cmark::{Event, Parser, Tag, TagEnd};
+use serde_json::Value;
+
+use super::survey::{SiteReader, Survey, flag_at, text_at};
+use crate::dialect::Dialect;
+use crate::format::Format;
+use crate::front_matter::FrontMatter;
+use crate::generator::Generator;
+use crate::language::language_code;
+use crate::layout::{Conventions, Entry, Layout, Mount, Role};
+use crate::markdown::AnchorStyle;
+use crate::paths;
+use crate::report::IngestError;
+use crate::tree::Tree;
+
+crate::patterns! {
+    /// Preprocessors that only draw or decorate.
+    HARMLESS = r"\A(?:index|links|admonish|alerts?|callouts?|katex|mathjax|mermaid|toc|pagetoc|open-on-gh|graphviz|plantuml|svgbob|d2|emojicodes|footnote|tabs|quiz|last-changed|chapter-list|hints|catppuccin|theme|embedify|image-size|gettext|linkcheck|repl|external-links|regex)\z";
+}
+
+pub(super) struct MdBook;
+
+struct Book {
+    /// Each chapter's file, and its title.
+    chapters: BTreeMap<String, String>,
+    readme_is_index: bool,
+}
+
+impl SiteReader for MdBook {
+    fn generator(&self) -> Generator {
+        Generator::MdBook
+    }
+
+    fn configuration_names(&self) -> &'static [&'static str] {
+        &["book.toml"]
+    }
+
+    fn site_marked_by<'t>(&self, file: &'t str, _tree: &Tree) -> Option<&'t str> {
+        let (folder, name) = paths::split(file);
+        (name == "book.toml").then_some(folder)
+    }
+
+    fn resembles(&self, folder: &str, tree: &Tree) -> bool {
+        let pages = tree.under(folder).filter(|file| Format::by_name(file) == Some(Format::Markdown)).count();
+        chapters(tree, folder).is_ok_and(|chapters| chapters.len() * 2 > pages)
+    }
+
+    fn read(&self, survey: &Survey<'_>) -> Result<Layout, IngestError> {
+        let file = survey.first_of(&["book.toml"]);
+        let config = file.as_ref().map(|file| survey.data(file)).transpose()?.unwrap_or_default();
+        let written = text_at(&config, "/book/src").unwrap_or(if file.is_some() { "src" } else { "" });
+        let outside = || {
+            IngestError::in_file(survey.path("book.toml"))("its `src` is outside the folder that was named".to_owned())
+        };
+        let source = paths::join_folder(survey.folder, written).ok_or_else(outside)?;
+        let chapters = chapters(survey.tree, &source).map_err(IngestError::in_file(format!("{source}SUMMARY.md")))?;
+        let preprocessors =
+            config.get("preprocessor").and_then(Value::as_object).into_iter().flat_map(|all| all.keys());
+        for name in preprocessors.filter(|name| !HARMLESS.is_match(name)) {
+            let (place, what) =
+                (survey.place_of(&survey.path("book.toml"), name), format!("the preprocessor `{name}`"));
+            if name == "private" {
+                survey.unknowns.stop(&place, name, &format!("{what} hides pages and parts of pages"));
+            } else {
+                survey.unknowns.may_hide(&place, name, &what);
+            }
+        }
+        let runs = |preprocessor: &str| {
+            flag_at(&config, "/build/use-default-preprocessors") != Some(false)
+                || config.pointer(&format!("/preprocessor/{preprocessor}")).is_some()
+        };
+        let readme_is_index = runs("index");
+        Ok(Layout {
+            mounts: vec![Mount::at(source)],
+            dialect: if runs("links") { Dialect::MdBook } else { Dialect::CommonMark },
+            anchors: AnchorStyle::MdBook,
+            main_language: text_at(&config, "/book/language").and_then(language_code),
+            base_path: text_at(&config, "/output/html/site-url")
+                .filter(|path| path.starts_with('/'))
+                .unwrap_or_default()
+                .to_owned(),
+            listed: chapters
+                .iter()
+                .map(|(file, title)| (paths::without_extension(file).to_owned(), title.clone()))
+                .collect(),
+            ..Layout::new(Generator::MdBook, survey.folder, Book { chapters, readme_is_index })
+        })
+    }
+}
+
+fn chapters(tree: &Tree, folder: &str) -> Result<BTreeMap<String, String>, String> {
+    let (mut chapters, mut open) = (BTreeMap::new(), None);
+    for event in Parser::new(&tree.settings_text(&format!("{folder}SUMMARY.md"))?) {
+        match (event, &mut open) {
+            (Event::Start(Tag::Link { dest_url, .. }), _) => {
+                open = paths::join(folder, &percent_decode_str(&dest_url).decode_utf8_lossy())
+                    .map(|file| (file, String::new()));
+            }
+            (Event::Text(text) | Event::Code(text), Some((_, title))) => title.push_str(&text),
+            (Event::End(TagEnd::Link), _) => chapters.extend(open.take()),
+            _ => {}
+        }
+    }
+    Ok(chapters)
+}
+
+impl Conventions for Book {
+    fn role(&self, entry: Entry<'_>) -> Role {
+        if self.chapters.contains_key(entry.file) {
+            Role::Page(Format::Markdown)
+        } else if Format::by_name(entry.file).is_some() {
+            Role::LeftOut("SUMMARY.md does not list it")
+        } else {
+            Role::Other
+        }
+    }
+
+    fn route(&self, entry: Entry<'_>, _front_matter: &FrontMatter, _title: &str) -> Option<String> {
+        let (folder, name) = paths::split(entry.stem());
+        let name = if self.readme_is_index && name.eq_ignore_ascii_case("readme") { "index" } else { name };
+        Some(format!("{folder}{name}.html"))
+    }
+}

@@ -1,0 +1,221 @@
+//! Mintlify, by its documentation: the pages that `docs.json` lists, and that it gives to search and to agents.
+
+use std::collections::BTreeMap;
+
+use scopewell_scope::{Language, Version};
+use serde_json::Value;
+
+use super::survey::{FRAGMENT, SiteReader, Survey, one_or_many, text_at, without_index};
+use crate::format::Format;
+use crate::front_matter::{FrontMatter, parse_data};
+use crate::generator::Generator;
+use crate::glob::IgnoreFile;
+use crate::language::language_named;
+use crate::layout::{Conventions, Entry, Layout, PageSource, Role};
+use crate::markdown::AnchorStyle;
+use crate::paths;
+use crate::report::IngestError;
+use crate::restriction::{Restriction, flag};
+use crate::tree::Tree;
+
+const IGNORED_FOLDERS: [&str; 5] = ["build", "coverage", "dist", "temp", "tmp"];
+const ABOUT_THE_REPOSITORY: [&str; 6] = ["AGENTS", "CHANGELOG", "CLAUDE", "CONTRIBUTING", "LICENSE", "README"];
+const MAX_REFERENCES: usize = 1000;
+const MAX_REFERENCE_DEPTH: usize = 16;
+
+pub(super) struct Mintlify;
+
+#[derive(Default)]
+struct Site {
+    /// The files that the navigation lists, without their extensions, and what it says of their readers.
+    listed: BTreeMap<String, Restriction>,
+    ignored: Option<IgnoreFile>,
+    /// `seo.indexing` is `all`, so pages that the navigation lacks are searched too.
+    shows_unlisted: bool,
+    default_version: Option<Version>,
+    main_language: Option<Language>,
+    languages: BTreeMap<String, Language>,
+}
+
+impl SiteReader for Mintlify {
+    fn generator(&self) -> Generator {
+        Generator::Mintlify
+    }
+
+    fn configuration_names(&self) -> &'static [&'static str] {
+        &["docs.json", "mint.json"]
+    }
+
+    fn site_marked_by<'t>(&self, file: &'t str, tree: &Tree) -> Option<&'t str> {
+        let (folder, name) = paths::split(file);
+        // One that cannot be read may hide pages, so it is reported and not passed over.
+        let has_navigation = || {
+            let data = tree.text(file).and_then(|text| parse_data(file, &text));
+            data.map_or(true, |data| data.get("navigation").or(data.get("$ref")).is_some())
+        };
+        (self.configuration_names().contains(&name) && has_navigation()).then_some(folder)
+    }
+
+    fn read(&self, survey: &Survey<'_>) -> Result<Layout, IngestError> {
+        let mut site = Site::default();
+        match survey.first_of(self.configuration_names()) {
+            Some(file) => {
+                let mut config = survey.data(&file)?;
+                resolve(survey, &file, &mut config, 0, &mut 0)?;
+                site.shows_unlisted = text_at(&config, "/seo/indexing") == Some("all");
+                let navigation = config.get("navigation").unwrap_or(&Value::Null);
+                site.walk(survey.folder, navigation, &Restriction::default()).map_err(IngestError::in_file(&file))?;
+                site.list(
+                    survey.folder,
+                    apis(&config)
+                        .chain(config.get("api").into_iter().flat_map(apis))
+                        .filter(|api| !navigation.to_string().contains(api)),
+                    &Restriction::default(),
+                );
+            }
+            None => site.shows_unlisted = true,
+        }
+        if let Some(file) = survey.first_of(&[".mintignore"]) {
+            site.ignored = Some(IgnoreFile::new(survey.text(&file)?.lines()).map_err(IngestError::in_file(&file))?);
+        }
+        Ok(Layout {
+            anchors: AnchorStyle::Mintlify,
+            default_version: site.default_version.clone(),
+            main_language: site.main_language.clone(),
+            languages: site.languages.clone(),
+            listed: site.listed.keys().map(|file| (file.clone(), String::new())).collect(),
+            ..Layout::new(Generator::Mintlify, survey.folder, site)
+        })
+    }
+}
+
+/// Replaces each `$ref` with the file that it names. Keys beside it go on top of that file's.
+fn resolve(
+    survey: &Survey<'_>,
+    file: &str,
+    value: &mut Value,
+    depth: usize,
+    count: &mut usize,
+) -> Result<(), IngestError> {
+    let reference = value.as_object_mut().and_then(|fields| fields.shift_remove("$ref"));
+    match value {
+        Value::Array(items) => items.iter_mut().try_for_each(|item| resolve(survey, file, item, depth, count))?,
+        Value::Object(fields) => {
+            fields.values_mut().try_for_each(|field| resolve(survey, file, field, depth, count))?
+        }
+        _ => {}
+    }
+    let Some(reference) = reference else { return Ok(()) };
+    *count += 1;
+    if depth >= MAX_REFERENCE_DEPTH || *count > MAX_REFERENCES {
+        let cause = format!("its `$ref`s loop, or are more than {MAX_REFERENCES}, or {MAX_REFERENCE_DEPTH} deep");
+        return Err(IngestError::in_file(file)(cause));
+    }
+    let target = reference.as_str().and_then(|reference| paths::join(paths::split(file).0, reference));
+    let target =
+        target.ok_or_else(|| IngestError::in_file(file)(format!("its `$ref` {reference} is no file in the tree")))?;
+    let mut found = survey.data(&target)?;
+    resolve(survey, &target, &mut found, depth + 1, count)?;
+    if let (Value::Object(fields), Value::Object(beside)) = (&mut found, value.take()) {
+        fields.extend(beside);
+    }
+    *value = found;
+    Ok(())
+}
+
+/// The descriptions of APIs that a part of the configuration names, without their extensions.
+fn apis(node: &Value) -> impl Iterator<Item = &str> {
+    let named = one_or_many(node.get("openapi")).iter();
+    named.filter_map(|api| api.get("source").unwrap_or(api).as_str()).map(paths::without_extension)
+}
+
+impl Site {
+    fn walk(&mut self, folder: &str, node: &Value, outer: &Restriction) -> Result<(), String> {
+        let text = |key: &str| node.get(key).and_then(Value::as_str);
+        let is_true = |key: &str| node.get(key).and_then(flag) == Some(true);
+        // A list of names under `groups` is an audience; a list of objects is more navigation.
+        let is_restriction = |key: &str, value: &Value| match key {
+            "hidden" => !is_true("searchable"),
+            "groups" => value.is_string() || value.get(0).is_some_and(Value::is_string),
+            key => key == "public",
+        };
+        let fields = node.as_object().into_iter().flatten().filter(|(key, value)| is_restriction(key, value));
+        let mut restriction = outer.clone();
+        restriction.read(&fields.map(|(key, value)| (key.clone(), value.clone())).collect(), &[])?;
+        if let Some((name, language)) = text("language").and_then(|name| Some((name, language_named(name)?))) {
+            if is_true("default") || self.main_language.is_none() {
+                self.main_language = Some(language.clone());
+            }
+            self.languages.insert(name.to_owned(), language);
+        }
+        if let Some(label) = text("version").filter(|_| is_true("default") && self.default_version.is_none()) {
+            // A label may be prose, such as "Version 2.1 (latest)".
+            let name = label.split(' ').find(|word| word.contains(|next: char| next.is_ascii_digit())).unwrap_or(label);
+            self.default_version = name.parse().ok();
+        }
+        let pages = one_or_many(node.get("pages")).iter().filter_map(Value::as_str);
+        self.list(folder, pages.chain(text("root")).chain(apis(node)), &restriction);
+        match node {
+            Value::Array(items) => items.iter().try_for_each(|item| self.walk(folder, item, &restriction)),
+            Value::Object(fields) => fields.values().try_for_each(|field| self.walk(folder, field, &restriction)),
+            _ => Ok(()),
+        }
+    }
+
+    fn list<'v>(&mut self, folder: &str, pages: impl Iterator<Item = &'v str>, restriction: &Restriction) {
+        for page in pages {
+            let page = paths::join(folder, page.trim_end_matches(".mdx").trim_end_matches(".md")).unwrap_or_default();
+            for file in [format!("{page}/index"), page] {
+                // A page is hidden only if every place that lists it is.
+                let is_shown = restriction.unpublished.is_none()
+                    || self.listed.get(&file).is_some_and(|known| known.unpublished.is_none());
+                let known = self.listed.entry(file).or_default();
+                known.add(restriction, true);
+                known.unpublished = (!is_shown).then_some("the site's navigation hides it");
+            }
+        }
+    }
+}
+
+impl Conventions for Site {
+    fn role(&self, entry: Entry<'_>) -> Role {
+        let role = match entry.extension() {
+            "md" | "mdx" => Role::Page(Format::Markdown),
+            _ => entry.api_or_other(),
+        };
+        let mut folders = paths::split(entry.inside).0.split('/');
+        let is_listed = self.listed.contains_key(paths::without_extension(entry.file));
+        if is_listed && !entry.inside.starts_with("snippets/") {
+            role
+        } else if folders.clone().any(|name| name == "snippets") {
+            FRAGMENT
+        } else if folders.any(|name| IGNORED_FOLDERS.contains(&name))
+            || ABOUT_THE_REPOSITORY.contains(&&*paths::split(entry.stem()).1.to_ascii_uppercase())
+        {
+            Role::LeftOut("Mintlify ignores files of this name")
+        } else if role == Role::Other || (self.shows_unlisted && role == Role::Page(Format::Markdown)) {
+            role
+        } else {
+            Role::LeftOut("the site's navigation does not list it")
+        }
+    }
+
+    fn restrict_by_place(&self, entry: Entry<'_>, restriction: &mut Restriction) -> Result<(), String> {
+        if let Some(listed) = self.listed.get(paths::without_extension(entry.file)) {
+            restriction.add(listed, true);
+        }
+        let is_ignored = self.ignored.as_ref().is_some_and(|ignored| ignored.covers_as_git_does(entry.inside));
+        restriction.unpublish_if(is_ignored, ".mintignore lists it");
+        Ok(())
+    }
+
+    fn restrict_by_content(&self, _entry: Entry<'_>, page: &mut PageSource<'_>) -> Result<(), String> {
+        let is_unsearchable = page.front_matter.0.get("searchable").and_then(flag) == Some(false);
+        page.restriction.unpublish_if(is_unsearchable, "its site keeps it from search and from agents");
+        Ok(())
+    }
+
+    fn route(&self, entry: Entry<'_>, _front_matter: &FrontMatter, _title: &str) -> Option<String> {
+        Some(without_index(entry.stem()).trim_end_matches('/').to_owned())
+    }
+}

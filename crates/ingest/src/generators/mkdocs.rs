@@ -1,0 +1,213 @@
+//! MkDocs, with the plugins that hide or move pages. Languages may also be sibling sites, one in each folder.
+
+mod blog;
+mod configuration;
+mod languages;
+
+use regex::Regex;
+use serde_json::Value;
+
+use self::blog::Blog;
+use self::configuration::Configuration;
+use self::languages::Languages;
+use super::survey::{EXCLUDED, SiteReader, Survey, flag_at, text_at, texts};
+use crate::dialect::Dialect;
+use crate::format::Format;
+use crate::front_matter::{FrontMatter, add_field};
+use crate::generator::Generator;
+use crate::glob::{GlobRules, Globs, IgnoreFile};
+use crate::language::language_code;
+use crate::layout::{Conventions, Entry, Layout, Mount, PageSource, Role, site_url};
+use crate::paths;
+use crate::report::IngestError;
+use crate::restriction::Restriction;
+use crate::tree::Tree;
+
+const NAMES: [&str; 4] = ["mkdocs.yml", "mkdocs.yaml", "properdocs.yml", "properdocs.yaml"];
+/// In the order in which MkDocs meets them. Of two files for one page, it takes the later.
+const EXTENSIONS: [&str; 5] = ["markdown", "md", "mdown", "mkd", "mkdn"];
+
+crate::patterns! {
+    LEADING_FIELDS = r"\A(?: {0,3}[A-Za-z0-9_-]+:.*\n(?: {4,}\S.*\n)*)+";
+}
+
+pub(super) struct MkDocs;
+
+/// One for each mount.
+struct Sites(Vec<Site>);
+
+struct Site {
+    excluded: IgnoreFile,
+    drafts: IgnoreFile,
+    /// The `exclude` plugin's.
+    globs: Globs,
+    expressions: Vec<Regex>,
+    /// Files whose pages the `redirects` plugin writes over.
+    redirected: Vec<String>,
+    has_folder_urls: bool,
+    languages: Option<Languages>,
+    blogs: Vec<Blog>,
+}
+
+impl SiteReader for MkDocs {
+    fn generator(&self) -> Generator {
+        Generator::MkDocs
+    }
+
+    fn configuration_names(&self) -> &'static [&'static str] {
+        &NAMES
+    }
+
+    fn site_marked_by<'t>(&self, file: &'t str, _tree: &Tree) -> Option<&'t str> {
+        let (folder, name) = paths::split(file);
+        NAMES.contains(&name).then_some(folder)
+    }
+
+    fn read(&self, survey: &Survey<'_>) -> Result<Layout, IngestError> {
+        let main = Configuration::read(survey, survey.first_of(&NAMES))?;
+        let (mut mounts, mut sites) = (Vec::from_iter(main.folder(survey).map(Mount::at)), vec![Site::read(&main)?]);
+        let (parent, name) = paths::split(survey.folder);
+        let own_language = language_code(name);
+        mounts.iter_mut().for_each(|mount| mount.language.clone_from(&own_language));
+        for sibling in
+            survey.tree.folders_in(parent).into_iter().filter(|sibling| own_language.is_some() && *sibling != name)
+        {
+            let Some(language) = language_code(sibling) else { continue };
+            let folder = format!("{parent}{sibling}/");
+            let survey = Survey { folder: &folder, ..*survey };
+            let own = survey.first_of(&NAMES).map(|file| Configuration::read(&survey, Some(file))).transpose()?;
+            let config = own.as_ref().unwrap_or(&main);
+            let (language, route_prefix, part) = (Some(language), format!("{sibling}/"), sites.len());
+            mounts.extend(config.folder(&survey).map(|folder| Mount {
+                language,
+                route_prefix,
+                part,
+                ..Mount::at(folder)
+            }));
+            sites.push(Site::read(config)?);
+        }
+        let languages = sites.first().and_then(|site| site.languages.as_ref());
+        let by_theme = || text_at(&main.data, "/theme/language").and_then(language_code);
+        let mut layout = Layout {
+            dialect: Dialect::PythonMarkdown,
+            anchors: main.anchors(),
+            main_language: own_language.or_else(|| languages?.main_language()).or_else(by_theme),
+            languages: languages.map(Languages::declared).unwrap_or_default(),
+            site_url: text_at(&main.data, "/site_url").and_then(site_url),
+            parameters: main.data.get("extra").and_then(Value::as_object).cloned().unwrap_or_default(),
+            ..Layout::new(Generator::MkDocs, survey.folder, Sites(sites))
+        };
+        if let Some(mount) = mounts.first() {
+            list(main.data.get("nav").unwrap_or(&Value::Null), "", &mount.folder, &mut layout);
+        }
+        Ok(Layout { mounts, ..layout })
+    }
+}
+
+fn list(nav: &Value, title: &str, docs: &str, layout: &mut Layout) {
+    match nav {
+        Value::String(file) => {
+            drop(layout.listed.insert(format!("{docs}{}", paths::without_extension(file)), title.to_owned()))
+        }
+        Value::Array(items) => items.iter().for_each(|item| list(item, "", docs, layout)),
+        Value::Object(titled) => titled.iter().for_each(|(title, item)| list(item, title, docs, layout)),
+        _ => {}
+    }
+}
+
+impl Site {
+    fn read(config: &Configuration) -> Result<Self, IngestError> {
+        let fault = |cause: String| IngestError::in_file(&config.file)(cause);
+        let lines = |key: &str| texts(config.data.get(key)).flat_map(str::lines).collect::<Vec<_>>();
+        let excluding = |key: &'static str| config.plugins("exclude").flat_map(move |options| texts(options.get(key)));
+        let expressions = excluding("regex").map(|expression| {
+            Regex::new(&format!(r"\A(?:{})", expression.replace(r"\Z", r"\z"))).map_err(|_| {
+                fault(format!("the `exclude` plugin's expression `{expression}` has a form that is not read"))
+            })
+        });
+        let redirects = config.plugins("redirects").filter_map(|options| options.get("redirect_maps")?.as_object());
+        Ok(Self {
+            excluded: IgnoreFile::new(["/templates/"].into_iter().chain(lines("exclude_docs"))).map_err(fault)?,
+            drafts: IgnoreFile::new(lines("draft_docs")).map_err(fault)?,
+            globs: GlobRules::FNMATCH.compile(excluding("glob")).map_err(fault)?,
+            expressions: expressions.collect::<Result<_, _>>()?,
+            redirected: redirects.flat_map(|maps| maps.keys().cloned()).collect(),
+            has_folder_urls: flag_at(&config.data, "/use_directory_urls") != Some(false),
+            languages: config.plugins("i18n").next().map(Languages::read),
+            blogs: config.plugins("blog").map(Blog::read).collect(),
+        })
+    }
+
+    fn excludes(&self, file: &str) -> bool {
+        self.excluded.covers(file) || self.globs.matches(file) || self.expressions.iter().any(|one| one.is_match(file))
+    }
+
+    /// Whether another file in its folder becomes the same page, and is taken instead.
+    fn is_replaced(&self, entry: Entry<'_>) -> bool {
+        let (folder, name) = paths::split(entry.stem());
+        let index = name.strip_prefix("README").filter(|rest| rest.is_empty() || rest.starts_with('.'));
+        let index = index.map(|language| format!("{folder}index{language}"));
+        let stems = index.iter().map(String::as_str).chain([entry.stem()]);
+        let mut rivals = stems.flat_map(|stem| EXTENSIONS.map(|extension| format!("{stem}.{extension}")));
+        rivals.any(|rival| {
+            rival.as_str() > entry.inside
+                && entry.tree.has(&format!("{}{rival}", entry.mount.folder))
+                && !self.excludes(&rival)
+        })
+    }
+}
+
+impl Conventions for Sites {
+    fn role(&self, entry: Entry<'_>) -> Role {
+        let Some(site) = self.0.get(entry.mount.part) else { return Role::Other };
+        if site.excludes(entry.inside) {
+            EXCLUDED
+        } else if !EXTENSIONS.contains(&entry.extension()) {
+            entry.api_or_other()
+        } else if site.is_replaced(entry) {
+            Role::LeftOut("the site shows another file at its address")
+        } else if site.redirected.iter().any(|file| file == entry.inside) {
+            Role::LeftOut("the site redirects from its address")
+        } else {
+            site.languages
+                .as_ref()
+                .and_then(|languages| languages.hiding(entry.stem()))
+                .unwrap_or(Role::Page(Format::Markdown))
+        }
+    }
+
+    fn restrict_by_place(&self, entry: Entry<'_>, restriction: &mut Restriction) -> Result<(), String> {
+        let is_draft = self.0.get(entry.mount.part).is_some_and(|site| site.drafts.covers(entry.inside));
+        restriction.unpublish_if(is_draft, "it is a draft");
+        Ok(())
+    }
+
+    fn restrict_by_content(&self, entry: Entry<'_>, page: &mut PageSource<'_>) -> Result<(), String> {
+        // With no front matter, the `Key: value` lines that a page begins with are its settings.
+        if let Some(lines) = LEADING_FIELDS.find(page.text).filter(|_| *page.body_start == 0) {
+            for (key, value) in lines.as_str().lines().filter_map(|line| line.split_once(':')) {
+                add_field(&mut page.front_matter.0, key.trim(), value.trim());
+            }
+            *page.body_start = lines.end();
+        }
+        let mut blogs = self.0.get(entry.mount.part).into_iter().flat_map(|site| &site.blogs);
+        blogs.find(|blog| blog.holds(entry.inside)).map_or(Ok(()), |blog| blog.restrict(page))
+    }
+
+    fn route(&self, entry: Entry<'_>, front_matter: &FrontMatter, title: &str) -> Option<String> {
+        let site = self.0.get(entry.mount.part)?;
+        let (language, stem) =
+            site.languages.as_ref().map_or((String::new(), entry.stem()), |all| all.route(entry.stem()));
+        let stem = match site.blogs.iter().find(|blog| blog.holds(stem)) {
+            Some(blog) => blog.route(stem, front_matter, title)?,
+            None => stem.to_owned(),
+        };
+        let page = match (paths::split(&stem), site.has_folder_urls) {
+            ((folder, "index" | "README"), true) => folder.to_owned(),
+            ((folder, "index" | "README"), false) => format!("{folder}index.html"),
+            (_, true) => format!("{stem}/"),
+            (_, false) => format!("{stem}.html"),
+        };
+        Some(format!("{}{language}{page}", entry.mount.route_prefix))
+    }
+}

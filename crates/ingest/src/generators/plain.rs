@@ -1,0 +1,74 @@
+//! Folders that belong to no generator. A generator's site inside them still hides what it hides.
+
+use super::survey::{FRAGMENT, without_index};
+use crate::dialect::Dialect;
+use crate::format::Format;
+use crate::front_matter::FrontMatter;
+use crate::generator::Generator;
+use crate::layout::{Conventions, Entry, Layout, PageSource, Role};
+use crate::markdown::AnchorStyle;
+use crate::restriction::Restriction;
+
+/// Folders of fragments, templates and built pages, whatever the generator.
+#[rustfmt::skip]
+const UNPAGED_FOLDERS: [&str; 8] = [
+    "_build", "_includes", "_layouts", "_partials", "_site", "_snippets", "_static", "_templates",
+];
+
+struct Folders {
+    sites: Vec<Layout>,
+}
+
+/// `sites` are those that have pages in `folder`.
+pub(crate) fn layout(folder: &str, sites: Vec<Layout>) -> Layout {
+    Layout {
+        dialect: Dialect::Unknown,
+        anchors: AnchorStyle::Plain,
+        ..Layout::new(Generator::Plain, folder, Folders { sites })
+    }
+}
+
+impl Folders {
+    /// Each site that has a file among its pages, with the file as that site sees it.
+    fn holding<'a>(&'a self, entry: Entry<'a>) -> impl Iterator<Item = (&'a Layout, Entry<'a>)> {
+        self.sites.iter().filter_map(move |site| Some((site, site.entry(entry.file, entry.tree)?)))
+    }
+}
+
+impl Conventions for Folders {
+    fn role(&self, entry: Entry<'_>) -> Role {
+        for (site, entry) in self.holding(entry) {
+            if let Role::LeftOut(reason) | Role::InHiddenEdition(reason) = site.conventions.role(entry) {
+                return Role::LeftOut(reason);
+            }
+        }
+        match Format::of(entry.file, entry.tree) {
+            _ if entry.names().any(|name| UNPAGED_FOLDERS.contains(&name)) => FRAGMENT,
+            Some(format) => Role::Page(format),
+            None if matches!(&*entry.extension().to_ascii_lowercase(), "mdown" | "mkd" | "mkdn") => {
+                Role::Page(Format::Markdown)
+            }
+            None => Role::Other,
+        }
+    }
+
+    fn restrict_by_place(&self, entry: Entry<'_>, restriction: &mut Restriction) -> Result<(), String> {
+        self.holding(entry).try_for_each(|(site, entry)| site.conventions.restrict_by_place(entry, restriction))
+    }
+
+    fn restrict_by_content(&self, entry: Entry<'_>, page: &mut PageSource<'_>) -> Result<(), String> {
+        self.holding(entry).try_for_each(|(site, entry)| site.conventions.restrict_by_content(entry, page))
+    }
+
+    fn is_bundle(&self, entry: Entry<'_>) -> bool {
+        self.holding(entry).any(|(site, entry)| site.conventions.is_bundle(entry))
+    }
+
+    fn route(&self, entry: Entry<'_>, front_matter: &FrontMatter, _title: &str) -> Option<String> {
+        if matches!(&*entry.extension().to_ascii_lowercase(), "html" | "htm" | "txt") {
+            return Some(entry.inside.to_owned());
+        }
+        let own = front_matter.text("permalink").or(front_matter.text("slug")).filter(|path| path.starts_with('/'));
+        own.or_else(|| Some(without_index(entry.stem()).trim_end_matches("/_index").trim_end_matches('/').to_owned()))
+    }
+}

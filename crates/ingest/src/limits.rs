@@ -1,0 +1,7 @@
+//! How large a source may be.
+
+pub(crate) const MAX_FILE_BYTES: u64 = 16 << 20;
+pub(crate) const MAX_FILES: usize = 500_000;
+pub(crate) const MAX_FOLDER_DEPTH: usize = 32;
+/// In one publish, counting a page once for each version and language.
+pub(crate) const MAX_PAGES: usize = 200_000;

@@ -1,0 +1,205 @@
+//! Reads a whole source into a site.
+
+mod builds;
+mod gathering;
+
+use std::collections::{BTreeMap, HashSet};
+use std::path::Path;
+
+use rayon::prelude::*;
+
+use crate::files::{Files, SourceFile};
+use crate::finding::{self, Source};
+use crate::format::Format;
+use crate::generator::Generator;
+use crate::layout::Role;
+use crate::limits::MAX_PAGES;
+use crate::options::Options;
+use crate::paths;
+use crate::placing::{self, Candidate, Placed, Standing};
+use crate::progress::Progress;
+use crate::render::{Caches, Outcome, Rendering, withheld};
+use crate::report::{IngestError, Warning, WarningKind};
+use crate::rules::{self, Rule};
+use crate::site::Site;
+use crate::tree::Tree;
+
+/// Documents that people would expect to find, in formats that are not read.
+#[rustfmt::skip]
+const UNREAD_FORMATS: [&str; 29] = [
+    "adoc", "asciidoc", "dita", "doc", "docx", "epub", "ipynb", "key", "mdoc", "mediawiki", "numbers", "odp", "ods", "odt",
+    "org", "pages", "pdf", "pod", "ppt", "pptx", "qmd", "rdoc", "rmd", "rtf", "tex", "textile", "typ", "xls", "xlsx",
+];
+
+/// What a file that the site would make a page of turned out to hold.
+enum Content {
+    Read(Format, SourceFile),
+    /// With the reason.
+    Withheld(String),
+    InHiddenEdition(&'static str),
+}
+
+pub fn read_site(path: &Path, options: &Options) -> Result<Site, IngestError> {
+    options.progress.begin("Listing files", 0);
+    let source = finding::find(path, options)?;
+    let mut site = read_source(&source, path, options).map_err(|error| match error {
+        IngestError::SiteData { file, cause } => IngestError::SiteData { file: source.tree.shown(&file), cause },
+        IngestError::HiddenPagesUnknown(mut causes) => {
+            causes.iter_mut().for_each(|cause| cause.file = source.tree.shown(&cause.file));
+            IngestError::HiddenPagesUnknown(causes)
+        }
+        other => other,
+    })?;
+    finish(&mut site, &source.tree);
+    Ok(site)
+}
+
+fn read_source(source: &Source, path: &Path, options: &Options) -> Result<Site, IngestError> {
+    let Source { tree, layout, settings, rules, unknowns, .. } = source;
+    let mut files = Files::new(tree, layout, settings, rules, options.visibility)?;
+    if layout.generator == Generator::Built {
+        files.inherited = builds::inherited_restrictions(source)?;
+    }
+    let mut site = Site { generator: layout.generator, main_language: layout.main_language.clone(), ..Site::default() };
+    site.warnings = [unknowns.conclude(settings.has_exclusions)?, tree.warnings.clone()].concat();
+
+    let contents = read_contents(source, &files, &options.progress, &mut site)?;
+    let candidates = contents.iter().filter_map(|(file, content)| {
+        let (text, standing) = match content {
+            Content::Read(_, read) if read.restriction.is_open() => (read.body(), Standing::Open),
+            Content::Read(_, read) => (read.body(), Standing::Restricted),
+            Content::Withheld(_) => ("", Standing::Restricted),
+            Content::InHiddenEdition(_) => ("", Standing::InHiddenEdition),
+        };
+        Some(Candidate::new(layout.entry(file, tree)?, &source.folder, text, standing))
+    });
+    let placed = placing::place(candidates.collect(), layout, settings, options, &mut site.warnings)?;
+    if placed.len() > MAX_PAGES {
+        return Err(IngestError::TooManyPages);
+    } else if placed.iter().all(|placed| placed.is_in_hidden_edition) {
+        site.warnings.push(why_empty(source, &site).ok_or_else(|| IngestError::Empty(path.to_owned()))?);
+    }
+
+    options.progress.begin("Writing pages", placed.len());
+    let caches = Caches::new(&placed);
+    let render = |placed: &Placed<'_>| {
+        options.progress.step();
+        match contents.get(placed.file) {
+            Some(Content::Read(_, read)) if let Some(reason) = read.restriction.unpublished => {
+                vec![Outcome::Unpublished(Warning::new(placed.file, reason))]
+            }
+            Some(Content::Read(format, source)) => {
+                Rendering { caches: &caches, files: &files, options, placed, source }.render(*format)
+            }
+            Some(Content::Withheld(cause)) => vec![withheld(placed.file, cause)],
+            Some(Content::InHiddenEdition(reason)) => vec![Outcome::Unpublished(Warning::new(placed.file, *reason))],
+            None => Vec::new(),
+        }
+    };
+    let outcomes: Vec<_> = placed.par_iter().map(render).collect();
+    caches.finish()?;
+    gathering::gather(&mut site, placed.iter().zip(outcomes), &options.project);
+    if site.page_count() > MAX_PAGES {
+        return Err(IngestError::TooManyPages);
+    }
+    let ruled = placed.iter().map(|placed| (&placed.version, &placed.language, [placed.file, tree.real(placed.file)]));
+    rules::record(rules, ruled, &mut site.editions);
+    site.warnings.extend(rules.iter().filter_map(Rule::warning_if_unused));
+    // One folder of a versioned site is labelled by its publisher, so the site's own default may name no version.
+    let is_one_folder = layout.mount_of(&source.folder).is_some_and(|mount| mount.version.is_some());
+    site.default_version =
+        settings.default_version.clone().or(layout.default_version.clone().filter(|_| !is_one_folder));
+    Ok(site)
+}
+
+/// Reads the files that the site would make pages of, drafts included, and names the documents that it would not.
+fn read_contents<'t>(
+    source: &Source,
+    files: &Files<'t>,
+    progress: &Progress,
+    site: &mut Site,
+) -> Result<BTreeMap<&'t str, Content>, IngestError> {
+    let (tree, layout) = (files.tree, files.layout);
+    let named: Vec<_> = tree.files().filter(|file| source.takes(file)).collect();
+    let roles: Vec<_> = named.into_par_iter().map(|file| (file, layout.role(file, tree))).collect();
+    let written = roles.iter().filter(|(_, role)| matches!(role, Role::Page(Format::Markdown | Format::Rst)));
+    let written: HashSet<_> = written.map(|(file, _)| paths::without_extension(file)).collect();
+    let (mut wanted, mut contents) = (Vec::new(), BTreeMap::new());
+    for (file, role) in roles {
+        let is_unread = UNREAD_FORMATS.contains(&&*paths::extension(file));
+        let is_document = match Format::by_name(file) {
+            Some(Format::Markdown | Format::Rst) => true,
+            Some(Format::OpenApi) => layout.mount_of(file).is_some() && Format::of(file, tree).is_some(),
+            Some(Format::Html | Format::Text) => layout.mount_of(file).is_some(),
+            None => is_unread,
+        };
+        let mut leave_out = |reason| site.unpublished.push(Warning::new(file, reason));
+        match role {
+            // It would not have its source's restrictions.
+            Role::Page(Format::Html | Format::Text) if written.contains(paths::without_extension(file)) => {
+                leave_out("it looks like a built copy of another file");
+            }
+            Role::Page(format) => wanted.push((file, format)),
+            Role::InHiddenEdition(reason) => drop(contents.insert(file, Content::InHiddenEdition(reason))),
+            Role::LeftOut(reason) if is_document => leave_out(reason),
+            Role::Other if is_unread => match files.restriction_by_place(file).ok().and_then(|found| found.unpublished)
+            {
+                Some(reason) => leave_out(reason),
+                None => {
+                    let message = "its format is not read; convert it, or name it under `exclude` in scopewell.toml";
+                    site.warnings.push(Warning::new(file, message).of_kind(WarningKind::UnreadDocument));
+                }
+            },
+            Role::Other if is_document => leave_out("its site makes no page of this kind of file"),
+            Role::LeftOut(_) | Role::Other => {}
+        }
+    }
+    if wanted.len() > MAX_PAGES {
+        return Err(IngestError::TooManyPages);
+    }
+    progress.begin("Reading files", wanted.len());
+    contents.par_extend(wanted.into_par_iter().map(|(file, format)| {
+        progress.step();
+        (file, files.read(file, Some(format)).map_or_else(Content::Withheld, |read| Content::Read(format, read)))
+    }));
+    let partials =
+        contents.extract_if(.., |_, content| matches!(content, Content::Read(_, read) if read.restriction.is_partial));
+    site.unpublished.extend(partials.map(|(file, _)| Warning::new(file, "its site makes no page of it")));
+    Ok(contents)
+}
+
+/// For a source that has documents, none of which becomes a page.
+fn why_empty(source: &Source, site: &Site) -> Option<Warning> {
+    let unread = site.warnings.iter().find(|warning| warning.kind == WarningKind::UnreadDocument);
+    let generator = source.layout.generator;
+    match site.unpublished.first() {
+        Some(first) if generator != Generator::Plain => {
+            let message = format!(
+                "read as {generator}, it has no page (of {}, {}); `layout = \"plain\"` in scopewell.toml publishes \
+                 it without its site's rules",
+                source.tree.shown(&first.file),
+                first.message
+            );
+            Some(Warning::new(&source.folder, message))
+        }
+        _ => unread.map(|first| Warning::new(&first.file, "no document here is in a format that is read")),
+    }
+}
+
+/// Names each file as the publisher knows it, and sorts what they are told by its kind.
+fn finish(site: &mut Site, tree: &Tree) {
+    for list in [&mut site.warnings, &mut site.unpublished] {
+        list.iter_mut().for_each(|warning| warning.file = tree.shown(&warning.file));
+        list.sort();
+        list.dedup();
+    }
+    site.found.iter_mut().for_each(|found| found.file = tree.shown(&found.file));
+    for warning in std::mem::take(&mut site.warnings) {
+        match warning.kind {
+            WarningKind::Doubt | WarningKind::Advice => site.warnings.push(warning),
+            WarningKind::Guess => site.guesses.push(warning),
+            WarningKind::UnreadDocument | WarningKind::ImageLeftOut => site.passed_over.push(warning),
+        }
+    }
+    site.settings_files = tree.settings_read();
+}

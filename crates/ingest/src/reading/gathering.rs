@@ -1,0 +1,78 @@
+//! Gathers written pages into editions, with one page for each URI.
+
+use std::collections::btree_map::Entry;
+use std::collections::{BTreeMap, BTreeSet};
+
+use scopewell_scope::{Audience, PagePath, PageUri, Project};
+
+use crate::page::Page;
+use crate::placing::Placed;
+use crate::render::Outcome;
+use crate::report::Warning;
+use crate::site::{Edition, Found, Site};
+
+#[derive(Default)]
+struct Gathered<'p> {
+    pages: BTreeMap<PagePath, (&'p Placed<'p>, Audience, Box<Page>)>,
+    withheld: BTreeSet<String>,
+    is_built: bool,
+}
+
+pub(super) fn gather<'p>(
+    site: &mut Site,
+    outcomes: impl Iterator<Item = (&'p Placed<'p>, Vec<Outcome>)>,
+    project: &Project,
+) {
+    let mut editions = BTreeMap::<_, Gathered<'_>>::new();
+    for (placed, outcomes) in outcomes {
+        let edition = editions.entry((placed.version.clone(), placed.language.clone())).or_default();
+        edition.is_built |= !placed.is_in_hidden_edition;
+        if !outcomes.iter().any(|outcome| matches!(outcome, Outcome::Page(..))) {
+            edition.withheld.insert(placed.path.clone());
+        }
+        for outcome in outcomes {
+            match outcome {
+                Outcome::Warning(warning) => site.warnings.push(warning),
+                Outcome::Unpublished(reason) => site.unpublished.push(reason),
+                Outcome::Page(audience, page) => site.warnings.extend(edition.add(placed, audience, page)),
+            }
+        }
+    }
+    for ((version, language), Gathered { pages, withheld, is_built }) in editions {
+        let mut edition = Edition { version, language, pages: Vec::new(), withheld, rules: Vec::new() };
+        for (path, (Placed { file, .. }, audience, page)) in pages {
+            if audience.admits_nobody() {
+                site.warnings.push(Warning::new(file, "nobody can read it: its list of groups is empty"));
+            }
+            let (version, language) = (edition.version.clone(), edition.language.clone());
+            site.found.push(Found {
+                file: (*file).to_owned(),
+                uri: PageUri { project: project.clone(), version, language, path },
+                title: page.title.clone(),
+                audience: audience.to_string(),
+                url: page.url.clone(),
+            });
+            edition.pages.push((audience, *page));
+        }
+        if is_built { site.editions.push(edition) } else { site.hidden_editions.push(edition) }
+    }
+}
+
+impl<'p> Gathered<'p> {
+    /// Gives a warning if two files that are alike in standing have the same path.
+    fn add(&mut self, placed: &'p Placed<'p>, audience: Audience, page: Box<Page>) -> Option<Warning> {
+        let mut first = match self.pages.entry(page.path.clone()) {
+            Entry::Occupied(first) => first,
+            Entry::Vacant(place) => {
+                place.insert((placed, audience, page));
+                return None;
+            }
+        };
+        let (other, known, _) = first.get();
+        let is_rival = other.is_fallback == placed.is_fallback;
+        // Of two rivals the wider stays, so that a hidden page takes nothing from anyone.
+        let replaces = if is_rival { audience != *known && audience.covers(known) } else { other.is_fallback };
+        let skipped = if replaces { first.insert((placed, audience, page)).0 } else { placed };
+        is_rival.then(|| Warning::new(skipped.file, format!("skipped: {} has the same path", first.get().0.file)))
+    }
+}

@@ -1,0 +1,179 @@
+//! Settings that hide pages or move them. `tests/oracles` compares many more with real builds.
+
+use super::*;
+
+fn docusaurus(options: &str, rest: &str) -> String {
+    format!(
+        "module.exports = {{baseUrl: '/', presets: [['classic', {{blog: {{routeBasePath: 'news'}}, docs: {{{options}}}}}]], {rest}}}"
+    )
+}
+
+#[test]
+fn docusaurus_builds_only_the_versions_languages_and_files_that_it_is_told_to() {
+    let site = |config: &str| {
+        write(&[
+            ("docusaurus.config.js", config),
+            ("versions.json", r#"["2.0", "1.0"]"#),
+            ("docs/new.md", "A"),
+            ("versioned_docs/version-1.0/old.md", "A"),
+            ("versioned_docs/version-2.0/a.md", "A"),
+            ("versioned_docs/version-2.0/internal/s.md", "A"),
+            ("i18n/fr/docusaurus-plugin-content-docs/version-2.0/a.md", "A"),
+        ])
+    };
+    let all = site(&docusaurus("", "i18n: {defaultLocale: 'en', locales: ['en', 'fr']}"));
+    assert_eq!(urls_in(all.path()), ["/docs/1.0/old", "/docs/a", "/docs/internal/s", "/docs/next/new", "/fr/docs/a"]);
+
+    let few = site(&docusaurus(
+        "includeCurrentVersion: false, onlyIncludeVersions: ['2.0'], exclude: ['**/internal/**']",
+        "",
+    ));
+    assert_eq!(urls_in(few.path()), ["/docs/a"]);
+    let few = read_site(few.path(), &Options::default()).unwrap();
+    assert_eq!((few.editions.len(), few.hidden_editions.len()), (1, 3));
+
+    let current = site(&docusaurus("lastVersion: 'current'", ""));
+    assert_eq!(urls_in(current.path()), ["/docs/1.0/old", "/docs/2.0/a", "/docs/2.0/internal/s", "/docs/new"]);
+    assert_eq!(read_site(current.path(), &Options::default()).unwrap().default_version.unwrap().as_str(), "next");
+}
+
+#[test]
+fn a_further_docusaurus_instance_has_paths_of_its_own_in_every_version() {
+    let config = docusaurus(
+        "",
+        "plugins: [['@docusaurus/plugin-content-docs', {id: 'team', path: 'community', routeBasePath: 'us'}]]",
+    );
+    let mut files = vec![("docusaurus.config.js", config.as_str()), ("docs/a.md", "A"), ("community/a.md", "B")];
+    assert_eq!(urls(&files), ["/docs/a", "/us/a"]);
+    files.extend([("versions.json", r#"["1.0"]"#), ("versioned_docs/version-1.0/a.md", "A")]);
+    assert_eq!(places(&read(&files)), ["next/en/a", "next/en/team/a", "1.0/en/a", "1.0/en/team/a"]);
+}
+
+#[test]
+fn hugo_leaves_out_disabled_languages_future_and_unlisted_pages_and_what_its_mounts_refuse() {
+    let pages = [
+        ("content/a.md", "A"),
+        ("content/a.fr.md", "A"),
+        ("content/What's new (v2).md", "A"),
+        ("content/future.md", "---\nDate: 2999-01-01\n---\nA"),
+        ("content/nolist.md", "---\nbuild: {list: never}\n---\nA"),
+        ("content/internal/s.md", "A"),
+    ];
+    let with = |config: &str| urls(&[&pages[..], &[("hugo.toml", config)]].concat());
+    assert_eq!(with("[languages.en]\n[languages.fr]"), ["/a/", "/fr/a/", "/internal/s/", "/whats-new-v2/"]);
+    let mount = "[[module.mounts]]\nsource = 'content'\ntarget = 'content'\nexcludeFiles = ['internal/**']";
+    assert_eq!(with(&format!("[languages.en]\n[languages.fr]\ndisabled = true\n{mount}")), ["/a/", "/whats-new-v2/"]);
+}
+
+#[test]
+fn jekyll_leaves_out_drafts_future_posts_built_copies_and_what_its_configuration_hides() {
+    let pages = [
+        ("index.md", "---\npermalink: /start/\n---\nHome {% comment %}Remark{% endcomment %}"),
+        ("_drafts/a.md", "---\n---\nA"),
+        ("_posts/2999-01-01-a.md", "---\n---\nA"),
+        ("_posts/2001-01-01-a.md", "---\n---\nA"),
+        ("_site/index.html", "<p>A"),
+        ("notes/a.md", "---\n---\nA"),
+        ("wip/a.md", "---\n---\nA"),
+    ];
+    let with = |config| [&pages[..], &[("_config.yml", config)]].concat();
+    assert_eq!(urls(&with("title: A")), ["/2001/01/01/a.html", "/notes/a.html", "/start/", "/wip/a.html"]);
+    let hiding = with("exclude: [notes]\ndefaults:\n- {scope: {path: wip}, values: {published: false}}");
+    assert_eq!(urls(&hiding), ["/2001/01/01/a.html", "/start/"]);
+    assert_eq!(page(&read(&hiding), "index").text, "Home\n");
+
+    let staff = read(&with("defaults:\n- {scope: {path: notes}, values: {groups: [staff]}}"));
+    assert_eq!([audience_of(&staff, "notes/a"), audience_of(&staff, "wip/a")], ["members in staff", "members"]);
+}
+
+#[test]
+fn mintlify_gives_agents_only_what_its_navigation_lists_and_its_search_finds() {
+    let pages = [
+        ("a.mdx", "A"),
+        ("noindex.mdx", "---\nnoindex: true\n---\nA"),
+        ("unsearched.mdx", "---\nsearchable: false\n---\nA"),
+        ("unlisted.mdx", "A"),
+        ("secret.mdx", "A"),
+        ("tmp/scratch.mdx", "A"),
+        ("CHANGELOG.md", "A"),
+        (
+            "nav/all.json",
+            r#"{"groups": [{"pages": ["a", "noindex", "unsearched"]}, {"$ref": "more.json", "hidden": true}]}"#,
+        ),
+        ("nav/more.json", r#"{"pages": ["secret"]}"#),
+    ];
+    let with = |config| [&pages[..], &[("docs.json", config)]].concat();
+    assert_eq!(urls(&with(r#"{"navigation": {"$ref": "./nav/all.json"}}"#)), ["/a"]);
+    assert_eq!(urls(&with(r#"{"navigation": {"$ref": "./nav/more.json"}}"#)), ["/secret"]);
+    assert_eq!(
+        urls(&with(r#"{"navigation": {"$ref": "nav/all.json"}, "seo": {"indexing": "all"}}"#)),
+        ["/a", "/unlisted"]
+    );
+    for broken in [r#"{"navigation": {"$ref": "docs.json"}}"#, r#"{"navigation": {"$ref": "../nav.json"}}"#] {
+        assert_has(&read_with(&with(broken), &Options::default()).unwrap_err().to_string(), &["docs.json", "$ref"]);
+    }
+}
+
+#[test]
+fn mkdocs_follows_its_exclude_and_i18n_plugins_and_takes_an_index_before_a_readme() {
+    let pages = ["index.md", "index.fr.md", "README.md", "ops-internal.md", "private/deep/b.md", "templates/t.md"];
+    let pages = pages.map(|page| format!("docs/{page}"));
+    let with = |config| {
+        urls(&pages.iter().map(|page| (page.as_str(), "A")).chain([("mkdocs.yml", config)]).collect::<Vec<_>>())
+    };
+    assert_eq!(
+        with("plugins:\n- i18n: {languages: [{locale: en, default: true}, {locale: fr}]}"),
+        ["/", "/fr/", "/ops-internal/", "/private/deep/b/"]
+    );
+    let hiding = "plugins:\n- exclude: {glob: ['private/*.md'], regex: ['.*-internal\\.md$']}\n\
+                  - i18n: {languages: [{locale: en, default: true}, {locale: fr, build: false}]}";
+    assert_eq!(with(hiding), ["/"]);
+}
+
+#[test]
+fn sphinx_reads_markdown_only_with_an_extension_and_its_double_star_crosses_folders() {
+    let with = |conf| urls(&[("conf.py", conf), ("index.rst", "A"), ("NOTES.md", "A"), ("guide/s.draft.rst", "A")]);
+    assert_eq!(with("extensions = ['myst_parser']"), ["/NOTES.html", "/guide/s.draft.html", "/index.html"]);
+    assert_eq!(with("exclude_patterns = ['**.draft.rst']"), ["/index.html"]);
+}
+
+#[test]
+fn vitepress_finds_its_configuration_in_a_folder() {
+    let config = (".vitepress/config/index.mts", "export default {srcExclude: ['internal/**'], cleanUrls: true}");
+    assert_eq!(urls(&[config, ("index.md", "A"), ("a.md", "A"), ("internal/s.md", "A")]), ["/", "/a"]);
+}
+
+#[test]
+fn nextra_has_languages_as_suffixes_or_folders_by_its_version() {
+    let config = "const withNextra = require('nextra')({}); module.exports = withNextra({i18n: {locales: ['en', 'ar'], defaultLocale: 'en'}})";
+    let old = [("next.config.js", config), ("pages/a.en.mdx", "A"), ("pages/a.ar.mdx", "A"), ("pages/_app.mdx", "A")];
+    assert_eq!(urls(&old), ["/a", "/ar/a"]);
+    let new =
+        [("next.config.js", config), ("content/en/a.mdx", "A"), ("content/ar/a.mdx", "A"), ("content/fr/a.mdx", "A")];
+    assert_eq!(urls(&new), ["/ar/a", "/en/a"]);
+}
+
+#[test]
+fn an_id_in_brackets_is_a_headings_anchor_and_a_badge_is_no_part_of_one() {
+    let site = read(&[("a.mdx", "## Set up [#setup]\n\n## Limits <Badge text=\"new\" />\n")]);
+    let page = page(&site, "a");
+    assert_eq!(page.text, "## Set up\n\n## Limits (new)\n");
+    assert_eq!([&page.headings[0].anchor, &page.headings[1].anchor], ["setup", "limits"]);
+}
+
+#[test]
+fn a_document_in_a_format_that_is_not_read_is_named_unless_it_is_excluded() {
+    let files = [
+        ("a.md", "A"),
+        ("b.PDF", "%PDF"),
+        ("old/c.docx", ""),
+        ("logo.svg", ""),
+        ("scopewell.toml", "exclude = ['old']"),
+    ];
+    let site = read(&files);
+    assert_eq!(site.passed_over.iter().map(|warning| &*warning.file).collect::<Vec<_>>(), ["b.PDF"]);
+    assert_eq!(
+        (listed(&site.unpublished).as_str(), warnings(&site).as_str()),
+        ("old/c.docx: scopewell.toml excludes it\n", "")
+    );
+}
