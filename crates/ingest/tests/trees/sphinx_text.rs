@@ -160,3 +160,17 @@ fn an_included_file_is_restructured_text_and_shares_its_substitutions() {
     ]);
     assert_eq!((&*page(&site, "a").text, &*warnings(&site)), ("The Lamp ©\n", ""));
 }
+
+#[test]
+#[ignore = "needs the values of conf.py"]
+fn the_configuration_gives_tags_substitutions_and_an_epilog() {
+    let conf = "extensions = ['myst_parser']\nrelease = '1.2'\ntags.add('cloud')\ntodo_include_todos = True\n\
+        rst_epilog = '.. |name| replace:: Lamp'\nmyst_substitutions = {'name': '*Lamp*'}";
+    let site = read(&[
+        ("conf.py", conf),
+        ("index.rst", "|name| |release|\n\n.. only:: cloud\n\n   Cloud\n\n.. todo:: Soon"),
+        ("a.md", "{{ name }} {{ env.config.release }} {sub-ref}`release`"),
+    ]);
+    assert_eq!(page(&site, "index").text, "Lamp 1.2\n\nCloud\n\n**Todo**\n\nSoon\n");
+    assert_eq!((&*page(&site, "a").text, &*warnings(&site)), ("*Lamp* 1.2 1.2\n", ""));
+}
