@@ -56,7 +56,8 @@ impl Variables {
         let is_local = |operand: &str| {
             operand.starts_with(['"', '\''])
                 || ["include.", "page."].iter().any(|start| operand.starts_with(start))
-                || matches!(operand, "" | "true" | "false" | "nil")
+                || operand.bytes().all(|byte| byte.is_ascii_digit())
+                || matches!(operand, "true" | "false" | "nil")
         };
         if !is_local(left) || !is_local(right) {
             return Ok(None);
