@@ -13,7 +13,7 @@ use crate::generators::{READERS, Survey, plain, unknown};
 use crate::layout::{Layout, site_url};
 use crate::options::Options;
 use crate::paths;
-use crate::report::{IngestError, Warning, WarningKind};
+use crate::report::{IngestError, Warning};
 use crate::rules::Rule;
 use crate::settings::{self, Settings};
 use crate::tree::Tree;
@@ -191,10 +191,11 @@ impl Search<'_> {
             own.iter().find(is_rival).filter(|_| self.settings.layout.is_none() && self.settings.root.is_none())
         {
             let message = format!(
-                "it is read as the site, though {} is a site too; `layout` or `root` in scopewell.toml chooses",
+                "it is read as the site, though {} is a site too; name that one's folder to publish it, or choose with \
+                 `layout` or `root` in scopewell.toml",
                 other.file
             );
-            self.unknowns.note(Warning::new(taken.file, message).of_kind(WarningKind::Guess));
+            self.unknowns.note(Warning::new(taken.file, message));
         }
     }
 }

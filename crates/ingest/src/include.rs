@@ -159,7 +159,7 @@ impl Part<'_> {
                     })
                 };
                 let rest = lines.get(lines.iter().position(|line| marks(line, false))? + 1..)?;
-                rest.get(..rest.iter().position(|line| marks(line, true))?)?.to_vec()
+                rest.iter().take_while(|line| !marks(line, true)).copied().collect()
             }
             Self::PythonObject(name) => name.split('.').take(8).try_fold(lines.to_vec(), |lines, name| {
                 let defines = |line: &&str| {

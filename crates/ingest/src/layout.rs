@@ -94,6 +94,14 @@ pub(crate) trait Conventions: Sync {
         Ok(())
     }
 
+    /// What the site's configuration says of one operation in an API's description.
+    fn restrict_operation(&self, _entry: Entry<'_>, _method: &str, _path: &str, _restriction: &mut Restriction) {}
+
+    /// The language that a page names for itself, where its generator has a field for that.
+    fn language_of(&self, _front_matter: &FrontMatter) -> Option<Language> {
+        None
+    }
+
     /// Whether the other files in this file's folder belong to its page.
     fn is_bundle(&self, _entry: Entry<'_>) -> bool {
         false

@@ -7,10 +7,13 @@ use scopewell_scope::Visibility;
 use serde::{Deserialize, Serialize};
 
 use crate::document::{MAX_IMAGE_BYTES, MAX_IMAGES};
+use crate::invisible::{remove_invisible, reveal};
 use crate::limits::{MAX_FILE_BYTES, MAX_PAGES};
 use crate::markdown::AnchorStyle;
-use crate::page::{MAX_DESCRIPTION_CHARS, MAX_TITLE_CHARS, one_line};
-use crate::{IMAGE_SEPARATOR, Image, Page, RuleRecord, Site, Warning, WarningKind, remove_invisible, reveal};
+use crate::page::{IMAGE_SEPARATOR, Image, MAX_DESCRIPTION_CHARS, MAX_TITLE_CHARS, Page, one_line};
+use crate::report::{Warning, WarningKind};
+use crate::rules::RuleRecord;
+use crate::site::Site;
 
 const MAX_EDITIONS: usize = 10_000;
 const MAX_IMAGE_USES: usize = 200_000;

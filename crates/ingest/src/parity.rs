@@ -7,7 +7,8 @@ use serde::{Deserialize, Serialize};
 use sha2::{Digest, Sha256};
 
 use crate::language::is_in_latin_instead_of;
-use crate::{Page, Site};
+use crate::page::Page;
+use crate::site::Site;
 
 /// What comparing translations needs to know of a page's text.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]

@@ -8,7 +8,7 @@ use icu_normalizer::ComposingNormalizerBorrowed;
 use scopewell_scope::{Language, Version};
 
 use crate::generator::Generator;
-use crate::language::{is_in_latin_instead_of, language_by_script, reads_as, shown_instead_of};
+use crate::language::{is_in_latin_instead_of, language_by_script, language_named, reads_as, shown_instead_of};
 use crate::layout::{Entry, Layout};
 use crate::options::Options;
 use crate::paths;
@@ -72,6 +72,19 @@ impl<'a> Candidate<'a> {
             version,
             language: mount.language.clone(),
         }
+    }
+
+    /// Gives it the language that it names for itself. A folder or a suffix of that name is then no part of its path.
+    pub(crate) fn name_language(&mut self, language: Language) {
+        let names_it = |name: &str| language_named(name).is_some_and(|named| named.primary() == language.primary());
+        if let Some(position) = self.names.iter().rev().skip(1).position(|name| names_it(name)) {
+            self.names.remove(self.names.len() - 2 - position);
+        } else if let Some(name) = self.names.last_mut()
+            && let Some((stem, _)) = name.rsplit_once('.').filter(|(_, suffix)| names_it(suffix))
+        {
+            *name = stem;
+        }
+        self.language = Some(language);
     }
 }
 

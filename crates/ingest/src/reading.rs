@@ -61,7 +61,9 @@ fn read_source(source: &Source, path: &Path, options: &Options) -> Result<Site, 
         files.inherited = builds::inherited_restrictions(source)?;
     }
     let mut site = Site { generator: layout.generator, main_language: layout.main_language.clone(), ..Site::default() };
-    site.warnings = [unknowns.conclude(settings.has_exclusions)?, tree.warnings.clone()].concat();
+    site.warnings = unknowns.conclude(settings.has_exclusions)?;
+    let could_be_page = |warning: &&Warning| layout.overlaps(&warning.file) && warning.file.starts_with(&source.folder);
+    site.warnings.extend(tree.warnings.iter().filter(could_be_page).cloned());
 
     let contents = read_contents(source, &files, &options.progress, &mut site)?;
     let candidates = contents.iter().filter_map(|(file, content)| {
@@ -71,7 +73,13 @@ fn read_source(source: &Source, path: &Path, options: &Options) -> Result<Site, 
             Content::Withheld(_) => ("", Standing::Restricted),
             Content::InHiddenEdition(_) => ("", Standing::InHiddenEdition),
         };
-        Some(Candidate::new(layout.entry(file, tree)?, &source.folder, text, standing))
+        let mut candidate = Candidate::new(layout.entry(file, tree)?, &source.folder, text, standing);
+        if let Content::Read(_, read) = content
+            && let Some(language) = layout.conventions.language_of(&read.front_matter)
+        {
+            candidate.name_language(language);
+        }
+        Some(candidate)
     });
     let placed = placing::place(candidates.collect(), layout, settings, options, &mut site.warnings)?;
     if placed.len() > MAX_PAGES {
@@ -103,7 +111,10 @@ fn read_source(source: &Source, path: &Path, options: &Options) -> Result<Site, 
         return Err(IngestError::TooManyPages);
     }
     let ruled = placed.iter().map(|placed| (&placed.version, &placed.language, [placed.file, tree.real(placed.file)]));
-    rules::record(rules, ruled, &mut site.editions);
+    let mut records = rules::records(rules, ruled);
+    for edition in &mut site.editions {
+        edition.rules = records.remove(&(edition.version.clone(), edition.language.clone())).unwrap_or_default();
+    }
     site.warnings.extend(rules.iter().filter_map(Rule::warning_if_unused));
     // One folder of a versioned site is labelled by its publisher, so the site's own default may name no version.
     let is_one_folder = layout.mount_of(&source.folder).is_some_and(|mount| mount.version.is_some());

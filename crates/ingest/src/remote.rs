@@ -12,7 +12,9 @@ use tempfile::TempDir;
 use url::Url;
 
 use crate::limits::MAX_FILES;
-use crate::{IngestError, Progress, Warning, paths};
+use crate::paths;
+use crate::progress::Progress;
+use crate::report::{IngestError, Warning};
 
 const MAX_DOWNLOAD_BYTES: u64 = 2 << 30;
 const DOWNLOAD_TIME: Duration = Duration::from_mins(30);

@@ -16,7 +16,7 @@ use crate::paths;
 use crate::placing::Placed;
 use crate::reader::{
     self,
-    openapi::{Api, ApiCache},
+    openapi::{Api, ApiCache, Operation},
 };
 use crate::report::{IngestError, Warning, WarningKind};
 use crate::restriction::Restriction;
@@ -174,8 +174,13 @@ impl Rendering<'_> {
         let widest = options.visibility.ceiling(true).and(source.restriction.audience.clone());
         let mut document = self.document(&widest, None);
         let api = Api::load(placed.file.to_owned(), root, &mut document)?;
-        let restriction_of = |operation| {
+        let restriction_of = |operation: Option<&Operation<'_>>| {
             let mut restriction = source.restriction.clone();
+            if let Some((entry, Operation { method, path, .. })) =
+                files.layout.entry(placed.file, files.tree).zip(operation)
+            {
+                files.layout.conventions.restrict_operation(entry, method, path, &mut restriction);
+            }
             api.restrict(operation, &mut restriction, &files.settings.ignore_fields).map(|()| restriction)
         };
         let operations = api.operations();

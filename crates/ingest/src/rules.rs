@@ -11,7 +11,6 @@ use serde_json::{Map, Value};
 
 use self::group_folders::{GroupFolders, PLACEHOLDER};
 pub use self::record::{RuleReach, RuleRecord};
-use crate::Edition;
 use crate::paths::{self, Pattern};
 use crate::report::Warning;
 use crate::restriction::Restriction;
@@ -76,21 +75,18 @@ pub(crate) fn apply(rules: &[Rule], file: &str, restriction: &mut Restriction) -
     }
 }
 
-/// Notes in each edition which restricting rules matched its files, drafts and excluded ones too. A file that is
-/// reached through a link is given under both its paths.
-pub(crate) fn record<'a>(
+/// For each edition, which restricting rules matched its files, drafts and excluded ones too. A file that is reached
+/// through a link is given under both its paths.
+pub(crate) fn records<'a>(
     rules: &[Rule],
     files: impl Iterator<Item = (&'a Version, &'a Language, [&'a str; 2])>,
-    editions: &mut [Edition],
-) {
+) -> BTreeMap<(Version, Language), Vec<RuleRecord>> {
     let mut by_edition = BTreeMap::<(Version, Language), BTreeSet<&str>>::new();
     for (version, language, names) in files {
         by_edition.entry((version.clone(), language.clone())).or_default().extend(names);
     }
-    for edition in editions {
-        let files = by_edition.remove(&(edition.version.clone(), edition.language.clone())).unwrap_or_default();
-        edition.rules = rules.iter().filter_map(|rule| rule.record_for(&files)).collect();
-    }
+    let records_for = |files: &BTreeSet<&str>| rules.iter().filter_map(|rule| rule.record_for(files)).collect();
+    by_edition.into_iter().map(|(edition, files)| (edition, records_for(&files))).collect()
 }
 
 impl Rule {

@@ -18,7 +18,7 @@ pub(crate) use setting::Setting;
 use self::evaluation::Evaluation;
 use self::value::{Call, Data, Heap, Value};
 use crate::tree::Tree;
-use crate::unknowns::Unknowns;
+use crate::unknowns::{Place, Unknowns};
 
 /// The values of one configuration file and of those that it imports from the tree.
 pub(crate) struct Script<'u> {
@@ -30,6 +30,7 @@ pub(crate) struct Script<'u> {
     /// Fields that are set on an object that could not be followed.
     stray_changes: Vec<(String, Value)>,
     texts: Vec<String>,
+    wrapper: Option<Place>,
     unknowns: &'u Unknowns,
 }
 
@@ -41,8 +42,8 @@ impl<'u> Script<'u> {
         for (place, cause) in &evaluation.faults {
             unknowns.unreadable(place, cause);
         }
-        let Evaluation { heap, calls, stray_changes, texts, .. } = evaluation;
-        Self { heap, result, calls, stray_changes, texts, unknowns }
+        let Evaluation { heap, calls, stray_changes, texts, wrapper, .. } = evaluation;
+        Self { heap, result, calls, stray_changes, texts, wrapper, unknowns }
     }
 
     /// The first of these files that the tree has.

@@ -23,6 +23,12 @@ struct Gap {
 impl Document<'_> {
     /// Notes content that only a build can make. `source` is the construct as it is written.
     pub(crate) fn needs_build(&mut self, source: &str) {
+        let name = source.trim_start_matches(|next: char| !next.is_alphanumeric());
+        let is_named =
+            |settled: &String| !settled.is_empty() && (source.starts_with(settled) || name.starts_with(settled));
+        if self.files.settings.settled.iter().any(is_named) {
+            return;
+        }
         let known = self.gaps.unbuilt.take();
         self.gaps.unbuilt = Some(self.counted(known, source));
     }

@@ -1,5 +1,7 @@
 //! The sites and the documentation folder that a tree holds.
 
+use std::cmp::Reverse;
+
 use crate::format::Format;
 use crate::generator::Generator;
 use crate::generators::{READERS, SiteReader};
@@ -33,7 +35,15 @@ pub(super) fn marked_sites(tree: &Tree, named: Option<Generator>) -> Vec<Marked<
                 .filter_map(|file| Some(Marked { reader: *reader, folder: reader.site_marked_by(file, tree)?, file }))
         })
         .collect();
-    sites.sort_by_key(|site| (site.depth(), site.reader.generator(), !site.folder.ends_with("en/"), site.folder));
+    sites.sort_by_cached_key(|site| {
+        (
+            site.depth(),
+            site.reader.generator(),
+            !site.folder.ends_with("en/"),
+            Reverse(pages_under(tree, site.folder)),
+            site.folder,
+        )
+    });
     sites.dedup_by_key(|site| (site.reader.generator(), site.folder));
     sites
 }

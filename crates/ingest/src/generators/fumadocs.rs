@@ -15,19 +15,11 @@ use crate::unknowns::Place;
 
 const USUAL_FOLDER: &str = "content/docs";
 const FILES: [&str; 1] = ["**/*.{md,mdx}"];
-/// Where sites call `loader`.
-const SOURCES: [&str; 8] = [
-    "lib/source",
-    "src/lib/source",
-    "app/source",
-    "src/app/source",
-    "app/lib/source",
-    "lib/source/index",
-    "src/lib/source/index",
-    "src/source",
-];
+/// Of the files that define collections or give them addresses.
+const MAX_SCRIPTS: usize = 20;
 
 crate::patterns! {
+    DEFINES_SOURCE = r#"(?s)fumadocs-core/source["'].*\bloader\(|fumadocs-mdx/macro"#;
     /// The site's own code leaves out some of its pages.
     FILTERS_PAGES = r"\.data\.(?:draft|hidden|private|internal|published|unlisted)\b|\bfiles\s*\.filter\(";
 }
@@ -72,17 +64,21 @@ impl SiteReader for Fumadocs {
     }
 
     fn read(&self, survey: &Survey<'_>) -> Result<Layout, IngestError> {
-        let (config, source) = (survey.script(&["source.config"]), survey.script(&SOURCES));
+        let code = code_of(survey);
+        let sources = code.iter().filter(|(_, text)| DEFINES_SOURCE.is_match(text)).take(MAX_SCRIPTS);
+        let sources: Vec<_> = sources.map(|(file, _)| Script::read(survey.tree, file, survey.unknowns)).collect();
+        let config = survey.script(&["source.config"]);
         let mut collections: Vec<_> =
-            config.iter().chain(&source).flat_map(|script| collections(survey, script)).collect();
+            config.iter().chain(&sources).flat_map(|script| collections(survey, script)).collect();
         if collections.is_empty() {
             let folder = survey.path(&format!("{USUAL_FOLDER}/"));
             collections.push(Collection { name: "docs".to_owned(), folder, selection: Selection::of(&FILES) });
         }
         collections.sort_by_key(|collection| collection.name != "docs");
-        let loaders = source.iter().flat_map(|script| script.all_arguments_to(|name| name.ends_with("source.loader")));
+        collections.dedup_by(|a, b| a.folder == b.folder);
+        let loaders = sources.iter().flat_map(|script| script.all_arguments_to(|name| name.ends_with("source.loader")));
         let loaders: Vec<_> = loaders.collect();
-        report_code(survey, &loaders);
+        report_code(survey, &code, &loaders);
 
         let mut site = Site::default();
         site.next = survey
@@ -100,6 +96,9 @@ impl SiteReader for Fumadocs {
                     &format!("the collection `{name}`, whose route was not found"),
                 );
                 continue;
+            }
+            if options.is_none() {
+                survey.unknowns.moving(&Place::of(&folder), "baseUrl");
             }
             site.languages = site.languages.or_else(|| Languages::read(&options?.get("i18n")));
             mounts.push(Mount {
@@ -128,7 +127,9 @@ fn collections(survey: &Survey<'_>, script: &Script<'_>) -> Vec<Collection> {
     let definitions = script.arguments_to(|name| name.ends_with(".defineDocs") || name.ends_with(".defineCollections"));
     let mut collections = Vec::new();
     for definition in definitions.iter().filter(|one| one.get("type").text().is_none_or(|kind| kind == "doc")) {
-        let exported = exports.iter().rfind(|(_, export)| export.place().line <= definition.place().line);
+        let exported = exports.iter().find(|(_, export)| {
+            export.arguments().first().is_some_and(|given| given.place().line == definition.place().line)
+        });
         let files = if definition.get("files").is_set() {
             definition.get("files")
         } else {
@@ -153,17 +154,26 @@ fn serves(arguments: &[Setting<'_>], collection: &str) -> bool {
     origins.any(|origin| origin.external().is_some_and(|path| path.split(['.', '(']).any(|name| name == collection)))
 }
 
-fn report_code(survey: &Survey<'_>, loaders: &[Vec<Setting<'_>>]) {
+/// The site's own scripts, each with its text.
+fn code_of<'t>(survey: &Survey<'t>) -> Vec<(&'t str, String)> {
+    let files = survey
+        .tree
+        .under(survey.folder)
+        .filter(|file| matches!(&*paths::extension(file), "ts" | "tsx" | "js" | "jsx" | "mjs"));
+    let own = files
+        .filter(|file| !file.split('/').any(|name| matches!(name, "out" | "dist" | "public" | "examples" | "scripts")));
+    own.filter_map(|file| Some((file, survey.tree.text(file).ok()?))).collect()
+}
+
+fn report_code(survey: &Survey<'_>, code: &[(&str, String)], loaders: &[Vec<Setting<'_>>]) {
     for options in loaders.iter().filter_map(|arguments| arguments.last()) {
         options.get("url").moving();
         options.get("slugs").moving();
     }
-    let folders = ["app/", "src/app/", "lib/", "src/lib/"].map(|folder| survey.path(folder));
-    let files = folders.iter().flat_map(|folder| survey.tree.under(folder));
-    for file in files.filter(|file| matches!(&*paths::extension(file), "ts" | "tsx" | "js" | "jsx")) {
-        if let Some(found) = survey.tree.text(file).ok().as_deref().and_then(|text| FILTERS_PAGES.find(text)) {
+    for (file, text) in code {
+        if let Some(found) = FILTERS_PAGES.find(text) {
             survey.unknowns.may_hide(
-                &survey.place_of(file, found.as_str()),
+                &Place::of_word(file, text, found.as_str()),
                 paths::split(file).1,
                 "this test of a page",
             );

@@ -3,6 +3,7 @@
 mod entries;
 mod routes;
 
+use scopewell_scope::Language;
 use serde_json::{Map, Value};
 
 use self::entries::{Defaults, EntryFilter};
@@ -11,7 +12,7 @@ use crate::dialect::Dialect;
 use crate::format::Format;
 use crate::front_matter::FrontMatter;
 use crate::generator::Generator;
-use crate::language::primary_language;
+use crate::language::{language_named, primary_language};
 use crate::layout::{Conventions, Entry, Layout, Mount, PageSource, Role, site_url};
 use crate::markdown::AnchorStyle;
 use crate::paths;
@@ -271,6 +272,13 @@ impl Conventions for Site {
             page.restriction.read_start("date", &date.unwrap_or_default())?;
         }
         Ok(())
+    }
+
+    fn language_of(&self, front_matter: &FrontMatter) -> Option<Language> {
+        let language = language_named(&front_matter.text("lang")?)?;
+        // The site's own language has no region, so that pages which name none are in it too.
+        let main = text_at(&self.config, "/lang").and_then(primary_language).unwrap_or_else(Language::english);
+        (language.primary() != main.primary()).then_some(language)
     }
 
     fn route(&self, entry: Entry<'_>, front_matter: &FrontMatter, _title: &str) -> Option<String> {

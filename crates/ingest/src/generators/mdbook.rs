@@ -79,6 +79,7 @@ impl SiteReader for MdBook {
             mounts: vec![Mount::at(source)],
             dialect: if runs("links") { Dialect::MdBook } else { Dialect::CommonMark },
             anchors: AnchorStyle::MdBook,
+            parameters: config.get("output").map(|output| ("output".to_owned(), output.clone())).into_iter().collect(),
             main_language: text_at(&config, "/book/language").and_then(language_code),
             base_path: text_at(&config, "/output/html/site-url")
                 .filter(|path| path.starts_with('/'))

@@ -1,16 +1,15 @@
 //! Mintlify, by its documentation: the pages that `docs.json` lists, and that it gives to search and to agents.
 
-use std::collections::BTreeMap;
+mod navigation;
 
-use scopewell_scope::{Language, Version};
 use serde_json::Value;
 
-use super::survey::{FRAGMENT, SiteReader, Survey, one_or_many, text_at, without_index};
+use self::navigation::Navigation;
+use super::survey::{FRAGMENT, SiteReader, Survey, text_at, without_index};
 use crate::format::Format;
 use crate::front_matter::{FrontMatter, parse_data};
 use crate::generator::Generator;
 use crate::glob::IgnoreFile;
-use crate::language::language_named;
 use crate::layout::{Conventions, Entry, Layout, PageSource, Role};
 use crate::markdown::AnchorStyle;
 use crate::paths;
@@ -27,14 +26,10 @@ pub(super) struct Mintlify;
 
 #[derive(Default)]
 struct Site {
-    /// The files that the navigation lists, without their extensions, and what it says of their readers.
-    listed: BTreeMap<String, Restriction>,
+    navigation: Navigation,
     ignored: Option<IgnoreFile>,
     /// `seo.indexing` is `all`, so pages that the navigation lacks are searched too.
     shows_unlisted: bool,
-    default_version: Option<Version>,
-    main_language: Option<Language>,
-    languages: BTreeMap<String, Language>,
 }
 
 impl SiteReader for Mintlify {
@@ -63,15 +58,15 @@ impl SiteReader for Mintlify {
                 let mut config = survey.data(&file)?;
                 resolve(survey, &file, &mut config, 0, &mut 0)?;
                 site.shows_unlisted = text_at(&config, "/seo/indexing") == Some("all");
-                let navigation = config.get("navigation").unwrap_or(&Value::Null);
-                site.walk(survey.folder, navigation, &Restriction::default()).map_err(IngestError::in_file(&file))?;
-                site.list(
-                    survey.folder,
-                    apis(&config)
-                        .chain(config.get("api").into_iter().flat_map(apis))
-                        .filter(|api| !navigation.to_string().contains(api)),
-                    &Restriction::default(),
-                );
+                site.navigation = Navigation::read(survey.folder, config.get("navigation").unwrap_or(&Value::Null))
+                    .map_err(IngestError::in_file(&file))?;
+                for address in &site.navigation.remote_apis {
+                    survey.unknowns.build_only(
+                        &survey.place_of(&file, address),
+                        address,
+                        "an API whose description is elsewhere",
+                    );
+                }
             }
             None => site.shows_unlisted = true,
         }
@@ -80,10 +75,10 @@ impl SiteReader for Mintlify {
         }
         Ok(Layout {
             anchors: AnchorStyle::Mintlify,
-            default_version: site.default_version.clone(),
-            main_language: site.main_language.clone(),
-            languages: site.languages.clone(),
-            listed: site.listed.keys().map(|file| (file.clone(), String::new())).collect(),
+            default_version: site.navigation.default_version.clone(),
+            main_language: site.navigation.main_language.clone(),
+            languages: site.navigation.languages.clone(),
+            listed: site.navigation.listed.keys().map(|file| (file.clone(), String::new())).collect(),
             ..Layout::new(Generator::Mintlify, survey.folder, site)
         })
     }
@@ -123,60 +118,6 @@ fn resolve(
     Ok(())
 }
 
-/// The descriptions of APIs that a part of the configuration names, without their extensions.
-fn apis(node: &Value) -> impl Iterator<Item = &str> {
-    let named = one_or_many(node.get("openapi")).iter();
-    named.filter_map(|api| api.get("source").unwrap_or(api).as_str()).map(paths::without_extension)
-}
-
-impl Site {
-    fn walk(&mut self, folder: &str, node: &Value, outer: &Restriction) -> Result<(), String> {
-        let text = |key: &str| node.get(key).and_then(Value::as_str);
-        let is_true = |key: &str| node.get(key).and_then(flag) == Some(true);
-        // A list of names under `groups` is an audience; a list of objects is more navigation.
-        let is_restriction = |key: &str, value: &Value| match key {
-            "hidden" => !is_true("searchable"),
-            "groups" => value.is_string() || value.get(0).is_some_and(Value::is_string),
-            key => key == "public",
-        };
-        let fields = node.as_object().into_iter().flatten().filter(|(key, value)| is_restriction(key, value));
-        let mut restriction = outer.clone();
-        restriction.read(&fields.map(|(key, value)| (key.clone(), value.clone())).collect(), &[])?;
-        if let Some((name, language)) = text("language").and_then(|name| Some((name, language_named(name)?))) {
-            if is_true("default") || self.main_language.is_none() {
-                self.main_language = Some(language.clone());
-            }
-            self.languages.insert(name.to_owned(), language);
-        }
-        if let Some(label) = text("version").filter(|_| is_true("default") && self.default_version.is_none()) {
-            // A label may be prose, such as "Version 2.1 (latest)".
-            let name = label.split(' ').find(|word| word.contains(|next: char| next.is_ascii_digit())).unwrap_or(label);
-            self.default_version = name.parse().ok();
-        }
-        let pages = one_or_many(node.get("pages")).iter().filter_map(Value::as_str);
-        self.list(folder, pages.chain(text("root")).chain(apis(node)), &restriction);
-        match node {
-            Value::Array(items) => items.iter().try_for_each(|item| self.walk(folder, item, &restriction)),
-            Value::Object(fields) => fields.values().try_for_each(|field| self.walk(folder, field, &restriction)),
-            _ => Ok(()),
-        }
-    }
-
-    fn list<'v>(&mut self, folder: &str, pages: impl Iterator<Item = &'v str>, restriction: &Restriction) {
-        for page in pages {
-            let page = paths::join(folder, page.trim_end_matches(".mdx").trim_end_matches(".md")).unwrap_or_default();
-            for file in [format!("{page}/index"), page] {
-                // A page is hidden only if every place that lists it is.
-                let is_shown = restriction.unpublished.is_none()
-                    || self.listed.get(&file).is_some_and(|known| known.unpublished.is_none());
-                let known = self.listed.entry(file).or_default();
-                known.add(restriction, true);
-                known.unpublished = (!is_shown).then_some("the site's navigation hides it");
-            }
-        }
-    }
-}
-
 impl Conventions for Site {
     fn role(&self, entry: Entry<'_>) -> Role {
         let role = match entry.extension() {
@@ -184,7 +125,7 @@ impl Conventions for Site {
             _ => entry.api_or_other(),
         };
         let mut folders = paths::split(entry.inside).0.split('/');
-        let is_listed = self.listed.contains_key(paths::without_extension(entry.file));
+        let is_listed = self.navigation.listed.contains_key(paths::without_extension(entry.file));
         if is_listed && !entry.inside.starts_with("snippets/") {
             role
         } else if folders.clone().any(|name| name == "snippets") {
@@ -201,7 +142,7 @@ impl Conventions for Site {
     }
 
     fn restrict_by_place(&self, entry: Entry<'_>, restriction: &mut Restriction) -> Result<(), String> {
-        if let Some(listed) = self.listed.get(paths::without_extension(entry.file)) {
+        if let Some(listed) = self.navigation.listed.get(paths::without_extension(entry.file)) {
             restriction.add(listed, true);
         }
         let is_ignored = self.ignored.as_ref().is_some_and(|ignored| ignored.covers_as_git_does(entry.inside));
@@ -213,6 +154,10 @@ impl Conventions for Site {
         let is_unsearchable = page.front_matter.0.get("searchable").and_then(flag) == Some(false);
         page.restriction.unpublish_if(is_unsearchable, "its site keeps it from search and from agents");
         Ok(())
+    }
+
+    fn restrict_operation(&self, entry: Entry<'_>, method: &str, path: &str, restriction: &mut Restriction) {
+        self.navigation.restrict_operation(paths::without_extension(entry.file), method, path, restriction);
     }
 
     fn route(&self, entry: Entry<'_>, _front_matter: &FrontMatter, _title: &str) -> Option<String> {

@@ -26,7 +26,11 @@ impl NextSettings {
 /// The configuration, which a site exports through one wrapper or more.
 pub(super) fn configuration<'s>(script: &'s Script<'_>) -> Setting<'s> {
     let wrapped = script.arguments_to(|name| name.ends_with("()"));
-    wrapped.into_iter().find(|argument| !argument.is_computed()).unwrap_or_else(|| script.settings())
+    [script.settings()]
+        .into_iter()
+        .chain(wrapped)
+        .find(|argument| !argument.is_computed())
+        .unwrap_or_else(|| script.settings())
 }
 
 /// A path without the folders that only group routes, as `(guides)` does.

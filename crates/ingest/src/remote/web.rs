@@ -13,7 +13,9 @@ use url::Url;
 use super::{Download, MAX_DOWNLOAD_BYTES, Remote, listing};
 use crate::format::declares_openapi;
 use crate::limits::{MAX_FILE_BYTES, MAX_FOLDER_DEPTH};
-use crate::{IngestError, Progress, Warning, paths};
+use crate::paths;
+use crate::progress::Progress;
+use crate::report::{IngestError, Warning};
 
 const LIMITS: Limits = Limits { time: Duration::from_secs(30), bytes: MAX_FILE_BYTES };
 const MAX_LINKS: usize = 50_000;

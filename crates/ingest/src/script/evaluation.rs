@@ -22,6 +22,8 @@ pub(super) struct Evaluation<'t> {
     pub(super) texts: Vec<String>,
     /// Files that could not be read, and why.
     pub(super) faults: Vec<(Place, String)>,
+    /// Where the configuration passes through a function that is not known.
+    pub(super) wrapper: Option<Place>,
     pub(super) modules: HashMap<String, Value>,
     pub(super) branch: Option<Branch>,
     steps: usize,
@@ -78,6 +80,7 @@ impl<'t> Evaluation<'t> {
             stray_changes: Vec::new(),
             texts: Vec::new(),
             faults: Vec::new(),
+            wrapper: None,
             modules: HashMap::new(),
             branch: None,
             steps: 0,

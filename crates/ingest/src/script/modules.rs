@@ -4,7 +4,7 @@ use serde_json::Value as Json;
 
 use super::evaluation::{Evaluation, Frame};
 use super::syntax::Statement;
-use super::value::{Data, Value};
+use super::value::{Call, Data, Value};
 use super::{javascript, python};
 use crate::paths;
 use crate::unknowns::Place;
@@ -46,10 +46,26 @@ impl Evaluation<'_> {
         }
         let default = self.heap.member(&exports, "default");
         let settings = if matches!(default.data, Data::Nothing | Data::Unseen) { exports } else { default };
-        settings.map(|one| match one.data {
+        let settings = settings.map(|one| match one.data {
             Data::Function(..) => self.apply(one, vec![unknown.clone()]),
             _ => one.clone(),
-        })
+        });
+        self.unwrapped(settings)
+    }
+
+    /// What a package's function was given, where it returns the configuration. It may have added to that.
+    fn unwrapped(&mut self, mut settings: Value) -> Value {
+        while let Data::Result(_, position) = settings.data
+            && let Some(Call { name, arguments, .. }) = self.calls.get(position)
+            && let [only] = arguments.as_slice()
+        {
+            // A function that a plugin made, as `withNextra` is, only adds that plugin.
+            if !name.ends_with("()") {
+                self.wrapper = Some(settings.place.clone());
+            }
+            settings = only.clone();
+        }
+        settings
     }
 
     pub(super) fn module(&mut self, name: &str, frame: &Frame, place: &Place) -> Value {
@@ -58,7 +74,7 @@ impl Evaluation<'_> {
             let path = name.replace('.', "/");
             let folders = paths::folders_around(folder);
             folders.flat_map(|folder| [format!("{folder}{path}.py"), format!("{folder}{path}/__init__.py")]).collect()
-        } else if let Some(path) = name.starts_with('.').then(|| paths::join(folder, name)).flatten() {
+        } else if let Some(path) = self.path_of(name, folder) {
             // TypeScript has a `.ts` file imported as `.js`.
             let stems = [path.clone(), format!("{path}/index"), paths::without_extension(&path).to_owned()];
             let named = stems.iter().flat_map(|stem| super::javascript_names(stem));
@@ -75,6 +91,22 @@ impl Evaluation<'_> {
         };
         self.modules.insert(format!("{folder}\n{name}"), value.clone());
         value
+    }
+
+    /// The path in the tree that an import names. `@/` is by custom a package's `src` folder, or else its top.
+    fn path_of(&self, name: &str, folder: &str) -> Option<String> {
+        // Fumadocs generates this folder, whose names say more than its files do.
+        if name.contains("/.source") {
+            return None;
+        }
+        let Some(inside) = name.strip_prefix("@/").or(name.strip_prefix("~/")) else {
+            return name.starts_with('.').then(|| paths::join(folder, name)).flatten();
+        };
+        let package = paths::folders_around(folder)
+            .find(|outer| self.tree.has(&format!("{outer}package.json")))
+            .unwrap_or_default();
+        let mut places = ["src/", ""].into_iter().filter_map(|top| paths::join(&format!("{package}{top}"), inside));
+        places.find(|path| self.tree.has_under(path))
     }
 
     /// A file's exports.

@@ -139,10 +139,14 @@ impl<'s> Setting<'s> {
     /// The known values of a hiding setting, with `Nothing` for its default. There is at least one.
     fn hiding_values(&self) -> Vec<Value> {
         let unknowns = self.script.unknowns;
+        let report_part = |place: &Place| {
+            unknowns.may_hide(place, paths::split(&place.file).1, "a computed part of the configuration")
+        };
+        self.script.wrapper.iter().for_each(report_part);
         let considered = if unknowns.is_settled(&self.name) { 1 } else { usize::MAX };
         let values = self.value.alternatives().iter().take(considered).map(|one| match one.data {
             Data::Unseen if !self.script.mentions(&self.name) => {
-                unknowns.may_hide(&one.place, paths::split(&one.place.file).1, "a computed part of the configuration");
+                report_part(&one.place);
                 one.with(Data::Nothing)
             }
             Data::Unseen | Data::Unknown | Data::External(_) | Data::Result(..) | Data::Function(..) => {

@@ -13,7 +13,7 @@ crate::patterns! {
     /// Ornaments, spacing and navigation, which have no words of their own.
     DECORATION = r"(?x) icon | badge | logo | emoji | spacer | divider | separator | feedback | pagination | breadcrumb | analytics
         | \A(?:fa|lucide|octicon|svg)\b | (?:\A|[-_/.])(?:toc|br|hr|break|space|clear|anchor|arrow)\z
-        | \A(?:tocinline|inlinetoc|tableofcontents|table_of_contents|check|checkmark|cross|yes|no|head|seo|newline|nbsp)\z";
+        | \A(?:doccardlist|tocinline|inlinetoc|tableofcontents|table_of_contents|check|checkmark|cross|yes|no|head|seo|newline|nbsp)\z";
 }
 
 /// Its role, and any text that comes before its own.

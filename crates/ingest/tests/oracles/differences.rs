@@ -59,6 +59,7 @@ const DIFFERENCES: [(&str, &[(&str, &str)]); 9] = [
         ("vitepress/dynamic", "/packages/ui.html is not served"),
     ]),
     ("the page hides it until a button is pressed", &[
+        ("mdbook/hidden-text", "/index.html lacks MARKINDEXFOLDEDPYTHON"),
         ("mdbook/hidden-text", "/index.html lacks MARKINDEXFOLDEDRUST"),
     ]),
     ("the build gives two headings one id, or takes an id from markup that a reader does not see", &[

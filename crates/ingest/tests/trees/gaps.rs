@@ -15,7 +15,7 @@ fn a_page_with_content_that_only_a_build_can_make_gets_one_warning() {
         ("a.md", "{{ site.title }}", ""),
         ("a.md", "{% for a in b %}", "x{% endfor %}"),
         ("a.md", "<p v-if=\"staff\">", "x</p>"),
-        ("a.mdx", "<DocCardList />", ""),
+        ("a.mdx", "<PriceTable />", ""),
         ("a.mdx", "<Chart title=\"Use\">", "</Chart>"),
         ("a.mdx", "{items.map(show)}", ""),
         ("a.mdx", "<Code code={made} />", ""),

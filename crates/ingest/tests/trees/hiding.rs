@@ -177,3 +177,73 @@ fn a_document_in_a_format_that_is_not_read_is_named_unless_it_is_excluded() {
         ("old/c.docx: scopewell.toml excludes it\n", "")
     );
 }
+
+#[test]
+fn mintlify_shows_only_the_operations_that_it_lists_where_it_lists_any() {
+    let api = r#"{"openapi": "3.0.0", "paths": {"/a": {"get": {}, "delete": {}}, "/b": {"get": {}}}}"#;
+    let with = |group: &str| {
+        let config = format!(r#"{{"navigation": {{"groups": [{group}]}}}}"#);
+        read(&[("docs.json", &config), ("api.json", api)])
+    };
+    assert_eq!(with(r#"{"openapi": "api.json"}"#).page_count(), 3);
+    let some = with(r#"{"openapi": "/api.json", "pages": ["GET /a", {"groups": ["staff"], "pages": ["GET /b"]}]}"#);
+    assert_eq!(places(&some), ["latest/en/api/get-a", "latest/en/api/get-b"]);
+    assert_eq!([audience_of(&some, "api/get-a"), audience_of(&some, "api/get-b")], ["members", "members in staff"]);
+    assert_has(
+        &warnings(&with(r#"{"openapi": "https://api.example/a.json", "pages": ["api.json GET /a"]}"#)),
+        &["docs.json:1: only a build"],
+    );
+}
+
+#[test]
+fn hugo_builds_no_folder_beside_those_of_languages_that_each_have_a_file_of_settings() {
+    let files = [
+        ("config/_default/hugo.toml", "title = 'A'"),
+        ("config/_default/languages.en.toml", "contentDir = 'content/en'"),
+        ("config/_default/languages.ar.toml", "contentDir = 'content/ar'"),
+        ("content/en/a.md", "A"),
+        ("content/ar/a.md", "A"),
+        ("content/unfinished/a.md", "A"),
+    ];
+    assert_eq!(urls(&files), ["/a/", "/ar/a/"]);
+}
+
+#[test]
+fn a_jekyll_page_is_in_the_language_that_it_names() {
+    let site = read(&[
+        ("_config.yml", "collections: {guides: {output: true}}"),
+        ("_guides/a.md", "---\nlang: en-GB\n---\nA"),
+        ("_guides/ar/a.md", "---\nlang: ar\n---\nA"),
+    ]);
+    assert_eq!(places(&site), ["latest/ar/_guides/a", "latest/en/_guides/a"]);
+}
+
+#[test]
+fn each_fumadocs_collection_is_at_the_address_that_its_loader_gives() {
+    let collections = "import {defineDocs, defineCollections} from 'fumadocs-mdx/config'\n\
+        export const posts = defineCollections({type: 'doc', dir: 'content/blog'})\n\
+        export const docs = defineDocs({dir: 'content/docs'})\n\
+        export const unused = defineDocs({dir: 'content/staff'})";
+    let loaders = "import {loader} from 'fumadocs-core/source'; import {createMDXSource} from 'fumadocs-mdx'\n\
+        import {docs, posts} from '@/.source'; import {base} from '@/shared'\n\
+        export const blog = loader({baseUrl: '/news', source: createMDXSource(posts)})\n\
+        export const source = loader({baseUrl: base, source: docs.toFumadocsSource()})";
+    let files = [
+        ("source.config.ts", collections),
+        ("src/loaders/all.ts", loaders),
+        ("src/shared.ts", "export const base = '/learn'"),
+        ("content/docs/a.mdx", "A"),
+        ("content/blog/a.mdx", "A"),
+        ("content/staff/a.mdx", "A"),
+    ];
+    assert_eq!(urls(&files), ["/learn/a", "/news/a"]);
+    assert_has(&warnings(&read(&files)), &["the collection `unused`"]);
+}
+
+#[test]
+fn content_that_only_a_build_makes_is_named_until_it_is_settled() {
+    let mut files = vec![("a.mdx", "<Prices />\n\n<Team />")];
+    assert_has(&warnings(&read(&files)), &["a.mdx:1: `<Prices />` (and 1 more)"]);
+    files.push(("scopewell.toml", "settled = ['Prices']"));
+    assert_has(&warnings(&read(&files)), &["a.mdx:3: `<Team />` has"]);
+}

@@ -137,6 +137,7 @@ fn a_part_of_a_configuration_that_comes_from_a_package_is_named() {
     for (file, config) in [
         (VITEPRESS, "import base from 'theme'\nexport default {...base, title: 'A'}"),
         (VITEPRESS, "import base from 'theme'\nexport default {extends: base}"),
+        (VITEPRESS, "import extend from 'theme'\nexport default extend({srcExclude: ['a']})"),
         ("conf.py", "project = 'A'\nfrom company.docs import *"),
         ("conf.py", "project = 'A'\nexec(open('other.py').read())"),
     ] {

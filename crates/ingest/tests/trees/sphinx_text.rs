@@ -162,7 +162,6 @@ fn an_included_file_is_restructured_text_and_shares_its_substitutions() {
 }
 
 #[test]
-#[ignore = "needs the values of conf.py"]
 fn the_configuration_gives_tags_substitutions_and_an_epilog() {
     let conf = "extensions = ['myst_parser']\nrelease = '1.2'\ntags.add('cloud')\ntodo_include_todos = True\n\
         rst_epilog = '.. |name| replace:: Lamp'\nmyst_substitutions = {'name': '*Lamp*'}";

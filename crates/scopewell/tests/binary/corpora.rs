@@ -60,12 +60,14 @@ fn five_hits_cost_under_1500_tokens_in_either_form_of_the_reply() {
 
 /// Each site, with its editions, and one page's path and title.
 #[rustfmt::skip]
-const SITES: [(&str, &str, &str, &str); 9] = [
+const SITES: [(&str, &str, &str, &str); 11] = [
     ("crewai", "v1.11.1 en, v1.12.0 ar en, v1.15.17 ar en", "v1.12.0/ar/installation", "التثبيت"),
     ("fastapi", "latest de en ja zh", "latest/ja/tutorial/body", "リクエストボディ"),
     ("flask", "latest en", "latest/en/patterns/celery", "Background Tasks with Celery"),
     ("jest", "next en, 29.7 en, 30.0 en, 30.4 en", "30.4/en/CLI", "Jest CLI Options"),
+    ("just-the-docs", "latest en", "latest/en/docs/configuration", "Configuration"),
     ("mcp", "draft en, 2024-11-05 en, 2025-03-26 en, 2025-06-18 en, 2025-11-25 en, 2026-07-28 en", "2026-07-28/en/specification/schema", "Schema Reference"),
+    ("myst-parser", "latest en", "latest/en/syntax/tables", "Tables"),
     ("openapi-museum", "latest en", "latest/en/openapi/buyMuseumTickets", "Buy museum tickets"),
     ("openapi-twilio", "latest en", "latest/en/spec/json/twilio_api_v2010/FetchAccount", "Fetch the account specified by the provided Account Sid"),
     ("opentelemetry", "latest en", "latest/en/docs/languages/go/_index", "Go"),

@@ -26,6 +26,7 @@ mod reading;
 mod review;
 mod revocation;
 mod scope;
+mod sites;
 mod sources;
 mod subscriptions;
 mod verify;

@@ -30,6 +30,7 @@ pub(super) fn read(survey: &Survey<'_>) -> Result<(Option<String>, Value), Inges
                 main.get_or_insert_with(|| file.to_owned());
                 data
             }
+            "languages" if language.is_some() => data,
             _ => json!({key: data.get(key).unwrap_or(&data)}),
         };
         merge(&mut config, language.map_or_else(|| data.clone(), |language| json!({"languages": {language: data}})));
