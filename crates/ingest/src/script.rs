@@ -93,7 +93,7 @@ impl<'u> Script<'u> {
                 let (before, rest) = text.split_at(offset);
                 let line = before.rsplit('\n').next().unwrap_or_default().trim_start();
                 let after = rest.split_at(name.len()).1.trim_start_matches(['"', '\'', ']', ' ', '+']);
-                after.starts_with([':', '='])
+                [":", "=", ".append", ".extend", ".insert", ".push"].iter().any(|change| after.starts_with(change))
                     && !before.ends_with(|last: char| last.is_alphanumeric() || last == '_')
                     && !line.starts_with(['#', '*'])
                     && !line.starts_with("//")

@@ -80,11 +80,8 @@ impl SiteReader for Fumadocs {
         let loaders: Vec<_> = loaders.collect();
         report_code(survey, &code, &loaders);
 
-        let mut site = Site::default();
-        site.next = survey
-            .script(&["next.config"])
-            .map(|script| NextSettings::read(&next::configuration(&script)))
-            .unwrap_or_default();
+        let next = survey.script(&["next.config"]).map(|script| NextSettings::read(&next::configuration(&script)));
+        let mut site = Site { next: next.unwrap_or_default(), ..Site::default() };
         let (mut mounts, is_only) = (Vec::new(), collections.len() == 1);
         for Collection { name, folder, selection } in collections {
             let serving = loaders.iter().find(|arguments| is_only || serves(arguments, &name));

@@ -127,7 +127,17 @@ fn is_on_github_pages(survey: &Survey<'_>, config: &Value) -> bool {
     let has_its_theme = config.get("remote_theme").is_some()
         || text_at(config, "/theme").is_some_and(|theme| theme.starts_with("jekyll-theme-"));
     let mut pages = survey.tree.under(survey.folder).filter(|file| Format::by_name(file) == Some(Format::Markdown));
-    has_its_theme || survey.tree.has(&survey.path("CNAME")) || !pages.any(|page| has_front_matter(survey.tree, page))
+    has_its_theme
+        || survey.tree.has(&survey.path("CNAME"))
+        || !pages.any(|page| is_open_with_front_matter(survey, page))
+}
+
+/// A restricted page has no say in a guess, or adding one could take the others away.
+fn is_open_with_front_matter(survey: &Survey<'_>, file: &str) -> bool {
+    let text = survey.tree.text(file).unwrap_or_default();
+    let mut restriction = Restriction::default();
+    let is_read = |(fields, _): (FrontMatter, _)| restriction.read(&fields.0, &survey.settings.ignore_fields).is_ok();
+    FRONT_MATTER.is_match(&text) && FrontMatter::split(&text).is_ok_and(is_read) && restriction.is_open()
 }
 
 fn has_front_matter(tree: &Tree, file: &str) -> bool {

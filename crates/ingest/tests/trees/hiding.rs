@@ -247,3 +247,11 @@ fn content_that_only_a_build_makes_is_named_until_it_is_settled() {
     files.push(("scopewell.toml", "settled = ['Prices']"));
     assert_has(&warnings(&read(&files)), &["a.mdx:3: `<Team />` has"]);
 }
+
+#[test]
+fn a_restricted_page_does_not_change_which_of_a_jekyll_sites_files_are_pages() {
+    let open = [("_config.yml", "title: A"), ("a.md", "A")];
+    assert_eq!(places(&read(&open)), ["latest/en/a"]);
+    let with_staff = read(&[&open[..], &[("b.md", "---\ngroups: [staff]\n---\nB")]].concat());
+    assert_eq!(places(&with_staff), ["latest/en/a", "latest/en/b"]);
+}

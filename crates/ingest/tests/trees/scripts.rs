@@ -84,6 +84,7 @@ fn a_hiding_setting_that_is_computed_stops_the_publish_and_is_named_by_its_line(
             "def hide(app, config):\n    config.exclude_patterns += ['a']\ndef setup(app):\n    app.connect('x', hide)",
             2,
         ),
+        ("conf.py", "from company import *\nexclude_patterns.append('a')", 1),
         ("mkdocs.yml", "docs_dir: .\nexclude_docs: !ENV [HIDDEN, '']", 2),
         ("mkdocs.yml", "docs_dir: .\nplugins:\n  - file-filter", 3),
         ("mkdocs.yml", "INHERIT: ../base.yml\ndocs_dir: .", 1),

@@ -24,7 +24,7 @@ fn a_version_or_language_that_a_site_stops_building_is_withdrawn() {
     let client = server.client(&installation.key("--user u"));
     assert!(client.opens(CURRENT) && client.opens(RELEASED) && client.opens(FRENCH));
 
-    installation.write("site/docusaurus.config.js", &docusaurus("includeCurrentVersion: false", "'en'"));
+    installation.write("site/docusaurus.config.js", docusaurus("includeCurrentVersion: false", "'en'"));
     let report = installation.run("publish site --project site --strict");
     assert_eq!((&report["pages"], &report["warnings"]), (&1.into(), &serde_json::json!([])));
     assert_eq!(client.resources(), [RELEASED]);

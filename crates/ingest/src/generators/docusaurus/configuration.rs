@@ -100,6 +100,11 @@ fn named<'s>(entry: &Setting<'s>) -> (String, Setting<'s>) {
     (text, entry.get(if entry.is_list() { "1" } else { "options" }))
 }
 
+/// A site's own wrapper of the docs plugin takes the same options.
+fn is_docs_plugin(name: &str, options: &Setting<'_>) -> bool {
+    DOCS_PLUGIN.is_match(name) || (name.contains("docs") && options.get("sidebarPath").is_set())
+}
+
 fn instances(survey: &Survey<'_>, config: &Setting<'_>) -> Vec<Instance> {
     let mut instances = Vec::new();
     for list in ["presets", "plugins"] {
@@ -114,7 +119,7 @@ fn instances(survey: &Survey<'_>, config: &Setting<'_>) -> Vec<Instance> {
                 if options.is_certain() && options.flag() == Some(false) {
                     continue;
                 }
-            } else if !DOCS_PLUGIN.is_match(&name) && !(name.contains("docs") && options.get("sidebarPath").is_set()) {
+            } else if !is_docs_plugin(&name, &options) {
                 if MAKES_PAGES.is_match(&name) {
                     survey.unknowns.build_only(entry.place(), &name, &format!("the plugin `{name}`"));
                 }
