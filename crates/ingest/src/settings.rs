@@ -1,7 +1,8 @@
 //! `scopewell.toml`: what a tree says about itself.
 
 use scopewell_scope::{Language, Version};
-use serde::Deserialize;
+use serde::de::IntoDeserializer;
+use serde::{Deserialize, Deserializer};
 use serde_json::{Map, Value};
 use url::Url;
 
@@ -19,6 +20,7 @@ pub(crate) struct Settings {
     /// Where the file is.
     #[serde(skip)]
     pub(crate) folder: String,
+    #[serde(deserialize_with = "in_any_case")]
     pub(crate) layout: Option<Generator>,
     pub(crate) root: Option<String>,
     pub(crate) versions: Option<Vec<Version>>,
@@ -64,6 +66,10 @@ pub(crate) fn read(tree: &Tree, looks_above: bool) -> Result<(Settings, Vec<Rule
     let has_exclusions = applying.iter().any(|(_, settings)| !settings.exclude.is_empty());
     let topmost = applying.into_iter().find(|(is_inside, _)| *is_inside).map(|(_, settings)| settings);
     Ok((Settings { settled, has_exclusions, ..topmost.unwrap_or_default() }, rules))
+}
+
+fn in_any_case<'de, D: Deserializer<'de>>(deserializer: D) -> Result<Option<Generator>, D::Error> {
+    Generator::deserialize(String::deserialize(deserializer)?.trim().to_lowercase().into_deserializer()).map(Some)
 }
 
 fn parse(text: &str) -> Result<Settings, String> {

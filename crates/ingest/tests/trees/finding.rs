@@ -114,7 +114,7 @@ fn a_generator_that_is_not_known_is_named_until_the_layout_is_said_to_be_plain()
 fn a_site_that_is_told_by_its_pages_alone_is_a_guess() {
     let mut files = vec![("index.md", "```{toctree}\na\n```"), ("a.md", "A")];
     assert_has(&listed(&read(&files).guesses), &["it is read as Sphinx", "`layout = \"sphinx\"`"]);
-    files.push(("scopewell.toml", "layout = 'sphinx'"));
+    files.push(("scopewell.toml", "layout = 'Sphinx'"));
     assert!(read(&files).guesses.is_empty());
 }
 

@@ -141,7 +141,7 @@ fn instances(survey: &Survey<'_>, config: &Setting<'_>) -> Vec<Instance> {
         entries.is_computed()
             || entries.items().iter().any(|entry| entry.is_computed() || entry.get("1").get("path").is_set())
     });
-    if instances.is_empty() && (is_unread || !config.get("presets").is_set()) {
+    if instances.is_empty() && (is_unread || !(config.get("presets").is_set() || config.get("plugins").is_set())) {
         if is_unread {
             survey.unknowns.stop(
                 config.get("presets").place(),
