@@ -9,7 +9,7 @@ use scopewell_scope::{Audience, Visibility};
 use self::cascade::Cascades;
 use crate::format::Format;
 use crate::front_matter::FrontMatter;
-use crate::layout::{Layout, PageSource, Role};
+use crate::layout::{Entry, Layout, Mount, PageSource, Role};
 use crate::report::IngestError;
 use crate::restriction::Restriction;
 use crate::rules::{self, Rule};
@@ -96,10 +96,37 @@ impl<'s> Files<'s> {
         restriction.unpublish_if(file.split('/').any(|name| name == "_drafts"), "it is a draft");
         if let Some(entry) = self.layout.entry(file, self.tree) {
             self.layout.conventions.restrict_by_place(entry, &mut restriction)?;
+            self.restrict_like_originals(entry, &mut restriction)?;
         }
         rules::apply(self.rules, file, &mut restriction)?;
         self.cascades.apply(file, self.layout.entry(file, self.tree), own, &mut restriction)?;
         Ok(restriction)
+    }
+
+    /// A rule for `docs/internal` is also for that folder's translations and released versions, wherever the generator
+    /// keeps them. An exclusion is for one version, since a release may have a page that the next one drops.
+    fn restrict_like_originals(&self, entry: Entry<'_>, restriction: &mut Restriction) -> Result<(), String> {
+        let own = entry.mount;
+        let others = self
+            .layout
+            .mounts
+            .iter()
+            .filter(|other| other.path_prefix == own.path_prefix && other.folder != own.folder);
+        let is_main = |other: &&Mount| {
+            other.language.is_none()
+                || other.language == self.layout.mounts.first().and_then(|first| first.language.clone())
+        };
+        for other in others.filter(is_main) {
+            let is_translated = other.version == own.version && other.language != own.language;
+            let is_current = other.version != own.version
+                && self.layout.mounts.first().is_some_and(|first| first.folder == other.folder);
+            if is_translated || is_current {
+                let mut of_original = rules::restriction_of(self.rules, &format!("{}{}", other.folder, entry.inside))?;
+                of_original.unpublished = of_original.unpublished.filter(|_| is_translated);
+                restriction.add(&of_original, false);
+            }
+        }
+        Ok(())
     }
 
     /// Whether a page for `audience` may show what is in `file`.

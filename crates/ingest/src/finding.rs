@@ -9,7 +9,7 @@ pub(crate) use self::above::sources_of_build;
 use self::inside::Marked;
 use crate::format::Format;
 use crate::generator::Generator;
-use crate::generators::{READERS, Survey, plain, unknown};
+use crate::generators::{READERS, Survey, built, plain, unknown};
 use crate::layout::{Layout, site_url};
 use crate::options::Options;
 use crate::paths;
@@ -90,17 +90,17 @@ impl Search<'_> {
         if !self.looks_above || self.settings.layout == Some(Generator::Plain) {
             return Ok((
                 None,
-                plain::layout(&root.map_or_else(|| inside::docs_folder(tree), str::to_owned), Vec::new()),
+                plain::layout(&root.map_or_else(|| inside::docs_folder(tree), str::to_owned), Vec::new(), Vec::new()),
             ));
         }
         let marked = inside::marked_sites(tree, self.settings.layout);
         let top = root.unwrap_or_default();
-        if marked.iter().all(|site| site.folder != top)
+        let own: Vec<_> = marked.iter().filter(|site| site.is_own(tree, root)).collect();
+        if own.is_empty()
             && let Some(built) = self.resembled(tree, top, |generator| generator == Generator::Built)?
         {
             return Ok((None, built));
         }
-        let own: Vec<_> = marked.iter().filter(|site| site.is_own(tree, root)).collect();
         // A `_config.yml` often only chooses a theme for a repository's README, so any other configuration goes first.
         for takes_jekyll in [false, true] {
             let is_taken = |site: &Marked<'_>| takes_jekyll == (site.reader.generator() == Generator::Jekyll);
@@ -141,7 +141,7 @@ impl Search<'_> {
         if let Some(warning) = unknown::warning(tree, &folder) {
             self.unknowns.note(warning);
         }
-        Ok(plain::layout(&folder, inner))
+        Ok(plain::layout(&folder, inner, built::builds_in(tree, &folder)))
     }
 
     /// The layout of the generator that `scopewell.toml` names, or else of one that the pages were written for.

@@ -1,6 +1,6 @@
 //! One module for each site generator. Each reads a site's configuration into a [`Layout`](crate::layout::Layout).
 
-mod built;
+pub(crate) mod built;
 mod docusaurus;
 mod fumadocs;
 mod hugo;
@@ -11,9 +11,11 @@ mod mkdocs;
 mod next;
 mod nextra;
 pub(crate) mod plain;
+mod rewrites;
 mod sphinx;
 mod starlight;
 mod survey;
+mod templates;
 pub(crate) mod unknown;
 mod vitepress;
 

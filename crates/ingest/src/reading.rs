@@ -1,6 +1,7 @@
 //! Reads a whole source into a site.
 
 mod builds;
+mod documents;
 mod gathering;
 
 use std::collections::{BTreeMap, HashSet};
@@ -20,16 +21,10 @@ use crate::placing::{self, Candidate, Placed, Standing};
 use crate::progress::Progress;
 use crate::render::{Caches, Outcome, Rendering, withheld};
 use crate::report::{IngestError, Warning, WarningKind};
+use crate::restriction::UNINDEXED;
 use crate::rules::{self, Rule};
 use crate::site::Site;
 use crate::tree::Tree;
-
-/// Documents that people would expect to find, in formats that are not read.
-#[rustfmt::skip]
-const UNREAD_FORMATS: [&str; 29] = [
-    "adoc", "asciidoc", "dita", "doc", "docx", "epub", "ipynb", "key", "mdoc", "mediawiki", "numbers", "odp", "ods", "odt",
-    "org", "pages", "pdf", "pod", "ppt", "pptx", "qmd", "rdoc", "rmd", "rtf", "tex", "textile", "typ", "xls", "xlsx",
-];
 
 /// What a file that the site would make a page of turned out to hold.
 enum Content {
@@ -110,6 +105,14 @@ fn read_source(source: &Source, path: &Path, options: &Options) -> Result<Site, 
     if site.page_count() > MAX_PAGES {
         return Err(IngestError::TooManyPages);
     }
+    if site.page_count() == 0 && site.unpublished.iter().any(|reason| reason.message == UNINDEXED) {
+        let message = "its pages are marked `noindex`, and so are left out; if the whole site is marked so, add \
+                       `ignore_fields = [\"robots\"]` to scopewell.toml";
+        site.warnings.push(Warning::new(&source.folder, message));
+    }
+    if layout.generator != Generator::Plain {
+        site.warnings.extend(gathering::shared_addresses(&site.found));
+    }
     let ruled = placed.iter().map(|placed| (&placed.version, &placed.language, [placed.file, tree.real(placed.file)]));
     let mut records = rules::records(rules, ruled);
     for edition in &mut site.editions {
@@ -137,13 +140,8 @@ fn read_contents<'t>(
     let written: HashSet<_> = written.map(|(file, _)| paths::without_extension(file)).collect();
     let (mut wanted, mut contents) = (Vec::new(), BTreeMap::new());
     for (file, role) in roles {
-        let is_unread = UNREAD_FORMATS.contains(&&*paths::extension(file));
-        let is_document = match Format::by_name(file) {
-            Some(Format::Markdown | Format::Rst) => true,
-            Some(Format::OpenApi) => layout.mount_of(file).is_some() && Format::of(file, tree).is_some(),
-            Some(Format::Html | Format::Text) => layout.mount_of(file).is_some(),
-            None => is_unread,
-        };
+        let is_unread = role == Role::Other && documents::is_unread(file, tree);
+        let is_document = || documents::is_document(file, layout, tree);
         let mut leave_out = |reason| site.unpublished.push(Warning::new(file, reason));
         match role {
             // It would not have its source's restrictions.
@@ -152,7 +150,7 @@ fn read_contents<'t>(
             }
             Role::Page(format) => wanted.push((file, format)),
             Role::InHiddenEdition(reason) => drop(contents.insert(file, Content::InHiddenEdition(reason))),
-            Role::LeftOut(reason) if is_document => leave_out(reason),
+            Role::LeftOut(reason) if is_document() => leave_out(reason),
             Role::Other if is_unread => match files.restriction_by_place(file).ok().and_then(|found| found.unpublished)
             {
                 Some(reason) => leave_out(reason),
@@ -161,7 +159,7 @@ fn read_contents<'t>(
                     site.warnings.push(Warning::new(file, message).of_kind(WarningKind::UnreadDocument));
                 }
             },
-            Role::Other if is_document => leave_out("its site makes no page of this kind of file"),
+            Role::Other if is_document() => leave_out("its site makes no page of this kind of file"),
             Role::LeftOut(_) | Role::Other => {}
         }
     }

@@ -10,6 +10,8 @@ use serde_json::{Map, Value};
 
 use crate::date::Period;
 
+pub(crate) const UNINDEXED: &str = "it is marked `noindex`";
+
 /// Words that mark a page as not for everyone, without saying who it is for.
 const SECRECY_WORDS: [&str; 6] = ["private", "internal", "confidential", "restricted", "secret", "protected"];
 const OPEN_WORDS: [&str; 7] = ["public", "all", "everyone", "anyone", "none", "external", "external-public"];
@@ -119,7 +121,7 @@ impl Restriction {
     }
 
     pub(crate) fn unindexed_if(&mut self, condition: bool) {
-        self.unpublish_if(condition, "it is marked `noindex`");
+        self.unpublish_if(condition, UNINDEXED);
     }
 
     /// Adds a restriction from another place, and its wish to be public only if that place surely means this page.

@@ -50,10 +50,19 @@ enum Match {
 
 /// Adds what the rules say of a file, or tells why it must be withheld.
 pub(crate) fn apply(rules: &[Rule], file: &str, restriction: &mut Restriction) -> Result<(), String> {
+    let matches = rules.iter().filter_map(|rule| Some((rule, rule.find(file)?)));
+    add(matches.inspect(|(rule, _)| rule.has_matched.store(true, Ordering::Relaxed)), restriction)
+}
+
+/// What the rules would say of a file at this path. No rule counts as having matched a page by this.
+pub(crate) fn restriction_of(rules: &[Rule], path: &str) -> Result<Restriction, String> {
+    let mut restriction = Restriction::default();
+    add(rules.iter().filter_map(|rule| Some((rule, rule.find(path)?))), &mut restriction).map(|()| restriction)
+}
+
+fn add<'r>(matches: impl Iterator<Item = (&'r Rule, Match)>, restriction: &mut Restriction) -> Result<(), String> {
     let mut doubt = None;
-    for rule in rules {
-        let Some(found) = rule.find(file) else { continue };
-        rule.has_matched.store(true, Ordering::Relaxed);
+    for (rule, found) in matches {
         match found {
             Match::Path { may_open } => restriction.add(&rule.restriction, may_open),
             Match::Groups(Ok(groups)) => {

@@ -15,7 +15,7 @@ use crate::paths;
 use crate::report::{IngestError, Warning};
 
 /// They are never pages, but say something of those that are.
-const MARKERS: [&str; 4] = [".git", ".vitepress", ".meta.yml", ".nojekyll"];
+const MARKERS: [&str; 3] = [".git", ".vitepress", ".meta.yml"];
 /// They mark a compiler's output and an environment of Python packages.
 const TOOL_FOLDER_MARKS: [&str; 2] = ["CACHEDIR.TAG", "pyvenv.cfg"];
 
@@ -92,6 +92,9 @@ impl Tree {
                     if !entry.path_is_symlink() && MARKERS.iter().any(|marker| entry.file_name() == *marker) {
                         tree.markers.extend(name);
                     }
+                    let inner = tree.relative(&entry.path().join("mkdocs.yml"));
+                    tree.markers
+                        .extend(inner.filter(|inner| entry.file_name() == ".config" && root.join(inner).is_file()));
                     if is_folder {
                         walk.skip_current_dir();
                     }

@@ -90,8 +90,9 @@ impl Unknowns {
     /// Code that could hide pages, though nothing shows that it does.
     pub(crate) fn may_hide(&self, place: &Place, setting: &str, what: &str) {
         let settle =
-            format!("name any such pages under `exclude` in scopewell.toml, and add `settled = [\"{setting}\"]`");
-        let message = format!("{what} is not read, and may hide or move pages; {BUILT_SITE}, or {settle}");
+            format!("name any hidden pages under `exclude` in scopewell.toml, and add `settled = [\"{setting}\"]`");
+        let message =
+            format!("{what} is not read, and may hide pages or text, or move them; {BUILT_SITE}, or {settle}");
         self.add(place, setting, message, WarningKind::Doubt, false);
     }
 

@@ -4,13 +4,15 @@ use std::path::Path;
 
 use super::inside::{self, Marked};
 use super::{Search, Source};
-use crate::generators::READERS;
+use crate::generators::{READERS, plain, unknown};
 use crate::layout::Layout;
 use crate::report::IngestError;
 use crate::settings;
 use crate::tree::Tree;
 
 const MAX_LEVELS: usize = 8;
+/// As in `docs/_build/html`.
+const MAX_LEVELS_OF_A_BUILD: usize = 3;
 
 /// The nearest site that has pages in what was named, and a tree that holds both.
 pub(super) fn site(
@@ -21,15 +23,29 @@ pub(super) fn site(
     nearest(search, tree, is_wanted, |layout, wider| layout.overlaps(wider.named()))
 }
 
-/// The site that a built one was most likely made from.
+/// The site that a built one was most likely made from, or else the project that it is in.
 pub(crate) fn sources_of_build(build: &Source) -> Result<Option<Source>, IngestError> {
     // Whatever its configuration hides is not in the build, so what is not known of that does not matter.
     let unknowns = build.unknowns.apart();
     let mut settings = settings::Settings::default();
     settings.ignore_fields.clone_from(&build.settings.ignore_fields);
     let search = Search { settings: &settings, unknowns: &unknowns, looks_above: true };
-    let Some((tree, layout)) = nearest(&search, &build.tree, &|_| true, |_, _| true)? else { return Ok(None) };
-    let tree = Tree::open(tree.root())?;
+    let (tree, layout) = match nearest(&search, &build.tree, &|_| true, |_, _| true)? {
+        Some((wider, layout)) => (Tree::open(wider.root())?, layout),
+        None if !build.layout.folder.is_empty() => {
+            (Tree::open(build.tree.root())?, plain::layout("", Vec::new(), Vec::new()))
+        }
+        None => {
+            let is_project = |folder: &&Path| {
+                ["package.json", ".git"].iter().any(|mark| folder.join(mark).exists())
+                    || names_in(folder).any(|name| unknown::is_mark(&name))
+            };
+            let Some(project) = build.tree.folders_above().take(MAX_LEVELS_OF_A_BUILD).find(is_project) else {
+                return Ok(None);
+            };
+            (Tree::open(project)?, plain::layout("", Vec::new(), Vec::new()))
+        }
+    };
     let (settings, rules) = settings::read(&tree, true)?;
     Ok(Some(Source { tree, layout, settings, rules, unknowns, folder: String::new() }))
 }

@@ -14,7 +14,7 @@ const DOCS_FOLDERS: [&str; 4] = ["docs", "doc", "documentation", "content"];
 crate::patterns! {
     REPOSITORY_FILE = r"(?i)\A(?:licen[cs]e(?:\.\w+)?|copying|package\.json|pyproject\.toml|setup\.py|cargo\.toml|go\.mod|pom\.xml|gemfile|cmakelists\.txt)\z";
     /// Folders on the way to a repository's own site.
-    USUAL_FOLDER = r"(?i)(?:\A|[-_.])(?:docs?|documentation|site|website|book|guide|manual|docusaurus)(?:\z|[-_.])|\A(?:content|www|web|source|src|apps|packages)\z";
+    USUAL_FOLDER = r"(?i)(?:\A|[-_.])(?:docs?|documentation|site|website|book|guide|manual|docusaurus)(?:\z|[-_.])|\A(?:\.?config|content|www|web|source|src|apps|packages)\z";
     EXAMPLE_FOLDER = r"(?i)(?:\A|[-_/])(?:examples?|tests?|testdata|fixtures?|templates?|samples?|demos?|starters?|playground|e2e|vendor|third_party)(?:[-_/])";
 }
 

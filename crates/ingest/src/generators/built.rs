@@ -8,13 +8,14 @@ use crate::generator::Generator;
 use crate::language::primary_language;
 use crate::layout::{Conventions, Entry, Layout, PageSource, Role, site_url};
 use crate::paths;
-use crate::report::{IngestError, Warning};
-use crate::restriction::Restriction;
+use crate::report::IngestError;
 use crate::tree::Tree;
 
 /// Files that builds leave beside their pages.
 const MARKS: [&str; 6] =
     ["404.html", "404/index.html", "sitemap.xml", "sitemap-index.xml", "searchindex.js", "hashmap.json"];
+
+const OUTPUT_FOLDERS: [&str; 8] = ["_book", "book", "build", "dist", "html", "out", "public", "site"];
 
 crate::patterns! {
     /// In any language's or version's folder.
@@ -54,7 +55,7 @@ impl SiteReader for Built {
                 .is_some_and(|fields| fields.0.get("scopewell ").is_some_and(|meta| meta.get("generator").is_some()));
         let has_top = tree.has(&format!("{folder}index.html"));
         first_page(folder, tree).is_some()
-            && ((is_marked && built >= written) || (has_top && built > 1 && written == 0))
+            && if written == 0 { is_marked || (has_top && built > 1) } else { is_marked && has_top && built >= written }
     }
 
     fn read(&self, survey: &Survey<'_>) -> Result<Layout, IngestError> {
@@ -66,16 +67,16 @@ impl SiteReader for Built {
         layout.main_language = meta("lang").and_then(primary_language);
         if survey.tree.has(&top) && !is_redirect(&fields) {
             layout.site_url = meta("canonical").and_then(|url| site_url(url.trim_end_matches("index.html")));
-            let mut restriction = Restriction::default();
-            if restriction.read(&fields.0, &survey.settings.ignore_fields).is_ok() && restriction.unpublished.is_some()
-            {
-                let message = "it is marked `noindex`, and every page that is marked so is left out; if the whole site is, \
-                               add `ignore_fields = [\"robots\"]` to scopewell.toml";
-                survey.unknowns.note(Warning::new(top, message));
-            }
         }
         Ok(layout)
     }
+}
+
+/// The builds that generators have left in a folder of sources. Their pages have lost their sources' restrictions.
+pub(crate) fn builds_in(tree: &Tree, folder: &str) -> Vec<String> {
+    let tops = tree.under(folder).filter_map(|file| file.strip_suffix("index.html"));
+    let named = tops.filter(|top| top.len() > folder.len() && OUTPUT_FOLDERS.contains(&paths::split(top).1));
+    named.filter(|top| Built.resembles(top, tree)).map(str::to_owned).collect()
 }
 
 /// The fields of the page that is nearest to the top.

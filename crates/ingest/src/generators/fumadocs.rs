@@ -6,7 +6,7 @@ use crate::format::Format;
 use crate::front_matter::FrontMatter;
 use crate::generator::Generator;
 use crate::language::{language_code, language_named};
-use crate::layout::{Conventions, Entry, Layout, Mount, Role};
+use crate::layout::{Conventions, Entry, Layout, Mount, PageSource, Role};
 use crate::paths;
 use crate::report::IngestError;
 use crate::script::{Script, Setting};
@@ -21,7 +21,7 @@ const MAX_SCRIPTS: usize = 20;
 crate::patterns! {
     DEFINES_SOURCE = r#"(?s)fumadocs-core/source["'].*\bloader\(|fumadocs-mdx/macro"#;
     /// The site's own code leaves out some of its pages.
-    FILTERS_PAGES = r"\.data\.(?:draft|hidden|private|internal|published|unlisted)\b|\bfiles\s*\.filter\(";
+    FILTERS_PAGES = r"\.data\.(?:draft|hidden|private|internal|published|unlisted)\b|\bfiles\s*\.filter\(|\bslugs?\b.*(?:===|includes\(|startsWith\().*notFound\(";
 }
 
 pub(super) struct Fumadocs;
@@ -217,6 +217,12 @@ impl Conventions for Site {
             }
             _ => Role::Page(Format::Markdown),
         }
+    }
+
+    fn restrict_by_content(&self, entry: Entry<'_>, page: &mut PageSource<'_>) -> Result<(), String> {
+        let route = self.route(entry, page.front_matter, "").unwrap_or_default();
+        page.restriction.is_partial |= self.next.redirects(&route);
+        Ok(())
     }
 
     fn route(&self, entry: Entry<'_>, _front_matter: &FrontMatter, _title: &str) -> Option<String> {

@@ -12,6 +12,7 @@ use self::routes::Routes;
 use super::survey::{
     EXCLUDED, FRAGMENT, LANGUAGE_NOT_BUILT, SiteReader, Survey, flag_at, folder_if_named, text_at, texts,
 };
+use super::templates;
 use crate::dialect::Dialect;
 use crate::format::Format;
 use crate::front_matter::FrontMatter;
@@ -36,6 +37,7 @@ struct Site {
     /// With every key in lower case.
     config: Value,
     has_configuration: bool,
+    layouts: String,
     /// One for each mount, with the key of its language if it has one.
     mounts: Vec<(Filter, Option<String>)>,
     folders: Vec<Mount>,
@@ -91,6 +93,7 @@ impl SiteReader for Hugo {
         let disabled = switched_off.map(|(name, _)| name.as_str()).chain(texts(config.get("disablelanguages")));
         let site = Site {
             has_configuration: file.is_some(),
+            layouts: survey.path("layouts/"),
             mounts: filters,
             folders: mounts.clone(),
             ignored: ignored.map_err(|error| IngestError::in_file("the site's `ignoreFiles`")(error.to_string()))?,
@@ -154,6 +157,15 @@ impl Site {
             let inside = place.strip_prefix(&mount.route_prefix).filter(|_| mount.language == entry.mount.language);
             inside.is_some_and(|inside| entry.tree.has(&format!("{}{inside}", mount.folder)) && filter.admits(inside))
         })
+    }
+
+    /// The template that a page chooses by its `type` or its `layout`, if the site has it.
+    fn own_template(&self, entry: Entry<'_>, front_matter: &FrontMatter) -> Option<String> {
+        let (kind, layout) = (front_matter.text("type"), front_matter.text("layout"));
+        let usual = if self.content(entry).kind() == "page" { "single" } else { "list" };
+        let of_kind = kind.map(|kind| format!("{kind}/{}", layout.as_deref().unwrap_or(usual)));
+        let named = layout.iter().flat_map(|layout| [format!("_default/{layout}"), layout.clone()]);
+        of_kind.into_iter().chain(named).find_map(|name| entry.tree.text(&format!("{}{name}.html", self.layouts)).ok())
     }
 
     /// The first of a page's fields that gives a date, by the site's own list or else by `usual`.
@@ -230,6 +242,9 @@ impl Conventions for Site {
         let outputs = front_matter.field("outputs").or_else(of_kind);
         page.restriction.is_partial |=
             outputs.is_some() && !texts(outputs).any(|output| output.eq_ignore_ascii_case("html"));
+        if let Some(template) = self.own_template(entry, front_matter) {
+            templates::restrict_by(&template, page.restriction);
+        }
         let build = front_matter.field("build").or_else(|| front_matter.field("_build"));
         let is_unlisted =
             build.and_then(|build| build.get("list")).is_some_and(|list| list == "never" || list == false);

@@ -8,6 +8,7 @@ use serde_json::{Map, Value};
 
 use self::entries::{Defaults, EntryFilter};
 use super::survey::{ERROR_PAGE, EXCLUDED, SiteReader, Survey, flag_at, one_or_many, text_at, texts};
+use super::templates;
 use crate::dialect::Dialect;
 use crate::format::Format;
 use crate::front_matter::FrontMatter;
@@ -276,6 +277,12 @@ impl Conventions for Site {
             .is_some_and(|value| value.is_null() || crate::restriction::flag(value) == Some(false));
         page.restriction.unpublish_if(is_unpublished, "it is not published");
         page.restriction.is_partial |= fields.contains_key("redirect_to");
+        let layout = fields.get("layout").and_then(Value::as_str).filter(|layout| *layout != "default");
+        if let Some(template) =
+            layout.and_then(|name| entry.tree.text(&format!("{}_layouts/{name}.html", entry.mount.folder)).ok())
+        {
+            templates::restrict_by(&template, page.restriction);
+        }
         if !matches!(self.kind(entry.inside), Kind::Page) && flag_at(&self.config, "/future") != Some(true) {
             let date =
                 fields.get("date").cloned().or_else(|| routes::date_in_name(entry).map(|date| date.to_string().into()));

@@ -40,9 +40,10 @@ impl SiteReader for MdBook {
         &["book.toml"]
     }
 
-    fn site_marked_by<'t>(&self, file: &'t str, _tree: &Tree) -> Option<&'t str> {
+    fn site_marked_by<'t>(&self, file: &'t str, tree: &Tree) -> Option<&'t str> {
         let (folder, name) = paths::split(file);
-        (name == "book.toml").then_some(folder)
+        // A book whose sources are beside its configuration copies that into its build.
+        (name == "book.toml" && !tree.has(&format!("{folder}print.html"))).then_some(folder)
     }
 
     fn resembles(&self, folder: &str, tree: &Tree) -> bool {

@@ -28,6 +28,8 @@ const NAMES: [&str; 4] = ["mkdocs.yml", "mkdocs.yaml", "properdocs.yml", "proper
 const EXTENSIONS: [&str; 5] = ["markdown", "md", "mdown", "mkd", "mkdn"];
 
 crate::patterns! {
+    /// A site with several builds has a configuration for each.
+    OTHER_NAME = r"\Amkdocs[-_.][\w.-]+\.ya?ml\z";
     LEADING_FIELDS = r"\A(?: {0,3}[A-Za-z0-9_-]+:.*\n(?: {4,}\S.*\n)*)+";
 }
 
@@ -55,16 +57,16 @@ impl SiteReader for MkDocs {
     }
 
     fn configuration_names(&self) -> &'static [&'static str] {
-        &NAMES
+        &["mkdocs", "properdocs."]
     }
 
     fn site_marked_by<'t>(&self, file: &'t str, _tree: &Tree) -> Option<&'t str> {
         let (folder, name) = paths::split(file);
-        NAMES.contains(&name).then_some(folder)
+        (NAMES.contains(&name) || OTHER_NAME.is_match(name)).then_some(folder)
     }
 
     fn read(&self, survey: &Survey<'_>) -> Result<Layout, IngestError> {
-        let main = Configuration::read(survey, survey.first_of(&NAMES))?;
+        let main = Configuration::read(survey, chosen_file(survey))?;
         let (mut mounts, mut sites) = (Vec::from_iter(main.folder(survey).map(Mount::at)), vec![Site::read(&main)?]);
         let (parent, name) = paths::split(survey.folder);
         let own_language = language_code(name);
@@ -102,6 +104,31 @@ impl SiteReader for MkDocs {
         }
         Ok(Layout { mounts, ..layout })
     }
+}
+
+/// The configuration that Read the Docs builds, or else the usual one. Any other that hides pages is named.
+fn chosen_file(survey: &Survey<'_>) -> Option<String> {
+    let beginning = survey.path("mkdocs");
+    let others = survey.tree.under(&beginning).filter(|file| OTHER_NAME.is_match(file.split_at(survey.folder.len()).1));
+    let others: Vec<_> = others.collect();
+    let hosted =
+        survey.hosting().and_then(|(folder, config)| paths::join(folder, text_at(&config, "/mkdocs/configuration")?));
+    if let Some(file) = hosted.filter(|file| others.contains(&file.as_str())) {
+        return Some(file);
+    }
+    let chosen = survey.first_of(&NAMES).or_else(|| Some((*others.first()?).to_owned()))?;
+    for other in others.into_iter().filter(|other| *other != chosen) {
+        let text = survey.tree.settings_text(other).unwrap_or_default();
+        let is_inherited = survey.tree.settings_text(&chosen).is_ok_and(|own| own.contains(paths::split(other).1));
+        if let Some(word) = ["exclude", "draft_docs"].into_iter().find(|word| text.contains(word) && !is_inherited) {
+            survey.unknowns.may_hide(
+                &survey.place_of(other, word),
+                paths::split(other).1,
+                "this further configuration",
+            );
+        }
+    }
+    Some(chosen)
 }
 
 fn list(nav: &Value, title: &str, docs: &str, layout: &mut Layout) {

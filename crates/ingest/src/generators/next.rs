@@ -1,5 +1,8 @@
 //! What Fumadocs and Nextra both take from Next.js.
 
+use regex::Regex;
+
+use super::rewrites;
 use super::survey::{Survey, with_trailing_slash};
 use crate::script::{Script, Setting};
 
@@ -8,14 +11,28 @@ use crate::script::{Script, Setting};
 pub(super) struct NextSettings {
     pub(super) base_path: String,
     has_trailing_slash: bool,
+    /// The routes that every request is sent on from.
+    redirected: Vec<Regex>,
 }
 
 impl NextSettings {
     pub(super) fn read(config: &Setting<'_>) -> Self {
+        let redirects = config.get("redirects").items().into_iter();
+        let unconditional =
+            redirects.filter(|redirect| !redirect.get("has").is_set() && !redirect.get("missing").is_set());
         Self {
+            redirected: unconditional
+                .filter_map(|redirect| rewrites::compile(redirect.get("source").text()?.trim_end_matches('/')))
+                .filter(|source| !source.is_match(""))
+                .collect(),
             base_path: config.get("basePath").address().unwrap_or_default(),
             has_trailing_slash: config.get("trailingSlash").flag() == Some(true),
         }
+    }
+
+    pub(super) fn redirects(&self, route: &str) -> bool {
+        let path: String = route.split('/').filter(|name| !name.is_empty()).flat_map(|name| ["/", name]).collect();
+        self.redirected.iter().any(|source| source.is_match(&path))
     }
 
     pub(super) fn route(&self, path: &str) -> String {

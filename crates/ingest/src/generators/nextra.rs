@@ -7,14 +7,18 @@ use crate::format::Format;
 use crate::front_matter::FrontMatter;
 use crate::generator::Generator;
 use crate::language::{language_code, language_named};
-use crate::layout::{Conventions, Entry, Layout, Mount, Role};
-use crate::markdown::AnchorStyle;
+use crate::layout::{Conventions, Entry, Layout, Mount, PageSource, Role};
+use crate::markdown::{AnchorStyle, Kind, lines};
 use crate::paths;
 use crate::report::IngestError;
 use crate::tree::Tree;
 
 /// A mount's part is its position here.
 const FOLDERS: [(&str, Router); 3] = [("content/", Router::Content), ("pages/", Router::Pages), ("app/", Router::App)];
+
+crate::patterns! {
+    NO_INDEX = r#"(?ms)^export const metadata\b.{0,600}?\brobots["']?\s*:\s*(?:\{[^{}]*\bindex["']?\s*:\s*false|["'][^"']*noindex)"#;
+}
 
 pub(super) struct Nextra;
 
@@ -100,12 +104,35 @@ impl Conventions for Site {
             Router::App | Router::Pages if entry.names().any(|name| name.starts_with('[')) => {
                 Role::LeftOut("it is a template for pages that a script lists")
             }
+            Router::Pages
+                if !self.locales.is_empty()
+                    && name
+                        .rsplit_once('.')
+                        .is_some_and(|(_, last)| !self.lists(last) && language_code(last).is_some()) =>
+            {
+                LANGUAGE_NOT_BUILT
+            }
             Router::Content if !self.locales.is_empty() && !self.lists(first) => match language_code(first) {
                 Some(_) => LANGUAGE_NOT_BUILT,
                 None => Role::LeftOut("it is outside the folders of the site's languages"),
             },
             _ => Role::Page(Format::Markdown),
         }
+    }
+
+    fn restrict_by_content(&self, entry: Entry<'_>, page: &mut PageSource<'_>) -> Result<(), String> {
+        let route = self.route(entry, page.front_matter, "").unwrap_or_default();
+        page.restriction.is_partial |= self.next.redirects(&route);
+        // The topmost layout is the whole site's, and says nothing of which pages are hidden.
+        let folders = paths::folders_around(entry.file).take_while(|folder| folder.len() > entry.mount.folder.len());
+        let layouts = folders
+            .filter(|_| router_of(entry) == Router::App)
+            .flat_map(|folder| ["tsx", "jsx", "js"].map(|end| format!("{folder}layout.{end}")));
+        let is_in_layout = layouts.filter_map(|file| entry.tree.text(&file).ok()).any(|text| NO_INDEX.is_match(&text));
+        let prose =
+            || lines(page.text).filter(|line| line.kind == Kind::Prose).map(|line| line.text).collect::<String>();
+        page.restriction.unindexed_if(is_in_layout || (page.text.contains("robots") && NO_INDEX.is_match(&prose())));
+        Ok(())
     }
 
     fn route(&self, entry: Entry<'_>, _front_matter: &FrontMatter, _title: &str) -> Option<String> {

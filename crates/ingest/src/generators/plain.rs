@@ -17,14 +17,15 @@ const UNPAGED_FOLDERS: [&str; 8] = [
 
 struct Folders {
     sites: Vec<Layout>,
+    builds: Vec<String>,
 }
 
-/// `sites` are those that have pages in `folder`.
-pub(crate) fn layout(folder: &str, sites: Vec<Layout>) -> Layout {
+/// `sites` are those that have pages in `folder`, and `builds` the folders of built sites there.
+pub(crate) fn layout(folder: &str, sites: Vec<Layout>, builds: Vec<String>) -> Layout {
     Layout {
         dialect: Dialect::Unknown,
         anchors: AnchorStyle::Plain,
-        ..Layout::new(Generator::Plain, folder, Folders { sites })
+        ..Layout::new(Generator::Plain, folder, Folders { sites, builds })
     }
 }
 
@@ -44,6 +45,9 @@ impl Conventions for Folders {
         }
         match Format::of(entry.file, entry.tree) {
             _ if entry.names().any(|name| UNPAGED_FOLDERS.contains(&name)) => FRAGMENT,
+            _ if self.builds.iter().any(|build| entry.file.starts_with(build)) => {
+                Role::LeftOut("it is in a built site; name that folder to publish it")
+            }
             Some(format) => Role::Page(format),
             None if matches!(&*entry.extension().to_ascii_lowercase(), "mdown" | "mkd" | "mkdn") => {
                 Role::Page(Format::Markdown)

@@ -1,5 +1,7 @@
 //! Sphinx: every file with a source suffix that `conf.py` does not exclude.
 
+mod extensions;
+
 use serde_json::{Map, Value};
 
 use super::survey::{EXCLUDED, FRAGMENT, SiteReader, Survey, text_at, without_index};
@@ -26,8 +28,6 @@ const SHOWN_SETTINGS: [&str; 5] = ["project", "version", "release", "rst_prolog"
 crate::patterns! {
     SPEAKS_OF_SPHINX = r"(?i)sphinx|\b(?:root_doc|master_doc|html_theme|exclude_patterns)\b";
     READS_MARKDOWN = r"\A(?:myst_parser|myst_nb|recommonmark|m2r2?|sphinx_mdinclude|rocm_docs|canonical_sphinx)";
-    MAKES_PAGES = r"\A(?:autoapi\.extension|autodoc2|sphinx_gallery\.gen_gallery|sphinxcontrib\.apidoc|sphinx\.ext\.apidoc|exhale|sphinx_automodapi\.automodapi|sphinxcontrib\.collections)\z";
-    MAY_HIDE_PAGES = r"(?i)exclu|external_toc|multiproject|private|draft|ablog";
 }
 
 pub(super) struct Sphinx;
@@ -88,10 +88,9 @@ impl SiteReader for Sphinx {
 
 /// The builder is chosen outside `conf.py`.
 fn makes_folders(survey: &Survey<'_>) -> bool {
-    let mut files = paths::folders_around(survey.folder)
-        .flat_map(|folder| ["yaml", "yml"].map(|end| format!("{folder}.readthedocs.{end}")));
-    let config = files.find(|file| survey.tree.has_settings(file)).and_then(|file| survey.data(&file).ok());
-    config.is_some_and(|config| matches!(text_at(&config, "/sphinx/builder"), Some("dirhtml" | "htmldir")))
+    survey
+        .hosting()
+        .is_some_and(|(_, config)| matches!(text_at(&config, "/sphinx/builder"), Some("dirhtml" | "htmldir")))
 }
 
 fn parameters(script: &Script<'_>) -> Map<String, Value> {
@@ -139,12 +138,9 @@ impl Site {
         let mut reads_markdown = false;
         for (name, place) in names {
             reads_markdown |= READS_MARKDOWN.is_match(&name);
-            if MAKES_PAGES.is_match(&name) {
-                survey.unknowns.build_only(&place, &name, &format!("the extension `{name}`"));
-            } else if MAY_HIDE_PAGES.is_match(&name) {
-                survey.unknowns.may_hide(&place, &name, &format!("the extension `{name}`"));
-            }
+            extensions::report(survey, &name, &place);
         }
+        extensions::report_hooks(survey, &survey.path("conf.py"), "setup");
         let mut suffixes = suffixes(&config.get("source_suffix"));
         // A site whose top page is Markdown has a way to read it, wherever that comes from.
         let has_only_markdown =

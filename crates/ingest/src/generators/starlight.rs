@@ -1,9 +1,11 @@
 //! Starlight: Astro's `docs` collection.
 
+use std::collections::BTreeSet;
+
 use icu_normalizer::ComposingNormalizerBorrowed;
 
 use super::survey::{
-    ERROR_PAGE, EXCLUDED, FRAGMENT, Selection, SiteReader, Survey, folder_if_named, with_trailing_slash,
+    ERROR_PAGE, EXCLUDED, FRAGMENT, Selection, SiteReader, Survey, folder_if_named, with_trailing_slash, without_index,
 };
 use crate::format::Format;
 use crate::front_matter::FrontMatter;
@@ -31,6 +33,8 @@ struct Site {
     selection: Option<Selection>,
     /// A collection with no loader skips folders that begin with `_`, as well as files.
     has_loader: bool,
+    /// Routes at which the site has a redirect or a page of Astro's own, without their slashes.
+    taken: BTreeSet<String>,
     ends_in_html: bool,
     drops_trailing_slash: bool,
 }
@@ -64,6 +68,13 @@ impl SiteReader for Starlight {
             }
         };
         let mut site = Site::default();
+        let pages = format!("{}pages/", source.as_deref().unwrap_or_default());
+        let own_pages = survey
+            .tree
+            .under(&pages)
+            .map(|file| without_index(paths::without_extension(file.split_at(pages.len()).1)).to_owned());
+        let redirects = config.iter().flat_map(|config| config.get("redirects").entries()).map(|(from, _)| from);
+        site.taken = own_pages.chain(redirects).map(|route| route.trim_matches('/').to_owned()).collect();
         let folder = source.and_then(|source| site.read_collection(survey, &source));
         if let Some(config) = &config {
             site.ends_in_html =
@@ -80,6 +91,7 @@ impl SiteReader for Starlight {
                 options.as_ref().filter(|options| options.get("locales").is_set()).unwrap_or(&config.get("i18n")),
                 &mut layout,
             );
+            config.get("markdown").get("remarkPlugins").report_own_plugins();
             options.iter().for_each(|options| report_plugins(survey, options));
         }
         Ok(layout)
@@ -99,6 +111,15 @@ fn read_languages(options: &Setting<'_>, layout: &mut Layout) {
 }
 
 fn report_plugins(survey: &Survey<'_>, options: &Setting<'_>) {
+    let middleware = options.get("routeMiddleware");
+    let files = middleware
+        .items()
+        .into_iter()
+        .chain([middleware.clone()])
+        .filter_map(|file| paths::join(survey.folder, &file.text()?));
+    if files.filter_map(|file| survey.tree.settings_text(&file).ok()).any(|text| text.contains("noindex")) {
+        middleware.report_as_code();
+    }
     for plugin in options.get("plugins").items() {
         let name = plugin.external().unwrap_or_default().trim_end_matches("()");
         if MAKES_PAGES.is_match(name) {
@@ -161,7 +182,9 @@ impl Conventions for Site {
         }
     }
 
-    fn restrict_by_content(&self, _entry: Entry<'_>, page: &mut PageSource<'_>) -> Result<(), String> {
+    fn restrict_by_content(&self, entry: Entry<'_>, page: &mut PageSource<'_>) -> Result<(), String> {
+        let route = self.route(entry, page.front_matter, "").unwrap_or_default();
+        page.restriction.is_partial |= self.taken.contains(route.trim_end_matches(".html").trim_matches('/'));
         // Starlight builds its page for errors at such an address.
         page.restriction.is_partial |=
             page.front_matter.text("slug").is_some_and(|slug| slug.len() > 1 && slug.starts_with('/'));

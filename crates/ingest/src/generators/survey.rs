@@ -69,6 +69,14 @@ impl<'a> Survey<'a> {
         Script::read_first(self.tree, stems.iter().flat_map(|stem| javascript_names(stem)), self.unknowns)
     }
 
+    /// Read the Docs's configuration, and its folder.
+    pub(super) fn hosting(&self) -> Option<(&'a str, Value)> {
+        paths::folders_around(self.folder).find_map(|folder| {
+            let file = Survey { folder, ..*self }.first_of(&[".readthedocs.yaml", ".readthedocs.yml"])?;
+            Some((folder, self.data(&file).ok()?))
+        })
+    }
+
     /// Where a data file has a word.
     pub(super) fn place_of(&self, file: &str, word: &str) -> Place {
         Place::of_word(file, &self.tree.settings_text(file).unwrap_or_default(), word)

@@ -64,6 +64,10 @@ pub(crate) fn warning(tree: &Tree, folder: &str) -> Option<Warning> {
     })
 }
 
+pub(crate) fn is_mark(name: &str) -> bool {
+    MARKS.iter().any(|(mark, _)| name.starts_with(mark))
+}
+
 fn generator_of(tree: &Tree, folder: &str, name: &str) -> Option<&'static str> {
     let is_zola = || {
         tree.text_above(&tree.root().join(folder).join(name))

@@ -1,8 +1,6 @@
 //! VitePress: every Markdown file under `srcDir` that is not excluded.
 
-mod rewrites;
-
-use self::rewrites::Rewrites;
+use super::rewrites::Rewrites;
 use super::survey::{ERROR_PAGE, EXCLUDED, SiteReader, Survey, picomatch, without_index};
 use crate::dialect::Dialect;
 use crate::format::Format;
@@ -82,6 +80,10 @@ fn configured(survey: &Survey<'_>, config: &Setting<'_>) -> Layout {
     };
     let unindexed =
         locales.entries().into_iter().filter(|(_, locale)| is_unindexed(locale) && !survey.settings.ignores("robots"));
+    for hook in ["transformPageData", "transformHead", "transformHtml"] {
+        setting(hook).report_as_code_that_may("noindex");
+    }
+    setting("markdown").get("anchor").get("slugify").moving();
     let site = Site {
         unindexed: unindexed.map(|(name, _)| format!("{name}/")).collect(),
         excluded: excluded.collect(),

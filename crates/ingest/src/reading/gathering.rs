@@ -58,6 +58,18 @@ pub(super) fn gather<'p>(
     }
 }
 
+/// A generator shows only one of two files that have the same address, and which one is not known.
+pub(super) fn shared_addresses(found: &[Found]) -> Vec<Warning> {
+    let mut files = BTreeMap::new();
+    let clashes = found.iter().filter_map(|page| {
+        let first = *files.entry(page.url.as_ref()?).or_insert(&page.file);
+        (*first != page.file).then(|| {
+            Warning::new(&page.file, format!("{first} has the same address, and the site shows only one of them"))
+        })
+    });
+    clashes.collect()
+}
+
 impl<'p> Gathered<'p> {
     /// Gives a warning if two files that are alike in standing have the same path.
     fn add(&mut self, placed: &'p Placed<'p>, audience: Audience, page: Box<Page>) -> Option<Warning> {

@@ -50,7 +50,14 @@ impl Evaluation<'_> {
             Data::Function(..) => self.apply(one, vec![unknown.clone()]),
             _ => one.clone(),
         });
-        self.unwrapped(settings)
+        let settings = self.unwrapped(settings);
+        // Next.js has its redirects as a function that returns them.
+        let redirects = self.heap.member(&settings, "redirects");
+        if let Data::Function(..) = redirects.data {
+            let list = self.apply(&redirects, Vec::new());
+            self.set_member(&settings, Some("redirects"), list);
+        }
+        settings
     }
 
     /// What a package's function was given, where it returns the configuration. It may have added to that.

@@ -131,6 +131,22 @@ impl<'s> Setting<'s> {
         }
     }
 
+    /// Reports each function of the site's own in a list of plugins, since it may remove text.
+    pub(crate) fn report_own_plugins(&self) {
+        let plugins =
+            self.items().into_iter().map(|entry| if entry.is_list() { self.with(entry.get("0").value) } else { entry });
+        plugins
+            .filter(|plugin| matches!(plugin.value.data, Data::Function(..)))
+            .for_each(|plugin| plugin.report_as_code());
+    }
+
+    /// Reports a setting that is code, if the configuration has this word anywhere.
+    pub(crate) fn report_as_code_that_may(&self, word: &str) {
+        if self.script.texts.iter().any(|text| text.contains(word)) {
+            self.report_as_code();
+        }
+    }
+
     /// Reports that a hiding setting is not understood.
     pub(crate) fn reject(&self, cause: &str) {
         self.script.unknowns.stop(self.place(), &self.name, &format!("`{}` can hide pages, and {cause}", self.name));

@@ -163,3 +163,46 @@ fn a_built_page_keeps_the_audience_of_the_file_that_it_was_built_from() {
     let error = read_site(&write(&files).path().join("site"), &Options::default()).unwrap_err();
     assert_has(&error.to_string(), &["docs/moved.md: it is for some readers only"]);
 }
+
+#[test]
+fn a_built_page_whose_address_is_not_known_is_traced_by_its_words() {
+    let files = [
+        ("package.json", "{}"),
+        ("src/posts/plan.md", "---\ngroups: [staff]\n---\nWe close the **Leeds** office in March."),
+        ("src/index.md", "The office is open in March."),
+        ("_site/index.html", "<main>The office is open in March."),
+        ("_site/2026/news/index.html", "<main>We close the <b>Leeds</b> office in March."),
+    ];
+    let site = read_part(&files, "_site");
+    assert_eq!([audience_of(&site, "index"), audience_of(&site, "2026/news/index")], ["members", "members in staff"]);
+}
+
+#[test]
+fn a_build_that_is_left_among_sources_does_not_take_their_place() {
+    let build = BUILD.map(|(file, text)| (format!("website/{file}"), text));
+    let build: Vec<_> = build.iter().map(|(file, text)| (file.as_str(), *text)).take(5).collect();
+    let site = read(&[&build[..], &[("website/mkdocs.yml", "a: b"), ("website/docs/a.md", "A")]].concat());
+    assert_eq!((site.generator, places(&site)), (Generator::MkDocs, vec!["latest/en/a".to_owned()]));
+    assert_eq!(places(&read(&[&build[..], &[("a.md", "A")]].concat())), ["latest/en/a"]);
+}
+
+#[test]
+fn a_build_that_is_all_marked_noindex_says_how_to_publish_it() {
+    let page = "<meta name=generator content=x><meta name=robots content=noindex><main>A";
+    assert_has(&warnings(&read(&[("guide/index.html", page)])), &["`ignore_fields = [\"robots\"]`"]);
+    assert_eq!(read(&[("guide/index.html", page), ("scopewell.toml", "ignore_fields = ['robots']")]).page_count(), 1);
+}
+
+#[test]
+fn mkdocs_is_found_under_another_name_or_in_a_folder_of_settings() {
+    for (config, text) in [
+        ("config/mkdocs.yml", "docs_dir: ../docs\nexclude_docs: s.md"),
+        (".config/mkdocs.yml", "docs_dir: ../docs\nexclude_docs: s.md"),
+        ("mkdocs-public.yml", "exclude_docs: s.md"),
+    ] {
+        for part in ["", "docs"] {
+            let site = read_part(&[(config, text), ("docs/a.md", "A"), ("docs/s.md", "S")], part);
+            assert_eq!(places(&site), ["latest/en/a"], "{config}");
+        }
+    }
+}

@@ -167,11 +167,13 @@ fn a_document_in_a_format_that_is_not_read_is_named_unless_it_is_excluded() {
         ("a.md", "A"),
         ("b.PDF", "%PDF"),
         ("old/c.docx", ""),
+        ("c.xml", "<book>"),
+        ("data.xml", "<rows/>"),
         ("logo.svg", ""),
         ("scopewell.toml", "exclude = ['old']"),
     ];
     let site = read(&files);
-    assert_eq!(site.passed_over.iter().map(|warning| &*warning.file).collect::<Vec<_>>(), ["b.PDF"]);
+    assert_eq!(site.passed_over.iter().map(|warning| &*warning.file).collect::<Vec<_>>(), ["b.PDF", "c.xml"]);
     assert_eq!(
         (listed(&site.unpublished).as_str(), warnings(&site).as_str()),
         ("old/c.docx: scopewell.toml excludes it\n", "")
@@ -254,4 +256,93 @@ fn a_restricted_page_does_not_change_which_of_a_jekyll_sites_files_are_pages() {
     assert_eq!(places(&read(&open)), ["latest/en/a"]);
     let with_staff = read(&[&open[..], &[("b.md", "---\ngroups: [staff]\n---\nB")]].concat());
     assert_eq!(places(&with_staff), ["latest/en/a", "latest/en/b"]);
+}
+
+#[test]
+fn code_that_may_hide_pages_or_text_is_named_by_its_line() {
+    let hook = "def setup(app):\n    app.connect('source-read', blank)";
+    let vitepress = "export default {\n transformHead: () => [['meta', {content: 'noindex'}]]}";
+    let remark = docusaurus("\nremarkPlugins: [() => tree => {}]", "");
+    for (files, named) in [
+        (&[("conf.py", hook), ("index.rst", "A")][..], "conf.py:2: "),
+        (&[("conf.py", "extensions = ['mine']"), ("_ext/mine.py", hook), ("index.rst", "A")], "_ext/mine.py:2: "),
+        (
+            &[("mkdocs.yml", "hooks: [h.py]"), ("h.py", "def on_page_markdown(text): pass"), ("docs/a.md", "A")],
+            "h.py:1: ",
+        ),
+        (
+            &[("mkdocs.yml", "a: b"), ("mkdocs-public.yml", "exclude_docs: a.md"), ("docs/a.md", "A")],
+            "mkdocs-public.yml:1: ",
+        ),
+        (&[(".vitepress/config.js", vitepress), ("a.md", "A")], "config.js:2: "),
+        (&[("docusaurus.config.js", &remark), ("docs/a.md", "A")], "config.js:2: "),
+    ] {
+        assert_has(&warnings(&read(files)), &[named, "may hide pages or text"]);
+    }
+    let excluding =
+        [("conf.py", "extensions = ['mine']"), ("mine.py", "config.exclude_patterns.append(x)"), ("index.rst", "A")];
+    assert_has(
+        &read_with(&excluding, &Options::default()).unwrap_err().to_string(),
+        &["mine.py:1: the extension `mine`"],
+    );
+}
+
+#[test]
+fn a_page_that_a_redirect_a_route_or_its_template_replaces_is_left_out() {
+    let next = "import nextra from 'nextra'; export default nextra({})({async redirects() { return [{source: '/old/:rest*'}, {source: '/a', has: []}] }})";
+    assert_eq!(urls(&[("next.config.mjs", next), ("content/a.mdx", "A"), ("content/old/b.mdx", "B")]), ["/a"]);
+
+    let astro = ("astro.config.mjs", "export default {redirects: {'/old': '/'}}");
+    let pages = ["a", "old", "own"].map(|name| format!("src/content/docs/{name}.md"));
+    assert_eq!(
+        urls(&[astro, ("src/pages/own.astro", ""), (&pages[0], "A"), (&pages[1], "A"), (&pages[2], "A")]),
+        ["/a/"]
+    );
+
+    let layouts = [
+        ("shown", "{{ content }}"),
+        ("soon", "Coming soon"),
+        ("moved", "<meta http-equiv=refresh>{{ content }}"),
+        ("quiet", "<meta name=robots content=noindex>{{ content }}"),
+    ];
+    let files = layouts.map(|(name, text)| {
+        [
+            (format!("_layouts/{name}.html"), text.to_owned()),
+            (format!("{name}.md"), format!("---\nlayout: {name}\n---\nA")),
+        ]
+    });
+    let files = files.iter().flatten().map(|(file, text)| (file.as_str(), text.as_str()));
+    assert_eq!(urls(&files.chain([("_config.yml", "a: b")]).collect::<Vec<_>>()), ["/shown.html"]);
+
+    let unindexed = "export const metadata = {robots: {index: false}}\n\nB";
+    assert_eq!(
+        urls(&[("next.config.mjs", "// nextra"), ("app/a/page.mdx", "A"), ("app/b/page.mdx", unindexed)]),
+        ["/a"]
+    );
+}
+
+#[test]
+fn two_files_at_one_address_are_named() {
+    let same = "---\nurl: /same/\n---\nA";
+    let site = read(&[("hugo.toml", "baseURL = 'https://h.test'"), ("content/a.md", same), ("content/b.md", same)]);
+    assert_has(&warnings(&site), &["content/b.md: content/a.md has the same address"]);
+}
+
+#[test]
+fn a_rule_for_a_folder_of_pages_follows_them_into_translations_and_released_versions() {
+    let config = docusaurus("", "i18n: {locales: ['en', 'fr']}");
+    let site = read(&[
+        ("docusaurus.config.js", &config),
+        ("scopewell.toml", "exclude = ['docs/new.md']\n[[audience]]\npath = 'docs/internal'\ngroups = ['staff']"),
+        ("versions.json", r#"["1.0"]"#),
+        ("docs/new.md", "A"),
+        ("docs/internal/s.md", "A"),
+        ("versioned_docs/version-1.0/new.md", "A"),
+        ("versioned_docs/version-1.0/internal/s.md", "A"),
+        ("i18n/fr/docusaurus-plugin-content-docs/current/new.md", "A"),
+        ("i18n/fr/docusaurus-plugin-content-docs/current/internal/s.md", "A"),
+    ]);
+    assert_eq!(places(&site), ["next/en/internal/s", "next/fr/internal/s", "1.0/en/internal/s", "1.0/en/new"]);
+    let audiences: Vec<_> = site.found.iter().map(|found| &*found.audience).collect();
+    assert_eq!(audiences, ["members in staff", "members in staff", "members in staff", "members"]);
 }

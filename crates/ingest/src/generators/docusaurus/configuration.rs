@@ -75,6 +75,7 @@ impl Configuration {
         let config = script.settings();
         let markdown = config.get("markdown");
         markdown.get("parseFrontMatter").report_as_code();
+        markdown.get("preprocessor").report_as_code();
         let keeps_case = markdown.get("anchors").get("maintainCase").flag() == Some(true);
         let base_path = config.get("baseUrl").address().unwrap_or_default();
         let locales = locales(survey, &config.get("i18n"), &base_path);
@@ -233,6 +234,9 @@ impl Instance {
         };
         if path.is_set() {
             instance.folder = survey.folder_in(&path, "docs");
+        }
+        for plugins in ["beforeDefaultRemarkPlugins", "remarkPlugins", "rehypePlugins"] {
+            options.get(plugins).report_own_plugins();
         }
         let versions = options.get("versions");
         for (name, version) in versions.entries() {

@@ -30,7 +30,7 @@ crate::patterns! {
         | mkdocs-jupyter | mknotebooks | techdocs-core | document-dates | copy-to-llm | caption | badges | coverage | alias )\z";
     MAKES_PAGES = r"\A(?:gen-files|monorepo|multirepo|projects|simple|api-autonav|mkdocs-autoapi|mkapi|mkdoxy)\z";
     HIDES_PAGES = r"exclu|filter|select|draft|hid[de]|ignore|unused|encrypt|private|protect|publisher|pub-";
-    HOOK_ON_FILES = r"(?m)^def (on_files|on_config|on_nav)\b(?s:.*)(?:\.remove\(|exclu|[iI]nclusion|Files\(|\.dest_|\.url *=)";
+    HIDING_HOOK = r"(?m)^def (on_files|on_config|on_nav)\b(?s:.*)(?:\.remove\(|exclu|[iI]nclusion|Files\(|\.dest_|\.url *=)|^def (on_page_(?:markdown|content|read_source)|on_post_page)\b";
     HIDING_KEY = r"\A/(?:docs_dir|exclude_docs|draft_docs)|/exclude/(?:glob|regex)";
     VARYING_KEY = r"/i18n/.*/?build(?:_only_locale)?\z";
 }
@@ -115,7 +115,9 @@ impl Configuration {
             let file = paths::join(survey.folder, hook).unwrap_or_default();
             let name = paths::split(hook).1;
             match &survey.tree.settings_text(&file) {
-                Ok(text) if let Some(event) = HOOK_ON_FILES.captures(text).and_then(|found| found.get(1)) => {
+                Ok(text)
+                    if let Some(event) = HIDING_HOOK.captures(text).and_then(|found| found.get(1).or(found.get(2))) =>
+                {
                     survey.unknowns.may_hide(&Place::of_word(&file, text, event.as_str()), name, "this hook");
                 }
                 Ok(_) => {}

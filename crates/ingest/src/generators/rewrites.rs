@@ -1,4 +1,4 @@
-//! `rewrites`, whose patterns are those of path-to-regexp 6.
+//! VitePress's `rewrites` and Next.js's `redirects`, whose patterns are those of path-to-regexp 6.
 
 use regex::{Captures, Regex, RegexBuilder};
 
@@ -39,7 +39,7 @@ impl Rewrites {
     }
 }
 
-fn compile(pattern: &str) -> Option<Regex> {
+pub(super) fn compile(pattern: &str) -> Option<Regex> {
     let (mut expression, mut copied, mut unnamed) = (String::from(r"\A"), 0, 0);
     if pattern.starts_with('^') || pattern.contains('{') {
         return None;
