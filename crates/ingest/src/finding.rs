@@ -185,7 +185,7 @@ impl Search<'_> {
     fn note_rivals(&self, taken: &Marked<'_>, layout: &Layout, own: &[&Marked<'_>]) {
         let is_rival = |other: &&&Marked<'_>| {
             let is_part = other.reader.generator() == layout.generator && layout.overlaps(other.folder);
-            !is_part && other.reader.generator() != Generator::Jekyll
+            other.file != taken.file && !is_part && other.reader.generator() != Generator::Jekyll
         };
         if let Some(other) =
             own.iter().find(is_rival).filter(|_| self.settings.layout.is_none() && self.settings.root.is_none())

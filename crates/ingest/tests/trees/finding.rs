@@ -203,6 +203,14 @@ fn mkdocs_is_found_under_another_name_or_in_a_folder_of_settings() {
         for part in ["", "docs"] {
             let site = read_part(&[(config, text), ("docs/a.md", "A"), ("docs/s.md", "S")], part);
             assert_eq!(places(&site), ["latest/en/a"], "{config}");
+            assert_eq!(warnings(&site), "", "{config}");
         }
     }
+}
+
+#[test]
+fn a_second_site_of_the_same_folder_is_named() {
+    let mkdocs = [("mkdocs.yml", "site_name: x"), ("docs/a.md", "A")];
+    let book = [("book.toml", ""), ("src/SUMMARY.md", "- [B](b.md)"), ("src/b.md", "B")];
+    assert_has(&warnings(&read(&[&mkdocs[..], &book].concat())), &["is a site too"]);
 }
