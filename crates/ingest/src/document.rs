@@ -6,6 +6,8 @@ mod gaps;
 mod images;
 mod including;
 mod references;
+mod site_code;
+mod snippets;
 
 use std::collections::HashMap;
 
@@ -17,7 +19,7 @@ pub(crate) use images::{MAX_IMAGE_BYTES, MAX_IMAGES};
 pub(crate) use including::NOT_AVAILABLE;
 pub(crate) use references::{Target, link_between};
 
-use crate::dialect::Dialect;
+use crate::dialect::{Dialect, Extensions};
 use crate::files::{Files, SourceFile};
 use crate::format::Format;
 use crate::invisible::remove_invisible;
@@ -64,10 +66,11 @@ pub(crate) struct Document<'s> {
     spent: including::Spent,
     data_spent: data::Spent,
     gaps: gaps::Gaps,
-    /// Each label, with the place in the text at which it stands.
-    labels: Vec<(String, usize)>,
+    labels: Vec<references::Label>,
     /// The site's Markdown is MyST, or this page has shown that its own is.
     pub(crate) is_myst: bool,
+    /// The page has more of MyST than a label, which is too little to drop a line for.
+    pub(crate) is_plainly_myst: bool,
     pub(crate) rst: RstState,
     images: Vec<(String, Image)>,
     warnings: Vec<Warning>,
@@ -110,6 +113,7 @@ impl<'s> Document<'s> {
             gaps: gaps::Gaps::default(),
             labels: Vec::new(),
             is_myst: dialect == Dialect::Myst,
+            is_plainly_myst: dialect == Dialect::Myst,
             rst: RstState::default(),
             images: Vec::new(),
             warnings: Vec::new(),
@@ -128,6 +132,10 @@ impl<'s> Document<'s> {
 
     pub(crate) fn dialect(&self) -> Dialect {
         self.dialect
+    }
+
+    pub(crate) fn extensions(&self) -> Option<&'s Extensions> {
+        self.files.layout.extensions.as_ref().filter(|_| self.dialect == Dialect::PythonMarkdown)
     }
 
     pub(crate) fn audience(&self) -> &'s Audience {
@@ -152,11 +160,6 @@ impl<'s> Document<'s> {
     /// The folder that holds the site's configuration.
     pub(crate) fn site_folder(&self) -> &'s str {
         &self.files.layout.folder
-    }
-
-    /// One of the site's own templates. It tells how to read a page, and none of it is shown.
-    pub(crate) fn template(&self, path: &str) -> Option<String> {
-        self.files.tree.text(&format!("{}{path}", self.site_folder())).ok()
     }
 
     pub(crate) fn write(&mut self, format: Format, text: &str, writer: &mut Writer) -> Result<(), String> {

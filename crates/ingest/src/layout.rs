@@ -6,7 +6,7 @@ use scopewell_scope::{Language, Version};
 use serde_json::{Map, Value};
 use url::Url;
 
-use crate::dialect::Dialect;
+use crate::dialect::{Dialect, Extensions};
 use crate::format::Format;
 use crate::front_matter::FrontMatter;
 use crate::generator::Generator;
@@ -24,6 +24,8 @@ pub(crate) struct Layout {
     pub(crate) mounts: Vec<Mount>,
     pub(crate) conventions: Box<dyn Conventions>,
     pub(crate) dialect: Dialect,
+    /// A MkDocs site has none if its configuration is not there to say.
+    pub(crate) extensions: Option<Extensions>,
     /// A block of HTML in a Markdown file is left out, with its text.
     pub(crate) drops_html_blocks: bool,
     pub(crate) anchors: AnchorStyle,
@@ -162,6 +164,7 @@ impl Layout {
             mounts: vec![Mount::at(folder)],
             conventions: Box::new(conventions),
             dialect: Dialect::CommonMark,
+            extensions: None,
             drops_html_blocks: false,
             anchors: AnchorStyle::GitHub,
             mounts_name_editions: false,

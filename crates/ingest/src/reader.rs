@@ -23,6 +23,10 @@ pub(crate) fn write_page(
         Format::Markdown | Format::Html if document.dialect() == Dialect::Liquid => {
             write(format, &liquid::expand(body, document)?, writer, document)
         }
+        Format::Markdown => {
+            write(format, body, writer, document)?;
+            document.append_snippets(writer)
+        }
         Format::Rst => rst::write_page(body, writer, document).and_then(|()| check_nesting(writer)),
         _ => write(format, body, writer, document),
     }
@@ -38,6 +42,9 @@ pub(crate) fn write(
     match format {
         Format::Markdown | Format::OpenApi => mdx::write(text, writer, document)?,
         Format::Rst => rst::write(text, writer, document)?,
+        Format::Html if document.dialect() == Dialect::Hugo => {
+            html::write_page(&mdx::expand_shortcodes(text, document)?, writer, document)?;
+        }
         Format::Html => html::write_page(text, writer, document)?,
         Format::Text => text.trim_matches('\n').lines().for_each(|line| writer.verbatim(0, line)),
     }

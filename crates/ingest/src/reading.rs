@@ -19,6 +19,7 @@ use crate::options::Options;
 use crate::paths;
 use crate::placing::{self, Candidate, Placed, Standing};
 use crate::progress::Progress;
+use crate::reader::openapi::referenced_files;
 use crate::render::{Caches, Outcome, Rendering, withheld};
 use crate::report::{IngestError, Warning, WarningKind};
 use crate::restriction::UNINDEXED;
@@ -174,6 +175,11 @@ fn read_contents<'t>(
     let partials =
         contents.extract_if(.., |_, content| matches!(content, Content::Read(_, read) if read.restriction.is_partial));
     site.unpublished.extend(partials.map(|(file, _)| Warning::new(file, "its site makes no page of it")));
+    // Such a file is for the readers of the operation that shows it, who may be fewer than its own.
+    let apis = contents.keys().copied().filter(|file| Format::by_name(file) == Some(Format::OpenApi));
+    let referenced = referenced_files(apis, files);
+    let parts = contents.extract_if(.., |file, _| referenced.contains(tree.real(file)));
+    site.unpublished.extend(parts.map(|(file, _)| Warning::new(file, "it is part of an API's description")));
     Ok(contents)
 }
 

@@ -193,9 +193,9 @@ impl Rendering<'_> {
             page.unwrap_or_else(|cause| vec![withheld(&format!("{} ({})", placed.file, operation.name), &cause)])
         });
         let mut outcomes: Vec<_> = pages.collect();
-        if let Some((title, text)) = api.overview() {
+        if let Some(title) = api.overview_title() {
             outcomes.extend(self.page(&placed.path, &restriction_of(None)?, |writer, document| {
-                document.write(Format::Markdown, text, writer).map(|()| Some(title.to_owned()))
+                api.write_overview(writer, document).map(|()| Some(title.to_owned()))
             })?);
         }
         outcomes.extend(document.finish().1.into_iter().map(Outcome::Warning));

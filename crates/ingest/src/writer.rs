@@ -3,11 +3,13 @@
 mod component;
 mod element;
 mod role;
+mod script;
 
 pub(crate) use component::{admonition_kind, label, needs_build};
 pub(crate) use element::Element;
 use role::Role;
-pub(crate) use role::{destination, script};
+pub(crate) use role::destination;
+pub(crate) use script::{LastScript, script};
 
 use crate::markdown::BADGE;
 
@@ -37,6 +39,7 @@ pub(crate) struct Writer {
     table_bars: Option<usize>,
     /// An empty anchor, which names a heading on its line or the next.
     anchor: Option<String>,
+    last_script: LastScript,
     pub(crate) too_deep: bool,
 }
 
@@ -189,8 +192,13 @@ impl Writer {
         let text = if self.line().is_empty() { text.trim_start_matches([' ', '\t']) } else { text };
         if !self.is_hidden() && !text.is_empty() {
             self.start_line();
-            self.out.push_str(text);
+            self.last_script.push(&mut self.out, text);
         }
+    }
+
+    /// Notes that the text just written is a superscript or a subscript.
+    pub(crate) fn end_script(&mut self, script: &str) {
+        self.last_script = LastScript::at_end_of(&self.out, script);
     }
 
     /// Text from a format other than Markdown, which must not become a heading or open code.
@@ -357,6 +365,10 @@ impl Writer {
         if within.block {
             self.indent = column;
         }
+        // Brackets would move its start, and its own marks part it from a script.
+        if role.wraps() {
+            self.last_script = LastScript::default();
+        }
         let start = Some(self.out.len());
         self.frames.push(Frame { name: name.to_owned(), role, start, column, margin: None, children: 0, within });
     }
@@ -386,6 +398,9 @@ impl Writer {
                 let space = |is_there: bool| if is_there && role.is_inline() { " " } else { "" };
                 let wrapped = role.wrap(&words);
                 self.text(&[space(inner.starts_with(' ')), &wrapped, space(inner.ends_with([' ', '\n']))].concat());
+                if matches!(role, Role::Script(_)) {
+                    self.end_script(&wrapped);
+                }
             }
             _ => {}
         }

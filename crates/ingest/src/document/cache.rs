@@ -1,6 +1,7 @@
 //! What many pages need, and is worked out once for the whole site.
 
 use std::collections::HashMap;
+use std::sync::OnceLock;
 
 use scopewell_scope::{Language, Version};
 
@@ -12,6 +13,8 @@ use crate::report::IngestError;
 pub(crate) struct SiteCache {
     pub(super) images: ImageStore,
     pub(super) editions: HashMap<(Version, Language), Edition>,
+    /// Where Hugo's templates are.
+    pub(super) layout_folders: OnceLock<Vec<String>>,
 }
 
 impl SiteCache {
@@ -20,7 +23,7 @@ impl SiteCache {
         for page in pages {
             editions.entry((page.version.clone(), page.language.clone())).or_default().add(page);
         }
-        Self { images: ImageStore::default(), editions }
+        Self { images: ImageStore::default(), editions, layout_folders: OnceLock::new() }
     }
 
     /// Fails if the site's images are too large in all. Leaving some out would let a hidden page's displace another's.

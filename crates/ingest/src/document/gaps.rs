@@ -11,6 +11,8 @@ const MAX_CONSTRUCT_CHARS: usize = 60;
 pub(super) struct Gaps {
     unbuilt: Option<Gap>,
     conditional: Option<Gap>,
+    wrapped: Option<Gap>,
+    comment: Option<Gap>,
 }
 
 struct Gap {
@@ -23,10 +25,7 @@ struct Gap {
 impl Document<'_> {
     /// Notes content that only a build can make. `source` is the construct as it is written.
     pub(crate) fn needs_build(&mut self, source: &str) {
-        let name = source.trim_start_matches(|next: char| !next.is_alphanumeric());
-        let is_named =
-            |settled: &String| !settled.is_empty() && (source.starts_with(settled) || name.starts_with(settled));
-        if self.files.settings.settled.iter().any(is_named) {
+        if self.is_settled(source) {
             return;
         }
         let known = self.gaps.unbuilt.take();
@@ -39,6 +38,29 @@ impl Document<'_> {
         self.gaps.conditional = Some(self.counted(known, source));
     }
 
+    /// Notes text that is left out because the shortcode or the component around it may not show it.
+    pub(crate) fn leaves_out_wrapped(&mut self, source: &str) {
+        if !self.is_settled(source) {
+            let known = self.gaps.wrapped.take();
+            self.gaps.wrapped = Some(self.counted(known, source));
+        }
+    }
+
+    /// Notes a line that is left out as MyST's comment, where no configuration says that the page is MyST.
+    pub(crate) fn leaves_out_comment(&mut self, line: &str) {
+        if !self.is_settled("%") {
+            let known = self.gaps.comment.take();
+            self.gaps.comment = Some(self.counted(known, line));
+        }
+    }
+
+    fn is_settled(&self, source: &str) -> bool {
+        let name = source.trim_start_matches(|next: char| !next.is_alphanumeric());
+        let is_named =
+            |settled: &String| !settled.is_empty() && (source.starts_with(settled) || name.starts_with(settled));
+        self.files.settings.settled.iter().any(is_named)
+    }
+
     pub(super) fn report_gaps(&mut self) {
         if let Some(gap) = self.gaps.unbuilt.take() {
             self.warnings
@@ -47,6 +69,16 @@ impl Document<'_> {
         if let Some(gap) = self.gaps.conditional.take() {
             let warning = gap.warning("is left out, since the site's configuration does not say that it is shown");
             self.warnings.push(warning.of_kind(WarningKind::Advice));
+        }
+        if let Some(gap) = self.gaps.wrapped.take() {
+            self.warnings.push(gap.warning(
+                "may not show the text inside it, so that is left out; publish the built site, or put its name in `settled`",
+            ));
+        }
+        if let Some(gap) = self.gaps.comment.take() {
+            self.warnings.push(gap.warning(
+                "is left out, since the page seems to be MyST, where it is a comment; `settled = [\"%\"]` accepts that",
+            ));
         }
     }
 

@@ -3,11 +3,13 @@
 use percent_encoding::percent_decode_str;
 
 use super::Document;
-use crate::dialect::Dialect;
+use crate::dialect::{Dialect, IncludeSyntax};
 use crate::files::SourceFile;
 use crate::format::Format;
+use crate::generator::Generator;
 use crate::include::Include;
 use crate::injection::warnings_in;
+use crate::page::one_line;
 use crate::paths;
 use crate::report::Warning;
 use crate::scanning::{indentation, outdented};
@@ -16,6 +18,7 @@ use crate::writer::Writer;
 const MAX_INCLUDE_DEPTH: usize = 8;
 const MAX_INCLUDES: usize = 1000;
 const MAX_INCLUDED_BYTES: usize = 16 << 20;
+const MAX_NAME_CHARS: usize = 200;
 pub(crate) const NOT_AVAILABLE: &str = "(Included content is not available.)";
 
 crate::patterns! {
@@ -30,6 +33,27 @@ pub(super) struct Spent {
 }
 
 impl Document<'_> {
+    /// Whether the site's generator has this syntax. Where it does not, a page shows it as text.
+    pub(crate) fn has_syntax(&self, syntax: IncludeSyntax) -> bool {
+        use IncludeSyntax::*;
+        match self.dialect() {
+            Dialect::Unknown => true,
+            Dialect::PythonMarkdown => match self.extensions() {
+                Some(extensions) => extensions.includes.contains(&syntax),
+                None => matches!(syntax, Starred | Banged | Snippet | Statement),
+            },
+            Dialect::VitePress => syntax == VitePress,
+            Dialect::MdBook => syntax == MdBook,
+            Dialect::Hugo => syntax == Shortcode,
+            _ => syntax == Element && self.files.layout.generator == Generator::Fumadocs,
+        }
+    }
+
+    /// The include that a line is, if it is nothing else.
+    pub(crate) fn include_on<'l>(&self, line: &'l str) -> Option<Include<'l>> {
+        Include::on_line(line, |syntax| self.has_syntax(syntax))
+    }
+
     pub(crate) fn include(&mut self, include: &Include<'_>, writer: &mut Writer) -> Result<(), String> {
         if writer.is_hidden() {
             return Ok(());
@@ -77,6 +101,11 @@ impl Document<'_> {
         self.shown_file(reference, true).map(|(_, source)| source.body().to_owned())
     }
 
+    /// Whether the page may show what is in this file.
+    pub(crate) fn may_quote(&self, file: &str) -> bool {
+        self.first_shown(vec![file.to_owned()], true).is_some()
+    }
+
     /// The code that a line inside a fence stands for. Elsewhere such a line is an example of itself.
     pub(crate) fn include_in_code(&mut self, line: &str, writer: &Writer) -> Result<Option<String>, String> {
         let openings: &[&str] = match self.dialect() {
@@ -85,11 +114,7 @@ impl Document<'_> {
             _ => &[],
         };
         let line = line.trim();
-        let include = openings
-            .iter()
-            .any(|opening| line.starts_with(opening))
-            .then(|| Include::on_line(line, self.dialect()))
-            .flatten();
+        let include = openings.iter().any(|opening| line.starts_with(opening)).then(|| self.include_on(line)).flatten();
         include.map_or(Ok(None), |include| self.code_of(&include, writer))
     }
 
@@ -110,10 +135,14 @@ impl Document<'_> {
 
     /// The file that an include means, and the part of it that is asked for.
     pub(crate) fn excerpt(&mut self, include: &Include<'_>) -> Result<Option<(String, String)>, String> {
-        let Some((file, source)) = self.find(include.reference)? else { return Ok(None) };
-        let Some(text) = include.cut(&source.text, source.body()) else {
-            self.note_missing(include.reference);
-            return Ok(None);
+        let Some((file, source)) = self.find(include)? else { return Ok(None) };
+        let text = match include.cut(&source.text, source.body()) {
+            Ok(text) => text,
+            Err(marker) => {
+                let [reference, marker] = [include.reference, marker].map(|name| one_line(name, MAX_NAME_CHARS));
+                self.warn(format!("left out {reference}: `{marker}` is not in it"));
+                return Ok(None);
+            }
         };
         let is_code = include.format_of(&file).is_none();
         let margin = text.lines().filter(|line| !line.trim().is_empty()).map(indentation).min().filter(|_| !is_code);
@@ -122,13 +151,14 @@ impl Document<'_> {
 
     /// The first file that a reference could mean and that is for all of the page's readers.
     pub(super) fn shown_file(&self, reference: &str, has_front_matter: bool) -> Option<(String, SourceFile)> {
-        self.places(reference).into_iter().find_map(|file| {
+        self.first_shown(self.places(reference), has_front_matter)
+    }
+
+    fn first_shown(&self, files: Vec<String>, has_front_matter: bool) -> Option<(String, SourceFile)> {
+        files.into_iter().find_map(|file| {
             let format = Format::by_name(&file).filter(|format| has_front_matter && *format != Format::OpenApi);
             let source = self.files.read(&file, format).ok()?;
-            // Such a file can mark parts of itself, and as plain text all of it would show.
-            let is_marked = has_front_matter
-                && !matches!(format, Some(Format::Markdown | Format::Rst))
-                && INNER_MARK.is_match(&source.text);
+            let is_marked = has_front_matter && marks_its_parts(format, &source.text);
             (!is_marked && self.files.may_show(&file, &source.restriction, self.audience)).then_some((file, source))
         })
     }
@@ -137,8 +167,33 @@ impl Document<'_> {
         self.spent.missing.push(reference.to_owned());
     }
 
-    fn find(&mut self, reference: &str) -> Result<Option<(String, SourceFile)>, String> {
-        let found = self.shown_file(reference, true);
+    fn find(&mut self, include: &Include<'_>) -> Result<Option<(String, SourceFile)>, String> {
+        let places = match self.extensions() {
+            Some(extensions) if include.is_snippet => self.snippet_places(&extensions.snippets, include.reference),
+            _ => self.places(include.reference),
+        };
+        let found = self.first_shown(places, true);
+        self.counted_include(include.reference, found)
+    }
+
+    /// The text of a file that an API's description refers to. It is no page, so it is as open as the one that shows it.
+    pub(crate) fn part_of_api(&mut self, file: &str) -> Result<Option<String>, String> {
+        let format = Format::by_name(file).filter(|format| *format != Format::OpenApi);
+        let source = if self.files.tree.has(file) { self.files.read(file, format).ok() } else { None };
+        let found = source.and_then(|mut source| {
+            source.restriction.is_partial = true;
+            let is_marked = marks_its_parts(format, &source.text);
+            let is_shown = !is_marked && self.files.may_show(file, &source.restriction, self.audience);
+            is_shown.then(|| (file.to_owned(), source))
+        });
+        Ok(self.counted_include(file, found)?.map(|(_, source)| source.body().to_owned()))
+    }
+
+    fn counted_include(
+        &mut self,
+        reference: &str,
+        found: Option<(String, SourceFile)>,
+    ) -> Result<Option<(String, SourceFile)>, String> {
         self.spent.includes += 1;
         match &found {
             Some((file, source)) => {
@@ -179,10 +234,15 @@ impl Document<'_> {
             0 => String::new(),
             count => format!(" (and {count} more)"),
         };
-        let first: String = first.chars().take(200).collect();
+        let first: String = first.chars().take(MAX_NAME_CHARS).collect();
         self.warnings.push(Warning::new(
             self.file(),
             format!("left out {first}{others}: it is not in the tree, or not for all of this page's readers"),
         ));
     }
+}
+
+/// Such a file restricts parts of itself, and as plain text all of it would show.
+fn marks_its_parts(format: Option<Format>, text: &str) -> bool {
+    !matches!(format, Some(Format::Markdown | Format::Rst)) && INNER_MARK.is_match(text)
 }

@@ -14,7 +14,7 @@ use super::{Context, Document};
 use crate::format::Format;
 use crate::invisible::clean_markdown;
 use crate::layout::Role;
-use crate::markdown::Heading;
+use crate::markdown::{AnchorStyle, Heading};
 use crate::page::{MAX_TITLE_CHARS, Page, one_line};
 use crate::paths;
 use crate::placing::Placed;
@@ -47,6 +47,14 @@ struct IndexedPage {
     title: String,
 }
 
+/// A label in the page that is being written.
+pub(super) struct Label {
+    name: String,
+    /// The place in the text at which it stands.
+    position: usize,
+    names_figure: bool,
+}
+
 struct Section {
     title: Option<String>,
     anchor: Option<String>,
@@ -70,7 +78,14 @@ impl<'s> Document<'s> {
     /// Notes that a label stands before whatever is written next.
     pub(crate) fn label(&mut self, name: &str, writer: &Writer) {
         if self.uri.is_none() && !writer.is_hidden() {
-            self.labels.push((label_key(name), writer.position()));
+            self.labels.push(Label { name: label_key(name), position: writer.position(), names_figure: false });
+        }
+    }
+
+    /// Notes that a figure with a caption is written next.
+    pub(crate) fn begin_figure(&mut self, writer: &Writer) {
+        for label in self.labels.iter_mut().rev().take_while(|label| label.position == writer.position()) {
+            label.names_figure = true;
         }
     }
 
@@ -168,15 +183,27 @@ impl Index {
                 .into_iter()
                 .next()
         };
-        for (label, position) in std::mem::take(&mut document.labels) {
+        for Label { name, position, names_figure } in std::mem::take(&mut document.labels) {
             let after = text.get(position..text.floor_char_boundary(position + MAX_LABELLED_BYTES)).unwrap_or_default();
             let line = after.trim_start().lines().next().unwrap_or_default();
-            let caption = line.strip_prefix("**").and_then(|line| line.strip_suffix("**"));
+            let caption = if names_figure {
+                let paragraph =
+                    after.split("\n\n").map(str::trim).find(|part| !part.is_empty() && !part.contains("!["));
+                let as_heading = format!("# {}", paragraph.unwrap_or_default().replace('\n', " "));
+                first_heading(&as_heading).map(|heading| heading.title)
+            } else {
+                let bold = line.strip_prefix("**").and_then(|line| line.strip_suffix("**"));
+                bold.map(|caption| one_line(caption, MAX_TITLE_CHARS))
+            };
             let section = match first_heading(line) {
                 Some(heading) => Section { title: Some(heading.title), anchor: Some(heading.anchor) },
-                None => Section { title: caption.map(|caption| one_line(caption, MAX_TITLE_CHARS)), anchor: None },
+                None => {
+                    let anchor =
+                        Some(AnchorStyle::Docutils.slug(&name)).filter(|id| caption.is_some() && !id.is_empty());
+                    Section { title: caption, anchor }
+                }
             };
-            self.labels.entry(label).or_default().entry(placed.file.to_owned()).or_insert(section);
+            self.labels.entry(name).or_default().entry(placed.file.to_owned()).or_insert(section);
         }
         let stated = source.front_matter.text("title").and_then(|title| document.phrase(&title).ok());
         let title = first_heading(&text).map(|heading| heading.title).or(stated);

@@ -46,10 +46,10 @@ pub(super) fn fields(text: &str) -> (Map<String, Value>, &str) {
     add(preamble);
     // Fields directly under the title are the document's too.
     let under_title = rest
-        .iter()
-        .take(3)
-        .rposition(|line| adornment(line).is_some())
-        .and_then(|rule| rest.get(rule + 1..))
+        .windows(2)
+        .take(2)
+        .rposition(|pair| matches!(pair, [title, line] if adornment_of(title, line).is_some()))
+        .and_then(|title| rest.get(title + 2..))
         .unwrap_or_default();
     add(under_title.split_at(under_title.iter().take_while(is_preamble).count()).0);
     META.captures_iter(text).for_each(|found| add(&group(&found, 1).lines().collect::<Vec<_>>()));
@@ -76,4 +76,11 @@ pub(crate) fn adornment(line: &str) -> Option<char> {
     let mark = line.chars().next().filter(char::is_ascii_punctuation)?;
     (line.trim_end().len() >= 2 && line.trim_end() != "::" && line.trim_end().chars().all(|next| next == mark))
         .then_some(mark)
+}
+
+/// The mark of the line beside `title`. One mark is enough for a title of one letter.
+pub(crate) fn adornment_of(title: &str, line: &str) -> Option<char> {
+    let is_one_letter = title.trim().parse().is_ok_and(char::is_alphanumeric);
+    let lone_mark = line.trim_end().parse().ok().filter(char::is_ascii_punctuation);
+    adornment(line).or(lone_mark.filter(|_| is_one_letter))
 }

@@ -2,6 +2,7 @@
 
 mod blog;
 mod configuration;
+mod extensions;
 mod languages;
 
 use regex::Regex;
@@ -92,6 +93,7 @@ impl SiteReader for MkDocs {
         let by_theme = || text_at(&main.data, "/theme/language").and_then(language_code);
         let mut layout = Layout {
             dialect: Dialect::PythonMarkdown,
+            extensions: extensions::read(&main, survey),
             anchors: main.anchors(),
             main_language: own_language.or_else(|| languages?.main_language()).or_else(by_theme),
             languages: languages.map(Languages::declared).unwrap_or_default(),

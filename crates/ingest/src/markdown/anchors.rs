@@ -13,7 +13,7 @@ crate::patterns! {
     NOT_A_LETTER_OR_NUMBER = r"[^\p{L}\p{N}]+";
     NOT_KEPT_BY_MINTLIFY = r"[^\p{L}\p{M}\p{N}_’/& -]";
     SEPARATES_IN_VITEPRESS = r#"[\s~`!@#$%^&*()\-_+=\[\]{}|\\;:"'“”‘’<>,.?/]+"#;
-    EMOJI_NAME = r"\B:[a-z][a-z0-9_+-]*:\B";
+    EMOJI_NAME = r"\B:(?:[a-z][a-z0-9_+-]*|[+-]1|100):\B";
     ACCENT = r"[\u{300}-\u{36F}]";
     SPACES_AND_DASHES = r"[ -]+";
 }
@@ -44,6 +44,8 @@ pub(crate) enum AnchorStyle {
 pub(crate) struct PythonSlugs {
     pub(crate) letters: PythonLetters,
     pub(crate) separator: char,
+    /// `:smile:` has become a picture before the anchor is made.
+    pub(crate) drops_emoji: bool,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -134,6 +136,7 @@ impl AnchorStyle {
             Self::Hugo => NOT_KEPT_BY_HUGO.replace_all(&lower, "").replace(' ', "-"),
             Self::HugoAscii => Self::Hugo.slug(&ascii(&lower)),
             Self::Blackfriday => NOT_A_LETTER_OR_NUMBER.replace_all(&lower, "-").trim_matches('-').to_owned(),
+            Self::PythonMarkdown(slugs) if slugs.drops_emoji => slugs.slug(&EMOJI_NAME.replace_all(title, "")),
             Self::PythonMarkdown(slugs) => slugs.slug(title),
             Self::Docutils => {
                 let spelt: String = lower.chars().map(spelt_by_docutils).collect();

@@ -59,6 +59,12 @@ pub(super) fn code_in(markup: &str) -> Result<String, String> {
     Ok(code::text(Html::parse_fragment(markup).root_element()))
 }
 
+/// Markup that is read as exactly this code.
+pub(super) fn code_markup(language: &str, title: &str, code: &str) -> String {
+    let [language, title, code] = [language, title, code].map(html_escape::encode_double_quoted_attribute);
+    format!("<div class=\"code-block-caption\">{title}</div><pre data-lang=\"{language}\">{code}</pre>")
+}
+
 /// The parser takes quadratic time over deep nesting, so that is refused before it runs.
 fn check_nesting(text: &str) -> Result<(), String> {
     let (mut open, mut depth) = (HashMap::<String, usize>::new(), 0);

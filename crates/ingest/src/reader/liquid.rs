@@ -8,7 +8,9 @@ use std::collections::{HashMap, HashSet};
 use serde_json::Value;
 
 use self::expressions::Variables;
+use super::html;
 use crate::document::{Document, NOT_AVAILABLE, link_between};
+use crate::format::Format;
 use crate::include::Include;
 use crate::paths;
 use crate::scanning::group;
@@ -202,12 +204,18 @@ impl Template<'_, '_> {
     }
 
     fn write_code(&mut self, language: &str, code: &str) -> Result<(), String> {
+        let code = code.trim_start_matches('\n').trim_end();
+        if Format::by_name(self.document.page_file()) == Some(Format::Html) {
+            let markup = html::code_markup(language, "", code);
+            self.document.spend(markup.len() - code.len())?;
+            self.write(&markup);
+            return Ok(());
+        }
         let margin = self.out.len() - self.out.trim_end_matches([' ', '\t']).len();
         let starts_line = self.out.len() == margin || self.out.trim_end_matches([' ', '\t']).ends_with('\n');
         let (lead, margin) = if starts_line { ("", " ".repeat(margin)) } else { ("\n", String::new()) };
         let fence = fence_around(code);
         self.document.spend(margin.len() + 2 * fence.len())?;
-        let code = code.trim_start_matches('\n').trim_end();
         self.write(&format!("{lead}{fence}{language}\n{code}\n{margin}{fence}\n"));
         Ok(())
     }

@@ -6,19 +6,26 @@
 
 mod attribute_lists;
 mod blocks;
+mod children;
 mod code;
 mod components;
+mod declarations;
 mod hidden_lines;
+mod html_shortcodes;
+mod imports;
 mod inline;
 mod modules;
 mod myst;
+mod preprocessors;
 mod raw;
+mod shortcode_templates;
 mod shortcodes;
 mod templates;
 
 use std::collections::{HashMap, HashSet, VecDeque};
 use std::ops::Range;
 
+pub(super) use self::html_shortcodes::expand_shortcodes;
 use crate::dialect::Dialect;
 use crate::document::Document;
 use crate::scanning::indentation;
@@ -37,9 +44,8 @@ crate::patterns! {
 }
 
 struct Scanner<'a, 'd, 's> {
+    text: &'a str,
     rest: &'a str,
-    /// Of the whole text.
-    length: usize,
     raw_parts: &'a [Range<usize>],
     writer: &'d mut Writer,
     document: &'d mut Document<'s>,
@@ -49,6 +55,9 @@ struct Scanner<'a, 'd, 's> {
     opened: HashSet<String>,
     /// The module that each imported name comes from.
     imports: HashMap<String, String>,
+    /// For each name that is imported in braces, its module and its name there.
+    named_imports: HashMap<String, (String, String)>,
+    modules: HashMap<String, declarations::Declarations>,
     constants: HashMap<&'a str, &'a str>,
     /// Blocks that last while lines are indented past a column, with the writer's depth outside each.
     indented: Vec<(usize, usize)>,
@@ -58,7 +67,7 @@ struct Scanner<'a, 'd, 's> {
     has_slash_blocks: bool,
     has_colon_blocks: bool,
     tabs_hold_code: bool,
-    shortcodes: HashMap<String, shortcodes::Inner>,
+    shortcodes: HashMap<String, Option<shortcode_templates::Inner>>,
     /// The labels that are left for each open set of tabs, with the writer's depth outside it.
     tab_labels: Vec<(usize, VecDeque<String>)>,
     follows_paragraph: bool,
@@ -74,12 +83,13 @@ struct Scanner<'a, 'd, 's> {
 }
 
 pub(crate) fn write(text: &str, writer: &mut Writer, document: &mut Document<'_>) -> Result<(), String> {
-    document.is_myst = document.is_myst || myst::shows_itself(text, document);
+    myst::look_for_signs(text, document);
     // Liquid has already run, so any template that is left was meant as text.
     if document.dialect() == Dialect::Liquid {
         return scan(text, std::slice::from_ref(&(0..text.len())), writer, document);
     }
-    let (text, raw_parts) = raw::without_raw_marks(text);
+    let text = preprocessors::preprocessed(text, document);
+    let (text, raw_parts) = raw::without_raw_marks(&text);
     scan(&text, &raw_parts, writer, document)
 }
 
@@ -89,33 +99,7 @@ fn scan(
     writer: &mut Writer,
     document: &mut Document<'_>,
 ) -> Result<(), String> {
-    let closed = CLOSING_NAME.captures_iter(text).filter_map(|found| found.iter().skip(1).flatten().next());
-    let mut scanner = Scanner {
-        rest: text,
-        length: text.len(),
-        raw_parts,
-        is_mdx: document.is_mdx(),
-        closed: closed.map(|name| name.as_str()).collect(),
-        opened: HashSet::new(),
-        imports: HashMap::new(),
-        constants: HashMap::new(),
-        indented: Vec::new(),
-        outer_depth: writer.depth(),
-        is_template: CLOSING_STATEMENT.is_match(text) || !raw_parts.is_empty(),
-        has_slash_blocks: CLOSING_SLASHES.is_match(text),
-        has_colon_blocks: CLOSING_COLONS.is_match(text),
-        tabs_hold_code: false,
-        shortcodes: HashMap::new(),
-        tab_labels: Vec::new(),
-        follows_paragraph: false,
-        paragraph_end: None,
-        labelled_block: None,
-        hides_fence: false,
-        unwrapped_fences: Vec::new(),
-        fuel: FRUITLESS_PASSES * text.len() + (1 << 20),
-        writer,
-        document,
-    };
+    let mut scanner = Scanner::new(text, raw_parts, writer, document);
     while !scanner.rest.is_empty() && !scanner.writer.too_deep {
         scanner.line()?;
     }
@@ -123,7 +107,44 @@ fn scan(
     Ok(())
 }
 
-impl<'a> Scanner<'a, '_, '_> {
+impl<'a, 'd, 's> Scanner<'a, 'd, 's> {
+    fn new(
+        text: &'a str,
+        raw_parts: &'a [Range<usize>],
+        writer: &'d mut Writer,
+        document: &'d mut Document<'s>,
+    ) -> Self {
+        let closed = CLOSING_NAME.captures_iter(text).filter_map(|found| found.iter().skip(1).flatten().next());
+        Self {
+            text,
+            rest: text,
+            raw_parts,
+            is_mdx: document.is_mdx(),
+            closed: closed.map(|name| name.as_str()).collect(),
+            opened: HashSet::new(),
+            imports: HashMap::new(),
+            named_imports: HashMap::new(),
+            modules: HashMap::new(),
+            constants: HashMap::new(),
+            indented: Vec::new(),
+            outer_depth: writer.depth(),
+            is_template: CLOSING_STATEMENT.is_match(text) || !raw_parts.is_empty(),
+            has_slash_blocks: CLOSING_SLASHES.is_match(text),
+            has_colon_blocks: CLOSING_COLONS.is_match(text),
+            tabs_hold_code: false,
+            shortcodes: HashMap::new(),
+            tab_labels: Vec::new(),
+            follows_paragraph: false,
+            paragraph_end: None,
+            labelled_block: None,
+            hides_fence: false,
+            unwrapped_fences: Vec::new(),
+            fuel: FRUITLESS_PASSES * text.len() + (1 << 20),
+            writer,
+            document,
+        }
+    }
+
     fn line(&mut self) -> Result<(), String> {
         let line = self.peek_line();
         let (indent, text) = (indentation(line), line.trim_start_matches([' ', '\t']));
@@ -148,7 +169,7 @@ impl<'a> Scanner<'a, '_, '_> {
         let begins_paragraph = !std::mem::take(&mut self.follows_paragraph);
         if (begins_paragraph && self.apply_attribute_lists(text.trim_end()))
             || self.dropped_html(text, begins_paragraph)
-            || self.myst_line(indent, text.trim_end(), begins_paragraph)?
+            || self.myst_line(indent, text.trim_end())?
             || self.fence(indent)?
             || self.module(line)?
             || self.block(indent, text.trim_end())?
@@ -187,7 +208,7 @@ impl<'a> Scanner<'a, '_, '_> {
 
     /// Whether templates are only text here.
     fn is_raw(&self) -> bool {
-        let position = self.length - self.rest.len();
+        let position = self.text.len() - self.rest.len();
         let part = self.raw_parts.get(self.raw_parts.partition_point(|part| part.end <= position));
         part.is_some_and(|part| part.contains(&position))
     }

@@ -3,13 +3,15 @@
 mod cache;
 mod operation;
 mod schema;
+mod texts;
 
 use std::collections::{HashMap, HashSet};
 
 use percent_encoding::percent_decode_str;
-use serde_json::{Map, Value};
+use serde_json::{Map, Value, json};
 
 pub(crate) use self::cache::ApiCache;
+pub(crate) use self::texts::referenced_files;
 use crate::document::Document;
 use crate::paths;
 use crate::restriction::Restriction;
@@ -54,6 +56,12 @@ impl Api {
                 match value {
                     Value::Array(items) => values.extend(items),
                     Value::Object(fields) => {
+                        if let Some(file) =
+                            fields.get("externalValue").and_then(Value::as_str).filter(|file| !file.contains("://"))
+                        {
+                            let reference = json!({"$ref": file});
+                            fields.entry("value").or_insert(reference);
+                        }
                         if let Some(Value::String(reference)) = fields.get_mut("$ref") {
                             let (other, pointer) = reference.split_once('#').unwrap_or((reference, ""));
                             let place = paths::join(paths::split(&name).0, other)

@@ -11,7 +11,7 @@ use super::sphinx::{Markup, id_of};
 use crate::dialect::Dialect;
 use crate::document::Document;
 use crate::format::Format;
-use crate::format::rst::{adornment, directive, field};
+use crate::format::rst::{adornment, adornment_of, directive, field};
 use crate::scanning::{dedented, group, indentation, indented, margin_of, outdented};
 use crate::writer::Writer;
 
@@ -121,15 +121,16 @@ impl Parser<'_, '_> {
     fn heading<'l, 't>(&mut self, lines: &'l [&'t str]) -> Result<Option<&'l [&'t str]>, String> {
         let (style, title, rest) = match lines {
             [over, title, under, rest @ ..]
-                if let Some(mark) = adornment(over)
-                    && adornment(under) == Some(mark)
+                if let Some(mark) = adornment_of(title, over)
+                    && !ITEM.is_match(over)
+                    && adornment_of(title, under) == Some(mark)
                     && !title.trim().is_empty() =>
             {
                 ((mark, true), title, rest)
             }
             [rule, rest @ ..] if adornment(rule).is_some() && rule.len() >= 4 => return Ok(Some(rest)),
             [title, under, rest @ ..]
-                if let Some(mark) = adornment(under)
+                if let Some(mark) = adornment_of(title, under)
                     && under.trim_end().len() >= title.trim().chars().count().min(4) =>
             {
                 ((mark, false), title, rest)

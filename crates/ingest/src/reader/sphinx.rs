@@ -7,7 +7,7 @@ mod tables;
 mod toctree;
 
 pub(super) use directives::write_directive;
-pub(super) use roles::{linked, role};
+pub(super) use roles::{is_script, linked, role};
 pub(super) use tables::write_table;
 
 use crate::document::Document;

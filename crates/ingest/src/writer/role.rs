@@ -1,10 +1,8 @@
 //! What each element becomes in Markdown.
 
 use super::component::component;
+use super::script::script;
 use super::{Element, code_span};
-
-/// Anything longer that is set high or low is small print, and no exponent or index.
-const MAX_SCRIPT_CHARS: usize = 24;
 
 #[rustfmt::skip]
 const BLOCKS: [&str; 20] = [
@@ -132,21 +130,6 @@ impl Role {
             }
             _ => words.to_owned(),
         }
-    }
-}
-
-/// A superscript as `^53` or `^(n+1)`, or a subscript as `_2`.
-pub(crate) fn script(mark: char, words: &str) -> String {
-    let is_ordinal = matches!(words, "st" | "nd" | "rd" | "th");
-    let is_one_term = words.trim_start_matches(['-', '−', '+']).chars().all(char::is_alphanumeric);
-    if is_ordinal || !words.contains(char::is_alphanumeric) {
-        words.to_owned()
-    } else if words.chars().count() > MAX_SCRIPT_CHARS {
-        format!(" {words}")
-    } else if is_one_term || (words.starts_with(['(', '[']) && words.ends_with([')', ']'])) {
-        format!("{mark}{words}")
-    } else {
-        format!("{mark}({words})")
     }
 }
 

@@ -142,3 +142,17 @@ fn superscripts_and_subscripts_keep_their_meaning() {
         "`2^8` 2^9\n"
     );
 }
+
+#[test]
+fn a_script_keeps_its_meaning_in_code_and_before_a_letter_or_a_digit() {
+    for (file, source, expected) in [
+        ("a.md", "<pre>2<sup>53</sup> 2<sup>3</sup>4</pre>", "```\n2^53 2^(3)4\n```\n"),
+        ("a.html", "<pre>x<sub>i</sub> 2<sup><b>n</b>+1</sup></pre>", "```\nx_i 2^(n+1)\n```\n"),
+        ("a.md", "2<sup>3</sup>4 x<sup>2</sup>y log<sub>2</sub>n", "2^(3)4 x^(2)y log_(2)n\n"),
+        ("a.html", "x<sup>2</sup><span>y</span> <code>2<sup>3</sup>4</code>", "x^(2)y `2^(3)4`\n"),
+        ("a.md", "2{sup}`3`4", "2^(3)4\n"),
+        ("a.rst", r"2\ :sup:`3`\ 4", "2^(3)4\n"),
+    ] {
+        assert_eq!(text_of(file, source), expected);
+    }
+}

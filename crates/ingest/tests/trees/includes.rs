@@ -130,3 +130,24 @@ fn an_image_over_a_limit_is_named_and_one_under_it_is_held_once() {
         ["50.gif: left out: c.md has more than 50 images", "over.gif: left out: it is larger than 4 MiB"]
     );
 }
+
+#[test]
+fn a_negative_line_is_counted_from_the_end() {
+    for (options, expected) in [(":start-line: -1", "c\n"), (":start-line: 1\n   :end-line: -1", "b\n")] {
+        let site = read(&[("a.rst", &format!(".. include:: b.inc\n   {options}")), ("b.inc", "a\nb\nc\n")]);
+        assert_eq!(page(&site, "a").text, expected);
+    }
+}
+
+#[test]
+fn a_marker_that_is_missing_is_named_only_if_its_file_may_be_shown() {
+    for (file, source) in [
+        ("a.rst", ".. literalinclude:: c.py\n   :end-before: gone"),
+        ("a.rst", ".. literalinclude:: c.py\n   :pyobject: gone"),
+        ("a.md", "{{#include c.py:gone}}"),
+    ] {
+        let files = [(file, source), ("c.py", CODE), ("scopewell.toml", "exclude = ['c.py']")];
+        assert_eq!(warnings(&read(&files[..2])), format!("{file}: left out c.py: `gone` is not in it\n"));
+        assert!(!warnings(&read(&files)).contains("gone"));
+    }
+}

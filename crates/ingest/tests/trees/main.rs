@@ -1,6 +1,7 @@
 //! Whole trees, written to disk and read as `publish` reads them.
 #![cfg(test)]
 
+mod api_texts;
 mod built_text;
 mod code;
 mod finding;
@@ -11,11 +12,13 @@ mod hiding;
 mod includes;
 mod jekyll_text;
 mod layouts;
+mod mkdocs_text;
 mod properties;
 mod restrictions;
 mod scripts;
 mod sphinx_text;
 mod untrusted;
+mod wrappers;
 
 use scopewell_ingest::{IngestError, Options, Page, Site, read_site};
 use scopewell_scope::Visibility;

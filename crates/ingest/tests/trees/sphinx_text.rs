@@ -18,14 +18,14 @@ fn myst(source: &str) -> String {
 #[test]
 fn what_myst_hides_is_not_served_with_or_without_a_configuration() {
     for hidden in [
-        "% unseen",
+        "% unseen\n\n```{index} a\n```",
         ":::{only} internal\nunseen\n:::",
         "```{only} internal\nunseen\n```",
         "::::{ifconfig} release == 'a'\n:::{note}\nunseen\n:::\nunseen\n::::",
         "```{only} not html\nunseen\n```",
         "```{only} not internal\nunseen\n```",
         "```{todo}\nunseen\n```",
-        "(label)=\n+++ unseen\n\n> % unseen",
+        "(label)=\n+++ unseen\n\n> % unseen\n\n```{index} a\n```",
         "+++ {\"tags\": [\"remove-cell\"]}\n\nunseen",
         "```{code-cell} py\n:tags: [remove-cell]\nunseen\n```",
         "```{code-cell} py\n\n:tags: [\"a\",\n  \"remove_input\"]\n\nunseen\n```",
@@ -172,4 +172,38 @@ fn the_configuration_gives_tags_substitutions_and_an_epilog() {
     ]);
     assert_eq!(page(&site, "index").text, "Lamp 1.2\n\nCloud\n\n**Todo**\n\nSoon\n");
     assert_eq!((&*page(&site, "a").text, &*warnings(&site)), ("*Lamp* 1.2 1.2\n", ""));
+}
+
+#[test]
+fn a_percent_line_is_dropped_only_from_myst_and_a_guess_at_that_is_a_doubt() {
+    for (source, is_kept, kind) in [
+        ("% make", true, None),
+        ("(a)=\n\n% make", true, Some(WarningKind::Advice)),
+        ("% make\n\n```{note}\nA\n```", false, Some(WarningKind::Doubt)),
+        ("---\njupytext: {}\n---\n% make", false, None),
+    ] {
+        let site = read(&[("a.md", source)]);
+        let first = site.warnings.first().map(|warning| warning.kind);
+        assert_eq!((page(&site, "a").text.contains("% make"), first), (is_kept, kind), "{source}");
+    }
+    assert_eq!(warnings(&in_sphinx(&[("a.md", "A\n\n% make")])), "");
+}
+
+#[test]
+fn a_reference_to_a_figure_or_a_table_has_its_caption_and_its_anchor() {
+    for (file, source) in [
+        ("b.md", "```{figure} https://a.test/x.png\n:name: my_fig\nMy *own*\ncaption\n\nLegend\n```"),
+        ("b.md", ":::{figure-md} my_fig\n![](https://a.test/x.png)\n\nMy own caption\n:::"),
+        ("b.md", "```{table} My own caption\n:name: my_fig\n|a|\n|-|\n```"),
+        ("b.rst", "Text\n\n.. _my_fig:\n\n.. figure:: https://a.test/x.png\n\n   My own caption"),
+    ] {
+        let site = in_sphinx(&[("a.md", "{ref}`my_fig`"), (file, source)]);
+        assert_eq!(page(&site, "a").text, "[My own caption](b#my-fig)\n", "{source}");
+    }
+}
+
+#[test]
+fn a_title_may_be_one_letter() {
+    assert_eq!(text_of("a.rst", "=\nR\n=\n\nC\n-\n\ntext"), "# R\n\n## C\n\ntext\n");
+    assert_eq!(audience_of(&read(&[("a.rst", "R\n=\n\n:groups: staff\n\ntext")]), "a"), "members in staff");
 }

@@ -51,7 +51,11 @@ impl Comparison<'_> {
                     && live.is_replaced_by(edition)
                     && !is_only_a_deletion
                 {
-                    (*kept, "matched pages that are live, and now matches none".to_owned())
+                    let matched = match rule.audience {
+                        Some(_) => "matched pages that are live",
+                        None => "matched files when the live deployment was published",
+                    };
+                    (*kept, format!("{matched}, and now matches none"))
                 } else if let Some((_, (from, to))) = renames.iter().find(|(readers, _)| restricts_to(rule, **readers))
                 {
                     (

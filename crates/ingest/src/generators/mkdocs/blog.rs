@@ -9,8 +9,11 @@ use crate::layout::PageSource;
 use crate::markdown::{AnchorStyle, PythonLetters, PythonSlugs};
 use crate::paths;
 
-const SLUGS: AnchorStyle =
-    AnchorStyle::PythonMarkdown(PythonSlugs { letters: PythonLetters::PyMdown { keeps_case: false }, separator: '-' });
+const SLUGS: AnchorStyle = AnchorStyle::PythonMarkdown(PythonSlugs {
+    letters: PythonLetters::PyMdown { keeps_case: false },
+    separator: '-',
+    drops_emoji: false,
+});
 
 pub(super) struct Blog {
     folder: String,

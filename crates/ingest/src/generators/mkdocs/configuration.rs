@@ -97,7 +97,7 @@ impl Configuration {
             }
         };
         let separator = text_at(&toc, "/separator").and_then(|separator| separator.chars().next()).unwrap_or('-');
-        AnchorStyle::PythonMarkdown(PythonSlugs { letters, separator })
+        AnchorStyle::PythonMarkdown(PythonSlugs { letters, separator, drops_emoji: super::extensions::has_emoji(self) })
     }
 
     fn report_code(&self, survey: &Survey<'_>) {
@@ -198,7 +198,7 @@ fn take_defaults(survey: &Survey<'_>, file: &str, value: &mut Value, path: &str)
 }
 
 /// Plugins and extensions are a list of names, some with options, or one table of them all.
-fn named(value: Option<&Value>) -> Vec<(String, Value)> {
+pub(super) fn named(value: Option<&Value>) -> Vec<(String, Value)> {
     let entries = one_or_many(value).iter().flat_map(|entry| match entry {
         Value::String(name) => Map::from_iter([(name.clone(), Value::Null)]),
         other => other.as_object().cloned().unwrap_or_default(),

@@ -4,6 +4,7 @@ use ego_tree::iter::Edge;
 use scraper::{ElementRef, Node};
 
 use super::nodes::{around, classes, edges_without, element_of, has_class, has_class_like, parent};
+use crate::writer::{LastScript, script};
 
 /// How many elements a highlighter may put around its `<pre>`, with a table for line numbers among them.
 const MAX_WRAPPERS: usize = 8;
@@ -21,11 +22,26 @@ pub(super) fn text(pre: ElementRef<'_>) -> String {
     let mut code = String::new();
     let mut line_starts = Vec::new();
     let mut token_lines = 0;
+    let mut last_script = LastScript::default();
+    // The outermost superscript or subscript that is open, and where its text begins.
+    let mut open_script = None;
     for edge in edges_without(pre, is_not_code) {
         match edge {
+            Edge::Open(node)
+                if open_script.is_none()
+                    && let Some(mark) = script_mark(node.value()) =>
+            {
+                open_script = Some((node.id(), mark, code.len()));
+                last_script = LastScript::default();
+            }
+            Edge::Close(node) if let Some((_, mark, start)) = open_script.take_if(|(id, ..)| *id == node.id()) => {
+                let written = script(mark, &code.split_off(code.floor_char_boundary(start)));
+                code.push_str(&written);
+                last_script = LastScript::at_end_of(&code, &written);
+            }
             // Prism marks each line as an element, and puts a line end in an empty one as well.
             Edge::Open(node) if let Node::Text(text) = node.value() => {
-                code.push_str(if token_lines > 0 { text.trim_end_matches('\n') } else { text });
+                last_script.push(&mut code, if token_lines > 0 { text.trim_end_matches('\n') } else { text });
             }
             Edge::Open(node) if let Some(found) = ElementRef::wrap(node) => {
                 token_lines += usize::from(has_class(found, "token-line"));
@@ -44,6 +60,14 @@ pub(super) fn text(pre: ElementRef<'_>) -> String {
         }
     }
     code.trim_matches('\n').to_owned()
+}
+
+fn script_mark(node: &Node) -> Option<char> {
+    match node.as_element()?.name() {
+        "sup" => Some('^'),
+        "sub" => Some('_'),
+        _ => None,
+    }
 }
 
 fn is_line(found: ElementRef<'_>) -> bool {

@@ -3,7 +3,6 @@
 use super::Scanner;
 use super::attribute_lists::attribute_list;
 use crate::dialect::Dialect;
-use crate::include::Include;
 use crate::markdown::Fence;
 use crate::scanning::{group, indentation};
 use crate::writer::{Element, code_span, label};
@@ -64,7 +63,7 @@ impl Scanner<'_, '_, '_> {
             self.writer.text(&format!("{}{} ", group(&found, 1), label(group(&found, 2), None).unwrap_or_default()));
             self.inline()?;
             self.writer.end_line();
-        } else if let Some(include) = Include::on_line(text, self.document.dialect()) {
+        } else if let Some(include) = self.document.include_on(text) {
             self.take_line();
             self.document.include(&include, self.writer)?;
         } else if NO_TEXT.is_match(text) || attribute_list(text).is_some() {

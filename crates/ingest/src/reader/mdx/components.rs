@@ -1,6 +1,7 @@
 //! Elements and components that are more than a frame around their text: those that show code, a file or data.
 
 use super::Scanner;
+use crate::dialect::IncludeSyntax;
 use crate::include::Include;
 use crate::reader::html;
 use crate::scanning::{dedented, group};
@@ -31,6 +32,12 @@ impl Scanner<'_, '_, '_> {
                     self.document.open(element, self.writer);
                 }
             }
+            name if self.has_children(&element, &closing) && self.may_hide_children(name)? => {
+                if let Some(file) = imported.as_ref().filter(|_| !element.is_hidden()) {
+                    self.include_partial(file, &element)?;
+                }
+                self.leave_out_inside(name, source);
+            }
             _ if element.is_hidden() => self.document.open(element, self.writer),
             "Code" | "CodeBlock" | "DynamicCodeBlock" if let Some(code) = element.get("code") => {
                 if source.contains("code={") && !source.contains("code={`") {
@@ -59,7 +66,10 @@ impl Scanner<'_, '_, '_> {
                     }
                 }
             }
-            "include" if let Some(reference) = self.enclosed("", &closing)? => {
+            "include"
+                if self.document.has_syntax(IncludeSyntax::Element)
+                    && let Some(reference) = self.enclosed("", &closing)? =>
+            {
                 let top = if element.get("cwd").is_some() { "/" } else { "" };
                 let reference = format!("{top}{}", reference.trim());
                 let mut include = Include::text(&reference);
@@ -69,9 +79,7 @@ impl Scanner<'_, '_, '_> {
             }
             "TypeTable" if let Some(properties) = element.get("type") => self.type_table(properties, source)?,
             name if let Some(file) = imported.as_deref().or(element.get("file").filter(|_| name == "Snippet")) => {
-                let include = Include::text(file);
-                self.document
-                    .with_parameters(&element.attributes, |document| document.include(&include, self.writer))?;
+                self.include_partial(file, &element)?;
             }
             _ => {
                 self.name_tab(&mut element);
@@ -87,6 +95,29 @@ impl Scanner<'_, '_, '_> {
             }
         }
         Ok(())
+    }
+
+    /// After its opening tag, whether it is a component of the site's with something inside it.
+    fn has_children(&self, element: &Element, closing: &str) -> bool {
+        let is_component =
+            element.name.starts_with(char::is_uppercase) && (self.is_mdx || self.is_imported(&element.name));
+        is_component
+            && !element.is_empty()
+            && self.closed.contains(element.name.as_str())
+            && !self.rest.trim_start().starts_with(closing)
+    }
+
+    fn include_partial(&mut self, file: &str, element: &Element) -> Result<(), String> {
+        let include = Include::text(file);
+        self.document.with_parameters(&element.attributes, |document| document.include(&include, self.writer))
+    }
+
+    /// Leaves out all up to the closing tag of a component or a shortcode that may not show it.
+    pub(super) fn leave_out_inside(&mut self, name: &str, source: &str) {
+        if !self.writer.is_hidden() {
+            self.document.leaves_out_wrapped(source);
+        }
+        self.writer.open_hidden(name);
     }
 
     /// Opens an element, a component or a shortcode, and notes what only running it could show.

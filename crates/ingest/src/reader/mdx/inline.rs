@@ -1,7 +1,7 @@
 //! The text of a line, with its tags, comments and code spans. Any of those may run on into further lines.
 
 use super::Scanner;
-use crate::dialect::Dialect;
+use crate::dialect::{Dialect, IncludeSyntax};
 use crate::include::Include;
 use crate::scanning::group;
 use crate::tag::{self, Tag};
@@ -119,8 +119,10 @@ impl Scanner<'_, '_, '_> {
             _ => return Ok(false),
         };
         match comment.map(|comment| comment.trim_start_matches(['-', ' ']).strip_prefix("@include:")) {
-            Some(Some(reference)) => self.document.include(&Include::text(reference.trim()), self.writer)?,
-            Some(None) => {}
+            Some(Some(reference)) if self.document.has_syntax(IncludeSyntax::VitePress) => {
+                self.document.include(&Include::text(reference.trim()), self.writer)?;
+            }
+            Some(_) => {}
             None if is_line_start && self.rest.starts_with("<!--") => {
                 self.document.warn("a comment is never closed, so the rest of the page is hidden");
                 self.rest = "";
@@ -142,8 +144,9 @@ impl Scanner<'_, '_, '_> {
             Err(searched) => return self.searched_in_vain(searched).map(|()| false),
         };
         let mut element = match tag {
-            Tag::Open(element) => element,
+            Tag::Open(element) => Element { name: self.component_name(element.name), ..element },
             Tag::Close(name) => {
+                let name = self.component_name(name);
                 let is_known = Element::is_html(&name) || self.opened.contains(&name);
                 self.writer.close(&name);
                 return Ok(is_known && !self.skip(length).is_empty());
@@ -176,6 +179,14 @@ impl Scanner<'_, '_, '_> {
         self.opened.insert(element.name.clone());
         self.component(element, source, from_tag)?;
         Ok(true)
+    }
+
+    /// At a tag. `<Q>` is HTML's `q`, unless the page is MDX or imports a component of that name.
+    fn component_name(&self, folded: String) -> String {
+        match self.rest.trim_start_matches(['<', '/']).get(..folded.len()) {
+            Some(written) if self.is_imported(written) || (self.is_mdx && written.len() == 1) => written.to_owned(),
+            _ => folded,
+        }
     }
 
     fn brace(&mut self, follows_link: bool) -> Result<bool, String> {

@@ -21,7 +21,8 @@ crate::patterns! {
       | code | code-block | code-cell | sourcecode | literalinclude | include | eval-rst | raw | only | ifconfig | toctree
       | contents | index | image | figure | list-table | csv-table | table | dropdown | tab-set | tab-item | grid | card
       | glossary | rubric | margin | version\w+ | deprecated | auto\w+ | py:\w+ )\}";
-    OTHER_SIGN = r"\A(?:\([\w:/.\ -]+\)=|\+\+\+ \{.*\})\s*\z|(?:\A|[\s(])\{(?:ref|doc|term|numref|py:\w+)\}`";
+    LONE_LABEL = r"\A\([\w:/.\ -]+\)=\s*\z";
+    OTHER_SIGN = r"\A\+\+\+ \{.*\}\s*\z|(?:\A|[\s(])\{(?:ref|doc|term|numref|py:\w+)\}`";
     COLON_FENCE = r"\A(:{3,}) ?(\{[a-zA-Z].*)";
     COMMENT = r"\A(?:> *|[-*+] +|[0-9]{1,9}[.)] +)*%";
     LABEL = r"\A\(([^()]+)\)=\z";
@@ -39,13 +40,24 @@ crate::patterns! {
     LINK_TO_LABEL = r"\A\]\((?:project:)?#?([^()\s]+)\)";
 }
 
-/// Whether a page is plainly MyST, though no configuration says so.
-pub(super) fn shows_itself(text: &str, document: &Document<'_>) -> bool {
-    let is_sign = |line: &str| KNOWN_DIRECTIVE.is_match(line) || OTHER_SIGN.is_match(line);
-    matches!(document.dialect(), Dialect::Unknown | Dialect::CommonMark | Dialect::Liquid)
-        && !document.is_mdx()
-        && (["myst", "jupytext", "kernelspec"].iter().any(|field| document.page_value(field).is_some())
-            || lines(text).any(|line| line.kind != Kind::Code && is_sign(line.text)))
+/// Notes how far a page shows itself to be MyST, though no configuration says so.
+pub(super) fn look_for_signs(text: &str, document: &mut Document<'_>) {
+    let may_be_myst = matches!(document.dialect(), Dialect::Unknown | Dialect::CommonMark | Dialect::Liquid);
+    if document.is_plainly_myst || !may_be_myst || document.is_mdx() {
+        return;
+    }
+    document.is_plainly_myst = is_declared(document);
+    for line in lines(text).filter(|line| line.kind != Kind::Code) {
+        document.is_plainly_myst |= KNOWN_DIRECTIVE.is_match(line.text) || OTHER_SIGN.is_match(line.text);
+        document.is_myst |= LONE_LABEL.is_match(line.text);
+    }
+    document.is_myst |= document.is_plainly_myst;
+}
+
+/// Whether the site's configuration or the page's front matter says that it is MyST.
+fn is_declared(document: &Document<'_>) -> bool {
+    document.dialect() == Dialect::Myst
+        || ["myst", "jupytext", "kernelspec"].iter().any(|field| document.page_value(field).is_some())
 }
 
 impl<'s> Markup<'s> for Scanner<'_, '_, 's> {
@@ -69,17 +81,20 @@ impl<'s> Markup<'s> for Scanner<'_, '_, 's> {
 
 impl Scanner<'_, '_, '_> {
     /// A comment, a label, a break between cells, a directive between colons, or a substitution alone on its line.
-    pub(super) fn myst_line(&mut self, indent: usize, text: &str, begins_paragraph: bool) -> Result<bool, String> {
+    pub(super) fn myst_line(&mut self, indent: usize, text: &str) -> Result<bool, String> {
         let is_myst = self.document.is_myst && !self.is_mdx;
         let may_be_myst = self.document.dialect() == Dialect::Unknown && !self.is_mdx;
-        if is_myst && COMMENT.is_match(text) {
+        if is_myst && !self.document.is_plainly_myst && text.starts_with("% ") {
+            self.document.advise("a line that begins with % is served, though MyST would take it for a comment");
+        }
+        if is_myst && self.document.is_plainly_myst && COMMENT.is_match(text) {
             self.take_line();
+            if !is_declared(self.document) && !self.writer.is_hidden() {
+                self.document.leaves_out_comment(text);
+            }
             if text.starts_with('%') {
                 self.writer.blank_line();
             }
-        } else if may_be_myst && begins_paragraph && text.starts_with("% ") {
-            self.take_line();
-            self.document.advise("a line that begins with % is left out, since MyST takes it for a comment");
         } else if (is_myst || (may_be_myst && BARE_BREAK.is_match(text)))
             && let Some(found) = BREAK.captures(text)
         {
@@ -135,7 +150,11 @@ impl Scanner<'_, '_, '_> {
         let source = self.skip(found.get_match().len());
         if !self.writer.is_hidden() {
             let content = [group(&found, 2), group(&found, 3)].concat().replace('\n', " ");
-            self.writer.text(&sphinx::role(group(&found, 1), content.trim(), source, self.document));
+            let markdown = sphinx::role(group(&found, 1), content.trim(), source, self.document);
+            self.writer.text(&markdown);
+            if sphinx::is_script(group(&found, 1)) {
+                self.writer.end_script(&markdown);
+            }
         }
         true
     }

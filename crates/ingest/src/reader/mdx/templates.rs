@@ -1,7 +1,7 @@
 //! Jinja, Liquid, Go and Vue templates. What only running them could give is left out.
 
 use super::Scanner;
-use crate::dialect::Dialect;
+use crate::dialect::{Dialect, IncludeSyntax};
 use crate::document::scalar;
 use crate::include::Include;
 use crate::scanning::group;
@@ -34,7 +34,7 @@ impl Scanner<'_, '_, '_> {
                     .peek_line()
                     .split_inclusive("}}")
                     .next()
-                    .and_then(|text| Include::on_line(text, self.document.dialect()).zip(Some(text))) =>
+                    .and_then(|text| self.document.include_on(text).zip(Some(text))) =>
             {
                 self.skip(include.1.len());
                 self.document.include(&include.0, self.writer).map(|()| true)
@@ -99,7 +99,10 @@ impl Scanner<'_, '_, '_> {
     fn statement(&mut self) -> Result<bool, String> {
         let Some(name) = STATEMENT.captures(self.rest).map(|found| group(&found, 1)) else { return Ok(false) };
         // With no statement closed anywhere, this is more likely prose about templates than a template.
-        if !(self.is_template || name == "include") {
+        let is_include = matches!(name, "include" | "include_relative");
+        if !(self.is_template || name == "include")
+            || (is_include && !self.document.has_syntax(IncludeSyntax::Statement))
+        {
             return Ok(false);
         }
         let start = self.rest;
@@ -108,7 +111,9 @@ impl Scanner<'_, '_, '_> {
         let element = self.element(inside.trim_matches(['-', ' ', '\n']));
         let argument = element.first(&["0"]).unwrap_or_default();
         match name {
-            "include" | "include_relative" => self.document.include(&Include::text(argument), self.writer)?,
+            _ if is_include => {
+                self.document.include(&Include::between(argument, self.markers_of(&element)), self.writer)?
+            }
             "highlight" if self.closed.contains(name) => {
                 let Some(end) = END_OF_HIGHLIGHT.find(self.rest) else {
                     return self.searched_in_vain(self.rest.len()).map(|()| true);
@@ -129,6 +134,13 @@ impl Scanner<'_, '_, '_> {
             },
         }
         Ok(true)
+    }
+
+    /// include-markdown's `start` and `end`.
+    fn markers_of(&self, include: &Element) -> [Option<String>; 2] {
+        let [start, end] = self.document.extensions().map(|site| site.include_markers.clone()).unwrap_or_default();
+        let unescaped = |marker: &str| marker.replace("\\n", "\n").replace("\\t", "\t").replace("\\\"", "\"");
+        [include.get("start").map(unescaped).or(start), include.get("end").map(unescaped).or(end)]
     }
 
     pub(super) fn element(&self, inside: &str) -> Element {

@@ -1,5 +1,6 @@
 //! Schemas as nested lists of fields. Each is spelt out once on a page, so one that refers to itself ends there.
 
+use std::borrow::Cow;
 use std::collections::HashSet;
 
 use serde_json::Value;
@@ -43,11 +44,12 @@ impl<'a, 'd, 's> Fields<'a, 'd, 's> {
             .filter(|place| place.len() < 12)
             .map(|place| format!("in {place}"));
         let marks = place.into_iter().chain(marks_of(parameter, &["required", "deprecated"])).collect();
+        let description = self.api.text_of(parameter, "description", self.document)?;
         self.field(
             &quoted(name.or(text(parameter, "name")).unwrap_or_default()),
             schema.unwrap_or(&super::NOTHING),
             marks,
-            text(parameter, "description"),
+            description.as_deref(),
             0,
         )
     }
@@ -84,7 +86,13 @@ impl<'a, 'd, 's> Fields<'a, 'd, 's> {
         values.get_mut(MAX_VALUES_SHOWN).into_iter().for_each(|last| "…".clone_into(last));
         facts.extend((!values.is_empty()).then(|| format!("one of {}", values.join(" "))));
         facts.extend(self.repeat_mark(schema));
-        let source = description.or(text(schema, "description")).or(text(target, "description"));
+        let mut source = description.map(Cow::from);
+        for described in [schema, target] {
+            if source.is_none() {
+                source = self.api.text_of(described, "description", self.document)?;
+            }
+        }
+        let source = source.as_deref();
         let with_code = source.filter(|text| text.contains("```") || text.contains("~~~") || text.contains("<pre"));
         let description = source.filter(|_| with_code.is_none()).map(|text| self.document.phrase(text)).transpose()?;
         let facts = if facts.is_empty() { String::new() } else { format!(" ({})", facts.join(", ")) };

@@ -3,9 +3,9 @@
 use regex::Captures;
 
 use crate::document::Document;
-use crate::reader::sphinx::role;
+use crate::reader::sphinx::{is_script, role};
 use crate::scanning::group;
-use crate::writer::{code_span, destination};
+use crate::writer::{LastScript, code_span, destination};
 
 /// A substitution may use another, and so on, this many deep.
 const MAX_SUBSTITUTION_DEPTH: usize = 4;
@@ -23,12 +23,18 @@ pub(super) fn markdown(text: &str, document: &mut Document<'_>) -> Result<String
 
 fn convert(text: &str, depth: usize, document: &mut Document<'_>) -> Result<String, String> {
     let (mut converted, mut copied) = (String::new(), 0);
+    let mut last_script = LastScript::default();
     for found in MARKUP.captures_iter(text) {
-        converted.push_str(text.get(copied..found.get_match().start()).unwrap_or_default());
-        converted.push_str(&markup(&found, depth, document)?);
+        last_script.push(&mut converted, text.get(copied..found.get_match().start()).unwrap_or_default());
+        let markdown = markup(&found, depth, document)?;
+        last_script.push(&mut converted, &markdown);
+        if is_script(group(&found, 2)) {
+            last_script = LastScript::at_end_of(&converted, &markdown);
+        }
         copied = found.get_match().end();
     }
-    Ok(converted + text.get(copied..).unwrap_or_default())
+    last_script.push(&mut converted, text.get(copied..).unwrap_or_default());
+    Ok(converted)
 }
 
 fn markup(found: &Captures<'_>, depth: usize, document: &mut Document<'_>) -> Result<String, String> {

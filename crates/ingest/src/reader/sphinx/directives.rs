@@ -67,6 +67,13 @@ pub(in crate::reader) fn write_directive<'s, M: Markup<'s>>(
         let (writer, document) = markup.output();
         document.label(target, writer);
     }
+    if matches!(name, "figure" | "figure-md") && directive.has_content() {
+        let (writer, document) = markup.output();
+        if name == "figure-md" && !argument.is_empty() {
+            document.label(argument, writer);
+        }
+        document.begin_figure(writer);
+    }
     match name {
         "only" | "ifconfig" => write_conditional(directive, markup),
         "todo" if !markup.document().site_value("todo_include_todos").is_some_and(is_true) => Ok(()),

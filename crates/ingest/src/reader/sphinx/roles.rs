@@ -57,6 +57,10 @@ pub(in crate::reader) fn role(name: &str, content: &str, source: &str, document:
     }
 }
 
+pub(in crate::reader) fn is_script(role: &str) -> bool {
+    matches!(role, "sup" | "superscript" | "sub" | "subscript")
+}
+
 /// The parts of `Title <target>`, which may be a target alone.
 pub(super) fn split_title(text: &str) -> (Option<&str>, &str) {
     TITLED.captures(text).map_or((None, text), |found| (Some(group(&found, 1)), group(&found, 2)))

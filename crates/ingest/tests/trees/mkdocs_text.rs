@@ -1,0 +1,89 @@
+//! What a MkDocs site's extensions do to its pages.
+
+use super::*;
+
+const LINES: (&str, &str) = ("k.txt", "1\n2\n3\n4\n");
+
+fn in_mkdocs(config: &str, source: &str, more: &[(&str, &str)]) -> Site {
+    read(&[&[("mkdocs.yml", &*format!("site_name: A\n{config}")), ("docs/a.md", source)], more].concat())
+}
+
+fn text(config: &str, source: &str, more: &[(&str, &str)]) -> String {
+    page(&in_mkdocs(config, source, more), "a").text.clone()
+}
+
+#[test]
+fn include_markdown_shows_only_what_lies_between_its_markers() {
+    let file = ("README.md", "a <!--s-->b<!--e--> c <!--s-->d<!--e--> e");
+    for (arguments, expected) in [
+        ("start=\"<!--s-->\"\n  end='<!--e-->'", "bd\n"),
+        ("end=\"<!--s-->\"", "a\n"),
+        ("start=\" c \"", "d e\n"),
+        ("end=\"gone\"", "(Included content is not available.)\n"),
+    ] {
+        let source = format!("{{%\n  include-markdown \"../README.md\"\n  {arguments}\n%}}");
+        assert_eq!(text("plugins: [include-markdown]", &source, &[file]), expected);
+    }
+}
+
+#[test]
+fn a_snippet_comes_from_its_base_path_only() {
+    let files = [("inc/n.md", "Right"), ("n.md", "Wrong"), ("docs/n.md", "Near"), ("inc/end.md", "End\n\n*[A]: B")];
+    for (options, source, expected) in [
+        ("base_path: [none, inc]", "--8<-- \"n.md\"", "Right\n"),
+        ("base_path: !relative $docs_dir", "--8<-- \"n.md\"", "Near\n"),
+        ("base_path: inc", "--8<-- \"../n.md\"", "(Included content is not available.)\n"),
+        ("base_path: inc", "--8<--\n; end.md\nn.md\n--8<--", "Right\n"),
+        ("auto_append: [inc/end.md]", "Text", "Text\n\nEnd\n"),
+    ] {
+        let config = format!("markdown_extensions:\n- pymdownx.snippets:\n    {options}");
+        assert_eq!(text(&config, source, &files), expected, "{options}");
+    }
+}
+
+#[test]
+fn a_snippets_lines_are_counted_as_pymdown_counts_them() {
+    for (range, expected) in
+        [("3", "3\n4"), (":2", "1\n2"), ("1:1,3:3", "1\n3"), ("-2", "4"), ("-3:", "3\n4"), ("2:-3", "2\n3")]
+    {
+        let source = format!("```\n--8<-- \"k.txt:{range}\"\n```");
+        let text = text("markdown_extensions: [pymdownx.snippets]", &source, &[LINES]);
+        assert_eq!(text, format!("```\n{expected}\n```\n"), "{range}");
+    }
+}
+
+#[test]
+fn an_include_that_the_site_does_not_have_is_text() {
+    for source in [
+        "--8<-- \"k.txt\"\n",
+        "```\n--8<-- \"k.txt\"\n```\n",
+        "{! k.txt !}\n",
+        "{* k.txt *}\n",
+        "<<< k.txt\n",
+        "{% include \"k.txt\" %}\n",
+    ] {
+        assert_eq!(text("", source, &[LINES]), source);
+        let book = read(&[("book.toml", ""), ("src/SUMMARY.md", "- [A](a.md)"), ("src/a.md", source), LINES]);
+        assert_eq!(page(&book, "a").text, source);
+    }
+    let config = "markdown_extensions: {mdx_include: null, markdown_include_variants: null}";
+    assert_eq!(
+        text(config, "{* k.txt ln[1] *}\n\n```\n{!> k.txt [ln:2] !}\n```", &[LINES]),
+        "```txt\n1\n```\n\n```\n2\n```\n"
+    );
+}
+
+#[test]
+fn critic_marks_are_accepted_or_rejected() {
+    let source = "{--a--}{++b++} {>>c\n\nd<<}{~~e~>f~~} {==g==} `{++h`";
+    for (mode, expected) in [("accept", "b f g `{++h`\n"), ("reject", "a e g `{++h`\n")] {
+        assert_eq!(text(&format!("markdown_extensions: [pymdownx.critic: {{mode: {mode}}}]"), source, &[]), expected);
+    }
+}
+
+#[test]
+fn an_emoji_is_no_part_of_an_anchor() {
+    for (config, expected) in [("markdown_extensions: [pymdownx.emoji]", "go-on"), ("", "smile-go-1-on")] {
+        assert_eq!(page(&in_mkdocs(config, "## :smile: Go :+1: on", &[]), "a").headings[0].anchor, expected);
+    }
+}
