@@ -3,7 +3,7 @@
 use crate::scanning::group;
 
 crate::patterns! {
-    ACTION = r"(?s)\{\{-?\s*(?:/\*.*?\*/|(.*?))\s*-?\}\}";
+    ACTION = r"(?s)\{\{-?\s*(?:/\*.*?(?:\*/|\z)|(.*?))\s*-?(?:\}\}|\z)";
     /// Hugo refuses a closing tag unless the template names `.Inner`, so a comment's template does only that.
     UNUSED_INNER = r"\{\{-?\s*(?:if\s+\.Inner|\$_\w*\s*:?=\s*\.Inner|/\*.*?\*/|end)\s*-?\}\}";
     CODE_TAG = r"<(/?)(?:pre|code)\b";
@@ -161,7 +161,7 @@ fn operands_of(pipeline: &str) -> Vec<&str> {
     let names = OPERAND.captures_iter(pipeline).map(|found| match (group(&found, 1), group(&found, 2)) {
         (_, "Inner" | "InnerDeindent") => ".Inner",
         ("$", "Parent") => ".Parent",
-        ("$", field) if !field.is_empty() => found.get_match().as_str(),
+        ("$" | ".Parent", field) if !field.is_empty() => found.get_match().as_str(),
         (name, _) => name,
     });
     names.filter(|name| !name.is_empty()).collect()

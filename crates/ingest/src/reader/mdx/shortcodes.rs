@@ -13,7 +13,7 @@ crate::patterns! {
     ESCAPED = r"(?s)\A(\{\{[<%])-?\s*?/\*(.*?)\*/\s*?-?([>%]\}\})";
     IN_CODE = r#"(\{\{[<%])/\*|\*/([>%]\}\})|\{\{[<%]-?\s*([\w/.-]+)\s*"?([^"\s{}]*)"?[^{}\n]*?[>%]\}\}"#;
     CLOSING = r"\{\{[<%]-?\s*/\s*([\w/.-]+)\s*-?[>%]\}\}";
-    OTHER_SHORTCODE = r"\A\s*\{\{[<%]-?\s*[\w.-]*(?:tab|code|highlight)";
+    OTHER_SHORTCODE = r"(?i)\A\s*\{\{[<%]-?\s*[\w.-]*(?:tab|code|highlight)";
     /// Built in, or usual in themes, whose templates may not be in the tree.
     CODE_NAME = r"\A(?:highlight|code|code-?toggle|code[-_]?(?:block|snippet|sample)|prism|terminal|console|mermaid|goat|katex|math|plantuml)\z";
 }
