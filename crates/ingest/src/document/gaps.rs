@@ -54,7 +54,7 @@ impl Document<'_> {
         }
     }
 
-    fn is_settled(&self, source: &str) -> bool {
+    pub(super) fn is_settled(&self, source: &str) -> bool {
         let name = source.trim_start_matches(|next: char| !next.is_alphanumeric());
         let is_named =
             |settled: &String| !settled.is_empty() && (source.starts_with(settled) || name.starts_with(settled));

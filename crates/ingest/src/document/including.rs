@@ -154,7 +154,7 @@ impl Document<'_> {
         self.first_shown(self.places(reference), has_front_matter)
     }
 
-    fn first_shown(&self, files: Vec<String>, has_front_matter: bool) -> Option<(String, SourceFile)> {
+    pub(super) fn first_shown(&self, files: Vec<String>, has_front_matter: bool) -> Option<(String, SourceFile)> {
         files.into_iter().find_map(|file| {
             let format = Format::by_name(&file).filter(|format| has_front_matter && *format != Format::OpenApi);
             let source = self.files.read(&file, format).ok()?;

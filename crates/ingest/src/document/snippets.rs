@@ -4,6 +4,7 @@ use super::Document;
 use crate::dialect::{SnippetBase, Snippets};
 use crate::include::Include;
 use crate::paths;
+use crate::report::Warning;
 use crate::writer::Writer;
 
 impl Document<'_> {
@@ -13,9 +14,17 @@ impl Document<'_> {
             let include = Include::snippet(target);
             // Such a snippet may be a page too, and has its own text already.
             let places = self.snippet_places(&extensions.snippets, include.reference);
-            if !places.iter().any(|file| file == self.page_file()) {
+            if places.iter().any(|file| file == self.page_file()) {
+                continue;
+            }
+            if self.first_shown(places, true).is_some() {
                 writer.blank_line();
                 self.include(&include, writer)?;
+            } else if !self.is_settled("auto_append") {
+                // No page asked for it, so none says that it lacks it, and the site is warned once.
+                let message = "`auto_append` names it, but it is not in the tree, or not for all of some page's readers; \
+                    `settled = [\"auto_append\"]` does without it";
+                self.warnings.push(Warning::new(include.reference, message));
             }
         }
         Ok(())

@@ -87,3 +87,10 @@ fn an_emoji_is_no_part_of_an_anchor() {
         assert_eq!(page(&in_mkdocs(config, "## :smile: Go :+1: on", &[]), "a").headings[0].anchor, expected);
     }
 }
+
+#[test]
+fn an_appended_snippet_that_is_missing_changes_no_page_and_is_named_once() {
+    let config = "markdown_extensions: [pymdownx.snippets: {auto_append: [gone.md]}]";
+    let site = in_mkdocs(config, "A", &[("docs/b.md", "B")]);
+    assert_eq!((&*page(&site, "a").text, site.warnings.len()), ("A\n", 1));
+}

@@ -132,7 +132,7 @@ fn a_page_in_html_has_its_shortcodes_and_its_highlighted_code() {
         "---\ntitle: A\n---\n<div><a href=\"{{< ref \"b\" >}}\">{{< param v >}}</a> {{</* x */>}}",
         &format!("{{{{< highlight java >}}}}\n{code}\n{{{{< /highlight >}}}}"),
         "{{< internal >}}{{< internal >}}x{{< /internal >}}</div>x{{< /internal >}}{{< comment >}}x{{< /comment >}}",
-        "{{< alert title=\"Mind\" >}}<p>Gap</p>{{< /alert >}}{{< include \"/part.md\" >}}</div>",
+        "{{< alert title=\"Mind\" >}}<p>Gap</p>{{< /alert >}}{{< include \"/part.md\" >}}<p id=\"{{< made \"x\" >}}\"></div>",
     ];
     let site = read(&[HUGO, ("content/a.html", &source.concat()), ("part.md", "*Part*")]);
     let expected = format!("[1<2](b) {{{{< x >}}}}\n\n```java\n{code}\n```\n\n**Mind**\n\nGap\n\n*Part*\n");

@@ -54,12 +54,11 @@ impl Scanner<'_, '_, '_> {
                 self.tabs_hold_code = !element.is_set("text");
                 Ok(opening_tag(&element))
             }
-            name if element.self_closing => {
-                if needs_build(&element, false) {
-                    self.needs_build(source);
-                }
-                Ok(format!("{}</{}>", opening_tag(&element), tag_name(name)))
+            _ if needs_build(&element, false) => {
+                self.needs_build(source);
+                Ok(String::new())
             }
+            name if element.self_closing => Ok(format!("{}</{}>", opening_tag(&element), tag_name(name))),
             _ => self.paired_markup(&element, opening, source),
         }
     }
