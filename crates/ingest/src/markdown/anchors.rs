@@ -4,6 +4,8 @@ use std::collections::{HashMap, HashSet};
 
 use icu_normalizer::{ComposingNormalizerBorrowed, DecomposingNormalizerBorrowed};
 
+use crate::invisible::remove_invisible;
+
 const MAX_ANCHOR_CHARS: usize = 200;
 
 crate::patterns! {
@@ -83,7 +85,8 @@ impl AnchorStyle {
                 Some(id) => id.to_owned(),
                 None => self.slug(heading.words.trim()),
             };
-            let base: String = wanted.chars().take(MAX_ANCHOR_CHARS).collect();
+            // GitHub's rule drops an emoji and keeps the invisible mark after it.
+            let base: String = remove_invisible(&wanted).chars().take(MAX_ANCHOR_CHARS).collect();
             let mut anchor = if base.is_empty() { self.nameless().to_owned() } else { base.clone() };
             while anchor.is_empty() || !taken.insert(anchor.clone()) {
                 let counter = if self == Self::Docutils { "" } else { &base };

@@ -162,6 +162,15 @@ fn an_id_in_brackets_is_a_headings_anchor_and_a_badge_is_no_part_of_one() {
 }
 
 #[test]
+fn an_anchor_has_no_invisible_character() {
+    let site = read(&[
+        ("docusaurus.config.js", "export default {presets: ['classic']}"),
+        ("docs/a.md", "## \u{26A0}\u{FE0F} Mind\n"),
+    ]);
+    assert_eq!(page(&site, "a").headings[0].anchor, "-mind");
+}
+
+#[test]
 fn a_document_in_a_format_that_is_not_read_is_named_unless_it_is_excluded() {
     let files = [
         ("a.md", "A"),
