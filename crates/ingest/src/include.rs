@@ -2,6 +2,7 @@
 
 use crate::dialect::IncludeSyntax;
 use crate::format::Format;
+use crate::markdown::{self, Kind};
 use crate::scanning::{group, indentation};
 
 const MAX_RANGES: usize = 100;
@@ -31,6 +32,8 @@ pub(crate) struct Include<'a> {
     pub(crate) markup: Option<Format>,
     /// It is one of PyMdown's snippets, which have folders of their own.
     pub(crate) is_snippet: bool,
+    /// How many levels deeper its headings stand.
+    pub(crate) heading_offset: isize,
     parts: Vec<Part<'a>>,
     /// include-markdown's `start` and `end`, which may stand anywhere in a line.
     markers: [Option<String>; 2],
@@ -133,6 +136,7 @@ impl<'a> Include<'a> {
             title: None,
             markup: None,
             is_snippet: false,
+            heading_offset: 0,
             parts: Vec::from_iter(part(wanted)),
             markers: [None, None],
         }
@@ -162,8 +166,24 @@ impl<'a> Include<'a> {
         for part in &self.parts {
             lines = part.cut(&lines)?;
         }
-        lines.retain(|line| self.parts.is_empty() || !REGION_MARK.is_match(line));
-        Ok(self.between_markers(&lines.join("\n"))?.trim_matches('\n').to_owned())
+        let loses_its_mark = |line: &str| !self.parts.is_empty() || (self.is_snippet && line.contains("8<-"));
+        lines.retain(|line| !(loses_its_mark(line) && REGION_MARK.is_match(line)));
+        Ok(self.with_headings_moved(self.between_markers(&lines.join("\n"))?.trim_matches('\n')))
+    }
+
+    fn with_headings_moved(&self, text: &str) -> String {
+        if self.heading_offset == 0 {
+            return text.to_owned();
+        }
+        let moved = markdown::lines(text).map(|line| {
+            let title = line.text.trim_start_matches('#');
+            let level = match line.text.len() - title.len() {
+                level @ 1.. if line.kind != Kind::Code => level.saturating_add_signed(self.heading_offset).clamp(1, 6),
+                marks => marks,
+            };
+            "#".repeat(level) + title
+        });
+        moved.collect()
     }
 
     fn between_markers(&self, text: &str) -> Result<String, &str> {

@@ -7,6 +7,7 @@ use crate::document::{Context, Document, SiteCache};
 use crate::files::{Files, SourceFile};
 use crate::format::Format;
 use crate::front_matter::parse_data;
+use crate::generator::Generator;
 use crate::injection::{ADDRESSES_AN_AGENT, lines_addressing_an_agent, warnings_in};
 use crate::invisible::{clean_markdown, remove_invisible};
 use crate::markdown::{Heading, without_unused_definitions};
@@ -125,9 +126,13 @@ impl Rendering<'_> {
         let mut page =
             Page::untitled(path, &clean_markdown(without_unused_definitions(writer.finish())), files.layout.anchors);
 
-        // A site shows these as plain text, unless they are plainly markup.
+        // A site shows these as plain text, unless they are plainly markup. A build has turned its markup into text.
+        let marks: &[&str] = match files.layout.generator {
+            Generator::Built => &["<!"],
+            _ => &["<!", "</", "/>", "{{", "{/*", "&"],
+        };
         let mut shown = |text: Option<String>, most| {
-            let is_markup = |text: &str| ["<!", "</", "/>", "{{", "{/*", "&"].iter().any(|mark| text.contains(mark));
+            let is_markup = |text: &str| marks.iter().any(|mark| text.contains(mark));
             let text = text.map(|text| {
                 if is_markup(&text) { document.phrase(&text) } else { Ok(remove_invisible(&text).into_owned()) }
             });

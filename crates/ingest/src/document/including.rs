@@ -22,6 +22,7 @@ const MAX_NAME_CHARS: usize = 200;
 pub(crate) const NOT_AVAILABLE: &str = "(Included content is not available.)";
 
 crate::patterns! {
+    ESCAPED_SNIPPET = r#"\A;+-+8<-+(?: +["'].+["'])?\z"#;
     INNER_MARK = r#"(?i)\bx-(?:internal|private|hidden|excluded|groups?|visibility|draft|mint|scopewell)[\w-]*["']?\s*:|\A\s*---\n(?:.+\n)*?(?:groups?|draft|visibility|hidden|public)\s*:.*\n(?:.*\n)*?---"#;
 }
 
@@ -62,7 +63,14 @@ impl Document<'_> {
             writer.paragraph(NOT_AVAILABLE);
             return Ok(());
         };
-        let Some(format) = include.format_of(&file) else {
+        let format = include.format_of(&file);
+        let is_words = include.language.is_none() && matches!(format, None | Some(Format::Markdown | Format::Text));
+        if is_words && writer.is_mid_line() && !text.trim().contains('\n') {
+            return self.inside(file, include.is_whole(), |document| {
+                document.phrase(&text).map(|phrase| writer.text(&phrase))
+            });
+        }
+        let Some(format) = format else {
             let language = include.language.filter(|language| !language.is_empty());
             let title = include.title.map(|title| if title.is_empty() { include.reference } else { title });
             let title = self.phrase(title.unwrap_or_default())?;
@@ -71,9 +79,6 @@ impl Document<'_> {
         };
         self.inside(file, include.is_whole(), |document| {
             document.nested(writer, |writer, document| {
-                if writer.is_mid_line() && format == Format::Markdown && !text.trim().contains('\n') {
-                    return document.phrase(&text).map(|phrase| writer.text(&phrase));
-                }
                 writer.open_block("include", None);
                 document.write(format, &text, writer)
             })
@@ -114,6 +119,9 @@ impl Document<'_> {
             _ => &[],
         };
         let line = line.trim();
+        if ESCAPED_SNIPPET.is_match(line) && self.extensions().is_some() && self.has_syntax(IncludeSyntax::Snippet) {
+            return Ok(Some(line.replacen(';', "", 1)));
+        }
         let include = openings.iter().any(|opening| line.starts_with(opening)).then(|| self.include_on(line)).flatten();
         include.map_or(Ok(None), |include| self.code_of(&include, writer))
     }

@@ -24,7 +24,8 @@ use crate::report::IngestError;
 use crate::restriction::Restriction;
 use crate::tree::Tree;
 
-const NAMES: [&str; 4] = ["mkdocs.yml", "mkdocs.yaml", "properdocs.yml", "properdocs.yaml"];
+const NAMES: [&str; 6] =
+    ["mkdocs.yml", "mkdocs.yaml", "properdocs.yml", "properdocs.yaml", "zensical.yml", "zensical.yaml"];
 /// In the order in which MkDocs meets them. Of two files for one page, it takes the later.
 const EXTENSIONS: [&str; 5] = ["markdown", "md", "mdown", "mkd", "mkdn"];
 
@@ -58,7 +59,7 @@ impl SiteReader for MkDocs {
     }
 
     fn configuration_names(&self) -> &'static [&'static str] {
-        &["mkdocs", "properdocs."]
+        &["mkdocs", "properdocs.", "zensical.y"]
     }
 
     fn site_marked_by<'t>(&self, file: &'t str, _tree: &Tree) -> Option<&'t str> {

@@ -4,11 +4,10 @@ use std::collections::{HashMap, HashSet};
 
 use icu_normalizer::{ComposingNormalizerBorrowed, DecomposingNormalizerBorrowed};
 
-use crate::invisible::remove_invisible;
-
 const MAX_ANCHOR_CHARS: usize = 200;
 
 crate::patterns! {
+    INVISIBLE = r"\p{Default_Ignorable_Code_Point}";
     NOT_KEPT_BY_GITHUB = r"[^\p{Alphabetic}\p{M}\p{Nd}\p{Pc} -]";
     NOT_KEPT_BY_HUGO = r"[^\p{L}\p{Nd}_ -]";
     NOT_A_PYTHON_WORD = r"[^\p{L}\p{N}_ -]";
@@ -83,10 +82,10 @@ impl AnchorStyle {
             let wanted = match heading.id {
                 Some(id) if self == Self::Nextra => self.slug(id),
                 Some(id) => id.to_owned(),
-                None => self.slug(heading.words.trim()),
+                // GitHub's rule drops an emoji and keeps the invisible mark after it.
+                None => self.slug(&INVISIBLE.replace_all(heading.words.trim(), "")),
             };
-            // GitHub's rule drops an emoji and keeps the invisible mark after it.
-            let base: String = remove_invisible(&wanted).chars().take(MAX_ANCHOR_CHARS).collect();
+            let base: String = wanted.chars().take(MAX_ANCHOR_CHARS).collect();
             let mut anchor = if base.is_empty() { self.nameless().to_owned() } else { base.clone() };
             while anchor.is_empty() || !taken.insert(anchor.clone()) {
                 let counter = if self == Self::Docutils { "" } else { &base };

@@ -13,6 +13,7 @@ mod declarations;
 mod hidden_lines;
 mod html_shortcodes;
 mod imports;
+mod included_files;
 mod inline;
 mod modules;
 mod myst;
@@ -208,7 +209,10 @@ impl<'a, 'd, 's> Scanner<'a, 'd, 's> {
 
     /// Whether templates are only text here.
     fn is_raw(&self) -> bool {
-        let position = self.text.len() - self.rest.len();
+        self.is_raw_at(self.text.len() - self.rest.len())
+    }
+
+    fn is_raw_at(&self, position: usize) -> bool {
         let part = self.raw_parts.get(self.raw_parts.partition_point(|part| part.end <= position));
         part.is_some_and(|part| part.contains(&position))
     }

@@ -31,20 +31,21 @@ pub(super) fn component(element: &Element, href: Option<String>, is_mid_line: bo
         }
         "tip" if element.is_set("warning") => label("warning", title),
         name if ADMONITIONS.contains(&name) && !element.is_empty() => label(name, title),
-        "tab" | "tabs.tab" | "tabitem" | "hfoption" | "details" => {
+        "tab" | "tabs.tab" | "tabitem" | "hfoption" | "details" | "expand" => {
             label("", title.or(element.first(&["name", "value", "id", "0"])))
         }
         "badge" | "icon" | "tooltip" | "kbd" => return (Role::Plain, element.first(&["text"]).map(str::to_owned)),
         _ => match (title, href) {
             (Some(title), Some(href)) => {
-                let description = element.first(&["description"]).map(|text| format!(": {}", one_line(text)));
+                let description =
+                    element.first(&["description", "subtitle"]).map(|text| format!(": {}", one_line(text)));
                 Some(format!("**[{}]({href})**{}", one_line(title), description.unwrap_or_default()))
             }
             (None, Some(href)) if element.is_empty() => {
                 Some(format!("[{}]({href})", one_line(element.first(&["text", "name"]).unwrap_or(&href))))
             }
             (None, Some(href)) if is_mid_line => return (Role::Link(href), None),
-            (Some(title), None) if let Some(description) = element.first(&["description"]) => {
+            (Some(title), None) if let Some(description) = element.first(&["description", "subtitle"]) => {
                 label("", Some(title)).map(|label| format!("{label}: {}", one_line(description)))
             }
             _ => label("", title),

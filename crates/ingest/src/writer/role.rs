@@ -82,7 +82,7 @@ impl Role {
             name @ ("h1" | "h2" | "h3" | "h4" | "h5" | "h6") => {
                 Self::Heading(name.trim_start_matches('h').parse().unwrap_or(1), id())
             }
-            name if BLOCKS.contains(&name) && element.first(&["title"]).is_none() => Self::Block,
+            name if BLOCKS.contains(&name) && element.first(&["title", "summary", "0"]).is_none() => Self::Block,
             name if Element::is_html(name) && !BLOCKS.contains(&name) => Self::Plain,
             // A mark such as `<Check />` may be all that a table's cell says.
             name if is_in_table && element.is_empty() => {

@@ -64,7 +64,6 @@ const DIFFERENCES: [(&str, &[(&str, &str)]); 9] = [
     ]),
     ("the build gives two headings one id, or takes an id from markup that a reader does not see", &[
         ("docusaurus/addresses", "/lantern/learn/anchors lacks #free"),
-        ("hugo/anchors", "/ lacks #other-id"),
         ("jekyll/anchors", "/ lacks #set-up-1"),
         ("jekyll/anchors-kramdown", "/ lacks #bold-linkhttpsexamplecom-here"),
         ("jekyll/anchors-kramdown", "/ lacks #c-amp-snakecase"),

@@ -199,6 +199,7 @@ fn mkdocs_is_found_under_another_name_or_in_a_folder_of_settings() {
         ("config/mkdocs.yml", "docs_dir: ../docs\nexclude_docs: s.md"),
         (".config/mkdocs.yml", "docs_dir: ../docs\nexclude_docs: s.md"),
         ("mkdocs-public.yml", "exclude_docs: s.md"),
+        ("zensical.yml", "exclude_docs: s.md"),
     ] {
         for part in ["", "docs"] {
             let site = read_part(&[(config, text), ("docs/a.md", "A"), ("docs/s.md", "S")], part);

@@ -355,3 +355,17 @@ fn a_rule_for_a_folder_of_pages_follows_them_into_translations_and_released_vers
     let audiences: Vec<_> = site.found.iter().map(|found| &*found.audience).collect();
     assert_eq!(audiences, ["members in staff", "members in staff", "members in staff", "members"]);
 }
+
+#[test]
+fn an_id_among_a_headings_attributes_is_its_anchor() {
+    let site = read(&[("hugo.toml", "title = 'A'"), ("content/a.md", "## Top {.wide id=\"t\"}\n")]);
+    assert_eq!([&page(&site, "a").text, &page(&site, "a").headings[0].anchor], ["## Top\n", "t"]);
+}
+
+#[test]
+fn a_built_pages_description_is_text() {
+    let built = "<meta name=generator content=x><meta name=description content='Use {{&lt; a &gt;}} &amp; b'><main>A";
+    let site = read(&[("index.html", built), ("a/index.html", built)]);
+    assert_eq!(page(&site, "index").description.as_deref(), Some("Use {{< a >}} & b"));
+    assert_eq!(warnings(&site), "");
+}

@@ -94,3 +94,48 @@ fn an_appended_snippet_that_is_missing_changes_no_page_and_is_named_once() {
     let site = in_mkdocs(config, "A", &[("docs/b.md", "B")]);
     assert_eq!((&*page(&site, "a").text, site.warnings.len()), ("A\n", 1));
 }
+
+#[test]
+fn an_include_statement_is_expanded_wherever_it_stands() {
+    let files = [("docs/ci.yml", "on:\n  push\n"), ("docs/v.txt", "1.2\n"), ("docs/_h.md", "# H\n\n```\n# c\n```")];
+    for (source, expected) in [
+        ("```yaml\n{% include \"ci.yml\" %}\n```", "```yaml\non:\n  push\n```\n"),
+        ("```\na:\n  {% include \"ci.yml\"\n    dedent=true %}\n```", "```\na:\n  on:\n    push\n```\n"),
+        ("Run `x=={% include \"v.txt\" %}`.", "Run `x==1.2`.\n"),
+        ("| v | {% include \"v.txt\" %} |", "| v | 1.2 |\n"),
+        ("{% include-markdown \"_h.md\" heading-offset=2 %}", "### H\n\n```\n# c\n```\n"),
+        ("{% raw %}\n```\n{% include \"v.txt\" %}\n```\n{% endraw %}", "```\n{% include \"v.txt\" %}\n```\n"),
+    ] {
+        assert_eq!(text("plugins: [include-markdown]", source, &files), expected);
+    }
+}
+
+#[test]
+fn a_statement_in_code_shows_no_more_of_a_restricted_file_than_of_a_missing_one() {
+    let (config, source) = ("plugins: [macros]", "```\n{% include \"s.md\" %}\n```\n");
+    assert_eq!(text(config, source, &[("docs/s.md", "S")]), "```\nS\n```\n");
+    assert_eq!(text(config, source, &[("docs/s.md", "---\ngroups: [staff]\n---\nS")]), source);
+    assert_eq!(text(config, source, &[]), source);
+}
+
+#[test]
+fn a_snippets_marks_are_not_shown() {
+    let file = ("e.py", "a\n# --8<-- [start:s]\nb\n# --8<-- [end:s]\n# region c\n");
+    for (source, expected) in [
+        ("```\n--8<-- \"e.py\"\n```", "```\na\nb\n# region c\n```\n"),
+        ("```\n;--8<-- \"e.py\"\n```", "```\n--8<-- \"e.py\"\n```\n"),
+        ("A\n\n--8<-- \"; e.py\"\n", "A\n"),
+    ] {
+        assert_eq!(text("markdown_extensions: [pymdownx.snippets]", source, &[file]), expected);
+    }
+}
+
+#[test]
+fn includes_that_cannot_be_followed_are_named() {
+    for (config, cause) in [
+        ("plugins: [include-markdown: {opening_tag: '{!'}]", "another `opening_tag`"),
+        ("markdown_extensions: [pymdownx.snippets: {base_path: docs/.snippets}]", "begins with a dot"),
+    ] {
+        assert_has(&warnings(&in_mkdocs(config, "A", &[])), &["mkdocs.yml:2", cause]);
+    }
+}

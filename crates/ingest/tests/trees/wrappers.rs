@@ -23,6 +23,14 @@ fn a_shortcode_whose_template_has_a_condition_is_left_out_and_named() {
         ("{{ $a := .Inner }}{{ if getenv \"A\" }}{{ $a }}{{ end }}", false),
         ("{{ $a := \"\" }}{{ if hugo.IsServer }}{{ $a = .Inner }}{{ end }}{{ $a }}", false),
         ("{{ if false }}{{ .Inner }}{{ end }}", false),
+        ("<!-- {{ .Inner }} -->", false),
+        ("{{ printf \"<!-- %s -->\" .Inner | safeHTML }}", false),
+        ("<div hidden>{{ .Inner }}</div>", false),
+        ("{{ with .Page.Params.staff }}{{ $.Inner }}{{ end }}", false),
+        ("<!-- a box -->{{ .Inner }}", true),
+        ("{{ with .Page }}{{ .RenderString $.Inner }}{{ end }}", true),
+        ("{{ with .Get \"t\" | default \"Note\" }}{{ $.Inner }}{{ end }}", true),
+        ("{{ if .Inner }}{{ end }}{{ range $i, $tab := .Scratch.Get $group }}{{ .Content }}{{ end }}", true),
         ("{{ if .Inner }}<p>{{ .Inner }}</p>{{ end }}", true),
         ("{{- with trim .Inner \"\\n\" -}}{{ . }}{{- end -}}", true),
         ("{{ with .Get 0 }}<b>{{ . }}</b>{{ end }}{{ .Inner }}", true),
@@ -137,4 +145,15 @@ fn a_page_in_html_has_its_shortcodes_and_its_highlighted_code() {
     let site = read(&[HUGO, ("content/a.html", &source.concat()), ("part.md", "*Part*")]);
     let expected = format!("[1<2](b) {{{{< x >}}}}\n\n```java\n{code}\n```\n\n**Mind**\n\nGap\n\n*Part*\n");
     assert_eq!(page(&site, "a").text, expected);
+}
+
+#[test]
+fn words_in_a_shortcodes_arguments_are_kept() {
+    for (source, expected) in [
+        ("{{< details \"Which?\" >}}This.{{< /details >}}", "**Which?**\n\nThis.\n"),
+        ("{{< details summary=\"Which?\" >}}This.{{< /details >}}", "**Which?**\n\nThis.\n"),
+        ("{{< card title=\"Search\" subtitle=\"Built in.\" >}}", "**Search**: Built in.\n"),
+    ] {
+        assert_eq!(text_and_warnings(&[HUGO, ("content/a.md", source)]), (expected.to_owned(), String::new()));
+    }
 }

@@ -28,6 +28,10 @@ pub(super) fn read(config: &Configuration, survey: &Survey<'_>) -> Option<Extens
         }
     }
     let marker = |key| Some(text_at(config.plugins("include-markdown").next()?, key)?.to_owned());
+    if marker("/opening_tag").is_some_and(|tag| tag != "{%") {
+        let place = survey.place_of(&config.file, "opening_tag");
+        survey.unknowns.may_hide(&place, "opening_tag", "an include with another `opening_tag`");
+    }
     let critic = match text_at(&options_of(config, "pymdownx.critic").unwrap_or_default(), "/mode") {
         Some("accept") => Some(CriticMode::Accept),
         Some("reject") => Some(CriticMode::Reject),
@@ -68,6 +72,10 @@ fn snippets(config: &Configuration, survey: &Survey<'_>) -> Snippets {
             continue;
         };
         let path = base.replace("$config_dir", ".").replace("$docs_dir", docs);
+        if path.split('/').any(|name| name.starts_with('.') && !matches!(name, "." | "..")) {
+            let what = format!("{base}, since a name in it begins with a dot,");
+            survey.unknowns.may_hide(&survey.place_of(&config.file, base), "base_path", &what);
+        }
         bases.extend(paths::join(survey.folder, &path).map(SnippetBase::Path));
         // A plain path begins where MkDocs is run, which may be the top of the repository.
         if path == base && !survey.folder.is_empty() {

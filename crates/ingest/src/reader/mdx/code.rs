@@ -65,7 +65,8 @@ impl Scanner<'_, '_, '_> {
         } else {
             let column = self.writer.indent();
             self.writer.verbatim(column, &format!("{lead}{marks}{}", plain_info(info)));
-            self.code_lines(&lines, info, indent, lead.len())?;
+            let code = self.with_files_included(inside, lines.iter().map(|line| line.len() + 1).sum())?;
+            self.code_lines(&code, info, indent, lead.len())?;
             let quotes = lead.replace(|next| next != '>', " ");
             let closing = closing.map_or(marks, |closing| closing.trim_start_matches([' ', '\t', '>']).trim_end());
             self.writer.verbatim(column, &(quotes + closing));
@@ -73,11 +74,11 @@ impl Scanner<'_, '_, '_> {
         Ok(true)
     }
 
-    fn code_lines(&mut self, lines: &[&str], info: &str, indent: usize, lead: usize) -> Result<(), String> {
+    fn code_lines(&mut self, code: &str, info: &str, indent: usize, lead: usize) -> Result<(), String> {
         let column = self.writer.indent();
         let (removed, added) = (indent.saturating_sub(column), column.saturating_sub(indent));
         let hiding = Hiding::of(info, self.document);
-        for line in lines {
+        for line in code.split_terminator('\n') {
             match self.document.include_in_code(line, self.writer)? {
                 Some(code) => {
                     for line in code.lines().filter_map(|line| hiding.shown(line)) {

@@ -17,6 +17,7 @@ crate::patterns! {
     /// doc-builder's ``[`~module.Name`]``.
     CROSS_REFERENCE = r"\A\[`~([\w.]+)`\]";
     ATTRIBUTES = r#"\A\{:? *(?:(?:\.[\w-]+|[\w-]+=(?:"[^"\n]*"|[^\s{}]+)) *)+\}"#;
+    ID_ATTRIBUTE = r#"[{: ]id="?([\w.:-]+)"#;
     HEADING_ID = r"\A\{/\* *#[^\s{}*]+ *\*/\}";
     PARAGRAPH_END = r"\n[ \t]*(?:\n|```|~~~|<|#{1,6} |[-*+] |\|)";
 }
@@ -96,8 +97,10 @@ impl Scanner<'_, '_, '_> {
         if end.is_none() {
             self.searched_in_vain(ahead.len())?;
         }
-        let span = self.skip(ticks + end.unwrap_or(0));
-        let span = self.with_shortcodes_resolved(span)?;
+        let from_span = self.rest;
+        let length = self.skip(ticks + end.unwrap_or(0)).len();
+        let span = self.with_files_included(from_span, length)?;
+        let span = self.with_shortcodes_resolved(&span)?;
         Ok(self.write_lines(&span))
     }
 
@@ -195,6 +198,9 @@ impl Scanner<'_, '_, '_> {
         }
         if let Some(attributes) = ATTRIBUTES.find(self.rest).filter(|_| follows_link || self.writer.is_in_heading()) {
             self.skip(attributes.len());
+            if let Some(id) = ID_ATTRIBUTE.captures(attributes.as_str()).filter(|_| self.writer.is_in_heading()) {
+                self.writer.text(&format!("{{#{}}}", group(&id, 1)));
+            }
             return Ok(true);
         }
         Ok((self.rest.starts_with("{/*") && self.enclosed("{/*", "*/}")?.is_some())

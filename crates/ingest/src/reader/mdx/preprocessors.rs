@@ -13,6 +13,7 @@ const CRITIC_MARKS: [(&str, &str); 5] =
 
 crate::patterns! {
     SNIPPET_BLOCK = r"(?ms)^[ \t]*-+8<-+\n(.*?)^[ \t]*-+8<-+$";
+    DISABLED_SNIPPET = r#"(?m)^[ \t]*-+8<-+ +["'] *;.*\n?"#;
     ABBREVIATION = r"(?m)^\*\[[^\[\]\n]+\] ?:.*\n?";
 }
 
@@ -21,8 +22,9 @@ pub(super) fn preprocessed<'t>(text: &'t str, document: &Document<'_>) -> Cow<'t
         return text.into();
     }
     let mut text = Cow::from(text);
-    if document.has_syntax(IncludeSyntax::Snippet) && SNIPPET_BLOCK.is_match(&text) {
-        text = SNIPPET_BLOCK.replace_all(&text, one_snippet_on_each_line).into_owned().into();
+    if document.has_syntax(IncludeSyntax::Snippet) && text.contains("8<-") {
+        let on_lines = SNIPPET_BLOCK.replace_all(&text, one_snippet_on_each_line);
+        text = DISABLED_SNIPPET.replace_all(&on_lines, "").into_owned().into();
     }
     // A site's whole glossary is included in every page, which shows only the entries that it uses, as tooltips.
     if document.is_included() {
@@ -41,7 +43,7 @@ fn one_snippet_on_each_line(block: &Captures<'_>) -> String {
         let (margin, name) = line.split_at(line.len() - line.trim_start().len());
         if name.is_empty() {
             lines.push(String::new());
-        } else if !name.starts_with(';') {
+        } else {
             lines.push(format!("{margin}--8<-- \"{}\"", name.trim_end()));
         }
     }

@@ -6,6 +6,12 @@ crate::patterns! {
     ACTION = r"(?s)\{\{-?\s*(?:/\*.*?(?:\*/|\z)|(.*?))\s*-?(?:\}\}|\z)";
     /// Hugo refuses a closing tag unless the template names `.Inner`, so a comment's template does only that.
     UNUSED_INNER = r"\{\{-?\s*(?:if\s+\.Inner|\$_\w*\s*:?=\s*\.Inner|/\*.*?\*/|end)\s*-?\}\}";
+    /// It goes through what the shortcodes inside it have stored, as a set of tabs does.
+    GATHERS = r"\brange\b[^{}]*[\s($]\.(?:Scratch|Store)\.Get\b";
+    COMMENT_MARK = r"<!--|-->";
+    /// With any other attribute it may be a tab, which a click shows.
+    HIDDEN_TAG = r#"<\w+\s+(?:hidden|style=["']\s*display:\s*none;?\s*["'])\s*>\s*\z"#;
+    ALWAYS_TRUE = r#"\A\$?\.Page\z|\|\s*default\s+"[^"]+"\z"#;
     CODE_TAG = r"<(/?)(?:pre|code)\b";
     KEYWORD = r"(?s)\A(else\b\s*)?(?:(if|with|range|define|block|end)\b)?\s*(?:(?:\$\w+\s*,\s*)?(\$\w+)\s*:?=)?(.*)";
     /// A string, which is skipped, or a value: a variable, a field or the context, with any fields of its own.
@@ -35,6 +41,8 @@ struct Flow<'t> {
     variables: Vec<&'t str>,
     blocks: Vec<Block>,
     is_in_code_tag: bool,
+    is_in_comment: bool,
+    follows_hidden_tag: bool,
     shows_code: bool,
 }
 
@@ -50,8 +58,11 @@ struct Block {
 }
 
 pub(super) fn inner_in(template: &str) -> Inner {
-    if UNUSED_INNER.replace_all(template, "").trim().is_empty() {
+    let used = UNUSED_INNER.replace_all(template, "");
+    if used.trim().is_empty() {
         return Inner::Unshown;
+    } else if !used.contains(".Inner") && GATHERS.is_match(&used) {
+        return Inner::Prose;
     }
     let (mut flow, mut read) = (Flow::default(), 0);
     for found in ACTION.captures_iter(template) {
@@ -59,6 +70,10 @@ pub(super) fn inner_in(template: &str) -> Inner {
         if let Some(tag) = CODE_TAG.captures_iter(markup).last() {
             flow.is_in_code_tag = group(&tag, 1).is_empty();
         }
+        if let Some(mark) = COMMENT_MARK.find_iter(markup).last() {
+            flow.is_in_comment = mark.as_str() == "<!--";
+        }
+        flow.follows_hidden_tag = HIDDEN_TAG.is_match(markup);
         flow.action(group(&found, 1));
         read = found.get_match().end();
     }
@@ -93,6 +108,7 @@ impl<'t> Flow<'t> {
         }
         if !keyword.is_empty() {
             let is_formality = matches!(keyword, "define" | "block")
+                || (matches!(keyword, "if" | "with") && ALWAYS_TRUE.is_match(pipeline))
                 || (!operands.is_empty() && operands.iter().all(|name| self.holds(name) || *name == ".Parent"));
             if let Some(block) = self.blocks.last_mut() {
                 block.is_formality &= is_formality;
@@ -103,6 +119,8 @@ impl<'t> Flow<'t> {
         } else if pipeline.starts_with("errorf") {
             // No site is built this way.
             self.holders = Holders::MAX;
+        } else if self.is_in_comment || self.follows_hidden_tag || pipeline.starts_with("printf \"<!--") {
+            // Nobody sees what it writes.
         } else if variable.is_empty() && (has_inner || passes_everything(&operands)) {
             self.holders |= OUTPUT;
             self.shows_code |= has_inner && self.is_in_code_tag;

@@ -3,7 +3,6 @@
 use super::Scanner;
 use crate::dialect::{Dialect, IncludeSyntax};
 use crate::document::scalar;
-use crate::include::Include;
 use crate::scanning::group;
 use crate::writer::Element;
 
@@ -111,9 +110,7 @@ impl Scanner<'_, '_, '_> {
         let element = self.element(inside.trim_matches(['-', ' ', '\n']));
         let argument = element.first(&["0"]).unwrap_or_default();
         match name {
-            _ if is_include => {
-                self.document.include(&Include::between(argument, self.markers_of(&element)), self.writer)?
-            }
+            _ if is_include => self.document.include(&self.include_of(&element), self.writer)?,
             "highlight" if self.closed.contains(name) => {
                 let Some(end) = END_OF_HIGHLIGHT.find(self.rest) else {
                     return self.searched_in_vain(self.rest.len()).map(|()| true);
@@ -134,13 +131,6 @@ impl Scanner<'_, '_, '_> {
             },
         }
         Ok(true)
-    }
-
-    /// include-markdown's `start` and `end`.
-    fn markers_of(&self, include: &Element) -> [Option<String>; 2] {
-        let [start, end] = self.document.extensions().map(|site| site.include_markers.clone()).unwrap_or_default();
-        let unescaped = |marker: &str| marker.replace("\\n", "\n").replace("\\t", "\t").replace("\\\"", "\"");
-        [include.get("start").map(unescaped).or(start), include.get("end").map(unescaped).or(end)]
     }
 
     pub(super) fn element(&self, inside: &str) -> Element {
