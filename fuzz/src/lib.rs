@@ -1,6 +1,7 @@
 //! What must hold for a page, whatever its file held.
 
-use scopewell_ingest::{Options, end_of_piece, read_site};
+use scopewell_ingest::{Options, read_site};
+use scopewell_page::markdown::end_of_piece;
 
 pub fn check_file(name: &str, text: &str) {
     let folder = tempfile::tempdir().unwrap();

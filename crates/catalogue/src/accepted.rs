@@ -1,7 +1,7 @@
 //! A risk that someone has decided to live with for a while (V5).
 
 use jiff::Timestamp;
-use scopewell_ingest::Period;
+use scopewell_page::date::Period;
 use serde::de::Error;
 use serde::{Deserialize, Deserializer, Serialize};
 

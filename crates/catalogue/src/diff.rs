@@ -271,6 +271,6 @@ impl fmt::Display for Change {
                 .filter(|(_, value)| !value.is_null())
                 .map(|(sign, value)| format!("\n         {sign} {value}")),
         );
-        formatter.write_str(&scopewell_ingest::reveal(&text))
+        formatter.write_str(&scopewell_page::invisible::reveal(&text))
     }
 }

@@ -19,4 +19,4 @@ pub use review::{Authority, Finding, Format, Review, Severity, probe_authorizati
 pub use schema::url_fields;
 pub use template::Template;
 
-use scopewell_ingest::patterns;
+use scopewell_page::patterns;

@@ -2,7 +2,7 @@
 
 use std::fmt::Write;
 
-use scopewell_ingest::reveal;
+use scopewell_page::invisible::reveal;
 use serde_json::{Map, Value, json};
 
 use crate::{Catalogue, Section};

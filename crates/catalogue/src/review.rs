@@ -100,7 +100,7 @@ impl Rule {
 
 /// A server's text on one short line, with nothing invisible in it.
 fn shown(text: &str) -> String {
-    let line = scopewell_ingest::reveal(text).split_whitespace().collect::<Vec<_>>().join(" ");
+    let line = scopewell_page::invisible::reveal(text).split_whitespace().collect::<Vec<_>>().join(" ");
     line.chars().take(MAX_EVIDENCE_CHARS).chain(line.chars().nth(MAX_EVIDENCE_CHARS).and(Some('…'))).collect()
 }
 

@@ -11,24 +11,22 @@ mod snippets;
 
 use std::collections::HashMap;
 
+use scopewell_page::invisible::remove_invisible;
+use scopewell_page::{Image, Warning, WarningKind, paths};
 use scopewell_scope::Audience;
 use serde_json::{Map, Value};
+
+use crate::dialect::{Dialect, Extensions};
+use crate::files::{Files, SourceFile};
+use crate::format::Format;
+use crate::link_definitions::without_unused_definitions;
+use crate::placing::Placed;
+use crate::writer::{Element, Writer};
 
 pub(crate) use cache::SiteCache;
 pub(crate) use images::{MAX_IMAGE_BYTES, MAX_IMAGES};
 pub(crate) use including::NOT_AVAILABLE;
 pub(crate) use references::{Target, link_between};
-
-use crate::dialect::{Dialect, Extensions};
-use crate::files::{Files, SourceFile};
-use crate::format::Format;
-use crate::invisible::remove_invisible;
-use crate::markdown::without_unused_definitions;
-use crate::page::Image;
-use crate::paths;
-use crate::placing::Placed;
-use crate::report::{Warning, WarningKind};
-use crate::writer::{Element, Writer};
 
 /// Blocks inside blocks, includes among them. Each level takes room on the stack.
 const MAX_DEPTH: usize = 40;

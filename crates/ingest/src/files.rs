@@ -7,10 +7,10 @@ use std::collections::HashMap;
 use scopewell_scope::{Audience, Visibility};
 
 use self::cascade::Cascades;
+use crate::error::IngestError;
 use crate::format::Format;
 use crate::front_matter::FrontMatter;
 use crate::layout::{Entry, Layout, Mount, PageSource, Role};
-use crate::report::IngestError;
 use crate::restriction::Restriction;
 use crate::rules::{self, Rule};
 use crate::settings::Settings;

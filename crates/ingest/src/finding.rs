@@ -5,19 +5,20 @@ mod inside;
 
 use std::path::Path;
 
-pub(crate) use self::above::sources_of_build;
+use scopewell_page::{Generator, Warning, paths};
+
 use self::inside::Marked;
+use crate::error::IngestError;
 use crate::format::Format;
-use crate::generator::Generator;
 use crate::generators::{READERS, Survey, built, plain, unknown};
 use crate::layout::{Layout, site_url};
 use crate::options::Options;
-use crate::paths;
-use crate::report::{IngestError, Warning};
 use crate::rules::Rule;
 use crate::settings::{self, Settings};
 use crate::tree::Tree;
 use crate::unknowns::Unknowns;
+
+pub(crate) use self::above::sources_of_build;
 
 /// Of generators' sites inside plain folders.
 const MAX_INNER_SITES: usize = 100;

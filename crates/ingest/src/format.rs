@@ -9,7 +9,7 @@ use crate::front_matter::FrontMatter;
 use crate::limits::MAX_FILE_BYTES;
 use crate::tree::Tree;
 
-crate::patterns! {
+scopewell_page::patterns! {
     /// Text files that tools read, and that no site shows as a page.
     NOT_PROSE = r"(?i)(?:\A|/)(?:licen[cs]e|copying|notice|robots|llms|llms-full|cmakelists|[^/]*requirements[^/]*|constraints)\.txt\z";
     DECLARES_OPENAPI = r#"(?m)(?:^|[{,]\s*)["']?(?:openapi|swagger)["']?\s*:\s*["']?[23]\."#;

@@ -5,7 +5,7 @@ use serde_json::{Map, Value};
 const MAX_FRONT_MATTER_BYTES: usize = 64 << 10;
 const MISPLACED: &str = "it has what looks like a restriction; put that first, between two --- lines";
 
-crate::patterns! {
+scopewell_page::patterns! {
     /// Blank lines and licence comments may come first; a restriction below them still counts.
     OPENING = r"\A(?:\s|<!--(?:[^-]|-[^-]|--+[^->])*--+>|\{/\*(?:[^*]|\*+[^*/])*\*+/\}|import [^\n]*\n)*(-{3,}|\+{3})[ \t]*(?i:ya?ml|toml|json|js|javascript)?[ \t]*(?:#.*)?\n";
     YAML_CLOSING = r"(?m)^(?:-{3,}|\.{3})[ \t]*(?:\n|\z)";
@@ -92,7 +92,7 @@ pub(crate) fn add_field(fields: &mut Map<String, Value>, key: &str, value: &str)
 
 /// A whole data file, in the format that its name shows.
 pub(crate) fn parse_data(file: &str, text: &str) -> Result<Value, String> {
-    match crate::paths::extension(file).as_str() {
+    match scopewell_page::paths::extension(file).as_str() {
         "json" => serde_json::from_str(text).map_err(|error| error.to_string()),
         "toml" => parse_toml(text),
         _ => parse_yaml(text),

@@ -4,8 +4,7 @@ use std::iter::Peekable;
 use std::str::Chars;
 
 use regex::{RegexSet, RegexSetBuilder};
-
-use crate::paths;
+use scopewell_page::paths;
 
 #[derive(Clone, Copy, Debug)]
 pub(crate) struct GlobRules {

@@ -1,13 +1,14 @@
 //! The ways in which generators ask for another file, or for part of one.
 
+use scopewell_page::markdown::{self, Kind};
+
 use crate::dialect::IncludeSyntax;
 use crate::format::Format;
-use crate::markdown::{self, Kind};
 use crate::scanning::{group, indentation};
 
 const MAX_RANGES: usize = 100;
 
-crate::patterns! {
+scopewell_page::patterns! {
     /// `{* app.py ln[1:9] hl[3] *}`.
     STARRED = r"\A\{\* +(\S+)(?:.*\bln\[([\d:,]+)\])?.*\*\}\z";
     /// `{!file!lines=1-9}` and `{!> file [ln:1-9] !}`.

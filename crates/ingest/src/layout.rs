@@ -2,6 +2,8 @@
 
 use std::collections::BTreeMap;
 
+use scopewell_page::markdown::AnchorStyle;
+use scopewell_page::{Generator, paths};
 use scopewell_scope::{Language, Version};
 use serde_json::{Map, Value};
 use url::Url;
@@ -9,9 +11,6 @@ use url::Url;
 use crate::dialect::{Dialect, Extensions};
 use crate::format::Format;
 use crate::front_matter::FrontMatter;
-use crate::generator::Generator;
-use crate::markdown::AnchorStyle;
-use crate::paths;
 use crate::restriction::Restriction;
 use crate::tree::Tree;
 

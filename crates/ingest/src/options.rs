@@ -3,10 +3,9 @@
 use std::collections::HashMap;
 use std::sync::Arc;
 
+use scopewell_page::Progress;
 use scopewell_scope::{Language, Project, Version, Visibility};
 use url::Url;
-
-use crate::progress::Progress;
 
 #[derive(Clone, Debug, Default)]
 pub struct Options {

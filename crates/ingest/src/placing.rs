@@ -5,14 +5,15 @@ mod folders;
 use std::collections::{BTreeMap, BTreeSet};
 
 use icu_normalizer::ComposingNormalizerBorrowed;
+use scopewell_page::language::{
+    is_in_latin_instead_of, language_by_script, language_named, reads_as, shown_instead_of,
+};
+use scopewell_page::{Generator, Warning, WarningKind, paths};
 use scopewell_scope::{Language, Version};
 
-use crate::generator::Generator;
-use crate::language::{is_in_latin_instead_of, language_by_script, language_named, reads_as, shown_instead_of};
+use crate::error::IngestError;
 use crate::layout::{Entry, Layout};
 use crate::options::Options;
-use crate::paths;
-use crate::report::{IngestError, Warning, WarningKind};
 use crate::settings::Settings;
 
 /// Pages that are read to tell the language of a folder.

@@ -7,25 +7,23 @@ mod gathering;
 use std::collections::{BTreeMap, HashSet};
 use std::path::Path;
 
-use rayon::prelude::*;
+use scopewell_page::{Generator, Progress, Site, Warning, WarningKind, paths};
 
+use crate::error::IngestError;
 use crate::files::{Files, SourceFile};
 use crate::finding::{self, Source};
 use crate::format::Format;
-use crate::generator::Generator;
 use crate::layout::Role;
 use crate::limits::MAX_PAGES;
 use crate::options::Options;
-use crate::paths;
 use crate::placing::{self, Candidate, Placed, Standing};
-use crate::progress::Progress;
 use crate::reader::openapi::referenced_files;
 use crate::render::{Caches, Outcome, Rendering, withheld};
-use crate::report::{IngestError, Warning, WarningKind};
 use crate::restriction::UNINDEXED;
 use crate::rules::{self, Rule};
-use crate::site::Site;
 use crate::tree::Tree;
+
+use rayon::prelude::*;
 
 /// What a file that the site would make a page of turned out to hold.
 enum Content {

@@ -8,13 +8,12 @@ use std::time::Duration;
 
 use base64::prelude::{BASE64_STANDARD, Engine};
 use scopewell_egress::{Destination, Dialler, EgressError, GitLimits, GitSource, Policy, without_secrets};
+use scopewell_page::{Progress, Warning, paths};
 use tempfile::TempDir;
 use url::Url;
 
+use crate::error::IngestError;
 use crate::limits::MAX_FILES;
-use crate::paths;
-use crate::progress::Progress;
-use crate::report::{IngestError, Warning};
 
 const MAX_DOWNLOAD_BYTES: u64 = 2 << 30;
 const DOWNLOAD_TIME: Duration = Duration::from_mins(30);

@@ -1,27 +1,27 @@
 //! One file becomes its page, or an API's description its pages.
 
 use rayon::prelude::*;
+use scopewell_page::injection::{ADDRESSES_AN_AGENT, lines_addressing_an_agent, warnings_in};
+use scopewell_page::invisible::{clean_markdown, remove_invisible};
+use scopewell_page::markdown::{Heading, MAX_TITLE_CHARS, one_line};
+use scopewell_page::{Generator, IMAGE_SEPARATOR, MAX_DESCRIPTION_CHARS, Page, Warning, WarningKind, paths};
 use scopewell_scope::{Audience, PagePath, PageUri};
 
 use crate::document::{Context, Document, SiteCache};
+use crate::error::IngestError;
 use crate::files::{Files, SourceFile};
 use crate::format::Format;
 use crate::front_matter::parse_data;
-use crate::generator::Generator;
-use crate::injection::{ADDRESSES_AN_AGENT, lines_addressing_an_agent, warnings_in};
-use crate::invisible::{clean_markdown, remove_invisible};
-use crate::markdown::{Heading, without_unused_definitions};
+use crate::link_definitions::without_unused_definitions;
 use crate::options::Options;
-use crate::page::{IMAGE_SEPARATOR, MAX_DESCRIPTION_CHARS, MAX_TITLE_CHARS, Page, one_line};
-use crate::paths;
 use crate::placing::Placed;
+use crate::restriction::Restriction;
+use crate::writer::{Writer, code_span};
+
 use crate::reader::{
     self,
     openapi::{Api, ApiCache, Operation},
 };
-use crate::report::{IngestError, Warning, WarningKind};
-use crate::restriction::Restriction;
-use crate::writer::{Writer, code_span};
 
 /// What a site's pages share while they are written.
 pub(crate) struct Caches {

@@ -5,10 +5,9 @@
 use std::collections::BTreeSet;
 
 use jiff::Timestamp;
+use scopewell_page::date::Period;
 use scopewell_scope::{Audience, Group, Visibility};
 use serde_json::{Map, Value};
-
-use crate::date::Period;
 
 pub(crate) const UNINDEXED: &str = "it is marked `noindex`";
 
@@ -29,7 +28,7 @@ const NESTING_KEYS: [&str; 11] = [
     "htmlmeta",
 ];
 
-crate::patterns! {
+scopewell_page::patterns! {
     ACCESS_KEY = r"(?x)\A(?: (?:allowed|access|required|user|reader)(?:groups?|roles?|users) | roles? | acl | permissions? | access(?:level|control)?
         | audiences? | classification | (?:members?|staff|admins?|employees?)only | (?:visible|restricted)to | password
         | (?:requires?|needs)?(?:auth|authentication|authenticated|login)(?:required)? )\z";

@@ -1,18 +1,16 @@
 //! The rules in `scopewell.toml` that give paths an audience or exclude them.
 
 mod group_folders;
-mod record;
 
 use std::collections::{BTreeMap, BTreeSet};
 use std::sync::atomic::{AtomicBool, Ordering};
 
+use scopewell_page::paths::{self, Pattern};
+use scopewell_page::{GROUP_PLACEHOLDER, RuleReach, RuleRecord, Warning};
 use scopewell_scope::{Audience, Group, Language, Version};
 use serde_json::{Map, Value};
 
-use self::group_folders::{GroupFolders, PLACEHOLDER};
-pub use self::record::{RuleReach, RuleRecord};
-use crate::paths::{self, Pattern};
-use crate::report::Warning;
+use self::group_folders::GroupFolders;
 use crate::restriction::Restriction;
 
 const NEEDS: &str = "each [[audience]] needs a `path`, and `groups`, `visibility`, `public` or `draft` unless every \
@@ -211,7 +209,7 @@ fn read_audience(fields: &Map<String, Value>) -> Result<(Vec<&str>, Restriction)
         return Err(NEEDS.to_owned());
     }
     if !all_name_groups && group_folders::lists_placeholder(&restriction.audience) {
-        return Err(format!("`groups` has {PLACEHOLDER}, so every path of that [[audience]] needs it too"));
+        return Err(format!("`groups` has {GROUP_PLACEHOLDER}, so every path of that [[audience]] needs it too"));
     }
     Ok((named, restriction))
 }

@@ -1,14 +1,13 @@
 //! `scopewell.toml`: what a tree says about itself.
 
+use scopewell_page::{Generator, paths};
 use scopewell_scope::{Language, Version};
 use serde::de::IntoDeserializer;
 use serde::{Deserialize, Deserializer};
 use serde_json::{Map, Value};
 use url::Url;
 
-use crate::generator::Generator;
-use crate::paths;
-use crate::report::IngestError;
+use crate::error::IngestError;
 use crate::rules::Rule;
 use crate::tree::Tree;
 

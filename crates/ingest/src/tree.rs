@@ -8,11 +8,11 @@ use std::ops::Bound;
 use std::path::{Path, PathBuf};
 use std::sync::{Mutex, PoisonError};
 
+use scopewell_page::{Warning, paths};
 use walkdir::WalkDir;
 
+use crate::error::IngestError;
 use crate::limits::{MAX_FILE_BYTES, MAX_FILES, MAX_FOLDER_DEPTH};
-use crate::paths;
-use crate::report::{IngestError, Warning};
 
 /// They are never pages, but say something of those that are.
 const MARKERS: [&str; 3] = [".git", ".vitepress", ".meta.yml"];

@@ -2,7 +2,9 @@
 
 use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
 
-use crate::report::{IngestError, Warning, WarningKind};
+use scopewell_page::{Warning, WarningKind};
+
+use crate::error::IngestError;
 use crate::settings::Settings;
 
 const BUILT_SITE: &str = "publish the built site";
@@ -73,7 +75,7 @@ impl Unknowns {
     pub(crate) fn unreadable(&self, place: &Place, cause: &str) {
         self.stop(
             place,
-            crate::paths::split(&place.file).1,
+            scopewell_page::paths::split(&place.file).1,
             &format!("it can hide pages, and cannot be read ({cause})"),
         );
     }

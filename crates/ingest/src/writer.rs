@@ -8,16 +8,16 @@ mod script;
 pub(crate) use component::{admonition_kind, label, needs_build};
 pub(crate) use element::Element;
 use role::Role;
+use scopewell_page::markdown::BADGE;
+
 pub(crate) use role::destination;
 pub(crate) use script::{LastScript, script};
-
-use crate::markdown::BADGE;
 
 pub(crate) const MAX_NESTING: usize = 200;
 /// A longer title stands above its code, and not on the fence's line.
 const MAX_FENCE_TITLE_WORDS: usize = 6;
 
-crate::patterns! {
+scopewell_page::patterns! {
     /// A line so far that has no text of its own.
     ONLY_MARKERS = r"\A(?:[ \t>]|[-*+] |[0-9]+[.)] )*\z";
     /// Its further lines are indented as a list item's are.

@@ -2,7 +2,7 @@
 
 use std::borrow::Cow;
 
-use scopewell_ingest::remove_invisible;
+use scopewell_page::invisible::remove_invisible;
 use serde_json::Value;
 
 /// Line ends stay as they are, since a result may be a file that is written back.

@@ -1,7 +1,8 @@
 //! What a server may ask of a client, and what it is told in return (P5, P6).
 
 use scopewell_egress::Destination;
-use scopewell_ingest::{patterns, plainly_spelt};
+use scopewell_page::injection::plainly_spelt;
+use scopewell_page::patterns;
 use serde::Deserialize;
 use serde_json::{Map, Value, json};
 

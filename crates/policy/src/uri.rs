@@ -2,7 +2,8 @@
 
 use percent_encoding::percent_decode_str;
 use scopewell_egress::Destination;
-use scopewell_ingest::{patterns, reveal};
+use scopewell_page::invisible::reveal;
+use scopewell_page::patterns;
 use url::Url;
 
 const MAX_URI_BYTES: usize = 4096;

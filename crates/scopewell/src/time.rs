@@ -2,7 +2,8 @@
 
 use jiff::tz::TimeZone;
 use jiff::{SignedDuration, Span, SpanRelativeTo, Timestamp};
-pub(crate) use scopewell_ingest::Period;
+
+pub(crate) use scopewell_page::date::Period;
 
 const DAY: SignedDuration = SignedDuration::from_hours(24);
 

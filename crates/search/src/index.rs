@@ -6,14 +6,15 @@ mod vocabulary;
 
 use grams::GramCounts;
 use rustc_hash::FxHashMap;
-use scopewell_ingest::Page;
+use scopewell_page::Page;
 use scopewell_scope::Language;
 use serde::{Deserialize, Serialize};
 use vocabulary::Vocabulary;
-pub(crate) use vocabulary::can_be_mistyped;
 
 use crate::analysis::{Gram, Term};
 use crate::postings::{Posting, unpack};
+
+pub(crate) use vocabulary::can_be_mistyped;
 
 /// Raise this with any change to analysis or to the structs below. An index in another format is rebuilt.
 pub const INDEX_FORMAT: u32 = 1;

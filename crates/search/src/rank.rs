@@ -6,8 +6,10 @@ mod sections;
 use std::cmp::Ordering;
 use std::collections::BTreeSet;
 
-use scopewell_ingest::{Heading, Page};
+use scopewell_page::Page;
+use scopewell_page::markdown::Heading;
 use scopewell_scope::Scope;
+use sections::Sections;
 
 use crate::index::{Index, PageEntry};
 use crate::postings::Posting;
@@ -15,7 +17,6 @@ use crate::query::Query;
 use crate::shard::{OpenScope, Shard};
 use crate::snippet::{Match, snippet};
 use crate::statistics::Statistics;
-use sections::Sections;
 
 /// Pages per language that are ranked a second time. It does not vary with the limit, so nor does the order.
 const SHORTLIST: usize = 40;

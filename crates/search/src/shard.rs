@@ -5,7 +5,7 @@ use std::sync::Arc;
 
 use moka::policy::EvictionPolicy;
 use moka::sync::Cache;
-use scopewell_ingest::Page;
+use scopewell_page::Page;
 use scopewell_scope::{Library, PagePath, Scope, ShardId, ShardTicket, Tenant};
 
 use crate::Index;

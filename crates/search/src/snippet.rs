@@ -2,7 +2,7 @@
 
 use std::borrow::Cow;
 
-use scopewell_ingest::Page;
+use scopewell_page::Page;
 
 use crate::analysis::ends_in_label;
 

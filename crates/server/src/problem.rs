@@ -1,4 +1,5 @@
-use scopewell_ingest::{IngestError, Warning};
+use scopewell_ingest::IngestError;
+use scopewell_page::Warning;
 use scopewell_store::StoreError;
 
 /// What stopped a command, and what its operator can do about it.

@@ -5,16 +5,18 @@ mod report;
 use std::borrow::Cow;
 use std::path::{Path, PathBuf};
 
-pub(crate) use report::gaps_in;
-pub use report::{DryRun, PublishReport, describe_parity};
 use scopewell_egress::{Destination, Dialler, without_secrets};
-use scopewell_ingest::{IngestError, Options, Parcel, Progress, Remote, Site, Warning, read_site};
+use scopewell_ingest::{IngestError, Options, PackedSite, Remote, read_site};
+use scopewell_page::{Progress, Site, Warning};
 use scopewell_scope::Project;
 use scopewell_store::{Actor, Event, Outcome, Publication, Review, Sender, Source, Store, StoreError, Terms};
 
 use crate::admin::MAX_UPLOAD_BYTES;
 use crate::problem::runtime;
 use crate::{Operation, Problem, RemoteServer, Upload};
+
+pub(crate) use report::gaps_in;
+pub use report::{DryRun, PublishReport, describe_parity};
 
 /// Folders that are named for what they hold, not for whose it is.
 const GENERIC_FOLDERS: [&str; 8] = ["content", "doc", "docs", "documentation", "pages", "source", "src", "website"];
@@ -167,7 +169,7 @@ impl Publisher {
 
     fn upload_of(&self, site: Site) -> Upload {
         Upload {
-            content: Parcel::pack(site, MAX_UPLOAD_BYTES),
+            content: PackedSite::pack(site, MAX_UPLOAD_BYTES),
             project: self.options.project.clone(),
             visibility: self.terms.names_visibility.then_some(self.options.visibility),
             draft: self.is_draft,

@@ -5,15 +5,16 @@ use std::collections::BTreeMap;
 use std::sync::Arc;
 
 use jiff::SignedDuration;
-use proptest::prelude::*;
 use proptest::test_runner::RngSeed;
-use scopewell_ingest::{Edition, Page, Site};
+use scopewell_page::{Edition, Page, Site};
 use scopewell_scope::{Audience, KeyLimits, Language, Limit, Role, Tenant, Visibility};
 use scopewell_server::{Caller, Config, Incoming, Node};
 use scopewell_store::{
     Actor, IssuedKey, KeyRequest, Publication, SecretDigest, Source, Store, StoreOptions, UserAction, UserChange,
 };
 use serde_json::{Value, json};
+
+use proptest::prelude::*;
 
 #[derive(Clone, Debug)]
 enum Step {

@@ -5,14 +5,15 @@ use std::collections::{BTreeMap, BTreeSet};
 use std::sync::Arc;
 
 use proptest::collection::{btree_map, btree_set, vec};
-use proptest::prelude::*;
 use proptest::sample::{select, subsequence};
 use proptest::test_runner::RngSeed;
-use scopewell_ingest::{Edition, Page, Site};
+use scopewell_page::{Edition, Page, Site};
 use scopewell_scope::{Audience, KeyLimits, Limit, Tenant, Tool, Visibility};
 use scopewell_server::{Caller, Config, Incoming, Node};
 use scopewell_store::{Actor, KeyRequest, Publication, SecretDigest, Source, Store, StoreOptions};
 use serde_json::{Value, json};
+
+use proptest::prelude::*;
 
 const PROJECTS: &[&str] = &["alpha", "beta"];
 const VERSIONS: &[&str] = &["v1", "v2", "latest"];

@@ -2,7 +2,7 @@
 
 use std::collections::{BTreeMap, BTreeSet};
 
-use scopewell_ingest::{RuleRecord, Site};
+use scopewell_page::{RuleRecord, Site};
 use scopewell_scope::{
     Deployment, DeploymentId, Language, Library, Placement, Project, ShardId, Shelf, Tenant, Version, Visibility,
 };

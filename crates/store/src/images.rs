@@ -1,6 +1,6 @@
 //! Pages' images, stored once for each tenant.
 
-use scopewell_ingest::{Image, Page};
+use scopewell_page::{Image, Page};
 use scopewell_scope::{Scope, Tenant};
 
 use crate::database::{Connection, Param, params};

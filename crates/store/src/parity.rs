@@ -1,6 +1,6 @@
 //! What is live, compared between languages.
 
-use scopewell_ingest::{Likeness, Parity, ParityEntry};
+use scopewell_page::{Likeness, Parity, ParityEntry};
 use scopewell_scope::Project;
 
 use crate::database::params;

@@ -1,6 +1,6 @@
 //! What is live, for an admin.
 
-use scopewell_ingest::Warning;
+use scopewell_page::Warning;
 use scopewell_scope::{Audience, Language, PageUri, Project, Tenant, Version, Visibility};
 use serde::{Deserialize, Serialize};
 

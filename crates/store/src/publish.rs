@@ -6,17 +6,19 @@ mod review;
 use std::collections::BTreeMap;
 
 use parking_lot::Mutex;
-use rayon::prelude::*;
-use scopewell_ingest::{Progress, Site};
+use scopewell_page::{Progress, Site};
 use scopewell_scope::{Language, Project, Role, Tenant, Version, Visibility};
 
-pub use self::review::Review;
 use crate::database::{Connection, params, to_json};
 use crate::deployments::{self, Draft, Editions, Live, StoredEdition};
 use crate::secret::{digest, random_id};
 use crate::shards::PlannedShard;
 use crate::widening::{Baseline, until_not_overtaken};
 use crate::{Actor, Event, Snapshot, Store, StoreError, Terms, ceilings, shards, snapshot};
+
+use rayon::prelude::*;
+
+pub use self::review::Review;
 
 const WARNINGS_KEPT: usize = 500;
 /// For a project that a sender publishes to. Every tenant's replies wait while its rows are written.

@@ -3,14 +3,15 @@
 use std::collections::{BTreeMap, HashSet};
 
 use parking_lot::Mutex;
-use rayon::prelude::*;
-use scopewell_ingest::{Edition, Likeness, Page};
+use scopewell_page::{Edition, Likeness, Page};
 use scopewell_scope::{Audience, Language, Placement, ShardId, ShardTicket, Tenant};
 use scopewell_search::{INDEX_FORMAT, Index, Shard};
 
 use crate::database::{Param, params, to_json};
 use crate::secret::digest;
 use crate::{Store, StoreError, images};
+
+use rayon::prelude::*;
 
 /// Small enough to index in parallel and to index again after one edit; large enough to search few of them.
 const TARGET_SHARD_BYTES: usize = 4 << 20;

@@ -3,7 +3,7 @@
 use std::collections::BTreeSet;
 use std::fmt;
 
-use scopewell_ingest::{RuleRecord, Warning, WarningKind};
+use scopewell_page::{RuleRecord, Warning, WarningKind};
 
 use crate::{StoreError, Widening};
 

@@ -12,13 +12,14 @@ mod passages;
 
 use std::collections::BTreeSet;
 
-use scopewell_ingest::{Edition, Warning};
+use scopewell_page::{Edition, Warning};
 use scopewell_scope::{Audience, Language, Tenant, Version, Visibility};
 use serde::{Deserialize, Serialize};
 
 use self::difference::Difference;
-pub(crate) use self::live_pages::{Baseline, LivePages};
 use crate::{Store, StoreError, ceilings};
+
+pub(crate) use self::live_pages::{Baseline, LivePages};
 
 /// A release or a retirement may change the project while it is being compared.
 const ATTEMPTS: usize = 5;

@@ -9,7 +9,7 @@ const TEMPLATE: &str = include_str!("../plans/draft.toml");
 
 /// Every call is commented out, since only the operator knows which are safe.
 pub fn draft_plan(url: &str, catalogue: &Catalogue) -> String {
-    let quoted = |text: &str| toml::Value::from(scopewell_ingest::reveal(text).replace('\n', " ")).to_string();
+    let quoted = |text: &str| toml::Value::from(scopewell_page::invisible::reveal(text).replace('\n', " ")).to_string();
     let mut calls = String::new();
     for (section, item) in [Section::Tools, Section::Prompts]
         .into_iter()

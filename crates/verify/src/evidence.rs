@@ -88,7 +88,7 @@ impl Evidence {
 
     fn exchange(&self, number: &usize) -> String {
         let line = self.exchanges.get(number - 1).and_then(|line| serde_json::from_str::<Value>(line).ok());
-        scopewell_ingest::reveal(&format!("{:#}", line.unwrap_or_default())).into_owned()
+        scopewell_page::invisible::reveal(&format!("{:#}", line.unwrap_or_default())).into_owned()
     }
 }
 

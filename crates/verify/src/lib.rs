@@ -18,4 +18,4 @@ pub use evidence::{Evidence, Manifest};
 pub use plan::Plan;
 pub use report::Report;
 pub use run::verify_plan;
-use scopewell_ingest::patterns;
+use scopewell_page::patterns;

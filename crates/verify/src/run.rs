@@ -217,8 +217,9 @@ impl<'p> Run<'p> {
                 .map_err(|error| format!("cannot read {}: {error}", file.display()))?;
             digests.insert(format!("policy {}", file.display()), digest(bytes));
         }
-        let (gates, checks) = observed
-            .conclude(&plan.accepted, |text| scopewell_ingest::reveal(&wire.without_secrets(text)).into_owned());
+        let (gates, checks) = observed.conclude(&plan.accepted, |text| {
+            scopewell_page::invisible::reveal(&wire.without_secrets(text)).into_owned()
+        });
         let (lines, requests) = {
             let journal = &mut *wire.journal.lock();
             (std::mem::take(&mut journal.lines), journal.requests)
@@ -226,7 +227,9 @@ impl<'p> Run<'p> {
         let tools = catalogue.items(Section::Tools).iter().map(|tool| Section::Tools.name_of(tool));
         let tools_not_called = tools.filter(|name| plan.tools.iter().all(|call| call.name != *name));
         let report = Report {
-            tools_not_called: tools_not_called.map(|name| scopewell_ingest::reveal(name).into_owned()).collect(),
+            tools_not_called: tools_not_called
+                .map(|name| scopewell_page::invisible::reveal(name).into_owned())
+                .collect(),
             passed: gates.iter().all(|gate| gate.outcome == Outcome::Pass)
                 && checks.iter().all(|check| check.counted() != Outcome::Fail),
             server: without_secrets(&plan.url),

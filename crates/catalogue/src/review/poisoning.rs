@@ -2,7 +2,8 @@
 
 use base64::prelude::{BASE64_STANDARD_NO_PAD, Engine};
 use regex::Regex;
-use scopewell_ingest::{lines_addressing_an_agent, plainly_spelt, remove_invisible};
+use scopewell_page::injection::{lines_addressing_an_agent, plainly_spelt};
+use scopewell_page::invisible::remove_invisible;
 use serde_json::Value;
 
 use super::Finding;

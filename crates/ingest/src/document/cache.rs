@@ -7,8 +7,8 @@ use scopewell_scope::{Language, Version};
 
 use super::images::ImageStore;
 use super::references::Edition;
+use crate::error::IngestError;
 use crate::placing::Placed;
-use crate::report::IngestError;
 
 pub(crate) struct SiteCache {
     pub(super) images: ImageStore,

@@ -1,10 +1,10 @@
 //! JSON and YAML files that a page draws on, such as the parts of an OpenAPI description.
 
+use scopewell_page::injection::warnings_in;
 use serde_json::Value;
 
 use super::Document;
 use crate::front_matter::parse_data;
-use crate::injection::warnings_in;
 
 const MAX_DATA_FILES: usize = 100_000;
 const MAX_DATA_BYTES: usize = 128 << 20;

@@ -1,9 +1,9 @@
 //! What a page lacks because only its site's build could tell. Each kind is named once, at its first place.
 
+use scopewell_page::markdown::{Kind, lines, one_line};
+use scopewell_page::{Warning, WarningKind};
+
 use super::Document;
-use crate::markdown::{Kind, lines};
-use crate::page::one_line;
-use crate::report::{Warning, WarningKind};
 
 const MAX_CONSTRUCT_CHARS: usize = 60;
 

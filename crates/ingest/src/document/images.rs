@@ -3,14 +3,11 @@
 use std::collections::HashMap;
 use std::sync::{Arc, Mutex, MutexGuard, OnceLock, PoisonError};
 
-use sha2::{Digest, Sha256};
+use scopewell_page::{IMAGE_SEPARATOR, Image, Warning, WarningKind, paths};
 
 use super::Document;
 use crate::dialect::Dialect;
 use crate::format::Format;
-use crate::page::{IMAGE_SEPARATOR, Image};
-use crate::paths;
-use crate::report::{Warning, WarningKind};
 use crate::tree::Tree;
 
 pub(crate) const MAX_IMAGE_BYTES: u64 = 4 << 20;
@@ -127,21 +124,5 @@ impl Document<'_> {
         let name = names.find(|name| self.images.iter().all(|(_, image)| image.name != *name))?;
         self.images.push((file, Image { name: name.clone(), ..image }));
         Some(name)
-    }
-}
-
-impl Image {
-    /// It has no name yet, but the extension for one.
-    pub(crate) fn of(bytes: Vec<u8>) -> Option<(Self, &'static str)> {
-        // SVG is left out: it is text that can hide instructions and hold scripts.
-        let (media_type, extension) = match bytes.as_slice() {
-            [0x89, b'P', b'N', b'G', ..] => ("image/png", "png"),
-            [0xFF, 0xD8, 0xFF, ..] => ("image/jpeg", "jpg"),
-            [b'G', b'I', b'F', b'8', ..] => ("image/gif", "gif"),
-            [b'R', b'I', b'F', b'F', _, _, _, _, b'W', b'E', b'B', b'P', ..] => ("image/webp", "webp"),
-            _ => return None,
-        };
-        let digest = hex::encode(Sha256::digest(&bytes));
-        Some((Self { name: String::new(), media_type: media_type.to_owned(), digest, bytes: bytes.into() }, extension))
     }
 }

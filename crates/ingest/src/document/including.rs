@@ -1,17 +1,15 @@
 //! Text from other files. A file that is missing and one that is not for the page's readers give the same page.
 
 use percent_encoding::percent_decode_str;
+use scopewell_page::injection::warnings_in;
+use scopewell_page::markdown::one_line;
+use scopewell_page::{Generator, Warning, paths};
 
 use super::Document;
 use crate::dialect::{Dialect, IncludeSyntax};
 use crate::files::SourceFile;
 use crate::format::Format;
-use crate::generator::Generator;
 use crate::include::Include;
-use crate::injection::warnings_in;
-use crate::page::one_line;
-use crate::paths;
-use crate::report::Warning;
 use crate::scanning::{indentation, outdented};
 use crate::writer::Writer;
 
@@ -21,7 +19,7 @@ const MAX_INCLUDED_BYTES: usize = 16 << 20;
 const MAX_NAME_CHARS: usize = 200;
 pub(crate) const NOT_AVAILABLE: &str = "(Included content is not available.)";
 
-crate::patterns! {
+scopewell_page::patterns! {
     ESCAPED_SNIPPET = r#"\A;+-+8<-+(?: +["'].+["'])?\z"#;
     INNER_MARK = r#"(?i)\bx-(?:internal|private|hidden|excluded|groups?|visibility|draft|mint|scopewell)[\w-]*["']?\s*:|\A\s*---\n(?:.+\n)*?(?:groups?|draft|visibility|hidden|public)\s*:.*\n(?:.*\n)*?---"#;
 }

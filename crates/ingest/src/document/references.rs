@@ -8,15 +8,14 @@ use std::ops::Bound;
 use std::sync::OnceLock;
 
 use globset::GlobBuilder;
+use scopewell_page::invisible::clean_markdown;
+use scopewell_page::markdown::{AnchorStyle, Heading, MAX_TITLE_CHARS, one_line};
+use scopewell_page::{Page, paths};
 use scopewell_scope::PagePath;
 
 use super::{Context, Document};
 use crate::format::Format;
-use crate::invisible::clean_markdown;
 use crate::layout::Role;
-use crate::markdown::{AnchorStyle, Heading};
-use crate::page::{MAX_TITLE_CHARS, Page, one_line};
-use crate::paths;
 use crate::placing::Placed;
 use crate::restriction::Restriction;
 use crate::writer::{Writer, destination};

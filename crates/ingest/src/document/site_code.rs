@@ -1,7 +1,8 @@
 //! The site's own templates and components. Like its configuration, they tell how to read a page, and are not shown.
 
+use scopewell_page::paths;
+
 use super::Document;
-use crate::paths;
 
 const SCRIPT_EXTENSIONS: [&str; 5] = ["tsx", "ts", "jsx", "js", "mjs"];
 

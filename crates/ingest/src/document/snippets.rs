@@ -1,10 +1,10 @@
 //! Where a MkDocs site's configuration says that its snippets are, and those that it adds to every page.
 
+use scopewell_page::{Warning, paths};
+
 use super::Document;
 use crate::dialect::{SnippetBase, Snippets};
 use crate::include::Include;
-use crate::paths;
-use crate::report::Warning;
 use crate::writer::Writer;
 
 impl Document<'_> {

@@ -3,14 +3,14 @@
 
 use std::collections::HashMap;
 
+use scopewell_page::paths;
 use serde_json::{Map, Value};
 
+use crate::error::IngestError;
 use crate::format::Format;
 use crate::front_matter::{FrontMatter, parse_yaml};
 use crate::glob::{GlobRules, Globs, Stars};
 use crate::layout::{Entry, Layout};
-use crate::paths;
-use crate::report::IngestError;
 use crate::restriction::Restriction;
 use crate::tree::Tree;
 

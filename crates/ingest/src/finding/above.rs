@@ -4,9 +4,9 @@ use std::path::Path;
 
 use super::inside::{self, Marked};
 use super::{Search, Source};
+use crate::error::IngestError;
 use crate::generators::{READERS, plain, unknown};
 use crate::layout::Layout;
-use crate::report::IngestError;
 use crate::settings;
 use crate::tree::Tree;
 

@@ -2,16 +2,17 @@
 
 use std::cmp::Reverse;
 
+use scopewell_page::Generator;
+use scopewell_page::language::language_code;
+
 use crate::format::Format;
-use crate::generator::Generator;
 use crate::generators::{READERS, SiteReader};
-use crate::language::language_code;
 use crate::tree::Tree;
 
 const DEEPEST_SITE: usize = 4;
 const DOCS_FOLDERS: [&str; 4] = ["docs", "doc", "documentation", "content"];
 
-crate::patterns! {
+scopewell_page::patterns! {
     REPOSITORY_FILE = r"(?i)\A(?:licen[cs]e(?:\.\w+)?|copying|package\.json|pyproject\.toml|setup\.py|cargo\.toml|go\.mod|pom\.xml|gemfile|cmakelists\.txt)\z";
     /// Folders on the way to a repository's own site.
     USUAL_FOLDER = r"(?i)(?:\A|[-_.])(?:docs?|documentation|site|website|book|guide|manual|docusaurus)(?:\z|[-_.])|\A(?:\.?config|content|www|web|source|src|apps|packages)\z";

@@ -12,7 +12,7 @@ const HEAD_TAGS: [&str; 10] = ["base", "head", "html", "link", "meta", "noscript
 /// What is inside them is no markup, or is only an example of it.
 const QUOTING_TAGS: [&str; 9] = ["code", "noscript", "pre", "script", "style", "template", "textarea", "title", "xmp"];
 
-crate::patterns! {
+scopewell_page::patterns! {
     MARKUP = r#"(?s)<!--.*?(?:-->|\z)|<[!?][^>]*>?|<(/?)([a-zA-Z][^\s/>]*)(?:=\s*"[^"]*"|=\s*'[^']*'|[^>])*>?"#;
     /// These keep readers out, so they count even if they have strayed into the body.
     RESTRICTING_NAME = r"(?i)\A(?:scopewell:)?(?:groups?|draft|hidden)\z";

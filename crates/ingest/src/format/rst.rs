@@ -5,7 +5,7 @@ use serde_json::{Map, Value};
 use crate::front_matter::add_field;
 use crate::scanning::{group, indentation, indented};
 
-crate::patterns! {
+scopewell_page::patterns! {
     FIELD = r"\A:((?:[^:`\\]|\\.)+):(?:\s+(.*))?\z";
     DIRECTIVE = r"\A\.\. +(\w[\w:.+-]*?) ?::(?: +(.*))?\z";
     META = r"(?m)^\.\. +meta::\n((?:[ \t]+.*\n?|\n)*)";

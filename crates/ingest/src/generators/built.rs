@@ -1,14 +1,14 @@
 //! The HTML that a generator has built. It is what the site shows, whatever the generator.
 
+use scopewell_page::language::primary_language;
+use scopewell_page::{Generator, paths};
+
 use super::survey::{ERROR_PAGE, SiteReader, Survey};
 use crate::dialect::Dialect;
+use crate::error::IngestError;
 use crate::format::Format;
 use crate::front_matter::FrontMatter;
-use crate::generator::Generator;
-use crate::language::primary_language;
 use crate::layout::{Conventions, Entry, Layout, PageSource, Role, site_url};
-use crate::paths;
-use crate::report::IngestError;
 use crate::tree::Tree;
 
 /// Files that builds leave beside their pages.
@@ -17,7 +17,7 @@ const MARKS: [&str; 6] =
 
 const OUTPUT_FOLDERS: [&str; 8] = ["_book", "book", "build", "dist", "html", "out", "public", "site"];
 
-crate::patterns! {
+scopewell_page::patterns! {
     /// In any language's or version's folder.
     FOR_ERRORS = r"(?:\A|/)(?:404|500|_not-found)(?:/index)?\.html\z";
     /// Lists and copies of other pages, and a theme's own files.

@@ -3,23 +3,22 @@
 mod configuration;
 mod routes;
 
+use scopewell_page::markdown::{Kind, lines};
+use scopewell_page::{Generator, paths};
 use scopewell_scope::{Language, Version};
 
 use self::configuration::{Configuration, Instance, Locale};
 use super::survey::{EXCLUDED, FRAGMENT, LANGUAGE_NOT_BUILT, SiteReader, Survey, folder_if_named, with_trailing_slash};
 use crate::dialect::Dialect;
+use crate::error::IngestError;
 use crate::format::Format;
 use crate::front_matter::FrontMatter;
-use crate::generator::Generator;
 use crate::layout::{Conventions, Entry, Layout, Mount, PageSource, Role};
-use crate::markdown::{Kind, lines};
-use crate::paths;
-use crate::report::IngestError;
 use crate::tree::Tree;
 
 const CURRENT: &str = "current";
 
-crate::patterns! {
+scopewell_page::patterns! {
     NO_INDEX = r#"(?i)\A\s*(?:<head>\s*)?<meta\s[^<>]*(?:robots[^<>]*noindex|noindex[^<>]*robots)"#;
 }
 

@@ -1,14 +1,14 @@
 //! Fumadocs: the collections that `source.config.*` defines, at the addresses that `loader` gives them.
 
+use scopewell_page::language::{language_code, language_named};
+use scopewell_page::{Generator, paths};
+
 use super::next::{self, NextSettings};
 use super::survey::{EXCLUDED, LANGUAGE_NOT_BUILT, Selection, SiteReader, Survey, folder_if_named, without_index};
+use crate::error::IngestError;
 use crate::format::Format;
 use crate::front_matter::FrontMatter;
-use crate::generator::Generator;
-use crate::language::{language_code, language_named};
 use crate::layout::{Conventions, Entry, Layout, Mount, PageSource, Role};
-use crate::paths;
-use crate::report::IngestError;
 use crate::script::{Script, Setting};
 use crate::tree::Tree;
 use crate::unknowns::Place;
@@ -18,7 +18,7 @@ const FILES: [&str; 1] = ["**/*.{md,mdx}"];
 /// Of the files that define collections or give them addresses.
 const MAX_SCRIPTS: usize = 20;
 
-crate::patterns! {
+scopewell_page::patterns! {
     DEFINES_SOURCE = r#"(?s)fumadocs-core/source["'].*\bloader\(|fumadocs-mdx/macro"#;
     /// The site's own code leaves out some of its pages.
     FILTERS_PAGES = r"\.data\.(?:draft|hidden|private|internal|published|unlisted)\b|\bfiles\s*\.filter\(|\bslugs?\b.*(?:===|includes\(|startsWith\().*notFound\(";

@@ -5,6 +5,9 @@ mod mounts;
 mod routes;
 
 use regex::Regex;
+use scopewell_page::language::{language_code, language_named};
+use scopewell_page::markdown::AnchorStyle;
+use scopewell_page::{Generator, paths};
 use serde_json::Value;
 
 use self::mounts::Filter;
@@ -14,14 +17,10 @@ use super::survey::{
 };
 use super::templates;
 use crate::dialect::Dialect;
+use crate::error::IngestError;
 use crate::format::Format;
 use crate::front_matter::FrontMatter;
-use crate::generator::Generator;
-use crate::language::{language_code, language_named};
 use crate::layout::{Conventions, Entry, Layout, Mount, PageSource, Role, site_url};
-use crate::markdown::AnchorStyle;
-use crate::paths;
-use crate::report::IngestError;
 use crate::restriction::Restriction;
 use crate::tree::Tree;
 use crate::unknowns::Place;

@@ -3,6 +3,9 @@
 mod entries;
 mod routes;
 
+use scopewell_page::language::{language_named, primary_language};
+use scopewell_page::markdown::AnchorStyle;
+use scopewell_page::{Generator, paths};
 use scopewell_scope::Language;
 use serde_json::{Map, Value};
 
@@ -10,14 +13,10 @@ use self::entries::{Defaults, EntryFilter};
 use super::survey::{ERROR_PAGE, EXCLUDED, SiteReader, Survey, flag_at, one_or_many, text_at, texts};
 use super::templates;
 use crate::dialect::Dialect;
+use crate::error::IngestError;
 use crate::format::Format;
 use crate::front_matter::FrontMatter;
-use crate::generator::Generator;
-use crate::language::{language_named, primary_language};
 use crate::layout::{Conventions, Entry, Layout, Mount, PageSource, Role, site_url};
-use crate::markdown::AnchorStyle;
-use crate::paths;
-use crate::report::IngestError;
 use crate::restriction::Restriction;
 use crate::tree::Tree;
 use crate::unknowns::Place;
@@ -26,7 +25,7 @@ const NAMES: [&str; 3] = ["_config.yml", "_config.yaml", "_config.toml"];
 /// They have a `_config.yml` too: Hexo and Jupyter Book.
 const OTHER_GENERATORS: [&str; 3] = ["scaffolds/", "_toc.yml", "source/_posts/"];
 
-crate::patterns! {
+scopewell_page::patterns! {
     POST_NAME = r"\A([0-9]{2,4}-[0-9]{1,2}-[0-9]{1,2})-(.+)\z";
     FRONT_MATTER = r"\A---\s*\n";
     ABOUT_THE_REPOSITORY = r"(?i)\A(?:readme|licen[cs]e|copying|code_of_conduct|contributing|issue_template|pull_request_template)\z";

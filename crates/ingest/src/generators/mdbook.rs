@@ -4,21 +4,20 @@ use std::collections::BTreeMap;
 
 use percent_encoding::percent_decode_str;
 use pulldown_cmark::{Event, Parser, Tag, TagEnd};
+use scopewell_page::language::language_code;
+use scopewell_page::markdown::AnchorStyle;
+use scopewell_page::{Generator, paths};
 use serde_json::Value;
 
 use super::survey::{SiteReader, Survey, flag_at, text_at};
 use crate::dialect::Dialect;
+use crate::error::IngestError;
 use crate::format::Format;
 use crate::front_matter::FrontMatter;
-use crate::generator::Generator;
-use crate::language::language_code;
 use crate::layout::{Conventions, Entry, Layout, Mount, Role};
-use crate::markdown::AnchorStyle;
-use crate::paths;
-use crate::report::IngestError;
 use crate::tree::Tree;
 
-crate::patterns! {
+scopewell_page::patterns! {
     /// Preprocessors that only draw or decorate.
     HARMLESS = r"\A(?:index|links|admonish|alerts?|callouts?|katex|mathjax|mermaid|toc|pagetoc|open-on-gh|graphviz|plantuml|svgbob|d2|emojicodes|footnote|tabs|quiz|last-changed|chapter-list|hints|catppuccin|theme|embedify|image-size|gettext|linkcheck|repl|external-links|regex)\z";
 }

@@ -2,18 +2,17 @@
 
 mod navigation;
 
+use scopewell_page::markdown::AnchorStyle;
+use scopewell_page::{Generator, paths};
 use serde_json::Value;
 
 use self::navigation::Navigation;
 use super::survey::{FRAGMENT, SiteReader, Survey, text_at, without_index};
+use crate::error::IngestError;
 use crate::format::Format;
 use crate::front_matter::{FrontMatter, parse_data};
-use crate::generator::Generator;
 use crate::glob::IgnoreFile;
 use crate::layout::{Conventions, Entry, Layout, PageSource, Role};
-use crate::markdown::AnchorStyle;
-use crate::paths;
-use crate::report::IngestError;
 use crate::restriction::{Restriction, flag};
 use crate::tree::Tree;
 

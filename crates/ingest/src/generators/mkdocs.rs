@@ -6,6 +6,8 @@ mod extensions;
 mod languages;
 
 use regex::Regex;
+use scopewell_page::language::language_code;
+use scopewell_page::{Generator, paths};
 use serde_json::Value;
 
 use self::blog::Blog;
@@ -13,14 +15,11 @@ use self::configuration::Configuration;
 use self::languages::Languages;
 use super::survey::{EXCLUDED, SiteReader, Survey, flag_at, text_at, texts};
 use crate::dialect::Dialect;
+use crate::error::IngestError;
 use crate::format::Format;
 use crate::front_matter::{FrontMatter, add_field};
-use crate::generator::Generator;
 use crate::glob::{GlobRules, Globs, IgnoreFile};
-use crate::language::language_code;
 use crate::layout::{Conventions, Entry, Layout, Mount, PageSource, Role, site_url};
-use crate::paths;
-use crate::report::IngestError;
 use crate::restriction::Restriction;
 use crate::tree::Tree;
 
@@ -29,7 +28,7 @@ const NAMES: [&str; 6] =
 /// In the order in which MkDocs meets them. Of two files for one page, it takes the later.
 const EXTENSIONS: [&str; 5] = ["markdown", "md", "mdown", "mkd", "mkdn"];
 
-crate::patterns! {
+scopewell_page::patterns! {
     /// A site with several builds has a configuration for each.
     OTHER_NAME = r"\Amkdocs[-_.][\w.-]+\.ya?ml\z";
     LEADING_FIELDS = r"\A(?: {0,3}[A-Za-z0-9_-]+:.*\n(?: {4,}\S.*\n)*)+";

@@ -58,7 +58,7 @@ pub(super) fn without_groups(path: &str) -> String {
 
 /// Code that runs before each request can keep some readers from a page.
 pub(super) fn report_middleware(survey: &Survey<'_>) {
-    crate::patterns! {
+    scopewell_page::patterns! {
         GUARDS = r"(?i)auth|session|clerk|password|token";
     }
     let stems = ["middleware", "src/middleware", "proxy", "src/proxy"].map(|stem| survey.path(stem));

@@ -1,22 +1,22 @@
 //! Nextra: `pages/` in versions 2 and 3, and `content/` and `app/` in version 4.
 
+use scopewell_page::language::{language_code, language_named};
+use scopewell_page::markdown::{AnchorStyle, Kind, lines};
+use scopewell_page::{Generator, paths};
+
 use super::next::{self, NextSettings};
 use super::survey::{ERROR_PAGE, FRAGMENT, LANGUAGE_NOT_BUILT, SiteReader, Survey, folder_if_named, without_index};
 use crate::dialect::Dialect;
+use crate::error::IngestError;
 use crate::format::Format;
 use crate::front_matter::FrontMatter;
-use crate::generator::Generator;
-use crate::language::{language_code, language_named};
 use crate::layout::{Conventions, Entry, Layout, Mount, PageSource, Role};
-use crate::markdown::{AnchorStyle, Kind, lines};
-use crate::paths;
-use crate::report::IngestError;
 use crate::tree::Tree;
 
 /// A mount's part is its position here.
 const FOLDERS: [(&str, Router); 3] = [("content/", Router::Content), ("pages/", Router::Pages), ("app/", Router::App)];
 
-crate::patterns! {
+scopewell_page::patterns! {
     NO_INDEX = r#"(?ms)^export const metadata\b.{0,600}?\brobots["']?\s*:\s*(?:\{[^{}]*\bindex["']?\s*:\s*false|["'][^"']*noindex)"#;
 }
 

@@ -1,12 +1,13 @@
 //! Folders that belong to no generator. A generator's site inside them still hides what it hides.
 
+use scopewell_page::Generator;
+use scopewell_page::markdown::AnchorStyle;
+
 use super::survey::{FRAGMENT, without_index};
 use crate::dialect::Dialect;
 use crate::format::Format;
 use crate::front_matter::FrontMatter;
-use crate::generator::Generator;
 use crate::layout::{Conventions, Entry, Layout, PageSource, Role};
-use crate::markdown::AnchorStyle;
 use crate::restriction::Restriction;
 
 /// Folders of fragments, templates and built pages, whatever the generator.

@@ -5,7 +5,7 @@ use regex::{Captures, Regex, RegexBuilder};
 use crate::script::Setting;
 use crate::unknowns::Unknowns;
 
-crate::patterns! {
+scopewell_page::patterns! {
     /// What stands before a parameter, its name, its own pattern, and how often it may come.
     PARAMETER = r"([/.]?)(?::(\w+)(?:\(([^()]+)\))?|\(([^()]+)\))([*+?]?)";
 }

@@ -2,19 +2,18 @@
 
 mod extensions;
 
+use scopewell_page::language::language_code;
+use scopewell_page::markdown::AnchorStyle;
+use scopewell_page::{Generator, paths};
 use serde_json::{Map, Value};
 
 use super::survey::{EXCLUDED, FRAGMENT, SiteReader, Survey, text_at, without_index};
 use crate::dialect::Dialect;
+use crate::error::IngestError;
 use crate::format::Format;
 use crate::front_matter::FrontMatter;
-use crate::generator::Generator;
 use crate::glob::{GlobRules, Globs, Stars};
-use crate::language::language_code;
 use crate::layout::{Conventions, Entry, Layout, Role, site_url};
-use crate::markdown::AnchorStyle;
-use crate::paths;
-use crate::report::IngestError;
 use crate::script::{Script, Setting};
 use crate::tree::Tree;
 
@@ -25,7 +24,7 @@ const ASSET_SETTINGS: [&str; 3] = ["templates_path", "html_extra_path", "html_st
 const ALWAYS_EXCLUDED: [&str; 3] = ["**/_sources", "_build", "*.lproj/**"];
 const SHOWN_SETTINGS: [&str; 5] = ["project", "version", "release", "rst_prolog", "rst_epilog"];
 
-crate::patterns! {
+scopewell_page::patterns! {
     SPEAKS_OF_SPHINX = r"(?i)sphinx|\b(?:root_doc|master_doc|html_theme|exclude_patterns)\b";
     READS_MARKDOWN = r"\A(?:myst_parser|myst_nb|recommonmark|m2r2?|sphinx_mdinclude|rocm_docs|canonical_sphinx)";
 }

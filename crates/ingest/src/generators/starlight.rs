@@ -3,24 +3,23 @@
 use std::collections::BTreeSet;
 
 use icu_normalizer::ComposingNormalizerBorrowed;
+use scopewell_page::language::{language_named, primary_language};
+use scopewell_page::markdown::AnchorStyle;
+use scopewell_page::{Generator, paths};
 
 use super::survey::{
     ERROR_PAGE, EXCLUDED, FRAGMENT, Selection, SiteReader, Survey, folder_if_named, with_trailing_slash, without_index,
 };
+use crate::error::IngestError;
 use crate::format::Format;
 use crate::front_matter::FrontMatter;
-use crate::generator::Generator;
-use crate::language::{language_named, primary_language};
 use crate::layout::{Conventions, Entry, Layout, Mount, PageSource, Role, site_url};
-use crate::markdown::AnchorStyle;
-use crate::paths;
-use crate::report::IngestError;
 use crate::script::{Script, Setting};
 use crate::tree::Tree;
 
 const EXTENSIONS: [&str; 2] = ["md", "mdx"];
 
-crate::patterns! {
+scopewell_page::patterns! {
     MAKES_PAGES = r"starlight-(?:openapi|typedoc|obsidian|changelogs)";
     MAY_HIDE_PAGES = r"starlight-[\w-]*(?:draft|auth|private|hid)";
 }

@@ -1,13 +1,12 @@
 //! The one interface to the generators, and what their modules share.
 
+use scopewell_page::{Generator, Warning, WarningKind, paths};
 use serde_json::Value;
 
+use crate::error::IngestError;
 use crate::front_matter::parse_data;
-use crate::generator::Generator;
 use crate::glob::{GlobRules, Globs};
 use crate::layout::{Layout, Role};
-use crate::paths;
-use crate::report::{IngestError, Warning, WarningKind};
 use crate::script::{Script, Setting, javascript_names};
 use crate::settings::Settings;
 use crate::tree::Tree;

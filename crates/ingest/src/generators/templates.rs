@@ -2,7 +2,7 @@
 
 use crate::restriction::Restriction;
 
-crate::patterns! {
+scopewell_page::patterns! {
     REDIRECT = r#"(?i)<meta[^<>]*http-equiv=["']?refresh"#;
     NO_INDEX = r#"(?i)<meta[^<>]*(?:robots[^<>]*noindex|noindex[^<>]*robots)"#;
     CONDITION = r"\{[{%]-?\s*(?:if|unless|with|case)\b";

@@ -1,7 +1,7 @@
 //! Generators that are recognised, and whose configuration is not read.
 
-use crate::paths;
-use crate::report::Warning;
+use scopewell_page::{Warning, paths};
+
 use crate::tree::Tree;
 
 /// How the name of each one's configuration begins.

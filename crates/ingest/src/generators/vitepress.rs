@@ -1,17 +1,17 @@
 //! VitePress: every Markdown file under `srcDir` that is not excluded.
 
+use scopewell_page::language::{language_named, primary_language};
+use scopewell_page::markdown::AnchorStyle;
+use scopewell_page::{Generator, paths};
+
 use super::rewrites::Rewrites;
 use super::survey::{ERROR_PAGE, EXCLUDED, SiteReader, Survey, picomatch, without_index};
 use crate::dialect::Dialect;
+use crate::error::IngestError;
 use crate::format::Format;
 use crate::front_matter::FrontMatter;
-use crate::generator::Generator;
 use crate::glob::Globs;
-use crate::language::{language_named, primary_language};
 use crate::layout::{Conventions, Entry, Layout, Mount, Role, site_url};
-use crate::markdown::AnchorStyle;
-use crate::paths;
-use crate::report::IngestError;
 use crate::script::Setting;
 use crate::tree::Tree;
 use crate::unknowns::Place;
@@ -19,7 +19,7 @@ use crate::unknowns::Place;
 /// Of configurations that extend one another.
 const MAX_EXTENDED: usize = 8;
 
-crate::patterns! {
+scopewell_page::patterns! {
     DYNAMIC = r"\[\w+\].*\.md\z";
 }
 

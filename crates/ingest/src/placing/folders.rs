@@ -2,18 +2,18 @@
 
 use std::collections::{BTreeMap, BTreeSet};
 
+use scopewell_page::language::{language_code, language_of_country, reads_as};
+use scopewell_page::paths;
 use scopewell_scope::{Language, Version};
 
 use super::{Candidate, SAMPLE_PAGES};
-use crate::language::{language_code, language_of_country, reads_as};
 use crate::layout::Layout;
-use crate::paths;
 
 /// Codes that are seldom anything else. `it`, `hr`, `ts` and `ml` are more often subjects than languages.
 const UNMISTAKABLE_LANGUAGES: [&str; 17] =
     ["ar", "de", "en", "es", "fa", "fr", "he", "hi", "ja", "ko", "nl", "pt", "ru", "th", "tr", "vi", "zh"];
 
-crate::patterns! {
+scopewell_page::patterns! {
     VERSION_FOLDER = r"(?i)^(?:latest|[0-9]{4}-[0-9]{2}-[0-9]{2}|(?:v[0-9]+|[0-9]+\.(?:[0-9]+|x))(?:\.(?:[0-9]+|x))*(?:[-.]?(?:alpha|beta|rc|dev|pre|preview|lts|[ab][0-9])[-.]?[0-9]*)?)$";
     /// Versions only when they stand beside a numbered one.
     CHANNEL_FOLDER = r"(?i)^(?:next|draft|edge|stable|current|main|master|dev|nightly|canary|beta|unreleased|[0-9]+)$";

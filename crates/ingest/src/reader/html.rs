@@ -15,7 +15,7 @@ use self::nodes::{element_of, has_class, parent, shown_words};
 use crate::document::Document;
 use crate::writer::{Element, MAX_NESTING, Writer, code_span, too_deep};
 
-crate::patterns! {
+scopewell_page::patterns! {
     TAG_NAME = r"<(/?)([a-zA-Z][a-zA-Z0-9-]*)(?:[^<>]*(/)>)?";
 }
 

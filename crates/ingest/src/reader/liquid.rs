@@ -5,6 +5,7 @@ mod expressions;
 
 use std::collections::{HashMap, HashSet};
 
+use scopewell_page::paths;
 use serde_json::Value;
 
 use self::expressions::Variables;
@@ -12,13 +13,12 @@ use super::html;
 use crate::document::{Document, NOT_AVAILABLE, link_between};
 use crate::format::Format;
 use crate::include::Include;
-use crate::paths;
 use crate::scanning::group;
 use crate::writer::fence_around;
 
 const MAX_NESTING: usize = 40;
 
-crate::patterns! {
+scopewell_page::patterns! {
     OPENING = r"\{[{%]";
     END_OF_RAW = r"\{%-?\s*endraw\s*-?%\}";
     END_OF_COMMENT = r"\{%-?\s*endcomment\s*-?%\}";

@@ -35,7 +35,7 @@ use crate::writer::Writer;
 /// How many times over a page may be searched for closing marks that are not there.
 const FRUITLESS_PASSES: usize = 64;
 
-crate::patterns! {
+scopewell_page::patterns! {
     HTML_BLOCK = r"(?i)\A</?(?:address|article|aside|blockquote|center|details|div|dl|fieldset|figcaption|figure|footer|form|h[1-6]|header|iframe|li|main|nav|ol|p|section|summary|table|tbody|td|th|thead|tr|ul)(?:[\s>]|/>|\z)";
     LONE_TAG = r"(?i)\A</?(?:a|b|br|button|em|i|img|picture|span|strong|video)(?:\s[^<>]*)?/?>\s*\z";
     CLOSING_NAME = r"</([A-Za-z][\w.-]*)\s*>|\{\{[<%]-?\s*/\s*([\w/.-]+)|\{%-?\s*end(\w+)";

@@ -8,13 +8,14 @@ mod texts;
 use std::collections::{HashMap, HashSet};
 
 use percent_encoding::percent_decode_str;
+use scopewell_page::paths;
 use serde_json::{Map, Value, json};
+
+use crate::document::Document;
+use crate::restriction::Restriction;
 
 pub(crate) use self::cache::ApiCache;
 pub(crate) use self::texts::referenced_files;
-use crate::document::Document;
-use crate::paths;
-use crate::restriction::Restriction;
 
 const METHODS: [&str; 8] = ["get", "put", "post", "delete", "options", "head", "patch", "trace"];
 const SECTIONS: [&str; 3] = ["paths", "webhooks", "x-webhooks"];
@@ -233,5 +234,5 @@ fn items<'v>(value: &'v Value, key: &str) -> impl Iterator<Item = &'v Value> + u
 
 /// A name or a value as inline code, on one line and of bounded length.
 fn quoted(value: &str) -> String {
-    crate::writer::code_span(&crate::page::one_line(value, 300))
+    crate::writer::code_span(&scopewell_page::markdown::one_line(value, 300))
 }

@@ -15,7 +15,7 @@ use crate::format::rst::{adornment, adornment_of, directive, field};
 use crate::scanning::{dedented, group, indentation, indented, margin_of, outdented};
 use crate::writer::Writer;
 
-crate::patterns! {
+scopewell_page::patterns! {
     ITEM = r"\A(?:([-*+•])|\(?(?:[0-9]{1,9}|#|[a-z])[.)])(?: +|\z)";
     LABEL = r"\A\.\. +_(`[^`]+`|[^`]+): *\z";
     LINK_TARGET = r"\]\([^()]*\)";

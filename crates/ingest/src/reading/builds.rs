@@ -3,24 +3,25 @@
 
 use std::collections::{BTreeSet, HashMap, HashSet};
 
-use rayon::prelude::*;
+use scopewell_page::Generator;
 use scopewell_scope::{Audience, Visibility};
 
+use crate::error::IngestError;
 use crate::files::Files;
 use crate::finding::{self, Source};
 use crate::format::Format;
 use crate::front_matter::FrontMatter;
-use crate::generator::Generator;
 use crate::layout::Role;
-use crate::report::IngestError;
 use crate::restriction::Restriction;
 use crate::unknowns::Place;
+
+use rayon::prelude::*;
 
 const PHRASE_WORDS: usize = 3;
 /// Of one file's own phrases.
 const MAX_PHRASES: usize = 32;
 
-crate::patterns! {
+scopewell_page::patterns! {
     WORD = r"[\p{Han}\p{Hiragana}\p{Katakana}]|[\p{L}\p{N}\p{M}]+";
     MARKUP = r"(?s)<(?:script|style)\b.*?</(?:script|style)>|<[^<>]*>|&#?\w+;|\]\([^()]*\)";
     TITLE = r"(?m)^# +(.+)";

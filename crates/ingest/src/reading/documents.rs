@@ -1,8 +1,9 @@
 //! Which files are documents, and so must not be passed over in silence.
 
+use scopewell_page::paths;
+
 use crate::format::Format;
 use crate::layout::Layout;
-use crate::paths;
 use crate::tree::Tree;
 
 #[rustfmt::skip]
@@ -12,7 +13,7 @@ const UNREAD_FORMATS: [&str; 36] = [
     "tex", "texi", "texinfo", "textile", "typ", "wiki", "xls", "xlsx",
 ];
 
-crate::patterns! {
+scopewell_page::patterns! {
     TEMPLATE_OF_A_PAGE = r"(?i)\.(?:mdx?|rst|html)\.(?:j2|jinja2?|erb|hbs|in|njk|tmpl|tpl)\z";
     /// DocBook, AsyncAPI and manual pages, which their names do not show.
     UNREAD_CONTENT = r#"(?m)docbook\.org|//DTD DocBook|^<(?:book|chapter|article|refentry)[\s>]|^\W*asyncapi["']?\s*:|^\.(?:TH|Dd) "#;

@@ -3,13 +3,11 @@
 use std::collections::btree_map::Entry;
 use std::collections::{BTreeMap, BTreeSet};
 
+use scopewell_page::{Edition, Found, Page, Site, Warning};
 use scopewell_scope::{Audience, PagePath, PageUri, Project};
 
-use crate::page::Page;
 use crate::placing::Placed;
 use crate::render::Outcome;
-use crate::report::Warning;
-use crate::site::{Edition, Found, Site};
 
 #[derive(Default)]
 struct Gathered<'p> {

@@ -7,22 +7,21 @@ use futures_util::{StreamExt, stream};
 use percent_encoding::percent_decode_str;
 use scopewell_egress::http::{HeaderMap, HeaderValue, header};
 use scopewell_egress::{Client, Dialler, EgressError, Fetched, Limits, without_secrets};
+use scopewell_page::{Progress, Warning, paths};
 use scopewell_scope::PagePath;
 use url::Url;
 
 use super::{Download, MAX_DOWNLOAD_BYTES, Remote, listing};
+use crate::error::IngestError;
 use crate::format::declares_openapi;
 use crate::limits::{MAX_FILE_BYTES, MAX_FOLDER_DEPTH};
-use crate::paths;
-use crate::progress::Progress;
-use crate::report::{IngestError, Warning};
 
 const LIMITS: Limits = Limits { time: Duration::from_secs(30), bytes: MAX_FILE_BYTES };
 const MAX_LINKS: usize = 50_000;
 const MAX_SITEMAPS: usize = 200;
 const AT_ONCE: usize = 8;
 
-crate::patterns! {
+scopewell_page::patterns! {
     SIGN_IN = r"(?i)/(?:log-?in|sign[-_]?in|auth|authorize|sso)\b";
 }
 

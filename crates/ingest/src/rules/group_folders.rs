@@ -3,11 +3,9 @@
 use std::collections::BTreeSet;
 
 use icu_normalizer::ComposingNormalizerBorrowed;
+use scopewell_page::GROUP_PLACEHOLDER;
+use scopewell_page::paths::Pattern;
 use scopewell_scope::{Audience, Group};
-
-use crate::paths::Pattern;
-
-pub(super) const PLACEHOLDER: &str = "{group}";
 
 pub(super) struct GroupFolders {
     /// The folder that holds the groups' folders, at any depth. `None` is the rule's own folder.
@@ -19,9 +17,12 @@ pub(super) struct GroupFolders {
 impl GroupFolders {
     pub(super) fn new(path: &str) -> Result<Self, String> {
         let names: Vec<&str> = path.trim().split(['/', '\\']).filter(|name| !matches!(*name, "" | ".")).collect();
-        let parts: Vec<&[&str]> = names.split(|name| name.eq_ignore_ascii_case(PLACEHOLDER)).collect();
-        let misplaced =
-            || format!("in `{path}`, {PLACEHOLDER} must stand once, for a whole folder, as in customers/{PLACEHOLDER}");
+        let parts: Vec<&[&str]> = names.split(|name| name.eq_ignore_ascii_case(GROUP_PLACEHOLDER)).collect();
+        let misplaced = || {
+            format!(
+                "in `{path}`, {GROUP_PLACEHOLDER} must stand once, for a whole folder, as in customers/{GROUP_PLACEHOLDER}"
+            )
+        };
         let [before, after] = parts.as_slice() else { return Err(misplaced()) };
         if before.iter().chain(after.iter()).any(|name| has_placeholder(name)) {
             return Err(misplaced());
@@ -63,18 +64,19 @@ impl GroupFolders {
 
 /// With spaces too, so that `{ group }` is refused and not taken for a glob that matches nothing.
 pub(super) fn has_placeholder(path: &str) -> bool {
-    path.to_ascii_lowercase().replace(' ', "").contains(PLACEHOLDER)
+    path.to_ascii_lowercase().replace(' ', "").contains(GROUP_PLACEHOLDER)
 }
 
 pub(super) fn lists_placeholder(audience: &Audience) -> bool {
-    matches!(audience, Audience::Members(sets) if sets.iter().flatten().any(|group| group.as_str() == PLACEHOLDER))
+    matches!(audience, Audience::Members(sets) if sets.iter().flatten().any(|group| group.as_str() == GROUP_PLACEHOLDER))
 }
 
 /// The folder's group takes the placeholder's place in `groups`. Where that has none, a reader needs both.
 pub(super) fn audience_for(group: &Group, written: &Audience) -> Audience {
     match written {
         Audience::Members(sets) if lists_placeholder(written) => {
-            let filled = |listed: &Group| if listed.as_str() == PLACEHOLDER { group.clone() } else { listed.clone() };
+            let filled =
+                |listed: &Group| if listed.as_str() == GROUP_PLACEHOLDER { group.clone() } else { listed.clone() };
             Audience::Members(sets.iter().map(|set| set.iter().map(filled).collect()).collect())
         }
         _ => written.clone().and(Audience::any_of(BTreeSet::from([group.clone()]))),

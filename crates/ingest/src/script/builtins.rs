@@ -7,7 +7,7 @@ use super::syntax::{Expression, Form};
 use super::value::{Call, Data, Value};
 use crate::unknowns::Place;
 
-crate::patterns! {
+scopewell_page::patterns! {
     /// They return the configuration that they are given, perhaps with a theme's or a plugin's own settings.
     WRAPPER = r"(?:\A|\.)(?:define\w*Config\w*|defineI18n|with[A-Z]\w*|freeze|structuredClone)\z";
     LOGGER = r"(?i)\A(?:print|console|logger|logging|log|warnings|pprint|sys\.std(?:out|err))\b";

@@ -1,12 +1,12 @@
 //! Files of configuration, and those in the tree that they import.
 
+use scopewell_page::paths;
 use serde_json::Value as Json;
 
 use super::evaluation::{Evaluation, Frame};
 use super::syntax::Statement;
 use super::value::{Call, Data, Value};
 use super::{javascript, python};
-use crate::paths;
 use crate::unknowns::Place;
 
 pub(super) const JAVASCRIPT_EXTENSIONS: [&str; 8] = ["ts", "mts", "cts", "js", "mjs", "cjs", "tsx", "jsx"];

@@ -1,10 +1,11 @@
 //! One setting of a script. How it is read says what a gap in it costs: a hiding setting that is not known stops the
 //! publish, and one that differs between builds hides all that any of them hides.
 
+use scopewell_page::paths;
+
 use super::Script;
 use super::modules::TOP;
 use super::value::{Data, Value};
-use crate::paths;
 use crate::unknowns::Place;
 
 #[derive(Clone)]

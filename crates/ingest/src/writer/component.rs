@@ -9,7 +9,7 @@ const ADMONITIONS: [&str; 14] = [
     "success", "tip", "warning",
 ];
 
-crate::patterns! {
+scopewell_page::patterns! {
     /// Ornaments, spacing and navigation, which have no words of their own.
     DECORATION = r"(?x) icon | badge | logo | emoji | spacer | divider | separator | feedback | pagination | breadcrumb | analytics
         | \A(?:fa|lucide|octicon|svg)\b | (?:\A|[-_/.])(?:toc|br|hr|break|space|clear|anchor|arrow)\z

@@ -19,7 +19,7 @@ const UNSEEN: [&str; 17] = [
     "object", "rp", "script", "style", "svg", "template", "title",
 ];
 
-crate::patterns! {
+scopewell_page::patterns! {
     /// CSS or a JSX style object, in lower case and without quotes, spaces or dashes before letters.
     HIDING_STYLE = r"(?x)(?:\A|[;,{])(?:
         display:none | (?:content)?visibility:(?:hidden|collapse) | color:transparent | clip(?:path)?:(?:rect\([01]|inset\((?:50|100)%)

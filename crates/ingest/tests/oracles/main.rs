@@ -8,7 +8,8 @@ use std::path::{Path, PathBuf};
 
 use percent_encoding::percent_decode_str;
 use regex::Regex;
-use scopewell_ingest::{Options, Page, Site, read_site};
+use scopewell_ingest::{Options, read_site};
+use scopewell_page::{Page, Site};
 use serde::Deserialize;
 
 const ORIGIN: &str = "https://site.example";

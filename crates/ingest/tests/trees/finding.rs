@@ -1,6 +1,6 @@
 //! Which site a folder belongs to.
 
-use scopewell_ingest::Generator;
+use scopewell_page::Generator;
 
 use super::*;
 

@@ -1,6 +1,6 @@
 //! Content that only a build can make is named, and nothing else is.
 
-use scopewell_ingest::WarningKind;
+use scopewell_page::WarningKind;
 
 use super::*;
 

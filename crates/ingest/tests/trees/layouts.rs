@@ -1,4 +1,4 @@
-use scopewell_ingest::Generator;
+use scopewell_page::Generator;
 
 use super::*;
 

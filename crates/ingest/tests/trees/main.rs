@@ -20,7 +20,8 @@ mod sphinx_text;
 mod untrusted;
 mod wrappers;
 
-use scopewell_ingest::{IngestError, Options, Page, Site, read_site};
+use scopewell_ingest::{IngestError, Options, read_site};
+use scopewell_page::{Page, Site};
 use scopewell_scope::Visibility;
 use tempfile::TempDir;
 
@@ -62,7 +63,7 @@ fn urls(files: &[(&str, &str)]) -> Vec<String> {
     urls_in(write(files).path())
 }
 
-fn listed(warnings: &[scopewell_ingest::Warning]) -> String {
+fn listed(warnings: &[scopewell_page::Warning]) -> String {
     warnings.iter().map(|warning| format!("{warning}\n")).collect()
 }
 

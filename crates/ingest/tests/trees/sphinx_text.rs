@@ -1,6 +1,6 @@
 //! Directives, roles and references, in reStructuredText and in MyST.
 
-use scopewell_ingest::WarningKind;
+use scopewell_page::WarningKind;
 
 use super::*;
 

@@ -1,6 +1,6 @@
 //! Shortcodes and components, read by their own templates and code.
 
-use scopewell_ingest::WarningKind;
+use scopewell_page::WarningKind;
 
 use super::*;
 

@@ -17,7 +17,7 @@ pub(crate) struct Parity {
 
 impl Parity {
     pub(crate) fn run(self, administration: &Administration) -> Result<Verdict, Problem> {
-        let mut reports: Vec<scopewell_ingest::Parity> =
+        let mut reports: Vec<scopewell_page::Parity> =
             part(&administration.run(Operation::Parity { project: self.project.clone() })?, "/parity")?;
         reports.retain(|report| self.version.as_ref().is_none_or(|version| *version == report.version));
         if let Some(version) = self.version.filter(|_| reports.is_empty()) {

@@ -3,14 +3,14 @@ use std::sync::mpsc::{RecvTimeoutError, channel};
 use std::time::Duration;
 
 use scopewell_egress::Destination;
-use scopewell_ingest::{Options, Progress, Remote, Urgency};
+use scopewell_ingest::{Options, Remote};
+use scopewell_page::{Progress, Urgency};
 use scopewell_scope::{Language, Project, Version, Visibility};
 use scopewell_server::{Config, Operation, Origin, Problem, PublishReport, Publisher, parse_web_url};
 use scopewell_store::Terms;
 use url::Url;
 
 use crate::administration::{Administration, part};
-
 use crate::output::{remark, warn};
 
 /// A person reads this many about pages. `--dry-run` and `--json` have them all.

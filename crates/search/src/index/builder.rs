@@ -1,5 +1,5 @@
 use rustc_hash::FxHashMap;
-use scopewell_ingest::Page;
+use scopewell_page::Page;
 use scopewell_scope::Language;
 
 use super::{GramCounts, Index, PageEntry, PageSize, Section, TermEntry, Vocabulary, can_be_mistyped};

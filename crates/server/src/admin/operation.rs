@@ -3,7 +3,7 @@
 use std::collections::BTreeSet;
 
 use jiff::{SignedDuration, Timestamp};
-use scopewell_ingest::Parcel;
+use scopewell_ingest::PackedSite;
 use scopewell_scope::{
     ClientName, Duty, Grant, Group, Language, Limit, PageUri, Project, Role, Tool, UserName, Version, Visibility,
 };
@@ -84,7 +84,7 @@ pub struct Upload {
     /// It has all the versions and languages of that source.
     #[serde(default)]
     pub whole: bool,
-    pub content: Parcel,
+    pub content: PackedSite,
 }
 
 #[derive(Serialize, Deserialize)]

@@ -1,6 +1,6 @@
 use askama::Template;
 use jiff::{SignedDuration, Timestamp};
-use scopewell_ingest::Period;
+use scopewell_page::date::Period;
 use scopewell_store::{Activity, Event, ExportFormat, Outcome};
 use serde::Deserialize;
 use serde_json::Value;

@@ -2,7 +2,7 @@
 
 use percent_encoding::percent_decode_str;
 use pulldown_cmark::{Alignment, Event, LinkType, Options, Parser, Tag, TagEnd, html};
-use scopewell_ingest::{IMAGE_SEPARATOR, Page};
+use scopewell_page::{IMAGE_SEPARATOR, Page};
 use scopewell_search::OpenScope;
 use url::Url;
 

@@ -1,5 +1,5 @@
 use askama::Template;
-use scopewell_ingest::Parity;
+use scopewell_page::Parity;
 use scopewell_scope::{Language, Version, Visibility};
 use scopewell_store::{DeploymentRecord, EditionRecord, ProjectRecord};
 

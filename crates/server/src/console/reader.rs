@@ -3,7 +3,7 @@
 use askama::Template;
 use axum::http::header;
 use axum::response::IntoResponse;
-use scopewell_ingest::Heading;
+use scopewell_page::markdown::Heading;
 use scopewell_scope::{PageUri, Tool};
 use scopewell_store::Outcome;
 

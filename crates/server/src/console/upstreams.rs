@@ -1,5 +1,5 @@
 use askama::Template;
-use scopewell_ingest::reveal;
+use scopewell_page::invisible::reveal;
 use serde::Deserialize;
 use serde_json::Value;
 use similar::{DiffTag, TextDiff};

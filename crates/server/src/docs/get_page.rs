@@ -3,7 +3,8 @@
 use std::cell::LazyCell;
 use std::ops::Range;
 
-use scopewell_ingest::{Heading, Page, end_of_piece};
+use scopewell_page::Page;
+use scopewell_page::markdown::{Heading, end_of_piece};
 use scopewell_scope::{Access, PageUri};
 use scopewell_store::Outcome;
 use serde::Serialize;

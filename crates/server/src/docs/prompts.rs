@@ -6,7 +6,9 @@ mod compare;
 use std::str::FromStr;
 use std::sync::LazyLock;
 
-use scopewell_ingest::{Page, end_of_piece, remove_invisible};
+use scopewell_page::Page;
+use scopewell_page::invisible::remove_invisible;
+use scopewell_page::markdown::end_of_piece;
 use scopewell_scope::{Access, PageUri, Tool};
 use scopewell_store::Outcome;
 use serde::Deserialize;

@@ -2,7 +2,7 @@
 
 use std::fmt::Display;
 
-use scopewell_ingest::Page;
+use scopewell_page::Page;
 use scopewell_scope::{Access, Grant, LanguageGuess, Library, Miss, PageUri, Scope, Selection, Selector, Tool};
 use scopewell_search::{OpenScope, ShardCache, unknown_words};
 use scopewell_store::{Event, Outcome, Session, Store};

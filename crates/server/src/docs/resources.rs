@@ -1,7 +1,7 @@
 //! Pages as resources. Reading one needs `get_page`, and listing them needs `list_pages` too.
 
 use base64::prelude::{BASE64_STANDARD, Engine};
-use scopewell_ingest::IMAGE_SEPARATOR;
+use scopewell_page::IMAGE_SEPARATOR;
 use scopewell_scope::{PageUri, Tool};
 use scopewell_store::Outcome;
 use serde_json::{Value, json};

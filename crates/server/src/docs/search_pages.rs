@@ -1,4 +1,4 @@
-use scopewell_ingest::guess_language;
+use scopewell_page::language::guess_language;
 use scopewell_scope::{Access, Language};
 use scopewell_search::{Hit, search};
 use serde_json::json;

@@ -8,7 +8,7 @@ use parking_lot::Mutex;
 use percent_encoding::{NON_ALPHANUMERIC, utf8_percent_encode};
 use scopewell_catalogue::{Catalogue, diff};
 use scopewell_client::{ClientError, Endpoint, HeaderMap, Program, Target};
-use scopewell_ingest::reveal;
+use scopewell_page::invisible::reveal;
 use scopewell_policy::Pinned;
 use scopewell_scope::{Project, Tenant};
 use scopewell_store::{Event, Outcome};

@@ -4,7 +4,7 @@
 use base64::prelude::{BASE64_URL_SAFE_NO_PAD, Engine};
 use jiff::Timestamp;
 use scopewell_catalogue::digest_of;
-use scopewell_ingest::reveal;
+use scopewell_page::invisible::reveal;
 use scopewell_policy::{Permit, Question};
 use scopewell_store::{Outcome, SecretDigest, random_id};
 use serde::{Deserialize, Serialize};

@@ -3,7 +3,7 @@
 use std::fmt;
 use std::path::PathBuf;
 
-use scopewell_ingest::{Found, Generator, Parity, Site, Warning, WarningKind};
+use scopewell_page::{Found, Generator, Parity, Site, Warning, WarningKind};
 use scopewell_scope::{Language, Project, Version};
 use scopewell_store::{Published, PublishedVersion, Review, StoreError, Terms, Widening};
 use serde::{Deserialize, Serialize};

@@ -1,6 +1,6 @@
 //! What a publish would open or close, found before anything is stored.
 
-use scopewell_ingest::{Edition, Warning, WarningKind};
+use scopewell_page::{Edition, Warning, WarningKind};
 use scopewell_scope::{Tenant, Visibility};
 
 use super::{Plan, Publication, Sender, check_size};

@@ -2,7 +2,7 @@
 
 use std::collections::BTreeMap;
 
-use scopewell_ingest::Edition;
+use scopewell_page::Edition;
 use scopewell_scope::Audience;
 
 use super::live_pages::LiveEdition;

@@ -2,7 +2,7 @@
 
 use std::collections::{BTreeMap, BTreeSet};
 
-use scopewell_ingest::{Edition, Page};
+use scopewell_page::{Edition, Page};
 use scopewell_scope::Audience;
 
 use super::Comparison;

@@ -3,7 +3,7 @@
 use std::collections::{BTreeMap, BTreeSet, HashMap};
 use std::sync::Arc;
 
-use scopewell_ingest::{Edition, Page, RuleRecord};
+use scopewell_page::{Edition, Page, RuleRecord};
 use scopewell_scope::{Audience, Language, Placement, Project, ShardId, Tenant, Version, Visibility};
 
 use crate::database::{Connection, params};

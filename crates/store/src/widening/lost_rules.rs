@@ -2,7 +2,7 @@
 
 use std::collections::{BTreeMap, BTreeSet};
 
-use scopewell_ingest::{Edition, RuleReach, RuleRecord};
+use scopewell_page::{Edition, RuleReach, RuleRecord};
 
 use super::difference::{Difference, Readers, covers};
 use super::live_pages::LiveEdition;

@@ -7,14 +7,15 @@
 use std::cmp::Reverse;
 use std::collections::{BTreeMap, BTreeSet, HashMap, HashSet};
 
-use rayon::prelude::*;
-use scopewell_ingest::Page;
+use scopewell_page::Page;
 use scopewell_scope::Audience;
 
 use super::live_pages::LiveEdition;
 use super::passages::{Passage, Passages};
 use super::{Coming, Comparison, Widening, WideningKind};
 use crate::{StoreError, shards};
+
+use rayon::prelude::*;
 
 /// Each restricted page gets an equal share of the samples, within these bounds.
 const SAMPLES_IN_ALL: usize = 1 << 20;

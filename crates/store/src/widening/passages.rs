@@ -1,6 +1,6 @@
 //! A page's text as a set of short passages, most of which outlast a move or a light edit.
 
-use scopewell_ingest::Page;
+use scopewell_page::Page;
 
 /// A passage is three words, or six characters of a script that has no spaces.
 const PASSAGE_WEIGHT: usize = 6;

@@ -2,24 +2,22 @@
 
 use std::collections::BTreeMap;
 
+use scopewell_page::language::language_named;
+use scopewell_page::markdown::AnchorStyle;
+use scopewell_page::{Generator, Warning, paths};
 use scopewell_scope::Language;
 use url::Url;
 
 use super::CURRENT;
-use crate::generator::Generator;
 use crate::generators::survey::{Selection, Survey, picomatch};
 use crate::glob::{GlobRules, Globs};
-use crate::language::language_named;
 use crate::layout::site_url;
-use crate::markdown::AnchorStyle;
-use crate::paths;
-use crate::report::Warning;
 use crate::script::Setting;
 
 const INCLUDED: [&str; 1] = ["**/*.{md,mdx}"];
 const EXCLUDED: [&str; 3] = ["**/_*.{js,jsx,ts,tsx,md,mdx}", "**/_*/**", "**/__tests__/**"];
 
-crate::patterns! {
+scopewell_page::patterns! {
     DOCS_PLUGIN = r"(?:\A|[/-])content-docs(?:\z|[/.])";
     MAKES_PAGES = r"typedoc|openapi-docs|redoc|remote-content|graphql-markdown|scalar";
 }

@@ -1,9 +1,10 @@
 //! Where a page stands within its version.
 
-use crate::front_matter::FrontMatter;
-use crate::paths;
+use scopewell_page::paths;
 
-crate::patterns! {
+use crate::front_matter::FrontMatter;
+
+scopewell_page::patterns! {
     NUMBER_PREFIX = r"\A[0-9]+\s*[-_.]+\s*([^-_.\s].*)";
     DATE_OR_VERSION = r"\A[0-9]+[-_.][0-9]";
 }

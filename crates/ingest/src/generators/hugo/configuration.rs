@@ -1,10 +1,10 @@
 //! Hugo's configuration for production, as one table whose keys are in lower case.
 
+use scopewell_page::paths;
 use serde_json::{Map, Value, json};
 
+use crate::error::IngestError;
 use crate::generators::survey::{Survey, merge, one_or_many, text_at};
-use crate::paths;
-use crate::report::IngestError;
 
 #[rustfmt::skip]
 const NAMES: [&str; 8] = [

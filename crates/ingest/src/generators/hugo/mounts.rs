@@ -1,14 +1,14 @@
 //! The folders of content, and the files that each admits.
 
+use scopewell_page::language::language_named;
+use scopewell_page::paths;
 use serde_json::Value;
 
 use super::configuration::main_language;
+use crate::error::IngestError;
 use crate::generators::survey::{Survey, one_or_many, text_at, texts};
 use crate::glob::{GlobRules, Globs, Stars};
-use crate::language::language_named;
 use crate::layout::Mount;
-use crate::paths;
-use crate::report::IngestError;
 
 const GLOBS: GlobRules = GlobRules { stars: Stars::Double, has_braces: true, has_groups: false, ignores_case: true };
 

@@ -3,16 +3,16 @@
 use icu_normalizer::DecomposingNormalizerBorrowed;
 use jiff::civil::Date;
 use regex::Captures;
+use scopewell_page::date::written_date;
+use scopewell_page::paths;
 use serde_json::Value;
 
 use super::{Content, DATES, Site};
-use crate::date::written_date;
 use crate::front_matter::FrontMatter;
 use crate::generators::survey::{flag_at, texts};
 use crate::layout::Entry;
-use crate::paths;
 
-crate::patterns! {
+scopewell_page::patterns! {
     TOKEN = r":(\w+)(?:\[([^\]]*)\])?";
     DATED_NAME = r"\A([0-9]{4}-[0-9]{2}-[0-9]{2})[-_ ]*(.*)";
     NOT_IN_A_PATH = r"[^\p{L}\p{Nd}\p{M}./\\_#+~@\s-]";

@@ -1,10 +1,10 @@
 //! Which files Jekyll reads, and the values that its `defaults` give them.
 
+use scopewell_page::paths;
 use serde_json::{Map, Value};
 
 use crate::generators::survey::{one_or_many, text_at, texts};
 use crate::glob::{GlobRules, Globs};
-use crate::paths;
 
 #[rustfmt::skip]
 const ALWAYS_EXCLUDED: [&str; 7] = [

@@ -2,16 +2,16 @@
 
 use jiff::civil::Date;
 use regex::Captures;
+use scopewell_page::date::written_date;
+use scopewell_page::paths;
 use serde_json::Value;
 
 use super::{Kind, POST_NAME, Site, has_front_matter};
-use crate::date::written_date;
 use crate::front_matter::FrontMatter;
 use crate::generators::survey::{text_at, texts};
 use crate::layout::Entry;
-use crate::paths;
 
-crate::patterns! {
+scopewell_page::patterns! {
     PLACEHOLDER = r":(slugified_categories|categories|collection|output_ext|basename|title|slug|name|path|short_year|short_month|long_month|short_day|long_day|i_month|i_day|y_day|w_year|w_day|year|month|week|day)";
     NOT_IN_A_TITLE = r"[^\p{M}\p{L}\p{Nd}._~!$&'()+,;=@]+";
     NOT_IN_A_SLUG = r"[^\p{M}\p{L}\p{Nd}]+";

@@ -2,15 +2,15 @@
 
 use std::collections::{BTreeMap, BTreeSet};
 
+use scopewell_page::language::language_named;
+use scopewell_page::paths;
 use scopewell_scope::{Language, Version};
 use serde_json::Value;
 
 use crate::generators::survey::one_or_many;
-use crate::language::language_named;
-use crate::paths;
 use crate::restriction::{Restriction, flag};
 
-crate::patterns! {
+scopewell_page::patterns! {
     /// One operation of an API, perhaps after the file that describes it.
     OPERATION = r"(?i)\A(?:(\S+) +)?(get|put|post|delete|options|head|patch|trace|webhook) +(\S+)\z";
 }

@@ -1,13 +1,13 @@
 //! Material's `blog` plugin, which moves posts and may hide those of the future.
 
+use scopewell_page::date::written_date;
+use scopewell_page::markdown::{AnchorStyle, PythonLetters, PythonSlugs};
+use scopewell_page::paths;
 use serde_json::Value;
 
-use crate::date::written_date;
 use crate::front_matter::FrontMatter;
 use crate::generators::survey::{flag_at, text_at, texts};
 use crate::layout::PageSource;
-use crate::markdown::{AnchorStyle, PythonLetters, PythonSlugs};
-use crate::paths;
 
 const SLUGS: AnchorStyle = AnchorStyle::PythonMarkdown(PythonSlugs {
     letters: PythonLetters::PyMdown { keeps_case: false },

@@ -1,14 +1,13 @@
 //! `mkdocs.yml`, with the files that it inherits from. Its tags ask for code to be run, and none is.
 
 use regex::Captures;
+use scopewell_page::markdown::{AnchorStyle, PythonLetters, PythonSlugs};
+use scopewell_page::{Generator, paths};
 use serde_json::{Map, Value};
 
+use crate::error::IngestError;
 use crate::front_matter::parse_yaml;
-use crate::generator::Generator;
 use crate::generators::survey::{Survey, flag_at, merge, one_or_many, text_at, texts};
-use crate::markdown::{AnchorStyle, PythonLetters, PythonSlugs};
-use crate::paths;
-use crate::report::IngestError;
 use crate::unknowns::Place;
 
 const MAX_INHERITED: usize = 8;
@@ -16,7 +15,7 @@ const MAX_INHERITED: usize = 8;
 const VARIABLES: &str = "<variables>";
 const LINE: &str = "<line>";
 
-crate::patterns! {
+scopewell_page::patterns! {
     ENVIRONMENT = r#"(^|[\s\[,])!ENV[ \t]+(\[[^\[\]]*\]|["']?\w+["']?)"#;
     SLUGIFY = r#"(\bslugify:\s*)!!python/name:([\w.]+)(?: +(?:''|""))?"#;
     TAG = r"(^|[\s\[,])!(?:!python/[^\s,}\]]+|ENV\b|relative\b)";

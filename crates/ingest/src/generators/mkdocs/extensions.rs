@@ -1,11 +1,11 @@
 //! The extensions and plugins that change a page's text.
 
+use scopewell_page::paths;
 use serde_json::Value;
 
 use super::configuration::{Configuration, named};
 use crate::dialect::{CriticMode, Extensions, IncludeSyntax, SnippetBase, Snippets};
 use crate::generators::survey::{Survey, flag_at, one_or_many, text_at, texts};
-use crate::paths;
 
 /// Each include's syntax, with the extensions and the plugins that add it.
 const INCLUDES: [(IncludeSyntax, &[&str], &[&str]); 4] = [

@@ -2,14 +2,14 @@
 
 use std::collections::BTreeMap;
 
+use scopewell_page::language::{language_code, language_named};
 use scopewell_scope::Language;
 use serde_json::Value;
 
 use crate::generators::survey::{LANGUAGE_NOT_BUILT, flag_at, text_at};
-use crate::language::{language_code, language_named};
 use crate::layout::Role;
 
-crate::patterns! {
+scopewell_page::patterns! {
     /// The plugin takes any such name for a language, whether or not the site lists it.
     LOCALE = r"\A[a-z]{2}(?:(?:-[A-Za-z]{4})?(?:-[A-Z]{2})?|_[A-Z]{2})\z";
 }

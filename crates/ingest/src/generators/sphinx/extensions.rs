@@ -1,10 +1,11 @@
 //! Extensions and hooks, which can do what no setting shows.
 
+use scopewell_page::paths;
+
 use crate::generators::survey::Survey;
-use crate::paths;
 use crate::unknowns::Place;
 
-crate::patterns! {
+scopewell_page::patterns! {
     MAKES_PAGES = r"\A(?:autoapi\.extension|autodoc2|sphinx_gallery\.gen_gallery|sphinxcontrib\.apidoc|sphinx\.ext\.apidoc|exhale|sphinx_automodapi\.automodapi|sphinxcontrib\.collections)\z";
     MAY_HIDE_PAGES = r"(?i)exclu|external_toc|multiproject|private|draft|ablog";
     HIDING_SETTING = r"\b(?:exclude|include)_patterns\b";

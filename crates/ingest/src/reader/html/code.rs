@@ -9,7 +9,7 @@ use crate::writer::{LastScript, script};
 /// How many elements a highlighter may put around its `<pre>`, with a table for line numbers among them.
 const MAX_WRAPPERS: usize = 8;
 
-crate::patterns! {
+scopewell_page::patterns! {
     LANGUAGE_CLASS = r"\A(?:language|lang|highlight-source|highlight)-([\w+#-]+)\z";
     /// Line numbers, and the lines that mdBook hides.
     NOT_CODE = r"\A(?:linenos?|linenodiv|ln|lnt|gutter|line-number|line-numbers-rows|hljs-ln-numbers|boring)\z";

@@ -7,7 +7,7 @@ use super::nodes::{around, edges_without, element_of, has_class, has_class_like,
 /// An article that is a smaller share of the page than this, in tenths, is a card in it.
 const LEAST_SHARE_OF_ARTICLE: usize = 7;
 
-crate::patterns! {
+scopewell_page::patterns! {
     /// The content's own element in Docusaurus, Material, pydata, Docsy, Hugo Book and VitePress.
     CONTENT_CLASS = r"\A(?:theme-doc-markdown|md-content__inner|bd-article|td-content|book-article|VPHome)\z";
     /// Left out wherever it stands.

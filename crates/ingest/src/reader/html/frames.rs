@@ -12,7 +12,7 @@ use crate::writer::admonition_kind;
 const KIND_PREFIXES: [&str; 7] =
     ["theme-admonition-", "starlight-aside--", "markdown-alert-", "blockquote-tag-", "callout-", "alert-", ""];
 
-crate::patterns! {
+scopewell_page::patterns! {
     FRAME_TITLE = r"(?x)\A(?: (?:admonition|custom-block|markdown-alert|blockquote-tag|topic|sidebar)-title
         | admonitionHeading\w* | starlight-aside__title | alert-heading )\z";
     LABEL_CLASS = r"\A(?:rubric|sd-card-title|sd-tab-label|tab-label|caption)\z";

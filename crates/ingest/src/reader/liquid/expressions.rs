@@ -7,7 +7,7 @@ use serde_json::Value;
 use crate::document::{Document, scalar};
 use crate::scanning::group;
 
-crate::patterns! {
+scopewell_page::patterns! {
     /// What stands between two bars, outside quotes.
     STAGE = r#"(?:"(?:[^"\\]|\\.)*"?|'[^']*'|[^|"'])+"#;
     ARGUMENT = r#""[^"]*"|'[^']*'|[^\s,]+"#;

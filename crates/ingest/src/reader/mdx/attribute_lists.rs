@@ -1,12 +1,13 @@
 //! Attribute lists such as `{: .note #id }`, which kramdown, Python-Markdown, Hugo and MyST put beside a block.
 
+use scopewell_page::markdown::Fence;
+
 use super::Scanner;
 use crate::dialect::Dialect;
-use crate::markdown::Fence;
 use crate::scanning::group;
 use crate::writer::{Element, admonition_kind};
 
-crate::patterns! {
+scopewell_page::patterns! {
     LIST = r#"\A\{(?::((?:"[^"]*"|[^{}":])(?:"[^"]*"|[^{}"])*)?|( *[.#][\w-]+(?: +(?:[.#][\w-]+|[\w-]+=(?:"[^"]*"|[^\s{}]+)))* *))\}\z"#;
     ATTRIBUTE = r#"([.#])([\w:-]+)|([\w-]+)(?:=(?:"([^"]*)"|'([^']*)'|(\S+)))?"#;
     /// A link or a bracketed span, with a list after it.

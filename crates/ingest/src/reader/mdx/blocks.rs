@@ -1,13 +1,14 @@
 //! Generators' syntax that takes whole lines: admonitions, tabs, includes and generated references.
 
+use scopewell_page::markdown::Fence;
+
 use super::Scanner;
 use super::attribute_lists::attribute_list;
 use crate::dialect::Dialect;
-use crate::markdown::Fence;
 use crate::scanning::{group, indentation};
 use crate::writer::{Element, code_span, label};
 
-crate::patterns! {
+scopewell_page::patterns! {
     /// mkdocstrings and Hugging Face's doc-builder fill these in from source code.
     GENERATED = r"\A(?:::: +(\w+\.[\w.]+)|\[\[autodoc\]\] *(\S+)(?: +- .*)?)\z";
     /// On MkDocs sites, three colons mean nothing else.

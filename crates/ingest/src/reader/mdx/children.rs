@@ -7,7 +7,7 @@ use oxc_span::{GetSpan, Span};
 
 use crate::scanning::group;
 
-crate::patterns! {
+scopewell_page::patterns! {
     /// A name, and the first field that is taken of it.
     NAME = r"([A-Za-z_$][\w$]*)(?:\??\.([\w$]+))?(?:\??\.[\w$]+)*";
     /// What else a test may name and still ask only what the children are.

@@ -1,16 +1,17 @@
 //! Code blocks. Their lines lose the indentation of the components around them, and nothing else.
 
+use scopewell_page::markdown::Fence;
+
 use super::Scanner;
 use super::attribute_lists::attribute_list;
 use super::hidden_lines::Hiding;
-use crate::markdown::Fence;
 use crate::scanning::{group, indentation, outdented};
 
 /// A site shows a short title. Anything longer on a fence's line is shown to nobody.
 const MAX_TITLE_BYTES: usize = 120;
 const MAX_BARE_TITLE_WORDS: usize = 6;
 
-crate::patterns! {
+scopewell_page::patterns! {
     LANGUAGE = r"\A\{?\s*\.?([\w+#.-]+)";
     TITLE = r#"\b(?:title|filename|file|caption)=(?:\{?"([^"]+)"|\{?'([^']+)'|([^\s"'{},]+))|\[([^\[\]]*[^\[\]\d,\s-][^\[\]]*)\]|\A\w+:([\w./-]+\.\w+)"#;
     /// Fumadocs' tabs, and other names that stand for a title where there is none.

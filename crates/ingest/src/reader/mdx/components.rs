@@ -8,7 +8,7 @@ use crate::scanning::{dedented, group};
 use crate::tag::balanced;
 use crate::writer::{Element, code_span, needs_build};
 
-crate::patterns! {
+scopewell_page::patterns! {
     /// All that is inside an element, if that is one expression.
     ONLY_EXPRESSION = r"(?s)\A\s*(?:<code[^<>]*>\s*)?\{(.*)\}\s*(?:</code>\s*)?\z";
     REQUIRED = r#"\Arequire\(\s*["']([^"']+)["']\s*\)(?:\.default)?\z"#;

@@ -9,7 +9,7 @@ use crate::document::Document;
 use crate::reader::html::code_markup;
 use crate::writer::{Element, Writer, needs_build};
 
-crate::patterns! {
+scopewell_page::patterns! {
     OPENING = r"\{\{[<%]";
     /// A tag's slash if it closes, its name, and its slash if it closes itself.
     TAG = r"(?s)\{\{[<%]-?\s*(/?)\s*([\w.-][\w/.-]*).*?(/?)\s*-?[>%]\}\}";

@@ -1,19 +1,19 @@
 //! What a page's own declarations and the files that it imports say of its variables and components.
 
 use oxc_span::SourceType;
+use scopewell_page::markdown::{Kind, lines};
 
 use super::Scanner;
 use super::declarations::{DEFAULT_EXPORT, Declarations};
 use super::modules::export_statements;
 use crate::document::scalar;
 use crate::format::Format;
-use crate::markdown::{Kind, lines};
 use crate::tag::balanced;
 
 /// Stands for the module that the text itself is.
 const OWN_MODULE: &str = "";
 
-crate::patterns! {
+scopewell_page::patterns! {
     VARIABLE = r"\A([\w$]+)((?:\.[\w$]+)*)\z";
     CHILDREN = r"\A\{\s*(?:(?:props\.)?children|\.\.\.props)\s*\}\z";
 }

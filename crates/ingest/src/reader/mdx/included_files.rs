@@ -2,14 +2,15 @@
 
 use std::borrow::Cow;
 
+use scopewell_page::markdown::Fence;
+
 use super::Scanner;
 use crate::dialect::IncludeSyntax;
 use crate::include::Include;
-use crate::markdown::Fence;
 use crate::scanning::group;
 use crate::writer::Element;
 
-crate::patterns! {
+scopewell_page::patterns! {
     STATEMENT = r"(?m)(^[ \t]*)?\{%-?\s*(include(?:-markdown)?\s[^{}%]*?)\s*-?%\}";
 }
 

@@ -11,7 +11,7 @@ use crate::writer::Element;
 const LONGEST_PLACEHOLDER: usize = 40;
 const LONGEST_CODE_SPAN: usize = 4096;
 
-crate::patterns! {
+scopewell_page::patterns! {
     ENTITY = r"\A&(?:#[0-9]{1,7}|#[xX][0-9a-fA-F]{1,6}|[A-Za-z][A-Za-z0-9]{1,31});";
     IMAGE = r"\A!\[([^\[\]\n]*)\]\(\s*(?:<([^<>\n]*)>|([^\s()]+))";
     /// doc-builder's ``[`~module.Name`]``.

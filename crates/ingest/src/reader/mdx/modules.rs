@@ -1,14 +1,15 @@
 //! MDX's `import` and `export` statements and its expressions. They are read as text, and never run.
 
+use scopewell_page::markdown::{Kind, lines};
+
 use super::Scanner;
-use crate::markdown::{Kind, lines};
 use crate::scanning::group;
 use crate::tag::balanced;
 
 /// Each statement that seems to leave a bracket open is searched to the end of the text.
 const MAX_LEFT_OPEN: usize = 8;
 
-crate::patterns! {
+scopewell_page::patterns! {
     IMPORT = r#"\Aimport\s+(?:(\w+)?[\s,]*(?:\* as \w+|\{([^{}]*)\})?\s*from\s*)?["']([^"'\n]+)["'];?[ \t]*(?:\n|\z)"#;
     IMPORTED_NAME = r"([\w$]+)(?:\s+as\s+([\w$]+))?";
     EXPORT = r"\Aexport\s+(?:(?:const|let|var)\s+\w+\s*=|(?:async\s+)?function\b|default\b|[{*])";

@@ -1,19 +1,19 @@
 //! MyST, the Markdown of Sphinx and Jupyter Book: comments, labels, directives, roles and substitutions.
 
+use scopewell_page::markdown::{Kind, lines};
 use serde_json::Value;
 
 use super::Scanner;
 use crate::dialect::Dialect;
 use crate::document::{Document, scalar};
 use crate::format::Format;
-use crate::markdown::{Kind, lines};
 use crate::reader::sphinx::{self, Directive, Markup, continue_option, id_of, write_directive};
 use crate::scanning::{group, indentation, outdented};
 use crate::writer::Writer;
 
 const REMOVED_CELL: &str = "+++";
 
-crate::patterns! {
+scopewell_page::patterns! {
     DIRECTIVE = r"\A\{([a-zA-Z][\w:.-]*)\}\s*(.*)";
     /// Directives that no other generator's fences could be taken for.
     KNOWN_DIRECTIVE = r"(?x)\A[\ \t]*(?:`{3,}|~{3,}|:{3,})\ ?\{(?:

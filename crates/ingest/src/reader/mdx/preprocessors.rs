@@ -11,7 +11,7 @@ use crate::document::Document;
 const CRITIC_MARKS: [(&str, &str); 5] =
     [("{++", "++}"), ("{--", "--}"), ("{==", "==}"), ("{>>", "<<}"), ("{~~", "~~}")];
 
-crate::patterns! {
+scopewell_page::patterns! {
     SNIPPET_BLOCK = r"(?ms)^[ \t]*-+8<-+\n(.*?)^[ \t]*-+8<-+$";
     DISABLED_SNIPPET = r#"(?m)^[ \t]*-+8<-+ +["'] *;.*\n?"#;
     ABBREVIATION = r"(?m)^\*\[[^\[\]\n]+\] ?:.*\n?";

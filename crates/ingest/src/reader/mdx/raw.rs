@@ -3,9 +3,9 @@
 use std::borrow::Cow;
 use std::ops::Range;
 
-use crate::markdown::{Kind, lines};
+use scopewell_page::markdown::{Kind, lines};
 
-crate::patterns! {
+scopewell_page::patterns! {
     MARK = r"\{%-?\s*(end)?raw\s*-?%\}";
 }
 

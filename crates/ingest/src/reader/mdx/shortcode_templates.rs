@@ -2,7 +2,7 @@
 
 use crate::scanning::group;
 
-crate::patterns! {
+scopewell_page::patterns! {
     ACTION = r"(?s)\{\{-?\s*(?:/\*.*?(?:\*/|\z)|(.*?))\s*-?(?:\}\}|\z)";
     /// Hugo refuses a closing tag unless the template names `.Inner`, so a comment's template does only that.
     UNUSED_INNER = r"\{\{-?\s*(?:if\s+\.Inner|\$_\w*\s*:?=\s*\.Inner|/\*.*?\*/|end)\s*-?\}\}";

@@ -9,7 +9,7 @@ use crate::include::Include;
 use crate::scanning::{dedented, group};
 use crate::writer::{Element, code_span};
 
-crate::patterns! {
+scopewell_page::patterns! {
     ESCAPED = r"(?s)\A(\{\{[<%])-?\s*?/\*(.*?)\*/\s*?-?([>%]\}\})";
     IN_CODE = r#"(\{\{[<%])/\*|\*/([>%]\}\})|\{\{[<%]-?\s*([\w/.-]+)\s*"?([^"\s{}]*)"?[^{}\n]*?[>%]\}\}"#;
     CLOSING = r"\{\{[<%]-?\s*/\s*([\w/.-]+)\s*-?[>%]\}\}";

@@ -6,7 +6,7 @@ use crate::document::scalar;
 use crate::scanning::group;
 use crate::writer::Element;
 
-crate::patterns! {
+scopewell_page::patterns! {
     ARGUMENT = r#"(?:([\w-]+)\s*=\s*)?(?:"((?:[^"\\]|\\.)*)"|`([^`]*)`|'([^']*)'|(\S+))"#;
     STATEMENT = r"\A\{%-?\s*(\w+)";
     VARIABLE = r"\A\{\{ *([\w.]+) *\}\}";

@@ -3,13 +3,12 @@
 use std::collections::HashMap;
 use std::sync::{Arc, Mutex, OnceLock, PoisonError};
 
+use scopewell_page::{Warning, paths};
 use scopewell_scope::Audience;
 
 use super::Api;
 use crate::document::Document;
 use crate::files::Files;
-use crate::paths;
-use crate::report::Warning;
 
 /// The files that a reference could mean, and the readers that it is loaded for.
 type Key = (Vec<String>, Audience);

@@ -1,12 +1,12 @@
 //! One operation's page.
 
+use scopewell_page::paths;
 use serde_json::Value;
 
 use super::schema::Fields;
 use super::{Api, Operation, entries, items, quoted, text};
 use crate::document::{Document, NOT_AVAILABLE};
 use crate::format::Format;
-use crate::paths;
 use crate::reader::mdx;
 use crate::writer::Writer;
 

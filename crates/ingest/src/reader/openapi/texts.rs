@@ -4,15 +4,15 @@ use std::borrow::Cow;
 use std::collections::HashSet;
 
 use percent_encoding::percent_decode_str;
+use scopewell_page::paths;
 use serde_json::Value;
 
 use super::{Api, is_data, text};
 use crate::document::{Document, NOT_AVAILABLE};
 use crate::files::Files;
-use crate::paths;
 use crate::scanning::group;
 
-crate::patterns! {
+scopewell_page::patterns! {
     REFERENCE = r#"(?:\$ref|\bexternalValue)["']?\s*:\s*(?:[>|][+-]?\s+)?(?:("(?:[^"\\\n]|\\.)*")|'([^'\n]*)'|([^\n,}]+))"#;
 }
 

@@ -10,7 +10,7 @@ use crate::writer::{LastScript, code_span, destination};
 /// A substitution may use another, and so on, this many deep.
 const MAX_SUBSTITUTION_DEPTH: usize = 4;
 
-crate::patterns! {
+scopewell_page::patterns! {
     MARKUP = r"(?x) ``(.+?`*)`` | (?::([\w:.+-]+):|_)?`([^`]+)`(__?)? | \|([^|\s](?:[^|]*[^|\s])?)\|(_{0,2})
         | \b([^\W_]+(?:[-._][^\W_]+)*)__?\b | \[\#?([\w*-]*)\]_ | \\(.) | [<`]";
     TITLED = r"(?s)\A(.*?)\s*<([^<>]+)>\z";

@@ -6,7 +6,7 @@ use crate::scanning::group;
 /// How many of a page's includes are searched for definitions before it is written.
 const MAX_INCLUDES_SEARCHED: usize = 20;
 
-crate::patterns! {
+scopewell_page::patterns! {
     TARGET = r"(?m)^[ \t]*\.\. +_`?([^:`\n]+)`?:[ \t]*\n?[ \t]+(\S+)[ \t]*$";
     SUBSTITUTION = r"(?m)^[ \t]*\.\. +\|([^|\n]+)\| +([\w-]+):: *(.*(?:\n[ \t]+[^\s.:].*)*)";
     INCLUDE = r"(?m)^\.\. +include:: +(\S+)[ \t]*$";

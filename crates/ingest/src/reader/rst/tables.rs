@@ -3,7 +3,7 @@
 use super::Parser;
 use crate::reader::sphinx::write_table;
 
-crate::patterns! {
+scopewell_page::patterns! {
     SIMPLE_RULE = r"\A=+(?: +=+)+\s*\z";
     GRID_RULE = r"\A\+(?:[-=]+\+)+\s*\z";
 }

@@ -8,7 +8,7 @@ const MAX_EXPRESSION_BYTES: usize = 200;
 #[rustfmt::skip]
 const OTHER_BUILDERS: [&str; 9] = ["epub", "gettext", "latex", "latexpdf", "man", "pdf", "texinfo", "text", "xml"];
 
-crate::patterns! {
+scopewell_page::patterns! {
     TOKEN = r"[()]|[^\s()]+";
 }
 

@@ -43,7 +43,7 @@ const CODE: [(&str, &str); 19] = [
 ];
 const OBJECT_LEVEL_IN_MYST: usize = 3;
 
-crate::patterns! {
+scopewell_page::patterns! {
     REMOVED_CELL = r"\bremove[-_]cell\b";
     REMOVED_INPUT = r"\bremove[-_]input\b|\bremove_code_source\W+(?i:true)";
     REMOVED_OUTPUT = r"\bremove[-_](?:output|cell)\b|\bskip-execution\b";

@@ -4,7 +4,7 @@ use crate::document::{Document, Target, scalar};
 use crate::scanning::group;
 use crate::writer::{code_span, destination, script};
 
-crate::patterns! {
+scopewell_page::patterns! {
     TITLED = r"(?s)\A(.+?)\s*<([^<>]+)>\z";
     ICON = r"\A(?:octicon|material-\w+|fa[bslr]?|fa-\w+)\z";
 }

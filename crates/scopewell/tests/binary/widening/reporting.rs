@@ -1,7 +1,7 @@
 //! What a publish lists, and what stops a strict one.
 
 use base64::prelude::{BASE64_STANDARD, Engine};
-use scopewell_ingest::{Options, Parcel, read_site};
+use scopewell_ingest::{Options, PackedSite, read_site};
 use scopewell_scope::Visibility;
 use serde_json::json;
 
@@ -155,9 +155,9 @@ fn an_upload_leaves_out_and_names_the_largest_images_that_it_has_no_room_for() {
     installation.write("site/large.gif", [b"GIF89a".as_slice(), &vec![0; 1 << 20]].concat());
     installation.write("site/small.gif", "GIF89a");
     let site = read_site(&installation.path("site"), &Options::default()).unwrap();
-    assert!(Parcel::pack(site.clone(), 2 << 20).site.passed_over.is_empty());
+    assert!(PackedSite::pack(site.clone(), 2 << 20).site.passed_over.is_empty());
 
-    let parcel = Parcel::pack(site, 1 << 20);
+    let parcel = PackedSite::pack(site, 1 << 20);
     assert!(serde_json::to_vec(&parcel).unwrap().len() < 1 << 20);
     let site = parcel.unpack(Visibility::Members).unwrap();
     assert_eq!(each(&json!(site.passed_over), "file"), ["latest/en/a/@images/large.gif"]);

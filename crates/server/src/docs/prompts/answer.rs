@@ -1,6 +1,6 @@
 //! `answer_from_docs`: the best section of each of the best pages.
 
-use scopewell_ingest::guess_language;
+use scopewell_page::language::guess_language;
 use scopewell_scope::{Access, Language, Selector};
 use scopewell_search::{Hit, search};
 

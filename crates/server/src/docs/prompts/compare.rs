@@ -2,7 +2,7 @@
 
 use std::collections::BTreeMap;
 
-use scopewell_ingest::Page;
+use scopewell_page::Page;
 use scopewell_scope::{Access, Selector};
 use scopewell_search::OpenScope;
 use similar::{Algorithm, TextDiff};

@@ -4,7 +4,7 @@
 //! component's tag or is indented inside one, and then reads the code's comments as headings.
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub(crate) enum Kind {
+pub enum Kind {
     Prose,
     FenceStart,
     Code,
@@ -12,27 +12,27 @@ pub(crate) enum Kind {
 }
 
 #[derive(Clone, Copy, Debug)]
-pub(crate) struct Line<'a> {
-    pub(crate) offset: usize,
+pub struct Line<'a> {
+    pub offset: usize,
     /// With its line end.
-    pub(crate) text: &'a str,
-    pub(crate) kind: Kind,
+    pub text: &'a str,
+    pub kind: Kind,
 }
 
 impl Line<'_> {
-    pub(crate) fn is_blank(&self) -> bool {
+    pub fn is_blank(&self) -> bool {
         self.text.trim().is_empty()
     }
 }
 
-pub(crate) struct Fence {
+pub struct Fence {
     marker: char,
     length: usize,
     column: usize,
     quoted: bool,
 }
 
-pub(crate) fn lines(text: &str) -> impl Iterator<Item = Line<'_>> {
+pub fn lines(text: &str) -> impl Iterator<Item = Line<'_>> {
     let mut open: Option<Fence> = None;
     let mut next_offset = 0;
     text.split_inclusive('\n').map(move |text| {
@@ -55,7 +55,7 @@ pub(crate) fn lines(text: &str) -> impl Iterator<Item = Line<'_>> {
 }
 
 impl Fence {
-    pub(crate) fn opened_by(line: &str) -> Option<Self> {
+    pub fn opened_by(line: &str) -> Option<Self> {
         let rest = without_containers(line);
         let marker = rest.chars().next().filter(|marker| matches!(marker, '`' | '~'))?;
         let info = rest.trim_start_matches(marker);
@@ -66,18 +66,18 @@ impl Fence {
     }
 
     /// The opening line's containers, marks and info.
-    pub(crate) fn parts<'a>(&self, line: &'a str) -> (&'a str, &'a str, &'a str) {
+    pub fn parts<'a>(&self, line: &'a str) -> (&'a str, &'a str, &'a str) {
         let (lead, rest) = line.split_at(self.column);
         let (marks, info) = rest.split_at(self.length);
         (lead, marks, info.trim())
     }
 
     /// Whether the quotation that holds the fence has ended.
-    pub(crate) fn is_left_by(&self, line: &str) -> bool {
+    pub fn is_left_by(&self, line: &str) -> bool {
         self.quoted && !line.trim_start().starts_with('>')
     }
 
-    pub(crate) fn is_closed_by(&self, line: &str) -> bool {
+    pub fn is_closed_by(&self, line: &str) -> bool {
         let rest = line.trim_start_matches(|next| matches!(next, ' ' | '\t') || (self.quoted && next == '>'));
         let after = rest.trim_start_matches(self.marker);
         rest.len() - after.len() >= self.length && after.trim().is_empty() && line.len() - rest.len() < self.column + 4

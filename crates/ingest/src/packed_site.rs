@@ -3,17 +3,14 @@
 use std::collections::{BTreeMap, BTreeSet};
 
 use base64::prelude::{BASE64_STANDARD, Engine};
+use scopewell_page::invisible::{remove_invisible, reveal};
+use scopewell_page::markdown::{AnchorStyle, MAX_TITLE_CHARS, one_line};
+use scopewell_page::{IMAGE_SEPARATOR, Image, MAX_DESCRIPTION_CHARS, Page, RuleRecord, Site, Warning, WarningKind};
 use scopewell_scope::Visibility;
 use serde::{Deserialize, Serialize};
 
 use crate::document::{MAX_IMAGE_BYTES, MAX_IMAGES};
-use crate::invisible::{remove_invisible, reveal};
 use crate::limits::{MAX_FILE_BYTES, MAX_PAGES};
-use crate::markdown::AnchorStyle;
-use crate::page::{IMAGE_SEPARATOR, Image, MAX_DESCRIPTION_CHARS, MAX_TITLE_CHARS, Page, one_line};
-use crate::report::{Warning, WarningKind};
-use crate::rules::RuleRecord;
-use crate::site::Site;
 
 const MAX_EDITIONS: usize = 10_000;
 const MAX_IMAGE_USES: usize = 200_000;
@@ -26,14 +23,14 @@ const BYTES_AROUND_AN_IMAGE: usize = 1024;
 
 #[derive(Serialize, Deserialize)]
 #[serde(deny_unknown_fields)]
-pub struct Parcel {
+pub struct PackedSite {
     pub site: Site,
     /// In base64, by digest.
     #[serde(default)]
     images: BTreeMap<String, String>,
 }
 
-impl Parcel {
+impl PackedSite {
     /// Where it would be more than `most_bytes` of JSON, its largest images are left out and named.
     pub fn pack(mut site: Site, most_bytes: usize) -> Self {
         leave_out_largest_images(&mut site, most_bytes);
@@ -122,8 +119,8 @@ fn mend(page: &mut Page, known: &BTreeMap<String, Image>) -> Result<(), &'static
     } else if page.path.as_str().contains(IMAGE_SEPARATOR) {
         return Err("a path that is kept for images");
     } else if reveal(&page.text).len() != page.text.len() {
-        (page.text, page.headings) = crate::markdown::outline(
-            &crate::invisible::clean_markdown(std::mem::take(&mut page.text)),
+        (page.text, page.headings) = scopewell_page::markdown::outline(
+            &scopewell_page::invisible::clean_markdown(std::mem::take(&mut page.text)),
             AnchorStyle::Plain,
         );
     }

@@ -29,18 +29,18 @@ crate::patterns! {
 }
 
 /// The language whose code a folder or a suffix is.
-pub(crate) fn language_code(name: &str) -> Option<Language> {
+pub fn language_code(name: &str) -> Option<Language> {
     let language: Language = name.parse().ok().filter(|_| LANGUAGE_CODE.is_match(name))?;
     isolang::Language::from_639_1(language.primary()).map(|_| language)
 }
 
 /// The language of a country whose code this is, as in `page.cn.md`.
-pub(crate) fn language_of_country(name: &str) -> Option<Language> {
+pub fn language_of_country(name: &str) -> Option<Language> {
     COUNTRIES.iter().find(|(code, _)| code.eq_ignore_ascii_case(name))?.1.parse().ok()
 }
 
 /// The language that a site's configuration means by a name.
-pub(crate) fn language_named(name: &str) -> Option<Language> {
+pub fn language_named(name: &str) -> Option<Language> {
     let of_three_letters = || {
         name.parse()
             .ok()
@@ -50,7 +50,7 @@ pub(crate) fn language_named(name: &str) -> Option<Language> {
 }
 
 /// A tag's language without its region. A site that says `en-US` is for all who read English.
-pub(crate) fn primary_language(tag: &str) -> Option<Language> {
+pub fn primary_language(tag: &str) -> Option<Language> {
     language_code(tag.split(['-', '_']).next()?)
 }
 
@@ -75,7 +75,7 @@ pub fn guess_language(query: &str, offered: &[&Language]) -> Vec<Language> {
 }
 
 /// The language that a page's script shows. The Latin script shows none.
-pub(crate) fn language_by_script(text: &str) -> Option<Language> {
+pub fn language_by_script(text: &str) -> Option<Language> {
     let prose = prose_sample(text);
     let native = without_latin(&prose);
     let letters = |text: &str| text.chars().filter(|next| next.is_alphabetic()).count();
@@ -92,21 +92,21 @@ pub(crate) fn language_by_script(text: &str) -> Option<Language> {
 }
 
 /// The language that a page's script shows, if most of the page is in that script and `given` is not written in it.
-pub(crate) fn shown_instead_of(text: &str, given: &Language) -> Option<Language> {
+pub fn shown_instead_of(text: &str, given: &Language) -> Option<Language> {
     let shown = language_by_script(text)?;
     let script = whatlang::detect_script(&prose_sample(text)).filter(|script| *script != Script::Latin)?;
     (shown != *given && !is_written_in(given, script)).then_some(shown)
 }
 
 /// Whether a page's prose reads as `language`.
-pub(crate) fn reads_as(text: &str, language: &Language) -> bool {
+pub fn reads_as(text: &str, language: &Language) -> bool {
     let by_words = || whatlang::detect(&prose_sample(text)).filter(whatlang::Info::is_reliable).map(|info| info.lang());
     let found = language_by_script(text).as_ref().and_then(lang_of).or_else(by_words);
     found.is_some() && found == lang_of(language)
 }
 
 /// Whether a page has sentences, and none in the script that `language` is written in.
-pub(crate) fn is_in_latin_instead_of(text: &str, language: &Language) -> bool {
+pub fn is_in_latin_instead_of(text: &str, language: &Language) -> bool {
     let prose = || lines(text).filter(|line| line.kind == Kind::Prose && !line.text.starts_with('#'));
     !is_written_in(language, Script::Latin)
         && prose().all(|line| line.text.is_ascii() || !without_latin(line.text).contains(char::is_alphabetic))

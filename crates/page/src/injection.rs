@@ -3,10 +3,9 @@
 use icu_normalizer::ComposingNormalizerBorrowed;
 
 use crate::invisible::as_a_model_reads;
-use crate::report::{Warning, WarningKind};
+use crate::warning::{Warning, WarningKind};
 
-pub(crate) const ADDRESSES_AN_AGENT: &str =
-    "this text addresses an AI agent; it is served as data, but check that it belongs";
+pub const ADDRESSES_AN_AGENT: &str = "this text addresses an AI agent; it is served as data, but check that it belongs";
 const WARNINGS_PER_FILE: usize = 20;
 
 crate::patterns! {
@@ -61,7 +60,7 @@ pub fn lines_addressing_an_agent(text: &str) -> Vec<usize> {
     lines
 }
 
-pub(crate) fn warnings_in(file: &str, text: &str) -> Vec<Warning> {
+pub fn warnings_in(file: &str, text: &str) -> Vec<Warning> {
     let lines = lines_addressing_an_agent(text).into_iter().take(WARNINGS_PER_FILE);
     lines.map(|line| Warning::new(file, ADDRESSES_AN_AGENT).of_kind(WarningKind::Advice).at_line(line)).collect()
 }

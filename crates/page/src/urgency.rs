@@ -1,7 +1,7 @@
 //! Which warnings a person must see first, when there are too many to show.
 
 use crate::paths;
-use crate::report::{Warning, WarningKind};
+use crate::warning::{Warning, WarningKind};
 
 const PAGE_EXTENSIONS: [&str; 7] = ["md", "mdx", "markdown", "rst", "html", "htm", "txt"];
 

@@ -3,26 +3,26 @@
 use globset::{GlobBuilder, GlobMatcher};
 
 /// The folder that holds a file or a folder, and its own name.
-pub(crate) fn split(path: &str) -> (&str, &str) {
+pub fn split(path: &str) -> (&str, &str) {
     let path = path.trim_end_matches('/');
     path.split_at(path.rfind('/').map_or(0, |slash| slash + 1))
 }
 
 /// The folders around `file`, the nearest first.
-pub(crate) fn folders_around(file: &str) -> impl Iterator<Item = &str> {
+pub fn folders_around(file: &str) -> impl Iterator<Item = &str> {
     file.rmatch_indices('/').map(|(slash, _)| file.split_at(slash + 1).0).chain([""])
 }
 
-pub(crate) fn without_extension(file: &str) -> &str {
+pub fn without_extension(file: &str) -> &str {
     file.rsplit_once('.').filter(|(_, extension)| !extension.contains('/')).map_or(file, |(stem, _)| stem)
 }
 
-pub(crate) fn extension(file: &str) -> String {
+pub fn extension(file: &str) -> String {
     file.split_at(without_extension(file).len()).1.trim_start_matches('.').to_ascii_lowercase()
 }
 
 /// `reference` as seen from `folder`, unless it leaves the tree.
-pub(crate) fn join(folder: &str, reference: &str) -> Option<String> {
+pub fn join(folder: &str, reference: &str) -> Option<String> {
     let mut names = Vec::new();
     for name in folder.split('/').chain(reference.split(['/', '\\'])) {
         match name {
@@ -34,34 +34,34 @@ pub(crate) fn join(folder: &str, reference: &str) -> Option<String> {
     Some(names.join("/"))
 }
 
-pub(crate) fn join_folder(folder: &str, reference: &str) -> Option<String> {
+pub fn join_folder(folder: &str, reference: &str) -> Option<String> {
     join(folder, reference).map(|path| if path.is_empty() { path } else { path + "/" })
 }
 
 /// A glob that ignores letter case.
 #[derive(Debug)]
-pub(crate) struct Pattern(GlobMatcher);
+pub struct Pattern(GlobMatcher);
 
 impl Pattern {
-    pub(crate) fn new(glob: &str) -> Result<Self, String> {
+    pub fn new(glob: &str) -> Result<Self, String> {
         let mut builder = GlobBuilder::new(glob);
         let built = builder.case_insensitive(true).literal_separator(true).empty_alternates(true).build();
         built.map(|glob| Self(glob.compile_matcher())).map_err(|error| error.to_string())
     }
 
     /// A path as people type it, from the top of a folder or at any depth in it.
-    pub(crate) fn typed(path: &str, at_any_depth: bool) -> Result<Self, String> {
+    pub fn typed(path: &str, at_any_depth: bool) -> Result<Self, String> {
         let path = path.trim().replace('\\', "/");
         let path = path.trim_start_matches("./").trim_matches('/');
         Self::new(&format!("{}{path}", if at_any_depth && !path.starts_with("**") { "**/" } else { "" }))
     }
 
-    pub(crate) fn is_match(&self, path: &str) -> bool {
+    pub fn is_match(&self, path: &str) -> bool {
         self.0.is_match(path)
     }
 
     /// Whether it names `file`, with or without its extension, or a folder around it.
-    pub(crate) fn covers(&self, file: &str) -> bool {
+    pub fn covers(&self, file: &str) -> bool {
         let folders =
             folders_around(file).map(|folder| folder.trim_end_matches('/')).filter(|folder| !folder.is_empty());
         [file, without_extension(file)].into_iter().chain(folders).any(|path| self.is_match(path))

@@ -6,10 +6,10 @@ use serde::{Deserialize, Serialize};
 use super::anchors::{AnchorStyle, Named};
 use super::lines::{Kind, Line, lines};
 
-pub(crate) const MAX_TITLE_CHARS: usize = 200;
+pub const MAX_TITLE_CHARS: usize = 200;
 
 /// Around a badge in a heading, which is no part of its anchor. Unicode keeps these for a program's own use.
-pub(crate) const BADGE: [char; 2] = ['\u{FDD0}', '\u{FDD1}'];
+pub const BADGE: [char; 2] = ['\u{FDD0}', '\u{FDD1}'];
 
 crate::patterns! {
     WHOLE_BADGE = r"\u{FDD0}[^\u{FDD1}]*\u{FDD1}";
@@ -28,7 +28,7 @@ pub struct Heading {
 }
 
 /// The text without its headings' ids, and the headings outside code, each with an anchor of its own.
-pub(crate) fn outline(text: &str, style: AnchorStyle) -> (String, Vec<Heading>) {
+pub fn outline(text: &str, style: AnchorStyle) -> (String, Vec<Heading>) {
     let (mut plain, mut copied) = (String::with_capacity(text.len()), 0);
     let (mut headings, mut named) = (Vec::new(), Vec::new());
     let mut first_of_block: Option<Line<'_>> = None;
@@ -101,7 +101,7 @@ fn plain_text(source: &str, is_smart: bool) -> String {
 }
 
 /// `text` on one line, cut to `max_chars`.
-pub(crate) fn one_line(text: &str, max_chars: usize) -> String {
+pub fn one_line(text: &str, max_chars: usize) -> String {
     let line = text.split_whitespace().collect::<Vec<_>>().join(" ");
     if line.chars().count() <= max_chars { line } else { line.chars().take(max_chars - 1).chain(['…']).collect() }
 }

@@ -8,8 +8,8 @@ use serde::{Deserialize, Serialize};
 
 use crate::generator::Generator;
 use crate::page::Page;
-use crate::report::Warning;
-use crate::rules::RuleRecord;
+use crate::rule_record::RuleRecord;
+use crate::warning::Warning;
 
 #[derive(Clone, Debug, Default, Serialize, Deserialize)]
 #[serde(default, deny_unknown_fields)]

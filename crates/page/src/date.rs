@@ -46,7 +46,7 @@ fn in_utc(time: DateTime) -> Option<Timestamp> {
 }
 
 /// The day that a field gives, at its own offset.
-pub(crate) fn written_date(value: &serde_json::Value) -> Option<Date> {
+pub fn written_date(value: &serde_json::Value) -> Option<Date> {
     // A TOML date arrives wrapped in a table.
     let text = value.as_object().and_then(|wrapped| wrapped.values().next()).unwrap_or(value).as_str()?.trim();
     let day = text.get(..10).and_then(|day| day.parse().ok());

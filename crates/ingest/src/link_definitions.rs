@@ -2,10 +2,11 @@
 
 use std::collections::HashMap;
 
-use super::lines::{Kind, lines};
+use scopewell_page::markdown::{Kind, lines};
+
 use crate::scanning::group;
 
-crate::patterns! {
+scopewell_page::patterns! {
     DEFINITION = r#"\A(?:[ >]{0,3}|\s*(?:[-*+]|\d+\.) )\[([^\[\]]+)\]:(?:\s*\S+(?:\s+["'(].*)?)?\s*\z"#;
     FOOTNOTE = r"\A\[(\^[^\[\]]+)\]:";
     LABEL = r"\[([^\[\]]{1,200})\]";

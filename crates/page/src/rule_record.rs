@@ -3,8 +3,10 @@
 use scopewell_scope::{Audience, Language, Version};
 use serde::{Deserialize, Serialize};
 
-use super::group_folders::PLACEHOLDER;
 use crate::paths::{self, Pattern};
+
+/// In a rule's path, it stands for a folder that is named after a group.
+pub const GROUP_PLACEHOLDER: &str = "{group}";
 
 /// One path of a rule that narrows or excludes, as it applied to one edition.
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
@@ -43,7 +45,7 @@ impl RuleRecord {
     /// Whether it seems to be for any of these pages. Their files' names are not known, so the path is tried without
     /// its extension, and without leading folders, which may be the site's root.
     pub fn seems_to_match(&self, version: &Version, language: &Language, pages: &[&str]) -> bool {
-        let name = self.name().replace(PLACEHOLDER, "*");
+        let name = self.name().replace(GROUP_PLACEHOLDER, "*");
         let mut patterns = Vec::new();
         for glob in [name.as_str(), paths::without_extension(&name)] {
             patterns.extend(Pattern::typed(glob, true));

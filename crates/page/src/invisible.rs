@@ -20,7 +20,7 @@ crate::patterns! {
 }
 
 /// Markdown without them. Code has them spelt out instead, since removing one would change what the code does.
-pub(crate) fn clean_markdown(text: String) -> String {
+pub fn clean_markdown(text: String) -> String {
     if !INVISIBLE.is_match(&text) {
         return text;
     }
@@ -84,7 +84,7 @@ fn is(class: &regex::Regex, character: char) -> bool {
 }
 
 /// What a model may read in `text`: tag characters as the ASCII that they mirror, and nothing else invisible.
-pub(crate) fn as_a_model_reads(text: &str) -> Cow<'_, str> {
+pub fn as_a_model_reads(text: &str) -> Cow<'_, str> {
     INVISIBLE.replace_all(text, |found: &regex::Captures<'_>| {
         let tags = found.get_match().as_str().chars().filter(|tag| ('\u{E0020}'..='\u{E007E}').contains(tag));
         tags.filter_map(|tag| char::from_u32(u32::from(tag) - 0xE0000)).collect::<String>()

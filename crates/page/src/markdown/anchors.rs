@@ -20,7 +20,7 @@ crate::patterns! {
 }
 
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
-pub(crate) enum AnchorStyle {
+pub enum AnchorStyle {
     /// GitHub's, with nothing left over at either end.
     #[default]
     Plain,
@@ -42,15 +42,15 @@ pub(crate) enum AnchorStyle {
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub(crate) struct PythonSlugs {
-    pub(crate) letters: PythonLetters,
-    pub(crate) separator: char,
+pub struct PythonSlugs {
+    pub letters: PythonLetters,
+    pub separator: char,
     /// `:smile:` has become a picture before the anchor is made.
-    pub(crate) drops_emoji: bool,
+    pub drops_emoji: bool,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub(crate) enum PythonLetters {
+pub enum PythonLetters {
     Ascii,
     Unicode,
     /// PyMdown's, which keep every space.
@@ -126,7 +126,7 @@ impl AnchorStyle {
         }
     }
 
-    pub(crate) fn slug(self, title: &str) -> String {
+    pub fn slug(self, title: &str) -> String {
         let lower = title.to_lowercase();
         match self {
             Self::Plain => {

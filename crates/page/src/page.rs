@@ -2,9 +2,9 @@ use std::ops::Range;
 
 use scopewell_scope::PagePath;
 use serde::{Deserialize, Serialize};
+use sha2::{Digest, Sha256};
 
 use crate::markdown::{AnchorStyle, Heading, outline};
-pub(crate) use crate::markdown::{MAX_TITLE_CHARS, one_line};
 
 /// One page as readers get it. Its audience is kept apart, so that nothing in a page can depend on it.
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
@@ -37,13 +37,29 @@ pub struct Image {
 /// Stands between a page's path and an image's name. No page's path may hold it.
 pub const IMAGE_SEPARATOR: &str = "/@images/";
 
+impl Image {
+    /// It has no name yet, but the extension for one.
+    pub fn of(bytes: Vec<u8>) -> Option<(Self, &'static str)> {
+        // SVG is left out: it is text that can hide instructions and hold scripts.
+        let (media_type, extension) = match bytes.as_slice() {
+            [0x89, b'P', b'N', b'G', ..] => ("image/png", "png"),
+            [0xFF, 0xD8, 0xFF, ..] => ("image/jpeg", "jpg"),
+            [b'G', b'I', b'F', b'8', ..] => ("image/gif", "gif"),
+            [b'R', b'I', b'F', b'F', _, _, _, _, b'W', b'E', b'B', b'P', ..] => ("image/webp", "webp"),
+            _ => return None,
+        };
+        let digest = hex::encode(Sha256::digest(&bytes));
+        Some((Self { name: String::new(), media_type: media_type.to_owned(), digest, bytes: bytes.into() }, extension))
+    }
+}
+
 impl Page {
     /// A page whose headings are those of its Markdown `text`.
     pub fn new(path: PagePath, title: String, text: String) -> Self {
         Self { title, ..Self::untitled(path, &text, AnchorStyle::Plain) }
     }
 
-    pub(crate) fn untitled(path: PagePath, text: &str, anchors: AnchorStyle) -> Self {
+    pub fn untitled(path: PagePath, text: &str, anchors: AnchorStyle) -> Self {
         let (text, headings) = outline(text, anchors);
         Self { path, title: String::new(), description: None, url: None, headings, images: Vec::new(), text }
     }
@@ -63,4 +79,4 @@ impl Page {
     }
 }
 
-pub(crate) const MAX_DESCRIPTION_CHARS: usize = 500;
+pub const MAX_DESCRIPTION_CHARS: usize = 500;

@@ -1,0 +1,39 @@
+//! A page, a site, and the text that a reader sees. This crate reads no source.
+
+pub mod date;
+mod generator;
+pub mod injection;
+pub mod invisible;
+pub mod language;
+pub mod markdown;
+mod page;
+mod parity;
+pub mod paths;
+mod progress;
+mod rule_record;
+mod site;
+mod urgency;
+mod warning;
+
+pub use generator::Generator;
+pub use page::{IMAGE_SEPARATOR, Image, MAX_DESCRIPTION_CHARS, Page};
+pub use parity::{Likeness, Parity, ParityEntry};
+pub use progress::Progress;
+pub use rule_record::{GROUP_PLACEHOLDER, RuleReach, RuleRecord};
+pub use site::{Edition, Found, Site};
+pub use urgency::Urgency;
+pub use warning::{Warning, WarningKind};
+
+/// Declares regular expressions that are compiled at their first use.
+#[macro_export]
+macro_rules! patterns {
+    ($($(#[$doc:meta])* $name:ident = $source:expr;)+) => {
+        $($(#[$doc])* static $name: std::sync::LazyLock<regex::Regex> = std::sync::LazyLock::new(|| $crate::compile($source));)+
+    };
+}
+
+#[doc(hidden)]
+#[expect(clippy::expect_used, reason = "every pattern is a literal, and the tests use it")]
+pub fn compile(source: &str) -> regex::Regex {
+    regex::Regex::new(source).expect("a valid pattern")
+}

@@ -1,0 +1,11 @@
+//! The structure of Markdown and MDX text.
+
+mod anchors;
+mod lines;
+mod outline;
+mod pieces;
+
+pub use anchors::{AnchorStyle, PythonLetters, PythonSlugs};
+pub use lines::{Fence, Kind, Line, lines};
+pub use outline::{BADGE, Heading, MAX_TITLE_CHARS, one_line, outline};
+pub use pieces::end_of_piece;
