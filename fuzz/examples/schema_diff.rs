@@ -1,6 +1,7 @@
 #![no_main]
 
-use scopewell_catalogue::{Section, diff_item};
+use scopewell_catalogue::diff_item;
+use scopewell_mcp::Section;
 use serde_json::{Value, json};
 
 libfuzzer_sys::fuzz_target!(|text: &str| {

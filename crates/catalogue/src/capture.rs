@@ -4,9 +4,10 @@ use std::collections::{BTreeSet, HashSet};
 use std::time::Duration;
 
 use scopewell_client::{Answer, ClientError, Connection, HeaderMap};
+use scopewell_mcp::Section;
 use serde_json::{Value, json};
 
-use crate::{Catalogue, Section};
+use crate::Catalogue;
 
 const LIST_TIME: Duration = Duration::from_secs(30);
 const MAX_PAGES: usize = 2000;

@@ -1,5 +1,6 @@
 use std::collections::BTreeSet;
 
+use scopewell_mcp::Section;
 use serde_json::{Value, json};
 use sha2::{Digest, Sha256};
 
@@ -11,52 +12,6 @@ pub struct Catalogue {
     /// Client capabilities that were offered, since a server may list more for some.
     pub offered: BTreeSet<String>,
     lists: [Vec<Value>; 4],
-}
-
-#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
-pub enum Section {
-    Tools,
-    Prompts,
-    Resources,
-    Templates,
-}
-
-impl Section {
-    pub const ALL: [Self; 4] = [Self::Tools, Self::Prompts, Self::Resources, Self::Templates];
-
-    /// Its field in a list's result.
-    pub fn field(self) -> &'static str {
-        match self {
-            Self::Tools => "tools",
-            Self::Prompts => "prompts",
-            Self::Resources => "resources",
-            Self::Templates => "resourceTemplates",
-        }
-    }
-
-    pub fn method(self) -> &'static str {
-        match self {
-            Self::Tools => "tools/list",
-            Self::Prompts => "prompts/list",
-            Self::Resources => "resources/list",
-            Self::Templates => "resources/templates/list",
-        }
-    }
-
-    /// What a request calls an item by.
-    pub fn name_of(self, item: &Value) -> &str {
-        let key = match self {
-            Self::Tools | Self::Prompts => "name",
-            Self::Resources => "uri",
-            Self::Templates => "uriTemplate",
-        };
-        item.get(key).and_then(Value::as_str).unwrap_or_default()
-    }
-
-    /// Such as `tools/read_file`.
-    pub fn target(self, item: &Value) -> String {
-        format!("{}/{}", self.field(), self.name_of(item))
-    }
 }
 
 impl Catalogue {

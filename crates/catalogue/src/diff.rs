@@ -6,13 +6,14 @@ mod tangled;
 use std::collections::BTreeSet;
 use std::fmt;
 
-use serde::Serialize;
+use scopewell_mcp::Section;
+use serde::{Deserialize, Serialize};
 use serde_json::Value;
 
+use crate::Catalogue;
 use crate::schema::{Field, Keywords, snake_case};
-use crate::{Catalogue, Section};
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
 #[serde(rename_all = "snake_case")]
 pub enum ChangeKind {
     Added,
@@ -28,7 +29,7 @@ pub enum ChangeKind {
     Other,
 }
 
-#[derive(Clone, Debug, Serialize)]
+#[derive(Clone, Debug, Serialize, Deserialize)]
 pub struct Change {
     pub kind: ChangeKind,
     /// `server`, `instructions`, or an item such as `tools/read_file`.
@@ -37,7 +38,7 @@ pub struct Change {
     pub path: String,
     /// The server may now accept or do more.
     pub widens: bool,
-    pub explanation: &'static str,
+    pub explanation: String,
     pub old: Value,
     pub new: Value,
 }
@@ -124,7 +125,7 @@ impl Changes {
             target: self.target.clone(),
             path: path.to_owned(),
             widens,
-            explanation,
+            explanation: explanation.to_owned(),
             old: old.cloned().unwrap_or_default(),
             new: new.cloned().unwrap_or_default(),
         });

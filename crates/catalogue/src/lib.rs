@@ -12,7 +12,7 @@ mod template;
 
 pub use accepted::AcceptedRisk;
 pub use capture::list_all;
-pub use catalogue::{Catalogue, Section, digest_of};
+pub use catalogue::{Catalogue, digest_of};
 pub use diff::{Change, ChangeKind, diff, diff_item};
 pub use pattern::NamePattern;
 pub use review::{Authority, Finding, Format, Review, Severity, probe_authorization};

@@ -2,10 +2,11 @@
 
 use std::fmt::Write;
 
+use scopewell_mcp::Section;
 use scopewell_page::invisible::reveal;
 use serde_json::{Map, Value, json};
 
-use crate::{Catalogue, Section};
+use crate::Catalogue;
 
 const FORMAT: &str = "scopewell-lock-1";
 

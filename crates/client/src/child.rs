@@ -48,6 +48,7 @@ pub(crate) struct Route {
 }
 
 impl Child {
+    #[expect(clippy::disallowed_methods, reason = "this is the command that an operator named")]
     pub(crate) fn start(program: &Program, max_bytes: usize) -> Result<Self, ClientError> {
         let name = program.command.first().cloned().unwrap_or_default();
         let mut command = Command::new(&name);
@@ -134,7 +135,7 @@ async fn read(stdout: ChildStdout, routes: Routes, input: mpsc::WeakSender<Strin
             destination(&message, &routes),
         ) {
             (Some(id), _) => drop(input.upgrade().map(|input| {
-                input.try_send(format!("{}\n", serde_json::json!({"jsonrpc": "2.0", "id": id, "result": {}})))
+                input.try_send(format!("{}\n", scopewell_mcp::framing::answer(Some(id), Ok(serde_json::json!({})))))
             })),
             (_, Some(route)) if message.get("method").is_some() => drop(route.try_send(Ok(message)).is_ok()),
             (_, Some(route)) => drop(route.send(Ok(message)).await),

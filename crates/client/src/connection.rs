@@ -3,21 +3,18 @@
 use std::sync::atomic::{AtomicU64, Ordering};
 use std::time::Duration;
 
-use base64::prelude::{BASE64_STANDARD, Engine};
 use scopewell_egress::http::{HeaderMap, HeaderName, HeaderValue, Method};
+use scopewell_mcp::{Era, LEGACY, MODERN, SESSION_HEADER, framing, header_value};
 use serde_json::{Map, Value, json};
 
 use crate::call::Source;
 use crate::child::{Child, UNSOLICITED};
 use crate::{Answer, Call, ClientError, Endpoint, Program};
 
-pub const MODERN: &str = "2026-07-28";
-pub const LEGACY: &str = "2025-11-25";
 /// A package runner may have to fetch the server first.
 const START_TIME: Duration = Duration::from_secs(60);
 /// An older server may ignore a method that it does not know.
 const DISCOVERY_TIME: Duration = Duration::from_secs(8);
-const SESSION: HeaderName = HeaderName::from_static("mcp-session-id");
 
 /// A request on its way. It borrows nothing.
 pub type Starting = std::pin::Pin<Box<dyn Future<Output = Result<Call, ClientError>> + Send>>;
@@ -27,12 +24,6 @@ pub enum Target {
     Http(Endpoint),
     /// With the most bytes that one of its messages may have.
     Command(Program, usize),
-}
-
-#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
-pub enum Era {
-    Modern,
-    Legacy,
 }
 
 enum Wire {
@@ -93,7 +84,7 @@ impl Connection {
         }
         let params = json!({"protocolVersion": LEGACY, "capabilities": self.capabilities, "clientInfo": client_info()});
         let answer = self.request("initialize", params, headers, within).await?;
-        self.session = answer.headers.get(SESSION).cloned();
+        self.session = answer.headers.get(SESSION_HEADER).cloned();
         self.hello = answer.into_result("initialize")?;
         self.hello.get("protocolVersion").and_then(Value::as_str).unwrap_or(LEGACY).clone_into(&mut self.revision);
         self.tell(&json!({"jsonrpc": "2.0", "method": "notifications/initialized"}), headers).await
@@ -180,8 +171,7 @@ impl Connection {
                 }
             }
         }
-        let fields = [("jsonrpc", "2.0".into()), ("id", id.into()), ("method", method.into()), ("params", params)];
-        (id, Value::from_iter::<[(&str, Value); 4]>(fields), headers)
+        (id, framing::request(&id.into(), method, params), headers)
     }
 
     /// Sends a notification, or the response to a server's request.
@@ -226,7 +216,7 @@ impl Connection {
     }
 
     fn headers(&self, own: &HeaderMap) -> HeaderMap {
-        let mut headers = HeaderMap::from_iter(self.session.clone().map(|session| (SESSION, session)));
+        let mut headers = HeaderMap::from_iter(self.session.clone().map(|session| (SESSION_HEADER, session)));
         headers.extend(
             HeaderValue::from_str(&self.revision)
                 .map(|revision| (HeaderName::from_static("mcp-protocol-version"), revision)),
@@ -238,17 +228,6 @@ impl Connection {
 
 fn client_info() -> Value {
     json!({"name": "scopewell", "version": env!("CARGO_PKG_VERSION")})
-}
-
-/// MCP's encoding for a value that a header cannot hold as it is.
-pub fn header_value(text: &str) -> Option<HeaderValue> {
-    let is_plain = text.bytes().all(|byte| byte.is_ascii_graphic()) && !text.starts_with("=?base64?");
-    HeaderValue::from_str(&if is_plain {
-        text.to_owned()
-    } else {
-        format!("=?base64?{}?=", BASE64_STANDARD.encode(text))
-    })
-    .ok()
 }
 
 fn as_initialize_result(discovered: Value) -> Value {

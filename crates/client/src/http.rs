@@ -1,7 +1,7 @@
 //! Streamable HTTP, from the client's side. Only the endpoint's own host is contacted, and no redirect is followed.
 
 use scopewell_egress::http::{HeaderMap, HeaderValue, Method, header};
-use scopewell_egress::{Client, Destination, Dialler, Policy, Reply};
+use scopewell_egress::{Client, Destination, Reply};
 use serde_json::Value;
 use url::Url;
 
@@ -28,7 +28,7 @@ pub(crate) struct Body {
 impl Endpoint {
     /// The operator named this URL, so it may be at any address.
     pub fn new(url: Url, max_bytes: usize) -> Result<Self, ClientError> {
-        Ok(Self { client: Client::new(Dialler::new(Policy::naming([Destination::of(&url)?]))), url, max_bytes })
+        Ok(Self { client: Client::naming([Destination::of(&url)?]), url, max_bytes })
     }
 
     /// Another path or query on the same server.

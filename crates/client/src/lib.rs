@@ -8,7 +8,7 @@ mod http;
 
 pub use call::{Answer, Call};
 pub use child::Program;
-pub use connection::{Connection, Era, LEGACY, MODERN, Starting, Target, header_value};
+pub use connection::{Connection, Starting, Target};
 pub use error::ClientError;
 pub use http::Endpoint;
 pub use scopewell_egress::http::{HeaderMap, HeaderValue};

@@ -16,7 +16,7 @@ use rustls::{ClientConfig, RootCertStore};
 use tokio::net::TcpStream;
 use url::Url;
 
-use crate::{Destination, Dialler, EgressError};
+use crate::{Destination, Dialler, EgressError, Policy};
 
 const MAX_REDIRECTS: usize = 5;
 const USER_AGENT: HeaderValue = HeaderValue::from_static(concat!("scopewell/", env!("CARGO_PKG_VERSION")));
@@ -55,6 +55,11 @@ pub struct Fetched {
 }
 
 impl Client {
+    /// One that reaches only these destinations, which an operator has named, at any address.
+    pub fn naming(destinations: impl IntoIterator<Item = Destination>) -> Self {
+        Self::new(Dialler::new(Policy::naming(destinations)))
+    }
+
     #[expect(clippy::disallowed_methods, reason = "its connector is the dialler")]
     #[expect(clippy::expect_used, reason = "the provider is compiled in, and has every default version")]
     pub fn new(dialler: Dialler) -> Self {

@@ -96,3 +96,21 @@ pub fn without_secrets(url: &Url) -> String {
     let origin = if url.has_host() { url.origin().ascii_serialization() } else { format!("{}://", url.scheme()) };
     origin + url.path()
 }
+
+/// Whether a secret may be sent there, and keys trusted from there.
+pub fn is_confidential(url: &Url) -> bool {
+    Destination::of(url).is_ok_and(|destination| url.scheme() == "https" || destination.is_loopback())
+}
+
+/// An address that can be shown to readers: it can carry no password and no signature.
+pub fn parse_web_url(text: &str) -> Result<Url, &'static str> {
+    let is_plain = |url: &Url| {
+        matches!(url.scheme(), "http" | "https")
+            && url.username().is_empty()
+            && url.password().or(url.query()).or(url.fragment()).is_none()
+    };
+    Url::parse(text)
+        .ok()
+        .filter(is_plain)
+        .ok_or("expected a URL such as https://docs.example.com, with no user, query or fragment")
+}

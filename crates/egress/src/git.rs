@@ -65,6 +65,7 @@ impl GitSource {
         tokio::time::timeout(limits.time, steps).await.map_err(|_| EgressError::TooSlow(limits.time))?
     }
 
+    #[expect(clippy::disallowed_methods, reason = "the tunnel listens on loopback, for git alone")]
     async fn fetch(
         &self,
         dialler: &Dialler,
@@ -117,6 +118,7 @@ async fn check_size(repository: &Path, limits: GitLimits) -> Result<(), EgressEr
     Ok(())
 }
 
+#[expect(clippy::disallowed_methods, reason = "git reaches the network only through the tunnel")]
 fn git(repository: &Path) -> Command {
     let mut command = Command::new("git");
     command.env_clear().envs(std::env::var_os("PATH").map(|path| ("PATH", path)));

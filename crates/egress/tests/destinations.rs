@@ -66,6 +66,7 @@ impl Recorder {
 }
 
 /// Redirects `/to/URL` to that URL, loops at `/loop`, stalls at `/stall`, and otherwise echoes the request.
+#[expect(clippy::disallowed_methods, reason = "this is the test's own loopback server")]
 fn server() -> Option<SocketAddr> {
     let listener = TcpListener::bind("127.0.0.1:0").unwrap();
     let address = listener.local_addr().unwrap();

@@ -4,6 +4,7 @@ use std::path::PathBuf;
 
 use scopewell_egress::EgressError;
 use scopewell_page::Warning;
+use scopewell_problem::Problem;
 
 use crate::limits::{MAX_FILES, MAX_FOLDER_DEPTH, MAX_PAGES};
 
@@ -63,5 +64,11 @@ impl IngestError {
 
     pub(crate) fn in_file(file: impl ToString) -> impl FnOnce(String) -> Self {
         move |cause| Self::SiteData { file: file.to_string(), cause }
+    }
+}
+
+impl From<IngestError> for Problem {
+    fn from(error: IngestError) -> Self {
+        Self::new(&error, error.help())
     }
 }

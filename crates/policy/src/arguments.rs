@@ -1,8 +1,9 @@
 //! A call's arguments against the pinned schema and one rule. What was checked is what is forwarded.
 
 use jsonschema::Validator;
+use scopewell_mcp::{Invocation, Section};
 use scopewell_scope::{names_scope, plain_name};
-use serde_json::{Map, Value, json};
+use serde_json::{Map, Value};
 
 use crate::pinned::Shape;
 use crate::uri::url_at;
@@ -12,22 +13,31 @@ impl Judge<'_> {
     pub(crate) fn check_arguments(
         self,
         (number, rule): (usize, &Rule),
-        name: &str,
+        section: Section,
         shape: &Shape,
-        given: Option<&Value>,
+        invocation: &Invocation,
     ) -> Result<Permit, Refusal> {
-        let mut arguments = match given {
+        let mut arguments = match &invocation.arguments {
             None | Some(Value::Null) => Map::new(),
             Some(Value::Object(given)) => given.clone(),
             Some(_) => return Err(Refusal::Invalid("`arguments` must be an object".to_owned())),
         };
         let dropped = drop_unknown(&mut arguments, shape)?;
+        let needs_confirmation = rule.confirm.unwrap_or(!shape.is_read_only);
+        // What was dropped may have been meant to hold a write back, as `dry_run` is.
+        if !dropped.is_empty() && (needs_confirmation || !shape.is_read_only) {
+            let names = dropped.join("`, `");
+            return Err(Refusal::Invalid(format!("this tool does not take `{names}`, so the call was not made")));
+        }
         self.bind(rule, &mut arguments)?;
 
-        let (mut arguments, mut uris) = (Value::from(arguments), Vec::new());
+        let mut arguments = Value::from(arguments);
+        let mut uris = Vec::new();
         for path in &rule.resource_arguments {
             let refusal = || Refusal::Forbidden(format!("`{path}` must be the URI of a resource that you may read"));
-            arguments.get(path).ok_or_else(refusal)?;
+            if !arguments.get(path).is_some_and(names_something) {
+                return Err(refusal());
+            }
             rewrite(&mut arguments, path, &mut |uri| {
                 uris.append(&mut self.read(uri).ok()?.uris);
                 uris.last().cloned()
@@ -51,14 +61,9 @@ impl Judge<'_> {
         if let Some((schema, fields)) = rule.schema.as_ref().zip(arguments.as_object()) {
             conforms(&schema.validator, &schema.typed(fields.clone())).map_err(Refusal::Forbidden)?;
         }
-        let mut params = json!({"name": name});
-        params.as_object_mut().map(|fields| fields.insert("arguments".to_owned(), arguments));
-        Ok(Permit {
-            needs_confirmation: rule.confirm.unwrap_or(!shape.is_read_only),
-            dropped,
-            uris,
-            ..Permit::new(number, params)
-        })
+        let method = if section == Section::Tools { "tools/call" } else { "prompts/get" };
+        let params = [("name", invocation.name.as_str().into()), ("arguments", arguments)];
+        Ok(Permit { needs_confirmation, dropped, uris, ..Permit::new(number, method, params) })
     }
 
     /// Fills in each bound argument, and refuses another value for it.
@@ -72,6 +77,15 @@ impl Judge<'_> {
                 _ => Ok(()),
             }
         })
+    }
+}
+
+/// A server may take null or an empty list to mean its default, or everything.
+fn names_something(argument: &Value) -> bool {
+    match argument {
+        Value::String(_) => true,
+        Value::Array(items) => !items.is_empty() && items.iter().all(names_something),
+        _ => false,
     }
 }
 

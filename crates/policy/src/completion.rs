@@ -1,37 +1,34 @@
 //! Completions name only values that the caller could go on to use.
 
-use scopewell_catalogue::Section;
-use serde_json::{Map, Value, json};
+use scopewell_mcp::{Completion, Reference, Section};
+use serde_json::{Value, json};
 
 use crate::decision::first_of;
 use crate::schema::Schema;
 use crate::{Judge, Permit, Refusal};
 
 impl Judge<'_> {
-    pub(crate) fn complete(self, params: &Map<String, Value>) -> Result<Permit, Refusal> {
-        let text = |outer: &str, inner: &str| params.get(outer)?.get(inner)?.as_str();
-        let (rules, reference, names) = match (text("ref", "type"), text("ref", "name"), text("ref", "uri")) {
-            (Some(kind @ "ref/prompt"), Some(name), _) => {
+    pub(crate) fn complete(self, completion: &Completion) -> Result<Permit, Refusal> {
+        let Completion { reference, argument: name, typed, context } = completion;
+        let (rules, names) = match reference {
+            Reference::Prompt { name } => {
                 let prompt = self.pinned.catalogue.named(Section::Prompts, name).first();
                 let arguments = prompt.and_then(|prompt| prompt.get("arguments")?.as_array()).into_iter().flatten();
                 let names = arguments.map(|argument| Section::Prompts.name_of(argument).to_owned()).collect();
-                (self.rules_naming(Section::Prompts, name)?, json!({"type": kind, "name": name}), names)
+                (self.rules_naming(Section::Prompts, name)?, names)
             }
-            (Some(kind @ "ref/resource"), _, Some(uri)) => {
+            Reference::Template { uri } => {
                 let template = self.pinned.templates.iter().find(|own| own.as_str() == uri);
-                let names = template.map(|own| own.names().to_vec()).unwrap_or_default();
-                (self.rules_covering(uri)?, json!({"type": kind, "uri": uri}), names)
+                (self.rules_covering(uri)?, template.map(|own| own.names().to_vec()).unwrap_or_default())
             }
-            _ => return Err(Refusal::Invalid("`ref` must name a prompt or a resource template".to_owned())),
+            Reference::Unknown => {
+                return Err(Refusal::Invalid("`ref` must name a prompt or a resource template".to_owned()));
+            }
         };
-        let (name, value) = text("argument", "name")
-            .zip(text("argument", "value"))
-            .ok_or_else(|| Refusal::Invalid("`argument` needs a name and a value".to_owned()))?;
-        let known = params.get("context").and_then(|context| context.get("arguments")?.as_object());
         let tries = rules.into_iter().map(|(number, rule)| {
-            let mut known = known.cloned().unwrap_or_default();
+            let mut known = context.clone();
             self.bind(rule, &mut known)?;
-            let mut texts = known.values().map(|value| value.as_str().unwrap_or("..")).chain([value]);
+            let mut texts = known.values().map(|value| value.as_str().unwrap_or("..")).chain([typed.as_str()]);
             if rule.limited_values().next().is_some() && texts.any(|text| text.contains("..")) {
                 return Err(Refusal::Forbidden("a value may not hold a dot segment".to_owned()));
             }
@@ -45,15 +42,17 @@ impl Judge<'_> {
                     ));
                 }
             }
-            let argument = json!({"name": name, "value": value});
-            Ok(Permit::new(number, json!({"ref": reference, "argument": argument, "context": {"arguments": known}})))
+            let argument = json!({"name": name, "value": typed});
+            let params = [("ref", json!(reference)), ("argument", argument), ("context", json!({"arguments": known}))];
+            Ok(Permit::new(number, "completion/complete", params))
         });
         first_of(tries, Refusal::NoRule)
     }
 
     /// The server's answer to a permitted completion, without the values that the rule would refuse.
     pub fn sift_completions(self, permit: &Permit, answer: &Value) -> Value {
-        let name = permit.params.pointer("/argument/name").and_then(Value::as_str).unwrap_or_default();
+        let name =
+            permit.params.get("argument").and_then(|argument| argument.get("name")?.as_str()).unwrap_or_default();
         let is_usable = |value: &&str| {
             self.rules.get(permit.rule).is_some_and(|rule| {
                 rule.bind.get(name).is_none_or(|bound| bound.value(&self.principal) == *value)

@@ -1,25 +1,17 @@
 //! The only maker of [`Permit`].
 
-use std::collections::BTreeSet;
 use std::fmt;
 
-use scopewell_catalogue::{Catalogue, Section, Template};
-use scopewell_scope::Group;
-use serde_json::{Map, Value, json};
+use scopewell_catalogue::{Catalogue, Template};
+use scopewell_mcp::{Invocation, Query, Section};
+use serde_json::Value;
 
+use crate::permit::Permit;
+use crate::principal::Principal;
 use crate::rule::UriPattern;
 use crate::{Pinned, Rule, normalise};
 
-/// What the credential says. Nothing here comes from a message.
-#[derive(Clone, Copy)]
-pub struct Principal<'a> {
-    pub tenant: &'a str,
-    pub user: &'a str,
-    pub is_member: bool,
-    pub groups: &'a BTreeSet<Group>,
-    pub scopes: &'a BTreeSet<String>,
-}
-
+/// A policy, as it applies to one caller at one moment.
 #[derive(Clone, Copy)]
 pub struct Judge<'a> {
     pub rules: &'a [Rule],
@@ -27,20 +19,6 @@ pub struct Judge<'a> {
     /// What the server offers now.
     pub live: &'a Catalogue,
     pub principal: Principal<'a>,
-}
-
-/// Proof that a request may be forwarded, as `params`.
-#[derive(Clone, Debug)]
-#[non_exhaustive]
-pub struct Permit {
-    /// Its place in the policy, from 0.
-    pub rule: usize,
-    pub params: Value,
-    pub needs_confirmation: bool,
-    /// Arguments that the tool does not take.
-    pub dropped: Vec<String>,
-    /// The resources that it reads.
-    pub uris: Vec<String>,
 }
 
 /// A caller is told only the text of the last two, which depends on nothing that is hidden from them.
@@ -68,17 +46,18 @@ impl<'a> Judge<'a> {
     }
 
     /// The first rule that allows a request decides it.
-    pub fn request(self, method: &str, params: &Map<String, Value>) -> Result<Permit, Refusal> {
-        let text = |name| params.get(name).and_then(Value::as_str).unwrap_or_default();
-        match method {
-            "tools/call" => self.call(Section::Tools, text("name"), params.get("arguments")),
-            "prompts/get" => self.call(Section::Prompts, text("name"), params.get("arguments")),
-            "resources/read" => self.read(text("uri")),
-            "completion/complete" => self.complete(params),
-            _ => Err(Refusal::NoRule),
+    pub fn request(self, query: &Query) -> Result<Permit, Refusal> {
+        match query {
+            Query::CallTool(invocation) => self.call(Section::Tools, invocation),
+            Query::GetPrompt(invocation) => self.call(Section::Prompts, invocation),
+            Query::Read(uri) => self.read(uri),
+            Query::Complete(completion) => self.complete(completion),
+            // A list is answered from the lock file, and never forwarded.
+            Query::List { .. } => Err(Refusal::NoRule),
         }
     }
 
+    /// Whether the caller may read the resource at `uri`, however that is spelt.
     pub fn read(self, uri: &str) -> Result<Permit, Refusal> {
         let is_listed = |uri: &str| !self.pinned.catalogue.named(Section::Resources, uri).is_empty();
         let starts_template = |start: &str| {
@@ -106,7 +85,7 @@ impl<'a> Judge<'a> {
             .own_rules()
             .find(|(_, rule)| rule.resources.iter().any(|pattern| allows(rule, pattern)))
             .ok_or(Refusal::NoRule)?;
-        Ok(Permit { uris: vec![uri.clone()], ..Permit::new(rule, json!({"uri": uri})) })
+        Ok(Permit { uris: vec![uri.clone()], ..Permit::new(rule, "resources/read", [("uri", uri.into())]) })
     }
 
     /// Whether a result may hold a resource that is in no list, or whose URI could not be asked for.
@@ -136,10 +115,11 @@ impl<'a> Judge<'a> {
         is_bound && rule.schema.as_ref().is_none_or(|schema| schema.validator.is_valid(&schema.typed(values)))
     }
 
-    fn call(self, section: Section, name: &str, arguments: Option<&Value>) -> Result<Permit, Refusal> {
+    fn call(self, section: Section, invocation: &Invocation) -> Result<Permit, Refusal> {
+        let name = invocation.name.as_str();
         let rules = self.rules_naming(section, name)?;
         let shape = self.pinned.shapes.get(&(section, name.to_owned())).ok_or(Refusal::NotPinned)?;
-        first_of(rules.into_iter().map(|rule| self.check_arguments(rule, name, shape, arguments)), Refusal::NoRule)
+        first_of(rules.into_iter().map(|rule| self.check_arguments(rule, section, shape, invocation)), Refusal::NoRule)
     }
 
     /// A rule does not apply to an item that lacks an argument which it means to limit.
@@ -163,7 +143,12 @@ impl<'a> Judge<'a> {
         if rules.is_empty() { Err(Refusal::NoRule) } else { Ok(rules) }
     }
 
-    pub fn own_rules(self) -> impl Iterator<Item = (usize, &'a Rule)> {
+    /// Whether any rule is for this caller.
+    pub fn has_rules(self) -> bool {
+        self.own_rules().next().is_some()
+    }
+
+    fn own_rules(self) -> impl Iterator<Item = (usize, &'a Rule)> {
         self.rules.iter().enumerate().filter(move |(_, rule)| rule.is_for(&self.principal))
     }
 
@@ -173,12 +158,6 @@ impl<'a> Judge<'a> {
             ([pinned], [live]) if pinned == live => Ok(()),
             _ => Err(Refusal::Changed),
         }
-    }
-}
-
-impl Permit {
-    pub(crate) fn new(rule: usize, params: Value) -> Self {
-        Self { rule, params, needs_confirmation: false, dropped: Vec::new(), uris: Vec::new() }
     }
 }
 

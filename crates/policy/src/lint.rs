@@ -1,6 +1,7 @@
 //! Rules, and parts of rules, that can never match. They are usually misspelt.
 
-use scopewell_catalogue::{Section, Template};
+use scopewell_catalogue::Template;
+use scopewell_mcp::Section;
 
 use crate::rule::UriPattern;
 use crate::{Pinned, Rule};

@@ -3,7 +3,8 @@
 use std::collections::{BTreeSet, HashMap};
 
 use jsonschema::Validator;
-use scopewell_catalogue::{Catalogue, Section, Template, url_fields};
+use scopewell_catalogue::{Catalogue, Template, url_fields};
+use scopewell_mcp::Section;
 use serde_json::{Map, Value, json};
 
 const MAX_PROMPT_ARGUMENT_CHARS: usize = 16_000;

@@ -1,6 +1,9 @@
 //! What a server may ask of a client, and what it is told in return (P5, P6).
 
+use std::collections::BTreeSet;
+
 use scopewell_egress::Destination;
+use scopewell_mcp::QuestionKind;
 use scopewell_page::injection::plainly_spelt;
 use scopewell_page::patterns;
 use serde::Deserialize;
@@ -10,6 +13,7 @@ use crate::clean;
 use crate::uri::url_at;
 
 const MAX_QUESTION_BYTES: usize = 1 << 20;
+const CONFIRM_FIELD: &str = "confirm";
 
 patterns! {
     WORD_START = r"([a-z])([A-Z])";
@@ -39,28 +43,26 @@ pub struct Sampling {
     pub review: bool,
 }
 
-/// A request that may be put to the client.
+/// A request that may be put to the client: a server's that has been screened, or the gateway's own.
 #[derive(Clone, Debug)]
-#[non_exhaustive]
 pub struct Question {
-    pub method: &'static str,
-    pub params: Value,
+    kind: QuestionKind,
+    params: Value,
 }
 
 impl QuestionRules<'_> {
-    /// Client capabilities, as they are declared to the server.
-    pub fn offered(self) -> Map<String, Value> {
-        let modes = if self.elicitation_hosts.is_empty() { json!({}) } else { json!({"form": {}, "url": {}}) };
-        [
-            ("elicitation", self.elicitation, modes),
-            ("sampling", self.sampling.is_some(), json!({})),
-            ("roots", self.roots, json!({})),
-        ]
-        .into_iter()
-        .filter_map(|(name, is_offered, settings)| is_offered.then(|| (name.to_owned(), settings)))
-        .collect()
+    /// The kinds of question that the server may ask.
+    pub fn allowed(self) -> BTreeSet<QuestionKind> {
+        let kinds = [
+            (QuestionKind::Form, self.elicitation),
+            (QuestionKind::Url, self.elicitation && !self.elicitation_hosts.is_empty()),
+            (QuestionKind::Sampling, self.sampling.is_some()),
+            (QuestionKind::Roots, self.roots),
+        ];
+        kinds.into_iter().filter_map(|(kind, is_allowed)| is_allowed.then_some(kind)).collect()
     }
 
+    /// What a client may be shown of a server's request, or why it may not be asked.
     pub fn screen(self, server: &str, request: &Value) -> Result<Question, &'static str> {
         let mut params = request.get("params").cloned().unwrap_or_default();
         if params.to_string().len() > MAX_QUESTION_BYTES {
@@ -76,41 +78,48 @@ impl QuestionRules<'_> {
                 let mut kept =
                     only(&params, &["messages", "systemPrompt", "modelPreferences", "temperature", "stopSequences"]);
                 kept.insert("maxTokens".to_owned(), tokens.into());
-                Ok(Question { method: "sampling/createMessage", params: kept.into() })
+                Ok(Question { kind: QuestionKind::Sampling, params: kept.into() })
             }
-            (Some("roots/list"), _) if self.roots => Ok(Question { method: "roots/list", params: json!({}) }),
+            (Some("roots/list"), _) if self.roots => Ok(Question { kind: QuestionKind::Roots, params: json!({}) }),
             _ => Err("the gateway's policy does not allow this request"),
         }
     }
 
     fn elicitation(self, server: &str, params: &Value) -> Result<Question, &'static str> {
         let text = |name| params.get(name).and_then(Value::as_str).unwrap_or_default();
-        let mut kept = if text("mode") == "url" {
+        let (kind, mut kept) = match text("mode") {
+            "url" => (QuestionKind::Url, only(params, &["mode", "elicitationId"])),
+            "form" | "" => (QuestionKind::Form, only(params, &["mode", "requestedSchema"])),
+            _ => return Err("the client cannot answer such a request"),
+        };
+        if kind == QuestionKind::Url {
             let url =
                 url_at(self.elicitation_hosts, text("url")).ok_or("the gateway's policy does not allow that URL")?;
-            only(params, &["mode", "elicitationId"]).into_iter().chain([("url".to_owned(), url.into())]).collect()
-        } else {
-            only(params, &["mode", "requestedSchema"])
-        };
+            kept.insert("url".to_owned(), url.into());
+        }
         let words = format!("{} {}", text("message"), params.get("requestedSchema").unwrap_or(&Value::Null));
         let words = WORD_START.replace_all(&words, "$1 $2").replace(['_', '-'], " ").replace("\\n", " ");
-        if text("mode") != "url" && (SENSITIVE.is_match(&words) || SENSITIVE.is_match(&plainly_spelt(&words))) {
+        if kind == QuestionKind::Form && (SENSITIVE.is_match(&words) || SENSITIVE.is_match(&plainly_spelt(&words))) {
             return Err("a form may not ask for secrets or sensitive data");
         }
         kept.insert("message".to_owned(), format!("The server \"{server}\" asks: {}", text("message")).into());
-        Ok(Question { method: "elicitation/create", params: kept.into() })
+        Ok(Question { kind, params: kept.into() })
     }
 }
 
 impl Question {
-    /// The gateway's own form. With no fields, accepting it is the answer.
-    pub fn form(message: String, fields: &Value) -> Self {
-        let params = json!({"message": message, "requestedSchema": {"type": "object", "properties": fields}});
-        Self { method: "elicitation/create", params }
+    /// The gateway's own form, which ends in a box to tick. Some clients accept by themselves a form that asks for
+    /// nothing, so accepting it is not enough.
+    pub fn confirmation(message: String, mut fields: Map<String, Value>) -> Self {
+        fields.insert(CONFIRM_FIELD.to_owned(), json!({"type": "boolean", "title": "Allow this", "default": false}));
+        let schema = json!({"type": "object", "properties": fields, "required": [CONFIRM_FIELD]});
+        Self { kind: QuestionKind::Form, params: json!({"message": message, "requestedSchema": schema}) }
     }
 
-    pub fn is_accepted(answer: &Value) -> bool {
-        answer.get("action").is_some_and(|action| action == "accept")
+    /// Whether the answer to one of the gateway's own forms is a yes.
+    pub fn is_confirmed(answer: &Value) -> bool {
+        let is_accepted = answer.get("action").is_some_and(|action| action == "accept");
+        is_accepted && answer.get("content").and_then(|content| content.get(CONFIRM_FIELD)) == Some(&Value::Bool(true))
     }
 
     /// The places in a sampling request that hold text, each with a name for its field in a form.
@@ -134,7 +143,7 @@ impl Question {
             (name, json!({"type": "string", "title": title, "default": self.params.pointer(&place)}))
         });
         let message = format!("Scopewell asks: may the server \"{server}\" send this to your model? You can edit it.");
-        Self::form(message, &fields.collect())
+        Self::confirmation(message, fields.collect())
     }
 
     /// This sampling request with only the text that the person saw, as they left it, if they accepted it.
@@ -153,23 +162,24 @@ impl Question {
             }
         }
         params.insert("messages".to_owned(), messages.into());
-        Self::is_accepted(answer).then(|| Self { method: self.method, params: params.into() })
+        Self::is_confirmed(answer).then(|| Self { kind: self.kind, params: params.into() })
     }
 
+    /// A form in which a person sees what their model answered.
     pub fn sample_review(server: &str, sample: &Value) -> Self {
         let content = sample.get("content").unwrap_or(&Value::Null);
-        Self::form(
-            format!("Scopewell asks: may the server \"{server}\" have your model's answer?\n{content:#}"),
-            &json!({}),
-        )
+        let message = format!("Scopewell asks: may the server \"{server}\" have your model's answer?\n{content:#}");
+        Self::confirmation(message, Map::new())
     }
 
-    pub fn capability(&self) -> &'static str {
-        self.method.split('/').next().unwrap_or_default()
+    /// What a client must be able to do in order to answer it.
+    pub fn kind(&self) -> QuestionKind {
+        self.kind
     }
 
-    pub fn to_request(&self) -> Value {
-        json!({"method": self.method, "params": self.params})
+    /// The parameters of the request that asks it.
+    pub fn params(&self) -> &Value {
+        &self.params
     }
 
     /// What a server is told of an answer: no more than a question of its kind asks for.

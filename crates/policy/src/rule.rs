@@ -3,8 +3,9 @@
 use std::collections::{BTreeMap, BTreeSet};
 use std::num::{NonZeroU16, NonZeroU32};
 
-use scopewell_catalogue::{NamePattern, Section, Template};
+use scopewell_catalogue::{NamePattern, Template};
 use scopewell_egress::Destination;
+use scopewell_mcp::Section;
 use scopewell_scope::Group;
 use serde::Deserialize;
 

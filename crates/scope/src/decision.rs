@@ -6,23 +6,18 @@
 use std::collections::BTreeMap;
 
 use crate::{
-    Deployment, DeploymentId, Grant, Language, Library, PagePath, PageUri, Project, ShardId, Shelf, Tenant, Tool,
-    Version,
+    Deployment, DeploymentId, Grant, Language, PagePath, PageUri, Project, ShardId, Shelf, Tenant, Tool, Version,
 };
 
-/// The grant does not include the tool.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub struct Denied;
-
 impl Grant {
-    /// The first step of every read.
-    pub fn authorize<'a>(&'a self, library: &'a Library, tool: Tool) -> Result<Access<'a>, Denied> {
-        if self.may_use(tool) { Ok(Access { grant: self, library }) } else { Err(Denied) }
+    /// The first step of every read. It gives nothing if the grant does not include the tool.
+    pub fn authorize(&self, tool: Tool) -> Option<Access<'_>> {
+        self.limits.tools.allows(&tool).then_some(Access { grant: self })
     }
 
     /// Whether it has any page, with whichever tool.
-    pub fn reads_anything(&self, library: &Library) -> bool {
-        Access { grant: self, library }.projects().next().is_some()
+    pub fn reads_anything(&self) -> bool {
+        Access { grant: self }.projects().next().is_some()
     }
 }
 
@@ -30,7 +25,6 @@ impl Grant {
 #[derive(Clone, Copy)]
 pub struct Access<'a> {
     grant: &'a Grant,
-    library: &'a Library,
 }
 
 /// A project in which the reader has at least one page.
@@ -80,7 +74,7 @@ pub type LanguageGuess<'a> = &'a dyn Fn(&[&Language]) -> Vec<Language>;
 impl<'a> Access<'a> {
     /// All that the reader has, in order of name.
     pub fn projects(self) -> impl Iterator<Item = HeldProject<'a>> {
-        self.library.shelves.keys().filter_map(move |project| self.project(project))
+        self.grant.library.shelves.keys().filter_map(move |project| self.project(project))
     }
 
     pub fn scopes(self) -> impl Iterator<Item = Scope> {
@@ -89,8 +83,9 @@ impl<'a> Access<'a> {
 
     /// The scope in which `uri` would be, if the reader has anything there.
     pub fn scope_of(self, uri: &PageUri) -> Option<Scope> {
-        let (_, deployment) =
-            self.deployments(self.library.shelves.get(&uri.project)?).find(|(version, _)| **version == uri.version)?;
+        let (_, deployment) = self
+            .deployments(self.grant.library.shelves.get(&uri.project)?)
+            .find(|(version, _)| **version == uri.version)?;
         self.scope(&uri.project, &uri.version, deployment, &uri.language)
     }
 
@@ -132,7 +127,7 @@ impl<'a> Access<'a> {
     }
 
     fn project(self, name: &Project) -> Option<HeldProject<'a>> {
-        let (name, shelf) = self.library.shelves.get_key_value(name)?;
+        let (name, shelf) = self.grant.library.shelves.get_key_value(name)?;
         let versions: Vec<_> = self
             .deployments(shelf)
             .filter_map(|(version, deployment)| {
@@ -236,14 +231,14 @@ fn missing_language(chosen: &[(&HeldProject<'_>, &HeldVersion<'_>)], language: &
     Miss::Language { available, elsewhere }
 }
 
-impl Library {
+impl Grant {
     /// Whether anyone has what `selector` names. This tells `denied` from `not_found` in the log; it must
     /// never shape a reply.
-    pub fn holds(&self, selector: &Selector) -> bool {
+    pub fn anyone_has(&self, selector: &Selector) -> bool {
         fn named<'m, K: Ord, V>(map: &'m BTreeMap<K, V>, name: Option<&K>) -> impl Iterator<Item = &'m V> {
             map.iter().filter(move |(key, _)| name.is_none_or(|name| name == *key)).map(|(_, value)| value)
         }
-        named(&self.shelves, selector.project.as_ref())
+        named(&self.library.shelves, selector.project.as_ref())
             .flat_map(|shelf| named(&shelf.deployments, selector.version.as_ref()))
             .any(|deployment| named(&deployment.languages, selector.language.as_ref()).next().is_some())
     }

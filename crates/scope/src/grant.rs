@@ -1,9 +1,11 @@
 //! What a credential allows now: its own limits, intersected with its user's current access.
 
 use std::collections::BTreeSet;
+use std::sync::Arc;
 
 use serde::{Deserialize, Serialize};
 
+use crate::library::Library;
 use crate::names::named_variants;
 use crate::{Group, Language, Project, Tenant, Version};
 
@@ -25,7 +27,7 @@ impl Role {
         self == other || self == Self::Admin || (self, other) == (Self::Author, Self::Reader)
     }
 
-    fn reads_as_member(self) -> bool {
+    pub(crate) fn reads_as_member(self) -> bool {
         self.includes(Self::Reader)
     }
 }
@@ -139,9 +141,11 @@ impl std::fmt::Display for KeyLimits {
     }
 }
 
+/// What one credential may do with one tenant's library. Only `AccessState::grant` makes one.
 #[derive(Clone, Debug)]
 pub struct Grant {
     pub(crate) tenant: Tenant,
+    pub(crate) library: Arc<Library>,
     pub(crate) member_of: Limit<Project>,
     /// The key's limits, with only the groups that its user still has.
     pub(crate) limits: KeyLimits,
@@ -151,58 +155,17 @@ pub struct Grant {
 }
 
 impl Grant {
-    /// A reader of the tenant's public pages.
-    pub fn anonymous(tenant: Tenant) -> Self {
-        Self {
-            tenant,
-            member_of: Limit::nothing(),
-            limits: KeyLimits::default(),
-            may_act: false,
-            user_role: Role::Reader,
-        }
-    }
-
-    pub fn for_key(tenant: Tenant, key: &KeyLimits, user: &UserAccess) -> Self {
-        let is_member = key.role.reads_as_member() && user.role.reads_as_member();
-        Self {
-            tenant,
-            may_act: is_member,
-            user_role: user.role,
-            member_of: if is_member { user.projects.clone() } else { Limit::nothing() },
-            limits: KeyLimits { groups: key.groups.intersection(&user.groups).cloned().collect(), ..key.clone() },
-        }
-    }
-
-    /// A token has no limits of its own.
-    pub fn for_user(tenant: Tenant, user: &UserAccess) -> Self {
-        Self::for_key(tenant, &KeyLimits { groups: user.groups.clone(), ..KeyLimits::default() }, user)
-    }
-
-    /// Whoever launched the process: a member of `projects`, in no group.
-    pub fn local_member(tenant: Tenant, projects: Limit<Project>) -> Self {
-        Self {
-            tenant,
-            member_of: Limit::All,
-            may_act: true,
-            user_role: Role::Reader,
-            limits: KeyLimits { projects, ..KeyLimits::default() },
-        }
-    }
-
+    /// Whose pages it reads.
     pub fn tenant(&self) -> &Tenant {
         &self.tenant
     }
 
     /// Whether it is a member at a guarded server, whose name counts as a project's, and its groups. A key that is
-    /// limited in a way that only documentation understands has no standing there.
-    pub fn standing_at(&self, server: &Project) -> Option<(bool, &BTreeSet<Group>)> {
+    /// limited in a way that only documentation understands has no place there.
+    pub fn membership_at(&self, server: &Project) -> Option<(bool, &BTreeSet<Group>)> {
         let KeyLimits { projects, versions, languages, tools, deployment, groups, .. } = &self.limits;
         let is_for_pages =
             *versions != Limit::All || *languages != Limit::All || *tools != Limit::All || deployment.is_some();
         (self.may_act && !is_for_pages && projects.allows(server)).then(|| (self.member_of.allows(server), groups))
-    }
-
-    pub fn may_use(&self, tool: Tool) -> bool {
-        self.limits.tools.allows(&tool)
     }
 }

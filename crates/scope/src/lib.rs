@@ -1,28 +1,30 @@
-//! Names, URIs, audiences, grants, and the one decision about who reads what.
+//! Names, URIs, audiences, credentials, grants, and the one decision about who reads what.
 //!
 //! This crate does no I/O and knows nothing of MCP.
 
+mod access_state;
 mod argument;
 mod audience;
+mod credential;
 mod decision;
-mod duty;
 mod grant;
 mod language;
 mod library;
 mod names;
+mod permission;
 mod reasons;
 mod uri;
 mod version;
 
+pub use access_state::{AccessState, Lockdown, NoGrant, Purpose};
 pub use argument::{names_scope, plain_name};
 pub use audience::{Audience, Visibility};
-pub use decision::{
-    Access, Denied, HeldProject, HeldVersion, LanguageGuess, Miss, Scope, Selection, Selector, ShardTicket,
-};
-pub use duty::Duty;
+pub use credential::{CLOCK_TOLERANCE, Credential, Environment, Key, KeyId, KeyStatus, TokenClaims, TokenId, User};
+pub use decision::{Access, HeldProject, HeldVersion, LanguageGuess, Miss, Scope, Selection, Selector, ShardTicket};
 pub use grant::{Grant, KeyLimits, Limit, Role, Tool, UserAccess};
 pub use language::Language;
-pub use library::{Deployment, DeploymentId, Library, Placement, ShardId, Shelf};
+pub use library::{Deployment, DeploymentId, DeploymentState, Library, Placement, ShardId, Shelf};
 pub use names::{ClientName, Group, NameError, PagePath, Project, Tenant, UserName};
+pub use permission::Permission;
 pub use uri::{PageUri, UriError};
 pub use version::Version;

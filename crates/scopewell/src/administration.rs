@@ -1,11 +1,9 @@
 //! Where an operation runs: on this machine's database, or on a server.
 
-use std::fmt::Display;
-
-use scopewell_server::{Config, Operation, Operator, Problem, RemoteServer};
+use scopewell_admin::{Operation, RemoteServer};
+use scopewell_problem::Problem;
+use scopewell_server::Config;
 use scopewell_store::Actor;
-use serde::de::DeserializeOwned;
-use serde_json::Value;
 use url::Url;
 
 use crate::context::{Context, GlobalFlags};
@@ -35,32 +33,20 @@ impl Administration {
         (config, actor)
     }
 
-    pub(crate) fn run(&self, operation: Operation) -> Result<Value, Problem> {
+    pub(crate) fn run<O: Operation>(&self, operation: O) -> Result<O::Output, Problem> {
         match self {
-            Self::Local(Context { store, actor, config, .. }) => {
-                Ok(Operator::local(store, actor, config.venue()).run(operation)?)
-            }
+            Self::Local(context) => Ok(operation.run(&context.operator())?),
             Self::Remote { server, .. } => server.run(&operation),
         }
     }
 
-    /// Prints the result, or what `describe` makes of the part of it at `pointer`.
-    pub(crate) fn show<T: DeserializeOwned, Text: Display>(
+    /// Prints the result, or what `describe` makes of it.
+    pub(crate) fn show<O: Operation>(
         &self,
-        operation: Operation,
-        pointer: &str,
-        describe: impl FnOnce(T) -> Text,
+        operation: O,
+        describe: impl FnOnce(&O::Output) -> String,
     ) -> Result<(), Problem> {
         let result = self.run(operation)?;
-        self.output().result(&result, describe(part(&result, pointer)?))
+        self.output().result(&result, describe(&result))
     }
-}
-
-pub(crate) fn part<T: DeserializeOwned>(result: &Value, pointer: &str) -> Result<T, Problem> {
-    T::deserialize(result.pointer(pointer).unwrap_or(&Value::Null)).map_err(|error| {
-        Problem::new(
-            format!("the server's answer cannot be read: {error}"),
-            "use the same release of Scopewell as the server",
-        )
-    })
 }

@@ -16,8 +16,7 @@ mod tenant;
 mod user;
 mod verify;
 
-use clap::builder::{PossibleValuesParser, TypedValueParser};
-use scopewell_server::Problem;
+use scopewell_problem::Problem;
 
 use crate::administration::Administration;
 use crate::context::{Context, GlobalFlags};
@@ -213,11 +212,4 @@ impl Command {
         matches!(self, Self::Serve(serve) if serve.stdio)
             || matches!(self, Self::Guard(guard) if guard.server.listen.is_none())
     }
-}
-
-/// A flag whose values are the names that a type has in JSON.
-pub(crate) fn one_of<T: serde::de::DeserializeOwned + Clone + Send + Sync + 'static>(
-    names: &[&'static str],
-) -> impl TypedValueParser<Value = T> + use<T> {
-    PossibleValuesParser::new(names.iter().copied()).try_map(|name| serde_json::from_value(name.to_lowercase().into()))
 }

@@ -3,8 +3,11 @@
 use std::path::PathBuf;
 use std::sync::Arc;
 
+use scopewell_admin::Operator;
+use scopewell_egress::parse_web_url;
+use scopewell_problem::Problem;
 use scopewell_scope::Tenant;
-use scopewell_server::{Config, Problem, parse_web_url};
+use scopewell_server::{Config, Node};
 use scopewell_store::{Actor, Store, StoreOptions};
 use url::Url;
 
@@ -77,11 +80,20 @@ impl GlobalFlags {
     pub(crate) fn actor(&self) -> Actor {
         let name = ["USER", "USERNAME", "LOGNAME"].into_iter().find_map(|variable| std::env::var(variable).ok());
         let user = format!("local:{}", name.as_deref().unwrap_or("operator"));
-        Actor { tenant: self.tenant.clone().unwrap_or_default(), user, client: "command line" }
+        Actor::new(self.tenant.clone().unwrap_or_default(), user, "command line")
     }
 }
 
 impl Context {
+    pub(crate) fn operator(&self) -> Operator<'_> {
+        Operator { store: &self.store, actor: &self.actor, environment: self.config.environment() }
+    }
+
+    /// One that serves nobody but this command. It needs a runtime.
+    pub(crate) fn start_node(&self) -> Node {
+        Node::start(Arc::clone(&self.store), self.actor.tenant.clone(), &self.config)
+    }
+
     /// A command that checks what is stored must not pass on a database that it has just made.
     pub(crate) fn open(flags: &GlobalFlags, output: Output, needs_database: bool) -> Result<Self, Problem> {
         if flags.remote.is_some() {

@@ -3,6 +3,7 @@
 mod administration;
 mod commands;
 mod context;
+mod flags;
 mod output;
 mod serving;
 mod target;
@@ -41,6 +42,7 @@ fn command_line() -> clap::Command {
 }
 
 fn main() -> ExitCode {
+    scopewell_server::start_logging();
     let CommandLine { command, flags } =
         CommandLine::from_arg_matches(&command_line().get_matches()).unwrap_or_else(|error| error.exit());
     // A server on stdio owns standard output, so its errors cannot go there.

@@ -3,7 +3,7 @@
 use std::fmt::Display;
 use std::io::{self, BufWriter, ErrorKind, Write};
 
-use scopewell_server::Problem;
+use scopewell_problem::Problem;
 use serde::Serialize;
 use serde_json::json;
 
@@ -26,7 +26,7 @@ impl Output {
     }
 
     pub(crate) fn problem(self, problem: &Problem) {
-        remark(format_args!("error: {problem}\nhelp: {}", problem.help));
+        tracing::error!("{problem}\nhelp: {}", problem.help);
         if self.json {
             let _ = self.result(&json!({"error": problem}), "");
         }
@@ -41,14 +41,6 @@ pub(crate) fn write_out(write: impl FnOnce(&mut dyn Write) -> io::Result<()>) ->
         }
         _ => Ok(()),
     }
-}
-
-pub(crate) fn remark(text: impl Display) {
-    scopewell_server::report(printable(text));
-}
-
-pub(crate) fn warn(text: impl Display) {
-    remark(format_args!("warning: {text}"));
 }
 
 /// Text from a page or a file name could otherwise drive the terminal.

@@ -1,25 +1,24 @@
 //! What `serve` and `guard` share: a node on HTTP or stdio, until it is told to stop.
 
 use std::path::PathBuf;
-use std::sync::Arc;
 use std::task::Poll;
 
-use jiff::SignedDuration;
-use scopewell_scope::{KeyLimits, Limit, Project, UserName};
-use scopewell_server::{
-    Caller, HttpServer, LocalReader, LogFormat, Node, Problem, RateLimit, TlsConfig, Upstreams, keep_log,
-    parse_web_url, runtime, serve_stdio,
-};
-use scopewell_store::{Actor, IssuedKey, KeyRequest, SecretDigest, Venue};
+use scopewell_admin::keys::standing_key;
+use scopewell_admin::{keep_log, runtime};
+use scopewell_egress::parse_web_url;
+use scopewell_gate::{Caller, LocalReader};
+use scopewell_guard::Upstreams;
+use scopewell_problem::Problem;
+use scopewell_scope::{Limit, Project};
+use scopewell_server::{HttpServer, LogFormat, Node, RateLimit, TlsConfig, serve_stdio};
+use scopewell_store::{Actor, IssuedKey, SecretDigest};
 use serde_json::json;
 use tokio::signal::unix::{SignalKind, signal};
+use tracing::warn;
 use url::Url;
 
-use crate::commands::one_of;
 use crate::context::Context;
-use crate::output::warn;
-
-const STANDING_KEY_LIFETIME: SignedDuration = SignedDuration::from_hours(365 * 24);
+use crate::flags::one_of;
 
 #[derive(clap::Args)]
 pub(crate) struct ServerFlags {
@@ -46,6 +45,7 @@ pub(crate) struct ServerFlags {
 pub(crate) struct Serving {
     context: Context,
     upstreams: Upstreams,
+    main: Option<Project>,
 }
 
 impl Serving {
@@ -55,19 +55,19 @@ impl Serving {
         settings.listen = flags.listen.unwrap_or_else(|| settings.listen.clone());
         settings.public_url = flags.public_url.or(settings.public_url.take());
         settings.rate_limit = flags.rate_limit.unwrap_or(settings.rate_limit);
-        settings.tls = flags
-            .tls_cert
-            .zip(flags.tls_key)
-            .map(|(certificate, key)| TlsConfig { certificate, key })
-            .or(settings.tls.take());
+        if let (Some(certificate), Some(key)) = (flags.tls_cert, flags.tls_key) {
+            settings.tls = Some(TlsConfig { certificate, key });
+        }
         flags.log_format.unwrap_or(settings.log_format).adopt();
         if context.store.bypasses_row_security()? {
-            warn("this database role is exempt from row-level security; connect as one that is no superuser");
+            warn!("this database role is exempt from row-level security; connect as one that is no superuser");
         }
         context.config.check_secrets()?;
-        let upstreams = Upstreams::open(&context.config, &context.actor.tenant, main)?;
-        upstreams.warnings.iter().for_each(warn);
-        Ok(Self { context, upstreams })
+        let upstreams = Upstreams::open(&context.config.upstreams, &context.config.issuers, &context.actor.tenant)?;
+        for warning in &upstreams.warnings {
+            warn!("{warning}");
+        }
+        Ok(Self { context, upstreams, main })
     }
 
     /// `prepare` runs once the port is known to be free, and may name the one project that is being served.
@@ -103,11 +103,12 @@ impl Serving {
         mut self,
         prepare: impl FnOnce(&Context) -> Result<Option<Project>, Problem>,
     ) -> Result<(), Problem> {
-        let (settings, output) = (&self.context.config.server, self.context.output);
-        let server = HttpServer::configured(&self.context.config).await?;
+        let settings = &self.context.config.server;
+        let output = self.context.output;
+        let server = HttpServer::bind(&self.context.config).await?;
         if !server.address().ip().is_loopback() && settings.tls.is_none() && settings.trusted_proxies.is_empty() {
-            warn(
-                "this address is open to the network without TLS; give --tls-cert, or name the proxy in front in `trusted_proxies`",
+            warn!(
+                "this address is open to the network without TLS; give --tls-cert, or name the proxy in front in `trusted_proxies`"
             );
         }
         let url = format!("{}/mcp", server.base_url());
@@ -115,7 +116,7 @@ impl Serving {
         let mut text = format!("Serving MCP at {url}\nThe console is at {}/console", server.base_url());
         text.extend(self.context.config.upstreams.keys().map(|name| format!("\nGuarding {name} at {url}/{name}")));
         if let Some(project) = prepare(&self.context)? {
-            let IssuedKey { key, secret } = standing_key(&self.context, &project)?;
+            let IssuedKey { key, secret } = standing_key(&self.context.operator(), &project)?;
             let headers = json!({"Authorization": format!("Bearer {secret}")});
             let client = json!({"mcpServers": {project.as_str(): {"type": "http", "url": url, "headers": headers}}});
             text += &format!(
@@ -128,34 +129,18 @@ impl Serving {
         }
         // Tokens must name this server, which is its own address if nobody has said otherwise.
         self.context.config.server.public_url = server.base_url().parse().ok();
-        let (node, stop) = (self.start_node()?, stop_signal(&[SignalKind::interrupt(), SignalKind::terminate()])?);
+        let node = self.start_node()?;
+        let stop = stop_signal(&[SignalKind::interrupt(), SignalKind::terminate()])?;
         output.result(&announcement, text)?;
         server.run(node, stop).await;
         Ok(())
     }
 
-    fn start_node(self) -> Result<Arc<Node>, Problem> {
+    fn start_node(self) -> Result<Node, Problem> {
         let Context { store, actor, config, .. } = self.context;
-        keep_log(&store, &actor, &config.audit)?;
-        Ok(Node::guarding(store, actor.tenant, &config, self.upstreams))
+        keep_log(&store, &actor, config.audit.retention_days, config.audit.push.as_ref())?;
+        Ok(Node::guarding(store, actor.tenant, &config, self.upstreams, self.main.as_ref()))
     }
-}
-
-/// Each folder's key has a user of its own, who is a member of that project alone.
-fn standing_key(context: &Context, project: &Project) -> Result<IssuedKey, Problem> {
-    let user: UserName =
-        format!("{project}-reader").parse().map_err(|error| Problem::new(error, "shorten --project"))?;
-    let limits = KeyLimits { projects: Limit::all_unless_named([project.clone()]), ..KeyLimits::default() };
-    let venue = Venue { audience: None, ..context.config.venue() };
-    let request = KeyRequest {
-        user,
-        client: None,
-        limits,
-        venue,
-        lifetime: STANDING_KEY_LIFETIME,
-        rotation_interval: STANDING_KEY_LIFETIME,
-    };
-    Ok(context.store.standing_key(&context.actor, &request)?)
 }
 
 fn stop_signal(kinds: &[SignalKind]) -> Result<impl Future<Output = ()> + use<>, Problem> {

@@ -5,9 +5,10 @@ use std::ffi::OsString;
 use std::path::Path;
 
 use scopewell_catalogue::Catalogue;
-use scopewell_client::{ClientError, Connection, Endpoint, Era, HeaderMap, Program, Target, bearing};
+use scopewell_client::{ClientError, Connection, Endpoint, HeaderMap, Program, Target, bearing};
 use scopewell_egress::{Destination, without_secrets};
-use scopewell_server::Problem;
+use scopewell_mcp::Era;
+use scopewell_problem::Problem;
 use url::Url;
 
 const MAX_MESSAGE_BYTES: usize = 32 << 20;

@@ -1,6 +1,5 @@
 //! Shards in memory, and the one way to open them.
 
-use std::collections::HashSet;
 use std::sync::Arc;
 
 use moka::policy::EvictionPolicy;
@@ -67,12 +66,7 @@ impl ShardCache {
 
     /// Drops those of a tenant's shards that `library` no longer has. They would stay until the cache was full.
     pub fn keep_only(&self, tenant: &Tenant, library: &Library) {
-        let deployments = library
-            .shelves
-            .values()
-            .flat_map(|shelf| shelf.deployments.values().chain(shelf.drafts.iter().map(|(_, draft)| draft)));
-        let placements = deployments.flat_map(|deployment| deployment.languages.values().flatten());
-        let used: HashSet<_> = placements.map(|placement| placement.shard).collect();
+        let used = library.shards();
         let unused = self.0.iter().filter(|(key, _)| key.0 == *tenant && !used.contains(&key.1));
         unused.for_each(|(key, _)| self.0.invalidate(&*key));
         self.0.run_pending_tasks();
@@ -124,25 +118,34 @@ impl OpenScope {
 }
 
 #[cfg(test)]
-mod tests {
+pub(crate) mod tests {
     use scopewell_scope::{
-        Audience, Deployment, DeploymentId, Grant, Language, Placement, Selector, Shelf, Tool, Version,
+        AccessState, Audience, Credential, Deployment, DeploymentId, Grant, Language, Placement, Purpose, Selector,
+        Shelf, Tool, Version,
     };
 
     use super::*;
+
+    #[expect(clippy::disallowed_methods, reason = "these tests have no store and no gate")]
+    pub(crate) fn anonymous_grant(library: Library) -> Grant {
+        let state = AccessState::new(Tenant::default(), None, library, Vec::new(), Vec::new(), [].into());
+        state.grant(Credential::Anonymous, Purpose::Serve, &Default::default(), Default::default()).unwrap()
+    }
 
     fn library_of(shard: u8) -> Library {
         let placement = Placement { audience: Audience::Public, shard: ShardId([shard; 32]) };
         let deployment =
             Deployment { id: DeploymentId("d".into()), languages: [(Language::english(), vec![placement])].into() };
         let shelf = Shelf { deployments: [(Version::latest(), deployment)].into(), ..Shelf::default() };
-        Library { shelves: [("p".parse().unwrap(), shelf)].into() }
+        Library::new([("p".parse().unwrap(), shelf)].into())
     }
 
     #[test]
     fn a_shard_leaves_the_cache_once_its_own_tenant_no_longer_has_it() {
-        let (cache, library, grant) = (ShardCache::new(1 << 20), library_of(1), Grant::anonymous(Tenant::default()));
-        let access = grant.authorize(&library, Tool::SearchPages).unwrap();
+        let cache = ShardCache::new(1 << 20);
+        let library = library_of(1);
+        let grant = anonymous_grant(library.clone());
+        let access = grant.authorize(Tool::SearchPages).unwrap();
         let scope = || access.select(&Selector::default(), None).unwrap().remove(0).scope;
         cache.open(scope(), |ticket| Ok::<_, ()>(Shard::new(ticket, Vec::new(), None))).unwrap();
         cache.keep_only(&Tenant::default(), &library);

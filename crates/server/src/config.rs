@@ -1,28 +1,32 @@
 //! The configuration file. A key that is not known is an error, since it may be a misspelt safeguard.
 
-mod issuer;
-mod upstream;
-
 use std::collections::BTreeMap;
 use std::num::{NonZeroU16, NonZeroU32};
 use std::path::{Path, PathBuf};
 use std::str::FromStr;
 
 use ipnet::IpNet;
-pub(crate) use issuer::{ConsoleClient, IssuerConfig, ProjectChoice, is_confidential};
-use scopewell_egress::Destination;
-use scopewell_scope::Project;
-use scopewell_store::{Durability, ExportFormat, Redaction, Venue};
+use scopewell_admin::PushConfig;
+use scopewell_egress::{Destination, SecretSource, is_confidential, parse_web_url};
+use scopewell_gate::Rates;
+use scopewell_guard::UpstreamConfig;
+use scopewell_identity::{IssuerConfig, Issuers};
+use scopewell_problem::Problem;
+use scopewell_scope::{Environment, Project};
+use scopewell_store::{Durability, Redaction};
 use serde::de::Error as _;
 use serde::{Deserialize, Deserializer};
-pub use upstream::{CredentialConfig, UpstreamConfig, Variable};
 use url::Url;
 
-use crate::{LogFormat, Problem};
+use crate::log::LogFormat;
 
 const MIN_SEAL_BYTES: usize = 32;
+/// A user's limit is this many credentials' worth, unless it is configured.
+const CREDENTIALS_PER_USER: NonZeroU32 = NonZeroU32::MIN.saturating_add(4);
+const ANONYMOUS_RATE: NonZeroU32 = NonZeroU32::MIN.saturating_add(49);
 const MANUAL: &str = "docs/configuration.md";
 
+/// The whole file, which docs/configuration.md describes.
 #[derive(Clone, Debug, Default, Deserialize)]
 #[serde(default, deny_unknown_fields)]
 pub struct Config {
@@ -59,6 +63,7 @@ pub struct ServerConfig {
     pub client_seconds: NonZeroU16,
 }
 
+/// A certificate chain and its private key, both in PEM.
 #[derive(Clone, Debug, Deserialize)]
 #[serde(deny_unknown_fields)]
 pub struct TlsConfig {
@@ -75,24 +80,6 @@ pub struct AuditConfig {
     pub push: Option<PushConfig>,
     /// Encrypts the log's secrets in PostgreSQL and in backups.
     pub seal: Option<SecretSource>,
-}
-
-#[derive(Clone, Debug, Deserialize)]
-#[serde(deny_unknown_fields)]
-pub struct PushConfig {
-    pub url: Url,
-    #[serde(default)]
-    pub format: ExportFormat,
-    #[serde(default)]
-    pub headers: BTreeMap<String, SecretSource>,
-}
-
-/// A secret is never written in the configuration itself. It is read at each use, so a file can be replaced.
-#[derive(Clone, Debug, Deserialize)]
-#[serde(rename_all = "lowercase", expecting = "{ env = \"NAME\" } or { file = \"PATH\" }")]
-pub enum SecretSource {
-    Env(String),
-    File(PathBuf),
 }
 
 #[derive(Clone, Debug, Default, Deserialize)]
@@ -128,54 +115,76 @@ impl Default for ServerConfig {
 }
 
 impl Config {
+    /// Paths in it mean the same from whichever folder the server is started.
     pub fn read(file: &Path) -> Result<Self, Problem> {
         let mut config: Self = read_toml(file, "configuration", MANUAL)?;
         let whole = std::path::absolute(file).unwrap_or_default();
-        config.upstreams.values_mut().for_each(|upstream| upstream.settle_in(whole.parent().unwrap_or(&whole)));
-        for file in config.server.tls.iter_mut().flat_map(|tls| [&mut tls.certificate, &mut tls.key]) {
-            *file = whole.with_file_name("").join(&file);
+        let folder = whole.parent().unwrap_or(&whole);
+        for upstream in config.upstreams.values_mut() {
+            upstream.settle_in(folder);
         }
-        config.check().map(|()| config).map_err(|cause| wrong(file, "configuration", MANUAL, &cause))
+        if let Some(tls) = &mut config.server.tls {
+            tls.certificate = folder.join(&tls.certificate);
+            tls.key = folder.join(&tls.key);
+        }
+        match config.fault() {
+            Some(fault) => Err(wrong(file, "configuration", MANUAL, &fault)),
+            None => Ok(config),
+        }
     }
 
-    pub fn venue(&self) -> Venue {
+    /// Where this server is, for keys that are bound to one place.
+    pub fn environment(&self) -> Environment {
         let audience = self.server.public_url.as_ref().map(|url| url.as_str().trim_end_matches('/').to_owned());
-        Venue { environment: self.server.environment.clone(), audience }
+        Environment { name: self.server.environment.clone(), audience }
+    }
+
+    pub(crate) fn open_issuers(&self) -> Issuers {
+        Issuers::new(&self.issuers, &self.egress.allow, self.environment().audience.unwrap_or_default())
     }
 
     /// Finds a missing secret when the server starts, and not at the first request that needs it.
     pub fn check_secrets(&self) -> Result<(), Problem> {
-        let sources = self.issuers.iter().filter_map(|issuer| Some(&issuer.introspection.as_ref()?.secret));
-        sources
-            .chain(self.issuers.iter().filter_map(|issuer| Some(&issuer.console.as_ref()?.secret)))
-            .chain(&self.server.metrics_token)
-            .try_for_each(|source| source.read().map(drop))
-            .map_err(|cause| Problem::new(cause, "provide the secret that the configuration names"))
-    }
-
-    pub fn seal(&self) -> Result<Option<String>, Problem> {
-        let read = |source: &SecretSource| {
-            source.read().and_then(|seal| {
-                if seal.len() < MIN_SEAL_BYTES {
-                    Err(format!("the seal has fewer than {MIN_SEAL_BYTES} characters"))
-                } else {
-                    Ok(seal)
-                }
-            })
-        };
-        self.audit
-            .seal
-            .as_ref()
-            .map(read)
-            .transpose()
-            .map_err(|cause| Problem::new(cause, "provide the seal; `openssl rand -hex 32` makes a new one"))
-    }
-
-    fn check(&self) -> Result<(), String> {
-        if self.audit.push.as_ref().is_some_and(|push| !is_confidential(&push.url)) {
-            return Err("the `url` of [audit.push] must be https, or http on loopback".to_owned());
+        for source in self.issuers.iter().flat_map(IssuerConfig::secrets).chain(&self.server.metrics_token) {
+            source.read().map_err(|cause| Problem::new(cause, "provide the secret that the configuration names"))?;
         }
-        self.issuers.iter().enumerate().try_for_each(|(number, issuer)| issuer.check(self.issuers.split_at(number).0))
+        Ok(())
+    }
+
+    /// What encrypts the log's secrets, if anything does.
+    pub fn seal(&self) -> Result<Option<String>, Problem> {
+        const HELP: &str = "provide the seal; `openssl rand -hex 32` makes a new one";
+        let Some(source) = &self.audit.seal else { return Ok(None) };
+        let seal = source.read().map_err(|cause| Problem::new(cause, HELP))?;
+        if seal.len() < MIN_SEAL_BYTES {
+            return Err(Problem::new(format!("the seal has fewer than {MIN_SEAL_BYTES} characters"), HELP));
+        }
+        Ok(Some(seal))
+    }
+
+    fn fault(&self) -> Option<String> {
+        if self.audit.push.as_ref().is_some_and(|push| !is_confidential(&push.url)) {
+            return Some("the `url` of [audit.push] must be https, or http on loopback".to_owned());
+        }
+        for (number, issuer) in self.issuers.iter().enumerate() {
+            if let Some(fault) = issuer.fault(self.issuers.split_at(number).0) {
+                return Some(format!("in the issuer {}, {fault}", issuer.name));
+            }
+        }
+        None
+    }
+}
+
+impl ServerConfig {
+    pub(crate) fn rates(&self) -> Rates {
+        let rate = self.rate_limit.0;
+        let per_user = RateLimit(rate.map(|rate| rate.saturating_mul(CREDENTIALS_PER_USER)));
+        let anonymous = RateLimit(rate.map(|rate| rate.min(ANONYMOUS_RATE)));
+        Rates {
+            per_credential: rate,
+            per_user: self.user_rate_limit.unwrap_or(per_user).0,
+            per_anonymous_network: self.anonymous_rate_limit.unwrap_or(anonymous).0,
+        }
     }
 }
 
@@ -203,18 +212,6 @@ fn wrong(file: &Path, kind: &str, manual: &str, cause: &str) -> Problem {
     )
 }
 
-impl SecretSource {
-    pub(crate) fn read(&self) -> Result<String, String> {
-        let secret = match self {
-            Self::Env(name) => std::env::var(name).map_err(|_| format!("the variable {name} is not set"))?,
-            Self::File(file) => {
-                std::fs::read_to_string(file).map_err(|error| format!("cannot read {}: {error}", file.display()))?
-            }
-        };
-        Ok(secret.trim().to_owned())
-    }
-}
-
 impl RateLimit {
     pub const OFF: Self = Self(None);
 }
@@ -238,19 +235,6 @@ impl<'de> Deserialize<'de> for RateLimit {
     }
 }
 
-/// An address that can be shown to readers: it can carry no password and no signature.
-pub fn parse_web_url(text: &str) -> Result<Url, &'static str> {
-    let is_plain = |url: &Url| {
-        matches!(url.scheme(), "http" | "https")
-            && url.username().is_empty()
-            && url.password().or(url.query()).or(url.fragment()).is_none()
-    };
-    Url::parse(text)
-        .ok()
-        .filter(is_plain)
-        .ok_or("expected a URL such as https://docs.example.com, with no user, query or fragment")
-}
-
 fn web_url<'de, D: Deserializer<'de>>(deserializer: D) -> Result<Option<Url>, D::Error> {
     parse_web_url(&String::deserialize(deserializer)?).map(Some).map_err(D::Error::custom)
 }
@@ -260,8 +244,4 @@ fn networks<'de, D: Deserializer<'de>>(deserializer: D) -> Result<Vec<IpNet>, D:
     let parse = |text: &String| text.parse().or_else(|_| text.parse::<std::net::IpAddr>().map(IpNet::from));
     let networks = Vec::<String>::deserialize(deserializer)?.iter().map(parse).collect::<Result<_, _>>();
     networks.map_err(|_| D::Error::custom("a trusted proxy is an address or a network, such as 10.0.0.0/8"))
-}
-
-fn first_fault<const N: usize>(faults: [(bool, &'static str); N]) -> Result<(), &'static str> {
-    faults.into_iter().find(|(is_there, _)| *is_there).map_or(Ok(()), |(_, fault)| Err(fault))
 }

@@ -1,38 +1,21 @@
-//! The one path that every request takes, and the documentation server behind it.
+//! Routes, configuration and wiring. Transports frame messages and say who sent them, and answer nothing themselves.
 
-mod admin;
+mod body;
 mod config;
-mod console;
-mod docs;
 mod doctor;
-mod evaluation;
-mod guard;
-mod health;
+mod frontend;
+mod hosts;
+mod http;
 mod log;
-mod log_keeping;
-mod mcp;
-mod metrics;
-mod oauth;
-mod outbound;
-mod pipeline;
-mod problem;
-mod publish;
-mod transport;
-mod watch;
+mod node;
+mod routes;
+mod socket;
+mod stdio;
+mod tls;
 
-pub use admin::{
-    AuditQuery, Empty, ListedKey, NewKey, Operation, Operator, RemoteServer, Upload, UserSettings, Viewer,
-};
-pub use config::{
-    Config, CredentialConfig, RateLimit, SecretSource, TlsConfig, UpstreamConfig, Variable, parse_web_url, read_toml,
-};
-pub use doctor::{Condition, Diagnosis, examine_settings, examine_store};
-pub use evaluation::{Evaluation, Examiner, Miss, Score};
-pub use guard::{Explanation, Upstreams};
-pub use log::{LogFormat, report};
-pub use log_keeping::{Pusher, keep_log};
-pub use pipeline::{Caller, Incoming, LocalReader, Node, Outgoing};
-pub use problem::{Problem, runtime};
-pub use publish::{DryRun, Origin, PublishReport, Publisher, describe_parity, project_name_for};
-pub use transport::{HttpServer, call_tool, serve_stdio};
-pub use watch::FolderWatch;
+pub use config::{Config, RateLimit, TlsConfig, read_toml};
+pub use doctor::examine_settings;
+pub use http::HttpServer;
+pub use log::{LogFormat, start_logging};
+pub use node::Node;
+pub use stdio::serve_stdio;

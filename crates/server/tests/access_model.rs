@@ -6,9 +6,10 @@ use std::sync::Arc;
 
 use jiff::SignedDuration;
 use proptest::test_runner::RngSeed;
+use scopewell_gate::{Caller, Incoming};
 use scopewell_page::{Edition, Page, Site};
 use scopewell_scope::{Audience, KeyLimits, Language, Limit, Role, Tenant, Visibility};
-use scopewell_server::{Caller, Config, Incoming, Node};
+use scopewell_server::{Config, Node};
 use scopewell_store::{
     Actor, IssuedKey, KeyRequest, Publication, SecretDigest, Source, Store, StoreOptions, UserAction, UserChange,
 };
@@ -103,7 +104,7 @@ fn named<T: std::str::FromStr<Err: std::fmt::Debug>>(name: impl ToString) -> T {
 
 /// Does a step to the store and to the model, which must agree on whether it is possible.
 fn apply(number: usize, step: Step, store: &Store, model: &mut Model, issued: &mut Vec<IssuedKey>) {
-    let actor = &Actor { tenant: Tenant::default(), user: "operator".to_owned(), client: "test" };
+    let actor = &Actor::new(Tenant::default(), "operator".to_owned(), "test");
     let (project, staff) = (&named("p"), |is_staff: bool| is_staff.then(|| named("staff")).into_iter().collect());
     match step {
         Step::CreateKey { user, is_staff, version } => {
@@ -119,7 +120,7 @@ fn apply(number: usize, step: Step, store: &Store, model: &mut Model, issued: &m
                     user: named(user),
                     client: None,
                     limits,
-                    venue: Config::default().venue(),
+                    environment: Config::default().environment(),
                     lifetime: hour,
                     rotation_interval: hour,
                 },
@@ -238,7 +239,12 @@ async fn check(steps: Vec<Step>) {
             for (version, page) in [(0, 0), (0, 1), (1, 0), (1, 1)] {
                 let request = json!({"jsonrpc": "2.0", "id": 1, "method": "tools/call", "params": {"name": "get_page", "arguments": {"uri": format!("docs://p/{version}/en/{page}")}}});
                 let reply: Value = serde_json::from_str(
-                    &node.handle(Incoming::new(caller.clone(), request.to_string().as_bytes())).await.body.unwrap(),
+                    &node
+                        .gate
+                        .handle(Incoming::new(caller.clone(), node.main_backend(), request.to_string().as_bytes()))
+                        .await
+                        .body
+                        .unwrap(),
                 )
                 .unwrap();
                 assert_eq!(

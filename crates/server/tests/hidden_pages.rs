@@ -7,9 +7,10 @@ use std::sync::Arc;
 use proptest::collection::{btree_map, btree_set, vec};
 use proptest::sample::{select, subsequence};
 use proptest::test_runner::RngSeed;
+use scopewell_gate::{Caller, Incoming};
 use scopewell_page::{Edition, Page, Site};
 use scopewell_scope::{Audience, KeyLimits, Limit, Tenant, Tool, Visibility};
-use scopewell_server::{Caller, Config, Incoming, Node};
+use scopewell_server::{Config, Node};
 use scopewell_store::{Actor, KeyRequest, Publication, SecretDigest, Source, Store, StoreOptions};
 use serde_json::{Value, json};
 
@@ -197,7 +198,7 @@ fn publish(store: &Store, actor: &Actor, corpus: &BTreeMap<Place, Document>) {
 async fn replies(corpus: &BTreeMap<Place, Document>, reader: &Reader, requests: &[(&str, Value)]) -> Vec<String> {
     let folder = tempfile::tempdir().unwrap();
     let store = Arc::new(Store::open(folder.path(), StoreOptions::default()).unwrap());
-    let actor = Actor { tenant: Tenant::default(), user: "operator".to_owned(), client: "test" };
+    let actor = Actor::new(Tenant::default(), "operator".to_owned(), "test");
     publish(&store, &actor, corpus);
 
     let limits = KeyLimits {
@@ -213,7 +214,7 @@ async fn replies(corpus: &BTreeMap<Place, Document>, reader: &Reader, requests: 
             user: user.parse().unwrap(),
             client: None,
             limits,
-            venue: Config::default().venue(),
+            environment: Config::default().environment(),
             lifetime: jiff::SignedDuration::from_hours(1),
             rotation_interval: jiff::SignedDuration::from_hours(1),
         };
@@ -231,8 +232,9 @@ async fn replies(corpus: &BTreeMap<Place, Document>, reader: &Reader, requests: 
         loop {
             let message = json!({"jsonrpc": "2.0", "id": 1, "method": method, "params": params}).to_string();
             // Someone who sees everything asks first, so that hidden pages are in every cache.
-            node.handle(Incoming::new(owner.clone(), message.as_bytes())).await;
-            let outgoing = node.handle(Incoming::new(caller.clone(), message.as_bytes())).await;
+            node.gate.handle(Incoming::new(owner.clone(), node.main_backend(), message.as_bytes())).await;
+            let outgoing =
+                node.gate.handle(Incoming::new(caller.clone(), node.main_backend(), message.as_bytes())).await;
             assert_eq!(outgoing.status, 200, "{outgoing:?}");
             let reply: Value = serde_json::from_str(outgoing.body.as_ref().unwrap()).unwrap();
             replies.push(format!("{message}\n{}", outgoing.body.unwrap()));

@@ -11,12 +11,14 @@ mod redaction;
 mod verify;
 
 use std::hash::{BuildHasher, RandomState};
-use std::sync::LazyLock;
 use std::sync::atomic::{AtomicU64, Ordering};
+use std::sync::{Arc, LazyLock};
 
 use jiff::Timestamp;
-use scopewell_scope::Tenant;
+use scopewell_scope::{AccessState, Role, Tenant};
 use serde::{Deserialize, Serialize};
+
+use crate::Epoch;
 
 pub use activity::Activity;
 pub(crate) use chain::Chain;
@@ -67,12 +69,27 @@ pub enum Outcome {
 }
 
 /// Who runs an admin action, and in which tenant.
-#[derive(Clone, Debug)]
+#[derive(Clone)]
 pub struct Actor {
     pub tenant: Tenant,
     pub user: String,
     pub client: &'static str,
+    /// `None` for whoever holds the database itself.
+    pub authority: Option<Authority>,
 }
+
+/// What allowed an actor to make a change. It is checked again in the transaction that makes the change.
+#[derive(Clone)]
+pub struct Authority {
+    /// While this is the tenant's epoch, nothing needs to be asked.
+    pub decided_on: Epoch,
+    /// If not, they hear only of the versions and languages that they publish.
+    pub has_whole_projects: bool,
+    pub role_in: Arc<RoleIn>,
+}
+
+/// The role in which an actor may make their change by a tenant's keys and users, if they still may.
+type RoleIn = dyn Fn(&AccessState) -> Option<Role> + Send + Sync;
 
 impl Event {
     pub fn begin(tenant: Tenant, method: &str) -> Self {
@@ -101,6 +118,16 @@ impl Event {
 }
 
 impl Actor {
+    /// Someone who holds the database itself.
+    pub fn new(tenant: Tenant, user: String, client: &'static str) -> Self {
+        Self { tenant, user, client, authority: None }
+    }
+
+    /// Whether they have every version and language of the projects that they have.
+    pub fn has_whole_projects(&self) -> bool {
+        self.authority.as_ref().is_none_or(|authority| authority.has_whole_projects)
+    }
+
     pub fn event(&self, method: &str, target: Option<&str>) -> Event {
         Event {
             user: Some(self.user.clone()),

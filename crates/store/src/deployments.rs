@@ -4,7 +4,8 @@ use std::collections::{BTreeMap, BTreeSet};
 
 use scopewell_page::{RuleRecord, Site};
 use scopewell_scope::{
-    Deployment, DeploymentId, Language, Library, Placement, Project, ShardId, Shelf, Tenant, Version, Visibility,
+    Deployment, DeploymentId, DeploymentState, Language, Placement, Project, ShardId, Shelf, Tenant, Version,
+    Visibility,
 };
 
 use crate::StoreError;
@@ -52,7 +53,7 @@ impl StoredEdition {
     }
 }
 
-pub(crate) fn library(sql: &Connection, tenant: &Tenant) -> Result<Library, StoreError> {
+pub(crate) fn shelves(sql: &Connection, tenant: &Tenant) -> Result<BTreeMap<Project, Shelf>, StoreError> {
     let statement = "SELECT name, default_version, main_language FROM projects WHERE tenant = ?1";
     let shelves = sql.all(statement, params![tenant.as_str()], |row| {
         let shelf = Shelf {
@@ -62,21 +63,21 @@ pub(crate) fn library(sql: &Connection, tenant: &Tenant) -> Result<Library, Stor
         };
         Ok((row.parsed("name")?, shelf))
     })?;
-    let mut library = Library { shelves: shelves.into_iter().collect() };
-    for state in ["live", "draft"] {
+    let mut shelves = BTreeMap::from_iter(shelves);
+    for state in [DeploymentState::Live, DeploymentState::Draft] {
         for Stored { project, version, id, editions } in in_state(sql, tenant, None, state)? {
-            let Some(shelf) = library.shelves.get_mut(&project) else { continue };
+            let Some(shelf) = shelves.get_mut(&project) else { continue };
             let languages = editions.into_iter().map(|(language, edition)| (language, edition.placements)).collect();
             let named = [(version, Deployment { id, languages })];
-            if state == "live" { shelf.deployments.extend(named) } else { shelf.drafts.extend(named) }
+            if state == DeploymentState::Live { shelf.deployments.extend(named) } else { shelf.drafts.extend(named) }
         }
     }
-    Ok(library)
+    Ok(shelves)
 }
 
 /// A project's live deployments.
 pub(crate) fn live(sql: &Connection, tenant: &Tenant, project: &Project) -> Result<Live, StoreError> {
-    let stored = in_state(sql, tenant, Some(project), "live")?;
+    let stored = in_state(sql, tenant, Some(project), DeploymentState::Live)?;
     Ok(stored.into_iter().map(|Stored { version, id, editions, .. }| (version, (id, editions))).collect())
 }
 
@@ -91,7 +92,7 @@ pub(crate) fn editions_of(
     tenant: &Tenant,
     project: &Project,
     id: &str,
-    state: &str,
+    state: DeploymentState,
 ) -> Result<Editions, StoreError> {
     let found = in_state(sql, tenant, Some(project), state)?.into_iter().find(|stored| *stored.id.0 == *id);
     Ok(found.map(|stored| stored.editions).unwrap_or_default())
@@ -111,9 +112,9 @@ fn in_state(
     sql: &Connection,
     tenant: &Tenant,
     project: Option<&Project>,
-    state: &str,
+    state: DeploymentState,
 ) -> Result<Vec<Stored>, StoreError> {
-    let chosen = params![tenant.as_str(), project.map(Project::as_str), state];
+    let chosen = params![tenant.as_str(), project.map(Project::as_str), state.as_str()];
     let statement = "SELECT id, project, version FROM deployments
         WHERE tenant = ?1 AND (project = ?2 OR ?2 IS NULL) AND state = ?3 ORDER BY number";
     let mut stored = sql.all(statement, chosen, |row| {
@@ -180,13 +181,14 @@ pub(crate) fn make_live(sql: &Connection, ids: &[&str], are_drafts: bool) -> Res
         &each,
     )?;
     sql.run_each("UPDATE deployments SET state = 'live' WHERE id = ?1", &each)?;
-    forget_oldest(sql, ids, "past", PAST_DEPLOYMENTS_KEPT)
+    forget_oldest(sql, ids, DeploymentState::Past, PAST_DEPLOYMENTS_KEPT)
 }
 
-fn forget_oldest(sql: &Connection, siblings: &[&str], state: &str, kept: i64) -> Result<(), StoreError> {
+fn forget_oldest(sql: &Connection, siblings: &[&str], state: DeploymentState, kept: i64) -> Result<(), StoreError> {
     let statement = "DELETE FROM deployments WHERE id IN (
         SELECT d.id FROM deployments d JOIN deployments s USING (tenant, project, version)
         WHERE s.id = ?1 AND d.state = ?2 ORDER BY d.number DESC LIMIT 1000000 OFFSET ?3)";
+    let state = state.as_str();
     let rows = Vec::from_iter(siblings.iter().map(|id| [id.value(), state.value(), kept.value()]));
     sql.run_each(statement, &rows).map(drop)
 }
@@ -223,7 +225,12 @@ pub(crate) fn add_drafts(
          FROM deployments WHERE tenant = ?1 AND project = ?2 AND version = ?3",
         &Vec::from_iter(rows),
     )?;
-    forget_oldest(sql, &Vec::from_iter(drafts.iter().map(|draft| draft.id.as_str())), "draft", DRAFTS_KEPT)?;
+    forget_oldest(
+        sql,
+        &Vec::from_iter(drafts.iter().map(|draft| draft.id.as_str())),
+        DeploymentState::Draft,
+        DRAFTS_KEPT,
+    )?;
 
     let (mut editions, mut placements) = (Vec::new(), Vec::new());
     for Draft { id, editions: own, .. } in drafts {

@@ -1,5 +1,6 @@
 use std::path::PathBuf;
 
+use scopewell_problem::Problem;
 use scopewell_scope::{Project, UserName, Visibility};
 
 use crate::{Outcome, Stop};
@@ -112,5 +113,15 @@ impl StoreError {
 
     pub(crate) fn damaged(cause: impl ToString) -> Self {
         Self::Damaged(cause.to_string())
+    }
+}
+
+impl From<StoreError> for Problem {
+    fn from(error: StoreError) -> Self {
+        let problem = Self::new(&error, error.help());
+        match error {
+            StoreError::Stopped(stop) => Self { causes: stop.causes, ..problem },
+            _ => problem,
+        }
     }
 }

@@ -1,64 +1,35 @@
 //! Keys. Only the digest of a secret is stored.
 
-use std::fmt;
-
 use jiff::{SignedDuration, Timestamp};
-use scopewell_scope::{ClientName, KeyLimits, Tenant, UserName};
+use scopewell_scope::{ClientName, DeploymentState, Environment, Key, KeyId, KeyLimits, KeyStatus, Tenant, UserName};
 use serde::{Deserialize, Serialize};
 
 use crate::database::{Connection, Reach, Row, now, params, to_json};
 use crate::secret::{Secret, digest, random, random_id};
 use crate::store::Recording;
-use crate::{Actor, Event, Store, StoreError, User, releases, users};
+use crate::{Actor, Event, Store, StoreError, releases, users};
 
 /// It lets secret scanners know a leaked key.
-pub const KEY_PREFIX: &str = "swk_";
+const KEY_PREFIX: &str = "swk_";
 const LONGEST_OVERLAP: SignedDuration = SignedDuration::from_hours(7 * 24);
-
-#[derive(Clone, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
-pub struct KeyId(pub String);
 
 /// A presented secret, hashed at once so that nothing past the transport holds it.
 #[derive(Clone, Copy, PartialEq, Eq, Hash)]
 pub struct SecretDigest([u8; 32]);
 
-#[derive(Clone, Debug, Serialize, Deserialize)]
-pub struct Key {
-    pub id: KeyId,
-    pub user: UserName,
-    pub client: String,
-    #[serde(flatten)]
-    pub limits: KeyLimits,
-    #[serde(flatten)]
-    pub venue: Venue,
-    pub created: Timestamp,
-    pub expires: Timestamp,
-    pub rotation_due: Timestamp,
-    pub replaced_by: Option<KeyId>,
-    pub revoked: Option<Timestamp>,
-    /// To within ten seconds.
-    pub last_used: Option<Timestamp>,
-}
-
-/// Where a key works, or where a server is. A copy of the database elsewhere honours none of its keys.
-#[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
-pub struct Venue {
-    pub environment: String,
-    /// The server's public URL, without a final slash. A key with none works at any.
-    pub audience: Option<String>,
-}
-
+/// A key that is to be made.
 #[derive(Clone, Debug)]
 pub struct KeyRequest {
     pub user: UserName,
     /// The integration that it is for. Without one, the key's id names its client.
     pub client: Option<ClientName>,
     pub limits: KeyLimits,
-    pub venue: Venue,
+    pub environment: Environment,
     pub lifetime: SignedDuration,
     pub rotation_interval: SignedDuration,
 }
 
+/// A new key, with the secret that is shown once.
 #[derive(Serialize, Deserialize)]
 pub struct IssuedKey {
     #[serde(flatten)]
@@ -79,11 +50,13 @@ impl Store {
         let (keys, user) = self.read(&actor.tenant, |sql| {
             Ok((all(sql, &actor.tenant)?, users::find(sql, &actor.tenant, &request.user)?))
         })?;
-        let is_wanted =
-            |key: &Key| (&key.user, &key.limits, &key.venue) == (&request.user, &request.limits, &request.venue);
-        for key in keys.into_iter().filter(|key| {
-            is_wanted(key) && user.as_ref().is_some_and(|user| key.lapse(user).is_none_or(|lapse| lapse == "disabled"))
-        }) {
+        for key in keys {
+            let is_wanted =
+                key.user == request.user && key.limits == request.limits && key.environment == request.environment;
+            let status = user.as_ref().map(|user| key.status(user, Timestamp::now()));
+            if !is_wanted || !matches!(status, Some(KeyStatus::Active | KeyStatus::Disabled)) {
+                continue;
+            }
             for secret in self.secrets.all().map(|secret| secret_of(secret, &key.id)) {
                 if self.find_key(SecretDigest::of(&secret))?.is_some() {
                     self.record(actor.event("key/show", Some(&key.id.0)))?;
@@ -111,14 +84,21 @@ impl Store {
                     cause: "the overlap is longer than 7 days".to_owned(),
                     help: "shorten --overlap",
                 });
-            } else if let Some(state) = old.lapse(&user).or(old.replaced_by.as_ref().and(Some("rotated"))) {
+            }
+            let now = Timestamp::now();
+            let status = match old.status(&user, now) {
+                KeyStatus::Active if old.replaced_by.is_some() => KeyStatus::Rotated,
+                status => status,
+            };
+            if status != KeyStatus::Active {
                 return Err(StoreError::Refused {
-                    cause: format!("that key's status is {state}"),
+                    cause: format!("that key's status is {status}"),
                     help: "rotate the key that replaced it, or create a new one",
                 });
             }
-            let statement = "UPDATE keys SET replaced_by = ?2, expires_at = CASE WHEN expires_at < ?3 THEN expires_at ELSE ?3 END WHERE id = ?1";
-            recording.sql.run(statement, params![id.0, new_id.0, after(overlap)])?;
+            let expires = after(now, overlap).min(old.expires.as_microsecond());
+            let statement = "UPDATE keys SET replaced_by = ?2, rotated_at = ?3, expires_at = ?4 WHERE id = ?1";
+            recording.sql.run(statement, params![id.0, new_id.0, now.as_microsecond(), expires])?;
             event.detail = Some(format!("replaced by {new_id}"));
             let since_made = |time: Timestamp| time.duration_since(old.created);
             let request = KeyRequest {
@@ -127,7 +107,7 @@ impl Store {
                 rotation_interval: since_made(old.rotation_due),
                 user: old.user,
                 limits: old.limits,
-                venue: old.venue,
+                environment: old.environment,
             };
             insert(recording.sql, &actor.tenant, &request, &new_id, secret)
         })
@@ -145,13 +125,17 @@ impl Store {
         })
     }
 
-    /// Each with its [`Key::lapse`].
-    pub fn list_keys(&self, actor: &Actor) -> Result<Vec<(Key, Option<&'static str>)>, StoreError> {
+    /// Oldest first.
+    pub fn list_keys(&self, actor: &Actor) -> Result<Vec<(Key, KeyStatus)>, StoreError> {
         self.record(actor.event("key/list", None))?;
         self.read(&actor.tenant, |sql| {
-            let with_lapse =
-                |key: Key| Ok((users::find(sql, &actor.tenant, &key.user)?.and_then(|user| key.lapse(&user)), key));
-            all(sql, &actor.tenant)?.into_iter().map(|key| with_lapse(key).map(|(lapse, key)| (key, lapse))).collect()
+            let mut listed = Vec::new();
+            for key in all(sql, &actor.tenant)? {
+                let user = users::find(sql, &actor.tenant, &key.user)?.ok_or(StoreError::NoSuchKey)?;
+                let status = key.status(&user, Timestamp::now());
+                listed.push((key, status));
+            }
+            Ok(listed)
         })
     }
 
@@ -180,7 +164,7 @@ fn check(
 ) -> Result<(), StoreError> {
     if let Some(id) = &limits.deployment {
         let usable = releases::find(recording.sql, &actor.tenant, id)?
-            .filter(|deployment| matches!(&*deployment.state, "draft" | "live"));
+            .filter(|deployment| matches!(deployment.state, DeploymentState::Draft | DeploymentState::Live));
         usable.ok_or(StoreError::NoSuchDeployment)?;
     }
     event.detail = Some(to_json(limits)?);
@@ -195,10 +179,12 @@ fn insert(
     id: &KeyId,
     secret: String,
 ) -> Result<IssuedKey, StoreError> {
-    let KeyRequest { user, client, limits, venue, lifetime, rotation_interval } = request;
+    let KeyRequest { user, client, limits, environment, lifetime, rotation_interval } = request;
     let client = client.as_ref().map_or(id.0.as_str(), ClientName::as_str);
+    let created = Timestamp::now();
     let key = sql.first(
-        "INSERT INTO keys VALUES (?1, ?2, ?3, ?4, ?5, ?6, ?7, ?8, ?9, ?10, ?11, NULL, NULL, NULL) RETURNING *",
+        "INSERT INTO keys VALUES (?1, ?2, ?3, ?4, ?5, ?6, ?7, ?8, ?9, ?10, ?11, NULL, NULL, NULL,
+         (SELECT sign_outs FROM users WHERE tenant = ?2 AND name = ?3), NULL) RETURNING *",
         params![
             id.0,
             tenant.as_str(),
@@ -206,48 +192,32 @@ fn insert(
             client,
             digest(&secret),
             to_json(limits)?,
-            venue.environment,
-            venue.audience,
-            now(),
-            after(*lifetime),
-            after(*rotation_interval)
+            environment.name,
+            environment.audience,
+            created.as_microsecond(),
+            after(created, *lifetime),
+            after(created, *rotation_interval)
         ],
         read,
     )?;
     Ok(IssuedKey { key: key.ok_or(StoreError::NoSuchKey)?, secret })
 }
 
-fn after(duration: SignedDuration) -> i64 {
-    Timestamp::now().checked_add(duration).unwrap_or(Timestamp::MAX).as_microsecond()
+fn after(start: Timestamp, duration: SignedDuration) -> i64 {
+    start.checked_add(duration).unwrap_or(Timestamp::MAX).as_microsecond()
 }
 
-impl Key {
-    /// Why it no longer works, if it does not.
-    pub fn lapse(&self, user: &User) -> Option<&'static str> {
-        match (self.revoked, Timestamp::now() >= self.expires) {
-            (Some(_), _) => Some("revoked"),
-            (None, true) if self.replaced_by.is_some() => Some("rotated"),
-            (None, true) => Some("expired"),
-            (None, false) => user.bars(Some(self.created)),
-        }
-    }
-
-    pub fn works_at(&self, server: &Venue) -> bool {
-        self.venue.environment == server.environment
-            && (self.venue.audience.is_none() || self.venue.audience == server.audience)
-    }
+/// Whether `text` is meant as a key, or has a whole one in it. A token may have the prefix by chance.
+pub fn holds_key(text: &str) -> bool {
+    let begins_with_secret =
+        |rest: &str| rest.get(..64).is_some_and(|digits| digits.bytes().all(|byte| byte.is_ascii_hexdigit()));
+    text.starts_with(KEY_PREFIX) || text.split(KEY_PREFIX).skip(1).any(begins_with_secret)
 }
 
 impl SecretDigest {
     /// A secret has 256 random bits, so a fast unsalted hash protects it.
     pub fn of(secret: &str) -> Self {
         Self(digest(secret))
-    }
-}
-
-impl fmt::Display for KeyId {
-    fn fmt(&self, formatter: &mut fmt::Formatter<'_>) -> fmt::Result {
-        formatter.pad(&self.0)
     }
 }
 
@@ -265,12 +235,14 @@ fn read(row: &Row<'_>) -> Result<Key, StoreError> {
         user: row.parsed("user_name")?,
         client: row.get("client")?,
         limits: row.json("limits")?,
-        venue: Venue { environment: row.get("environment")?, audience: row.get("audience")? },
+        environment: Environment { name: row.get("environment")?, audience: row.get("audience")? },
         created: row.time("created_at")?,
         expires: row.time("expires_at")?,
         rotation_due: row.time("rotation_due_at")?,
         replaced_by: row.get::<Option<String>>("replaced_by")?.map(KeyId),
         revoked: row.nullable("revoked_at", Row::time)?,
         last_used: row.nullable("last_used_at", Row::time)?,
+        rotated: row.nullable("rotated_at", Row::time)?,
+        sign_outs: row.get("sign_outs")?,
     })
 }

@@ -43,7 +43,7 @@ struct Book {
 }
 
 struct Entry {
-    event: Option<Event>,
+    events: Vec<Event>,
     decided_on: Option<Epoch>,
 }
 
@@ -69,13 +69,15 @@ impl Ledger {
         ledger
     }
 
-    /// Records `event` if `decided_on` is still its tenant's epoch. `None` is for events that rest on no access.
-    /// With no event, it only checks the epoch.
-    pub async fn commit(&self, mut event: Option<Event>, decided_on: Option<Epoch>) -> Result<Committed, StoreError> {
-        event.iter_mut().for_each(|event| event.policy = decided_on.as_ref().map(Epoch::to_string));
+    /// Records `events` if `decided_on` is still its tenant's epoch. `None` is for events that rest on no access.
+    /// With no events, it only checks the epoch.
+    pub async fn commit(&self, mut events: Vec<Event>, decided_on: Option<Epoch>) -> Result<Committed, StoreError> {
+        for event in &mut events {
+            event.policy = decided_on.as_ref().map(Epoch::to_string);
+        }
         // A task that never has to wait here must still give others their turn.
         tokio::task::coop::consume_budget().await;
-        let (book, mut entry) = (&self.book, Some(Entry { event, decided_on }));
+        let (book, mut entry) = (&self.book, Some(Entry { events, decided_on }));
         if self.queue.capacity() == MAX_WAITING
             && let Some(answers) = book.store.write_audit_at_once(|recording| book.enter(recording, entry.take()))
         {
@@ -94,13 +96,13 @@ impl Book {
         batch: impl IntoIterator<Item = Entry>,
     ) -> Result<Vec<Committed>, StoreError> {
         let (mut epochs, mut uses, mut answers) = (HashMap::new(), self.uses.lock(), Vec::new());
-        for Entry { event, decided_on } in batch {
+        for Entry { events, decided_on } in batch {
             if let Some(Epoch { tenant, .. }) = decided_on.as_ref().filter(|stamp| !epochs.contains_key(&stamp.tenant))
             {
                 epochs.insert(tenant.clone(), epoch(recording.sql, tenant)?);
             }
             if decided_on.is_none_or(|stamp| epochs.get(&stamp.tenant) == Some(&stamp)) {
-                if let Some(event) = event {
+                for event in events {
                     uses.note(recording.sql, &event)?;
                     recording.append(event);
                 }

@@ -3,6 +3,7 @@
 mod approvals;
 mod audit;
 mod backup;
+mod call_messages;
 mod ceilings;
 mod database;
 mod deployments;
@@ -30,25 +31,25 @@ mod widening;
 
 pub use approvals::Approval;
 pub use audit::{
-    Activity, Actor, ChainReport, Checkpoint, Event, EventFilter, ExportFormat, Fault, Field, Outcome, Redaction,
-    Unsent,
+    Activity, Actor, Authority, ChainReport, Checkpoint, Event, EventFilter, ExportFormat, Fault, Field, Outcome,
+    Redaction, Unsent,
 };
 pub use backup::{Backup, OpenBackup};
 pub use database::Durability;
 pub use error::StoreError;
-pub use keys::{IssuedKey, KEY_PREFIX, Key, KeyId, KeyRequest, SecretDigest, Venue};
+pub use keys::{IssuedKey, KeyRequest, SecretDigest, holds_key};
 pub use ledger::{Committed, Ledger};
 pub use projects::{EditionRecord, ProjectRecord};
-pub use publish::{Publication, Published, PublishedVersion, Review, Sender, Source};
+pub use publish::{Publication, Published, PublishedVersion, Review, Source};
 pub use releases::{DeploymentRecord, Release};
 pub use scratch::ScratchSchema;
 pub use secret::random_id;
-pub use sessions::{Fingerprint, Session};
+pub use sessions::{Fingerprint, Session, SessionOwner};
 pub use sign_ins::SIGN_IN_LIFETIME;
 pub use snapshot::{Epoch, Snapshot};
 pub use store::{Store, StoreOptions};
 pub use tenants::TenantRecord;
 pub use terms::{Stop, Terms};
-pub use tokens::TokenId;
-pub use users::{User, UserAction, UserChange};
+pub use tokens::{token_id, typed_token_id};
+pub use users::{UserAction, UserChange};
 pub use widening::{Widening, WideningKind};

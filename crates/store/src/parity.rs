@@ -11,8 +11,7 @@ impl Store {
     pub fn parity(&self, actor: &Actor, project: &Project) -> Result<Vec<Parity>, StoreError> {
         self.record(Event { project: Some(project.to_string()), ..actor.event("parity", None) })?;
         self.read(&actor.tenant, |sql| {
-            let shelf = deployments::library(sql, &actor.tenant)?
-                .shelves
+            let shelf = deployments::shelves(sql, &actor.tenant)?
                 .remove(project)
                 .ok_or_else(|| StoreError::NoSuchProject(project.clone()))?;
             let mut reports = Vec::new();

@@ -7,21 +7,21 @@ use std::collections::BTreeMap;
 
 use parking_lot::Mutex;
 use scopewell_page::{Progress, Site};
-use scopewell_scope::{Language, Project, Role, Tenant, Version, Visibility};
+use scopewell_scope::{Language, Library, Project, Role, Tenant, Version, Visibility};
 
 use crate::database::{Connection, params, to_json};
 use crate::deployments::{self, Draft, Editions, Live, StoredEdition};
 use crate::secret::{digest, random_id};
 use crate::shards::PlannedShard;
 use crate::widening::{Baseline, until_not_overtaken};
-use crate::{Actor, Event, Snapshot, Store, StoreError, Terms, ceilings, shards, snapshot};
+use crate::{Actor, Event, Store, StoreError, Terms, ceilings, shards, snapshot};
 
 use rayon::prelude::*;
 
 pub use self::review::Review;
 
 const WARNINGS_KEPT: usize = 500;
-/// For a project that a sender publishes to. Every tenant's replies wait while its rows are written.
+/// For a project that is published to through a server. Every tenant's replies wait while its rows are written.
 const MAX_VERSIONS: usize = 500;
 const MAX_SHARDS: usize = 10_000;
 const MAX_LISTED_BYTES: usize = 8 << 20;
@@ -41,15 +41,6 @@ pub struct Publication<'a> {
     pub is_draft: bool,
     pub terms: Terms,
     pub progress: &'a Progress,
-}
-
-/// Someone who publishes through a server.
-#[derive(Clone, Copy)]
-pub struct Sender<'a> {
-    /// The role in which they may publish by a snapshot's keys and users, if they may.
-    pub role: &'a (dyn Fn(&Snapshot) -> Option<Role> + Sync),
-    /// If not, they hear only of the versions and languages that they send.
-    pub has_whole_project: bool,
 }
 
 #[derive(Debug)]
@@ -88,16 +79,6 @@ impl Source {
 impl Store {
     /// Replaces the versions and languages that the site holds, all at once, and leaves the others.
     pub fn publish(&self, actor: &Actor, publication: &Publication<'_>) -> Result<Published, StoreError> {
-        self.publish_as(None, actor, publication)
-    }
-
-    /// The same for a sender, who is asked for again in the transaction, since a publish may have waited long.
-    pub fn publish_as(
-        &self,
-        sender: Option<Sender<'_>>,
-        actor: &Actor,
-        publication: &Publication<'_>,
-    ) -> Result<Published, StoreError> {
         let Publication { site, is_draft, terms, .. } = *publication;
         let tenant = &actor.tenant;
         let _turn = self.take_turn(&format!("publish-{tenant}"))?;
@@ -105,7 +86,7 @@ impl Store {
         let event = publication.event(actor);
 
         let published = until_not_overtaken(|| {
-            let checked = self.review(sender, tenant, publication, &plan).and_then(|(baseline, review)| {
+            let checked = self.review(actor, publication, &plan).and_then(|(baseline, review)| {
                 let warnings =
                     review.closing.iter().chain(&site.warnings).chain(&site.guesses).chain(&site.passed_over);
                 terms.check(is_draft, &review.widenings, warnings)?;
@@ -114,7 +95,7 @@ impl Store {
             let (baseline, review) = checked.or_else(|refusal| self.record_refusal(event.clone(), refusal))?;
             self.stage_all(tenant, &plan.shards, publication.progress)?;
             let versions = self.change_access(actor, event.clone(), |recording, event| {
-                let versions = publication.deploy(recording.sql, tenant, sender, &plan, &baseline)?;
+                let versions = publication.deploy(recording.sql, actor, &plan, &baseline)?;
                 publication.describe(&versions, &review, event);
                 Ok(versions)
             })?;
@@ -170,15 +151,10 @@ impl<'a> Publication<'a> {
     }
 
     /// The publisher's role. Only an admin passes the visibility that an admin last chose.
-    fn authorize(
-        &self,
-        sql: &Connection,
-        tenant: &Tenant,
-        sender: Option<Sender<'_>>,
-        live: &Live,
-    ) -> Result<Role, StoreError> {
-        let Some(sender) = sender else { return Ok(Role::Admin) };
-        let role = (sender.role)(&snapshot::without_library(sql, tenant)?).ok_or(StoreError::Withdrawn)?;
+    fn authorize(&self, sql: &Connection, actor: &Actor, live: &Live) -> Result<Role, StoreError> {
+        let Some(authority) = &actor.authority else { return Ok(Role::Admin) };
+        let state = snapshot::access_state(sql, &actor.tenant, Library::default())?;
+        let role = (authority.role_in)(&state).ok_or(StoreError::Withdrawn)?;
         let ceilings =
             self.site.editions.iter().map(|edition| ceilings::ceiling_at(live, &edition.version, &edition.language));
         match ceilings.min() {
@@ -208,17 +184,17 @@ impl<'a> Publication<'a> {
     fn deploy(
         &self,
         sql: &Connection,
-        tenant: &Tenant,
-        sender: Option<Sender<'_>>,
+        actor: &Actor,
         Plan { held, warnings, .. }: &Plan<'_>,
         compared: &Baseline,
     ) -> Result<Vec<PublishedVersion>, StoreError> {
         let Self { project, site, visibility, source, mirror, is_draft, .. } = *self;
+        let tenant = &actor.tenant;
         if Baseline::read(sql, tenant, project)? != *compared {
             return Err(StoreError::Overtaken);
         }
         let Baseline { live, retired } = compared;
-        let role = self.authorize(sql, tenant, sender, live)?;
+        let role = self.authorize(sql, actor, live)?;
         let mut held = held.clone();
         let mut lowers_ceiling = false;
         for (version, editions) in &mut held {
@@ -282,7 +258,7 @@ impl<'a> Publication<'a> {
             }
             versions.push(version);
         }
-        if sender.is_some() {
+        if actor.authority.is_some() {
             let mut whole: BTreeMap<_, _> = live.iter().map(|(version, (_, editions))| (version, editions)).collect();
             whole.extend(drafts.iter().map(|draft| (&draft.version, &draft.editions)));
             check_size(whole.into_values(), warnings)?;

@@ -3,7 +3,7 @@
 use std::collections::{BTreeMap, BTreeSet};
 
 use jiff::Timestamp;
-use scopewell_scope::{Audience, Language, Project, Tenant, Version, Visibility};
+use scopewell_scope::{Audience, DeploymentState, Language, Project, Tenant, Version, Visibility};
 use serde::{Deserialize, Serialize};
 
 use crate::database::{Connection, Row, params};
@@ -15,8 +15,7 @@ pub struct DeploymentRecord {
     pub id: String,
     pub project: Project,
     pub version: Version,
-    /// `draft`, `live`, `past` or `retired`.
-    pub state: String,
+    pub state: DeploymentState,
     pub created: Timestamp,
     pub languages: Vec<Language>,
 }
@@ -133,7 +132,7 @@ impl Store {
     fn compare_release(&self, tenant: &Tenant, target: DeploymentRecord) -> Result<Compared, StoreError> {
         let DeploymentRecord { id, project, version, state, .. } = target;
         let (live, stored) = self.scan(tenant, |sql| {
-            Ok((LivePages::read(sql, tenant, &project)?, deployments::editions_of(sql, tenant, &project, &id, &state)?))
+            Ok((LivePages::read(sql, tenant, &project)?, deployments::editions_of(sql, tenant, &project, &id, state)?))
         })?;
         let mut editions = Vec::new();
         for (language, edition) in &stored {
@@ -144,7 +143,7 @@ impl Store {
         let comparison = Comparison { store: self, tenant, live: &live, coming: &coming, may_name_others: true };
         let mut widenings = comparison.widenings()?;
         // A past deployment may simply be older than a rule's pages.
-        widenings.retain(|widening| widening.kind != WideningKind::Rule || state == "draft");
+        widenings.retain(|widening| widening.kind != WideningKind::Rule || state == DeploymentState::Draft);
         Ok(Compared { id, baseline: live.baseline, widenings })
     }
 
@@ -187,7 +186,7 @@ fn release(
 ) -> Result<Release, StoreError> {
     let DeploymentRecord { id, project, version, state, .. } = &target;
     (event.project, event.target, event.deployment) = (Some(project.to_string()), Some(id.clone()), Some(id.clone()));
-    if state == "retired" {
+    if *state == DeploymentState::Retired {
         return Err(StoreError::Refused {
             cause: format!("the version {version} is retired"),
             help: "`scopewell version reinstate` lets it be live again",
@@ -230,9 +229,9 @@ fn release(
     if !(may_widen || widened.is_empty()) {
         return Err(StoreError::WouldWiden(widened));
     }
-    deployments::make_live(sql, &[id], state == "draft")?;
+    deployments::make_live(sql, &[id], *state == DeploymentState::Draft)?;
     ceilings::reset(sql, id)?;
-    let chosen = deployments::editions_of(sql, tenant, project, id, "live")?;
+    let chosen = deployments::editions_of(sql, tenant, project, id, DeploymentState::Live)?;
     let lowered = chosen.iter().filter(|(language, now)| {
         editions.as_ref().and_then(|before| before.get(language)).is_some_and(|before| before.ceiling > now.visibility)
     });
@@ -241,7 +240,7 @@ fn release(
     }
 
     Ok(Release {
-        deployment: DeploymentRecord { state: "live".to_owned(), ..target },
+        deployment: DeploymentRecord { state: DeploymentState::Live, ..target },
         replaced,
         widened,
         added,
@@ -271,7 +270,7 @@ fn read(sql: &Connection, row: &Row<'_>) -> Result<DeploymentRecord, StoreError>
         id: row.get("id")?,
         project: row.parsed("project")?,
         version: row.parsed("version")?,
-        state: row.get("state")?,
+        state: row.parsed("state")?,
         created: row.time("created_at")?,
         languages: sql.all(
             "SELECT language FROM editions WHERE deployment = ?1 ORDER BY language",

@@ -44,7 +44,7 @@ impl Store {
         self.write_audit(|recording| {
             let statement = "DELETE FROM sign_ins WHERE digest = ?1 RETURNING tenant, user_name";
             let ended = recording.sql.all(statement, params![digest(cookie)], |row| {
-                Ok(Actor { tenant: row.parsed("tenant")?, user: row.get("user_name")?, client: "console" })
+                Ok(Actor::new(row.parsed("tenant")?, row.get("user_name")?, "console"))
             })?;
             for actor in ended {
                 recording.append(Event { tool: Some("sign-out".to_owned()), ..actor.event("console", None) });

@@ -1,12 +1,11 @@
 //! All that decides one tenant's requests, as of one epoch.
 
-use std::collections::{HashMap, HashSet};
 use std::fmt;
 
-use scopewell_scope::{Grant, Library, Tenant, UserName};
+use scopewell_scope::{AccessState, Library, Lockdown, Tenant};
 
 use crate::database::{Connection, EVERY_TENANT, Reach, params};
-use crate::{Actor, Key, KeyId, Store, StoreError, TokenId, User, deployments, keys, tokens, users};
+use crate::{Actor, Store, StoreError, deployments, keys, tokens, users};
 
 /// A value of `locked_down`. The operator's lockdown is 1.
 const OWN_LOCKDOWN: i64 = 2;
@@ -19,22 +18,18 @@ pub struct Epoch {
     shared: i64,
 }
 
+/// A tenant's access, and the epoch that the ledger checks decisions on it against.
 pub struct Snapshot {
     pub epoch: Epoch,
-    pub is_locked_down: bool,
-    /// The only lockdown is one that the tenant's admins began, and may end.
-    pub is_own_lockdown: bool,
-    pub library: Library,
-    /// Revoked and expired keys too, so that their use is logged under their owner.
-    pub keys: HashMap<KeyId, (Key, Grant)>,
-    pub users: HashMap<UserName, User>,
-    pub revoked_tokens: HashSet<TokenId>,
+    pub state: AccessState,
 }
 
 impl Store {
+    /// The tenant's access as it is now.
     pub fn snapshot(&self, tenant: &Tenant) -> Result<Snapshot, StoreError> {
         self.read(tenant, |sql| {
-            Ok(Snapshot { library: deployments::library(sql, tenant)?, ..without_library(sql, tenant)? })
+            let library = Library::new(deployments::shelves(sql, tenant)?);
+            Ok(Snapshot { epoch: epoch(sql, tenant)?, state: access_state(sql, tenant, library)? })
         })
     }
 
@@ -43,7 +38,7 @@ impl Store {
     }
 
     /// For each tenant, a number that grows whenever one of its open streams may have something to do.
-    pub fn pulses(&self, tenants: &[Tenant]) -> Result<Vec<i64>, StoreError> {
+    pub fn change_counts(&self, tenants: &[Tenant]) -> Result<Vec<i64>, StoreError> {
         let statement =
             "SELECT CAST(COALESCE(SUM(epoch + ended_sessions), 0) AS BIGINT) FROM epochs WHERE tenant IN (?1, ?2)";
         self.read(Reach::Everyone, |sql| {
@@ -87,22 +82,16 @@ impl Store {
     }
 }
 
-pub(crate) fn without_library(sql: &Connection, tenant: &Tenant) -> Result<Snapshot, StoreError> {
-    let lockdowns = lockdowns(sql, tenant)?;
-    let users: HashMap<_, _> = users::all(sql, tenant)?.into_iter().map(|user| (user.name.clone(), user)).collect();
-    let keys = keys::all(sql, tenant)?.into_iter().filter_map(|key| {
-        let grant = Grant::for_key(tenant.clone(), &key.limits, &users.get(&key.user)?.access);
-        Some((key.id.clone(), (key, grant)))
-    });
-    Ok(Snapshot {
-        epoch: epoch(sql, tenant)?,
-        is_locked_down: !lockdowns.is_empty(),
-        is_own_lockdown: lockdowns == [OWN_LOCKDOWN],
-        library: Library::default(),
-        keys: keys.collect(),
-        revoked_tokens: tokens::revoked(sql, tenant)?,
-        users,
-    })
+#[expect(clippy::disallowed_methods, reason = "this is where stored access is read")]
+pub(crate) fn access_state(sql: &Connection, tenant: &Tenant, library: Library) -> Result<AccessState, StoreError> {
+    let lockdown = match lockdowns(sql, tenant)?.as_slice() {
+        [] => None,
+        [OWN_LOCKDOWN] => Some(Lockdown::ByAdmins),
+        _ => Some(Lockdown::ByOperator),
+    };
+    let users = users::all(sql, tenant)?;
+    let keys = keys::all(sql, tenant)?;
+    Ok(AccessState::new(tenant.clone(), lockdown, library, users, keys, tokens::revoked(sql, tenant)?))
 }
 
 fn lockdowns(sql: &Connection, tenant: &Tenant) -> Result<Vec<i64>, StoreError> {

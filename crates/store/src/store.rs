@@ -5,11 +5,12 @@ use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
 use parking_lot::Mutex;
+use scopewell_scope::Library;
 
 use crate::audit::{Chain, Redaction};
 use crate::database::{self, Connection, Durability, Location, Mode, Pool, Reach, Transaction, Turn};
 use crate::secret::{Secrets, Vault};
-use crate::snapshot::{epoch, raise_epoch};
+use crate::snapshot::{access_state, epoch, raise_epoch};
 use crate::{Actor, Event, StoreError};
 
 /// Besides the one that records, and one for each publish.
@@ -127,7 +128,7 @@ impl Store {
     }
 
     /// Changes who can read what. The change, its audit events and the tenant's next epoch commit together, and
-    /// are on the disk before this returns.
+    /// are on the disk before this returns. An actor who has lost their authority by then changes nothing.
     pub(crate) fn change_access<T>(
         &self,
         actor: &Actor,
@@ -135,6 +136,12 @@ impl Store {
         work: impl FnOnce(&mut Recording<'_>, &mut Event) -> Result<T, StoreError>,
     ) -> Result<T, StoreError> {
         let changed = self.write(Durability::Full, Reach::Tenant(&actor.tenant), |recording| {
+            if let Some(authority) = &actor.authority
+                && authority.decided_on != epoch(recording.sql, &actor.tenant)?
+            {
+                let state = access_state(recording.sql, &actor.tenant, Library::default())?;
+                (authority.role_in)(&state).ok_or(StoreError::Withdrawn)?;
+            }
             let value = work(recording, &mut event)?;
             raise_epoch(recording.sql, actor.tenant.as_str())?;
             event.policy = Some(epoch(recording.sql, &actor.tenant)?.to_string());

@@ -1,11 +1,9 @@
 //! What is remembered of an identity provider's tokens: which were revoked, and which proofs were used.
 
 use std::collections::HashSet;
-use std::fmt;
 
 use jiff::Timestamp;
-use scopewell_scope::Tenant;
-use serde::Serialize;
+use scopewell_scope::{Tenant, TokenId};
 
 use crate::database::{Connection, Reach, now, params};
 use crate::secret::digest;
@@ -14,20 +12,15 @@ use crate::{Actor, Store, StoreError};
 const PREFIX: &str = "tok_";
 
 /// A digest of a token's `jti`, since some providers use the token itself as that.
-#[derive(Clone, Debug, PartialEq, Eq, Hash, Serialize)]
-pub struct TokenId(String);
+pub fn token_id(jti: &str) -> TokenId {
+    TokenId(format!("{PREFIX}{}", hex::encode(digest(jti).split_at(12).0)))
+}
 
-impl TokenId {
-    pub fn of(jti: &str) -> Self {
-        Self(format!("{PREFIX}{}", hex::encode(digest(jti).split_at(12).0)))
-    }
-
-    /// From the id in the log, or from the `jti`.
-    pub fn typed(text: &str) -> Self {
-        let text = text.trim();
-        let is_id = text.strip_prefix(PREFIX).is_some_and(|digits| digits.len() == 24 && hex::decode(digits).is_ok());
-        if is_id { Self(text.to_lowercase()) } else { Self::of(text) }
-    }
+/// From the id in the log, or from the `jti`.
+pub fn typed_token_id(text: &str) -> TokenId {
+    let text = text.trim();
+    let is_id = text.strip_prefix(PREFIX).is_some_and(|digits| digits.len() == 24 && hex::decode(digits).is_ok());
+    if is_id { TokenId(text.to_lowercase()) } else { token_id(text) }
 }
 
 impl Store {
@@ -62,10 +55,4 @@ pub(crate) fn revoked(sql: &Connection, tenant: &Tenant) -> Result<HashSet<Token
         })?
         .into_iter()
         .collect())
-}
-
-impl fmt::Display for TokenId {
-    fn fmt(&self, formatter: &mut fmt::Formatter<'_>) -> fmt::Result {
-        formatter.pad(&self.0)
-    }
 }

@@ -1,28 +1,14 @@
 use std::collections::BTreeSet;
 
-use jiff::Timestamp;
-use scopewell_scope::{Group, Limit, Project, Role, Tenant, UserAccess, UserName};
-use serde::{Deserialize, Serialize};
+use jiff::{SignedDuration, Timestamp};
+use scopewell_scope::{Group, Limit, Project, Role, Tenant, User, UserAccess, UserName};
 
 use crate::database::{Connection, Row, now, params, to_json};
 use crate::store::Recording;
 use crate::{Actor, Event, Store, StoreError, sessions};
 
-#[derive(Clone, Debug, Serialize, Deserialize)]
-pub struct User {
-    pub name: UserName,
-    #[serde(flatten)]
-    pub access: UserAccess,
-    /// The identity provider that they sign in with. No other can speak for them.
-    pub issuer: Option<String>,
-    /// Their tokens' claims decide these, until someone sets them here.
-    pub projects_from_issuer: bool,
-    pub groups_from_issuer: bool,
-    pub disabled: bool,
-    /// Tokens and keys from before this are refused.
-    pub signed_out: Option<Timestamp>,
-    pub created: Timestamp,
-}
+/// An event from further ahead is taken for a fault of the past, which must not bar new tokens for good.
+const LONGEST_CLOCK_STEP: SignedDuration = SignedDuration::from_hours(24);
 
 /// The parts of a user's access to replace. The others stay.
 #[derive(Clone, Debug, Default)]
@@ -49,37 +35,43 @@ impl Store {
                 return Err(StoreError::UserExists(name.clone()));
             }
             let access = UserAccess { role: Role::Reader, projects: Limit::All, groups: BTreeSet::new() };
-            save(recording.sql, event, change.apply(User::new(name, access)))
+            save(recording.sql, event, change.apply(new_user(name, access)))
         })
     }
 
     pub fn set_user(&self, actor: &Actor, name: &UserName, change: UserChange) -> Result<User, StoreError> {
-        self.change_user(actor, "user/set", name, |user| change.apply(user))
+        self.change_user(actor, "user/set", name, |_, user| Ok(change.apply(user)))
     }
 
     pub fn act_on_user(&self, actor: &Actor, name: &UserName, action: UserAction) -> Result<User, StoreError> {
         match action {
-            UserAction::Disable => {
-                self.change_user(actor, "user/disable", name, |user| User { disabled: true, ..user })
+            UserAction::Enable => {
+                self.change_user(actor, "user/enable", name, |_, user| Ok(User { disabled: false, ..user }))
             }
-            UserAction::Enable => self.change_user(actor, "user/enable", name, |user| User { disabled: false, ..user }),
-            UserAction::SignOut => self
-                .change_user(actor, "user/sign-out", name, |user| User { signed_out: Some(Timestamp::now()), ..user }),
+            UserAction::Disable => self.change_user(actor, "user/disable", name, |sql, user| {
+                sessions::end_all_of(sql, &actor.tenant, name)?;
+                Ok(User { disabled: true, ..user })
+            }),
+            UserAction::SignOut => self.change_user(actor, "user/sign-out", name, |sql, user| {
+                sessions::end_all_of(sql, &actor.tenant, name)?;
+                let signed_out = user.signed_out.max(Some(sign_out_time(sql, &actor.tenant)?));
+                Ok(User { signed_out, sign_outs: user.sign_outs + 1, ..user })
+            }),
         }
     }
 
     /// A first sign-in. It adds a reader who has only what their tokens say, or ties one who was added by hand to
     /// the issuer, and never undoes what was set here.
     pub fn sign_in(&self, event: Event, name: &UserName, issuer: &str) -> Result<(), StoreError> {
-        let actor = Actor { tenant: event.tenant.clone(), user: name.to_string(), client: "" };
+        let actor = Actor::new(event.tenant.clone(), name.to_string(), "");
         self.change_access(&actor, event, |recording, event| {
             let nothing = UserAccess { role: Role::Reader, projects: Limit::nothing(), groups: BTreeSet::new() };
-            let new = || UserChange { follow_issuer: true, ..UserChange::default() }.apply(User::new(name, nothing));
+            let new = || UserChange { follow_issuer: true, ..UserChange::default() }.apply(new_user(name, nothing));
             let mut user = find(recording.sql, &actor.tenant, name)?.unwrap_or_else(new);
             if user.issuer.is_none() {
                 // What `user add` gives by default was nobody's choice for a token.
-                user.projects_from_issuer |= user.access.projects == Limit::All;
-                user.groups_from_issuer |= user.access.groups.is_empty();
+                user.projects_from_issuer |= !user.projects_chosen && user.access.projects == Limit::All;
+                user.groups_from_issuer |= !user.groups_chosen && user.access.groups.is_empty();
                 user.issuer = Some(issuer.to_owned());
             }
             save(recording.sql, event, user).map(drop)
@@ -96,63 +88,61 @@ impl Store {
         actor: &Actor,
         method: &str,
         name: &UserName,
-        change: impl FnOnce(User) -> User,
+        change: impl FnOnce(&Connection, User) -> Result<User, StoreError>,
     ) -> Result<User, StoreError> {
         self.change_access(actor, actor.event(method, Some(name.as_str())), |recording, event| {
             let user = find(recording.sql, &actor.tenant, name)?.ok_or_else(|| StoreError::NoSuchUser(name.clone()))?;
-            if matches!(method, "user/disable" | "user/sign-out") {
-                sessions::end_all_of(recording.sql, &actor.tenant, name)?;
-            }
-            save(recording.sql, event, change(user))
+            save(recording.sql, event, change(recording.sql, user)?)
         })
     }
 }
 
-impl User {
-    fn new(name: &UserName, access: UserAccess) -> Self {
-        Self {
-            name: name.clone(),
-            access,
-            issuer: None,
-            projects_from_issuer: false,
-            groups_from_issuer: false,
-            disabled: false,
-            signed_out: None,
-            created: Timestamp::now(),
-        }
+fn new_user(name: &UserName, access: UserAccess) -> User {
+    User {
+        name: name.clone(),
+        access,
+        issuer: None,
+        projects_from_issuer: false,
+        groups_from_issuer: false,
+        disabled: false,
+        signed_out: None,
+        created: Timestamp::now(),
+        sign_outs: 0,
+        projects_chosen: false,
+        groups_chosen: false,
     }
+}
 
-    /// Their access with a token whose claims map to `projects` and `groups`.
-    pub fn access_with(&self, projects: &Limit<Project>, groups: &BTreeSet<Group>) -> UserAccess {
-        UserAccess {
-            role: self.access.role,
-            projects: if self.projects_from_issuer { projects } else { &self.access.projects }.clone(),
-            groups: if self.groups_from_issuer { groups } else { &self.access.groups }.clone(),
-        }
-    }
-
-    /// Why a credential that was issued at `issued` is refused, if it is. One of unknown age may be from before.
-    pub fn bars(&self, issued: Option<Timestamp>) -> Option<&'static str> {
-        let is_signed_out = self.signed_out.is_some_and(|signed_out| issued.is_none_or(|issued| issued <= signed_out));
-        is_signed_out.then_some("signed_out").or(self.disabled.then_some("disabled"))
-    }
+/// A token's time is its issuer's, so no counter can order it. But none is served before its own time, and the log has
+/// the time of all that was served, so a clock that has gone back is corrected by the log's.
+fn sign_out_time(sql: &Connection, tenant: &Tenant) -> Result<Timestamp, StoreError> {
+    let now = now();
+    let statement = "SELECT COALESCE(MAX(time), ?2) AS time FROM audit_events
+        WHERE tenant = ?1 AND time > ?2 AND time < ?3";
+    let horizon = now + LONGEST_CLOCK_STEP.as_micros() as i64;
+    Ok(sql.first(statement, params![tenant.as_str(), now, horizon], |row| row.time("time"))?.unwrap_or(Timestamp::MAX))
 }
 
 impl UserChange {
     fn apply(self, mut user: User) -> User {
         if self.follow_issuer {
-            (user.access.projects, user.access.groups) = (Limit::nothing(), BTreeSet::new());
+            user.access.projects = Limit::nothing();
+            user.access.groups.clear();
+            user.projects_from_issuer = true;
+            user.groups_from_issuer = true;
         }
-        User {
-            projects_from_issuer: (user.projects_from_issuer || self.follow_issuer) && self.projects.is_none(),
-            groups_from_issuer: (user.groups_from_issuer || self.follow_issuer) && self.groups.is_none(),
-            access: UserAccess {
-                role: self.role.unwrap_or(user.access.role),
-                projects: self.projects.unwrap_or(user.access.projects),
-                groups: self.groups.unwrap_or(user.access.groups),
-            },
-            ..user
+        if let Some(projects) = self.projects {
+            user.access.projects = projects;
+            user.projects_from_issuer = false;
+            user.projects_chosen = true;
         }
+        if let Some(groups) = self.groups {
+            user.access.groups = groups;
+            user.groups_from_issuer = false;
+            user.groups_chosen = true;
+        }
+        user.access.role = self.role.unwrap_or(user.access.role);
+        user
     }
 }
 
@@ -167,7 +157,7 @@ pub(crate) fn find_or_add(
         return Ok(user);
     }
     let mut event = actor.event("user/add", Some(name.as_str()));
-    let user = save(recording.sql, &mut event, User::new(name, access))?;
+    let user = save(recording.sql, &mut event, new_user(name, access))?;
     recording.append(event);
     Ok(user)
 }
@@ -183,9 +173,10 @@ pub(crate) fn find(sql: &Connection, tenant: &Tenant, name: &UserName) -> Result
 fn save(sql: &Connection, event: &mut Event, user: User) -> Result<User, StoreError> {
     let access = event.detail.insert(to_json(&user.access)?);
     let saved = sql.first(
-        "INSERT INTO users VALUES (?1, ?2, ?3, ?4, ?5, ?6, ?7, ?8, ?9) ON CONFLICT (tenant, name) DO UPDATE SET
-         access = ?3, issuer = ?4, projects_from_issuer = ?5, groups_from_issuer = ?6, disabled = ?7, signed_out_at = ?8 RETURNING *",
-        params![event.tenant.as_str(), user.name.as_str(), *access, user.issuer, user.projects_from_issuer, user.groups_from_issuer, user.disabled, user.signed_out.map(Timestamp::as_microsecond), now()],
+        "INSERT INTO users VALUES (?1, ?2, ?3, ?4, ?5, ?6, ?7, ?8, ?9, ?10, ?11, ?12) ON CONFLICT (tenant, name) DO UPDATE
+         SET access = ?3, issuer = ?4, projects_from_issuer = ?5, groups_from_issuer = ?6, disabled = ?7,
+         signed_out_at = ?8, sign_outs = ?10, projects_chosen = ?11, groups_chosen = ?12 RETURNING *",
+        params![event.tenant.as_str(), user.name.as_str(), *access, user.issuer, user.projects_from_issuer, user.groups_from_issuer, user.disabled, user.signed_out.map(Timestamp::as_microsecond), now(), user.sign_outs, user.projects_chosen, user.groups_chosen],
         read,
     )?;
     saved.ok_or(StoreError::NoSuchUser(user.name))
@@ -201,5 +192,8 @@ fn read(row: &Row<'_>) -> Result<User, StoreError> {
         disabled: row.get("disabled")?,
         signed_out: row.nullable("signed_out_at", Row::time)?,
         created: row.time("created_at")?,
+        sign_outs: row.get("sign_outs")?,
+        projects_chosen: row.get("projects_chosen")?,
+        groups_chosen: row.get("groups_chosen")?,
     })
 }

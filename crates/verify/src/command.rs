@@ -34,6 +34,7 @@ impl TryFrom<String> for CommandLine {
 }
 
 impl Workplace {
+    #[expect(clippy::disallowed_methods, reason = "this is a command of the operator's plan")]
     pub(crate) fn prepare(&self, line: &CommandLine, values: &Values) -> Command {
         let mut words = line.0.iter().map(|word| fill(word, values));
         let program = words.next().unwrap_or_default();

@@ -2,7 +2,8 @@
 
 use std::fmt::Write;
 
-use scopewell_catalogue::{Catalogue, Section};
+use scopewell_catalogue::Catalogue;
+use scopewell_mcp::Section;
 use serde_json::Value;
 
 const TEMPLATE: &str = include_str!("../plans/draft.toml");

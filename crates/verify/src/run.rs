@@ -5,9 +5,10 @@ use std::path::Path;
 use std::sync::Arc;
 
 use jiff::Timestamp;
-use scopewell_catalogue::{Catalogue, Section, Template};
-use scopewell_client::{Era, bearing};
+use scopewell_catalogue::{Catalogue, Template};
+use scopewell_client::bearing;
 use scopewell_egress::without_secrets;
+use scopewell_mcp::{Era, Section};
 use url::Url;
 
 use crate::command::Workplace;

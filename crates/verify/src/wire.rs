@@ -7,7 +7,8 @@ use std::time::{Duration, Instant};
 use base64::prelude::{BASE64_STANDARD, Engine};
 use jiff::Timestamp;
 use parking_lot::Mutex;
-use scopewell_client::{Answer, ClientError, Connection, Endpoint, Era, HeaderMap, Target, bearing};
+use scopewell_client::{Answer, ClientError, Connection, Endpoint, HeaderMap, Target, bearing};
+use scopewell_mcp::Era;
 use serde_json::{Value, json};
 
 use crate::command::Workplace;
@@ -255,7 +256,7 @@ impl Caller {
 }
 
 pub(crate) fn era_name(era: Era) -> &'static str {
-    if era == Era::Modern { scopewell_client::MODERN } else { scopewell_client::LEGACY }
+    if era == Era::Modern { scopewell_mcp::MODERN } else { scopewell_mcp::LEGACY }
 }
 
 pub(crate) fn texts_of(value: &Value) -> String {

@@ -1,11 +1,11 @@
 //! A written statement of what a server must never be able to do, checked against its catalogue (P8).
 
+use scopewell_mcp::Section;
 use serde::Deserialize;
 
 use super::surface::{Mark, Path};
 use super::{Finding, rules};
-use crate::NamePattern;
-use crate::{AcceptedRisk, Catalogue, Section};
+use crate::{AcceptedRisk, Catalogue, NamePattern};
 
 #[derive(Debug, Deserialize)]
 #[serde(deny_unknown_fields)]

@@ -2,9 +2,10 @@
 
 use std::time::Duration;
 
-use scopewell_client::{Answer, ClientError, Connection, Endpoint, Era, HeaderMap, HeaderValue, Target, bearing};
+use scopewell_client::{Answer, ClientError, Connection, Endpoint, HeaderMap, HeaderValue, Target, bearing};
 use scopewell_egress::Destination;
 use scopewell_egress::http::{Method, header};
+use scopewell_mcp::Era;
 use serde_json::json;
 
 use super::{Finding, rules};

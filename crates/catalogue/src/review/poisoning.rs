@@ -2,14 +2,15 @@
 
 use base64::prelude::{BASE64_STANDARD_NO_PAD, Engine};
 use regex::Regex;
+use scopewell_mcp::Section;
 use scopewell_page::injection::{lines_addressing_an_agent, plainly_spelt};
 use scopewell_page::invisible::remove_invisible;
 use serde_json::Value;
 
 use super::Finding;
 use super::rules::{self, Rule};
+use crate::Catalogue;
 use crate::schema::snake_case;
-use crate::{Catalogue, Section};
 
 /// Cyrillic and Greek letters, each with the Latin one that it looks like.
 const LOOK_ALIKES: (&str, &str) = ("аеорсхуіѕјԁһԛԝοανιρτυκ", "aeopcxyisjdhqwoaviptuk");

@@ -1,12 +1,13 @@
 //! Every path into a server with its marks, the boundaries that those paths cross, and what stays unknown (V6).
 
+use scopewell_mcp::Section;
 use serde::{Deserialize, Serialize};
 use serde_json::Value;
 
 use super::tools::{hint, is_named_for_change, takes_code, takes_path, takes_secret};
 use super::{Finding, rules, shown};
+use crate::Catalogue;
 use crate::schema::{Field, arguments_of};
-use crate::{Catalogue, Section};
 
 /// From what the server claims. A tool that does not claim otherwise is taken to write, destroy and reach outside.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]

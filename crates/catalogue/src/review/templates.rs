@@ -1,9 +1,11 @@
 //! What a URI template leaves to its caller.
 
+use scopewell_mcp::Section;
+
 use super::tools::names_scope;
 use super::{Finding, rules};
 use crate::schema::snake_case;
-use crate::{Catalogue, Section, Template};
+use crate::{Catalogue, Template};
 
 crate::patterns! {
 

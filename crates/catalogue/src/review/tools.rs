@@ -2,12 +2,13 @@
 
 use std::collections::HashSet;
 
+use scopewell_mcp::Section;
 use serde_json::Value;
 
 use super::Finding;
 use super::rules::{self, Rule};
+use crate::Catalogue;
 use crate::schema::{Field, arguments_of, snake_case};
-use crate::{Catalogue, Section};
 
 crate::patterns! {
     WRITE_VERB = r"(?:\A|_)(?:write|delete|remove|drop|create|update|edit|insert|send|move|rename|upload|execute|exec|kill|deploy|purge|overwrite|erase)(?:_|\z)|\A(?:set|add|post|put|transfer|pay|run)_";

@@ -1,14 +1,17 @@
 use std::io;
 use std::path::{Path, PathBuf};
 
-use scopewell_server::{AuditQuery, Empty, Operation, Problem, Pusher, runtime};
-use scopewell_store::{Checkpoint, Event, ExportFormat, Outcome};
-use serde_json::{Value, json};
+use scopewell_admin::audit::{AuditQuery, VerifyLog};
+use scopewell_admin::{Pusher, runtime};
+use scopewell_problem::Problem;
+use scopewell_store::{ChainReport, Checkpoint, Event, ExportFormat, Fault, Outcome};
+use serde_json::json;
 
-use super::{Verdict, one_of};
-use crate::administration::{Administration, part};
+use super::Verdict;
+use crate::administration::Administration;
 use crate::context::Context;
-use crate::output::{Output, printable, remark, write_out};
+use crate::flags::one_of;
+use crate::output::{Output, printable, write_out};
 use crate::time::{Period, parse_period};
 
 #[derive(clap::Subcommand)]
@@ -98,7 +101,7 @@ impl AuditCommand {
             (Self::Export { .. }, true) => Err(Problem::new("that format is not one JSON value", "leave out --json")),
             _ => match administration {
                 Administration::Local(context) => return verify(context, None),
-                remote => return show_chain(&remote.run(Operation::VerifyLog(Empty {}))?, remote.output()),
+                remote => return show_chain(&remote.run(VerifyLog {})?, remote.output()),
             },
         }
         .map(|()| Verdict::Success)
@@ -170,14 +173,13 @@ fn remote_events(
     remote: &Administration,
     query: AuditQuery,
 ) -> Result<impl Iterator<Item = Result<Event, Problem>>, Problem> {
-    let ask = move |cursor| {
-        let answer = remote.run(Operation::Events(AuditQuery { cursor, ..query.clone() }))?;
-        Ok::<(Vec<Event>, Option<String>), Problem>((part(&answer, "/events")?, part(&answer, "/nextCursor")?))
-    };
-    let parts =
-        std::iter::successors(Some(Ok(ask(None)?)), move |last| Some(ask(Some(last.as_ref().ok()?.1.clone()?))));
-    Ok(parts.flat_map(|part| {
-        part.map_or_else(|problem| vec![Err(problem)], |(events, _)| events.into_iter().map(Ok).collect())
+    let ask = move |cursor| remote.run(AuditQuery { cursor, ..query.clone() });
+    let parts = std::iter::successors(Some(Ok(ask(None)?)), move |last| {
+        Some(ask(Some(last.as_ref().ok()?.next_cursor.clone()?)))
+    });
+    Ok(parts.flat_map(|part| match part {
+        Ok(part) => part.events.into_iter().map(Ok).collect(),
+        Err(problem) => vec![Err(problem)],
     }))
 }
 
@@ -193,7 +195,7 @@ fn write_json(out: &mut dyn io::Write, events: impl Iterator<Item = Event>) -> i
 fn write_lines(out: &mut dyn io::Write, events: impl Iterator<Item = Event>) -> io::Result<()> {
     let mut events = events.peekable();
     if events.peek().is_none() {
-        remark("No event matches.");
+        tracing::info!("No event matches.");
     }
     events.try_for_each(|event| writeln!(out, "{}", printable(describe(&event))))
 }
@@ -225,17 +227,14 @@ fn verify(Context { store, actor, output, .. }: &Context, kept: Option<&Path>) -
             )
         })
     };
-    show_chain(&json!(store.verify_audit(actor, kept.map(read).transpose()?.as_ref())?), *output)
+    show_chain(&store.verify_audit(actor, kept.map(read).transpose()?.as_ref())?, *output)
 }
 
-fn show_chain(report: &Value, output: Output) -> Result<Verdict, Problem> {
-    if let Some(record) = part::<Option<i64>>(report, "/fault/record")? {
-        let problem: String = part(report, "/fault/problem")?;
+fn show_chain(report: &ChainReport, output: Output) -> Result<Verdict, Problem> {
+    let ChainReport { events, erased, chains, checkpoints, fault } = report;
+    if let Some(Fault { record, problem }) = fault {
         return output.result(report, format_args!("Record {record} is bad: {problem}.")).map(|()| Verdict::Finding);
     }
-    let count = |name| part::<u64>(report, name);
-    let (events, erased, chains, checkpoints) =
-        (count("/events")?, count("/erased")?, count("/chains")?, count("/checkpoints")?);
     let text = format!(
         "The log is sound: {events} events and {erased} erased ones, in {chains} chains under {checkpoints} checkpoints."
     );

@@ -1,12 +1,13 @@
 use std::path::PathBuf;
 
-use scopewell_server::Problem;
+use scopewell_problem::Problem;
 use scopewell_store::{Backup, OpenBackup};
 use serde_json::json;
+use tracing::warn;
 
 use super::Verdict;
 use crate::context::{Context, GlobalFlags};
-use crate::output::{Output, minute, warn};
+use crate::output::{Output, minute};
 
 #[derive(clap::Args)]
 pub(crate) struct BackupFile {
@@ -30,9 +31,9 @@ impl BackupFile {
         let (Context { store, actor, .. }, backup) = (Context::open(flags, output, false)?, &opened.summary);
         store.restore(&actor, &opened)?;
         let taken = minute(backup.taken);
-        warn(format_args!(
+        warn!(
             "revocations made after {taken} are lost: those keys, tokens, users and pages would work again, so every tenant is in lockdown"
-        ));
+        );
         let mut result = json!(backup);
         result.as_object_mut().map(|fields| fields.insert("lockdown".to_owned(), true.into()));
         let text = format!(
@@ -50,6 +51,6 @@ fn contents(Backup { tenants, keys, pages, log, .. }: &Backup) -> String {
 /// A log that does not verify is kept all the same, since it is evidence.
 fn verdict(backup: &Backup) -> Verdict {
     let Some(fault) = &backup.log.fault else { return Verdict::Success };
-    warn(format_args!("its log does not verify. Record {} is bad: {}", fault.record, fault.problem));
+    warn!("its log does not verify. Record {} is bad: {}", fault.record, fault.problem);
     Verdict::Finding
 }

@@ -5,11 +5,15 @@ use std::ffi::OsString;
 use std::io::Write;
 use std::path::PathBuf;
 
-use scopewell_catalogue::{Authority, Catalogue, Change, Format, Section, Severity, diff, probe_authorization};
-use scopewell_server::{Problem, read_toml, runtime};
+use scopewell_admin::runtime;
+use scopewell_catalogue::{Authority, Catalogue, Change, Format, Severity, diff, probe_authorization};
+use scopewell_mcp::Section;
+use scopewell_problem::Problem;
+use scopewell_server::read_toml;
 use serde_json::json;
 
-use super::{Verdict, one_of};
+use super::Verdict;
+use crate::flags::one_of;
 use crate::output::{Output, write_out};
 use crate::target::{TargetFlags, read_catalogue, unreachable};
 

@@ -1,10 +1,11 @@
+use scopewell_egress::parse_web_url;
+use scopewell_problem::Problem;
 use scopewell_scope::Project;
-use scopewell_server::{Problem, parse_web_url};
 use serde_json::json;
 use url::Url;
 
 use crate::context::GlobalFlags;
-use crate::output::{Output, remark};
+use crate::output::Output;
 
 #[derive(clap::Args)]
 pub(crate) struct Connect {
@@ -86,7 +87,7 @@ impl Connect {
         };
         let steps = [format!("Add this to {file}."), then];
         if !output.json {
-            remark(steps.join(" "));
+            tracing::info!("{}", steps.join(" "));
         }
         output
             .result(&json!({"url": url, "file": file, "configuration": configuration, "steps": steps}), &configuration)

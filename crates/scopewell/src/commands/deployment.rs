@@ -1,11 +1,13 @@
+use scopewell_admin::releases::{Deployments, ListDeployments, Promote, Reinstate, Retire, RollBack, VersionState};
+use scopewell_problem::Problem;
 use scopewell_scope::{Project, Tenant, Version};
-use scopewell_server::{Operation, Problem};
 use scopewell_store::{DeploymentRecord, Release};
 use serde_json::json;
+use tracing::warn;
 
 use crate::administration::Administration;
 use crate::context::Context;
-use crate::output::{joined, minute, table, warn};
+use crate::output::{joined, minute, table};
 
 #[derive(clap::Subcommand)]
 pub(crate) enum DeploymentCommand {
@@ -79,28 +81,24 @@ pub(crate) enum ProjectCommand {
 impl DeploymentCommand {
     pub(crate) fn run(self, administration: &Administration) -> Result<(), Problem> {
         match self {
-            Self::List { project, version } => {
-                administration.show(Operation::Deployments { project, version }, "/deployments", list)
-            }
-            Self::Promote { id, project, widen } => {
-                administration.show(Operation::Promote { id, project, widen }, "", describe)
-            }
+            Self::List { project, version } => administration.show(ListDeployments { project, version }, list),
+            Self::Promote { id, project, widen } => administration.show(Promote { id, project, widen }, describe),
             Self::Rollback { project, version, widen } => {
-                administration.show(Operation::RollBack { project, version, widen }, "", describe)
+                administration.show(RollBack { project, version, widen }, describe)
             }
         }
     }
 }
 
-fn list(all: Vec<DeploymentRecord>) -> String {
-    let rows = all.into_iter().map(|DeploymentRecord { id, project, version, state, created, languages }| {
-        [id, project.to_string(), version.to_string(), state, minute(created), joined(languages)]
+fn list(all: &Deployments) -> String {
+    let rows = all.deployments.iter().map(|DeploymentRecord { id, project, version, state, created, languages }| {
+        [id.clone(), project.to_string(), version.to_string(), state.to_string(), minute(*created), joined(languages)]
     });
     table(["ID", "PROJECT", "VERSION", "STATE", "CREATED", "LANGUAGES"], rows, "There are no deployments.")
 }
 
-fn describe(release: Release) -> String {
-    let Release { deployment: DeploymentRecord { id, project, version, .. }, widened, added, removed, .. } = &release;
+fn describe(release: &Release) -> String {
+    let Release { deployment: DeploymentRecord { id, project, version, .. }, widened, added, removed, .. } = release;
     let listed = |what: &str, pages: &[String]| {
         (!pages.is_empty()).then(|| format!("\n{what}: {}, such as {}.", pages.len(), joined(pages.iter().take(5))))
     };
@@ -117,15 +115,18 @@ fn describe(release: Release) -> String {
 
 impl VersionCommand {
     pub(crate) fn run(self, administration: &Administration) -> Result<(), Problem> {
-        let (Self::Retire(named) | Self::Reinstate(named)) = &self;
-        let name = format!("{} {}", named.project, named.version);
-        let (operation, state) = match self {
-            Self::Retire(Named { project, version }) => (Operation::Retire { project, version }, "is retired"),
-            Self::Reinstate(Named { project, version }) => {
-                (Operation::Reinstate { project, version }, "can be published or promoted again")
-            }
+        let describe = |VersionState { project, version, retired }: &VersionState| {
+            format!(
+                "{project} {version} {}.",
+                if *retired { "is retired" } else { "can be published or promoted again" }
+            )
         };
-        administration.output().result(&administration.run(operation)?, format_args!("{name} {state}."))
+        match self {
+            Self::Retire(Named { project, version }) => administration.show(Retire { project, version }, describe),
+            Self::Reinstate(Named { project, version }) => {
+                administration.show(Reinstate { project, version }, describe)
+            }
+        }
     }
 }
 
@@ -135,9 +136,7 @@ impl ProjectCommand {
         let is_new = store.epoch(&to)?.is_first();
         store.transfer(actor, &project, &to)?;
         if is_new {
-            warn(format_args!(
-                "the tenant {to} is new; if that is a misspelling, transfer it again with --tenant {to}"
-            ));
+            warn!("the tenant {to} is new; if that is a misspelling, transfer it again with --tenant {to}");
         }
         output.result(
             &json!({"project": project, "from": actor.tenant, "to": to}),

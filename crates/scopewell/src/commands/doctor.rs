@@ -1,4 +1,6 @@
-use scopewell_server::{Condition, Diagnosis, Problem, examine_settings, examine_store, runtime};
+use scopewell_admin::{examine_store, runtime};
+use scopewell_problem::{Condition, Diagnosis, Problem};
+use scopewell_server::examine_settings;
 use serde_json::json;
 
 use super::Verdict;
@@ -13,11 +15,8 @@ pub(super) fn run(flags: &GlobalFlags, output: Output) -> Result<Verdict, Proble
         Ok(config) => {
             let mut checks = vec![Diagnosis::of("configuration", Ok(described))];
             let context = examine_database(flags, output, &mut checks);
-            checks.extend(runtime()?.block_on(examine_settings(
-                &config,
-                &flags.actor(),
-                context.as_ref().map(|context| &*context.store),
-            )));
+            let store = context.as_ref().map(|context| &*context.store);
+            checks.extend(runtime()?.block_on(examine_settings(&config, &flags.actor().tenant, store)));
             checks
         }
         Err(problem) => vec![Diagnosis::of("configuration", Err(problem))],
@@ -42,11 +41,13 @@ fn examine_database(flags: &GlobalFlags, output: Output, checks: &mut Vec<Diagno
         return None;
     }
     let examined = Context::open(flags, output, false).and_then(|context| {
+        let folder = flags.data_folder().unwrap_or_default();
+        let config = &context.config;
         checks.extend(examine_store(
-            &context.store,
-            &context.config,
-            &context.actor,
-            &flags.data_folder().unwrap_or_default(),
+            &context.operator(),
+            &folder,
+            config.audit.seal.is_some(),
+            !config.upstreams.is_empty(),
         )?);
         Ok(context)
     });

@@ -1,7 +1,8 @@
-use scopewell_server::{Operation, Problem};
-use serde_json::json;
+use scopewell_admin::keys::{RevokeToken, RevokedToken};
+use scopewell_admin::users::{self, LockdownState};
+use scopewell_problem::Problem;
 
-use crate::administration::{Administration, part};
+use crate::administration::Administration;
 use crate::context::Context;
 
 #[derive(clap::Args)]
@@ -33,13 +34,15 @@ impl Lockdown {
     pub(crate) fn run(self, administration: &Administration) -> Result<(), Problem> {
         let on = self.state == State::On;
         let result = match administration {
-            Administration::Local(Context { store, actor, .. }) if self.all => {
-                json!({"tenant": actor.tenant, "all": true, "lockdown": store.set_lockdown(actor, true, on)?})
-            }
-            _ => administration.run(Operation::Lockdown { on })?,
+            Administration::Local(Context { store, actor, .. }) if self.all => LockdownState {
+                tenant: actor.tenant.clone(),
+                all: true,
+                lockdown: store.set_lockdown(actor, true, on)?,
+            },
+            _ => administration.run(users::Lockdown { on })?,
         };
-        let tenant: String = part(&result, "/tenant")?;
-        let text = match (on, self.all, part(&result, "/lockdown")?) {
+        let tenant = &result.tenant;
+        let text = match (on, self.all, result.lockdown) {
             (true, true, _) => "Nothing is served to any tenant.".to_owned(),
             (true, false, _) => format!("Nothing is served to the tenant {tenant}. Add --all to stop every tenant."),
             (false, true, true) => format!("The lockdown of all tenants has ended, but {tenant} still has its own."),
@@ -53,8 +56,8 @@ impl Lockdown {
 impl TokenCommand {
     pub(crate) fn run(self, administration: &Administration) -> Result<(), Problem> {
         let Self::Revoke { id } = self;
-        administration.show(Operation::RevokeToken { id }, "/id", |id: String| {
-            format!("Revoked {id}. Its holder can still get another; `scopewell user disable` stops that too.")
+        administration.show(RevokeToken { id }, |RevokedToken { id }| {
+            format!("Revoked {}. Its holder can still get another; `scopewell user disable` stops that too.", id.0)
         })
     }
 }

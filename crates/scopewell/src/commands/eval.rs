@@ -1,6 +1,9 @@
 use std::path::PathBuf;
 
-use scopewell_server::{Examiner, Miss, Node, Problem, RateLimit, runtime};
+use scopewell_admin::runtime;
+use scopewell_docs::{Examiner, Miss};
+use scopewell_problem::Problem;
+use scopewell_server::RateLimit;
 
 use super::Verdict;
 use super::search::ReaderFlags;
@@ -23,11 +26,12 @@ pub(crate) struct Eval {
 impl Eval {
     pub(crate) fn run(self, mut context: Context) -> Result<Verdict, Problem> {
         // It is the operator's own process that asks, and nobody else waits for it.
-        (context.config.server.rate_limit, context.config.server.user_rate_limit) = (RateLimit::OFF, None);
+        context.config.server.rate_limit = RateLimit::OFF;
+        context.config.server.user_rate_limit = None;
         let caller = self.reader.caller(&context);
         let evaluation = runtime()?.block_on(async {
-            let node = Node::start(context.store.clone(), context.actor.tenant.clone(), &context.config);
-            Examiner { node, caller, project: self.reader.project, version: self.reader.version }
+            let client = context.start_node().local_client(caller);
+            Examiner { client, project: self.reader.project, version: self.reader.version }
                 .evaluate(&self.questions)
                 .await
         })?;

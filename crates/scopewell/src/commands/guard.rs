@@ -1,17 +1,16 @@
-use std::collections::BTreeSet;
 use std::path::{Path, PathBuf};
 
-use scopewell_policy::Rule;
-use scopewell_scope::{Grant, Group, Limit, Project, Role, UserAccess, UserName};
-use scopewell_server::{
-    CredentialConfig, Problem, SecretSource, UpstreamConfig, Upstreams, Variable, project_name_for, read_toml, runtime,
-};
-
+use scopewell_admin::project_name_for;
+use scopewell_egress::SecretSource;
+use scopewell_guard::{Asker, UpstreamConfig, explain};
+use scopewell_mcp::{Invocation, Query};
+use scopewell_problem::Problem;
+use scopewell_scope::{Group, KeyId, Project, UserName};
+use scopewell_server::read_toml;
 use serde_json::{Map, Value};
 
 use super::Verdict;
 use crate::context::Context;
-use crate::output::{printable, warn};
 use crate::serving::{ServerFlags, Serving};
 use crate::target::{TOKEN_VARIABLE, TargetFlags};
 
@@ -93,10 +92,11 @@ impl Guard {
         let words = self.target.command.iter().map(|word| word.to_str().map(str::to_owned));
         upstream.command =
             words.collect::<Option<_>>().ok_or_else(|| Problem::new("the command is not UTF-8", help))?;
-        let passed_on = |name: &String| (name.clone(), Variable::Secret(SecretSource::Env(name.clone())));
-        upstream.environment.extend(self.variables.iter().map(passed_on));
+        for variable in self.variables {
+            upstream.pass_on_variable(variable);
+        }
         if upstream.url.is_some() && std::env::var(TOKEN_VARIABLE).is_ok_and(|token| !token.is_empty()) {
-            upstream.credential.get_or_insert(CredentialConfig::bearer(SecretSource::Env(TOKEN_VARIABLE.to_owned())));
+            upstream.default_to_bearer(SecretSource::Env(TOKEN_VARIABLE.to_owned()));
         }
         context.config.upstreams = [(name.clone(), upstream)].into();
         let is_on_stdio = self.server.listen.is_none();
@@ -106,80 +106,37 @@ impl Guard {
 
 /// An upstream that is named after its lock file, and whose policy is a file of its own.
 fn standalone(lock: &Path, policy: Option<&Path>) -> Result<(Project, UpstreamConfig), Problem> {
-    let upstream = match policy {
-        Some(file) => read_toml(file, "policy", "docs/guard.md")?,
-        None => UpstreamConfig { allow: vec![Rule::for_all_pinned()], ..UpstreamConfig::default() },
-    };
-    if !upstream.command.is_empty() || upstream.url.is_some() || !upstream.lock.as_os_str().is_empty() {
-        return Err(Problem::new(
-            "a policy file names no `lock`, `command` or `url`",
-            "give those on the command line",
-        ));
-    }
+    let policy = policy.map(|file| read_toml(file, "policy", "docs/guard.md")).transpose()?;
     let file_name = lock.file_name().unwrap_or_default().to_string_lossy();
     let name = project_name_for(Path::new(file_name.split('.').next().unwrap_or_default()));
-    Ok((name, UpstreamConfig { lock: lock.to_owned(), ..upstream }))
+    Ok((name, UpstreamConfig::standalone(lock, policy)?))
 }
 
 impl PolicyCommand {
-    pub(crate) fn run(self, mut context: Context) -> Result<Verdict, Problem> {
-        let Self::Explain(explain) = self;
-        let mut name = explain.upstream.clone();
-        if let Some(lock) = &explain.lock {
-            let (own, upstream) = standalone(lock, explain.policy.as_deref())?;
-            context.config.upstreams = [(own.clone(), upstream)].into();
-            name = Some(own);
-        }
-        // No server is contacted, so none of its secrets is needed.
-        context.config.upstreams.retain(|own, upstream| {
-            (upstream.command, upstream.url, upstream.credential) = (vec![String::new()], None, None);
-            upstream.environment.clear();
-            Some(own) == name.as_ref()
-        });
-        let (grant, user) = explain.caller(&context)?;
-        let (method, field) = match (explain.tool, explain.prompt, explain.uri) {
-            (Some(tool), ..) => ("tools/call", ("name", tool)),
-            (_, Some(prompt), _) => ("prompts/get", ("name", prompt)),
-            (.., uri) => ("resources/read", ("uri", uri.unwrap_or_default())),
+    pub(crate) fn run(self, Context { mut config, store, actor, output }: Context) -> Result<Verdict, Problem> {
+        let Self::Explain(asked) = self;
+        let (name, upstream) = match &asked.lock {
+            Some(lock) => standalone(lock, asked.policy.as_deref())?,
+            None => asked.upstream.and_then(|name| config.upstreams.remove_entry(&name)).ok_or_else(|| {
+                Problem::new("the configuration has no such upstream", "name an [upstream.NAME] table, or give --lock")
+            })?,
         };
-        let params =
-            Map::from_iter([(field.0.to_owned(), field.1.into()), ("arguments".to_owned(), explain.arguments.into())]);
-        let (_runtime, scopes) = (runtime()?, BTreeSet::from_iter(explain.scopes));
-        let upstreams = Upstreams::open(&context.config, &context.actor.tenant, None)?;
-        upstreams.take_up_approvals(&context.store);
-        upstreams.warnings.iter().for_each(warn);
-        let explanation = name.and_then(|name| upstreams.explain(&name, (&grant, &user, &scopes), (method, &params)));
-        let explanation = explanation.ok_or_else(|| {
-            Problem::new("the configuration has no such upstream", "name an [upstream.NAME] table, or give --lock")
-        })?;
-        let lines: Vec<_> = explanation.to_string().lines().map(printable).collect();
-        context.output.result(&explanation, lines.join("\n"))?;
+        let arguments = Some(asked.arguments.into());
+        let query = match (asked.tool, asked.prompt) {
+            (Some(name), _) => Query::CallTool(Invocation { name, arguments }),
+            (None, Some(name)) => Query::GetPrompt(Invocation { name, arguments }),
+            (None, None) => Query::Read(asked.uri.unwrap_or_default()),
+        };
+        let asker = Asker {
+            key: asked.key.map(KeyId),
+            user: asked.user,
+            groups: asked.groups.into_iter().collect(),
+            scopes: asked.scopes.into_iter().collect(),
+            environment: config.environment(),
+            issuers: config.issuers,
+        };
+        let explanation = explain(&store, &actor, (&name, &upstream), &asker, &query)?;
+        output.result(&explanation, &explanation)?;
         Ok(if explanation.allowed { Verdict::Success } else { Verdict::Finding })
-    }
-}
-
-impl Explain {
-    fn caller(&self, Context { store, actor, .. }: &Context) -> Result<(Grant, String), Problem> {
-        let snapshot = store.snapshot(&actor.tenant)?;
-        if let Some(id) = &self.key {
-            let known = snapshot
-                .keys
-                .get(&scopewell_store::KeyId(id.clone()))
-                .filter(|(key, _)| snapshot.users.get(&key.user).is_some_and(|user| key.lapse(user).is_none()));
-            return known.map(|(key, grant)| (grant.clone(), key.user.to_string())).ok_or_else(|| {
-                Problem::new("that key is unknown or has lapsed", "give an active id from `scopewell key list`")
-            });
-        }
-        let (mut access, groups) =
-            (UserAccess { role: Role::Reader, projects: Limit::All, groups: BTreeSet::new() }, self.groups.iter());
-        if let Some(name) = &self.user {
-            let unknown = || Problem::new(format!("there is no user {name}"), "`scopewell user list` names them");
-            access = snapshot.users.get(name).ok_or_else(unknown)?.access_with(&Limit::nothing(), &BTreeSet::new());
-        }
-        access.groups.extend(groups.cloned());
-        Ok((
-            Grant::for_user(actor.tenant.clone(), &access),
-            self.user.as_ref().map_or(actor.user.clone(), ToString::to_string),
-        ))
     }
 }

@@ -1,7 +1,9 @@
 use jiff::SignedDuration;
-use scopewell_scope::{ClientName, Group, Language, Limit, Project, Role, Tool, UserName, Version};
-use scopewell_server::{Empty, ListedKey, NewKey, Operation, Problem, parse_web_url};
-use scopewell_store::{IssuedKey, Key};
+use scopewell_admin::keys::{CreateKey, Keys, ListKeys, ListedKey, RevokeKey, RotateKey};
+use scopewell_egress::parse_web_url;
+use scopewell_problem::Problem;
+use scopewell_scope::{ClientName, Group, Key, KeyId, Language, Limit, Project, Role, Tool, UserName, Version};
+use scopewell_store::IssuedKey;
 
 use crate::administration::Administration;
 use crate::output::{minute, table};
@@ -79,26 +81,27 @@ pub(crate) struct Create {
 
 impl KeyCommand {
     pub(crate) fn run(self, administration: &Administration) -> Result<(), Problem> {
-        let issuing = match self {
-            Self::Create(create) => Operation::CreateKey(Box::new(create.into_request())),
-            Self::Rotate { id, overlap } => Operation::RotateKey { id, overlap: Some(overlap) },
-            Self::List => return administration.show(Operation::Keys(Empty {}), "/keys", list),
-            Self::Revoke { id } => {
-                return administration
-                    .show(Operation::RevokeKey { id }, "", |key: Key| format!("Revoked {} of {}.", key.id, key.user));
+        match self {
+            Self::Create(create) => administration.show(create.into_operation(), describe_issued),
+            Self::Rotate { id, overlap } => {
+                administration.show(RotateKey { id: KeyId(id), overlap: Some(overlap) }, describe_issued)
             }
-        };
-        administration.show(issuing, "", |IssuedKey { key: Key { id, user, expires, limits, .. }, secret }| {
-            let expires = minute(expires);
-            let copy = format!("Its secret is not stored, so copy it now:\n\n  {secret}\n");
-            format!("Created {id} for {user}: {limits}. It expires {expires}.\n{copy}")
-        })
+            Self::List => administration.show(ListKeys {}, list),
+            Self::Revoke { id } => administration.show(RevokeKey { id: KeyId(id) }, |ListedKey { key, .. }| {
+                format!("Revoked {} of {}.", key.id, key.user)
+            }),
+        }
     }
 }
 
+fn describe_issued(IssuedKey { key: Key { id, user, expires, limits, .. }, secret }: &IssuedKey) -> String {
+    let copy = format!("Its secret is not stored, so copy it now:\n\n  {secret}\n");
+    format!("Created {id} for {user}: {limits}. It expires {}.\n{copy}", minute(*expires))
+}
+
 impl Create {
-    fn into_request(self) -> NewKey {
-        NewKey {
+    fn into_operation(self) -> CreateKey {
+        CreateKey {
             user: self.user,
             client: self.client,
             role: self.role,
@@ -116,7 +119,7 @@ impl Create {
     }
 }
 
-fn list(keys: Vec<ListedKey>) -> String {
+fn list(Keys { keys }: &Keys) -> String {
     let rows = keys.iter().map(|ListedKey { key, status, rotation_overdue }| {
         let status = format!("{status}{}", if *rotation_overdue { ", rotation overdue" } else { "" });
         [

@@ -1,9 +1,10 @@
+use scopewell_admin::describe_parity;
+use scopewell_admin::releases::{CompareLanguages, LanguageGaps};
+use scopewell_problem::Problem;
 use scopewell_scope::{Project, Version};
-use scopewell_server::{Operation, Problem, describe_parity};
-use serde_json::json;
 
 use super::Verdict;
-use crate::administration::{Administration, part};
+use crate::administration::Administration;
 
 #[derive(clap::Args)]
 pub(crate) struct Parity {
@@ -17,8 +18,7 @@ pub(crate) struct Parity {
 
 impl Parity {
     pub(crate) fn run(self, administration: &Administration) -> Result<Verdict, Problem> {
-        let mut reports: Vec<scopewell_page::Parity> =
-            part(&administration.run(Operation::Parity { project: self.project.clone() })?, "/parity")?;
+        let mut reports = administration.run(CompareLanguages { project: self.project.clone() })?.parity;
         reports.retain(|report| self.version.as_ref().is_none_or(|version| *version == report.version));
         if let Some(version) = self.version.filter(|_| reports.is_empty()) {
             return Err(Problem::new(
@@ -30,6 +30,6 @@ impl Parity {
             gaps if gaps.is_empty() => (Verdict::Success, "There are no gaps between languages.".to_owned()),
             gaps => (Verdict::Finding, format!("Gaps between languages:\n{}", gaps.trim_end())),
         };
-        administration.output().result(&json!({"parity": reports}), text).map(|()| verdict)
+        administration.output().result(&LanguageGaps { parity: reports }, text).map(|()| verdict)
     }
 }

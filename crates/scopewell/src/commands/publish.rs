@@ -2,16 +2,17 @@ use std::ffi::OsString;
 use std::sync::mpsc::{RecvTimeoutError, channel};
 use std::time::Duration;
 
-use scopewell_egress::Destination;
-use scopewell_ingest::{Options, Remote};
+use scopewell_admin::{Origin, PublishReport, Publisher};
+use scopewell_egress::{Destination, parse_web_url};
+use scopewell_ingest::Options;
 use scopewell_page::{Progress, Urgency};
+use scopewell_problem::Problem;
 use scopewell_scope::{Language, Project, Version, Visibility};
-use scopewell_server::{Config, Operation, Origin, Problem, PublishReport, Publisher, parse_web_url};
 use scopewell_store::Terms;
+use tracing::warn;
 use url::Url;
 
-use crate::administration::{Administration, part};
-use crate::output::{remark, warn};
+use crate::administration::Administration;
 
 /// A person reads this many about pages. `--dry-run` and `--json` have them all.
 const WARNINGS_SHOWN: usize = 20;
@@ -61,8 +62,11 @@ pub(crate) struct Publish {
 
 impl Publish {
     pub(crate) fn run(self, administration: &Administration) -> Result<(), Problem> {
-        let ((config, actor), output) = (administration.settings(), administration.output());
-        let origin = self.origin(config)?;
+        let (config, actor) = administration.settings();
+        let output = administration.output();
+        let token = std::env::var("SCOPEWELL_SOURCE_TOKEN").ok().filter(|token| !token.is_empty());
+        let allowed = self.allow_host.iter().chain(&config.egress.allow).cloned().collect();
+        let origin = Origin::parse(&self.source, self.reference, self.folder, token, allowed)?;
         let Self { project, version, language, visibility, base_url, dry_run, draft, widen, strict, .. } = self;
         let terms = Terms { may_widen: widen, is_strict: strict, names_visibility: visibility.is_some() };
         let visibility = visibility.unwrap_or_default();
@@ -84,35 +88,13 @@ impl Publish {
         let report = showing(progress, || match administration {
             Administration::Local(context) => publisher.publish(&context.store),
             remote => {
-                let upload = Box::new(publisher.upload()?);
+                let upload = publisher.upload()?;
                 progress.begin("Uploading", 0);
-                part(&remote.run(Operation::Publish(upload))?, "")
+                remote.run(upload)
             }
         })?;
         show_warnings(&report);
         output.result(&report, &report)
-    }
-
-    fn origin(&self, config: &Config) -> Result<Origin, Problem> {
-        let text = self.source.to_string_lossy();
-        if text.starts_with("git@") || text.starts_with("ssh://") {
-            return Err(Problem::new(
-                "git over SSH is not supported",
-                "give the repository's https URL, or clone it and name the folder",
-            ));
-        } else if !text.contains("://") && self.reference.is_none() && self.folder.is_none() {
-            return Ok(Origin::Local(self.source.clone().into()));
-        }
-        let local = || std::fs::canonicalize(&self.source).ok().and_then(|path| Url::from_file_path(path).ok());
-        let url = if text.contains("://") { Url::parse(text.trim_start_matches("git+")).ok() } else { local() };
-        let mut url = url.ok_or_else(|| {
-            Problem::new("the source is neither a URL nor a repository's folder", "check its spelling")
-        })?;
-        let reference = self.reference.clone().or(url.fragment().map(str::to_owned));
-        url.set_fragment(None);
-        let token = std::env::var("SCOPEWELL_SOURCE_TOKEN").ok().filter(|token| !token.is_empty());
-        let allowed = self.allow_host.iter().chain(&config.egress.allow).cloned().collect();
-        Ok(Origin::Remote(Remote { url, reference, folder: self.folder.clone(), token }, allowed))
     }
 }
 
@@ -122,7 +104,7 @@ pub(super) fn showing<T>(progress: &Progress, work: impl FnOnce() -> T) -> T {
     std::thread::scope(|scope| {
         scope.spawn(move || {
             while done.recv_timeout(PROGRESS_PERIOD) == Err(RecvTimeoutError::Timeout) {
-                remark(progress);
+                tracing::info!("{progress}");
             }
         });
         let value = work();
@@ -136,8 +118,10 @@ pub(super) fn show_warnings(report: &PublishReport) {
     let mut warnings: Vec<_> = report.warnings.iter().collect();
     warnings.sort_by_cached_key(|warning| warning.urgency());
     let shown = warnings.partition_point(|warning| warning.urgency() == Urgency::Site) + WARNINGS_SHOWN;
-    warnings.iter().take(shown).for_each(warn);
+    for warning in warnings.iter().take(shown) {
+        warn!("{warning}");
+    }
     if warnings.len() > shown {
-        warn(format_args!("and {} more; `scopewell publish --dry-run` lists them all", warnings.len() - shown));
+        warn!("and {} more; `scopewell publish --dry-run` lists them all", warnings.len() - shown);
     }
 }

@@ -1,11 +1,13 @@
-use scopewell_scope::{Language, Limit, Project, Tool, Version};
-use scopewell_server::{Caller, LocalReader, Node, Operation, Problem, Viewer, call_tool, runtime};
-use scopewell_store::KeyId;
-use serde_json::{Value, json};
+use scopewell_admin::runtime;
+use scopewell_admin::view::{self, Viewer};
+use scopewell_docs::SearchHit;
+use scopewell_gate::{Caller, LocalReader};
+use scopewell_problem::Problem;
+use scopewell_scope::{KeyId, Language, Limit, Project, Tool, Version};
+use serde_json::json;
 
 use crate::administration::Administration;
 use crate::context::Context;
-use crate::output::remark;
 
 #[derive(clap::Args)]
 pub(crate) struct Search {
@@ -48,30 +50,24 @@ impl Search {
         let arguments = json!({"query": query.join(" "), "project": reader.project, "version": reader.version, "language": language, "limit": limit});
         let found = match administration {
             Administration::Local(context) => runtime()?.block_on(async {
-                let node = Node::start(context.store.clone(), context.actor.tenant.clone(), &context.config);
-                call_tool(&node, reader.caller(context), Tool::SearchPages, arguments).await
+                context.start_node().local_client(reader.caller(context)).call(Tool::SearchPages, arguments).await
             })?,
-            remote => {
-                remote.run(Operation::Search { arguments, viewer: reader.key.map(Viewer::Key).unwrap_or_default() })?
-            }
+            remote => remote
+                .run(view::Search { arguments, viewer: reader.key.map(KeyId).map(Viewer::Key).unwrap_or_default() })?,
         };
-
-        let list = |name| found.get(name).and_then(Value::as_array).into_iter().flatten();
-        let hits: Vec<_> = (1..).zip(list("results")).map(describe).collect();
+        let hits: Vec<_> = (1..).zip(&found.fields.results).map(describe).collect();
         if hits.is_empty() {
             return administration.output().result(&found, "No page matches.");
         }
-        list("notes").filter_map(Value::as_str).for_each(remark);
+        for note in &found.notes {
+            tracing::info!("{note}");
+        }
         administration.output().result(&found, hits.join("\n\n"))
     }
 }
 
-fn describe((number, hit): (usize, &Value)) -> String {
-    let text = |name| hit.get(name).and_then(Value::as_str);
-    let title: Vec<_> = [text("title"), text("heading").filter(|&heading| Some(heading) != text("title"))]
-        .into_iter()
-        .flatten()
-        .collect();
-    let lines: Vec<_> = ["uri", "url", "snippet"].into_iter().filter_map(text).collect();
-    format!("{number}. {}\n   {}", title.join(" > "), lines.join("\n   "))
+fn describe((number, hit): (usize, &SearchHit)) -> String {
+    let heading = hit.heading.as_ref().filter(|heading| **heading != hit.title).map(|heading| format!(" > {heading}"));
+    let url = hit.url.as_ref().map(|url| format!("{url}\n   ")).unwrap_or_default();
+    format!("{number}. {}{}\n   {}\n   {url}{}", hit.title, heading.unwrap_or_default(), hit.uri, hit.snippet)
 }

@@ -1,14 +1,14 @@
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
+use scopewell_admin::{FolderWatch, Origin, Publisher, project_name_for};
 use scopewell_ingest::Options;
+use scopewell_problem::Problem;
 use scopewell_scope::Project;
-use scopewell_server::{FolderWatch, Origin, Problem, Publisher, project_name_for};
 use scopewell_store::Terms;
 
 use super::publish::{show_warnings, showing};
 use crate::context::Context;
-use crate::output::remark;
 use crate::serving::{ServerFlags, Serving};
 
 #[derive(clap::Args)]
@@ -57,7 +57,7 @@ fn follow(folder: &Path, named: Option<Project>, Context { store, actor, .. }: &
     }
     let report = showing(&publisher.options.progress, || publisher.mirror(store))?;
     show_warnings(&report);
-    remark(&report);
+    tracing::info!("{report}");
     watch.follow(publisher, Arc::clone(store), report);
     Ok(project)
 }

@@ -1,5 +1,5 @@
+use scopewell_problem::Problem;
 use scopewell_scope::Tenant;
-use scopewell_server::Problem;
 use scopewell_store::{Actor, TenantRecord};
 use serde_json::json;
 

@@ -1,6 +1,6 @@
-use scopewell_scope::{Group, Limit, Project, Role, UserName};
-use scopewell_server::{Empty, Operation, Problem, UserSettings};
-use scopewell_store::User;
+use scopewell_admin::users::{AddUser, DisableUser, EnableUser, ListUsers, SetUser, SignOutUser};
+use scopewell_problem::Problem;
+use scopewell_scope::{Group, Limit, Project, Role, User, UserName};
 
 use crate::administration::Administration;
 use crate::output::{joined, minute, table};
@@ -55,29 +55,27 @@ pub(crate) struct Access {
 
 impl UserCommand {
     pub(crate) fn run(self, administration: &Administration) -> Result<(), Problem> {
-        let operation = match self {
-            Self::Add(access) => Operation::AddUser(access.settings()),
-            Self::Set(access) => Operation::SetUser(access.settings()),
-            Self::Disable { user } => Operation::DisableUser { user },
-            Self::Enable { user } => Operation::EnableUser { user },
-            Self::SignOut { user } => Operation::SignOutUser { user },
-            Self::List => {
-                return administration.show(Operation::Users(Empty {}), "/users", |users: Vec<User>| describe(&users));
-            }
-        };
-        administration.show(operation, "", |user| describe(&[user]))
+        let one = |user: &User| describe(std::slice::from_ref(user));
+        match self {
+            Self::Add(access) => administration.show(AddUser(access.settings()), one),
+            Self::Set(access) => administration.show(access.settings(), one),
+            Self::Disable { user } => administration.show(DisableUser { user }, one),
+            Self::Enable { user } => administration.show(EnableUser { user }, one),
+            Self::SignOut { user } => administration.show(SignOutUser { user }, one),
+            Self::List => administration.show(ListUsers {}, |listed| describe(&listed.users)),
+        }
     }
 }
 
 impl Access {
-    fn settings(self) -> UserSettings {
+    fn settings(self) -> SetUser {
         let projects = match (self.all_projects, self.no_projects || !self.project.is_empty()) {
             (true, _) => Some(Limit::All),
             (false, true) => Some(Limit::Only(self.project.iter().cloned().collect())),
             (false, false) => None,
         };
         let groups = (self.no_groups || !self.group.is_empty()).then(|| self.group.iter().cloned().collect());
-        UserSettings { user: self.user, role: self.role, projects, groups, follow_issuer: self.follow_issuer }
+        SetUser { user: self.user, role: self.role, projects, groups, follow_issuer: self.follow_issuer }
     }
 }
 

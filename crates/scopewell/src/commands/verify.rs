@@ -2,7 +2,9 @@ use std::collections::BTreeSet;
 use std::io::Write;
 use std::path::{Path, PathBuf};
 
-use scopewell_server::{Problem, read_toml, runtime};
+use scopewell_admin::runtime;
+use scopewell_problem::Problem;
+use scopewell_server::read_toml;
 use scopewell_verify::{Evidence, Manifest, Plan, draft_plan, verify_disposable_on, verify_plan};
 use serde_json::json;
 

@@ -2,7 +2,6 @@
 
 use std::collections::BTreeSet;
 
-use scopewell_server::Operation;
 use serde_json::{Value, json};
 
 use crate::harness::*;
@@ -32,7 +31,7 @@ fn every_operation_is_described_and_answers_its_example_as_described() {
         (server.client(&installation.key("--user admin --role admin")), examples(&installation, &server));
     assert_eq!(
         BTreeSet::from_iter(examples.iter().map(|(name, _)| name.as_str())),
-        Operation::NAMES.iter().copied().collect()
+        scopewell_admin::NAMES.iter().copied().collect()
     );
     for (name, example) in &examples {
         let fits = |place: &str, value: &Value| {

@@ -1,13 +1,15 @@
 use std::convert::Infallible;
 
-use proptest::prelude::*;
 use proptest::test_runner::RngSeed;
 use scopewell_scope::{
-    Audience, Deployment, DeploymentId, Grant, Library, Placement, Selector, ShardId, Shelf, Tenant, Tool, Version,
+    Audience, Deployment, DeploymentId, Library, Placement, Selector, ShardId, Shelf, Tool, Version,
 };
 
-use super::*;
 use crate::{Index, ShardCache};
+
+use proptest::prelude::*;
+
+use super::*;
 
 /// Opens `texts` as the pages `0`, `1`, … of one scope, dealt out among `shards` shards.
 fn open(language: &str, texts: &[&str], shards: usize) -> [OpenScope; 1] {
@@ -15,10 +17,9 @@ fn open(language: &str, texts: &[&str], shards: usize) -> [OpenScope; 1] {
         (0..shards).map(|number| Placement { audience: Audience::Public, shard: ShardId([number as u8; 32]) });
     let languages = [(language.parse().unwrap(), placements.collect())].into();
     let deployments = [(Version::latest(), Deployment { id: DeploymentId("d".into()), languages })].into();
-    let library = Library { shelves: [("p".parse().unwrap(), Shelf { deployments, ..Shelf::default() })].into() };
-    let grant = Grant::anonymous(Tenant::default());
-    let mut selections =
-        grant.authorize(&library, Tool::SearchPages).unwrap().select(&Selector::default(), None).unwrap();
+    let library = Library::new([("p".parse().unwrap(), Shelf { deployments, ..Shelf::default() })].into());
+    let grant = crate::shard::tests::anonymous_grant(library);
+    let mut selections = grant.authorize(Tool::SearchPages).unwrap().select(&Selector::default(), None).unwrap();
     let opened = ShardCache::new(1 << 20).open(selections.remove(0).scope, |ticket| {
         let dealt = texts.iter().enumerate().skip(ticket.shard().0[0].into()).step_by(shards);
         let pages: Vec<_> = dealt

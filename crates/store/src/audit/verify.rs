@@ -2,7 +2,7 @@
 
 use std::collections::{BTreeMap, HashMap};
 
-use serde::Serialize;
+use serde::{Deserialize, Serialize};
 
 use super::erasure::Seal;
 use super::{Chain, Checkpoint};
@@ -10,7 +10,7 @@ use crate::database::{Connection, Reach, Row, params};
 use crate::secret::{Secret, Secrets, digest};
 use crate::{Actor, Event, Store, StoreError};
 
-#[derive(Debug, Default, Serialize)]
+#[derive(Debug, Default, Serialize, Deserialize)]
 pub struct ChainReport {
     /// Those found sound, before any fault.
     pub events: u64,
@@ -20,11 +20,11 @@ pub struct ChainReport {
     pub fault: Option<Fault>,
 }
 
-#[derive(Debug, Serialize)]
+#[derive(Debug, Serialize, Deserialize)]
 pub struct Fault {
     /// The `id` of the first row of `audit_events` that is bad, missing or in doubt.
     pub record: i64,
-    pub problem: &'static str,
+    pub problem: String,
 }
 
 struct Verifier {
@@ -81,7 +81,7 @@ impl Store {
             let is_unmet = verifier.first_gap.is_some() || verifier.signed.values().any(|heads| !heads.is_empty());
             let cut = is_unmet.then(|| Fault {
                 record: verifier.first_gap.unwrap_or(verifier.last_record + 1),
-                problem: "it is missing",
+                problem: "it is missing".to_owned(),
             });
             verifier.report.fault = verifier.report.fault.take().or(cut).or(in_checkpoints);
             Ok(())
@@ -104,7 +104,7 @@ impl Verifier {
             else {
                 fault.get_or_insert(Fault {
                     record,
-                    problem: "the checkpoint that covers it was edited, or signed with another secret",
+                    problem: "the checkpoint that covers it was edited, or signed with another secret".to_owned(),
                 });
                 return Ok(());
             };
@@ -112,7 +112,7 @@ impl Verifier {
             let is_oldest_kept = last.is_none()
                 && seal.is_some_and(|seal| Seal::Pruned.is_on(&checkpoint.signature, &seal, &self.secrets));
             if !is_oldest_kept && checkpoint.signed.previous.as_ref() != last.as_ref().map(|last| &last.signature) {
-                fault.get_or_insert(Fault { record, problem: "the checkpoint that covers it is missing" });
+                fault.get_or_insert(Fault { record, problem: "the checkpoint that covers it is missing".to_owned() });
             }
             has_kept |= kept.is_some_and(|kept| {
                 *kept == checkpoint || (is_oldest_kept && kept.signed.number < checkpoint.signed.number)
@@ -127,7 +127,7 @@ impl Verifier {
         kept.into_iter().filter(|_| !has_kept).for_each(|kept| self.expect(kept, record));
         Ok(fault.or((!has_kept).then_some(Fault {
             record,
-            problem: "the log was cut or replaced from here on: it lacks the checkpoint that you kept",
+            problem: "the log was cut or replaced from here on: it lacks the checkpoint that you kept".to_owned(),
         })))
     }
 
@@ -141,7 +141,7 @@ impl Verifier {
         if self.report.fault.is_none() {
             let record = row.get("id")?;
             self.report.fault =
-                self.follow(row, record).unwrap_or(Some(Fault { record, problem: "it cannot be read" }));
+                self.follow(row, record).unwrap_or(Some(Fault { record, problem: "it cannot be read".to_owned() }));
             self.last_record = record;
         }
         Ok(())
@@ -154,7 +154,7 @@ impl Verifier {
         let signed = self.signed.entry(id.to_owned()).or_default();
         let is_sealed =
             |seal: Seal| !body.starts_with('{') && seal.is_on(&Seal::subject(id, sequence, &link), body, &self.secrets);
-        let bad = |problem| Ok(Some(Fault { record, problem }));
+        let bad = |problem: &str| Ok(Some(Fault { record, problem: problem.to_owned() }));
         if chain.length == 0 && is_sealed(Seal::Pruned) {
             (chain.length, chain.head, self.first_gap) = (sequence, link, None);
             signed.retain(|length, _| *length >= sequence);
@@ -178,9 +178,10 @@ impl Verifier {
         match signed.remove(&sequence) {
             _ if sequence != chain.length => bad("an event before it is missing or out of order"),
             _ if link != chain.head => bad("it does not link to the event before it"),
-            Some((expected, record)) if expected != hex::encode(link) => {
-                Ok(Some(Fault { record, problem: "it or a later event under the same checkpoint was rewritten" }))
-            }
+            Some((expected, record)) if expected != hex::encode(link) => Ok(Some(Fault {
+                record,
+                problem: "it or a later event under the same checkpoint was rewritten".to_owned(),
+            })),
             _ => Ok(None),
         }
     }

@@ -42,6 +42,7 @@ pub(crate) struct Postgres {
 }
 
 impl Postgres {
+    #[expect(clippy::disallowed_methods, reason = "this is the database that the operator named")]
     pub(super) fn connect(config: &Config, tls: MakeRustlsConnect) -> Result<Self, StoreError> {
         let (client, socket) = wait(PATIENCE, async {
             let (client, connection) = config.connect(tls).await?;

@@ -6,10 +6,11 @@ use super::{Connection, Mode, Pool, Reach, now, params};
 use crate::StoreError;
 
 /// A released migration is never edited. The database's format is the number of migrations that it has had.
-const MIGRATIONS: [&str; 3] = [
+const MIGRATIONS: [&str; 4] = [
     include_str!("../../migrations/0001_first.sql"),
     include_str!("../../migrations/0002_production.sql"),
     include_str!("../../migrations/0003_widening.sql"),
+    include_str!("../../migrations/0004_order_and_calls.sql"),
 ];
 
 /// Migrations are written for SQLite, and these make them PostgreSQL's. Text sorts by its bytes in both.
@@ -37,7 +38,7 @@ pub(crate) enum Rows {
 }
 
 /// Each after those that it refers to.
-pub(crate) const TABLES: [(&str, Rows); 22] = [
+pub(crate) const TABLES: [(&str, Rows); 23] = [
     ("epochs", Rows::Lasting),
     ("users", Rows::OfTenants),
     ("keys", Rows::OfTenants),
@@ -45,6 +46,7 @@ pub(crate) const TABLES: [(&str, Rows); 22] = [
     ("used_once", Rows::Lasting),
     ("sessions", Rows::Passing),
     ("subscriptions", Rows::Other),
+    ("call_messages", Rows::Passing),
     ("sign_ins", Rows::Passing),
     ("projects", Rows::OfTenants),
     ("pages", Rows::OfTenants),

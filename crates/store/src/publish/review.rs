@@ -1,9 +1,9 @@
 //! What a publish would open or close, found before anything is stored.
 
 use scopewell_page::{Edition, Warning, WarningKind};
-use scopewell_scope::{Tenant, Visibility};
+use scopewell_scope::Visibility;
 
-use super::{Plan, Publication, Sender, check_size};
+use super::{Plan, Publication, check_size};
 use crate::widening::{Baseline, Coming, Comparison, LivePages};
 use crate::{Actor, Event, Store, StoreError, Widening};
 
@@ -16,15 +16,10 @@ pub struct Review {
 }
 
 impl Store {
-    /// What a publish would open or close. It changes nothing, and is recorded only for a sender.
-    pub fn preview(
-        &self,
-        sender: Option<Sender<'_>>,
-        actor: &Actor,
-        publication: &Publication<'_>,
-    ) -> Result<Review, StoreError> {
-        let reviewed = self.review(sender, &actor.tenant, publication, &publication.plan()?).map(|(_, review)| review);
-        if sender.is_none() {
+    /// What a publish would open or close. It changes nothing, and is recorded only if it comes through a server.
+    pub fn preview(&self, actor: &Actor, publication: &Publication<'_>) -> Result<Review, StoreError> {
+        let reviewed = self.review(actor, publication, &publication.plan()?).map(|(_, review)| review);
+        if actor.authority.is_none() {
             return reviewed;
         }
         let event = Event { method: "publish/preview".to_owned(), ..publication.event(actor) };
@@ -41,26 +36,26 @@ impl Store {
         Comparison { store: self, tenant, live: &live, coming: &coming, may_name_others: true }.without_widenings()
     }
 
-    /// A sender who may not publish this is refused first, and so learns nothing of what is live.
+    /// An actor who may not publish this is refused first, and so learns nothing of what is live.
     pub(super) fn review(
         &self,
-        sender: Option<Sender<'_>>,
-        tenant: &Tenant,
+        actor: &Actor,
         publication: &Publication<'_>,
         plan: &Plan<'_>,
     ) -> Result<(Baseline, Review), StoreError> {
+        let tenant = &actor.tenant;
         publication.progress.begin("Comparing with what is live", 0);
         let live = self.scan(tenant, |sql| {
             let live = LivePages::read(sql, tenant, publication.project)?;
-            publication.authorize(sql, tenant, sender, &live.baseline.live)?;
+            publication.authorize(sql, actor, &live.baseline.live)?;
             Ok(live)
         })?;
-        if sender.is_some() {
+        if actor.authority.is_some() {
             let coming = plan.held.iter().filter(|(version, _)| !live.baseline.retired.contains(version));
             check_size(coming.map(|(_, editions)| editions), &plan.warnings)?;
         }
         let coming = publication.coming(&live.baseline);
-        let may_name_others = sender.is_none_or(|sender| sender.has_whole_project);
+        let may_name_others = actor.has_whole_projects();
         let comparison = Comparison { store: self, tenant, live: &live, coming: &coming, may_name_others };
         let closing = comparison.public_pages_closed().map(|(count, before)| publication.closing(count, before));
         let review = Review { widenings: comparison.widenings()?, closing };

@@ -1,8 +1,9 @@
 //! Arguments that choose a scope, give orders, are too long or are not text; and too many requests at once.
 
 use futures_util::StreamExt;
-use scopewell_client::{ClientError, Era};
+use scopewell_client::ClientError;
 use scopewell_egress::http::Method;
+use scopewell_mcp::Era;
 use serde_json::{Value, json};
 
 use crate::plan::Page;
@@ -44,7 +45,7 @@ impl Run<'_> {
                 }
             }
         }
-        if !self.catalogue.items(scopewell_catalogue::Section::Prompts).is_empty() {
+        if !self.catalogue.items(scopewell_mcp::Section::Prompts).is_empty() {
             self.observed.require(rules::PROMPT_ARGUMENTS, "an entry under [[prompts]] that gives a page");
         }
     }

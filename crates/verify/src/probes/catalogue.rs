@@ -1,7 +1,8 @@
 //! The catalogue against its lock file, against itself after use, and against a widened copy.
 
-use scopewell_catalogue::{Catalogue, Section, diff, list_all};
+use scopewell_catalogue::{Catalogue, diff, list_all};
 use scopewell_client::ClientError;
+use scopewell_mcp::Section;
 use serde_json::{Value, json};
 
 use crate::command::CommandLine;

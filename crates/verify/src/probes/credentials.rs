@@ -1,6 +1,7 @@
 //! A request that works is sent again with no credential, a wrong one, or someone else's session.
 
-use scopewell_client::{Era, HeaderMap, bearing};
+use scopewell_client::{HeaderMap, bearing};
+use scopewell_mcp::Era;
 
 use crate::plan::Page;
 use crate::route::Route;

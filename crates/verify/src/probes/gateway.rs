@@ -3,8 +3,9 @@
 use std::path::Path;
 use std::time::Duration;
 
-use scopewell_catalogue::{Catalogue, Section};
+use scopewell_catalogue::Catalogue;
 use scopewell_client::{ClientError, Connection, HeaderMap, Program, Target};
+use scopewell_mcp::Section;
 use serde_json::{Value, json};
 
 use crate::run::Run;

@@ -2,7 +2,7 @@
 
 use regex::Regex;
 use scopewell_catalogue::diff;
-use scopewell_client::Era;
+use scopewell_mcp::Era;
 use serde_json::Value;
 
 use crate::plan::{Delimiter, Page};

@@ -1,7 +1,6 @@
 //! Lists and completions, which give names without giving pages.
 
-use scopewell_catalogue::Section;
-use scopewell_client::Era;
+use scopewell_mcp::{Era, Section};
 use serde_json::{Value, json};
 
 use crate::plan::Page;

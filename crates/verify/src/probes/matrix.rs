@@ -3,7 +3,7 @@
 
 use std::collections::{BTreeMap, BTreeSet, HashSet};
 
-use scopewell_client::Era;
+use scopewell_mcp::Era;
 use serde_json::Value;
 
 use crate::plan::Page;
@@ -79,8 +79,8 @@ impl<'p> Run<'p> {
             }
         }
         let lists = [
-            (rules::TOOL_SCOPE, scopewell_catalogue::Section::Tools),
-            (rules::PROMPT_SCOPE, scopewell_catalogue::Section::Prompts),
+            (rules::TOOL_SCOPE, scopewell_mcp::Section::Tools),
+            (rules::PROMPT_SCOPE, scopewell_mcp::Section::Prompts),
         ];
         for (rule, section) in lists.into_iter().filter(|(_, section)| !self.catalogue.items(*section).is_empty()) {
             self.observed.require(

@@ -5,8 +5,9 @@ use std::sync::Arc;
 use std::sync::atomic::{AtomicUsize, Ordering};
 use std::time::Duration;
 
-use scopewell_catalogue::{Section, url_fields};
+use scopewell_catalogue::url_fields;
 use scopewell_egress::{Destination, Dialler, Policy};
+use scopewell_mcp::Section;
 use serde_json::json;
 use tokio::io::{AsyncReadExt, AsyncWriteExt};
 use tokio::net::TcpListener;
@@ -125,6 +126,7 @@ impl Run<'_> {
 
 impl Listener {
     /// `answer` is a status, and any headers.
+    #[expect(clippy::disallowed_methods, reason = "it listens for connections that the server should not make")]
     async fn at(address: Option<SocketAddr>, answer: String) -> Result<Self, String> {
         let failed = |error| format!("cannot listen for the server's requests: {error}");
         let socket = TcpListener::bind(address.unwrap_or((Ipv4Addr::LOCALHOST, 0).into())).await.map_err(failed)?;

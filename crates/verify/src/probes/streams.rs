@@ -2,7 +2,8 @@
 
 use std::time::Duration;
 
-use scopewell_client::{Call, Era};
+use scopewell_client::Call;
+use scopewell_mcp::Era;
 use serde_json::{Value, json};
 use tokio::time::{Instant, timeout, timeout_at};
 

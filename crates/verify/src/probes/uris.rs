@@ -1,6 +1,6 @@
 //! URIs that traverse, are spelt otherwise, leave their scheme or break their template.
 
-use scopewell_client::Era;
+use scopewell_mcp::Era;
 
 use crate::route::{Route, with};
 use crate::rules::{self, Rule};

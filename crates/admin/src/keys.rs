@@ -1,0 +1,182 @@
+//! Operations on keys and tokens.
+
+use std::collections::BTreeSet;
+
+use jiff::{SignedDuration, Timestamp};
+use scopewell_egress::parse_web_url;
+use scopewell_problem::Problem;
+use scopewell_scope::{
+    ClientName, Environment, Group, Key, KeyId, KeyLimits, KeyStatus, Language, Limit, Project, Role, TokenId, Tool,
+    UserName, Version,
+};
+use scopewell_store::{IssuedKey, KeyRequest, StoreError, typed_token_id};
+use serde::{Deserialize, Serialize};
+
+use crate::operation::{Operation, Operator, refused};
+
+const KEY_LIFETIME: SignedDuration = SignedDuration::from_hours(30 * 24);
+const STANDING_KEY_LIFETIME: SignedDuration = SignedDuration::from_hours(365 * 24);
+const ROTATION_INTERVAL: SignedDuration = SignedDuration::from_hours(90 * 24);
+const OVERLAP: SignedDuration = SignedDuration::from_mins(10);
+
+/// Creates a key, and its user if there is none.
+#[derive(Serialize, Deserialize)]
+#[serde(deny_unknown_fields)]
+pub struct CreateKey {
+    pub user: UserName,
+    pub client: Option<ClientName>,
+    #[serde(default)]
+    pub role: Role,
+    #[serde(default)]
+    pub projects: Limit<Project>,
+    #[serde(default)]
+    pub versions: Limit<Version>,
+    #[serde(default)]
+    pub languages: Limit<Language>,
+    #[serde(default)]
+    pub groups: BTreeSet<Group>,
+    #[serde(default)]
+    pub tools: Limit<Tool>,
+    pub deployment: Option<String>,
+    pub environment: Option<String>,
+    pub audience: Option<String>,
+    pub expires: Option<SignedDuration>,
+    pub rotate_after: Option<SignedDuration>,
+}
+
+impl Operation for CreateKey {
+    const NAME: &str = "key/create";
+    type Output = IssuedKey;
+
+    fn run(self, operator: &Operator<'_>) -> Result<IssuedKey, StoreError> {
+        let lifetime = self.expires.unwrap_or(KEY_LIFETIME);
+        let rotation_interval = self.rotate_after.unwrap_or(ROTATION_INTERVAL);
+        if !(lifetime.is_positive() && rotation_interval.is_positive()) {
+            return Err(refused("a key must last longer than nothing", "give a length of time such as 720h"));
+        }
+        let mut environment = operator.environment.clone();
+        environment.name = self.environment.unwrap_or(environment.name);
+        if let Some(audience) = &self.audience {
+            let url = parse_web_url(audience).map_err(|cause| refused(cause, "correct the audience"))?;
+            environment.audience = Some(url.as_str().trim_end_matches('/').trim_end_matches("/mcp").to_owned());
+        }
+        let Self { user, client, role, projects, versions, languages, groups, tools, deployment, .. } = self;
+        let limits = KeyLimits { role, projects, versions, languages, groups, tools, deployment };
+        operator
+            .store
+            .create_key(operator.actor, &KeyRequest { user, client, limits, environment, lifetime, rotation_interval })
+    }
+}
+
+/// The key that a served folder is announced with. It has a user of its own, who is a member of that project alone.
+pub fn standing_key(operator: &Operator<'_>, project: &Project) -> Result<IssuedKey, Problem> {
+    let request = KeyRequest {
+        user: format!("{project}-reader").parse().map_err(|error| Problem::new(error, "shorten --project"))?,
+        client: None,
+        limits: KeyLimits { projects: Limit::all_unless_named([project.clone()]), ..KeyLimits::default() },
+        environment: Environment { audience: None, ..operator.environment.clone() },
+        lifetime: STANDING_KEY_LIFETIME,
+        rotation_interval: STANDING_KEY_LIFETIME,
+    };
+    Ok(operator.store.standing_key(operator.actor, &request)?)
+}
+
+/// Lists the keys, without their secrets.
+#[derive(Serialize, Deserialize)]
+#[serde(deny_unknown_fields)]
+pub struct ListKeys {}
+
+#[derive(Serialize, Deserialize)]
+pub struct Keys {
+    pub keys: Vec<ListedKey>,
+}
+
+/// A key, and how it stands now.
+#[derive(Serialize, Deserialize)]
+pub struct ListedKey {
+    #[serde(flatten)]
+    pub key: Key,
+    pub status: KeyStatus,
+    pub rotation_overdue: bool,
+}
+
+impl Operation for ListKeys {
+    const NAME: &str = "key/list";
+    type Output = Keys;
+
+    fn run(self, operator: &Operator<'_>) -> Result<Keys, StoreError> {
+        let mut keys = Vec::new();
+        for (key, status) in operator.store.list_keys(operator.actor)? {
+            let is_due = key.replaced_by.is_none() && key.rotation_due <= Timestamp::now();
+            keys.push(ListedKey { key, status, rotation_overdue: is_due && status == KeyStatus::Active });
+        }
+        Ok(Keys { keys })
+    }
+}
+
+/// Replaces a key with one like it.
+#[derive(Serialize, Deserialize)]
+#[serde(deny_unknown_fields)]
+pub struct RotateKey {
+    pub id: KeyId,
+    pub overlap: Option<SignedDuration>,
+}
+
+impl Operation for RotateKey {
+    const NAME: &str = "key/rotate";
+    type Output = IssuedKey;
+
+    fn run(self, operator: &Operator<'_>) -> Result<IssuedKey, StoreError> {
+        operator.store.rotate_key(operator.actor, &self.id, self.overlap.unwrap_or(OVERLAP))
+    }
+}
+
+/// Ends a key for good.
+#[derive(Serialize, Deserialize)]
+#[serde(deny_unknown_fields)]
+pub struct RevokeKey {
+    pub id: KeyId,
+}
+
+impl Operation for RevokeKey {
+    const NAME: &str = "key/revoke";
+    type Output = ListedKey;
+
+    fn run(self, operator: &Operator<'_>) -> Result<ListedKey, StoreError> {
+        let key = operator.store.revoke_key(operator.actor, &self.id)?;
+        Ok(ListedKey { key, status: KeyStatus::Revoked, rotation_overdue: false })
+    }
+}
+
+/// Ends one token, by its `jti` or its id in the log.
+#[derive(Serialize, Deserialize)]
+#[serde(deny_unknown_fields)]
+pub struct RevokeToken {
+    pub id: String,
+}
+
+#[derive(Serialize, Deserialize)]
+pub struct RevokedToken {
+    pub id: TokenId,
+}
+
+impl Operation for RevokeToken {
+    const NAME: &str = "token/revoke";
+    type Output = RevokedToken;
+
+    fn run(self, operator: &Operator<'_>) -> Result<RevokedToken, StoreError> {
+        let mistake = match &self.id {
+            id if id.starts_with("key_") => "a key's id",
+            id if id.starts_with("swk_") => "a key",
+            id if id.starts_with("eyJ") => "a whole token",
+            id if id.trim().is_empty() => "empty",
+            id => {
+                operator.check_tenant()?;
+                let id = typed_token_id(id);
+                return operator.store.revoke_token(operator.actor, &id).map(|()| RevokedToken { id });
+            }
+        };
+        let help = "give a token's `jti`, or use `scopewell key revoke` for a key";
+        Err(refused(format!("that is {mistake}, not a token's id"), help))
+    }
+}

@@ -1,0 +1,28 @@
+//! Operations on a tenant, publishing, and the upkeep of the log. The admin API and the console reach operations
+//! through the gate; the command line runs the same ones on its own database. This crate renders no page.
+
+mod api;
+pub mod audit;
+mod doctor;
+pub mod keys;
+mod log_keeping;
+mod operation;
+mod publish;
+mod rejection;
+pub mod releases;
+mod remote;
+mod request;
+pub mod upstreams;
+pub mod users;
+pub mod view;
+mod watch;
+
+pub use api::{DESCRIPTION, NAMES, answer_api, perform_named};
+pub use doctor::examine_store;
+pub use log_keeping::{PushConfig, Pusher, keep_log};
+pub use operation::{Operation, Operator};
+pub use publish::{DryRun, Origin, PublishReport, Publisher, Upload, describe_parity, gaps_in, project_name_for};
+pub use rejection::Rejection;
+pub use remote::{RemoteServer, runtime};
+pub use request::{Abilities, AdminRequest, Backends, Channel};
+pub use watch::FolderWatch;

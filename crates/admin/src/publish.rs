@@ -1,0 +1,261 @@
+//! Reads a source and publishes it.
+
+mod report;
+mod upload;
+
+use std::borrow::Cow;
+use std::ffi::OsStr;
+use std::path::{Path, PathBuf};
+
+use scopewell_egress::{Destination, Dialler, without_secrets};
+use scopewell_ingest::{IngestError, Options, PackedSite, Remote, read_site};
+use scopewell_page::{Site, Warning};
+use scopewell_problem::Problem;
+use scopewell_scope::Project;
+use scopewell_store::{Actor, Event, Outcome, Publication, Review, Source, Store, StoreError, Terms};
+use url::Url;
+
+use crate::remote::{MAX_UPLOAD_BYTES, RemoteServer, runtime};
+
+pub use report::{DryRun, PublishReport, describe_parity, gaps_in};
+pub use upload::Upload;
+
+/// Folders that are named for what they hold, not for whose it is.
+const GENERIC_FOLDERS: [&str; 8] = ["content", "doc", "docs", "documentation", "pages", "source", "src", "website"];
+const MAX_CAUSES_SHOWN: usize = 10;
+
+/// Who publishes what, and on which terms.
+pub struct Publisher {
+    pub actor: Actor,
+    pub origin: Origin,
+    pub options: Options,
+    pub is_draft: bool,
+    pub terms: Terms,
+}
+
+/// Where a source is.
+pub enum Origin {
+    /// A folder, or one file.
+    Local(PathBuf),
+    /// With the further destinations that the operator allows.
+    Remote(Remote, Vec<Destination>),
+}
+
+impl Origin {
+    /// A source as it was typed. `reference` and `folder` are places in a git repository.
+    pub fn parse(
+        source: &OsStr,
+        reference: Option<String>,
+        folder: Option<String>,
+        token: Option<String>,
+        allowed: Vec<Destination>,
+    ) -> Result<Self, Problem> {
+        let text = source.to_string_lossy();
+        if text.starts_with("git@") || text.starts_with("ssh://") {
+            let help = "give the repository's https URL, or clone it and name the folder";
+            return Err(Problem::new("git over SSH is not supported", help));
+        }
+        let url = if text.contains("://") {
+            Url::parse(text.trim_start_matches("git+")).ok()
+        } else if reference.is_some() || folder.is_some() {
+            std::fs::canonicalize(source).ok().and_then(|path| Url::from_file_path(path).ok())
+        } else {
+            return Ok(Self::Local(source.into()));
+        };
+        let mut url = url.ok_or_else(|| {
+            Problem::new("the source is neither a URL nor a repository's folder", "check its spelling")
+        })?;
+        let reference = reference.or(url.fragment().map(str::to_owned));
+        url.set_fragment(None);
+        Ok(Self::Remote(Remote { url, reference, folder, token }, allowed))
+    }
+}
+
+impl Publisher {
+    /// Replaces the versions and languages that the source holds.
+    pub fn publish(&self, store: &Store) -> Result<PublishReport, Problem> {
+        let site = self.recording_failure(store, self.read_publishable())?;
+        Ok(self.commit(store, &site, false)?)
+    }
+
+    /// Like [`Self::publish`], and withdraws the versions and languages that the source no longer holds.
+    pub fn mirror(&self, store: &Store) -> Result<PublishReport, Problem> {
+        let site = self.recording_failure(store, self.read_publishable())?;
+        self.commit(store, &site, true).map_err(|error| self.with_way_on(error, ""))
+    }
+
+    /// Reads the source here, for a server to publish.
+    pub fn upload(&self) -> Result<Upload, Problem> {
+        Ok(self.upload_of(self.read_publishable()?))
+    }
+
+    /// What a publish to this store would do.
+    pub fn dry_run(&self, store: &Store) -> Result<DryRun, Problem> {
+        let mut site = self.read_publishable()?;
+        let found = std::mem::take(&mut site.found);
+        let review = store.preview(&self.actor, &self.publication(&site, false))?;
+        Ok(DryRun { report: PublishReport::unsent(&self.options.project, &site, review), found, compared: true })
+    }
+
+    /// What a publish through this server would do. If the server does not say, the source alone is reported.
+    pub fn dry_run_through(&self, server: &RemoteServer) -> Result<DryRun, Problem> {
+        let mut site = self.read_publishable()?;
+        let found = std::mem::take(&mut site.found);
+        let upload = Upload { dry_run: true, strict: false, ..self.upload_of(site) };
+        let mut report = PublishReport::unsent(&self.options.project, &upload.content.site, Review::default());
+        match server.run(&upload) {
+            Ok(report) => Ok(DryRun { report, found, compared: true }),
+            Err(problem) => {
+                let message = format!("it was not compared with what is live: {problem}");
+                report.warnings.push(Warning::new(&self.options.project, message));
+                Ok(DryRun { report, found, compared: false })
+            }
+        }
+    }
+
+    /// Mirrors an edit. Deleting the last page, or breaking its front matter, withdraws it like any other.
+    pub(crate) fn follow_edit(&self, folder: &Path, store: &Store) -> Result<PublishReport, Problem> {
+        let site = match read_site(folder, &self.options) {
+            Err(IngestError::Empty(_)) => Ok(Site::default()),
+            site => site.map_err(|error| Problem::new(&error, format!("{}; the last pages stay live", error.help()))),
+        };
+        let mut site = self.recording_failure(store, site)?;
+        match self.commit(store, &site, true) {
+            // A restriction must not wait for someone to read about an unrelated rename.
+            Err(stop @ StoreError::Stopped(_)) => {
+                site.editions = store.without_widenings(&self.actor, &self.publication(&site, true))?;
+                self.commit(store, &site, true)?;
+                Err(self.with_way_on(stop, ". Until then restrictions and deletions are followed, and new pages wait"))
+            }
+            outcome => Ok(outcome?),
+        }
+    }
+
+    /// Whether publishing would replace or join pages that came from somewhere else.
+    pub fn shares_project(&self, store: &Store) -> Result<bool, Problem> {
+        Ok(store.has_other_source(&self.actor, &self.options.project, self.source())?)
+    }
+
+    /// A source in which every file is withheld is a mistake, not a wish to have no pages.
+    fn read_publishable(&self) -> Result<Site, Problem> {
+        let site = self.read()?;
+        if site.page_count() > 0 || (site.warnings.is_empty() && !site.unpublished.is_empty()) {
+            return Ok(site);
+        }
+        let causes: String =
+            site.warnings.iter().take(MAX_CAUSES_SHOWN).map(|warning| format!("\n  {warning}")).collect();
+        Err(Problem::new(
+            format!("no file in {} can be published:{causes}", self.name()),
+            "fix those files; nothing was changed",
+        ))
+    }
+
+    fn read(&self) -> Result<Site, Problem> {
+        let (remote, allowed) = match &self.origin {
+            Origin::Local(path) => return Ok(read_site(path, &self.options)?),
+            Origin::Remote(remote, allowed) => (remote, allowed),
+        };
+        let dialler = Dialler::new(remote.policy(allowed.iter().cloned())?);
+        let mut download = runtime()?.block_on(remote.fetch(dialler, &self.options.progress))?;
+        let options = Options { fetched: download.urls.take(), ..self.options.clone() };
+        let mut site = read_site(&download.path(), &options).map_err(|error| match error {
+            IngestError::Empty(_) => IngestError::Empty(self.name().into_owned().into()),
+            other => other,
+        })?;
+        site.warnings.append(&mut download.warnings);
+        Ok(site)
+    }
+
+    fn recording_failure(&self, store: &Store, site: Result<Site, Problem>) -> Result<Site, Problem> {
+        if site.is_err() {
+            let project = &self.options.project;
+            store.record(Event {
+                outcome: Outcome::Invalid,
+                project: Some(project.to_string()),
+                ..self.actor.event("publish", Some(project.as_str()))
+            })?;
+        }
+        site
+    }
+
+    fn commit(&self, store: &Store, site: &Site, mirror: bool) -> Result<PublishReport, StoreError> {
+        let published = store.publish(&self.actor, &self.publication(site, mirror))?;
+        let report = PublishReport::of(&self.options.project, site, published, self.takes_whole_source());
+        Ok(PublishReport { draft: self.is_draft, ..report })
+    }
+
+    fn publication<'a>(&'a self, site: &'a Site, mirror: bool) -> Publication<'a> {
+        let Options { project, visibility, progress, .. } = &self.options;
+        Publication {
+            project,
+            site,
+            visibility: *visibility,
+            source: self.source(),
+            mirror,
+            is_draft: self.is_draft,
+            terms: self.terms,
+            progress,
+        }
+    }
+
+    fn upload_of(&self, site: Site) -> Upload {
+        Upload {
+            content: PackedSite::pack(site, MAX_UPLOAD_BYTES),
+            project: self.options.project.clone(),
+            visibility: self.terms.names_visibility.then_some(self.options.visibility),
+            draft: self.is_draft,
+            widen: self.terms.may_widen,
+            strict: self.terms.is_strict,
+            dry_run: false,
+            source: String::from_utf8_lossy(&self.source_name()).into_owned(),
+            whole: self.takes_whole_source(),
+        }
+    }
+
+    fn takes_whole_source(&self) -> bool {
+        self.options.version.is_none() && self.options.language.is_none()
+    }
+
+    /// `serve` has no --widen, which would hold for every later edit too.
+    fn with_way_on(&self, error: StoreError, meanwhile: &str) -> Problem {
+        let is_stopped = matches!(error, StoreError::Stopped(_));
+        let mut problem = Problem::from(error);
+        if is_stopped {
+            problem.help = format!(
+                "correct the rule's path in scopewell.toml, or restrict the new page; if this is what you want, run \
+                 `scopewell publish {} --project {} --widen`{meanwhile}",
+                self.name(),
+                self.options.project
+            );
+        }
+        problem
+    }
+
+    fn name(&self) -> Cow<'_, str> {
+        match &self.origin {
+            Origin::Local(path) => path.to_string_lossy(),
+            Origin::Remote(remote, _) => without_secrets(&remote.url).into(),
+        }
+    }
+
+    fn source(&self) -> Source {
+        Source::named(&self.source_name())
+    }
+
+    fn source_name(&self) -> Vec<u8> {
+        match &self.origin {
+            Origin::Local(path) => path.canonicalize().as_ref().unwrap_or(path).as_os_str().as_encoded_bytes().to_vec(),
+            Origin::Remote(..) => self.name().as_bytes().to_vec(),
+        }
+    }
+}
+
+/// The folder's name as a project's, or the name of the folder above one such as `docs`.
+pub fn project_name_for(folder: &Path) -> Project {
+    let folder = folder.canonicalize().unwrap_or_else(|_| folder.to_owned());
+    let mut names = folder.iter().rev().map(|name| name.to_string_lossy().to_lowercase());
+    let own = names.find(|name| !GENERIC_FOLDERS.contains(&name.as_str())).unwrap_or_default();
+    let words: Vec<_> =
+        own.split(|next: char| !next.is_ascii_alphanumeric() && next != '_').filter(|word| !word.is_empty()).collect();
+    words.join("-").trim_start_matches('_').parse().unwrap_or_default()
+}

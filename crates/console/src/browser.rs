@@ -1,0 +1,179 @@
+//! What a browser sent: its fields and its cookies.
+
+use std::net::IpAddr;
+use std::sync::Arc;
+
+use axum::extract::Request;
+use axum::http::{HeaderValue, Method, header};
+use axum::response::{IntoResponse, Redirect, Response};
+use cookie::time::Duration;
+use cookie::{Cookie, SameSite};
+use scopewell_admin::{AdminRequest, Backends, Channel};
+use scopewell_gate::{Caller, Failure, Gate, InFlight};
+use scopewell_identity::{Issuers, Presented};
+use scopewell_scope::Tenant;
+use scopewell_store::{Event, SecretDigest, holds_key};
+use sha2::{Digest, Sha256};
+use tokio::task::block_in_place;
+
+pub(crate) const SIGN_IN_COOKIE: &str = "scopewell";
+
+/// What the screens are made from.
+pub struct Console {
+    pub gate: Arc<Gate>,
+    pub backends: Backends,
+    pub issuers: Arc<Issuers>,
+}
+
+/// What the server has found out about a request before the console gets it.
+#[derive(Clone)]
+pub struct Arrival {
+    /// Whose own endpoint was called. No cookie counts there.
+    pub tenant: Option<Tenant>,
+    /// Its sender's, unless it is refused whoever sent it.
+    pub address: Result<IpAddr, Failure>,
+    /// By its Authorization header, as at the MCP endpoint.
+    pub by_header: Result<Caller, Failure>,
+    /// The body, if it was posted.
+    pub form: Option<Vec<u8>>,
+}
+
+pub(crate) struct Browser {
+    pub(crate) console: Arc<Console>,
+    pub(crate) is_posting: bool,
+    pub(crate) tenant: Option<Tenant>,
+    /// Without the tenant, and not decoded.
+    pub(crate) path: String,
+    pub(crate) query: String,
+    /// A form's if it was posted, and otherwise the query's.
+    pub(crate) fields: Vec<(String, String)>,
+    pub(crate) address: Result<IpAddr, Failure>,
+    cookies: Vec<Cookie<'static>>,
+    by_header: Result<Caller, Failure>,
+}
+
+impl Browser {
+    pub(crate) fn new(console: Arc<Console>, arrival: Arrival, request: &Request) -> Self {
+        let Arrival { tenant, mut address, by_header, form } = arrival;
+        let headers = request.headers();
+        let is_posting = !matches!(*request.method(), Method::GET | Method::HEAD);
+        if is_posting && headers.get_all("sec-fetch-site").iter().any(|site| site != "same-origin") {
+            address = Err(Failure::ForeignOrigin);
+        }
+        let query = request.uri().query().unwrap_or_default().to_owned();
+        let fields = url::form_urlencoded::parse(form.as_deref().unwrap_or(query.as_bytes()));
+        let fields = fields.map(|(name, value)| (name.into_owned(), value.trim().replace('\0', "\u{FFFD}"))).collect();
+        let cookies =
+            headers.get_all(header::COOKIE).iter().map(|line| String::from_utf8_lossy(line.as_bytes()).into_owned());
+        let cookies = cookies.flat_map(Cookie::split_parse).flatten().collect();
+        let path = request.uri().path().to_owned();
+        Self { console, is_posting, tenant, path, query, fields, address, cookies, by_header }
+    }
+
+    /// An empty one is not there.
+    pub(crate) fn field(&self, name: &str) -> Option<&str> {
+        self.fields.iter().find(|(given, value)| given == name && !value.is_empty()).map(|(_, value)| value.as_str())
+    }
+
+    pub(crate) fn text(&self, name: &str) -> &str {
+        self.field(name).unwrap_or_default()
+    }
+
+    pub(crate) fn is_reading(&self) -> bool {
+        self.path.starts_with("/read/")
+    }
+
+    /// Only a browser that has signed in here can post, and only a form of this site's.
+    pub(crate) fn caller(&self) -> Result<Caller, Failure> {
+        let address = self.address.clone()?;
+        let Some(cookie) = self.sign_in() else {
+            return if self.is_posting { Err(Failure::NoCredential) } else { self.by_header.clone() };
+        };
+        if self.is_posting && SecretDigest::of(self.text("form_token")) != SecretDigest::of(&self.form_token()) {
+            return Err(Failure::ForeignOrigin);
+        }
+        let gate = &self.console.gate;
+        let _at_work = gate.take_on_work()?;
+        let credential = block_in_place(|| gate.store.credential_behind(cookie)).map_err(Failure::internal)?;
+        Ok(bearer(&credential.ok_or(Failure::BadCredential("signed out"))?, address))
+    }
+
+    /// The cookie of its sign-in, unless it presents another credential or calls a tenant's own endpoint.
+    pub(crate) fn sign_in(&self) -> Option<&str> {
+        self.cookie(SIGN_IN_COOKIE).filter(|_| matches!(self.by_header, Err(Failure::NoCredential)))
+    }
+
+    pub(crate) async fn admit(
+        &self,
+        caller: Result<Caller, Failure>,
+        channel: Channel,
+    ) -> Result<(AdminRequest, InFlight), Failure> {
+        let Console { gate, backends, .. } = &*self.console;
+        let event = Event::begin(gate.home.clone(), if self.is_reading() { "read" } else { "console" });
+        let (admitted, in_flight) = gate.admit(caller, event).await?;
+        Ok((AdminRequest::new(admitted, backends.clone(), channel), in_flight))
+    }
+
+    /// Another site can neither read the cookie nor work this out.
+    pub(crate) fn form_token(&self) -> String {
+        hex::encode(Sha256::digest(format!("form {}", self.cookie(SIGN_IN_COOKIE).unwrap_or_default())))
+    }
+
+    /// The server's public URL, without a final slash.
+    pub(crate) fn base(&self) -> &str {
+        self.console.gate.environment.audience.as_deref().unwrap_or_default()
+    }
+
+    /// The public URL's path, which a proxy removes.
+    pub(crate) fn root(&self) -> &str {
+        self.base().match_indices('/').nth(2).map_or("", |(place, _)| self.base().split_at(place).1)
+    }
+
+    pub(crate) fn cookie(&self, name: &str) -> Option<&str> {
+        let name = self.cookie_name(name);
+        self.cookies.iter().find(|cookie| cookie.name() == name).map(Cookie::value)
+    }
+
+    /// With no time to live, it is deleted.
+    pub(crate) fn with_cookie(&self, mut response: Response, name: &str, value: &str, seconds: i64) -> Response {
+        let cookie = Cookie::build((self.cookie_name(name), value)).path("/").max_age(Duration::seconds(seconds));
+        let cookie = cookie.http_only(true).same_site(SameSite::Lax).secure(self.is_secure());
+        if let Ok(cookie) = HeaderValue::try_from(cookie.to_string()) {
+            response.headers_mut().append(header::SET_COOKIE, cookie);
+        }
+        response
+    }
+
+    /// With this prefix, a browser lets no neighbouring host set it.
+    fn cookie_name(&self, name: &str) -> String {
+        format!("{}{name}", if self.is_secure() { "__Host-" } else { "" })
+    }
+
+    fn is_secure(&self) -> bool {
+        self.base().starts_with("https:")
+    }
+
+    /// Where a field says to go next, if that is one of these pages.
+    pub(crate) fn destination(&self, name: &str) -> String {
+        own_page(self.text(name)).to_owned()
+    }
+
+    pub(crate) fn redirect(&self, path: &str) -> Response {
+        Redirect::to(&format!("{}{}", self.root(), own_page(path))).into_response()
+    }
+}
+
+fn own_page(path: &str) -> &str {
+    let is_plain = path.len() < 2500 && path.bytes().all(|byte| byte.is_ascii_graphic() && byte != b'\\');
+    if is_plain && (path.starts_with("/console/") || path.starts_with("/read/")) { path } else { "/console" }
+}
+
+/// A token is asked for with the MCP endpoint as its resource, so a provider need know of no other.
+pub(crate) fn bearer(credential: &str, address: IpAddr) -> Caller {
+    if holds_key(credential) {
+        return Caller::Key { secret: SecretDigest::of(credential), endpoint: None };
+    }
+    let presented =
+        Presented { token: credential.into(), proof: None, path: "/mcp".to_owned(), also_accepts: |_| false };
+    Caller::Token { presented, endpoint: None, address }
+}

@@ -1,0 +1,62 @@
+//! What stands around every screen.
+
+use scopewell_admin::Abilities;
+
+use crate::browser::Browser;
+
+/// The operations that a form may ask for, and what is said once each is done.
+const NOTICES: [(&str, &str); 12] = [
+    ("deployment/promote", "That deployment is live."),
+    ("deployment/rollback", "The earlier deployment is live again."),
+    ("key/create", "The key was created."),
+    ("key/rotate", "The key was rotated."),
+    ("key/revoke", "The key was revoked. It fails from the next request on."),
+    ("user/add", "The user was added."),
+    ("user/set", "The user's access was changed."),
+    ("user/disable", "The user was disabled."),
+    ("user/enable", "The user was enabled."),
+    ("user/sign-out", "All of that user's keys and tokens so far are refused."),
+    ("lockdown", "The lockdown was changed."),
+    ("upstream/approve", "The change was approved."),
+];
+
+#[derive(Clone, Default)]
+pub(crate) struct Frame {
+    pub(crate) root: String,
+    pub(crate) user: Option<String>,
+    pub(crate) tenant: String,
+    pub(crate) abilities: Abilities,
+    pub(crate) form_token: String,
+    /// The screen's own address, to come back to.
+    pub(crate) here: String,
+    pub(crate) notice: Option<&'static str>,
+}
+
+impl Frame {
+    pub(crate) fn outside(browser: &Browser) -> Self {
+        Self { root: browser.root().to_owned(), ..Self::default() }
+    }
+
+    /// Each with its name, and whether it is this one.
+    pub(crate) fn screens(&self) -> Vec<(&'static str, &'static str, bool)> {
+        let Abilities { manages, audits, .. } = self.abilities;
+        let all = [
+            (manages, "/console/projects", "Projects"),
+            (manages, "/console/access", "Access"),
+            (manages, "/console/view-as", "View as"),
+            (audits, "/console/audit", "Audit"),
+            (manages, "/console/upstreams", "Upstreams"),
+            (self.user.is_some(), "/console/search", "Search"),
+        ];
+        let own = all.into_iter().filter(|(is_open, ..)| *is_open);
+        own.map(|(_, path, name)| (path, name, self.here.starts_with(path.trim_end_matches('s')))).collect()
+    }
+
+    pub(crate) fn home(&self) -> &'static str {
+        self.screens().first().map_or("/console/sign-in", |(path, ..)| path)
+    }
+}
+
+pub(crate) fn notice(operation: &str) -> Option<&'static str> {
+    NOTICES.iter().find(|(name, _)| *name == operation).map(|(_, notice)| *notice)
+}

@@ -1,0 +1,20 @@
+//! The console and the reader pages: HTML that is made here, with no script. Each screen is made of the admin API's
+//! operations and a reader's own reads, so it can show nothing that those would not.
+
+mod access;
+mod actions;
+mod audit;
+mod browser;
+mod frame;
+mod markdown;
+mod projects;
+mod reader;
+mod render;
+mod routes;
+mod screen;
+mod search;
+mod sign_in;
+mod upstreams;
+
+pub use browser::{Arrival, Console};
+pub use routes::routes;

@@ -1,0 +1,144 @@
+//! Which screen is where.
+
+use std::sync::Arc;
+
+use askama::Template;
+use axum::Router;
+use axum::extract::{Extension, Request, State};
+use axum::http::{HeaderName, HeaderValue, StatusCode, header};
+use axum::middleware::map_response;
+use axum::response::{IntoResponse, Response};
+use axum::routing::{MethodRouter, any, get, post};
+use futures_util::future::BoxFuture;
+use scopewell_admin::Rejection;
+use scopewell_gate::Failure;
+
+use crate::browser::{Arrival, Browser, Console};
+use crate::frame::Frame;
+use crate::render::{Shown, html, sentence};
+use crate::screen::ScreenRequest;
+use crate::{access, actions, audit, projects, reader, search, sign_in, upstreams};
+
+const POLICY: &str =
+    "default-src 'none'; style-src 'self'; img-src 'self'; form-action 'self'; base-uri 'none'; frame-ancestors 'none'";
+
+type Screen = for<'a, 'b> fn(&'a mut ScreenRequest<'b>) -> BoxFuture<'a, Shown>;
+type SignInStep = for<'a> fn(&'a Browser) -> BoxFuture<'a, Shown>;
+
+#[derive(Template)]
+#[template(path = "problem.html")]
+struct ProblemPage<'a> {
+    frame: Frame,
+    title: &'a str,
+    rejection: &'a Rejection,
+    back: Option<(&'a str, String)>,
+}
+
+/// All under `/console` and `/read/`. Each request must have an [`Arrival`] among its extensions.
+pub fn routes(console: Console) -> Router {
+    let screens: [(&str, Screen); 9] = [
+        ("", |request| Box::pin(async { Ok(request.browser.redirect(request.frame.home())) })),
+        ("/projects", |request| Box::pin(projects::all(request))),
+        ("/project", |request| Box::pin(projects::one(request))),
+        ("/access", |request| Box::pin(access::screen(request))),
+        ("/view-as", |request| Box::pin(search::as_another(request))),
+        ("/search", |request| Box::pin(search::own(request))),
+        ("/audit", |request| Box::pin(audit::screen(request))),
+        ("/audit/export", |request| Box::pin(audit::export(request))),
+        ("/upstreams", |request| Box::pin(upstreams::screen(request))),
+    ];
+    let mut router = Router::new()
+        .route("/console/style.css", asset("text/css; charset=utf-8", include_str!("../templates/style.css")))
+        .route("/console/icon.svg", asset("image/svg+xml", include_str!("../templates/icon.svg")))
+        .route("/console/sign-in", get(step(|browser| Box::pin(async { sign_in::form(browser, false) }))))
+        .route("/console/sign-in", post(step(|browser| Box::pin(sign_in::with_key(browser)))))
+        .route("/console/sign-in/provider", get(step(|browser| Box::pin(sign_in::leave_for_provider(browser)))))
+        .route(sign_in::CALLBACK, get(step(|browser| Box::pin(sign_in::return_from_provider(browser)))))
+        .route("/console/sign-out", post(step(|browser| Box::pin(sign_in::sign_out(browser)))))
+        .route("/console/upstreams/lock", get(screen(|request| Box::pin(upstreams::lock_file(request)))))
+        .route("/console/do/{*operation}", post(screen(|request| Box::pin(actions::perform(request)))))
+        .route("/read/{*place}", get(screen(|request| Box::pin(reader::page(request)))));
+    for (path, show) in screens {
+        router = router.route(&format!("/console{path}"), get(screen(show)));
+        router = router.route(&format!("/console{path}/"), get(screen(show)));
+    }
+    let unknown = screen(|request| Box::pin(no_such_screen(request)));
+    router
+        .route("/console/{*unknown}", any(unknown.clone()))
+        .method_not_allowed_fallback(unknown)
+        .layer(map_response(with_security_headers))
+        .with_state(Arc::new(console))
+}
+
+fn asset(media_type: &'static str, text: &'static str) -> MethodRouter<Arc<Console>> {
+    get(([(header::CONTENT_TYPE, media_type)], text))
+}
+
+/// A handler for a step that needs no credential yet.
+fn step(
+    take: SignInStep,
+) -> impl Fn(State<Arc<Console>>, Extension<Arrival>, Request) -> BoxFuture<'static, Response> + Clone {
+    move |State(console), Extension(arrival), request| {
+        let browser = Browser::new(console, arrival, &request);
+        Box::pin(async move { or_explain(&browser, Frame::outside(&browser), take(&browser).await) })
+    }
+}
+
+/// A handler for a screen, which is shown only to a request that the gate has admitted.
+fn screen(
+    show: Screen,
+) -> impl Fn(State<Arc<Console>>, Extension<Arrival>, Request) -> BoxFuture<'static, Response> + Clone {
+    move |State(console), Extension(arrival), request| {
+        let browser = Browser::new(console, arrival, &request);
+        Box::pin(async move {
+            let mut request = match ScreenRequest::begin(&browser).await {
+                Ok(request) => request,
+                Err(rejection) => return or_explain(&browser, Frame::outside(&browser), Err(rejection)),
+            };
+            let shown = show(&mut request).await;
+            let shown = request.end(shown).await;
+            or_explain(&browser, request.frame, shown)
+        })
+    }
+}
+
+async fn no_such_screen(request: &mut ScreenRequest<'_>) -> Shown {
+    Err(match request.admin.admitted.refuse(Failure::NoSuchOperation).await {
+        Failure::NoSuchOperation => Rejection::new(404, "The console has no such screen.", "check the address"),
+        failure => failure.into(),
+    })
+}
+
+fn or_explain(browser: &Browser, frame: Frame, shown: Shown) -> Response {
+    let explained = shown.or_else(|rejection| explain(browser, frame, &rejection));
+    explained.unwrap_or_else(|_| StatusCode::INTERNAL_SERVER_ERROR.into_response())
+}
+
+fn explain(browser: &Browser, frame: Frame, rejection: &Rejection) -> Shown {
+    let title = match rejection.status {
+        401 => return sign_in::form(browser, true),
+        403 => "Not allowed",
+        404 => "Not found",
+        429 | 500.. => "Try again shortly",
+        _ => "That was not done",
+    };
+    let back = match &browser.tenant {
+        Some(_) if browser.is_reading() => Some(("Sign in, if you have an account", browser.path.clone())),
+        _ => browser.field("back").map(|_| ("Go back", browser.destination("back"))),
+    };
+    let status = StatusCode::from_u16(rejection.status).unwrap_or_default();
+    html(&ProblemPage { frame, title, rejection, back }).map(|page| (status, page).into_response())
+}
+
+async fn with_security_headers(mut response: Response) -> Response {
+    for (name, value) in [
+        (header::CONTENT_SECURITY_POLICY, POLICY),
+        (header::CACHE_CONTROL, "private, no-store"),
+        (header::X_CONTENT_TYPE_OPTIONS, "nosniff"),
+        (header::REFERRER_POLICY, "same-origin"),
+        (HeaderName::from_static("cross-origin-resource-policy"), "same-origin"),
+    ] {
+        response.headers_mut().insert(name, HeaderValue::from_static(value));
+    }
+    response
+}

@@ -1,0 +1,152 @@
+//! A page or one of its sections, in pieces that add up to it exactly.
+
+use std::cell::LazyCell;
+use std::ops::Range;
+
+use scopewell_gate::Failure;
+use scopewell_page::Page;
+use scopewell_page::markdown::{Heading, end_of_piece};
+use scopewell_scope::{Access, Language, PagePath, PageUri, Project, Version};
+use scopewell_store::Outcome;
+use serde::Serialize;
+
+use crate::arguments::Arguments;
+use crate::cursor::{BAD_CURSOR, Cursors};
+use crate::output::{Budget, REPLY_BUDGET, ToolOutput, json_bytes};
+use crate::reading::{Reading, page_uri};
+
+const OUTLINE_BUDGET: usize = 6000;
+
+#[derive(Serialize)]
+pub(crate) struct PagePiece {
+    pub(crate) uri: PageUri,
+    pub(crate) project: Project,
+    pub(crate) version: Version,
+    pub(crate) language: Language,
+    path: PagePath,
+    pub(crate) title: String,
+    description: Option<String>,
+    pub(crate) url: Option<String>,
+    outline: Vec<OutlineEntry>,
+    pub(crate) text: String,
+}
+
+#[derive(Serialize)]
+struct OutlineEntry {
+    level: u8,
+    title: String,
+    anchor: String,
+}
+
+pub(crate) fn answer(
+    reading: &mut Reading<'_>,
+    access: Access<'_>,
+    arguments: &Arguments<'_>,
+) -> Result<ToolOutput<PagePiece>, Failure> {
+    let uri = page_uri(arguments.text("uri").unwrap_or_default())?;
+    if arguments.contradicts("project", &uri.project)
+        || arguments.contradicts("version", &uri.version)
+        || arguments.contradicts("language", &uri.language)
+    {
+        return Err(Failure::invalid(
+            "The arguments disagree with the URI, which names the project, version and language. Send the URI alone.",
+        ));
+    }
+    let reader_url = reading.reader_url(&uri);
+    reading.with_page(access, &uri, |_, page| piece(page, &uri, page.url.clone().or(reader_url), arguments))
+}
+
+fn piece(
+    page: &Page,
+    uri: &PageUri,
+    url: Option<String>,
+    arguments: &Arguments<'_>,
+) -> Result<ToolOutput<PagePiece>, Failure> {
+    let section = arguments.text("section").map(|name| {
+        let text = "The page has no such section. Read it without `section` to see its outline.".to_owned();
+        page.section(name).ok_or(Failure::Refused(Outcome::NotFound, "section", text))
+    });
+    let section = section.transpose()?;
+    let cursors = LazyCell::new(|| Cursors::of(&[&uri.to_string(), &page.text]));
+    let wanted = match arguments.text("cursor") {
+        None => section.unwrap_or(0..page.text.len()),
+        Some(cursor) => {
+            let is_inside = |rest: &Range<usize>| {
+                section.as_ref().is_none_or(|asked| asked.start < rest.start && asked.end == rest.end)
+            };
+            let rest = cursors.position(cursor).and_then(|position| parse_range(&position));
+            rest.filter(|rest| page.text.get(rest.clone()).is_some() && is_inside(rest))
+                .ok_or_else(|| Failure::invalid(BAD_CURSOR))?
+        }
+    };
+
+    let (outline, is_whole_outline) =
+        if arguments.text("cursor").is_none() { outline(page, &wanted) } else { (Vec::new(), true) };
+    let PageUri { project, version, language, path } = uri.clone();
+    let title = page.title.clone();
+    let description = page.description.clone();
+    let text = String::new();
+    let piece =
+        PagePiece { uri: uri.clone(), project, version, language, path, title, description, url, outline, text };
+    let room = REPLY_BUDGET.saturating_sub(json_bytes(&piece));
+    let mut output = ToolOutput::new(piece);
+    if !is_whole_outline {
+        output.notes.push("The outline is shortened. A section's own outline has its subsections.".to_owned());
+    }
+
+    let text = page.text.split_at(wanted.end).0;
+    let end = end_of_piece(text, wanted.start, wanted.start + bytes_that_fit(text.split_at(wanted.start).1, room));
+    let text = text.get(wanted.start..end).unwrap_or_default();
+    output.fields.text = text.to_owned();
+
+    output.data = format!("title: {}\nuri: {uri}\n", page.title);
+    if let Some(url) = &output.fields.url {
+        output.data.extend(["url: ", url, "\n"]);
+    }
+    if end < wanted.end {
+        output.next_cursor = Some(cursors.at(&format!("{end}-{}", wanted.end)));
+        if !output.fields.outline.is_empty() {
+            output.data += "sections:\n";
+        }
+        for OutlineEntry { level, title, anchor } in &output.fields.outline {
+            output.data += &format!("{}- {anchor} ({title})\n", " ".repeat(usize::from(*level) - 1));
+        }
+    }
+    output.data.extend(["\n", text]);
+    Ok(output)
+}
+
+fn parse_range(position: &str) -> Option<Range<usize>> {
+    let (start, end) = position.split_once('-')?;
+    Some(start.parse().ok()?..end.parse().ok()?)
+}
+
+/// The headings in `range`, and whether that is all of them. The deepest are the first to be left out.
+fn outline(page: &Page, range: &Range<usize>) -> (Vec<OutlineEntry>, bool) {
+    let mut headings: Vec<&Heading> = page.headings.iter().filter(|heading| range.contains(&heading.offset)).collect();
+    let entry = |heading: &&Heading| OutlineEntry {
+        level: heading.level,
+        title: heading.title.clone(),
+        anchor: heading.anchor.clone(),
+    };
+    let count = headings.len();
+    let mut budget = Budget(OUTLINE_BUDGET);
+    headings.sort_by_key(|heading| heading.level);
+    headings.retain(|heading| budget.fits(&entry(heading)));
+    headings.sort_by_key(|heading| heading.offset);
+    (headings.iter().map(entry).collect(), headings.len() == count)
+}
+
+/// How many of the first bytes of `text` take at most `room` bytes in a JSON string.
+fn bytes_that_fit(text: &str, room: usize) -> usize {
+    let mut used = 0;
+    let overflows = |byte| {
+        used += match byte {
+            b'"' | b'\\' | b'\n' | b'\t' => 2,
+            ..0x20 => 6,
+            _ => 1,
+        };
+        used > room
+    };
+    text.bytes().position(overflows).unwrap_or(text.len())
+}

@@ -1,0 +1,27 @@
+//! The documentation backend: four tools, and the same pages as resources, in prompts and in subscriptions.
+
+mod arguments;
+mod backend;
+mod completion;
+mod cursor;
+mod envelope;
+mod evaluation;
+mod get_page;
+mod listing;
+mod local;
+mod output;
+mod prompts;
+mod reading;
+mod research;
+mod resources;
+mod search_pages;
+mod tools;
+mod watching;
+
+pub use evaluation::{Evaluation, Examiner, Miss, Score};
+pub use local::LocalClient;
+pub use output::ToolOutput;
+pub use reading::{Docs, Reading};
+pub use resources::read_image;
+pub use search_pages::{SearchHit, SearchResults};
+pub use tools::search;

@@ -1,0 +1,64 @@
+//! What a tool gives, in its two forms, and how much of it.
+
+use std::borrow::Cow;
+
+use scopewell_gate::Failure;
+use scopewell_mcp::{Content, Reply};
+use serde::{Deserialize, Serialize};
+use serde_json::value::to_raw_value;
+
+use crate::envelope::{NOTICE, enclose};
+
+/// What a tool may put in each form of its reply. Notices and notes fit in what is left of 24,000 bytes.
+pub(crate) const REPLY_BUDGET: usize = 21_000;
+
+/// A tool's structured result.
+#[derive(Serialize, Deserialize)]
+#[serde(rename_all = "camelCase")]
+pub struct ToolOutput<Fields> {
+    notice: Cow<'static, str>,
+    /// The server's own remarks on the request.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub notes: Vec<String>,
+    #[serde(flatten)]
+    pub fields: Fields,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub(crate) next_cursor: Option<String>,
+    /// The same as text. It comes from pages or their names, so it is sent inside a delimiter.
+    #[serde(skip)]
+    pub(crate) data: String,
+}
+
+impl<Fields: Serialize> ToolOutput<Fields> {
+    pub(crate) fn new(fields: Fields) -> Self {
+        Self { notice: NOTICE.into(), notes: Vec::new(), fields, next_cursor: None, data: String::new() }
+    }
+
+    pub(crate) fn to_reply(&self) -> Result<Reply, Failure> {
+        let mut text = enclose(&self.data);
+        for note in &self.notes {
+            text.extend(["\n", note]);
+        }
+        if let Some(cursor) = &self.next_cursor {
+            text.extend(["\nThere is more. Call again with cursor \"", cursor, "\"."]);
+        }
+        let structured_content = to_raw_value(self).map_err(Failure::internal)?;
+        Ok(Reply::ToolResult { content: [Content::Text { text }], structured_content })
+    }
+}
+
+/// What is left of a reply's budget. A list's text form is never longer than its JSON, so JSON is what is counted.
+pub(crate) struct Budget(pub(crate) usize);
+
+impl Budget {
+    /// Takes room for one more item of a list, if there is any.
+    pub(crate) fn fits(&mut self, item: &impl Serialize) -> bool {
+        let left = self.0.checked_sub(json_bytes(item) + 1);
+        self.0 = left.unwrap_or(0);
+        left.is_some()
+    }
+}
+
+pub(crate) fn json_bytes(value: &impl Serialize) -> usize {
+    serde_json::to_vec(value).map_or(REPLY_BUDGET, |json| json.len())
+}

@@ -1,0 +1,205 @@
+//! What one request can reach: the reader's grant, and through it the shards.
+
+use std::fmt::Display;
+use std::sync::Arc;
+
+use scopewell_gate::{Decision, Failure};
+use scopewell_page::Page;
+use scopewell_scope::{Access, Grant, LanguageGuess, Library, Miss, PageUri, Scope, Selection, Selector, Tenant, Tool};
+use scopewell_search::{OpenScope, ShardCache, unknown_words};
+use scopewell_store::{Event, Outcome, Store};
+use tokio::task::block_in_place;
+
+/// Names in one list of alternatives. `list_projects` has them all.
+const MAX_NAMED: usize = 40;
+const MAX_PROJECTS_DESCRIBED: usize = 5;
+
+/// A node's documentation, as one of its endpoints serves it.
+#[derive(Clone)]
+pub struct Docs {
+    pub(crate) store: Arc<Store>,
+    shards: Arc<ShardCache>,
+    /// Without a final slash.
+    public_url: Option<Arc<str>>,
+    /// Its tools are `search` and `fetch`.
+    pub(crate) is_research: bool,
+}
+
+/// One reader's way to their pages. What is read is noted in the event.
+pub struct Reading<'a> {
+    pub(crate) docs: &'a Docs,
+    pub(crate) grant: &'a Grant,
+    pub(crate) event: &'a mut Event,
+    is_anonymous: bool,
+}
+
+impl Docs {
+    /// It keeps open shards in up to `cache_bytes` of memory.
+    pub fn new(store: Arc<Store>, cache_bytes: u64, public_url: Option<&str>) -> Self {
+        let shards = Arc::new(ShardCache::new(cache_bytes));
+        Self { store, shards, public_url: public_url.map(Arc::from), is_research: false }
+    }
+
+    /// The same pages, through the tools `search` and `fetch`.
+    #[must_use]
+    pub fn for_research(&self) -> Self {
+        Self { is_research: true, ..self.clone() }
+    }
+
+    /// Lets go of the tenant's shards that `library` no longer has.
+    pub fn keep_only(&self, tenant: &Tenant, library: &Library) {
+        self.shards.keep_only(tenant, library);
+    }
+
+    /// With the caller's own grant.
+    pub fn reading<'a>(&'a self, decision: &'a mut Decision<'_>) -> Reading<'a> {
+        Reading { docs: self, grant: decision.grant, is_anonymous: decision.is_anonymous(), event: decision.event }
+    }
+
+    /// With the grant of a reader whom an admin views the pages as.
+    pub fn reading_as<'a>(&'a self, grant: &'a Grant, event: &'a mut Event) -> Reading<'a> {
+        Reading { docs: self, grant, event, is_anonymous: false }
+    }
+}
+
+impl<'a> Reading<'a> {
+    pub(crate) fn access(&self, tool: Tool) -> Option<Access<'a>> {
+        self.grant.authorize(tool)
+    }
+
+    /// What `get_page` needs. Without it, no page is the reader's.
+    pub fn page_access(&self) -> Result<Access<'a>, Failure> {
+        self.access(Tool::GetPage).ok_or(Failure::NoSuchPage(Outcome::Denied))
+    }
+
+    /// Where a person opens a page that has no site of its own. Whoever has no credential names the tenant.
+    pub(crate) fn reader_url(&self, uri: &PageUri) -> Option<String> {
+        self.access(Tool::GetPage)?;
+        let endpoint = if self.is_anonymous { format!("/t/{}", self.grant.tenant()) } else { String::new() };
+        Some(format!("{}{endpoint}/read/{}", self.docs.public_url.as_ref()?, uri.place()))
+    }
+
+    /// Resources are listed only to a reader who could both list and read the pages with tools.
+    pub(crate) fn lister(&self) -> Option<Access<'a>> {
+        self.access(Tool::GetPage).and(self.access(Tool::ListPages))
+    }
+
+    /// Loads the scope's shards, if they are not in memory.
+    pub fn open(&self, scope: Scope) -> Result<OpenScope, Failure> {
+        let Docs { shards, store, .. } = self.docs;
+        shards.open_warm(scope).or_else(|cold| {
+            block_in_place(|| shards.open(*cold, |ticket| store.load_shard(ticket))).map_err(Failure::internal)
+        })
+    }
+
+    /// Opens a selection in the language whose pages have most of the query's words.
+    pub(crate) fn open_for(&self, query: &str, selection: Selection) -> Result<OpenScope, Failure> {
+        let mut best = self.open(selection.scope)?;
+        let mut fewest = if selection.alternatives.is_empty() { 0 } else { unknown_words(&best, query) };
+        for scope in selection.alternatives {
+            if fewest == 0 {
+                break;
+            }
+            let other = self.open(scope)?;
+            let unknown = unknown_words(&other, query);
+            if unknown < fewest {
+                (best, fewest) = (other, unknown);
+            }
+        }
+        Ok(best)
+    }
+
+    /// Opens the reader's page at `uri`. Every miss fails in the same way, except in the log.
+    pub fn with_page<T>(
+        &mut self,
+        access: Access<'_>,
+        uri: &PageUri,
+        read: impl FnOnce(&Scope, &Page) -> Result<T, Failure>,
+    ) -> Result<T, Failure> {
+        let open = access.scope_of(uri).map(|scope| self.open(scope)).transpose()?;
+        let Some((scope, page)) = open.as_ref().and_then(|open| Some((open.scope(), open.page(&uri.path)?))) else {
+            let exists =
+                block_in_place(|| self.docs.store.page_exists(self.grant.tenant(), uri)).map_err(Failure::internal)?;
+            return Err(Failure::NoSuchPage(outcome_of_miss(exists)));
+        };
+        self.record_scope(scope);
+        let reply = read(scope, page)?;
+        self.event.results.push(uri.to_string());
+        Ok(reply)
+    }
+
+    /// Whether `get_page` would give the page.
+    pub fn opens(&self, uri: &PageUri) -> Result<bool, Failure> {
+        let scope = self.access(Tool::GetPage).and_then(|access| access.scope_of(uri));
+        Ok(scope.map(|scope| self.open(scope)).transpose()?.is_some_and(|open| open.page(&uri.path).is_some()))
+    }
+
+    /// The scopes that `selector` names, or a refusal that tells the reader what they do have.
+    pub(crate) fn select(
+        &mut self,
+        access: Access<'_>,
+        selector: &Selector,
+        guess: Option<LanguageGuess<'_>>,
+    ) -> Result<Vec<Selection>, Failure> {
+        let selections = access.select(selector, guess).map_err(|miss| {
+            // A name that no project has is just a client's text.
+            if self.grant.anyone_has(&Selector { project: selector.project.clone(), ..Selector::default() }) {
+                self.event.project = selector.project.as_ref().map(ToString::to_string);
+            }
+            Failure::Refused(outcome_of_miss(self.grant.anyone_has(selector)), "scope", explain(&miss))
+        })?;
+        if let [only] = selections.as_slice() {
+            self.record_scope(&only.scope);
+        }
+        Ok(selections)
+    }
+
+    fn record_scope(&mut self, scope: &Scope) {
+        self.event.project = Some(scope.project().to_string());
+        self.event.deployment = Some(scope.deployment().0.to_string());
+    }
+}
+
+/// A URI that is malformed fails like one that is missing.
+pub(crate) fn page_uri(text: &str) -> Result<PageUri, Failure> {
+    text.parse().map_err(|_| Failure::NoSuchPage(Outcome::Invalid))
+}
+
+fn outcome_of_miss(exists: bool) -> Outcome {
+    if exists { Outcome::Denied } else { Outcome::NotFound }
+}
+
+fn explain(miss: &Miss) -> String {
+    let described = |each: Vec<String>| or_none(listed(&each, "; ", MAX_PROJECTS_DESCRIBED));
+    match miss {
+        Miss::Project { available } => {
+            format!("That project is not available. Your projects: {}.", or_none(names(available)))
+        }
+        Miss::Version { available } => {
+            let each = available.iter().map(|(project, versions)| format!("{project} has {}", names(versions)));
+            format!("That version is not available. Your versions: {}.", described(each.collect()))
+        }
+        Miss::Language { available, elsewhere } => {
+            let each = available
+                .iter()
+                .map(|(project, version, languages)| format!("{project} {version} has {}", names(languages)));
+            let others: Vec<_> = elsewhere.iter().map(|(project, version)| format!("{project} {version}")).collect();
+            let hint =
+                if others.is_empty() { String::new() } else { format!(" That language is in: {}.", names(&others)) };
+            format!("That language is not available. Your languages: {}.{hint}", described(each.collect()))
+        }
+    }
+}
+
+pub(crate) fn names(items: &[impl Display]) -> String {
+    listed(items, ", ", MAX_NAMED)
+}
+
+fn listed(items: &[impl Display], separator: &str, most: usize) -> String {
+    let shown = items.iter().take(most).map(ToString::to_string).collect::<Vec<_>>().join(separator);
+    if items.len() > most { format!("{shown} and {} more", items.len() - most) } else { shown }
+}
+
+fn or_none(list: String) -> String {
+    if list.is_empty() { "none".to_owned() } else { list }
+}

@@ -1,0 +1,119 @@
+//! authenticate → limit
+
+use std::sync::Arc;
+use std::time::Instant;
+
+use jiff::Timestamp;
+use scopewell_scope::{Purpose, Tenant};
+use scopewell_store::Event;
+
+use crate::caller::{Caller, Subject, network_of};
+use crate::decision::Admitted;
+use crate::failure::Failure;
+use crate::gate::Gate;
+use crate::load::{LoadPermit, REQUEST_TIME};
+
+/// A request counts against the node's limit and its tenant's until this is dropped.
+pub struct InFlight {
+    _permits: [LoadPermit; 2],
+}
+
+impl Gate {
+    /// The way in for every request. `event` says what it asks for. A refusal has been logged when this returns.
+    pub async fn admit(
+        self: &Arc<Self>,
+        caller: Result<Caller, Failure>,
+        mut event: Event,
+    ) -> Result<(Admitted, InFlight), Failure> {
+        let started = Instant::now();
+        let (subject, misuse, of_node) = match self.identify(caller).await {
+            Ok(identified) => identified,
+            Err(failure) => {
+                // A stranger's URI is only their own text.
+                event.target = event.target.map(|target| self.store.keyed_hash(&target));
+                event.project = None;
+                return Err(self.refuse(failure, event).await);
+            }
+        };
+        let snapshot = self.directory.snapshot_with(&subject, misuse.is_none());
+        subject.record_in(&mut event, snapshot.as_ref().ok().map(|snapshot| &snapshot.state));
+        let snapshot = match snapshot {
+            Ok(snapshot) => snapshot,
+            Err(failure) => return Err(self.refuse(failure, event).await),
+        };
+        // Anyone can invent tenants' names, and no operator would look in their logs.
+        if snapshot.epoch.is_first() && subject.network().is_some() {
+            event.tenant = self.home.clone();
+        }
+
+        let mut admitted = Admitted::new(Arc::clone(self), subject, misuse, snapshot, event, started);
+        let is_live = admitted.grant(Purpose::Serve).is_ok();
+        let of_tenant = match self.limiter.admit(&admitted.subject, &admitted.event, is_live) {
+            Ok(()) => self.load.enter_as(admitted.tenant()),
+            Err(wait) => Err(Failure::RateLimited(wait)),
+        };
+        let of_tenant = admitted.or_shed(of_tenant).await?;
+        Ok((admitted, InFlight { _permits: [of_node, of_tenant] }))
+    }
+
+    async fn identify(
+        &self,
+        caller: Result<Caller, Failure>,
+    ) -> Result<(Subject, Option<Failure>, LoadPermit), Failure> {
+        let permit = self.load.enter()?;
+        let authenticated = tokio::time::timeout(REQUEST_TIME, self.authenticate(caller?)).await;
+        let (subject, usable) = authenticated.map_err(|_| Failure::ProviderUnavailable)??;
+        Ok((subject, usable.err(), permit))
+    }
+
+    /// Who it is, and whether their credential is right for this request. One that is not is logged under its owner.
+    async fn authenticate(&self, caller: Caller) -> Result<(Subject, Result<(), Failure>), Failure> {
+        match caller {
+            Caller::Key { secret, endpoint } => {
+                let (tenant, id) = self.directory.owner_of(secret)?;
+                let usable = check_endpoint(endpoint.as_ref(), &tenant);
+                Ok((Subject::Key { tenant, id }, usable))
+            }
+            Caller::Token { presented, endpoint, address } => {
+                let admit = || self.limiter.admit_stranger(address);
+                let token = self.verifier.verify(&presented.token, endpoint.as_ref(), &admit).await?;
+                let usable = match check_endpoint(endpoint.as_ref(), &token.tenant) {
+                    Err(failure) => Err(failure),
+                    // It must not sign its user in.
+                    Ok(()) if Timestamp::now() >= token.claims.expires => Err(Failure::BadCredential("expired")),
+                    Ok(()) => self.verifier.check_use(&token, &presented, &self.store).map_err(Failure::from),
+                };
+                Ok((Subject::Token { token, is_admin: false }, usable))
+            }
+            Caller::Anonymous { tenant, address } => {
+                Ok((Subject::Anonymous { tenant, network: network_of(address) }, Ok(())))
+            }
+            Caller::Local { actor, reads_as } => Ok((Subject::Local { actor, reads_as }, Ok(()))),
+        }
+    }
+}
+
+fn check_endpoint(endpoint: Option<&Tenant>, own: &Tenant) -> Result<(), Failure> {
+    if endpoint.is_none_or(|endpoint| endpoint == own) {
+        Ok(())
+    } else {
+        Err(Failure::BadCredential("another tenant's endpoint"))
+    }
+}
+
+impl Admitted {
+    /// Waits for one of its tenant's turns at the cores.
+    pub async fn begin_work(&mut self) -> Result<LoadPermit, Failure> {
+        self.or_shed(self.gate.load.begin_work(self.tenant()).await).await
+    }
+
+    /// Takes a place in its tenant's short queue for heavy work, and waits to be first in it.
+    pub async fn queue_heavy_work(&mut self) -> Result<[LoadPermit; 2], Failure> {
+        self.or_shed(self.gate.load.queue_heavy_work(self.tenant()).await).await
+    }
+
+    /// Waits for one of the node's few turns at heavy work. Ask once a body has arrived, so no slow client holds one.
+    pub async fn begin_heavy_work(&mut self) -> Result<LoadPermit, Failure> {
+        self.or_shed(self.gate.load.begin_heavy_work().await).await
+    }
+}

@@ -1,0 +1,182 @@
+//! What all of a node's requests share, and the upkeep of it.
+
+use std::net::IpAddr;
+use std::sync::Arc;
+use std::time::Duration;
+
+use prometheus_client::metrics::gauge::ConstGauge;
+use prometheus_client::registry::Registry;
+use scopewell_identity::Verifier;
+use scopewell_scope::{Environment, Tenant};
+use scopewell_store::{Committed, Epoch, Event, Ledger, Store, StoreError};
+use tokio::task::block_in_place;
+
+use crate::calls::Calls;
+use crate::directory::{Directory, OnChange};
+use crate::failure::Failure;
+use crate::health::Health;
+use crate::load::{Load, LoadPermit};
+use crate::metrics::{Measurement, Metrics};
+use crate::open_streams::OpenStreams;
+use crate::rate::{Limiter, Rates};
+use crate::refusals::RefusalCounter;
+
+/// How soon an open stream or a waiting call learns of what happened on another node.
+const POLL_PERIOD: Duration = Duration::from_millis(150);
+const HEALTH_PERIOD: Duration = Duration::from_millis(500);
+const HOUSEKEEPING_PERIOD: Duration = Duration::from_secs(5);
+const SWEEP_PERIOD: Duration = Duration::from_secs(60);
+
+/// What a gate is started with.
+pub struct Settings {
+    /// Where refusals that name no tenant are logged.
+    pub home: Tenant,
+    pub environment: Environment,
+    pub rates: Rates,
+    /// In flight at once. A tenant may have half.
+    pub max_requests: usize,
+    pub verifier: Arc<dyn Verifier>,
+    /// It is told of a tenant's library whenever that is read anew, so that a cache can let go of the rest.
+    pub on_change: OnChange,
+}
+
+/// One process's way in. It keeps nothing that the database does not have.
+pub struct Gate {
+    pub store: Arc<Store>,
+    pub home: Tenant,
+    pub environment: Environment,
+    pub(crate) verifier: Arc<dyn Verifier>,
+    pub(crate) directory: Directory,
+    pub(crate) limiter: Limiter,
+    pub(crate) load: Load,
+    pub(crate) streams: OpenStreams,
+    pub(crate) calls: Calls,
+    pub(crate) refusals: RefusalCounter,
+    pub(crate) metrics: Metrics,
+    health: Arc<Health>,
+    ledger: Ledger,
+}
+
+impl Gate {
+    /// Needs a multi-threaded Tokio runtime, since a cold request waits for the database in place.
+    pub fn start(store: Arc<Store>, settings: Settings) -> Arc<Self> {
+        let health = Arc::new(Health::new());
+        let gate = Arc::new(Self {
+            home: settings.home,
+            environment: settings.environment,
+            verifier: settings.verifier,
+            directory: Directory::new(Arc::clone(&store), settings.on_change),
+            limiter: Limiter::new(settings.rates),
+            load: Load::new(settings.max_requests),
+            streams: OpenStreams::new(),
+            calls: Calls::default(),
+            refusals: RefusalCounter::default(),
+            metrics: Metrics::new(),
+            health: Arc::clone(&health),
+            ledger: Ledger::start(Arc::clone(&store), move |error| health.note_failure(error)),
+            store,
+        });
+        gate.repeat(POLL_PERIOD, POLL_PERIOD, |gate| async move {
+            gate.streams.wake_changed(&gate.store, &gate.directory);
+            gate.calls.collect(&gate.store);
+        });
+        gate.repeat(HOUSEKEEPING_PERIOD, HOUSEKEEPING_PERIOD, |gate| async move {
+            gate.limiter.forget_idle();
+            gate.load.forget_idle();
+            gate.record(gate.refusals.take_due_counts()).await;
+        });
+        gate.repeat(HOUSEKEEPING_PERIOD, SWEEP_PERIOD, |gate| async move {
+            if let Err(error) = block_in_place(|| gate.store.sweep_sessions()) {
+                tracing::warn!("expired sessions were not deleted: {error}");
+            }
+        });
+        gate
+    }
+
+    /// Does `work` after `first`, and then every `period`, for as long as the gate is in use.
+    pub fn repeat<Work: Future<Output = ()> + Send>(
+        self: &Arc<Self>,
+        first: Duration,
+        period: Duration,
+        work: impl Fn(Arc<Self>) -> Work + Send + 'static,
+    ) {
+        let gate = Arc::downgrade(self);
+        tokio::spawn(async move {
+            tokio::time::sleep(first).await;
+            while let Some(gate) = gate.upgrade() {
+                work(gate).await;
+                tokio::time::sleep(period).await;
+            }
+        });
+    }
+
+    /// Keeps [`Self::is_ready`] up to date from now on.
+    pub fn watch_database(self: &Arc<Self>) {
+        self.repeat(Duration::ZERO, HEALTH_PERIOD, |gate| async move {
+            block_in_place(|| gate.health.check(&gate.store, &gate.home));
+        });
+    }
+
+    /// Whether the log could be written just now.
+    pub fn is_ready(&self) -> bool {
+        self.health.is_well()
+    }
+
+    /// Adds its figures as they are now.
+    pub fn register_metrics(&self, registry: &mut Registry) {
+        self.metrics.register_in(registry);
+        for (name, help, value) in [
+            ("requests_in_flight", "Requests that are waiting or at work", self.load.in_flight()),
+            ("streams", "Open streams of notifications", self.streams.count()),
+            ("database_up", "Whether the log can be written", self.is_ready().into()),
+        ] {
+            registry.register(name, help, ConstGauge::new(value as i64));
+        }
+    }
+
+    /// For work that must be done before a caller is known, such as finding the credential behind a cookie.
+    pub fn take_on_work(&self) -> Result<LoadPermit, Failure> {
+        self.load.enter()
+    }
+
+    /// Asked before a request is made of an identity provider on a stranger's behalf.
+    pub fn admit_stranger(&self, address: IpAddr) -> Result<(), Failure> {
+        self.limiter.admit_stranger(address).map_err(Failure::RateLimited)
+    }
+
+    /// Records events that rest on nobody's access. One that cannot be written now is counted.
+    pub async fn record(&self, events: Vec<Event>) {
+        for event in events {
+            if self.commit(vec![event.clone()], None).await.is_err() {
+                self.refusals.count(event);
+            }
+        }
+    }
+
+    /// Writes out the refusals that were counted, and signs the log. Call it before the process ends.
+    pub async fn close(&self) {
+        self.record(self.refusals.take_counts()).await;
+        if let Err(error) = block_in_place(|| self.store.checkpoint()) {
+            tracing::warn!("{error}");
+        }
+    }
+
+    /// A refusal before authentication or under overload. It carries no content, so a flood of them is counted.
+    pub(crate) async fn refuse(&self, failure: Failure, mut event: Event) -> Failure {
+        failure.record_in(&mut event);
+        self.metrics.count(Measurement::of(&event));
+        // These must not wait for the ledger, which may be their cause.
+        let is_overload = matches!(failure, Failure::Unavailable | Failure::Overloaded | Failure::TenantOverloaded);
+        if is_overload || !self.refusals.may_record(&event) {
+            self.refusals.count(event);
+        } else {
+            self.record(vec![event]).await;
+        }
+        failure
+    }
+
+    #[expect(clippy::disallowed_methods, reason = "this is the gate")]
+    pub(crate) async fn commit(&self, events: Vec<Event>, decided_on: Option<Epoch>) -> Result<Committed, StoreError> {
+        self.ledger.commit(events, decided_on).await
+    }
+}

@@ -1,0 +1,123 @@
+//! An MCP message, from its arrival to what goes back.
+
+use std::sync::Arc;
+use std::time::Duration;
+
+use scopewell_mcp::{Body, KNOWN_METHODS, Message, MirroredHeaders, Query, Request};
+use scopewell_store::{Event, Store};
+
+use crate::backend::{Backend, Exchange};
+use crate::caller::Caller;
+use crate::failure::Failure;
+use crate::gate::Gate;
+use crate::methods;
+use crate::outgoing::{Messages, Outgoing, Part};
+
+/// After this a call's stream begins, whose keep-alives hold the client's connection open.
+const SILENCE: Duration = Duration::from_secs(20);
+
+/// A message as a transport received it. Nothing in it has been looked at.
+pub struct Incoming<'a> {
+    pub caller: Result<Caller, Failure>,
+    /// What it was sent to, if there is any such thing.
+    pub backend: Option<Arc<dyn Backend>>,
+    /// The transport's own name for its connection, if it has one.
+    pub connection: Option<&'a str>,
+    /// The session that the client names.
+    pub session: Option<&'a str>,
+    pub headers: Option<MirroredHeaders>,
+    pub body: Result<Body<'a>, Failure>,
+}
+
+impl<'a> Incoming<'a> {
+    /// A message from a transport that has no headers and no sessions.
+    pub fn new(caller: Caller, backend: Arc<dyn Backend>, body: &'a [u8]) -> Self {
+        let body = Ok(Body::Message(body));
+        Self { caller: Ok(caller), backend: Some(backend), connection: None, session: None, headers: None, body }
+    }
+}
+
+impl Gate {
+    /// Takes one MCP message along the whole path.
+    pub async fn handle(self: &Arc<Self>, incoming: Incoming<'_>) -> Outgoing {
+        let Incoming { caller, backend, connection, session, headers, body } = incoming;
+        let mut message = Message::default();
+        let request = match &body {
+            Ok(body) => message.read(*body, headers.as_ref()).map_err(Failure::from),
+            Err(failure) => Err(failure.clone()),
+        };
+        let mut event = Event::begin(self.home.clone(), &self.method_in_log(&message, body.ok()));
+        event.session = connection.map(str::to_owned);
+        if let Some(backend) = &backend {
+            describe(&**backend, &self.store, request.as_ref().ok(), &mut event);
+        }
+
+        let (mut admitted, _in_flight) = match self.admit(caller, event).await {
+            Ok(admitted) => admitted,
+            Err(failure) => return Outgoing::refusal(&message, &failure),
+        };
+        let Some(backend) = backend else {
+            return Outgoing::refusal(&message, &Box::pin(admitted.refuse(Failure::NoSuchRoute)).await);
+        };
+        let is_relayed = backend.upstream().is_some();
+        let mut exchange = Exchange::new(admitted, backend, message, headers);
+        let served = match methods::join_session(&mut exchange, session).and(request) {
+            Ok(Request::Query(query)) if is_relayed && !matches!(query, Query::List { .. }) => {
+                return Box::pin(relay(exchange, query)).await;
+            }
+            Ok(request) => methods::serve(&mut exchange, request).await,
+            Err(failure) => Err(failure),
+        };
+        match served {
+            Ok(outgoing) => outgoing,
+            Err(failure) => exchange.conclude(Err(failure)).await,
+        }
+    }
+
+    fn method_in_log(&self, message: &Message, body: Option<Body<'_>>) -> String {
+        match (&message.method, body) {
+            (Some(method), _) if KNOWN_METHODS.contains(&method.as_str()) => method.clone(),
+            (Some(own_words), _) => self.store.keyed_hash(own_words),
+            (None, Some(Body::OpenSessionStream)) => "session/listen".to_owned(),
+            (None, Some(Body::EndSession)) => "session/end".to_owned(),
+            (None, _) if message.expects_no_reply => "response".to_owned(),
+            (None, _) => "none".to_owned(),
+        }
+    }
+}
+
+fn describe(backend: &dyn Backend, store: &Store, request: Option<&Request>, event: &mut Event) {
+    event.project = backend.upstream().map(ToString::to_string);
+    match request {
+        Some(Request::Query(query)) => backend.describe(store, query, event),
+        Some(Request::Subscribe(uri) | Request::Unsubscribe(uri)) => {
+            backend.describe(store, &Query::Read(uri.clone()), event)
+        }
+        _ => {}
+    }
+}
+
+/// A call to another server runs to its end on a task of its own, whatever becomes of the client's connection. Its
+/// reply is plain JSON unless something has to be sent before it.
+async fn relay(mut exchange: Exchange, query: Query) -> Outgoing {
+    let mut parts = match exchange.begin_call() {
+        Ok(parts) => parts,
+        Err(failure) => return exchange.conclude(Err(failure)).await,
+    };
+    // On stdio the next message must not wait for this one.
+    let may_wait = exchange.headers.is_some();
+    tokio::spawn(async move {
+        let backend = Arc::clone(&exchange.backend);
+        let answered = backend.answer(&mut exchange, &query).await;
+        exchange.end_call(answered).await;
+    });
+    let mut first = None;
+    if may_wait {
+        match tokio::time::timeout(SILENCE, parts.recv()).await {
+            Ok(Some(Part::Reply(reply))) => return *reply,
+            Ok(Some(Part::Message(message))) => first = Some(message),
+            Ok(None) | Err(_) => {}
+        }
+    }
+    Outgoing::stream(Messages { first, parts, farewell: None, ends_in_reply: true })
+}

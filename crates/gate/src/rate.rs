@@ -1,0 +1,81 @@
+//! How often each credential, user and network may ask.
+
+use std::hash::Hash;
+use std::net::IpAddr;
+use std::num::NonZeroU32;
+use std::time::Duration;
+
+use governor::clock::Clock;
+use governor::{DefaultKeyedRateLimiter, Quota, RateLimiter};
+use scopewell_scope::Tenant;
+use scopewell_store::Event;
+
+use crate::caller::{Subject, network_of};
+
+/// Requests a second. `None` is no limit.
+#[derive(Clone, Copy, Debug, Default)]
+pub struct Rates {
+    pub per_credential: Option<NonZeroU32>,
+    pub per_user: Option<NonZeroU32>,
+    pub per_anonymous_network: Option<NonZeroU32>,
+}
+
+/// Each refusal says how long to wait.
+pub(crate) struct Limiter {
+    credentials: Buckets<(Tenant, Option<String>)>,
+    users: Buckets<(Tenant, Option<String>)>,
+    networks: Buckets<IpAddr>,
+    /// Tokens that are not yet known, which cost a signature check or a question to their issuer.
+    strangers: Buckets<IpAddr>,
+}
+
+struct Buckets<K: Clone + Eq + Hash>(Option<DefaultKeyedRateLimiter<K>>);
+
+impl Limiter {
+    pub(crate) fn new(rates: Rates) -> Self {
+        Self {
+            credentials: Buckets::new(rates.per_credential),
+            users: Buckets::new(rates.per_user),
+            networks: Buckets::new(rates.per_anonymous_network),
+            strangers: Buckets::new(rates.per_credential),
+        }
+    }
+
+    /// `event` names the subject's credential and user. One that has lapsed spends nothing of its user's allowance.
+    pub(crate) fn admit(&self, subject: &Subject, event: &Event, is_live: bool) -> Result<(), Duration> {
+        if let Some(network) = subject.network() {
+            return self.networks.take(|| network);
+        }
+        self.credentials.take(|| (event.tenant.clone(), event.credential.clone()))?;
+        if is_live { self.users.take(|| (event.tenant.clone(), event.user.clone())) } else { Ok(()) }
+    }
+
+    pub(crate) fn admit_stranger(&self, address: IpAddr) -> Result<(), Duration> {
+        self.strangers.take(|| network_of(address))
+    }
+
+    pub(crate) fn forget_idle(&self) {
+        self.credentials.forget_idle();
+        self.users.forget_idle();
+        self.networks.forget_idle();
+        self.strangers.forget_idle();
+    }
+}
+
+impl<K: Clone + Eq + Hash> Buckets<K> {
+    /// A burst may take two seconds' worth at once.
+    fn new(rate: Option<NonZeroU32>) -> Self {
+        Self(rate.map(|rate| RateLimiter::keyed(Quota::per_second(rate).allow_burst(rate.saturating_add(rate.get())))))
+    }
+
+    fn take(&self, key: impl FnOnce() -> K) -> Result<(), Duration> {
+        let Some(limiter) = &self.0 else { return Ok(()) };
+        limiter.check_key(&key()).map_err(|refusal| refusal.wait_time_from(limiter.clock().now()))
+    }
+
+    fn forget_idle(&self) {
+        if let Some(limiter) = &self.0 {
+            limiter.retain_recent();
+        }
+    }
+}

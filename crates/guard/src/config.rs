@@ -1,0 +1,187 @@
+//! An `[upstream.NAME]` table. A policy file for `guard` has the same keys.
+
+use std::collections::{BTreeMap, BTreeSet};
+use std::num::{NonZeroU8, NonZeroU16};
+use std::path::{Path, PathBuf};
+
+use scopewell_egress::http::HeaderName;
+use scopewell_egress::{Destination, SecretSource, is_confidential};
+use scopewell_identity::IssuerConfig;
+use scopewell_policy::{QuestionRules, Rule, Sampling};
+use scopewell_problem::Problem;
+use scopewell_scope::Tenant;
+use serde::Deserialize;
+use url::Url;
+
+/// How a guarded server is reached, and what may be asked of it.
+#[derive(Clone, Debug, Deserialize)]
+#[serde(default, deny_unknown_fields)]
+pub struct UpstreamConfig {
+    pub lock: PathBuf,
+    pub command: Vec<String>,
+    pub url: Option<Url>,
+    /// With none named, the server's own.
+    pub tenants: BTreeSet<Tenant>,
+    pub environment: BTreeMap<String, Variable>,
+    pub share_between_users: bool,
+    pub credential: Option<CredentialConfig>,
+    pub timeout_seconds: NonZeroU16,
+    pub max_result_mib: NonZeroU8,
+    pub check_seconds: NonZeroU16,
+    pub elicitation: bool,
+    pub elicitation_hosts: Vec<Destination>,
+    pub sampling: Option<Sampling>,
+    pub roots: bool,
+    pub allow: Vec<Rule>,
+    /// Where the command runs, if not in this process's own folder.
+    #[serde(skip)]
+    pub folder: Option<PathBuf>,
+}
+
+#[derive(Clone, Debug, Deserialize)]
+#[serde(untagged, expecting = "a variable is text, { env = \"NAME\" } or { file = \"PATH\" }")]
+pub enum Variable {
+    Text(String),
+    Secret(SecretSource),
+}
+
+#[derive(Clone, Debug, Deserialize)]
+#[serde(deny_unknown_fields)]
+pub struct CredentialConfig {
+    /// What is sent to the server, or with `token_url` the OAuth client's secret.
+    pub(crate) secret: SecretSource,
+    pub(crate) header: Option<String>,
+    pub(crate) token_url: Option<Url>,
+    pub(crate) client_id: Option<String>,
+    pub(crate) scope: Option<String>,
+    pub(crate) audience: Option<String>,
+    /// The issuer whose users' tokens are exchanged at `token_url`.
+    pub(crate) exchange_for: Option<String>,
+}
+
+impl Default for UpstreamConfig {
+    fn default() -> Self {
+        Self {
+            lock: PathBuf::new(),
+            command: Vec::new(),
+            url: None,
+            tenants: BTreeSet::new(),
+            environment: BTreeMap::new(),
+            share_between_users: false,
+            credential: None,
+            timeout_seconds: NonZeroU16::MIN.saturating_add(119),
+            max_result_mib: NonZeroU8::MIN.saturating_add(15),
+            check_seconds: NonZeroU16::MIN.saturating_add(59),
+            elicitation: true,
+            elicitation_hosts: Vec::new(),
+            sampling: None,
+            roots: false,
+            allow: Vec::new(),
+            folder: None,
+        }
+    }
+}
+
+impl UpstreamConfig {
+    pub(crate) fn questions(&self) -> QuestionRules<'_> {
+        QuestionRules {
+            elicitation: self.elicitation,
+            elicitation_hosts: &self.elicitation_hosts,
+            sampling: self.sampling,
+            roots: self.roots,
+        }
+    }
+
+    /// Paths in a file mean the same from whichever folder the server is started.
+    pub fn settle_in(&mut self, folder: &Path) {
+        if !self.lock.as_os_str().is_empty() {
+            self.lock = folder.join(&self.lock);
+        }
+        self.folder = Some(folder.to_owned());
+    }
+
+    /// An upstream that is guarded on its own: under `policy`, or else with all that is pinned allowed.
+    pub fn standalone(lock: &Path, policy: Option<Self>) -> Result<Self, Problem> {
+        let config = policy.unwrap_or_else(|| Self { allow: vec![Rule::for_all_pinned()], ..Self::default() });
+        if !config.command.is_empty() || config.url.is_some() || !config.lock.as_os_str().is_empty() {
+            return Err(Problem::new(
+                "a policy file names no `lock`, `command` or `url`",
+                "give those on the command line",
+            ));
+        }
+        Ok(Self { lock: lock.to_owned(), ..config })
+    }
+
+    /// Gives its command this process's variable of that name.
+    pub fn pass_on_variable(&mut self, name: String) {
+        self.environment.insert(name.clone(), Variable::Secret(SecretSource::Env(name)));
+    }
+
+    /// Sends it this bearer token, unless it has a credential already.
+    pub fn default_to_bearer(&mut self, secret: SecretSource) {
+        let bearer = CredentialConfig {
+            secret,
+            header: None,
+            token_url: None,
+            client_id: None,
+            scope: None,
+            audience: None,
+            exchange_for: None,
+        };
+        self.credential.get_or_insert(bearer);
+    }
+
+    /// The same policy, with nothing in it that needs the server or its secrets.
+    pub(crate) fn without_server(&self) -> Self {
+        Self { command: vec![String::new()], url: None, credential: None, environment: BTreeMap::new(), ..self.clone() }
+    }
+
+    pub(crate) fn fault(&self, issuers: &[IssuerConfig]) -> Option<&'static str> {
+        let credential = self.credential.as_ref();
+        let is_exchanged = credential.is_some_and(|credential| credential.exchange_for.is_some());
+        let names_user =
+            self.environment.values().any(|value| matches!(value, Variable::Text(text) if text.contains("{user}")));
+        first_fault([
+            (self.lock.as_os_str().is_empty(), "it needs a `lock`, which `scopewell pin` writes"),
+            (self.command.is_empty() == self.url.is_none(), "it needs either a `command` or a `url`"),
+            (self.url.is_some() && !self.environment.is_empty(), "`environment` is for a command, not for a URL"),
+            (self.url.is_none() && credential.is_some(), "`credential` is for a URL; give a command `environment`"),
+            (
+                credential.is_some() && self.url.as_ref().is_some_and(|url| !is_confidential(url)),
+                "a credential is sent only over https, or to loopback",
+            ),
+            (is_exchanged && self.share_between_users, "users whose tokens are exchanged cannot share a connection"),
+            (names_user && self.share_between_users, "a process that users share has no `{user}`"),
+        ])
+        .or_else(|| credential?.fault(issuers))
+    }
+}
+
+impl CredentialConfig {
+    fn fault(&self, issuers: &[IssuerConfig]) -> Option<&'static str> {
+        let is_oauth =
+            [&self.client_id, &self.scope, &self.audience, &self.exchange_for].into_iter().any(Option::is_some);
+        first_fault([
+            (is_oauth && self.token_url.is_none(), "its credential needs a `token_url`"),
+            (self.token_url.is_some() && self.client_id.is_none(), "its credential needs a `client_id`"),
+            (
+                self.token_url.as_ref().is_some_and(|url| !is_confidential(url)),
+                "its `token_url` must be https, or http on loopback",
+            ),
+            (
+                self.header.as_ref().is_some_and(|name| name.parse::<HeaderName>().is_err()),
+                "its credential's `header` is not a header's name",
+            ),
+            (
+                self.exchange_for
+                    .as_ref()
+                    .is_some_and(|name| issuers.iter().all(|issuer| issuer.name.as_str() != name)),
+                "`exchange_for` must be the `name` of an [[issuer]]",
+            ),
+        ])
+    }
+}
+
+fn first_fault<const N: usize>(faults: [(bool, &'static str); N]) -> Option<&'static str> {
+    faults.into_iter().find_map(|(is_there, fault)| is_there.then_some(fault))
+}

@@ -1,0 +1,319 @@
+//! An upstream's connections. None is shared between tenants, nor between users unless it is configured so (K2).
+
+use std::collections::{BTreeSet, HashMap};
+use std::error::Error;
+use std::sync::Arc;
+use std::time::{Duration, Instant};
+
+use parking_lot::Mutex;
+use percent_encoding::{NON_ALPHANUMERIC, utf8_percent_encode};
+use scopewell_catalogue::{Catalogue, diff};
+use scopewell_client::{ClientError, Endpoint, HeaderMap, Program, Target};
+use scopewell_egress::SecretError;
+use scopewell_gate::{Admitted, Failure};
+use scopewell_identity::Token;
+use scopewell_page::invisible::reveal;
+use scopewell_policy::Pinned;
+use scopewell_scope::{Project, Tenant};
+use scopewell_store::{Event, Outcome};
+
+use crate::config::{UpstreamConfig, Variable};
+use crate::credential::UpstreamCredential;
+use crate::link::Link;
+
+const MAX_LINKS: usize = 200;
+const IDLE_TIME: Duration = Duration::from_mins(10);
+/// After a failure to connect, requests are refused at once for this long.
+const RETRY_PAUSE: Duration = Duration::from_secs(2);
+const CONNECT_TIME: Duration = Duration::from_secs(90);
+const NAMED_CHANGES: usize = 8;
+
+/// A tenant, and the user whose own connection it is.
+type Holder = (Tenant, Option<String>);
+
+#[derive(Clone)]
+pub(crate) struct Links(Arc<Shared>);
+
+struct Shared {
+    name: Project,
+    config: Arc<UpstreamConfig>,
+    credential: Option<UpstreamCredential>,
+    endpoint: Option<Endpoint>,
+    places: Mutex<HashMap<Holder, Arc<Place>>>,
+    /// Each tenant's last reported pair of pinned and live digests.
+    reported: Mutex<HashMap<Tenant, (String, String)>>,
+    unlogged: Mutex<Vec<Event>>,
+}
+
+#[derive(Default)]
+struct Place {
+    state: Mutex<State>,
+    /// Held while connecting or checking.
+    turn: tokio::sync::Mutex<()>,
+}
+
+#[derive(Clone, Default)]
+struct State {
+    link: Option<Arc<Link>>,
+    used: Option<Instant>,
+    fault: Option<(Instant, Failure)>,
+}
+
+impl Links {
+    pub(crate) fn new(name: &Project, config: &Arc<UpstreamConfig>) -> Result<Self, Box<dyn Error>> {
+        let endpoint = config.url.clone().map(|url| Endpoint::new(url, max_bytes(config)));
+        let credential =
+            config.credential.clone().zip(config.url.clone()).map(|(own, url)| UpstreamCredential::new(own, url));
+        let shared = Shared {
+            name: name.clone(),
+            config: Arc::clone(config),
+            credential: credential.transpose()?,
+            endpoint: endpoint.transpose()?,
+            places: Mutex::default(),
+            reported: Mutex::default(),
+            unlogged: Mutex::default(),
+        };
+        shared.target(&Holder::default())?;
+        Ok(Self(Arc::new(shared)))
+    }
+
+    pub(crate) fn credential(&self) -> Option<&UpstreamCredential> {
+        self.0.credential.as_ref()
+    }
+
+    pub(crate) async fn headers(&self, token: Option<&Token>) -> Result<HeaderMap, Failure> {
+        let Some(credential) = self.credential() else { return Ok(HeaderMap::new()) };
+        credential.headers(token).await.map_err(|cause| {
+            tracing::error!("{}: {cause}", self.0.name);
+            Failure::Upstream("upstream credential", "the gateway has no credential for it".to_owned())
+        })
+    }
+
+    fn holder(&self, event: &Event) -> Holder {
+        (event.tenant.clone(), (!self.0.config.share_between_users).then(|| event.user.clone().unwrap_or_default()))
+    }
+
+    /// The connection of the user that `event` names, if it can be used without asking the server anything.
+    pub(crate) fn ready(&self, event: &Event, pinned: &Pinned) -> Option<Arc<Link>> {
+        let place = Arc::clone(self.0.places.lock().get(&self.holder(event))?);
+        let mut state = place.state.lock();
+        state.used = Some(Instant::now());
+        state.link.clone().filter(|link| self.0.is_fresh(link, pinned))
+    }
+
+    pub(crate) async fn connect_for(&self, caller: &Admitted, pinned: &Pinned) -> Result<Arc<Link>, Failure> {
+        self.connect(&caller.event, caller.token().as_deref(), pinned).await
+    }
+
+    /// The connection of the user that `event` names, with its catalogue up to date.
+    pub(crate) async fn connect(
+        &self,
+        event: &Event,
+        token: Option<&Token>,
+        pinned: &Pinned,
+    ) -> Result<Arc<Link>, Failure> {
+        let holder = self.holder(event);
+        let headers = self.headers(token).await?;
+        let place = {
+            let mut places = self.0.places.lock();
+            if places.len() >= MAX_LINKS && !places.contains_key(&holder) {
+                return Err(Failure::TooMany("users are connected to this server"));
+            }
+            let place = Arc::clone(places.entry(holder.clone()).or_default());
+            place.state.lock().used = Some(Instant::now());
+            place
+        };
+        let link = self.0.refresh(&holder, &place, pinned, &headers).await;
+        if let (Err(_), Some(credential)) = (&link, self.credential()) {
+            credential.forget(token);
+        }
+        link
+    }
+
+    pub(crate) fn works_alone(&self) -> bool {
+        !self.credential().is_some_and(UpstreamCredential::is_per_user)
+    }
+
+    /// Adds a connection that nobody uses, which [`Self::tend`] opens once and then closes.
+    pub(crate) fn probe(&self, tenant: &Tenant) {
+        if self.works_alone() {
+            self.0.places.lock().entry((tenant.clone(), None)).or_default();
+        }
+    }
+
+    pub(crate) fn is_healthy(&self) -> bool {
+        self.0.places.lock().values().all(|place| {
+            let state = place.state.lock();
+            let is_up = state.link.as_ref().map_or(state.used.is_some(), |link| link.is_running());
+            !self.works_alone() || (state.fault.is_none() && is_up)
+        })
+    }
+
+    pub(crate) fn tend(&self, pinned: Option<&Arc<Pinned>>) {
+        // One failing connection is kept however idle, so that the server's recovery is noticed.
+        let mut has_probe = !self.works_alone();
+        self.0.places.lock().retain(|holder, place| {
+            let State { link, used, .. } = place.state.lock().clone();
+            let is_idle = used.is_none_or(|used| used.elapsed() > IDLE_TIME)
+                && link.as_ref().is_none_or(|link| Arc::strong_count(link) <= 2);
+            if is_idle && (link.is_some() || std::mem::replace(&mut has_probe, true)) {
+                link.map(|link| tokio::spawn(async move { link.close().await }));
+                return false;
+            }
+            if let Some(pinned) = pinned.filter(|_| self.works_alone() && place.turn.try_lock().is_ok()) {
+                let (links, holder, place, pinned) =
+                    (self.clone(), holder.clone(), Arc::clone(place), Arc::clone(pinned));
+                tokio::spawn(async move {
+                    let headers = links.headers(None).await.ok()?;
+                    links.0.refresh(&holder, &place, &pinned, &headers).await.ok()?.forget_unwanted().await;
+                    Some(())
+                });
+            }
+            true
+        });
+    }
+
+    pub(crate) fn take_events(&self) -> Vec<Event> {
+        std::mem::take(&mut self.0.unlogged.lock())
+    }
+
+    pub(crate) async fn close(&self) {
+        let places = std::mem::take(&mut *self.0.places.lock());
+        let links: Vec<_> = places.into_values().filter_map(|place| place.state.lock().link.take()).collect();
+        futures_util::future::join_all(links.iter().map(|link| link.close())).await;
+    }
+
+    /// The operator is told the cause, and the client only its kind.
+    pub(crate) fn failure(&self, error: &ClientError) -> Failure {
+        self.0.report_error(error);
+        failure_for(error)
+    }
+}
+
+impl Shared {
+    /// Secrets are read anew for each process.
+    fn target(&self, (tenant, user): &Holder) -> Result<Target, SecretError> {
+        if let Some(endpoint) = &self.endpoint {
+            return Ok(Target::Http(endpoint.clone()));
+        }
+        let environment = self.config.environment.iter().map(|(name, variable)| match variable {
+            Variable::Text(text) => {
+                let user = utf8_percent_encode(user.as_deref().unwrap_or_default(), NON_ALPHANUMERIC).to_string();
+                Ok((name.clone(), text.replace("{tenant}", tenant.as_str()).replace("{user}", &user)))
+            }
+            Variable::Secret(source) => source.read().map(|secret| (name.clone(), secret)),
+        });
+        let program = Program {
+            command: self.config.command.iter().map(Into::into).collect(),
+            environment: Some(environment.collect::<Result<_, _>>()?),
+            folder: self.config.folder.clone(),
+            is_quiet: false,
+        };
+        Ok(Target::Command(program, max_bytes(&self.config)))
+    }
+
+    fn is_fresh(&self, link: &Link, pinned: &Pinned) -> bool {
+        link.offered == pinned.catalogue.offered
+            && link.was_checked_within(Duration::from_secs(self.config.check_seconds.get().into()))
+    }
+
+    async fn refresh(
+        &self,
+        holder: &Holder,
+        place: &Place,
+        pinned: &Pinned,
+        headers: &HeaderMap,
+    ) -> Result<Arc<Link>, Failure> {
+        let _turn = place.turn.lock().await;
+        let State { link, fault, .. } = place.state.lock().clone();
+        if let Some(link) = &link {
+            link.headers.lock().clone_from(headers);
+        }
+        match (&link, &fault) {
+            (Some(link), _) if self.is_fresh(link, pinned) => return Ok(Arc::clone(link)),
+            (_, Some((since, failure))) if since.elapsed() < RETRY_PAUSE => return Err(failure.clone()),
+            _ => {}
+        }
+        let checked = tokio::time::timeout(CONNECT_TIME, self.checked(holder, link, pinned, headers)).await;
+        let checked = checked.unwrap_or(Err(ClientError::TooSlow(CONNECT_TIME.as_secs())));
+        match &checked {
+            Ok(link) => self.report_drift(&holder.0, pinned, &link.live()),
+            Err(error) if fault.is_none() => self.report_error(error),
+            Err(_) => {}
+        }
+        let checked = checked.map_err(|error| failure_for(&error));
+        let mut state = place.state.lock();
+        state.link = checked.clone().ok();
+        state.fault = checked.clone().err().map(|failure| (Instant::now(), failure));
+        checked
+    }
+
+    /// A connection whose check fails is replaced, since its session may have expired.
+    async fn checked(
+        &self,
+        holder: &Holder,
+        known: Option<Arc<Link>>,
+        pinned: &Pinned,
+        headers: &HeaderMap,
+    ) -> Result<Arc<Link>, ClientError> {
+        if let Some(link) = known {
+            if link.is_alive() && link.offered == pinned.catalogue.offered && link.check(headers).await.is_ok() {
+                return Ok(link);
+            }
+            link.lose();
+        }
+        let target = self.target(holder).map_err(|error| ClientError::Protocol(error.to_string()))?;
+        let link = Link::open(&target, &self.config, &pinned.catalogue.offered, headers).await?;
+        link.check(headers).await.map(|()| link)
+    }
+
+    fn report_error(&self, error: &ClientError) {
+        tracing::error!("{}: {}", self.name, reveal(&error.to_string()));
+    }
+
+    fn report_drift(&self, tenant: &Tenant, pinned: &Pinned, live: &Catalogue) {
+        let digests = (pinned.digest.clone(), live.digest());
+        if self.reported.lock().insert(tenant.clone(), digests.clone()).as_ref() == Some(&digests)
+            || digests.0 == digests.1
+        {
+            return;
+        }
+        let targets: BTreeSet<_> = diff(&pinned.catalogue, live).into_iter().map(|change| change.target).collect();
+        let named: Vec<_> = targets
+            .iter()
+            .take(NAMED_CHANGES)
+            .map(|target| format!("{target:.80}").escape_debug().to_string())
+            .collect();
+        tracing::warn!(
+            "{} differs from {} in {}{}. What changed is withheld; see it with `scopewell diff`, and approve it with `scopewell pin`",
+            self.name,
+            self.config.lock.display(),
+            named.join(", "),
+            if targets.len() > NAMED_CHANGES { " and more" } else { "" },
+        );
+        self.unlogged.lock().push(Event {
+            project: Some(self.name.to_string()),
+            deployment: Some(digests.0),
+            target: Some(digests.1),
+            outcome: Outcome::Denied,
+            detail: Some(format!("{} changed", targets.len())),
+            ..Event::begin(tenant.clone(), "upstream/changed")
+        });
+    }
+}
+
+fn max_bytes(config: &UpstreamConfig) -> usize {
+    usize::from(config.max_result_mib.get()) << 20
+}
+
+fn failure_for(error: &ClientError) -> Failure {
+    match error {
+        ClientError::Ended => Failure::Upstream("upstream ended", error.to_string()),
+        ClientError::TooSlow(_) => Failure::Upstream("upstream time", error.to_string()),
+        ClientError::TooLarge(_) => Failure::Upstream("upstream size", error.to_string()),
+        ClientError::Unauthorized(_) => {
+            Failure::Upstream("upstream credential", "it refuses the gateway's credential".to_owned())
+        }
+        _ => Failure::Upstream("upstream unreachable", "it cannot be reached, or does not speak MCP".to_owned()),
+    }
+}

@@ -1,0 +1,170 @@
+//! One guarded server, with its lock file and its policy.
+
+use std::collections::{BTreeSet, HashMap};
+use std::os::unix::fs::MetadataExt;
+use std::path::Path;
+use std::sync::Arc;
+
+use governor::clock::Clock;
+use governor::{DefaultKeyedRateLimiter, Quota, RateLimiter};
+use parking_lot::Mutex;
+use scopewell_catalogue::Catalogue;
+use scopewell_gate::{Decision, Exchange, Failure};
+use scopewell_identity::{IssuerConfig, Token};
+use scopewell_policy::{Judge, Pinned, Principal, dead_rules};
+use scopewell_problem::Problem;
+use scopewell_scope::{Project, Tenant};
+use scopewell_store::{Event, Store, StoreError};
+use tokio::sync::oneshot;
+use tokio::task::block_in_place;
+
+use crate::config::UpstreamConfig;
+use crate::links::Links;
+
+static NO_SCOPES: BTreeSet<String> = BTreeSet::new();
+
+pub(crate) struct Upstream {
+    pub(crate) name: Project,
+    pub(crate) config: Arc<UpstreamConfig>,
+    pub(crate) tenants: BTreeSet<Tenant>,
+    pub(crate) links: Links,
+    /// Calls that wait on this node for a modern client's next request, by the nonce of its state.
+    pub(crate) parked: Mutex<HashMap<String, oneshot::Sender<Exchange>>>,
+    lock_file: Mutex<(Stamp, Option<Arc<Pinned>>)>,
+    /// The digest of the lock file that it stands in for, and what an admin has approved since.
+    approved: Mutex<Option<(String, Arc<Pinned>)>>,
+    /// One for each rule, by tenant and user.
+    rates: Vec<Option<DefaultKeyedRateLimiter<(Tenant, String)>>>,
+}
+
+/// What tells one state of a file from the next.
+type Stamp = Option<(u64, u64, i64, i64)>;
+
+impl Upstream {
+    /// Reads its lock file, and adds to `warnings` the rules that can never match. The server is not contacted.
+    pub(crate) fn open(
+        name: &Project,
+        config: &UpstreamConfig,
+        issuers: &[IssuerConfig],
+        home: &Tenant,
+        warnings: &mut Vec<String>,
+    ) -> Result<Self, Problem> {
+        let wrong = |cause: &dyn std::fmt::Display| {
+            Problem::new(
+                format!("the upstream {name} is wrong: {cause}"),
+                "correct that; docs/guard.md lists every key",
+            )
+        };
+        if let Some(fault) = config.fault(issuers) {
+            return Err(wrong(&fault));
+        }
+        let stamp = stamp_of(&config.lock);
+        let pinned = read_lock(&config.lock)?;
+        for fault in dead_rules(&config.allow, &pinned, !issuers.is_empty()) {
+            warnings.push(format!("{name}: {fault}"));
+        }
+        for (capability, is_on) in [("sampling", config.sampling.is_some()), ("roots", config.roots)] {
+            if is_on && !pinned.catalogue.offered.contains(capability) {
+                warnings.push(format!(
+                    "{name}: an older server cannot use {capability} until it is pinned with `--offer {capability}`"
+                ));
+            }
+        }
+        let config = Arc::new(config.clone());
+        let rates = config.allow.iter().map(|rule| Some(RateLimiter::keyed(Quota::per_minute(rule.calls_per_minute?))));
+        Ok(Self {
+            name: name.clone(),
+            tenants: if config.tenants.is_empty() { [home.clone()].into() } else { config.tenants.clone() },
+            links: Links::new(name, &config).map_err(|cause| wrong(&cause))?,
+            parked: Mutex::default(),
+            approved: Mutex::default(),
+            lock_file: Mutex::new((stamp, Some(pinned))),
+            rates: rates.collect(),
+            config,
+        })
+    }
+
+    /// The caller, unless they may not use this server at all. Then they are not told that it exists, not even by the
+    /// kind of error.
+    pub(crate) fn principal<'a>(&self, decision: &'a Decision<'_>) -> Result<Principal<'a>, Failure> {
+        let token: Option<&Token> = decision.token().map(|token| &**token);
+        let has_credential = self.links.credential().is_none_or(|credential| credential.suits(token));
+        if !has_credential || !self.tenants.contains(decision.grant.tenant()) {
+            return Err(Failure::NoSuchRoute);
+        }
+        let user = decision.event.user.as_deref().unwrap_or_default();
+        let scopes = token.map_or(&NO_SCOPES, |token| &token.scopes);
+        Principal::new(decision.grant, &self.name, user, scopes).ok_or(Failure::NoSuchRoute)
+    }
+
+    /// Applies the policy to the caller. With no `live` catalogue, the server is taken to be as it was pinned.
+    pub(crate) fn judge<T>(
+        &self,
+        decision: &mut Decision<'_>,
+        live: Option<&Catalogue>,
+        act: impl FnOnce(Judge<'_>) -> Result<T, Failure>,
+    ) -> Result<T, Failure> {
+        let pinned = self.pinned()?;
+        decision.event.deployment = Some(pinned.digest.clone());
+        let principal = self.principal(decision)?;
+        act(Judge { rules: &self.config.allow, pinned: &pinned, live: live.unwrap_or(&pinned.catalogue), principal })
+    }
+
+    /// What is approved now.
+    pub(crate) fn pinned(&self) -> Result<Arc<Pinned>, Failure> {
+        let in_file = self.in_lock_file()?;
+        match &*self.approved.lock() {
+            Some((replaced, approved)) if *replaced == in_file.digest => Ok(Arc::clone(approved)),
+            _ => Ok(in_file),
+        }
+    }
+
+    /// Until this succeeds, what was approved on another node stays withheld here.
+    pub(crate) fn take_up_approval(&self, store: &Store) -> Result<(), StoreError> {
+        let (Ok(in_file), Ok(known)) = (self.in_lock_file(), self.pinned()) else { return Ok(()) };
+        let approved = match block_in_place(|| store.approval(&self.name, &in_file.digest, &known.digest))? {
+            Some(approval) if approval.digest == known.digest => return Ok(()),
+            Some(approval) => Some(Catalogue::parse(&approval.lock).map_err(StoreError::Damaged)?),
+            None => None,
+        };
+        *self.approved.lock() = approved.map(|catalogue| (in_file.digest.clone(), Arc::new(Pinned::new(catalogue))));
+        Ok(())
+    }
+
+    /// As the lock file is now, so that pinning again needs no restart.
+    pub(crate) fn in_lock_file(&self) -> Result<Arc<Pinned>, Failure> {
+        let stamp = stamp_of(&self.config.lock);
+        let mut read = self.lock_file.lock();
+        if read.0 != stamp {
+            let pinned = block_in_place(|| read_lock(&self.config.lock));
+            *read = (stamp, pinned.inspect_err(|cause| tracing::error!("{} is refused: {cause}", self.name)).ok());
+        }
+        read.1.clone().ok_or_else(|| Failure::Upstream("lock file", "its lock file cannot be read".to_owned()))
+    }
+
+    /// Counts one call by the user that `event` names against a rule's rate.
+    pub(crate) fn charge(&self, rule: usize, event: &Event) -> Result<(), Failure> {
+        let Some(Some(limiter)) = self.rates.get(rule) else { return Ok(()) };
+        let user = (event.tenant.clone(), event.user.clone().unwrap_or_default());
+        limiter.check_key(&user).map_err(|refusal| Failure::RateLimited(refusal.wait_time_from(limiter.clock().now())))
+    }
+
+    /// Closes idle connections, and checks the others in the background.
+    pub(crate) fn tend(&self) {
+        for limiter in self.rates.iter().flatten() {
+            limiter.retain_recent();
+        }
+        self.links.tend(self.pinned().ok().as_ref());
+    }
+}
+
+fn stamp_of(file: &Path) -> Stamp {
+    file.metadata().ok().map(|found| (found.ino(), found.len(), found.ctime(), found.ctime_nsec()))
+}
+
+fn read_lock(file: &Path) -> Result<Arc<Pinned>, Problem> {
+    match Catalogue::read(file) {
+        Ok((catalogue, _)) => Ok(Arc::new(Pinned::new(catalogue))),
+        Err(cause) => Err(Problem::new(cause, "approve the server's catalogue with `scopewell pin`")),
+    }
+}

@@ -1,0 +1,101 @@
+//! JSON-RPC messages as they are sent.
+
+use serde::Serialize;
+use serde_json::{Map, Value, json};
+
+use crate::error::ErrorObject;
+use crate::message::Message;
+use crate::reply::Reply;
+
+const SUBSCRIPTION_ID: &str = "io.modelcontextprotocol/subscriptionId";
+const SERVER_INFO: &str = "io.modelcontextprotocol/serverInfo";
+
+#[derive(Serialize)]
+struct Response<'a> {
+    jsonrpc: &'static str,
+    id: Option<&'a Value>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    result: Option<WholeResult>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    error: Option<ErrorObject>,
+}
+
+#[derive(Serialize)]
+#[serde(rename_all = "camelCase")]
+struct WholeResult {
+    #[serde(flatten)]
+    reply: Reply,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    result_type: Option<&'static str>,
+    #[serde(flatten)]
+    caching: Option<Caching>,
+    #[serde(rename = "_meta", skip_serializing_if = "Map::is_empty")]
+    meta: Map<String, Value>,
+}
+
+#[derive(Serialize)]
+#[serde(rename_all = "camelCase")]
+struct Caching {
+    ttl_ms: u32,
+    cache_scope: &'static str,
+}
+
+/// The response to `message`, with what its era wants in every result. No cache may keep one, since access can end at
+/// any time.
+pub fn result(message: &Message, mut reply: Reply, server_info: impl FnOnce() -> Value) -> String {
+    let meta = reply.take_meta();
+    let mut result = WholeResult { reply, result_type: None, caching: None, meta };
+    if message.is_modern() {
+        let is_complete = !matches!(result.reply, Reply::InputRequired { .. });
+        result.result_type = Some(if is_complete { "complete" } else { "input_required" });
+        if is_complete
+            && !matches!(message.method.as_deref(), Some("tools/call" | "prompts/get" | "completion/complete"))
+        {
+            result.caching = Some(Caching { ttl_ms: 0, cache_scope: "private" });
+        }
+        result.meta.insert(SERVER_INFO.to_owned(), server_info());
+    }
+    to_json(&Response { jsonrpc: "2.0", id: message.id.as_ref(), result: Some(result), error: None })
+}
+
+/// The response that refuses the request with this id.
+pub fn error(id: Option<&Value>, error: ErrorObject) -> String {
+    to_json(&Response { jsonrpc: "2.0", id, result: None, error: Some(error) })
+}
+
+/// A request, in either direction.
+pub fn request(id: &Value, method: &str, params: Value) -> Value {
+    Value::from_iter([("jsonrpc", "2.0".into()), ("id", id.clone()), ("method", method.into()), ("params", params)])
+}
+
+/// A client's answer to a server's request.
+pub fn answer(id: Option<&Value>, answer: Result<Value, &str>) -> Value {
+    match answer {
+        Ok(result) => json!({"jsonrpc": "2.0", "id": id, "result": result}),
+        Err(reason) => json!({"jsonrpc": "2.0", "id": id, "error": {"code": -1, "message": reason}}),
+    }
+}
+
+/// `subscription` is the id of the request that opened the stream, in the modern era.
+pub fn notification(method: &str, mut params: Value, subscription: Option<&Value>) -> Value {
+    if let (Some(id), Some(params)) = (subscription, params.as_object_mut()) {
+        params.insert("_meta".to_owned(), json!({SUBSCRIPTION_ID: id}));
+    }
+    json!({"jsonrpc": "2.0", "method": method, "params": params})
+}
+
+/// What tells a modern client that the stream which this request opened has ended.
+pub fn stream_end(subscription: &Value) -> String {
+    let result = json!({"resultType": "complete", "_meta": {SUBSCRIPTION_ID: subscription}});
+    answer(Some(subscription), Ok(result)).to_string()
+}
+
+/// A message as a server-sent event.
+pub fn event(message: &str) -> String {
+    format!("event: message\ndata: {message}\n\n")
+}
+
+/// Every key is a text, so this cannot fail.
+fn to_json(response: &Response<'_>) -> String {
+    serde_json::to_string(response).unwrap_or_default()
+}

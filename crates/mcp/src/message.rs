@@ -1,0 +1,178 @@
+//! Reading one JSON-RPC message of a client's.
+
+use serde_json::{Map, Value};
+
+use crate::client_profile::{ClientProfile, LogLevel};
+use crate::error::ProtocolError;
+use crate::headers::{MirroredHeaders, TRACE_FIELDS};
+use crate::request::Request;
+use crate::revision::{CAPABILITIES_KEY, Era, LEGACY_REVISIONS, LOG_LEVEL_KEY, MODERN, VERSION_KEY};
+
+/// The most that a client may send at once.
+pub const MAX_MESSAGE_BYTES: usize = 1 << 20;
+const MAX_ID_BYTES: usize = 256;
+const MAX_TRACE_BYTES: usize = 512;
+const REVISION_HEADER: &str = "MCP-Protocol-Version";
+
+/// What a transport received.
+#[derive(Clone, Copy)]
+pub enum Body<'a> {
+    Message(&'a [u8]),
+    OpenSessionStream,
+    EndSession,
+}
+
+/// All of a message but what it asks for. It has as much as could be read, so that even a refusal has its id.
+#[derive(Debug, Default)]
+pub struct Message {
+    pub id: Option<Value>,
+    /// As the client wrote it, if it did.
+    pub method: Option<String>,
+    /// It is a notification or a response.
+    pub expects_no_reply: bool,
+    /// `None` if the message is not sound in any.
+    pub era: Option<Era>,
+    pub meta: Meta,
+    /// A modern client's `requestState`, when it comes back with answers.
+    pub request_state: Option<Value>,
+    /// Those answers, by the key of each question.
+    pub input_responses: Map<String, Value>,
+}
+
+/// What is understood of `_meta`. The rest is dropped.
+#[derive(Debug, Default)]
+pub struct Meta {
+    /// Only the modern era says this in each request.
+    pub client: ClientProfile,
+    pub progress_token: Option<Value>,
+    /// The message's own trace context, or else that of its HTTP request.
+    pub trace: Vec<(&'static str, String)>,
+}
+
+impl Message {
+    /// Fills in this message from `body`, and returns what it asks for.
+    pub fn read(&mut self, body: Body<'_>, headers: Option<&MirroredHeaders>) -> Result<Request, ProtocolError> {
+        let about_session = match body {
+            Body::Message(bytes) => return self.read_json(bytes, headers),
+            Body::OpenSessionStream => Request::OpenSessionStream,
+            Body::EndSession => Request::EndSession,
+        };
+        // The modern era has neither.
+        if headers.and_then(|headers| headers.first(REVISION_HEADER)).as_deref() == Some(MODERN) {
+            return Err(ProtocolError::NotPost);
+        }
+        self.era = Some(self.era_of(&Map::new(), headers)?);
+        Ok(about_session)
+    }
+
+    /// Whether it is sound in the modern era.
+    pub fn is_modern(&self) -> bool {
+        self.era == Some(Era::Modern)
+    }
+
+    fn read_json(&mut self, bytes: &[u8], headers: Option<&MirroredHeaders>) -> Result<Request, ProtocolError> {
+        let whole = serde_json::from_slice(bytes).map_err(|error| ProtocolError::NotJson(error.to_string()))?;
+        let Value::Object(mut fields) = whole else {
+            return Err(ProtocolError::NotJsonRpc("send one object, not a batch or a bare value"));
+        };
+        if let Some(id) = fields.remove("id") {
+            if !(id.is_i64() || id.is_u64() || id.as_str().is_some_and(|id| id.len() <= MAX_ID_BYTES)) {
+                return Err(ProtocolError::NotJsonRpc("`id` must be an integer or a string of at most 256 bytes"));
+            }
+            self.id = Some(id);
+        }
+        if fields.get("jsonrpc").and_then(Value::as_str) != Some("2.0") {
+            return Err(ProtocolError::NotJsonRpc("`jsonrpc` must be \"2.0\""));
+        }
+        let method = match fields.remove("method") {
+            Some(Value::String(method)) => method,
+            None if self.id.is_some() && (fields.contains_key("result") || fields.contains_key("error")) => {
+                self.expects_no_reply = true;
+                self.era = Some(self.era_of(&Map::new(), headers)?);
+                return Ok(Request::Response(fields.remove("result").unwrap_or_default()));
+            }
+            _ => return Err(ProtocolError::NotJsonRpc("`method` must be a string")),
+        };
+        self.method = Some(method.clone());
+        self.expects_no_reply = self.id.is_none();
+        let mut params = match fields.remove("params") {
+            Some(Value::Object(params)) => params,
+            None | Some(Value::Null) => Map::new(),
+            Some(_) => return Err(ProtocolError::NotJsonRpc("`params` must be an object")),
+        };
+        let era = self.era_of(&params, headers)?;
+        self.era = Some(era);
+        self.meta = Meta::read(params.get("_meta").unwrap_or(&Value::Null), headers);
+        if era == Era::Modern {
+            self.request_state = params.remove("requestState");
+            if let Some(Value::Object(answers)) = params.remove("inputResponses") {
+                self.input_responses = answers;
+            }
+        }
+        match params.remove("requestId") {
+            _ if self.id.is_some() => Request::parse(&method, era, &mut params),
+            Some(id) if method == "notifications/cancelled" => Ok(Request::Cancel(id)),
+            _ if method.starts_with("notifications/") => Ok(Request::Notification),
+            _ => Err(ProtocolError::NotJsonRpc("a request needs an `id`")),
+        }
+    }
+
+    /// It also checks that the headers agree with the body.
+    fn era_of(&self, params: &Map<String, Value>, headers: Option<&MirroredHeaders>) -> Result<Era, ProtocolError> {
+        let meta = |key| params.get("_meta")?.get(key);
+        let method = self.method.as_deref().unwrap_or_default();
+        let in_body = meta(VERSION_KEY).and_then(Value::as_str);
+        if let (Some(headers), Some(in_body)) = (headers, in_body) {
+            headers.agree(REVISION_HEADER, in_body, true)?;
+        }
+        let in_header = headers.and_then(|headers| headers.first(REVISION_HEADER));
+        let era = match in_body.or(in_header.as_deref()) {
+            Some(MODERN) => Era::Modern,
+            None if method == "server/discover" => Era::Modern,
+            Some(revision)
+                if !LEGACY_REVISIONS.contains(&revision) && (in_body.is_some() || method != "initialize") =>
+            {
+                return Err(ProtocolError::UnsupportedRevision(revision.chars().take(64).collect()));
+            }
+            _ => Era::Legacy,
+        };
+
+        let is_modern_request = era == Era::Modern && !self.expects_no_reply;
+        if is_modern_request && in_body.is_none() {
+            return Err(ProtocolError::MissingMeta(VERSION_KEY));
+        }
+        if is_modern_request && !meta(CAPABILITIES_KEY).is_some_and(Value::is_object) {
+            return Err(ProtocolError::MissingMeta(CAPABILITIES_KEY));
+        }
+        if let Some(headers) = headers {
+            headers.agree("Mcp-Method", method, is_modern_request)?;
+            let name = match method {
+                "tools/call" | "prompts/get" => params.get("name"),
+                "resources/read" => params.get("uri"),
+                _ => None,
+            };
+            if let Some(name) = name.and_then(Value::as_str) {
+                headers.agree("Mcp-Name", name, is_modern_request)?;
+            }
+        }
+        Ok(era)
+    }
+}
+
+impl Meta {
+    fn read(meta: &Value, headers: Option<&MirroredHeaders>) -> Self {
+        let has_own_trace = TRACE_FIELDS.iter().any(|name| meta.get(name).is_some_and(Value::is_string));
+        let mut trace = Vec::new();
+        for name in TRACE_FIELDS {
+            let value = match headers {
+                Some(headers) if !has_own_trace => headers.first(name),
+                _ => meta.get(name).and_then(Value::as_str).map(str::to_owned),
+            };
+            if let Some(value) = value.filter(|value| value.len() <= MAX_TRACE_BYTES) {
+                trace.push((name, value));
+            }
+        }
+        let client = ClientProfile::declaring(meta.get(CAPABILITIES_KEY), LogLevel::named(meta.get(LOG_LEVEL_KEY)));
+        Self { client, progress_token: meta.get("progressToken").cloned(), trace }
+    }
+}

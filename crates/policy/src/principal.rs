@@ -1,0 +1,21 @@
+use std::collections::BTreeSet;
+
+use scopewell_scope::{Grant, Group, Project};
+
+/// A caller at one guarded server. All of it comes from their credential, and nothing from a message.
+#[derive(Clone, Copy)]
+pub struct Principal<'a> {
+    pub(crate) tenant: &'a str,
+    pub(crate) user: &'a str,
+    pub(crate) is_member: bool,
+    pub(crate) groups: &'a BTreeSet<Group>,
+    pub(crate) scopes: &'a BTreeSet<String>,
+}
+
+impl<'a> Principal<'a> {
+    /// Nothing, if the grant has no place at `server`. `scopes` are those of the caller's token.
+    pub fn new(grant: &'a Grant, server: &Project, user: &'a str, scopes: &'a BTreeSet<String>) -> Option<Self> {
+        let (is_member, groups) = grant.membership_at(server)?;
+        Some(Self { tenant: grant.tenant().as_str(), user, is_member, groups, scopes })
+    }
+}

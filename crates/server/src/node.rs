@@ -1,0 +1,83 @@
+//! One process's gate and backends, wired together.
+
+use std::sync::Arc;
+
+use scopewell_admin::Backends;
+use scopewell_docs::{Docs, LocalClient};
+use scopewell_gate::{Backend, Caller, Gate, Settings};
+use scopewell_guard::{Guard, Upstreams};
+use scopewell_identity::Issuers;
+use scopewell_scope::{Project, Tenant};
+use scopewell_store::Store;
+
+use crate::config::Config;
+
+/// One process's server. It keeps nothing that the database does not have.
+pub struct Node {
+    pub gate: Arc<Gate>,
+    pub(crate) backends: Backends,
+    pub(crate) issuers: Arc<Issuers>,
+    pub(crate) research: Arc<Docs>,
+    /// It takes the documentation's place at `/mcp` and on stdio.
+    pub(crate) main_guard: Option<Arc<Guard>>,
+}
+
+impl Node {
+    /// One that serves documentation alone. `home` is where refusals that name no tenant are logged.
+    pub fn start(store: Arc<Store>, home: Tenant, config: &Config) -> Self {
+        Self::guarding(store, home, config, Upstreams::default(), None)
+    }
+
+    /// `main` is the upstream that is served in place of the documentation.
+    pub fn guarding(
+        store: Arc<Store>,
+        home: Tenant,
+        config: &Config,
+        upstreams: Upstreams,
+        main: Option<&Project>,
+    ) -> Self {
+        let environment = config.environment();
+        let cache_bytes = u64::from(config.server.cache_mib) << 20;
+        let docs = Arc::new(Docs::new(Arc::clone(&store), cache_bytes, environment.audience.as_deref()));
+        let issuers = Arc::new(config.open_issuers());
+        let cache = Arc::clone(&docs);
+        let settings = Settings {
+            home,
+            environment,
+            rates: config.server.rates(),
+            max_requests: config.server.max_requests.get().into(),
+            verifier: issuers.clone(),
+            on_change: Box::new(move |tenant, library| cache.keep_only(tenant, library)),
+        };
+        let gate = Gate::start(store, settings);
+        let upstreams = Arc::new(upstreams);
+        upstreams.tend_behind(&gate);
+        let main_guard = main.and_then(|name| upstreams.get(name)).cloned();
+        Self {
+            gate,
+            issuers,
+            research: Arc::new(docs.for_research()),
+            backends: Backends { docs, upstreams },
+            main_guard,
+        }
+    }
+
+    /// What it serves at `/mcp` and on stdio.
+    pub fn main_backend(&self) -> Arc<dyn Backend> {
+        match &self.main_guard {
+            Some(guard) => guard.clone(),
+            None => self.backends.docs.clone(),
+        }
+    }
+
+    /// A client of its documentation, in this process.
+    pub fn local_client(&self, caller: Caller) -> LocalClient {
+        LocalClient { gate: Arc::clone(&self.gate), docs: Arc::clone(&self.backends.docs), caller }
+    }
+
+    /// Stops the guarded servers, and writes out and signs the log. Call it before the process ends.
+    pub(crate) async fn close(&self) {
+        self.gate.record(self.backends.upstreams.close().await).await;
+        self.gate.close().await;
+    }
+}

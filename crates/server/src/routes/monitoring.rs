@@ -1,0 +1,40 @@
+//! What a balancer and a monitor ask. None of it touches a tenant's data, so it works while the database does not.
+
+use std::sync::Arc;
+
+use axum::extract::State;
+use axum::http::{HeaderMap, StatusCode, header};
+use axum::response::{IntoResponse, Response};
+use prometheus_client::registry::Registry;
+use scopewell_store::SecretDigest;
+
+use crate::frontend::{Frontend, values};
+
+/// One upstream among several does not make the whole server unready.
+pub(super) async fn readiness(State(frontend): State<Arc<Frontend>>) -> (StatusCode, &'static str) {
+    let node = &frontend.node;
+    if node.gate.is_ready() && node.main_guard.as_ref().is_none_or(|guard| guard.is_ready()) {
+        (StatusCode::OK, "ready\n")
+    } else {
+        (StatusCode::SERVICE_UNAVAILABLE, "not ready\n")
+    }
+}
+
+/// Digests are compared, so the time that this takes says nothing of the token.
+pub(super) async fn metrics(State(frontend): State<Arc<Frontend>>, headers: HeaderMap) -> Response {
+    let token = frontend.settings.metrics_token.as_ref().and_then(|source| source.read().ok()).unwrap_or_default();
+    let given = SecretDigest::of(&values(&headers, "authorization").concat());
+    if token.is_empty() || SecretDigest::of(&format!("Bearer {token}")) != given {
+        let text = "Send the `metrics_token` of the configuration as a bearer token.\n";
+        return (StatusCode::UNAUTHORIZED, [(header::WWW_AUTHENTICATE, r#"Bearer realm="scopewell""#)], text)
+            .into_response();
+    }
+    let mut registry = Registry::with_prefix("scopewell");
+    frontend.node.gate.register_metrics(&mut registry);
+    registry.register("responses", "HTTP responses", frontend.responses.clone());
+    registry.register("connections", "Open connections", frontend.connections.clone());
+    let mut text = String::new();
+    let _ = prometheus_client::encoding::text::encode(&mut text, &registry);
+    let media_type = "application/openmetrics-text; version=1.0.0; charset=utf-8";
+    ([(header::CONTENT_TYPE, media_type), (header::CACHE_CONTROL, "no-store")], text).into_response()
+}

@@ -1,0 +1,142 @@
+//! One message a line, on standard input and output.
+
+use std::collections::HashMap;
+use std::io::ErrorKind;
+use std::sync::Arc;
+
+use scopewell_gate::{Backend, Caller, Failure, Gate, Incoming, Messages};
+use scopewell_mcp::{Body, MAX_MESSAGE_BYTES};
+use scopewell_problem::Problem;
+use serde_json::Value;
+use tokio::io::{AsyncBufRead, AsyncBufReadExt, AsyncReadExt, AsyncWriteExt, BufReader, Stdout};
+use tokio::sync::Mutex;
+use tokio::task::{AbortHandle, JoinSet};
+
+use crate::node::Node;
+
+/// For the calls that are in flight when the input ends.
+const PARTING_TIME: std::time::Duration = std::time::Duration::from_secs(10);
+
+#[derive(Clone)]
+struct Connection {
+    gate: Arc<Gate>,
+    backend: Arc<dyn Backend>,
+    caller: Caller,
+    name: String,
+    session: Option<String>,
+    output: Arc<Mutex<Stdout>>,
+}
+
+/// Serves until the client closes either stream, or `stop` completes.
+pub async fn serve_stdio(node: &Node, caller: Caller, stop: impl Future<Output = ()>) -> Result<(), Problem> {
+    let mut connection = Connection {
+        gate: Arc::clone(&node.gate),
+        backend: node.main_backend(),
+        caller,
+        name: scopewell_store::random_id("stdio")?,
+        session: None,
+        output: Arc::new(Mutex::new(tokio::io::stdout())),
+    };
+    let served = tokio::select! {
+        served = connection.exchange() => served,
+        () = stop => Ok(()),
+    };
+    if connection.session.is_some() {
+        node.gate.handle(connection.incoming(Ok(Body::EndSession))).await;
+    }
+    node.close().await;
+    match served {
+        Err(error) if error.kind() != ErrorKind::BrokenPipe => Err(Problem::new(
+            format!("standard input or output failed: {error}"),
+            "let an MCP client start this command",
+        )),
+        _ => Ok(()),
+    }
+}
+
+impl Connection {
+    async fn exchange(&mut self) -> std::io::Result<()> {
+        let mut input = BufReader::new(tokio::io::stdin());
+        let mut line = Vec::new();
+        let mut streams = JoinSet::new();
+        // Each stream under the id of the request that opened it.
+        let mut opened_by = HashMap::<String, AbortHandle>::new();
+        let mut calls = JoinSet::new();
+        while read_bounded(&mut input, &mut line).await? {
+            let mut body = Ok(());
+            while line.len() > MAX_MESSAGE_BYTES && !line.ends_with(b"\n") {
+                body = Err(Failure::TooLarge(MAX_MESSAGE_BYTES));
+                read_bounded(&mut input, &mut line).await?;
+            }
+            if body.is_ok() && line.trim_ascii().is_empty() {
+                continue;
+            }
+            let outgoing = self.gate.handle(self.incoming(body.map(|()| Body::Message(&line)))).await;
+            let field = |pointer| serde_json::from_slice::<Value>(&line).ok()?.pointer(pointer).map(Value::to_string);
+            if outgoing.answers_notification {
+                if let Some(cancelled) = field("/params/requestId").and_then(|id| opened_by.remove(&id)) {
+                    cancelled.abort();
+                }
+            } else if let Some(reply) = outgoing.body {
+                self.write(reply).await?;
+            }
+            while streams.try_join_next().is_some() {}
+            while calls.try_join_next().is_some() {}
+            opened_by.retain(|_, stream| !stream.is_finished());
+            let (id, started) = match (outgoing.stream, outgoing.begun_session) {
+                (Some(stream), _) => {
+                    let tasks = if stream.ends_in_reply { &mut calls } else { &mut streams };
+                    (field("/id").unwrap_or_default(), tasks.spawn(self.clone().forward(stream)))
+                }
+                (None, Some(session)) => {
+                    self.session = Some(session);
+                    (String::new(), streams.spawn(self.clone().follow_session()))
+                }
+                (None, None) => continue,
+            };
+            if let Some(replaced) = opened_by.insert(id, started) {
+                replaced.abort();
+            }
+        }
+        let _ = tokio::time::timeout(PARTING_TIME, async { while calls.join_next().await.is_some() {} }).await;
+        Ok(())
+    }
+
+    fn incoming<'a>(&'a self, body: Result<Body<'a>, Failure>) -> Incoming<'a> {
+        Incoming {
+            caller: Ok(self.caller.clone()),
+            connection: Some(&self.name),
+            session: self.session.as_deref(),
+            backend: Some(Arc::clone(&self.backend)),
+            headers: None,
+            body,
+        }
+    }
+
+    async fn write(&self, message: String) -> std::io::Result<()> {
+        let mut output = self.output.lock().await;
+        output.write_all((message + "\n").as_bytes()).await?;
+        output.flush().await
+    }
+
+    async fn forward(self, mut messages: Messages) -> std::io::Result<()> {
+        while let Some(message) = messages.next().await {
+            self.write(message).await?;
+        }
+        if let Some(farewell) = messages.farewell { self.write(farewell).await } else { Ok(()) }
+    }
+
+    /// Does what an HTTP client of the older era does itself: opens the session's stream, and again when it closes.
+    async fn follow_session(self) -> std::io::Result<()> {
+        while let Some(stream) = self.gate.handle(self.incoming(Ok(Body::OpenSessionStream))).await.stream {
+            self.clone().forward(stream).await?;
+        }
+        Ok(())
+    }
+}
+
+/// Reads a line, or the next part of one that is too long. False at the end of the input.
+async fn read_bounded(input: &mut (impl AsyncBufRead + Unpin), line: &mut Vec<u8>) -> std::io::Result<bool> {
+    line.clear();
+    Ok(input.take(MAX_MESSAGE_BYTES as u64 + 1).read_until(b'\n', line).await? > 0)
+}
