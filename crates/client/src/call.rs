@@ -2,12 +2,12 @@
 
 use std::time::Duration;
 
+use scopewell_egress::Reply;
 use scopewell_egress::http::HeaderMap;
 use serde_json::Value;
 
 use crate::ClientError;
 use crate::child::Route;
-use crate::http::Body;
 
 pub struct Call {
     /// 200 on stdio.
@@ -20,6 +20,16 @@ pub struct Call {
 pub(crate) enum Source {
     Http(Box<Body>),
     Child(Route),
+}
+
+pub(crate) struct Body {
+    reply: Reply,
+    is_events: bool,
+    /// Bytes that are not yet a whole line, of which `searched` hold no line end.
+    unread: Vec<u8>,
+    searched: usize,
+    data: Vec<u8>,
+    max_bytes: usize,
 }
 
 /// A call's end.
@@ -82,5 +92,49 @@ impl Answer {
                 Err(ClientError::Protocol(format!("the answer to {method} is not MCP (status {status})")))
             }
         }
+    }
+}
+
+impl Body {
+    pub(crate) fn new(reply: Reply, is_events: bool, max_bytes: usize) -> Self {
+        Self { reply, is_events, unread: Vec::new(), searched: 0, data: Vec::new(), max_bytes }
+    }
+
+    async fn next(&mut self) -> Result<Option<Value>, ClientError> {
+        loop {
+            if self.is_events
+                && let Some(message) = self.next_event()
+            {
+                return Ok(Some(message));
+            }
+            match self.reply.chunk().await? {
+                Some(chunk) if self.unread.len() + self.data.len() + chunk.len() > self.max_bytes => {
+                    return Err(ClientError::TooLarge(self.max_bytes));
+                }
+                Some(chunk) => self.unread.extend_from_slice(&chunk),
+                None if self.is_events || self.unread.is_empty() => return Ok(None),
+                None => {
+                    let whole = std::mem::take(&mut self.unread);
+                    return Ok(Some(
+                        serde_json::from_slice(&whole).unwrap_or_else(|_| String::from_utf8_lossy(&whole).into()),
+                    ));
+                }
+            }
+        }
+    }
+
+    fn next_event(&mut self) -> Option<Value> {
+        while let Some(end) = self.unread.get(self.searched..)?.iter().position(|&byte| byte == b'\n') {
+            let line: Vec<_> = self.unread.drain(..=std::mem::take(&mut self.searched) + end).collect();
+            if let Some(data) = line.strip_prefix(b"data:") {
+                self.data.extend_from_slice(data);
+            } else if line.trim_ascii().is_empty()
+                && let Ok(message) = serde_json::from_slice(&std::mem::take(&mut self.data))
+            {
+                return Some(message);
+            }
+        }
+        self.searched = self.unread.len();
+        None
     }
 }

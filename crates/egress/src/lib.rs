@@ -4,16 +4,14 @@ mod address;
 mod client;
 mod destination;
 mod dial;
-mod error;
 mod git;
 mod oauth;
 mod secret;
 mod tunnel;
 
 pub use client::{Client, Fetched, Limits, Reply};
-pub use destination::{Destination, Policy, is_confidential, parse_web_url, without_secrets};
+pub use destination::{Destination, EgressError, Policy, is_confidential, parse_web_url, without_secrets};
 pub use dial::{Dialler, Network, Pending};
-pub use error::EgressError;
 pub use git::{GitLimits, GitSource};
 pub use http;
 pub use oauth::ProviderError;

@@ -7,7 +7,7 @@ use url::Url;
 use url::form_urlencoded::{Serializer, byte_serialize};
 
 use crate::client::{Client, Fetched, Limits};
-use crate::error::EgressError;
+use crate::destination::EgressError;
 use crate::secret::{SecretError, SecretSource};
 
 /// Why a provider gave no usable answer. None quotes its reply, which may hold a token.

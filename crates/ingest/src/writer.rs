@@ -5,6 +5,7 @@ mod element;
 mod role;
 mod script;
 
+use component::role_of;
 pub(crate) use component::{admonition_kind, label, needs_build};
 pub(crate) use element::Element;
 use role::Role;
@@ -287,7 +288,7 @@ impl Writer {
         if element.ends_its_sibling() && self.frames.last().is_some_and(|frame| frame.name == name) {
             self.close(name);
         }
-        let (role, lead) = Role::of(element, self.is_mid_line(), self.is_in_table());
+        let (role, lead) = role_of(element, self.is_mid_line(), self.is_in_table());
         match &role {
             Role::Anchor(id) => self.name_next_heading(id),
             Role::LineBreak if self.is_in_table() => self.space(),

@@ -4,6 +4,7 @@
 //! depend on any other shard, nor on how the reader's pages happen to be divided among theirs.
 
 mod analysis;
+mod bm25;
 mod index;
 mod postings;
 mod query;

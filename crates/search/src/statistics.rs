@@ -1,12 +1,9 @@
 //! BM25, with every statistic summed over the reader's shards and no others.
 
 use crate::analysis::Gram;
+use crate::bm25::{rarity, saturate};
 use crate::index::{Index, Totals};
 use crate::query::Query;
-
-const K1: f32 = 1.2;
-const B: f32 = 0.75;
-const USUAL_TITLE_WORDS: f32 = 3.0;
 
 /// A query's weights among one reader's pages in one language.
 pub(crate) struct Statistics {
@@ -58,19 +55,7 @@ impl Statistics {
         saturate(count, words as f32 * self.per_page_word)
     }
 
-    pub(crate) fn in_title(words: u32) -> f32 {
-        saturate(1, words as f32 / USUAL_TITLE_WORDS)
-    }
-
     pub(crate) fn in_section(&self, count: u32, words: u32) -> f32 {
         saturate(count, words as f32 * self.per_section_word)
     }
-}
-
-fn rarity(holding: u64, all: u64) -> f32 {
-    (1.0 + (all.saturating_sub(holding) as f32 + 0.5) / (holding as f32 + 0.5)).ln()
-}
-
-fn saturate(count: u32, relative_length: f32) -> f32 {
-    count as f32 * (K1 + 1.0) / (count as f32 + K1 * (1.0 - B + B * relative_length))
 }

@@ -1,167 +1,16 @@
-//! One event schema for every request, denial and admin action.
+//! Reading, signing, checking and erasing the log.
 
 mod activity;
-mod chain;
 mod checkpoint;
 mod erasure;
 mod export;
 mod feed;
 mod query;
-mod redaction;
 mod verify;
 
-use std::hash::{BuildHasher, RandomState};
-use std::sync::atomic::{AtomicU64, Ordering};
-use std::sync::{Arc, LazyLock};
-
-use jiff::Timestamp;
-use scopewell_scope::{AccessState, Role, Tenant};
-use serde::{Deserialize, Serialize};
-
-use crate::Epoch;
-
 pub use activity::Activity;
-pub(crate) use chain::Chain;
 pub use checkpoint::Checkpoint;
 pub use export::ExportFormat;
 pub use feed::Unsent;
 pub use query::EventFilter;
-pub use redaction::{Field, Redaction};
 pub use verify::{ChainReport, Fault};
-
-#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
-pub struct Event {
-    /// When the request began, to the microsecond.
-    #[serde(serialize_with = "with_six_decimals")]
-    pub time: Timestamp,
-    pub correlation: String,
-    pub session: Option<String>,
-    pub tenant: Tenant,
-    pub user: Option<String>,
-    pub client: Option<String>,
-    pub credential: Option<String>,
-    pub method: String,
-    pub tool: Option<String>,
-    pub target: Option<String>,
-    pub project: Option<String>,
-    pub deployment: Option<String>,
-    pub outcome: Outcome,
-    /// The URIs that the reply gave.
-    pub results: Vec<String>,
-    /// The access epoch that the request was decided on.
-    pub policy: Option<String>,
-    pub micros: u64,
-    /// Why it was refused, or what an admin action set. Never a client's own words.
-    pub detail: Option<String>,
-    /// More than 1 where a flood of refusals was counted.
-    pub count: u64,
-}
-
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
-#[serde(rename_all = "snake_case")]
-pub enum Outcome {
-    Allowed,
-    Denied,
-    NotFound,
-    Invalid,
-    Limited,
-    Error,
-}
-
-/// Who runs an admin action, and in which tenant.
-#[derive(Clone)]
-pub struct Actor {
-    pub tenant: Tenant,
-    pub user: String,
-    pub client: &'static str,
-    /// `None` for whoever holds the database itself.
-    pub authority: Option<Authority>,
-}
-
-/// What allowed an actor to make a change. It is checked again in the transaction that makes the change.
-#[derive(Clone)]
-pub struct Authority {
-    /// While this is the tenant's epoch, nothing needs to be asked.
-    pub decided_on: Epoch,
-    /// If not, they hear only of the versions and languages that they publish.
-    pub has_whole_projects: bool,
-    pub role_in: Arc<RoleIn>,
-}
-
-/// The role in which an actor may make their change by a tenant's keys and users, if they still may.
-type RoleIn = dyn Fn(&AccessState) -> Option<Role> + Send + Sync;
-
-impl Event {
-    pub fn begin(tenant: Tenant, method: &str) -> Self {
-        let now = Timestamp::now();
-        Self {
-            time: Timestamp::from_microsecond(now.as_microsecond()).unwrap_or(now),
-            correlation: correlation_id(),
-            session: None,
-            tenant,
-            user: None,
-            client: None,
-            credential: None,
-            method: method.to_owned(),
-            tool: None,
-            target: None,
-            project: None,
-            deployment: None,
-            outcome: Outcome::Allowed,
-            results: Vec::new(),
-            policy: None,
-            micros: 0,
-            detail: None,
-            count: 1,
-        }
-    }
-}
-
-impl Actor {
-    /// Someone who holds the database itself.
-    pub fn new(tenant: Tenant, user: String, client: &'static str) -> Self {
-        Self { tenant, user, client, authority: None }
-    }
-
-    /// Whether they have every version and language of the projects that they have.
-    pub fn has_whole_projects(&self) -> bool {
-        self.authority.as_ref().is_none_or(|authority| authority.has_whole_projects)
-    }
-
-    pub fn event(&self, method: &str, target: Option<&str>) -> Event {
-        Event {
-            user: Some(self.user.clone()),
-            client: Some(self.client.to_owned()),
-            target: target.map(str::to_owned),
-            ..Event::begin(self.tenant.clone(), method)
-        }
-    }
-}
-
-impl Outcome {
-    pub const ALL: [Self; 6] = [Self::Allowed, Self::Denied, Self::NotFound, Self::Invalid, Self::Limited, Self::Error];
-
-    pub fn as_str(self) -> &'static str {
-        match self {
-            Self::Allowed => "allowed",
-            Self::Denied => "denied",
-            Self::NotFound => "not_found",
-            Self::Invalid => "invalid",
-            Self::Limited => "limited",
-            Self::Error => "error",
-        }
-    }
-}
-
-/// Unique, and says nothing of how many requests came before.
-fn correlation_id() -> String {
-    static KEYS: LazyLock<RandomState> = LazyLock::new(RandomState::new);
-    static NEXT: AtomicU64 = AtomicU64::new(0);
-    let number = NEXT.fetch_add(1, Ordering::Relaxed);
-    format!("{:016x}{:016x}", KEYS.hash_one((number, 0)), KEYS.hash_one((number, 1)))
-}
-
-/// At a fixed width, times sort as text.
-fn with_six_decimals<S: serde::Serializer>(time: &Timestamp, serializer: S) -> Result<S::Ok, S::Error> {
-    serializer.collect_str(&format_args!("{time:.6}"))
-}

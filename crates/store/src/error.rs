@@ -1,9 +1,12 @@
+use std::fmt;
 use std::path::PathBuf;
 
+use scopewell_page::Warning;
 use scopewell_problem::Problem;
 use scopewell_scope::{Project, UserName, Visibility};
 
-use crate::{Outcome, Stop};
+/// A person reads this many. JSON has them all.
+const CAUSES_SHOWN: usize = 50;
 
 #[derive(Debug, thiserror::Error)]
 pub enum StoreError {
@@ -55,6 +58,13 @@ pub enum StoreError {
     ExceedsUser { user: UserName, excess: Vec<String> },
 }
 
+/// Why nothing was changed.
+#[derive(Debug)]
+pub struct Stop {
+    pub is_strict: bool,
+    pub causes: Vec<Warning>,
+}
+
 impl StoreError {
     pub fn help(&self) -> &'static str {
         match self {
@@ -89,24 +99,6 @@ impl StoreError {
         }
     }
 
-    /// How the log records a refused change. A failure of the store itself cannot be recorded.
-    pub fn outcome(&self) -> Option<Outcome> {
-        match self {
-            Self::NoSuchKey
-            | Self::NoSuchDeployment
-            | Self::NoSuchVersion
-            | Self::NoSuchUser(_)
-            | Self::NoSuchProject(_) => Some(Outcome::NotFound),
-            Self::UserExists(_) | Self::Refused { .. } => Some(Outcome::Invalid),
-            Self::ExceedsUser { .. }
-            | Self::WouldWiden(_)
-            | Self::WouldRaise(_)
-            | Self::Stopped(_)
-            | Self::Withdrawn => Some(Outcome::Denied),
-            _ => None,
-        }
-    }
-
     pub(crate) fn file(path: impl Into<PathBuf>) -> impl FnOnce(std::io::Error) -> Self {
         |source| Self::File { path: path.into(), source }
     }
@@ -122,6 +114,33 @@ impl From<StoreError> for Problem {
         match error {
             StoreError::Stopped(stop) => Self { causes: stop.causes, ..problem },
             _ => problem,
+        }
+    }
+}
+
+impl Stop {
+    fn help(&self) -> &'static str {
+        if self.is_strict {
+            "fix each of those, or settle it in scopewell.toml; --widen allows the widenings"
+        } else {
+            "correct the rule's path in scopewell.toml, or restrict the new page; if this is what you want, add --widen"
+        }
+    }
+}
+
+impl fmt::Display for Stop {
+    fn fmt(&self, formatter: &mut fmt::Formatter<'_>) -> fmt::Result {
+        formatter.write_str(if self.is_strict {
+            "--strict stops this publish, and nothing was changed:"
+        } else {
+            "restricted pages may be opening to more readers, so this was stopped:"
+        })?;
+        for cause in self.causes.iter().take(CAUSES_SHOWN) {
+            write!(formatter, "\n  {cause}")?;
+        }
+        match self.causes.len().saturating_sub(CAUSES_SHOWN) {
+            0 => Ok(()),
+            more => write!(formatter, "\n  and {more} more; --json lists them all"),
         }
     }
 }

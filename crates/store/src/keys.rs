@@ -4,7 +4,8 @@ use jiff::{SignedDuration, Timestamp};
 use scopewell_scope::{ClientName, DeploymentState, Environment, Key, KeyId, KeyLimits, KeyStatus, Tenant, UserName};
 use serde::{Deserialize, Serialize};
 
-use crate::database::{Connection, Reach, Row, now, params, to_json};
+use crate::access::{all_keys, find_user, read_key};
+use crate::database::{Connection, Reach, now, params, to_json};
 use crate::secret::{Secret, digest, random, random_id};
 use crate::store::Recording;
 use crate::{Actor, Event, Store, StoreError, releases, users};
@@ -48,7 +49,7 @@ impl Store {
     pub fn standing_key(&self, actor: &Actor, request: &KeyRequest) -> Result<IssuedKey, StoreError> {
         let secret_of = |secret: &Secret, id: &KeyId| secret_text(secret.derive("standing key", &id.0));
         let (keys, user) = self.read(&actor.tenant, |sql| {
-            Ok((all(sql, &actor.tenant)?, users::find(sql, &actor.tenant, &request.user)?))
+            Ok((all_keys(sql, &actor.tenant)?, find_user(sql, &actor.tenant, &request.user)?))
         })?;
         for key in keys {
             let is_wanted =
@@ -75,10 +76,14 @@ impl Store {
         self.change_access(actor, actor.event("key/rotate", None), |recording, event| {
             let old = recording
                 .sql
-                .first("SELECT * FROM keys WHERE tenant = ?1 AND id = ?2", params![actor.tenant.as_str(), &id.0], read)?
+                .first(
+                    "SELECT * FROM keys WHERE tenant = ?1 AND id = ?2",
+                    params![actor.tenant.as_str(), &id.0],
+                    read_key,
+                )?
                 .ok_or(StoreError::NoSuchKey)?;
             event.target = Some(old.id.to_string());
-            let user = users::find(recording.sql, &actor.tenant, &old.user)?.ok_or(StoreError::NoSuchKey)?;
+            let user = find_user(recording.sql, &actor.tenant, &old.user)?.ok_or(StoreError::NoSuchKey)?;
             if overlap > LONGEST_OVERLAP {
                 return Err(StoreError::Refused {
                     cause: "the overlap is longer than 7 days".to_owned(),
@@ -119,7 +124,7 @@ impl Store {
         self.change_access(actor, actor.event("key/revoke", None), |recording, event| {
             let statement =
                 "UPDATE keys SET revoked_at = COALESCE(revoked_at, ?3) WHERE tenant = ?1 AND id = ?2 RETURNING *";
-            let revoked = recording.sql.first(statement, params![actor.tenant.as_str(), id.0, now()], read)?;
+            let revoked = recording.sql.first(statement, params![actor.tenant.as_str(), id.0, now()], read_key)?;
             event.target = revoked.as_ref().map(|key| key.id.to_string());
             revoked.ok_or(StoreError::NoSuchKey)
         })
@@ -130,8 +135,8 @@ impl Store {
         self.record(actor.event("key/list", None))?;
         self.read(&actor.tenant, |sql| {
             let mut listed = Vec::new();
-            for key in all(sql, &actor.tenant)? {
-                let user = users::find(sql, &actor.tenant, &key.user)?.ok_or(StoreError::NoSuchKey)?;
+            for key in all_keys(sql, &actor.tenant)? {
+                let user = find_user(sql, &actor.tenant, &key.user)?.ok_or(StoreError::NoSuchKey)?;
                 let status = key.status(&user, Timestamp::now());
                 listed.push((key, status));
             }
@@ -198,7 +203,7 @@ fn insert(
             after(created, *lifetime),
             after(created, *rotation_interval)
         ],
-        read,
+        read_key,
     )?;
     Ok(IssuedKey { key: key.ok_or(StoreError::NoSuchKey)?, secret })
 }
@@ -221,28 +226,6 @@ impl SecretDigest {
     }
 }
 
-pub(crate) fn all(sql: &Connection, tenant: &Tenant) -> Result<Vec<Key>, StoreError> {
-    sql.all("SELECT * FROM keys WHERE tenant = ?1 ORDER BY created_at, id", params![tenant.as_str()], read)
-}
-
 fn secret_text(bytes: [u8; 32]) -> String {
     format!("{KEY_PREFIX}{}", hex::encode(bytes))
-}
-
-fn read(row: &Row<'_>) -> Result<Key, StoreError> {
-    Ok(Key {
-        id: KeyId(row.get("id")?),
-        user: row.parsed("user_name")?,
-        client: row.get("client")?,
-        limits: row.json("limits")?,
-        environment: Environment { name: row.get("environment")?, audience: row.get("audience")? },
-        created: row.time("created_at")?,
-        expires: row.time("expires_at")?,
-        rotation_due: row.time("rotation_due_at")?,
-        replaced_by: row.get::<Option<String>>("replaced_by")?.map(KeyId),
-        revoked: row.nullable("revoked_at", Row::time)?,
-        last_used: row.nullable("last_used_at", Row::time)?,
-        rotated: row.nullable("rotated_at", Row::time)?,
-        sign_outs: row.get("sign_outs")?,
-    })
 }

@@ -14,8 +14,8 @@ use std::time::{Duration, Instant};
 use parking_lot::Mutex;
 use tokio::sync::{mpsc, oneshot};
 
+use crate::access::epoch;
 use crate::database::{Connection, params};
-use crate::snapshot::epoch;
 use crate::store::Recording;
 use crate::{Epoch, Event, Outcome, Store, StoreError};
 

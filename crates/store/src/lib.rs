@@ -1,5 +1,6 @@
 //! Deployments, access and the audit ledger, in one database that many processes share.
 
+mod access;
 mod approvals;
 mod audit;
 mod backup;
@@ -8,6 +9,7 @@ mod ceilings;
 mod database;
 mod deployments;
 mod error;
+mod event;
 mod images;
 mod keys;
 mod ledger;
@@ -29,14 +31,13 @@ mod transfer;
 mod users;
 mod widening;
 
+pub use access::Epoch;
 pub use approvals::Approval;
-pub use audit::{
-    Activity, Actor, Authority, ChainReport, Checkpoint, Event, EventFilter, ExportFormat, Fault, Field, Outcome,
-    Redaction, Unsent,
-};
+pub use audit::{Activity, ChainReport, Checkpoint, EventFilter, ExportFormat, Fault, Unsent};
 pub use backup::{Backup, OpenBackup};
 pub use database::Durability;
-pub use error::StoreError;
+pub use error::{Stop, StoreError};
+pub use event::{Actor, Authority, Event, Field, Outcome, Redaction};
 pub use keys::{IssuedKey, KeyRequest, SecretDigest, holds_key};
 pub use ledger::{Committed, Ledger};
 pub use projects::{EditionRecord, ProjectRecord};
@@ -46,10 +47,10 @@ pub use scratch::ScratchSchema;
 pub use secret::random_id;
 pub use sessions::{Fingerprint, Session, SessionOwner};
 pub use sign_ins::SIGN_IN_LIFETIME;
-pub use snapshot::{Epoch, Snapshot};
+pub use snapshot::Snapshot;
 pub use store::{Store, StoreOptions};
 pub use tenants::TenantRecord;
-pub use terms::{Stop, Terms};
+pub use terms::Terms;
 pub use tokens::{token_id, typed_token_id};
 pub use users::{UserAction, UserChange};
 pub use widening::{Widening, WideningKind};

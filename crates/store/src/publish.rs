@@ -14,7 +14,7 @@ use crate::deployments::{self, Draft, Editions, Live, StoredEdition};
 use crate::secret::{digest, random_id};
 use crate::shards::PlannedShard;
 use crate::widening::{Baseline, until_not_overtaken};
-use crate::{Actor, Event, Store, StoreError, Terms, ceilings, shards, snapshot};
+use crate::{Actor, Event, Store, StoreError, Terms, access, ceilings, shards};
 
 use rayon::prelude::*;
 
@@ -153,7 +153,7 @@ impl<'a> Publication<'a> {
     /// The publisher's role. Only an admin passes the visibility that an admin last chose.
     fn authorize(&self, sql: &Connection, actor: &Actor, live: &Live) -> Result<Role, StoreError> {
         let Some(authority) = &actor.authority else { return Ok(Role::Admin) };
-        let state = snapshot::access_state(sql, &actor.tenant, Library::default())?;
+        let state = access::access_state(sql, &actor.tenant, Library::default())?;
         let role = (authority.role_in)(&state).ok_or(StoreError::Withdrawn)?;
         let ceilings =
             self.site.editions.iter().map(|edition| ceilings::ceiling_at(live, &edition.version, &edition.language));

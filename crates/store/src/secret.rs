@@ -9,7 +9,7 @@ use hmac::{Hmac, KeyInit, Mac};
 use sha2::{Digest, Sha256};
 pub(crate) use vault::Vault;
 
-use crate::{Store, StoreError};
+use crate::StoreError;
 
 const FORMAT: &str = "scopewell-secret-1:";
 
@@ -39,18 +39,6 @@ impl Secrets {
 
     pub(crate) fn lines(&self) -> Vec<String> {
         self.all().map(|secret| secret.line.clone()).collect()
-    }
-}
-
-impl Store {
-    /// It signs the evidence of `verify`, and nothing else.
-    pub fn evidence_key(&self) -> Result<Ed25519KeyPair, StoreError> {
-        self.secrets.current.evidence_key()
-    }
-
-    /// The public halves of that key and the ones before it.
-    pub fn evidence_signers(&self) -> Result<Vec<String>, StoreError> {
-        self.secrets.all().map(|secret| Ok(hex::encode(secret.evidence_key()?.public_key()))).collect()
     }
 }
 

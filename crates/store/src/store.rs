@@ -4,13 +4,14 @@ use std::fs::DirBuilder;
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
+use aws_lc_rs::signature::{Ed25519KeyPair, KeyPair};
 use parking_lot::Mutex;
 use scopewell_scope::Library;
 
-use crate::audit::{Chain, Redaction};
+use crate::access::{access_state, epoch, raise_epoch};
 use crate::database::{self, Connection, Durability, Location, Mode, Pool, Reach, Transaction, Turn};
+use crate::event::{Chain, Redaction};
 use crate::secret::{Secrets, Vault};
-use crate::snapshot::{access_state, epoch, raise_epoch};
 use crate::{Actor, Event, StoreError};
 
 /// Besides the one that records, and one for each publish.
@@ -94,6 +95,16 @@ impl Store {
     /// Proves that this installation made `text`.
     pub fn seal_of(&self, text: &str) -> String {
         hex::encode(self.secrets.current.derive("seal", text))
+    }
+
+    /// It signs the evidence of `verify`, and nothing else.
+    pub fn evidence_key(&self) -> Result<Ed25519KeyPair, StoreError> {
+        self.secrets.current.evidence_key()
+    }
+
+    /// The public halves of that key and the ones before it.
+    pub fn evidence_signers(&self) -> Result<Vec<String>, StoreError> {
+        self.secrets.all().map(|secret| Ok(hex::encode(secret.evidence_key()?.public_key()))).collect()
     }
 
     pub(crate) fn location(&self) -> &Location {

@@ -1,14 +1,10 @@
 //! What stops a publish or a release.
 
 use std::collections::BTreeSet;
-use std::fmt;
 
 use scopewell_page::{RuleRecord, Warning, WarningKind};
 
-use crate::{StoreError, Widening};
-
-/// A person reads this many. JSON has them all.
-const CAUSES_SHOWN: usize = 50;
+use crate::{Stop, StoreError, Widening};
 
 /// What the publisher has said about stopping.
 #[derive(Clone, Copy, Debug, Default)]
@@ -18,13 +14,6 @@ pub struct Terms {
     pub is_strict: bool,
     /// The visibility was chosen, and is not merely the default.
     pub names_visibility: bool,
-}
-
-/// Why nothing was changed.
-#[derive(Debug)]
-pub struct Stop {
-    pub is_strict: bool,
-    pub causes: Vec<Warning>,
 }
 
 impl Terms {
@@ -66,32 +55,5 @@ impl Terms {
         doubts.sort_by_key(Warning::urgency);
         causes.append(&mut doubts);
         if causes.is_empty() { Ok(()) } else { Err(StoreError::Stopped(Stop { is_strict: true, causes })) }
-    }
-}
-
-impl Stop {
-    pub(crate) fn help(&self) -> &'static str {
-        if self.is_strict {
-            "fix each of those, or settle it in scopewell.toml; --widen allows the widenings"
-        } else {
-            "correct the rule's path in scopewell.toml, or restrict the new page; if this is what you want, add --widen"
-        }
-    }
-}
-
-impl fmt::Display for Stop {
-    fn fmt(&self, formatter: &mut fmt::Formatter<'_>) -> fmt::Result {
-        formatter.write_str(if self.is_strict {
-            "--strict stops this publish, and nothing was changed:"
-        } else {
-            "restricted pages may be opening to more readers, so this was stopped:"
-        })?;
-        for cause in self.causes.iter().take(CAUSES_SHOWN) {
-            write!(formatter, "\n  {cause}")?;
-        }
-        match self.causes.len().saturating_sub(CAUSES_SHOWN) {
-            0 => Ok(()),
-            more => write!(formatter, "\n  and {more} more; --json lists them all"),
-        }
     }
 }

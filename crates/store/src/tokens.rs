@@ -1,11 +1,9 @@
 //! What is remembered of an identity provider's tokens: which were revoked, and which proofs were used.
 
-use std::collections::HashSet;
-
 use jiff::Timestamp;
-use scopewell_scope::{Tenant, TokenId};
+use scopewell_scope::TokenId;
 
-use crate::database::{Connection, Reach, now, params};
+use crate::database::{Reach, now, params};
 use crate::secret::digest;
 use crate::{Actor, Store, StoreError};
 
@@ -46,13 +44,4 @@ impl Store {
             )? == 1)
         })
     }
-}
-
-pub(crate) fn revoked(sql: &Connection, tenant: &Tenant) -> Result<HashSet<TokenId>, StoreError> {
-    Ok(sql
-        .all("SELECT id FROM revoked_tokens WHERE tenant = ?1", params![tenant.as_str()], |row| {
-            Ok(TokenId(row.get(0)?))
-        })?
-        .into_iter()
-        .collect())
 }

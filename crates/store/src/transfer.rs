@@ -2,8 +2,8 @@
 
 use scopewell_scope::{Project, Tenant};
 
+use crate::access::raise_epoch;
 use crate::database::params;
-use crate::snapshot::raise_epoch;
 use crate::{Actor, Event, Store, StoreError};
 
 /// A statement that copies rows, around the query for the project's shards.

@@ -3,7 +3,8 @@ use std::collections::BTreeSet;
 use jiff::{SignedDuration, Timestamp};
 use scopewell_scope::{Group, Limit, Project, Role, Tenant, User, UserAccess, UserName};
 
-use crate::database::{Connection, Row, now, params, to_json};
+use crate::access::{all_users, find_user, read_user};
+use crate::database::{Connection, now, params, to_json};
 use crate::store::Recording;
 use crate::{Actor, Event, Store, StoreError, sessions};
 
@@ -31,7 +32,7 @@ impl Store {
     /// Adds a reader of all projects in no group, except as `change` says.
     pub fn add_user(&self, actor: &Actor, name: &UserName, change: UserChange) -> Result<User, StoreError> {
         self.change_access(actor, actor.event("user/add", Some(name.as_str())), |recording, event| {
-            if find(recording.sql, &actor.tenant, name)?.is_some() {
+            if find_user(recording.sql, &actor.tenant, name)?.is_some() {
                 return Err(StoreError::UserExists(name.clone()));
             }
             let access = UserAccess { role: Role::Reader, projects: Limit::All, groups: BTreeSet::new() };
@@ -67,7 +68,7 @@ impl Store {
         self.change_access(&actor, event, |recording, event| {
             let nothing = UserAccess { role: Role::Reader, projects: Limit::nothing(), groups: BTreeSet::new() };
             let new = || UserChange { follow_issuer: true, ..UserChange::default() }.apply(new_user(name, nothing));
-            let mut user = find(recording.sql, &actor.tenant, name)?.unwrap_or_else(new);
+            let mut user = find_user(recording.sql, &actor.tenant, name)?.unwrap_or_else(new);
             if user.issuer.is_none() {
                 // What `user add` gives by default was nobody's choice for a token.
                 user.projects_from_issuer |= !user.projects_chosen && user.access.projects == Limit::All;
@@ -80,7 +81,7 @@ impl Store {
 
     pub fn list_users(&self, actor: &Actor) -> Result<Vec<User>, StoreError> {
         self.record(actor.event("user/list", None))?;
-        self.read(&actor.tenant, |sql| all(sql, &actor.tenant))
+        self.read(&actor.tenant, |sql| all_users(sql, &actor.tenant))
     }
 
     fn change_user(
@@ -91,7 +92,8 @@ impl Store {
         change: impl FnOnce(&Connection, User) -> Result<User, StoreError>,
     ) -> Result<User, StoreError> {
         self.change_access(actor, actor.event(method, Some(name.as_str())), |recording, event| {
-            let user = find(recording.sql, &actor.tenant, name)?.ok_or_else(|| StoreError::NoSuchUser(name.clone()))?;
+            let user =
+                find_user(recording.sql, &actor.tenant, name)?.ok_or_else(|| StoreError::NoSuchUser(name.clone()))?;
             save(recording.sql, event, change(recording.sql, user)?)
         })
     }
@@ -153,21 +155,13 @@ pub(crate) fn find_or_add(
     name: &UserName,
     access: UserAccess,
 ) -> Result<User, StoreError> {
-    if let Some(user) = find(recording.sql, &actor.tenant, name)? {
+    if let Some(user) = find_user(recording.sql, &actor.tenant, name)? {
         return Ok(user);
     }
     let mut event = actor.event("user/add", Some(name.as_str()));
     let user = save(recording.sql, &mut event, new_user(name, access))?;
     recording.append(event);
     Ok(user)
-}
-
-pub(crate) fn all(sql: &Connection, tenant: &Tenant) -> Result<Vec<User>, StoreError> {
-    sql.all("SELECT * FROM users WHERE tenant = ?1 ORDER BY name", params![tenant.as_str()], read)
-}
-
-pub(crate) fn find(sql: &Connection, tenant: &Tenant, name: &UserName) -> Result<Option<User>, StoreError> {
-    sql.first("SELECT * FROM users WHERE tenant = ?1 AND name = ?2", params![tenant.as_str(), name.as_str()], read)
 }
 
 fn save(sql: &Connection, event: &mut Event, user: User) -> Result<User, StoreError> {
@@ -177,23 +171,7 @@ fn save(sql: &Connection, event: &mut Event, user: User) -> Result<User, StoreEr
          SET access = ?3, issuer = ?4, projects_from_issuer = ?5, groups_from_issuer = ?6, disabled = ?7,
          signed_out_at = ?8, sign_outs = ?10, projects_chosen = ?11, groups_chosen = ?12 RETURNING *",
         params![event.tenant.as_str(), user.name.as_str(), *access, user.issuer, user.projects_from_issuer, user.groups_from_issuer, user.disabled, user.signed_out.map(Timestamp::as_microsecond), now(), user.sign_outs, user.projects_chosen, user.groups_chosen],
-        read,
+        read_user,
     )?;
     saved.ok_or(StoreError::NoSuchUser(user.name))
-}
-
-fn read(row: &Row<'_>) -> Result<User, StoreError> {
-    Ok(User {
-        name: row.parsed("name")?,
-        access: row.json("access")?,
-        issuer: row.get("issuer")?,
-        projects_from_issuer: row.get("projects_from_issuer")?,
-        groups_from_issuer: row.get("groups_from_issuer")?,
-        disabled: row.get("disabled")?,
-        signed_out: row.nullable("signed_out_at", Row::time)?,
-        created: row.time("created_at")?,
-        sign_outs: row.get("sign_outs")?,
-        projects_chosen: row.get("projects_chosen")?,
-        groups_chosen: row.get("groups_chosen")?,
-    })
 }

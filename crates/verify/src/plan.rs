@@ -7,10 +7,10 @@ use std::path::PathBuf;
 use scopewell_catalogue::AcceptedRisk;
 use scopewell_egress::Destination;
 use serde::Deserialize;
-use serde_json::{Map, Value};
 use url::Url;
 
 use crate::command::CommandLine;
+use crate::route::SafeCall;
 use crate::rules;
 
 const MOST_REQUESTS: usize = 100_000;
@@ -83,14 +83,6 @@ pub(crate) struct Page {
     /// It is larger than a reply may be.
     #[serde(default)]
     pub(crate) huge: bool,
-}
-
-#[derive(Deserialize)]
-#[serde(deny_unknown_fields)]
-pub(crate) struct SafeCall {
-    pub(crate) name: String,
-    #[serde(default)]
-    pub(crate) arguments: Map<String, Value>,
 }
 
 #[derive(Deserialize)]

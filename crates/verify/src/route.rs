@@ -3,15 +3,23 @@
 use std::collections::BTreeMap;
 
 use regex::Captures;
-use serde_json::{Value, json};
+use serde::Deserialize;
+use serde_json::{Map, Value, json};
 
-use crate::plan::SafeCall;
 use crate::rules::{self, Rule};
 
 pub(crate) type Values = BTreeMap<String, String>;
 
 crate::patterns! {
     PLACEHOLDER = r"\{([A-Za-z_]\w*)\}";
+}
+
+#[derive(Deserialize)]
+#[serde(deny_unknown_fields)]
+pub(crate) struct SafeCall {
+    pub(crate) name: String,
+    #[serde(default)]
+    pub(crate) arguments: Map<String, Value>,
 }
 
 #[derive(Clone, Copy)]

@@ -4,14 +4,13 @@ use std::collections::{BTreeSet, HashSet};
 
 use serde_json::Value;
 
-use super::tangled::{is_tangled, plain};
+use super::tangled::{TEXTS, is_tangled, plain};
 use super::{Change, ChangeKind, Changes};
 use crate::digest_of;
 use crate::schema::{Field, Keywords, fields};
 
 const MAX_COMPARISONS: usize = 20_000;
 const MAX_DEPTH: usize = 64;
-pub(super) const TEXTS: [&str; 5] = ["description", "title", "examples", "$comment", "deprecated"];
 const BRANCHES: [&str; 2] = ["anyOf", "oneOf"];
 
 type Schemas<'a> = [&'a Value];

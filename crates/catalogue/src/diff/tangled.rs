@@ -2,9 +2,9 @@
 
 use serde_json::{Map, Value};
 
-use super::schemas::TEXTS;
 use crate::digest_of;
 
+pub(super) const TEXTS: [&str; 5] = ["description", "title", "examples", "$comment", "deprecated"];
 const TANGLING: [&str; 8] = [
     "not",
     "if",

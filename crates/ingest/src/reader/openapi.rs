@@ -12,7 +12,9 @@ use scopewell_page::paths;
 use serde_json::{Map, Value, json};
 
 use crate::document::Document;
+use crate::reader::mdx;
 use crate::restriction::Restriction;
+use crate::writer::Writer;
 
 pub(crate) use self::cache::ApiCache;
 pub(crate) use self::texts::referenced_files;
@@ -235,4 +237,11 @@ fn items<'v>(value: &'v Value, key: &str) -> impl Iterator<Item = &'v Value> + u
 /// A name or a value as inline code, on one line and of bounded length.
 fn quoted(value: &str) -> String {
     crate::writer::code_span(&scopewell_page::markdown::one_line(value, 300))
+}
+
+fn write_description(description: &str, writer: &mut Writer, document: &mut Document<'_>) -> Result<(), String> {
+    writer.blank_line();
+    document.nested(writer, |writer, document| mdx::write(description, writer, document))?;
+    writer.blank_line();
+    Ok(())
 }

@@ -13,6 +13,8 @@ use crate::unknowns::Place;
 const MAX_STEPS: usize = 4_000_000;
 /// Of expressions, calls and imports together.
 const MAX_DEPTH: usize = 400;
+/// The field of a file's scope that holds its path.
+pub(super) const FILE: &str = "<file>";
 
 pub(super) struct Evaluation<'t> {
     pub(super) tree: &'t Tree,
@@ -383,7 +385,7 @@ impl<'t> Evaluation<'t> {
     /// Calls one of the configuration's own functions. Any other gives an unknown value.
     pub(super) fn apply(&mut self, function: &Value, arguments: Vec<Value>) -> Value {
         let Data::Function(code, outer) = &function.data else { return function.with(Data::Unknown) };
-        let file = self.scopes(*outer).find_map(|scope| self.heap.object(scope).get(super::modules::FILE)?.spelt());
+        let file = self.scopes(*outer).find_map(|scope| self.heap.object(scope).get(FILE)?.spelt());
         let scope = self.heap.new_object(Some(*outer));
         let arguments = function.with(self.heap.new_list(arguments));
         self.set_field(scope, ARGUMENTS, arguments);

@@ -3,15 +3,13 @@
 use scopewell_page::paths;
 use serde_json::Value as Json;
 
-use super::evaluation::{Evaluation, Frame};
+use super::evaluation::{Evaluation, FILE, Frame};
 use super::syntax::Statement;
 use super::value::{Call, Data, Value};
 use super::{javascript, python};
 use crate::unknowns::Place;
 
 pub(super) const JAVASCRIPT_EXTENSIONS: [&str; 8] = ["ts", "mts", "cts", "js", "mjs", "cjs", "tsx", "jsx"];
-/// The field of a file's scope that holds its path.
-pub(super) const FILE: &str = "<file>";
 /// Stands for the top of the tree in a path that begins with `__dirname`.
 pub(super) const TOP: &str = "<top>/";
 

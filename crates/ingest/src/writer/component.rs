@@ -1,7 +1,13 @@
-//! What components and shortcodes become, as far as their names and attributes tell.
+//! What elements, components and shortcodes become, as far as their names and attributes tell.
 
 use super::role::{Role, destination, one_line};
 use super::{Element, code_span};
+
+#[rustfmt::skip]
+const BLOCKS: [&str; 20] = [
+    "address", "article", "aside", "blockquote", "body", "center", "dd", "details", "div", "dl", "fieldset", "figure",
+    "footer", "form", "header", "main", "nav", "p", "pre", "section",
+];
 
 #[rustfmt::skip]
 const ADMONITIONS: [&str; 14] = [
@@ -17,7 +23,60 @@ scopewell_page::patterns! {
 }
 
 /// Its role, and any text that comes before its own.
-pub(super) fn component(element: &Element, href: Option<String>, is_mid_line: bool) -> (Role, Option<String>) {
+pub(super) fn role_of(element: &Element, is_mid_line: bool, is_in_table: bool) -> (Role, Option<String>) {
+    let id = || element.first(&["id", "name"]).filter(|id| !id.contains([' ', '\n', '{', '}'])).map(str::to_owned);
+    let href = element.first(&["href", "to"]).filter(|href| !href.starts_with("javascript:")).map(destination);
+    let source = element.first(&["src"]).filter(|source| !source.starts_with("data:")).map(destination);
+    let role = match element.name.as_str() {
+        _ if element.is_hidden() => Role::Hidden,
+        "a" | "Link" => href.map(Role::Link).or_else(|| id().map(Role::Anchor)).unwrap_or(Role::Plain),
+        "img" | "Image" | "ImageZoom" | "figure" if source.is_some() || element.is_empty() => {
+            let alt = one_line(element.first(&["alt", "caption", "title"]).unwrap_or_default()).replace(['[', ']'], "");
+            return (Role::Plain, Some(source.map(|source| format!("![{alt}]({source})")).unwrap_or(alt)));
+        }
+        "iframe" | "video" | "source" => {
+            let title = one_line(element.first(&["title"]).unwrap_or("Embedded content"));
+            return (
+                if source.is_some() { Role::Plain } else { Role::Hidden },
+                source.map(|source| format!("[{title}]({source})")),
+            );
+        }
+        "br" => Role::LineBreak,
+        "hr" => return (Role::Block, Some("---".to_owned())),
+        "b" | "strong" => Role::Marked("**"),
+        "em" | "i" => Role::Marked("*"),
+        "del" | "s" | "strike" => Role::Marked("~~"),
+        "code" | "kbd" | "samp" | "tt" => Role::Code,
+        "sup" => Role::Script('^'),
+        "sub" => Role::Script('_'),
+        "caption" | "dt" | "figcaption" | "summary" => Role::Label,
+        "ol" => Role::List { numbered: true },
+        "ul" | "Tree" | "FileTree" | "Files" => Role::List { numbered: false },
+        "li" => Role::Item,
+        "Folder" | "Tree.Folder" | "FileTree.Folder" if let Some(name) = element.first(&["name"]) => {
+            return (Role::Item, Some(format!("{}/", name.trim_end_matches('/'))));
+        }
+        "File" | "Tree.File" | "FileTree.File" if let Some(name) = element.first(&["name"]) => {
+            return (Role::Item, Some(name.to_owned()));
+        }
+        "table" => Role::Table,
+        "tr" => Role::Row,
+        "td" | "th" => Role::Cell,
+        name @ ("h1" | "h2" | "h3" | "h4" | "h5" | "h6") => {
+            Role::Heading(name.trim_start_matches('h').parse().unwrap_or(1), id())
+        }
+        name if BLOCKS.contains(&name) && element.first(&["title", "summary", "0"]).is_none() => Role::Block,
+        name if Element::is_html(name) && !BLOCKS.contains(&name) => Role::Plain,
+        // A mark such as `<Check />` may be all that a table's cell says.
+        name if is_in_table && element.is_empty() => {
+            return (Role::Plain, Some(element.first(&["text", "label", "icon"]).unwrap_or(name).to_owned()));
+        }
+        _ => return component(element, href, is_mid_line),
+    };
+    (role, None)
+}
+
+fn component(element: &Element, href: Option<String>, is_mid_line: bool) -> (Role, Option<String>) {
     let name = element.name.to_lowercase();
     let title = element.first(&["title", "label", "header", "caption", "summary"]);
     let lead = match name.as_str() {
@@ -87,7 +146,7 @@ pub(crate) fn needs_build(element: &Element, is_in_table: bool) -> bool {
     if is_html || is_mark || element.is_hidden() || DECORATION.is_match(&name) {
         return false;
     }
-    match Role::of(element, false, false) {
+    match role_of(element, false, false) {
         (Role::Link(_) | Role::Anchor(_) | Role::Hidden, _) => false,
         (_, None) => !matches!(name.as_str(), "wbr" | "area" | "base" | "tab" | "tabitem" | "tooltip"),
         // A title alone says that something stands here, and not what it shows.

@@ -4,8 +4,8 @@ use scopewell_scope::Language;
 
 use super::{GramCounts, Index, PageEntry, PageSize, Section, TermEntry, Vocabulary, can_be_mistyped};
 use crate::analysis::{Analyser, Gram, Term, chunks};
+use crate::bm25::title_worth;
 use crate::postings::PostingsWriter;
-use crate::statistics::Statistics;
 
 const TITLE_WEIGHT: u32 = 3;
 /// Added to the count that a heading's words already have as part of the text.
@@ -92,7 +92,7 @@ impl<'a> Builder<'a> {
         totals.pages += 1;
         totals.words += u64::from(words);
         totals.sections += sections.iter().filter(|section| section.words > 0).count() as u64;
-        self.index.sizes.push(PageSize { words, title_worth: Statistics::in_title(title_words) });
+        self.index.sizes.push(PageSize { words, title_worth: title_worth(title_words) });
         self.index.pages.push(PageEntry { sections, grams });
     }
 

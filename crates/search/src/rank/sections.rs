@@ -1,6 +1,7 @@
 //! Which section of a page answers a query, and how well.
 
 use super::TITLE_WEIGHT;
+use crate::bm25::title_worth;
 use crate::index::{Index, PageEntry, PageSize};
 use crate::postings::Posting;
 use crate::query::Query;
@@ -73,8 +74,7 @@ impl<'q> Sections<'q> {
             if tally.score == 0.0 {
                 continue;
             }
-            let named =
-                (section.start > 0).then(|| tally.weight_in_heading * Statistics::in_title(section.heading_words));
+            let named = (section.start > 0).then(|| tally.weight_in_heading * title_worth(section.heading_words));
             // The title is in the page's score already.
             best.score = best.score.max(tally.score + TITLE_WEIGHT * named.unwrap_or_default());
             let fitness = tally.score + named.unwrap_or(title_score);

@@ -3,9 +3,8 @@
 use jiff::{SignedDuration, Timestamp};
 use serde::{Deserialize, Serialize};
 
-use super::Field;
 use crate::database::params;
-use crate::{Actor, Store, StoreError};
+use crate::{Actor, Field, Store, StoreError};
 
 #[derive(Clone, Copy, Debug, Default, Serialize, Deserialize)]
 pub struct Activity {

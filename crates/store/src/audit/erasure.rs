@@ -4,10 +4,10 @@
 use jiff::Timestamp;
 use scopewell_scope::Tenant;
 
-use super::{Checkpoint, Field};
+use super::Checkpoint;
 use crate::database::{Connection, Param, Reach, Row, params};
 use crate::secret::{Secret, Secrets, new_secret};
-use crate::{Actor, Event, Store, StoreError};
+use crate::{Actor, Event, Field, Store, StoreError};
 
 /// The ledger waits while a transaction runs.
 const BATCH: i64 = 2000;

@@ -1,9 +1,8 @@
 use jiff::Timestamp;
 
-use super::Field;
 use crate::database::{Connection, Reach, params, to_json};
 use crate::secret::{Cipher, Secret};
-use crate::{Actor, Event, Outcome, Store, StoreError};
+use crate::{Actor, Event, Field, Outcome, Store, StoreError};
 
 /// Rows read at a time, so that a log of any length fits in memory and no read holds the database for long.
 const BATCH: i64 = 1000;

@@ -4,9 +4,10 @@ use std::collections::{BTreeMap, HashMap};
 
 use serde::{Deserialize, Serialize};
 
+use super::Checkpoint;
 use super::erasure::Seal;
-use super::{Chain, Checkpoint};
 use crate::database::{Connection, Reach, Row, params};
+use crate::event::Chain;
 use crate::secret::{Secret, Secrets, digest};
 use crate::{Actor, Event, Store, StoreError};
 

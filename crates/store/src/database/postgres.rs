@@ -6,19 +6,18 @@ use std::error::Error;
 use std::sync::LazyLock;
 use std::time::Duration;
 
-use bytes::BytesMut;
 use futures_util::TryStreamExt;
 use futures_util::future::{try_join, try_join_all};
 use rusqlite::types::ValueRef;
+use sha2::{Digest, Sha256};
 use tokio::runtime::Runtime;
 use tokio::task::AbortHandle;
-use tokio_postgres::types::{FromSql, IsNull, ToSql, Type, to_sql_checked};
 use tokio_postgres::{Client, Config, Statement};
 use tokio_postgres_rustls::MakeRustlsConnect;
 
+use super::values::cells;
 use super::{EVERY_TENANT, Mode, Row, Visit};
 use crate::StoreError;
-use crate::secret::digest;
 
 /// For each answer. It is longer than a silent node may hold a lock, so the other nodes outlast that one.
 const PATIENCE: Duration = Duration::from_secs(8);
@@ -147,7 +146,7 @@ fn wait<T>(patience: Duration, work: impl Future<Output = Result<T, tokio_postgr
 
 /// An advisory lock's key.
 fn lock(name: &str) -> i64 {
-    digest(format!("scopewell {name}")).first_chunk().map_or(0, |bytes| i64::from_be_bytes(*bytes) >> 1)
+    Sha256::digest(format!("scopewell {name}")).first_chunk().map_or(0, |bytes| i64::from_be_bytes(*bytes) >> 1)
 }
 
 impl From<tokio_postgres::Error> for StoreError {
@@ -158,52 +157,5 @@ impl From<tokio_postgres::Error> for StoreError {
             (None, Some(cause)) => format!("{error}: {cause}"),
             (None, None) => error.to_string(),
         })
-    }
-}
-
-/// One of SQLite's values, as the type that PostgreSQL expects.
-#[derive(Debug)]
-pub(super) struct Cell<'a>(pub(super) ValueRef<'a>);
-
-type Failed = Box<dyn Error + Send + Sync>;
-
-fn cells<'a>(values: &[ValueRef<'a>]) -> impl ExactSizeIterator<Item = Cell<'a>> {
-    values.iter().copied().map(Cell)
-}
-
-impl ToSql for Cell<'_> {
-    fn to_sql(&self, wanted: &Type, out: &mut BytesMut) -> Result<IsNull, Failed> {
-        match self.0 {
-            ValueRef::Null => Ok(IsNull::Yes),
-            ValueRef::Integer(number) if *wanted == Type::BOOL => (number != 0).to_sql(wanted, out),
-            ValueRef::Integer(number) => number.to_sql_checked(wanted, out),
-            ValueRef::Real(number) => number.to_sql_checked(wanted, out),
-            ValueRef::Text(text) => str::from_utf8(text)?.to_sql_checked(wanted, out),
-            ValueRef::Blob(bytes) => bytes.to_sql_checked(wanted, out),
-        }
-    }
-
-    fn accepts(_: &Type) -> bool {
-        true
-    }
-
-    to_sql_checked!();
-}
-
-impl<'a> FromSql<'a> for Cell<'a> {
-    fn from_sql(found: &Type, raw: &'a [u8]) -> Result<Self, Failed> {
-        Ok(Self(match *found {
-            Type::INT8 => ValueRef::Integer(i64::from_sql(found, raw)?),
-            Type::TEXT => ValueRef::Text(raw),
-            _ => ValueRef::Blob(raw),
-        }))
-    }
-
-    fn from_sql_null(_: &Type) -> Result<Self, Failed> {
-        Ok(Self(ValueRef::Null))
-    }
-
-    fn accepts(found: &Type) -> bool {
-        [Type::INT8, Type::TEXT, Type::BYTEA].contains(found)
     }
 }

@@ -1,13 +1,15 @@
 //! Typed values, into statements and out of rows.
 
+use std::error::Error;
 use std::fmt::Display;
 use std::str::FromStr;
 
+use bytes::BytesMut;
 use jiff::Timestamp;
-use rusqlite::types::{FromSql, ValueRef};
+use rusqlite::types::ValueRef;
 use serde::de::DeserializeOwned;
+use tokio_postgres::types::{FromSql, IsNull, ToSql, Type, to_sql_checked};
 
-use super::postgres::Cell;
 use crate::StoreError;
 
 macro_rules! params {
@@ -71,7 +73,7 @@ impl Row<'_> {
         }
     }
 
-    pub(crate) fn get<T: FromSql>(&self, column: impl Column) -> Result<T, StoreError> {
+    pub(crate) fn get<T: rusqlite::types::FromSql>(&self, column: impl Column) -> Result<T, StoreError> {
         T::column_result(self.value(column)?).map_err(|_| damaged(column))
     }
 
@@ -103,4 +105,51 @@ impl Row<'_> {
 /// A parser's own message could quote a page.
 fn damaged(column: impl Display) -> StoreError {
     StoreError::damaged(format!("a value of `{column}`"))
+}
+
+/// One of SQLite's values, as the type that PostgreSQL expects.
+#[derive(Debug)]
+pub(super) struct Cell<'a>(ValueRef<'a>);
+
+type Failed = Box<dyn Error + Send + Sync>;
+
+pub(super) fn cells<'a>(values: &[ValueRef<'a>]) -> impl ExactSizeIterator<Item = Cell<'a>> {
+    values.iter().copied().map(Cell)
+}
+
+impl ToSql for Cell<'_> {
+    fn to_sql(&self, wanted: &Type, out: &mut BytesMut) -> Result<IsNull, Failed> {
+        match self.0 {
+            ValueRef::Null => Ok(IsNull::Yes),
+            ValueRef::Integer(number) if *wanted == Type::BOOL => (number != 0).to_sql(wanted, out),
+            ValueRef::Integer(number) => number.to_sql_checked(wanted, out),
+            ValueRef::Real(number) => number.to_sql_checked(wanted, out),
+            ValueRef::Text(text) => str::from_utf8(text)?.to_sql_checked(wanted, out),
+            ValueRef::Blob(bytes) => bytes.to_sql_checked(wanted, out),
+        }
+    }
+
+    fn accepts(_: &Type) -> bool {
+        true
+    }
+
+    to_sql_checked!();
+}
+
+impl<'a> FromSql<'a> for Cell<'a> {
+    fn from_sql(found: &Type, raw: &'a [u8]) -> Result<Self, Failed> {
+        Ok(Self(match *found {
+            Type::INT8 => ValueRef::Integer(i64::from_sql(found, raw)?),
+            Type::TEXT => ValueRef::Text(raw),
+            _ => ValueRef::Blob(raw),
+        }))
+    }
+
+    fn from_sql_null(_: &Type) -> Result<Self, Failed> {
+        Ok(Self(ValueRef::Null))
+    }
+
+    fn accepts(found: &Type) -> bool {
+        [Type::INT8, Type::TEXT, Type::BYTEA].contains(found)
+    }
 }

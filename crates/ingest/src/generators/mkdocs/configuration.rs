@@ -71,6 +71,16 @@ impl Configuration {
         self.plugins.iter().filter(move |(name, _)| name == wanted).map(|(_, options)| options)
     }
 
+    /// An extension's options. It may be named by a module or a class inside it, as in `markdown_include.include`.
+    pub(super) fn extension(&self, wanted: &str) -> Option<Value> {
+        let is_wanted =
+            |name: &str| name.strip_prefix(wanted).is_some_and(|rest| rest.is_empty() || rest.starts_with(['.', ':']));
+        named(self.data.get("markdown_extensions"))
+            .into_iter()
+            .rfind(|(name, _)| is_wanted(name))
+            .map(|(_, options)| options)
+    }
+
     pub(super) fn folder(&self, survey: &Survey<'_>) -> Option<String> {
         let folder = paths::join_folder(survey.folder, text_at(&self.data, "/docs_dir").unwrap_or("docs"));
         if folder.is_none() {
@@ -96,7 +106,8 @@ impl Configuration {
             }
         };
         let separator = text_at(&toc, "/separator").and_then(|separator| separator.chars().next()).unwrap_or('-');
-        AnchorStyle::PythonMarkdown(PythonSlugs { letters, separator, drops_emoji: super::extensions::has_emoji(self) })
+        let drops_emoji = self.extension("pymdownx.emoji").is_some() || self.plugins("techdocs-core").next().is_some();
+        AnchorStyle::PythonMarkdown(PythonSlugs { letters, separator, drops_emoji })
     }
 
     fn report_code(&self, survey: &Survey<'_>) {

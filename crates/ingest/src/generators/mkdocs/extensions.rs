@@ -3,7 +3,7 @@
 use scopewell_page::paths;
 use serde_json::Value;
 
-use super::configuration::{Configuration, named};
+use super::configuration::Configuration;
 use crate::dialect::{CriticMode, Extensions, IncludeSyntax, SnippetBase, Snippets};
 use crate::generators::survey::{Survey, flag_at, one_or_many, text_at, texts};
 
@@ -21,7 +21,7 @@ pub(super) fn read(config: &Configuration, survey: &Survey<'_>) -> Option<Extens
     }
     let mut includes = Vec::new();
     for (syntax, extensions, plugins) in INCLUDES {
-        if extensions.iter().any(|name| options_of(config, name).is_some())
+        if extensions.iter().any(|name| config.extension(name).is_some())
             || plugins.iter().any(|name| config.plugins(name).next().is_some())
         {
             includes.push(syntax);
@@ -32,7 +32,7 @@ pub(super) fn read(config: &Configuration, survey: &Survey<'_>) -> Option<Extens
         let place = survey.place_of(&config.file, "opening_tag");
         survey.unknowns.may_hide(&place, "opening_tag", "an include with another `opening_tag`");
     }
-    let critic = match text_at(&options_of(config, "pymdownx.critic").unwrap_or_default(), "/mode") {
+    let critic = match text_at(&config.extension("pymdownx.critic").unwrap_or_default(), "/mode") {
         Some("accept") => Some(CriticMode::Accept),
         Some("reject") => Some(CriticMode::Reject),
         _ => None,
@@ -45,22 +45,8 @@ pub(super) fn read(config: &Configuration, survey: &Survey<'_>) -> Option<Extens
     })
 }
 
-pub(super) fn has_emoji(config: &Configuration) -> bool {
-    options_of(config, "pymdownx.emoji").is_some() || config.plugins("techdocs-core").next().is_some()
-}
-
-/// An extension may be named by a module or a class inside it, as in `markdown_include.include`.
-fn options_of(config: &Configuration, wanted: &str) -> Option<Value> {
-    let is_wanted =
-        |name: &str| name.strip_prefix(wanted).is_some_and(|rest| rest.is_empty() || rest.starts_with(['.', ':']));
-    named(config.data.get("markdown_extensions"))
-        .into_iter()
-        .rfind(|(name, _)| is_wanted(name))
-        .map(|(_, options)| options)
-}
-
 fn snippets(config: &Configuration, survey: &Survey<'_>) -> Snippets {
-    let options = options_of(config, "pymdownx.snippets").unwrap_or_default();
+    let options = config.extension("pymdownx.snippets").unwrap_or_default();
     let here = Value::from(".");
     let written = options.get("base_path").unwrap_or(&here);
     let docs = text_at(&config.data, "/docs_dir").unwrap_or("docs");

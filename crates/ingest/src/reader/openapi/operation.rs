@@ -4,10 +4,9 @@ use scopewell_page::paths;
 use serde_json::Value;
 
 use super::schema::Fields;
-use super::{Api, Operation, entries, items, quoted, text};
+use super::{Api, Operation, entries, items, quoted, text, write_description};
 use crate::document::{Document, NOT_AVAILABLE};
 use crate::format::Format;
-use crate::reader::mdx;
 use crate::writer::Writer;
 
 const MAX_EXAMPLE_BYTES: usize = 2000;
@@ -171,15 +170,4 @@ impl Api {
         let description = self.text_of(self.section("info"), "description", document)?;
         document.write(Format::Markdown, &description.unwrap_or_default(), writer)
     }
-}
-
-pub(super) fn write_description(
-    description: &str,
-    writer: &mut Writer,
-    document: &mut Document<'_>,
-) -> Result<(), String> {
-    writer.blank_line();
-    document.nested(writer, |writer, document| mdx::write(description, writer, document))?;
-    writer.blank_line();
-    Ok(())
 }

@@ -5,7 +5,7 @@ use std::collections::HashSet;
 
 use serde_json::Value;
 
-use super::{Api, entries, items, quoted, text};
+use super::{Api, entries, items, quoted, text, write_description};
 use crate::document::Document;
 use crate::writer::Writer;
 
@@ -99,7 +99,7 @@ impl<'a, 'd, 's> Fields<'a, 'd, 's> {
         let description =
             description.filter(|text| !text.is_empty()).map(|text| format!(": {text}")).unwrap_or_default();
         self.writer.prose_line(depth * 2, &format!("- {name}{facts}{description}"));
-        with_code.map_or(Ok(()), |text| super::operation::write_description(text, self.writer, self.document))?;
+        with_code.map_or(Ok(()), |text| write_description(text, self.writer, self.document))?;
         self.children(schema, depth + 1)
     }
 

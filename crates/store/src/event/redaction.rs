@@ -58,7 +58,7 @@ impl Redaction {
         }
     }
 
-    pub(super) fn redact<'t>(&self, field: Field, text: &'t str, secret: &Secret) -> Cow<'t, str> {
+    pub(crate) fn redact<'t>(&self, field: Field, text: &'t str, secret: &Secret) -> Cow<'t, str> {
         let hides_project = self.fields.contains(&Field::Project);
         // An access change's detail lists projects among other things.
         if self.fields.contains(&field) || (hides_project && field == Field::Detail && text.contains("projects")) {

@@ -6,8 +6,8 @@ use crate::{Event, StoreError};
 
 pub(crate) struct Chain {
     id: String,
-    pub(super) length: i64,
-    pub(super) head: [u8; 32],
+    pub(crate) length: i64,
+    pub(crate) head: [u8; 32],
 }
 
 impl Chain {
@@ -15,12 +15,12 @@ impl Chain {
         random_id("chain").map(Self::named)
     }
 
-    pub(super) fn named(id: String) -> Self {
+    pub(crate) fn named(id: String) -> Self {
         Self { head: digest(&id), length: 0, id }
     }
 
     /// A link covers the body's digest, not the body, so a body can be erased and its chain still verify.
-    pub(super) fn extend(&mut self, record: i64, body_digest: [u8; 32]) {
+    pub(crate) fn extend(&mut self, record: i64, body_digest: [u8; 32]) {
         self.head = digest([&self.head[..], &body_digest, &record.to_be_bytes()].concat());
         self.length += 1;
     }

@@ -1,0 +1,134 @@
+//! No modules of a crate import each other in a cycle, other than a parent and its own children.
+#![cfg(test)]
+
+use std::collections::{BTreeMap, BTreeSet, VecDeque};
+use std::fs;
+use std::path::Path;
+use std::sync::LazyLock;
+
+use regex::{Captures, Regex};
+use walkdir::WalkDir;
+
+/// Comments, literals, and the tests at the end of a file.
+static IGNORED: LazyLock<Regex> = LazyLock::new(|| {
+    let literals = r###"\bb?r##".*?"##|\bb?r#".*?"#|\bb?r".*?"|"(?:\\.|[^"\\])*"|'\\?.'"###;
+    Regex::new(&format!(r"(?s)//[^\n]*|{literals}|\n#\[cfg\(test\)\]\n[^\n]*mod \w+ \{{.*?\n\}}\n\z")).unwrap()
+});
+static GROUP: LazyLock<Regex> = LazyLock::new(|| Regex::new(r"([\w:]+)::\{([^{}]*)\}").unwrap());
+static USE: LazyLock<Regex> = LazyLock::new(|| Regex::new(r"\buse ([^;]+);").unwrap());
+static PATH: LazyLock<Regex> = LazyLock::new(|| Regex::new(r"\w+(?:::[\w*]+)+").unwrap());
+
+/// The code of each module, by its path, such as `crate::audit::chain`.
+type Modules = BTreeMap<String, String>;
+
+/// The code with `a::{b, c}` written out as `a::b, a::c`.
+fn plain_code(text: &str) -> String {
+    let ungroup = |group: &Captures| {
+        let names = group[2].split(',').map(str::trim).filter(|name| !name.is_empty());
+        names.map(|name| format!("{}::{name}", &group[1]).replace("::self", "")).collect::<Vec<_>>().join(", ")
+    };
+    let mut code = IGNORED.replace_all(text, " ").into_owned();
+    while GROUP.is_match(&code) {
+        code = GROUP.replace_all(&code, ungroup).into_owned();
+    }
+    code
+}
+
+/// The path behind a name that this code imports.
+fn imported<'a>(code: &'a str, name: &str) -> Option<&'a str> {
+    let items = USE.captures_iter(code).flat_map(|found| found.get(1).unwrap().as_str().split(", "));
+    let mut items = items.filter(|item| item.rsplit([':', ' ']).next() == Some(name));
+    // `use http;` and `use shlex::shlex;` name another crate, and would lead back to themselves.
+    items.find(|item| item.split("::").next() != Some(name))?.split(' ').next()
+}
+
+/// The module that defines what `path` means in `module`.
+fn resolve(modules: &Modules, module: &str, path: &str) -> String {
+    let (name, rest) = path.split_once("::").unwrap_or((path, ""));
+    let child = format!("{module}::{name}");
+    match name {
+        "*" => panic!("import the names of {module} one by one, so that they can be followed"),
+        "crate" => resolve(modules, "crate", rest),
+        "self" => resolve(modules, module, rest),
+        "super" => resolve(modules, module.rsplit_once("::").unwrap().0, rest),
+        _ if modules.contains_key(&child) => resolve(modules, &child, rest),
+        _ => match imported(&modules[module], name) {
+            Some(source) => resolve(modules, module, &format!("{source}::{rest}")),
+            None => module.to_owned(),
+        },
+    }
+}
+
+/// The shortest cycle, with an import for each of its steps.
+fn find_cycle(modules: &Modules) -> Option<String> {
+    let mut steps = BTreeMap::new();
+    for (module, code) in modules {
+        for path in BTreeSet::from_iter(PATH.find_iter(code).map(|found| found.as_str())) {
+            let target = resolve(modules, module, path);
+            let from: Vec<_> = module.split("::").collect();
+            let to: Vec<_> = target.split("::").collect();
+            // Where the two paths part, one sibling imports another. Those of a parent and its child never part.
+            if let Some(level) = from.iter().zip(&to).position(|(own, other)| own != other) {
+                steps.insert((from[..=level].join("::"), to[..=level].join("::")), format!("{module} uses {path}"));
+            }
+        }
+    }
+    let mut walks = VecDeque::from_iter(steps.clone());
+    let mut seen = BTreeSet::new();
+    while let Some(((start, end), walk)) = walks.pop_front() {
+        if start == end {
+            return Some(walk);
+        }
+        for ((from, to), import) in &steps {
+            if *from == end && seen.insert((start.clone(), to)) {
+                walks.push_back(((start.clone(), to.clone()), format!("{walk}; {import}")));
+            }
+        }
+    }
+    None
+}
+
+#[test]
+fn no_crate_has_a_cycle_between_its_modules() {
+    let mut cycles = Vec::new();
+    for folder in fs::read_dir(Path::new(env!("CARGO_MANIFEST_DIR")).parent().unwrap()).unwrap() {
+        let source = folder.unwrap().path().join("src");
+        let mut modules = Modules::new();
+        for file in WalkDir::new(&source).into_iter().map(|entry| entry.unwrap().into_path()) {
+            if file.extension().is_none_or(|extension| extension != "rs") || file.ends_with("tests.rs") {
+                continue;
+            }
+            let name = file.strip_prefix(&source).unwrap().with_extension("");
+            let module = match name.to_str().unwrap() {
+                "lib" | "main" => "crate".to_owned(),
+                name => format!("crate::{}", name.replace(['/', '\\'], "::").trim_end_matches("::mod")),
+            };
+            modules.entry(module).or_default().push_str(&plain_code(&fs::read_to_string(&file).unwrap()));
+        }
+        println!("checking {}", source.display());
+        if let Some(cycle) = find_cycle(&modules) {
+            cycles.push(format!("{}: {cycle}", source.display()));
+        }
+    }
+    assert!(cycles.is_empty(), "modules import each other in a cycle:\n{}", cycles.join("\n"));
+}
+
+#[test]
+fn a_cycle_is_found_however_its_imports_are_written() {
+    for (code, is_cycle) in [
+        ("use crate::p::a::A;", true),
+        ("use super::{Own, a::{self, A}};", true),
+        ("use crate::Exported;", true),
+        ("use crate::p; fn f() { p::A::new() }", true),
+        ("use crate::p::Own; // crate::p::a::A", false),
+    ] {
+        let files = [
+            ("crate", "pub use p::A as Exported;"),
+            ("crate::p", "pub use a::A; struct Own;"),
+            ("crate::p::a", "use super::b::B;"),
+            ("crate::p::b", code),
+        ];
+        let cycle = find_cycle(&files.map(|(module, text)| (module.to_owned(), plain_code(text))).into());
+        assert_eq!(cycle.is_some(), is_cycle, "{code}: {cycle:?}");
+    }
+}

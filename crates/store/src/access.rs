@@ -1,0 +1,126 @@
+//! Access as rows: a tenant's users, keys, revoked tokens and lockdowns, and the epoch that counts their changes.
+
+use std::collections::HashSet;
+use std::fmt;
+
+use scopewell_scope::{AccessState, Environment, Key, KeyId, Library, Lockdown, Tenant, TokenId, User, UserName};
+
+use crate::StoreError;
+use crate::database::{Connection, EVERY_TENANT, Row, params};
+
+/// A value of `locked_down`. The operator's lockdown is 1.
+pub(crate) const OWN_LOCKDOWN: i64 = 2;
+
+/// Counts the changes to a tenant's access, and those to the whole server's.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct Epoch {
+    pub(crate) tenant: Tenant,
+    own: i64,
+    shared: i64,
+}
+
+#[expect(clippy::disallowed_methods, reason = "this is where stored access is read")]
+pub(crate) fn access_state(sql: &Connection, tenant: &Tenant, library: Library) -> Result<AccessState, StoreError> {
+    let lockdown = match lockdowns(sql, tenant)?.as_slice() {
+        [] => None,
+        [OWN_LOCKDOWN] => Some(Lockdown::ByAdmins),
+        _ => Some(Lockdown::ByOperator),
+    };
+    let users = all_users(sql, tenant)?;
+    let keys = all_keys(sql, tenant)?;
+    Ok(AccessState::new(tenant.clone(), lockdown, library, users, keys, revoked_tokens(sql, tenant)?))
+}
+
+pub(crate) fn all_users(sql: &Connection, tenant: &Tenant) -> Result<Vec<User>, StoreError> {
+    sql.all("SELECT * FROM users WHERE tenant = ?1 ORDER BY name", params![tenant.as_str()], read_user)
+}
+
+pub(crate) fn find_user(sql: &Connection, tenant: &Tenant, name: &UserName) -> Result<Option<User>, StoreError> {
+    sql.first("SELECT * FROM users WHERE tenant = ?1 AND name = ?2", params![tenant.as_str(), name.as_str()], read_user)
+}
+
+pub(crate) fn read_user(row: &Row<'_>) -> Result<User, StoreError> {
+    Ok(User {
+        name: row.parsed("name")?,
+        access: row.json("access")?,
+        issuer: row.get("issuer")?,
+        projects_from_issuer: row.get("projects_from_issuer")?,
+        groups_from_issuer: row.get("groups_from_issuer")?,
+        disabled: row.get("disabled")?,
+        signed_out: row.nullable("signed_out_at", Row::time)?,
+        created: row.time("created_at")?,
+        sign_outs: row.get("sign_outs")?,
+        projects_chosen: row.get("projects_chosen")?,
+        groups_chosen: row.get("groups_chosen")?,
+    })
+}
+
+pub(crate) fn all_keys(sql: &Connection, tenant: &Tenant) -> Result<Vec<Key>, StoreError> {
+    sql.all("SELECT * FROM keys WHERE tenant = ?1 ORDER BY created_at, id", params![tenant.as_str()], read_key)
+}
+
+pub(crate) fn read_key(row: &Row<'_>) -> Result<Key, StoreError> {
+    Ok(Key {
+        id: KeyId(row.get("id")?),
+        user: row.parsed("user_name")?,
+        client: row.get("client")?,
+        limits: row.json("limits")?,
+        environment: Environment { name: row.get("environment")?, audience: row.get("audience")? },
+        created: row.time("created_at")?,
+        expires: row.time("expires_at")?,
+        rotation_due: row.time("rotation_due_at")?,
+        replaced_by: row.get::<Option<String>>("replaced_by")?.map(KeyId),
+        revoked: row.nullable("revoked_at", Row::time)?,
+        last_used: row.nullable("last_used_at", Row::time)?,
+        rotated: row.nullable("rotated_at", Row::time)?,
+        sign_outs: row.get("sign_outs")?,
+    })
+}
+
+fn revoked_tokens(sql: &Connection, tenant: &Tenant) -> Result<HashSet<TokenId>, StoreError> {
+    let statement = "SELECT id FROM revoked_tokens WHERE tenant = ?1";
+    sql.all(statement, params![tenant.as_str()], |row| row.get(0).map(TokenId)).map(HashSet::from_iter)
+}
+
+pub(crate) fn lockdowns(sql: &Connection, tenant: &Tenant) -> Result<Vec<i64>, StoreError> {
+    let statement = "SELECT locked_down FROM epochs WHERE tenant IN (?1, ?2) AND locked_down != 0";
+    sql.all(statement, params![tenant.as_str(), EVERY_TENANT], |row| row.get(0))
+}
+
+pub(crate) fn epoch(sql: &Connection, tenant: &Tenant) -> Result<Epoch, StoreError> {
+    let mut epoch = Epoch { tenant: tenant.clone(), own: 0, shared: 0 };
+    sql.each(
+        "SELECT tenant, epoch FROM epochs WHERE tenant IN (?1, ?2)",
+        params![tenant.as_str(), EVERY_TENANT],
+        |row| {
+            *if row.text("tenant")? == EVERY_TENANT { &mut epoch.shared } else { &mut epoch.own } = row.get(1)?;
+            Ok(())
+        },
+    )?;
+    Ok(epoch)
+}
+
+pub(crate) fn raise_epoch(sql: &Connection, tenant: &str) -> Result<(), StoreError> {
+    sql.run(
+        "INSERT INTO epochs VALUES (?1, 1, 0, 0) ON CONFLICT (tenant) DO UPDATE SET epoch = epochs.epoch + 1",
+        params![tenant],
+    )
+    .map(drop)
+}
+
+impl Epoch {
+    pub fn is_before(&self, other: &Self) -> bool {
+        self.own + self.shared < other.own + other.shared
+    }
+
+    /// Whether the tenant has never had a page, a user or a key.
+    pub fn is_first(&self) -> bool {
+        self.own == 0
+    }
+}
+
+impl fmt::Display for Epoch {
+    fn fmt(&self, formatter: &mut fmt::Formatter<'_>) -> fmt::Result {
+        write!(formatter, "epoch:{}", self.own + self.shared)
+    }
+}
