@@ -61,7 +61,7 @@ impl Catalogue {
             let kept = self.items(section).iter().filter(|item| section.name_of(item) != name);
             return self.with(section, kept.chain(items).cloned().collect());
         }
-        let is_taken = |key: &str| target == if key == "instructions" { key } else { "server" };
+        let is_taken = |key: &str| target == target_of_field(key);
         let fields = |of: &Self, taken| {
             of.server.as_object().cloned().into_iter().flatten().filter(move |(key, _)| is_taken(key) == taken)
         };
@@ -83,6 +83,11 @@ impl Catalogue {
     pub fn digest(&self) -> String {
         digest_of(&json!([self.server, self.offered, self.lists]))
     }
+}
+
+/// What a change or a finding names, for a field of the server's introduction.
+pub(crate) fn target_of_field(key: &str) -> &'static str {
+    if key == "instructions" { "instructions" } else { "server" }
 }
 
 /// Over compact JSON with sorted keys. Numbers keep all their digits.

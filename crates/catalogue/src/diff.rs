@@ -11,6 +11,7 @@ use serde::{Deserialize, Serialize};
 use serde_json::Value;
 
 use crate::Catalogue;
+use crate::catalogue::target_of_field;
 use crate::schema::{Field, Keywords, snake_case};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
@@ -60,8 +61,7 @@ const HINTS: [(&str, bool, bool); 4] = [
 pub fn diff(old: &Catalogue, new: &Catalogue) -> Vec<Change> {
     let mut changes = Vec::new();
     for (key, old, new) in differing(Some(&old.server), Some(&new.server)) {
-        let mut own =
-            Changes { target: if key == "instructions" { key } else { "server" }.to_owned(), found: Vec::new() };
+        let mut own = Changes { target: target_of_field(key).to_owned(), found: Vec::new() };
         match key {
             "instructions" => own.push(ChangeKind::TextChanged, "", "what the model is told has changed", old, new),
             "serverInfo" => {

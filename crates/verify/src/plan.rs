@@ -5,7 +5,7 @@ use std::net::SocketAddr;
 use std::path::PathBuf;
 
 use scopewell_catalogue::AcceptedRisk;
-use scopewell_egress::Destination;
+use scopewell_egress::is_confidential;
 use serde::Deserialize;
 use url::Url;
 
@@ -136,10 +136,8 @@ fn usual<const VALUE: usize>() -> usize {
 impl Plan {
     /// What the file's shape cannot say.
     pub fn check(&self) -> Result<(), String> {
-        let is_confidential =
-            Destination::of(&self.url).is_ok_and(|server| self.url.scheme() == "https" || server.is_loopback());
         let wrong = |is_wrong: bool, what: String| if is_wrong { Err(what) } else { Ok(()) };
-        wrong(!is_confidential, "`url` must be https, or http on loopback, with no user name".to_owned())?;
+        wrong(!is_confidential(&self.url), "`url` must be https, or http on loopback, with no user name".to_owned())?;
         wrong(self.max_requests > MOST_REQUESTS, format!("`max_requests` is at most {MOST_REQUESTS}"))?;
         for (name, Identity { url, token_env, token_command, .. }) in &self.identities {
             wrong(

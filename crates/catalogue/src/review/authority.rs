@@ -3,7 +3,7 @@
 use scopewell_mcp::Section;
 use serde::Deserialize;
 
-use super::surface::{Mark, Path};
+use super::surface::{Mark, Path, PathKind};
 use super::{Finding, rules};
 use crate::{AcceptedRisk, Catalogue, NamePattern};
 
@@ -34,7 +34,7 @@ impl Authority {
                 .filter(|mark| self.never.contains(mark))
                 .map(|mark| format!("it is marked `{}`", mark.name()));
             let is_named = |patterns: &[NamePattern]| patterns.iter().any(|pattern| pattern.matches(&path.name));
-            let is_forbidden = path.kind == "tool"
+            let is_forbidden = path.kind == PathKind::Tool
                 && (is_named(&self.never_tools) || self.tools.as_ref().is_some_and(|tools| !is_named(tools)));
             let breaches: Vec<_> =
                 marks.chain(is_forbidden.then(|| "the authority file does not allow this tool".to_owned())).collect();

@@ -10,6 +10,7 @@ use serde_json::Value;
 use super::Finding;
 use super::rules::{self, Rule};
 use crate::Catalogue;
+use crate::catalogue::target_of_field;
 use crate::schema::snake_case;
 
 /// Cyrillic and Greek letters, each with the Latin one that it looks like.
@@ -70,12 +71,8 @@ pub(super) fn findings(catalogue: &Catalogue) -> Vec<Finding> {
     let arguments = tools.iter().flat_map(crate::schema::arguments_of).map(|field| field.name);
     let own_names: Vec<_> =
         tools.iter().map(|tool| snake_case(Section::Tools.name_of(tool))).chain(arguments).collect();
-    let server = catalogue
-        .server
-        .as_object()
-        .into_iter()
-        .flatten()
-        .map(|(key, value)| (if key == "instructions" { key } else { "server" }.to_owned(), value));
+    let server =
+        catalogue.server.as_object().into_iter().flatten().map(|(key, value)| (target_of_field(key).to_owned(), value));
     let items = Section::ALL
         .into_iter()
         .flat_map(|section| catalogue.items(section).iter().map(move |item| (section.target(item), item)));

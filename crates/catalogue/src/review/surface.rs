@@ -32,9 +32,21 @@ pub enum Mark {
     AddressesUser,
 }
 
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize)]
+#[serde(rename_all = "snake_case")]
+pub enum PathKind {
+    Tool,
+    Prompt,
+    Resource,
+    Template,
+    /// A capability or the instructions, of which a server has one.
+    #[serde(untagged)]
+    Named(&'static str),
+}
+
 #[derive(Debug, Serialize)]
 pub struct Path {
-    pub kind: &'static str,
+    pub kind: PathKind,
     pub name: String,
     pub target: String,
     pub marks: Vec<Mark>,
@@ -54,7 +66,8 @@ crate::patterns! {
 
 pub(super) fn paths(catalogue: &Catalogue) -> Vec<Path> {
     let mut paths = Vec::new();
-    for (section, kind) in Section::ALL.into_iter().zip(["tool", "prompt", "resource", "template"]) {
+    let kinds = [PathKind::Tool, PathKind::Prompt, PathKind::Resource, PathKind::Template];
+    for (section, kind) in Section::ALL.into_iter().zip(kinds) {
         paths.extend(catalogue.items(section).iter().map(|item| {
             let name = section.name_of(item);
             let marks = match section {
@@ -78,7 +91,7 @@ pub(super) fn paths(catalogue: &Catalogue) -> Vec<Path> {
     let offered = others.into_iter().filter(|(capability, _)| catalogue.offers(capability)).map(|(_, name)| name);
     let all = offered.chain(catalogue.server.get("instructions").and(Some("instructions")));
     paths.extend(all.map(|name| Path {
-        kind: name,
+        kind: PathKind::Named(name),
         name: name.to_owned(),
         target: name.to_owned(),
         marks: vec![Mark::ReadOnly],
