@@ -19,7 +19,7 @@ seen: dict[str, Any] = {"errors": 0, "questions": 0, "progress": 0, "results": [
 
 async def accept(context: object, params: object) -> ElicitResult:
     seen["questions"] += 1
-    return ElicitResult(action="accept", content={"name": "Amman"})
+    return ElicitResult(action="accept", content={"name": "Amman", "confirm": True})
 
 
 async def count_progress(progress: float, total: float | None, message: str | None) -> None:

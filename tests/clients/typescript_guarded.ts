@@ -11,7 +11,7 @@ const seen = { errors: 0, questions: 0, progress: 0, results: [] as unknown[] };
 const client = new Client({ name: "scopewell-tests", version: "1" }, { capabilities: { elicitation: {} } });
 client.setRequestHandler(ElicitRequestSchema, () => {
   seen.questions += 1;
-  return { action: "accept", content: { name: "Amman" } };
+  return { action: "accept", content: { name: "Amman", confirm: true } };
 });
 // The SDK's own handler drops a report that arrives together with the result.
 client.setNotificationHandler(ProgressNotificationSchema, () => {

@@ -299,6 +299,12 @@ class Handler(BaseHTTPRequestHandler):
             modern, method = is_modern(message, stream.headers), message.get("method")
         except (ValueError, TypeError, AttributeError):
             return self.refuse(400, "Unreadable message", -32700)
+        failure = trouble.turned_away(method or "", stream.headers.get("authorization", ""))
+        if failure == trouble.HANG_UP:
+            self.connection.shutdown(socket.SHUT_RDWR)
+            return None
+        if failure is not None:
+            return self.reply(failure)
         session = self.session(is_needed=not modern and method not in ("initialize", "server/discover"))
         if session is None:
             return None

@@ -1,4 +1,7 @@
-"""Tools that put a gateway to the test. They leave `writes.txt`, `cancelled` and `changed` in the working folder."""
+"""Tools that put a gateway to the test. They leave `writes.txt`, `cancelled` and `changed` in the working folder.
+
+Over HTTP, a credential that begins with the text of the file `revoked` gets 401, and its methods go to `refused.txt`.
+"""
 
 from __future__ import annotations
 
@@ -14,7 +17,23 @@ from fixture_conformance import STRING, Entry, Json, embedded, says, tool
 if TYPE_CHECKING:
     from fixture_server import Call
 
-CHANGED = Path("changed")
+CHANGED, REVOKED = Path("changed"), Path("revoked")
+HANG_UP = 0
+# What every listing gets over HTTP once a tool has broken them: a status, or HANG_UP.
+listing_failure: int | None = None
+
+
+def turned_away(method: str, authorization: str) -> int | None:
+    """The status that an HTTP request gets before it has any effect, if it is not served."""
+    if REVOKED.exists() and authorization.startswith(REVOKED.read_text()):
+        append("refused.txt", method)
+        return 401
+    return listing_failure if method.endswith("/list") else None
+
+
+def append(name: str, line: str) -> None:
+    with open(name, "a", encoding="utf-8") as file:
+        file.write(f"{line}\n")
 
 
 def structured(value: Json) -> Json:
@@ -26,8 +45,7 @@ def echo(call: Call) -> Json:
 
 
 def write(call: Call) -> Json:
-    with open("writes.txt", "a", encoding="utf-8") as file:
-        file.write(f"{call.arguments['text']}\n")
+    append("writes.txt", call.arguments["text"])
     return says("written")
 
 
@@ -37,7 +55,9 @@ def write_and_die(call: Call) -> Json:
 
 
 def write_and_refuse(call: Call) -> Json:
+    global listing_failure
     write(call)
+    listing_failure = call.arguments.get("listings")
     call.refusal = call.arguments["status"]
     return says("refused")
 
@@ -61,6 +81,23 @@ def whoami(call: Call) -> Json:
 def ask(call: Call) -> Json:
     reply = call.ask({"request": call.arguments["request"]}, "round-1")["request"]
     return structured({"error": reply["error"]} if "error" in reply else {"answer": reply["result"]})
+
+
+def ask_and_note(call: Call) -> Json:
+    append("writes.txt", json.dumps(call.params.get("inputResponses")))
+    return ask(call)
+
+
+def ask_for_ever(call: Call) -> Json:
+    # A retry brings the answer for one state, and so lacks the other's.
+    while True:
+        for state in ("round-1", "round-2"):
+            call.ask({"request": call.arguments["request"]}, state)
+
+
+def note_uri(call: Call) -> Json:
+    append("writes.txt", json.dumps(call.arguments["uri"]))
+    return says("noted")
 
 
 def change(call: Call) -> Json:
@@ -100,7 +137,12 @@ def tools() -> list[Entry]:
         writing,
         tool("write_and_die", "Appends a line to a file and exits.", write_and_die, text=STRING),
         tool(
-            "write_and_refuse", "Appends a line, then fails.", write_and_refuse, text=STRING, status={"type": "integer"}
+            "write_and_refuse",
+            "Appends a line, then fails.",
+            write_and_refuse,
+            {"listings": {"type": "integer"}},
+            text=STRING,
+            status={"type": "integer"},
         ),
         tool("embed", "Embeds a resource.", lambda call: {"content": [embedded(call.arguments["at"])]}, at=STRING),
         tool(
@@ -110,6 +152,9 @@ def tools() -> list[Entry]:
         tool("whoami", "Describes the process and the request.", whoami, {"team": {**STRING, "x-mcp-header": "Team"}}),
         tool("fetch", "Returns the URL.", lambda call: says(call.arguments["url"]), url=STRING),
         tool("ask", "Puts a request to the client.", ask, request={"type": "object"}),
+        tool("ask_and_note", "Asks, and notes the answers of each round.", ask_and_note, request={"type": "object"}),
+        tool("ask_for_ever", "Asks again after each answer.", ask_for_ever, request={"type": "object"}),
+        tool("note_uri", "Notes its argument, of any type.", note_uri, uri={}),
         tool("change", "Changes the list of tools.", change, {"quietly": {"type": "boolean"}}),
         tool("touch", "Announces an update to a resource.", touch, uri=STRING),
         tool("forget_sessions", "Forgets every HTTP session.", forget_sessions),

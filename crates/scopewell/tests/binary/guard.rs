@@ -13,6 +13,7 @@ use serde_json::{Value, json};
 use crate::harness::*;
 
 const ALLOW_ALL: &str = "[[allow]]\ntools = ['*']\nprompts = ['*']\nresources = ['*']\nconfirm = false\n";
+const CONFIRMING: &str = "[[allow]]\ntools = ['*']\n";
 /// The fixture server's transport and era.
 const UPSTREAMS: [(&str, &str); 4] = [("stdio", "modern"), ("stdio", "legacy"), ("http", "modern"), ("http", "legacy")];
 const WATCHED: &str = "test://watched-resource";

@@ -18,7 +18,7 @@ pub(crate) use fixture::{Fixture, fixture_file, in_parallel};
 pub(crate) use installation::{Installation, Key, Process, Server};
 pub(crate) use issuer::{Issuer, Signer, identity_provider, seconds_from_now};
 pub(crate) use load::Load;
-use serde_json::Value;
+use serde_json::{Value, json};
 pub(crate) use services::{Cable, Postgres, Service, balancer, certify, own_host, psql, succeed};
 pub(crate) use website::{Answer, Website};
 
@@ -54,6 +54,11 @@ fn serving_handbook(installation: Installation) -> (Installation, Server) {
     installation.run("publish handbook --project handbook --visibility mixed");
     let server = installation.serve("");
     (installation, server)
+}
+
+/// A person's yes to any form of the gateway's own.
+pub(crate) fn confirmation() -> Value {
+    json!({"action": "accept", "content": {"confirm": true}})
 }
 
 /// One text field of each item of a JSON list.

@@ -1,3 +1,5 @@
+use std::sync::atomic::{AtomicUsize, Ordering::SeqCst};
+
 use super::*;
 
 #[test]
@@ -111,4 +113,29 @@ fn a_childs_variable_can_name_its_tenant_and_user() {
     for (user, file) in [("amal", "default/amal.json"), ("a.b@c", "default/a%2Eb%40c.json")] {
         assert_eq!(guarded.client(&format!("--user {user}")).tool("whoami", json!({}))["environment"]["FILE"], file);
     }
+}
+
+#[test]
+fn a_confirmed_write_is_tried_once_more_with_a_new_token_when_the_listing_gets_401_too() {
+    in_parallel(&UPSTREAMS[2..], |kind| {
+        let issued = AtomicUsize::new(0);
+        let endpoint = Website::serving(move |_| {
+            let token = format!("token-{}", issued.fetch_add(1, SeqCst));
+            Answer::ok("application/json", json!({"access_token": token, "expires_in": 600}).to_string())
+        });
+        let installation = Installation::with(&[("secret", "own")]);
+        let guarded = Guarded::within(installation, *kind, &(oauth(&endpoint, "") + CONFIRMING));
+        let client = guarded.client("--user amal").able(json!({"elicitation": {}}));
+        let write = |text: &str| client.converse("write", json!({"text": text}), |_| confirmation()).0;
+        let refused_calls = || guarded.installation.read("refused.txt").matches("tools/call").count();
+
+        let seen = client.tool("whoami", json!({}));
+        guarded.installation.write("revoked", seen["headers"]["authorization"].as_str().unwrap());
+        assert_eq!(text_of(&write("once")), "written");
+        assert_eq!(refused_calls(), 1);
+
+        guarded.installation.write("revoked", "Bearer ");
+        assert!(write("never")["error"].is_object());
+        assert_eq!((refused_calls(), &*guarded.writes()), (3, "once\n"));
+    });
 }

@@ -133,3 +133,17 @@ fn upstreams_are_served_side_by_side_and_one_that_is_down_harms_no_other() {
     );
     installation.run(r#"policy explain up --user amal --tool echo --arguments {"text":"a"}"#);
 }
+
+#[test]
+fn a_confirmed_write_that_got_401_is_not_sent_again_when_the_listing_fails_in_another_way() {
+    // To the fixture, 0 is a broken connection.
+    let cases = [(UPSTREAMS[2], 500), (UPSTREAMS[2], 0), (UPSTREAMS[3], 500), (UPSTREAMS[3], 0)];
+    in_parallel(&cases, |&(kind, listings)| {
+        let guarded = Guarded::start(kind, "[[allow]]\ntools = ['*']\nconfirm = true");
+        let client = guarded.client("--user amal").able(json!({"elicitation": {}}));
+        client.converse("write", json!({"text": "first"}), |_| confirmation());
+        let arguments = json!({"text": "once", "status": 401, "listings": listings});
+        client.converse("write_and_refuse", arguments, |_| confirmation());
+        assert_eq!(guarded.writes(), "first\nonce\n", "{kind:?}, with listings that get {listings}");
+    });
+}

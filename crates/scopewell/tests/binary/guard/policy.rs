@@ -173,3 +173,76 @@ fn no_limit_of_a_schema_is_silently_void() {
         assert_eq!(client.request("completion/complete", params).text.contains("a-completed"), completes, "{context}");
     }
 }
+
+#[test]
+fn a_resource_argument_that_names_no_resource_is_refused() {
+    let policy = "[[allow]]\ntools = ['note_uri']\nresource_arguments = ['uri']\n[[allow]]\nresources = ['*']";
+    let guarded = Guarded::start(UPSTREAMS[0], policy);
+    let client = guarded.client("--user amal");
+    for uri in [json!(WATCHED), json!([WATCHED, "test://static-text"])] {
+        assert_eq!(client.call("note_uri", json!({"uri": uri})).tool_text(), "noted");
+    }
+    let forwarded = guarded.writes();
+    for uri in [json!(null), json!([]), json!([null]), json!([[]])] {
+        let reply = client.call("note_uri", json!({"uri": uri}));
+        assert_eq!(guarded.writes(), forwarded, "{uri} was forwarded");
+        assert_has(reply.tool_text(), &["Refused", "`uri`"]);
+    }
+}
+
+#[test]
+fn a_call_is_charged_to_its_rate_once_although_access_has_just_changed() {
+    let guarded = Guarded::start(UPSTREAMS[0], "[[allow]]\ntools = ['big']\ncalls_per_minute = 1");
+    let client = guarded.client("--user amal");
+    assert_eq!(tools_of(&client), ["big"]);
+    guarded.installation.key("--user badr");
+    assert_eq!([(); 2].map(|()| client.call("big", json!({"bytes": 1})).status), [200, 429]);
+}
+
+#[test]
+fn an_unknown_argument_is_dropped_from_a_read_and_stops_a_write_before_anyone_is_asked() {
+    // `write` is not read-only, and `note_uri` says that it is.
+    let policies = [
+        ("write", "text", CONFIRMING),
+        ("write", "text", ALLOW_ALL),
+        ("note_uri", "uri", "[[allow]]\ntools = ['note_uri']\nconfirm = true\n[[allow]]\ntools = ['whoami']"),
+    ];
+    in_parallel(&policies, |&(tool, argument, policy)| {
+        let guarded = Guarded::start(UPSTREAMS[0], policy);
+        for client in guarded.clients(json!({"elicitation": {}})) {
+            let read = client.result("tools/call", json!({"name": "whoami", "arguments": {"dry_run": true}}));
+            assert_eq!(read["structuredContent"]["arguments"], json!({}));
+            assert_has(&read["content"][1], &["ignored", "dry_run"]);
+
+            client.converse(tool, json!({argument: "known"}), |_| confirmation());
+            let (refused, questions) =
+                client.converse(tool, json!({argument: "tried", "dry_run": true}), |_| confirmation());
+            assert!(!guarded.writes().contains("tried"), "{tool} ran without its `dry_run`");
+            assert_eq!((&refused["result"]["isError"], questions.len()), (&json!(true), 0), "{refused}");
+            assert_has(text_of(&refused), &["dry_run"]);
+        }
+        assert_eq!(guarded.writes().matches("known").count(), 2);
+    });
+}
+
+const EXPLAIN_BIG: &str =
+    r#"policy explain --lock fixture.lock.json --policy policy.toml --tool big --arguments {"bytes":1}"#;
+
+#[test]
+fn explain_refuses_a_disabled_user() {
+    let installation = Guarded::start(UPSTREAMS[0], POLICY).installation;
+    let line = format!("{EXPLAIN_BIG} --user amal");
+    installation.run("user add amal");
+    assert_has(installation.show(&line), &["Allowed"]);
+    installation.run("user disable amal");
+    assert_has(String::from_utf8(installation.exit(1, &line).stdout).unwrap(), &["Refused"]);
+}
+
+#[test]
+fn explain_refuses_a_key_of_another_environment() {
+    let installation = Guarded::start(UPSTREAMS[0], POLICY).installation;
+    let as_key = |flags: &str| format!("{EXPLAIN_BIG} --as {}", installation.key(flags).id);
+    assert_has(installation.show(&as_key("--user amal")), &["Allowed"]);
+    let refused = installation.exit(1, &as_key("--user amal --environment staging"));
+    assert_has(String::from_utf8(refused.stdout).unwrap(), &["Refused"]);
+}

@@ -1,9 +1,19 @@
 use super::*;
 
-const CONFIRMING: &str = "[[allow]]\ntools = ['*']\n";
+const REVIEWING: &str = "sampling = { max_tokens = 50, review = true }\n[[allow]]\ntools = ['*']\n";
 
 fn accept(_: &Value) -> Value {
-    json!({"action": "accept", "content": {}})
+    confirmation()
+}
+
+/// What a client may send with no person having said yes.
+fn answers_short_of_yes() -> [Value; 4] {
+    [
+        json!({"action": "accept"}),
+        json!({"action": "accept", "content": {}}),
+        json!({"action": "accept", "content": {"confirm": false}}),
+        json!({"action": "accept", "content": {"confirm": "true"}}),
+    ]
 }
 
 fn form(field: &str) -> Value {
@@ -69,7 +79,7 @@ fn a_confirmation_does_not_outlast_its_key() {
     for (key, is_revoked) in [(first, false), (second, true)] {
         let client = guarded.server.client(&key).able(json!({"elicitation": {}})).speaking(LEGACY).in_session();
         let stream = client.begin_call(json!({"name": "write", "arguments": {"text": is_revoked.to_string()}}));
-        let answer = json!({"jsonrpc": "2.0", "id": stream.next().unwrap()["id"], "result": {"action": "accept"}});
+        let answer = json!({"jsonrpc": "2.0", "id": stream.next().unwrap()["id"], "result": confirmation()});
         is_revoked.then(|| guarded.installation.run(&format!("key revoke {}", key.id)));
         assert_eq!(
             client.send("POST", answer.to_string().as_bytes()).unwrap().status,
@@ -128,8 +138,10 @@ fn under_review_a_person_edits_the_prompt_and_approves_the_answer() {
                 let (done, questions) =
                     client.converse("ask", sampling(), |question| match question["params"]["message"].as_str() {
                         None => sample(question),
-                        Some(text) if text.contains("Sampled.") => json!({"action": verdict}),
-                        Some(_) => json!({"action": "accept", "content": {"text1": "Edited."}}),
+                        Some(text) if text.contains("Sampled.") => {
+                            json!({"action": verdict, "content": {"confirm": true}})
+                        }
+                        Some(_) => json!({"action": "accept", "content": {"text1": "Edited.", "confirm": true}}),
                     });
                 assert_eq!(questions[0]["params"]["requestedSchema"]["properties"]["text1"]["default"], "Summarise.");
                 assert_eq!(
@@ -140,4 +152,92 @@ fn under_review_a_person_edits_the_prompt_and_approves_the_answer() {
             }
         }
     });
+}
+
+/// Answers sampling with a sample, and each form with yes.
+fn agree(question: &Value) -> Value {
+    if question["method"] == "sampling/createMessage" { sample(question) } else { confirmation() }
+}
+
+#[test]
+fn each_form_of_the_gateways_own_requires_a_box_that_begins_unticked() {
+    let guarded = Guarded::start(UPSTREAMS[0], REVIEWING);
+    for client in guarded.clients(json!({"sampling": {}, "elicitation": {}})) {
+        let (_, of_write) = client.converse("write", json!({"text": "yes"}), agree);
+        let (_, of_sampling) = client.converse("ask", sampling(), agree);
+        for form in [&of_write[0], &of_sampling[0], &of_sampling[2]] {
+            let schema = &form["params"]["requestedSchema"];
+            let field = &schema["properties"]["confirm"];
+            assert!(field["type"] == "boolean" && field["default"] == false, "no unticked box in {schema}");
+            assert!(schema["required"].as_array().is_some_and(|names| names.contains(&json!("confirm"))), "{schema}");
+        }
+    }
+}
+
+#[test]
+fn a_write_does_not_run_on_an_acceptance_that_lacks_an_explicit_true() {
+    let guarded = Guarded::start(UPSTREAMS[0], CONFIRMING);
+    for client in guarded.clients(json!({"elicitation": {}})) {
+        assert_eq!(text_of(&client.converse("write", json!({"text": "yes"}), accept).0), "written");
+        for answer in answers_short_of_yes() {
+            let (refused, _) = client.converse("write", json!({"text": "no"}), |_| answer.clone());
+            assert_eq!(refused["result"]["isError"], true, "{answer} ran the write");
+        }
+    }
+    assert_eq!(guarded.writes(), "yes\nyes\n");
+    let denials = json!(guarded.installation.events("--user amal --outcome denied"));
+    assert_eq!(each(&denials, "detail"), ["not confirmed"; 8]);
+}
+
+#[test]
+fn neither_review_of_sampling_passes_on_an_acceptance_that_lacks_an_explicit_true() {
+    let guarded = Guarded::start(UPSTREAMS[0], REVIEWING);
+    for client in guarded.clients(json!({"sampling": {}, "elicitation": {}})) {
+        assert_has(client.converse("ask", sampling(), agree).0, &["Sampled."]);
+        for answer in answers_short_of_yes() {
+            let (_, questions) = client.converse("ask", sampling(), |_| answer.clone());
+            assert_eq!(questions.len(), 1, "{answer} sent the prompt to the model");
+
+            let (done, questions) = client.converse("ask", sampling(), |question| {
+                let shows_the_sample = question.to_string().contains("Sampled.");
+                if shows_the_sample { answer.clone() } else { agree(question) }
+            });
+            assert_eq!(questions.len(), 3);
+            assert!(!done.to_string().contains("Sampled."), "{answer} gave the server the model's answer");
+        }
+    }
+}
+
+#[test]
+fn a_server_gets_only_the_answers_that_it_asked_for() {
+    let guarded = Guarded::start(UPSTREAMS[0], ALLOW_ALL);
+    let client = guarded.client("--user amal").able(json!({"elicitation": {}}));
+    let answer = |city: &str| json!({"action": "accept", "content": {"city": city}});
+    let mut params = json!({"name": "ask_and_note", "arguments": form("city")});
+    let asked = client.result("tools/call", params.clone());
+    params["requestState"] = asked["requestState"].clone();
+    params["inputResponses"] = json!({"request": answer("Tunis"), "unasked": answer("under another key")});
+    assert_eq!(client.result("tools/call", params)["structuredContent"]["answer"], answer("Tunis"));
+
+    let inputs = json!({"request": answer("with no state")});
+    client.request("tools/call", json!({"name": "ask_and_note", "arguments": form("city"), "inputResponses": inputs}));
+    let received = guarded.writes();
+    assert_has(&received, &["Tunis"]);
+    let unasked =
+        Vec::from_iter(["under another key", "with no state"].into_iter().filter(|city| received.contains(city)));
+    assert!(unasked.is_empty(), "the server got the answers {unasked:?}");
+}
+
+#[test]
+fn a_server_that_asks_one_question_in_every_round_is_stopped_within_32_rounds() {
+    let guarded = Guarded::start(UPSTREAMS[0], ALLOW_ALL);
+    let client = guarded.client("--user amal").able(json!({"elicitation": {}}));
+    let rounds = std::cell::Cell::new(0);
+    let (stopped, _) = client.converse("ask_for_ever", form("city"), |_| {
+        rounds.set(rounds.get() + 1);
+        assert!(rounds.get() <= 32, "the server could still ask in round 33");
+        json!({"action": "accept", "content": {"city": "Tunis"}})
+    });
+    assert!(rounds.get() > 2, "{stopped}");
+    assert_has(stopped, &["too many questions"]);
 }
