@@ -3,7 +3,7 @@
 use std::sync::Mutex;
 use std::sync::atomic::{AtomicBool, AtomicUsize, Ordering::SeqCst};
 
-use serde_json::json;
+use serde_json::{Value, json};
 
 use crate::harness::*;
 
@@ -182,4 +182,68 @@ fn a_node_that_is_cut_off_serves_nothing_holds_up_no_revocation_and_honours_it_o
         assert_eq!(far.client(&doomed).read(BILLING).status, 401);
         wait_until(|| far.get("/readyz").status == 200);
     });
+}
+
+/// Two nodes in front of one guarded server.
+struct Gateways {
+    nodes: [Server; 2],
+    _upstream: Fixture,
+    installation: Installation,
+}
+
+impl Gateways {
+    fn start() -> Self {
+        let installation = Installation::on(Some(Postgres::shared().database()), &[]);
+        let upstream = installation.fixture("fixture_server.py", &["http", "legacy"]);
+        installation.run(&format!("pin --lock files.lock.json {}", upstream.url));
+        let table = format!("[upstream.files]\nlock = 'files.lock.json'\nurl = '{}'\n", upstream.url);
+        installation.write("nodes.toml", table + "[[upstream.files.allow]]\ntools = ['*']\n");
+        let nodes = ["a", "b"].map(|name| installation.serve(&format!("--config nodes.toml --data node-{name}")));
+        Self { nodes, _upstream: upstream, installation }
+    }
+
+    /// One session of a new key's, as it is reached at each node.
+    fn session(&self, user: &str) -> [Client; 2] {
+        let urls = self.nodes.each_ref().map(|node| format!("{}/mcp/files", node.origin));
+        let client = self.nodes[0].client(&self.installation.key(&format!("--user {user}")));
+        let session = client.at(urls[0].clone()).able(json!({"elicitation": {}})).speaking(LEGACY).in_session();
+        urls.map(|url| session.at(url))
+    }
+}
+
+#[test]
+fn a_confirmation_that_is_posted_to_another_node_completes_the_call_once_and_only_its_callers_counts() {
+    let gateways = Gateways::start();
+    let [at_a, at_b] = gateways.session("amal");
+    let others = [gateways.session("amal"), gateways.session("badr")];
+    let decline = json!({"action": "decline"});
+    let write = |text: &str, answering: &Client, own_answer: &Value, others_answer: &Value| {
+        let call = at_a.begin_call(json!({"name": "write", "arguments": {"text": text}}));
+        let id = call.next().unwrap()["id"].take();
+        for other in others.iter().flatten() {
+            other.tell(json!({"id": id, "result": others_answer}));
+        }
+        // As from a client that was not sure that the first had arrived.
+        for _ in 0..2 {
+            answering.tell(json!({"id": id, "result": own_answer}));
+        }
+        call.next().unwrap()["result"]["content"][0]["text"].take()
+    };
+    assert_eq!(write("at a", &at_a, &confirmation(), &decline), "written");
+    assert_eq!(write("at b", &at_b, &confirmation(), &decline), "written");
+    assert_has(write("declined", &at_b, &decline, &confirmation()), &["did not confirm"]);
+    assert_eq!(gateways.installation.read("writes.txt"), "at a\nat b\n");
+}
+
+#[test]
+fn a_cancellation_that_is_posted_to_another_node_ends_the_call_and_reaches_the_server() {
+    let gateways = Gateways::start();
+    let session = gateways.session("amal");
+    for cancelling in &session {
+        let call = session[0].begin_call(json!({"name": "wait", "_meta": {"progressToken": "mine"}}));
+        assert_eq!(call.next().unwrap()["method"], "notifications/progress");
+        cancelling.tell(json!({"method": "notifications/cancelled", "params": {"requestId": 1}}));
+        assert_eq!(call.next(), None, "the call ran on");
+        wait_until(|| std::fs::remove_file(gateways.installation.path("cancelled")).is_ok());
+    }
 }

@@ -111,7 +111,7 @@ impl Stream {
     #[track_caller]
     pub(crate) fn next(&self) -> Option<Value> {
         let next = self.0.recv_timeout(Duration::from_secs(60));
-        assert_ne!(next, Err(RecvTimeoutError::Timeout));
+        assert_ne!(next, Err(RecvTimeoutError::Timeout), "the stream is still open, and silent");
         next.ok()
     }
 
