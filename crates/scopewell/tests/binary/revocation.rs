@@ -1,5 +1,7 @@
 //! K6: a captured request fails after every kind of withdrawal, on every path.
 
+mod clock;
+
 use serde_json::{Value, json};
 
 use crate::harness::*;

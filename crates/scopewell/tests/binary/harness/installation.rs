@@ -2,11 +2,17 @@ use std::fs::File;
 use std::io::BufReader;
 use std::path::PathBuf;
 use std::process::{Child, Command, Output, Stdio};
+use std::sync::LazyLock;
+use std::sync::atomic::{AtomicBool, Ordering::SeqCst};
 
 use serde_json::Value;
 use tempfile::TempDir;
 
 use super::{Client, Postgres, Reply, psql, succeed};
+
+/// libfaketime. It is loaded directly, since the `faketime` command would stand between a test and its server.
+static CLOCK_LIBRARY: LazyLock<String> =
+    LazyLock::new(|| succeed(Command::new("faketime").args(["-m", "-f", "+0", "printenv", "LD_PRELOAD"])));
 
 /// A working folder, with the data folder inside it.
 pub(crate) struct Installation {
@@ -14,6 +20,8 @@ pub(crate) struct Installation {
     postgres: Option<String>,
     /// The process in whose view of the file system its programs run.
     host: Option<u32>,
+    /// The programs that it starts now have a clock that is a minute slow.
+    is_behind: AtomicBool,
 }
 
 #[derive(Clone, serde::Deserialize)]
@@ -45,9 +53,17 @@ impl Installation {
 
     /// On PostgreSQL at this URL, or on SQLite.
     pub(crate) fn on(postgres: Option<String>, files: &[(&str, &str)]) -> Self {
-        let installation = Self { folder: tempfile::tempdir().unwrap(), postgres, host: None };
+        let installation = Self { folder: tempfile::tempdir().unwrap(), postgres, host: None, is_behind: false.into() };
         files.iter().for_each(|(file, text)| installation.write(file, text));
         installation
+    }
+
+    /// The commands and servers that `work` starts have a clock that is a minute slow.
+    pub(crate) fn a_minute_behind<T>(&self, work: impl FnOnce() -> T) -> T {
+        self.is_behind.store(true, SeqCst);
+        let result = work();
+        self.is_behind.store(false, SeqCst);
+        result
     }
 
     pub(crate) fn path(&self, file: &str) -> PathBuf {
@@ -80,6 +96,11 @@ impl Installation {
         command.current_dir(self.folder.path()).env("SCOPEWELL_DATA", self.path("data"));
         command.env_remove("SCOPEWELL_DATABASE_URL").env_remove("SCOPEWELL_KEY").env_remove("SCOPEWELL_SERVER");
         command.envs(self.postgres.iter().map(|url| ("SCOPEWELL_DATABASE_URL", url)));
+        if self.is_behind.load(SeqCst) {
+            command.env("LD_PRELOAD", &*CLOCK_LIBRARY).env("FAKETIME", "-60");
+            // The variable's name depends on the library's version.
+            command.env("DONT_FAKE_MONOTONIC", "1").env("FAKETIME_DONT_FAKE_MONOTONIC", "1");
+        }
         command
     }
 
