@@ -223,3 +223,52 @@ fn an_issuer_that_never_answers_does_not_hold_a_request_for_ever() {
     assert_eq!(Issuer::start().client(&server, json!({"iss": url})).read(INSTALL).status, 503);
     assert_eq!(installation.events("--outcome error")[0]["detail"], "issuer");
 }
+
+#[test]
+fn no_groups_that_is_set_before_a_first_sign_in_outlasts_it() {
+    let issuer = Issuer::start();
+    let (installation, server) = serving(&issuer.config("corp", "tenant = 'default'"));
+    for line in
+        ["user add corp:amal", "user add corp:bob", "user set corp:bob --no-groups", "user add corp:carol --no-groups"]
+    {
+        installation.run(line);
+    }
+    let clients = ["amal", "bob", "carol"].map(|user| issuer.client(&server, json!({"sub": user})));
+    assert!(clients.iter().all(|client| client.opens(BILLING)));
+    assert_eq!(clients.map(|client| client.opens(SALARIES)), [true, false, false]);
+}
+
+#[test]
+fn a_token_that_happens_to_hold_the_prefix_of_a_key_works() {
+    // Only a signature can hold it, and finding one takes too long to do here.
+    const SIGNED: &str = include_str!("oauth/token_with_key_prefix.json");
+    let keys = Website::serving(|_| Answer::ok("application/json", SIGNED));
+    let (_installation, server) = serving(&format!(
+        "[[issuer]]\nname = 'corp'\nurl = 'https://issuer.invalid'\njwks_url = '{}/keys'\ntenant = 'default'\n\
+         projects = ['handbook']\naudiences = ['docs']\nmax_token_hours = 2000000",
+        keys.origin
+    ));
+    let signed: Value = serde_json::from_str(SIGNED).unwrap();
+    let [ordinary, unlucky] = ["ordinary", "unlucky"].map(|name| signed[name].as_str().unwrap());
+    assert!(unlucky.contains("swk_") && server.bearing(ordinary).opens(BILLING));
+    assert_eq!(server.bearing(unlucky).read(BILLING).status, 200);
+}
+
+#[test]
+fn a_key_is_never_shown_to_an_issuer_however_it_is_wrapped() {
+    let issuer = Issuer::start();
+    let introspection = format!("{{ url = '{}/ask', client_id = 'a', secret.env = 'PATH' }}", issuer.site.origin);
+    let (installation, server) =
+        serving(&issuer.config("corp", &format!("tenant = 'default'\nintrospection = {introspection}")));
+    let shown = || String::from_iter(issuer.site.requests().into_iter().map(|request| request.body));
+    let key = installation.key("--user u");
+    assert!(server.client(&key).opens(BILLING));
+    server.bearing("an-opaque-token").read(BILLING);
+    assert_has(shown(), &["an-opaque-token"]);
+
+    for header in ["Bearer xKEY", "Bearer KEY0", "Bearer \"KEY\"", "Bearer Bearer KEY", "Bearer a.KEY", "DPoP KEY"] {
+        let client = server.client(&key).header("authorization", &header.replace("KEY", &key.secret));
+        assert_eq!(client.read(BILLING).status, 401, "{header}");
+        assert!(!shown().contains(&key.secret), "{header}");
+    }
+}
