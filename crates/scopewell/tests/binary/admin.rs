@@ -1,6 +1,7 @@
 //! The admin API, and the commands with --server.
 
 use std::collections::BTreeSet;
+use std::sync::atomic::{AtomicUsize, Ordering::SeqCst};
 
 use serde_json::{Value, json};
 
@@ -285,4 +286,62 @@ fn a_publish_that_waited_for_its_turn_is_refused_if_its_key_was_revoked_meanwhil
         assert_has(waiting.join().unwrap(), &["has ended"]);
     });
     assert!(!server.client(&installation.key("--user reader")).opens("docs://handbook/v2/en/late"));
+}
+
+#[test]
+fn no_key_is_created_by_a_request_that_was_in_flight_when_its_admin_was_signed_out() {
+    let (installation, server) = handbook();
+    // A query sorts by when each request began. The order of the records is that in which they took effect.
+    let last = |method: &str| -> u64 {
+        let condition = format!(r#"outcome = 'allowed' AND body LIKE '%"method":"{method}"%'"#);
+        installation.sql(&format!("SELECT MAX(id) FROM audit_events WHERE {condition}")).parse().unwrap()
+    };
+    let owner = server.client(&installation.key("--user owner --role admin"));
+    for round in 0..10 {
+        let admin = server.client(&installation.key("--user admin --role admin"));
+        let created = AtomicUsize::new(0);
+        let create_until_refused = || {
+            wait_until(|| {
+                let status = admin.ask("key/create", &json!({"user": "other"})).status;
+                created.fetch_add(usize::from(status == 200), SeqCst);
+                status == 401
+            });
+        };
+        std::thread::scope(|threads| {
+            for _ in 0..16 {
+                threads.spawn(create_until_refused);
+            }
+            wait_until(|| created.load(SeqCst) >= 16);
+            // Through the same server, so that it waits for the database in one line with them.
+            owner.operate("user/sign-out", json!({"user": "admin"}));
+        });
+        assert!(last("key/create") < last("user/sign-out"), "a key was created after the sign-out of round {round}");
+    }
+}
+
+#[test]
+fn viewing_as_a_key_of_another_environment_shows_no_page() {
+    let (installation, server) = handbook();
+    let admin = server.client(&installation.key("--user admin --role admin"));
+    let view_as = |flags: &str| {
+        let viewer = json!({"key": installation.key(flags).id});
+        let found = admin.ask("search", &json!({"arguments": {"query": "invoices"}, "as": viewer}));
+        assert!(found.status < 500, "{found:?}");
+        let explained = admin.operate("explain", json!({"uri": BILLING, "as": viewer}));
+        json!({"finds": found.text.contains("docs://"), "opens": explained["opens"]})
+    };
+    assert_eq!(view_as("--user u"), json!({"finds": true, "opens": true}));
+    assert_eq!(view_as("--user u --environment staging"), json!({"finds": false, "opens": false}));
+}
+
+#[test]
+fn a_search_as_a_key_of_another_environment_fails_here_and_through_a_server() {
+    let (installation, server) = handbook();
+    let admin = installation.key("--user admin --role admin");
+    let [own, foreign] = ["--user u", "--user u --environment staging"]
+        .map(|flags| format!("search invoices --as {}", installation.key(flags).id));
+    assert_has(installation.show(&own), &[BILLING]);
+    assert_has(installation.remotely(&server.origin, &admin, 0, &own), &[BILLING]);
+    installation.fail(&foreign);
+    installation.remotely(&server.origin, &admin, 2, &foreign);
 }
