@@ -1,5 +1,7 @@
 //! Who gets which pages.
 
+mod anonymous;
+
 use serde_json::json;
 
 use crate::harness::*;
