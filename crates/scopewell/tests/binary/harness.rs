@@ -20,6 +20,7 @@ pub(crate) use issuer::{Issuer, Signer, identity_provider, seconds_from_now};
 pub(crate) use load::Load;
 use serde_json::{Value, json};
 pub(crate) use services::{Cable, Postgres, Service, balancer, certify, own_host, psql, succeed};
+pub(crate) use stream::Stream;
 pub(crate) use website::{Answer, Website};
 
 /// Two versions in two languages, with a page for each kind of audience.

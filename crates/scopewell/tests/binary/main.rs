@@ -14,6 +14,7 @@ mod first_steps;
 mod folder;
 mod guard;
 mod harness;
+mod hidden_pages;
 mod log_keeping;
 mod oauth;
 mod official_clients;
