@@ -1,5 +1,6 @@
 //! The real binary, driven as operators and clients drive it. One test program, since each takes long to link.
 #![cfg(test)]
+#![expect(clippy::disallowed_methods, reason = "the tests start their own programs, and use loopback alone")]
 
 mod admin;
 mod audit;

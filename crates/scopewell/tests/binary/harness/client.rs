@@ -188,7 +188,6 @@ pub(crate) fn dial(address: &str) -> std::net::TcpStream {
     try_dial(address).unwrap()
 }
 
-#[expect(clippy::disallowed_methods, reason = "a test is not the product, and this is loopback")]
 pub(crate) fn try_dial(address: &str) -> std::io::Result<std::net::TcpStream> {
     std::net::TcpStream::connect(address)
 }
