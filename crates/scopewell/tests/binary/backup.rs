@@ -110,10 +110,14 @@ fn opens_whole(release: &std::path::Path) {
 fn has_pages_keys_and_log(installation: &Installation, release: &std::path::Path) {
     let keys: Value = serde_json::from_slice(&std::fs::read(release.join("keys.json")).unwrap()).unwrap();
     let server = installation.serve("");
-    let [active, revoked] = ["active", "revoked"].map(|kind| server.bearing(keys[kind]["secret"].as_str().unwrap()));
+    let active = server.bearing(keys["active"]["secret"].as_str().unwrap());
     assert_eq!(active.search("marmalade"), ["docs://handbook/latest/en/salaries"]);
     assert_eq!(active.search("المثبت"), ["docs://handbook/latest/ar/install"]);
-    assert_eq!(revoked.read("docs://handbook/latest/en/install").status, 401);
+    for (kind, key) in keys.as_object().unwrap() {
+        let works = ["active", "after_sign_out", "successor"].contains(&kind.as_str());
+        let reply = server.bearing(key["secret"].as_str().unwrap()).read("docs://handbook/latest/en/install");
+        assert_eq!(reply.status, if works { 200 } else { 401 }, "{kind}");
+    }
     let checkpoint = release.join("checkpoint.json");
     assert_eq!(installation.run(&format!("audit verify --checkpoint {}", checkpoint.display()))["erased"], 1);
 }

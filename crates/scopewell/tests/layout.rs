@@ -1,4 +1,4 @@
-//! No modules of a crate import each other in a cycle, other than a parent and its own children.
+//! The crates and their modules depend on each other as ARCHITECTURE.md says.
 #![cfg(test)]
 
 use std::collections::{BTreeMap, BTreeSet, VecDeque};
@@ -18,8 +18,38 @@ static GROUP: LazyLock<Regex> = LazyLock::new(|| Regex::new(r"([\w:]+)::\{([^{}]
 static USE: LazyLock<Regex> = LazyLock::new(|| Regex::new(r"\buse ([^;]+);").unwrap());
 static PATH: LazyLock<Regex> = LazyLock::new(|| Regex::new(r"\w+(?:::[\w*]+)+").unwrap());
 
+/// What a crate must not link to, even through another.
+const NEVER_LINKED: [(&str, &[&str]); 8] = [
+    ("scope", &["mcp", "tokio"]),
+    ("mcp", &["scope"]),
+    ("search", &["ingest"]),
+    ("store", &["ingest"]),
+    ("policy", &["ingest", "store"]),
+    ("gate", &["docs", "guard"]),
+    ("admin", &["askama", "axum"]),
+    ("verify", &["gate", "store"]),
+];
+
 /// The code of each module, by its path, such as `crate::audit::chain`.
 type Modules = BTreeMap<String, String>;
+
+fn crates_folder() -> &'static Path {
+    Path::new(env!("CARGO_MANIFEST_DIR")).parent().unwrap()
+}
+
+/// All that a crate names as a dependency, and all that the crates of this workspace among those do.
+fn linked_by(name: &str) -> BTreeSet<String> {
+    let mut linked = BTreeSet::new();
+    let Ok(manifest) = fs::read_to_string(crates_folder().join(name).join("Cargo.toml")) else {
+        return linked;
+    };
+    for dependency in manifest.parse::<toml::Table>().unwrap()["dependencies"].as_table().unwrap().keys() {
+        let dependency = dependency.trim_start_matches("scopewell-");
+        linked.extend(linked_by(dependency));
+        linked.insert(dependency.to_owned());
+    }
+    linked
+}
 
 /// The code with `a::{b, c}` written out as `a::b, a::c`.
 fn plain_code(text: &str) -> String {
@@ -89,9 +119,33 @@ fn find_cycle(modules: &Modules) -> Option<String> {
 }
 
 #[test]
+fn each_crate_depends_only_on_those_above_it_in_the_map() {
+    let map = fs::read_to_string(crates_folder().join("../ARCHITECTURE.md")).unwrap();
+    let rows = map.lines().skip_while(|line| !line.starts_with("| `scope`")).take_while(|line| line.starts_with('|'));
+    let names = rows.flat_map(|row| row.split('|').nth(1).unwrap().split(','));
+    let mapped: Vec<_> = names.map(|name| name.trim().trim_matches('`')).collect();
+    let folders = fs::read_dir(crates_folder()).unwrap().map(|folder| folder.unwrap().file_name());
+    assert_eq!(BTreeSet::from_iter(folders), mapped.iter().map(Into::into).collect());
+    for (place, name) in mapped.iter().enumerate() {
+        let linked = linked_by(name);
+        assert_eq!(mapped[place..].iter().find(|below| linked.contains(**below)), None, "{name} links to one below it");
+    }
+}
+
+#[test]
+fn no_crate_links_to_what_it_must_not_know() {
+    assert!(linked_by("server").contains("search"), "links through other crates are followed");
+    for (name, banned) in NEVER_LINKED {
+        let linked = linked_by(name);
+        assert!(!linked.is_empty(), "{name} is no crate");
+        assert_eq!(banned.iter().find(|other| linked.contains(**other)), None, "{name} must not link to it");
+    }
+}
+
+#[test]
 fn no_crate_has_a_cycle_between_its_modules() {
     let mut cycles = Vec::new();
-    for folder in fs::read_dir(Path::new(env!("CARGO_MANIFEST_DIR")).parent().unwrap()).unwrap() {
+    for folder in fs::read_dir(crates_folder()).unwrap() {
         let source = folder.unwrap().path().join("src");
         let mut modules = Modules::new();
         for file in WalkDir::new(&source).into_iter().map(|entry| entry.unwrap().into_path()) {
