@@ -40,7 +40,7 @@ impl LocalClient {
                 Problem::new(refusal, "an agent would be told the same; change the query or its flags")
             }
             (None, 401) => Problem::new(
-                "that key is unknown, has lapsed or is for another environment",
+                "that key is unknown or has lapsed, or is for another environment",
                 "give an active id from `scopewell key list`",
             ),
             (None, 200) => {

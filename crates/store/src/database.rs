@@ -116,30 +116,30 @@ impl Connection {
         mut read: impl FnMut(&Row<'_>) -> Result<T, StoreError>,
     ) -> Result<Vec<T>, StoreError> {
         let mut found = Vec::new();
-        let visit = &mut |row: &Row<'_>| read(row).map(|value| found.push(value));
+        let on_row = &mut |row: &Row<'_>| read(row).map(|value| found.push(value));
         match self {
-            Self::Sqlite(sqlite) => sqlite.each(sql, &values_of(params), visit)?,
+            Self::Sqlite(sqlite) => sqlite.each(sql, &values_of(params), on_row)?,
             Self::Postgres(postgres) => {
-                postgres.all(sql, &values_of(params))?.iter().map(Row::Postgres).try_for_each(|row| visit(&row))?
+                postgres.all(sql, &values_of(params))?.iter().map(Row::Postgres).try_for_each(|row| on_row(&row))?
             }
         }
         Ok(found)
     }
 
-    /// Holds few rows at a time, so `visit` must not use this connection.
+    /// Holds few rows at a time, so `on_row` must not use this connection.
     pub(crate) fn each(
         &self,
         sql: &'static str,
         params: &[&dyn Param],
-        mut visit: impl FnMut(&Row<'_>) -> Result<(), StoreError>,
+        mut on_row: impl FnMut(&Row<'_>) -> Result<(), StoreError>,
     ) -> Result<(), StoreError> {
-        self.stream(sql, &values_of(params), &mut visit)
+        self.stream(sql, &values_of(params), &mut on_row)
     }
 
-    fn stream(&self, sql: &str, values: &[ValueRef<'_>], visit: Visit<'_>) -> Result<(), StoreError> {
+    fn stream(&self, sql: &str, values: &[ValueRef<'_>], on_row: OnRow<'_>) -> Result<(), StoreError> {
         match self {
-            Self::Sqlite(sqlite) => sqlite.each(sql, values, visit),
-            Self::Postgres(postgres) => postgres.each(sql, values, visit),
+            Self::Sqlite(sqlite) => sqlite.each(sql, values, on_row),
+            Self::Postgres(postgres) => postgres.each(sql, values, on_row),
         }
     }
 
@@ -191,7 +191,7 @@ impl Connection {
     }
 }
 
-type Visit<'a> = &'a mut dyn FnMut(&Row<'_>) -> Result<(), StoreError>;
+type OnRow<'a> = &'a mut dyn FnMut(&Row<'_>) -> Result<(), StoreError>;
 
 fn values_of<'v>(params: &[&'v dyn Param]) -> Vec<ValueRef<'v>> {
     params.iter().map(|&param| param.value()).collect()

@@ -1,4 +1,4 @@
-//! Room in PostgreSQL for a disposable installation, beside the real one.
+//! A schema in PostgreSQL for a disposable installation, beside the real one.
 
 use crate::database::Reach;
 use crate::{Store, StoreError, random_id};

@@ -16,7 +16,7 @@ const PAIR_GAP: u32 = 10;
 pub(super) struct Sections<'q> {
     query: &'q Query,
     statistics: &'q Statistics,
-    tallies: Vec<Tally>,
+    scores: Vec<SectionScore>,
     offsets: Vec<u32>,
     word: WordPlaces,
     word_before: WordPlaces,
@@ -28,7 +28,7 @@ pub(super) struct Best {
 }
 
 #[derive(Clone, Copy, Default)]
-struct Tally {
+struct SectionScore {
     score: f32,
     weight_in_heading: f32,
 }
@@ -44,7 +44,7 @@ struct WordPlaces {
 impl<'q> Sections<'q> {
     pub(super) fn new(query: &'q Query, statistics: &'q Statistics) -> Self {
         let (word, word_before) = Default::default();
-        Self { query, statistics, tallies: Vec::new(), offsets: Vec::new(), word, word_before }
+        Self { query, statistics, scores: Vec::new(), offsets: Vec::new(), word, word_before }
     }
 
     /// A section is chosen with its heading, and the page's opening with the title, so that a short "see also" loses.
@@ -54,8 +54,8 @@ impl<'q> Sections<'q> {
         (entry, size): (&PageEntry, PageSize),
         postings: impl Iterator<Item = (usize, Posting)>,
     ) -> Best {
-        self.tallies.clear();
-        self.tallies.resize(entry.sections.len(), Tally::default());
+        self.scores.clear();
+        self.scores.resize(entry.sections.len(), SectionScore::default());
         self.word.word = None;
         let mut title_score = 0.0;
         for (term, posting) in postings {
@@ -66,18 +66,18 @@ impl<'q> Sections<'q> {
             self.offsets.clear();
             self.offsets.extend(index.offsets(posting));
             let follows = self.take_word(self.query.terms.get(term).and_then(|term| term.word));
-            self.tally(entry, weight, follows);
+            self.add_term(entry, weight, follows);
         }
 
         let (mut best, mut best_fitness) = (Best { section: 0, score: 0.0 }, title_score);
-        for (number, (tally, section)) in self.tallies.iter().zip(&entry.sections).enumerate() {
-            if tally.score == 0.0 {
+        for (number, (so_far, section)) in self.scores.iter().zip(&entry.sections).enumerate() {
+            if so_far.score == 0.0 {
                 continue;
             }
-            let named = (section.start > 0).then(|| tally.weight_in_heading * title_worth(section.heading_words));
+            let named = (section.start > 0).then(|| so_far.weight_in_heading * title_worth(section.heading_words));
             // The title is in the page's score already.
-            best.score = best.score.max(tally.score + TITLE_WEIGHT * named.unwrap_or_default());
-            let fitness = tally.score + named.unwrap_or(title_score);
+            best.score = best.score.max(so_far.score + TITLE_WEIGHT * named.unwrap_or_default());
+            let fitness = so_far.score + named.unwrap_or(title_score);
             if fitness > best_fitness {
                 (best.section, best_fitness) = (number, fitness);
             }
@@ -99,11 +99,11 @@ impl<'q> Sections<'q> {
         self.word_before.word.is_some_and(|(before, _)| before + 1 == number)
     }
 
-    fn tally(&mut self, entry: &PageEntry, weight: f32, follows: bool) {
+    fn add_term(&mut self, entry: &PageEntry, weight: f32, follows: bool) {
         let reach = self.word_before.word.map_or(0, |(_, bytes)| bytes as u32) + PAIR_GAP;
         let mut before = if follows { self.word_before.offsets.as_slice() } else { &[] };
         let mut offsets = self.offsets.as_slice();
-        for (number, (section, tally)) in entry.sections.iter().zip(&mut self.tallies).enumerate() {
+        for (number, (section, so_far)) in entry.sections.iter().zip(&mut self.scores).enumerate() {
             let Some(&first) = offsets.first() else { break };
             let end = entry.sections.get(number + 1).map_or(u32::MAX, |next| next.start);
             if first >= end {
@@ -122,8 +122,8 @@ impl<'q> Sections<'q> {
                 (count, offsets) = (count + 1, rest);
             }
             let worth = |count| self.statistics.in_section(count, section.words);
-            tally.score += weight * (worth(count) + PAIR_WEIGHT * worth(pairs));
-            tally.weight_in_heading += if first < section.heading_end { weight } else { 0.0 };
+            so_far.score += weight * (worth(count) + PAIR_WEIGHT * worth(pairs));
+            so_far.weight_in_heading += if first < section.heading_end { weight } else { 0.0 };
         }
     }
 }

@@ -16,7 +16,7 @@ use tokio_postgres::{Client, Config, Statement};
 use tokio_postgres_rustls::MakeRustlsConnect;
 
 use super::values::cells;
-use super::{EVERY_TENANT, Mode, Row, Visit};
+use super::{EVERY_TENANT, Mode, OnRow, Row};
 use crate::StoreError;
 
 /// For each answer. It is longer than a silent node may hold a lock, so the other nodes outlast that one.
@@ -103,11 +103,11 @@ impl Postgres {
         self.wait(async { self.client.query_raw(&statement, cells(values)).await?.try_collect().await })
     }
 
-    pub(super) fn each(&self, sql: &str, values: &[ValueRef<'_>], visit: Visit<'_>) -> Result<(), StoreError> {
+    pub(super) fn each(&self, sql: &str, values: &[ValueRef<'_>], on_row: OnRow<'_>) -> Result<(), StoreError> {
         let statement = self.prepared(sql)?;
         let mut rows = std::pin::pin!(self.wait(self.client.query_raw(&statement, cells(values)))?);
         while let Some(row) = self.wait(rows.try_next())? {
-            visit(&Row::Postgres(&row))?;
+            on_row(&Row::Postgres(&row))?;
         }
         Ok(())
     }

@@ -5,7 +5,7 @@ use std::time::Duration;
 use rusqlite::types::ValueRef;
 use rusqlite::{OpenFlags, params_from_iter};
 
-use super::{Durability, Mode, Row, Visit, open_private};
+use super::{Durability, Mode, OnRow, Row, open_private};
 use crate::StoreError;
 
 /// Short, so that a revocation finds the gap between two of a busy server's commits.
@@ -73,9 +73,9 @@ impl Sqlite {
         rows.iter().map(|row| Ok(statement.execute(params_from_iter(row.as_ref()))?)).sum()
     }
 
-    pub(super) fn each(&self, sql: &str, values: &[ValueRef<'_>], visit: Visit<'_>) -> Result<(), StoreError> {
+    pub(super) fn each(&self, sql: &str, values: &[ValueRef<'_>], on_row: OnRow<'_>) -> Result<(), StoreError> {
         let mut statement = self.connection.prepare_cached(sql)?;
-        statement.query_and_then(params_from_iter(values), |row| visit(&Row::Sqlite(row)))?.collect()
+        statement.query_and_then(params_from_iter(values), |row| on_row(&Row::Sqlite(row)))?.collect()
     }
 }
 
