@@ -35,16 +35,12 @@ impl Gate {
                 return Err(self.refuse(failure, event).await);
             }
         };
-        let snapshot = self.directory.snapshot_with(&subject, misuse.is_none());
+        let snapshot = self.directory.snapshot_with(&subject, misuse.is_none(), None);
         subject.record_in(&mut event, snapshot.as_ref().ok().map(|snapshot| &snapshot.state));
         let snapshot = match snapshot {
             Ok(snapshot) => snapshot,
             Err(failure) => return Err(self.refuse(failure, event).await),
         };
-        // Anyone can invent tenants' names, and no operator would look in their logs.
-        if snapshot.epoch.is_first() && subject.network().is_some() {
-            event.tenant = self.home.clone();
-        }
 
         let mut admitted = Admitted::new(Arc::clone(self), subject, misuse, snapshot, event, started);
         let is_live = admitted.grant(Purpose::Serve).is_ok();

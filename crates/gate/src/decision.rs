@@ -52,10 +52,17 @@ impl Admitted {
         subject: Subject,
         misuse: Option<Failure>,
         snapshot: Arc<Snapshot>,
-        event: Event,
+        mut event: Event,
         started: Instant,
     ) -> Self {
+        event.tenant = log_for(&gate, &subject, &snapshot);
         Self { gate, event, subject, snapshot, misuse, started, is_recorded: false, logged_failure: None }
+    }
+
+    /// Its next steps are decided on this.
+    pub(crate) fn take_up(&mut self, snapshot: Arc<Snapshot>) {
+        self.event.tenant = log_for(&self.gate, &self.subject, &snapshot);
+        self.snapshot = snapshot;
     }
 
     /// Acts on a snapshot, and acts again whenever the commit finds that access has changed since. So `act` must do
@@ -69,7 +76,7 @@ impl Admitted {
     ) -> Result<T, Failure> {
         let deadline = Instant::now() + REQUEST_TIME;
         while Instant::now() < deadline {
-            let mut event = begun.clone();
+            let mut event = Event { tenant: self.event.tenant.clone(), ..begun.clone() };
             let grant = self.grant_within_allowance(purpose);
             let mut answer = match &grant {
                 Ok(grant) => act(&mut Decision { grant, event: &mut event, admitted: self }),
@@ -111,13 +118,15 @@ impl Admitted {
     pub(crate) async fn commit(&mut self, events: Vec<Event>, begun: &Event) -> Result<Committed, Failure> {
         let failure = match self.gate.commit(events, Some(self.snapshot.epoch.clone())).await {
             Ok(Committed::Recorded) => return Ok(Committed::Recorded),
-            Ok(Committed::Stale) => match self.gate.directory.snapshot(self.tenant(), Some(&self.snapshot)) {
-                Ok(newer) => {
-                    self.snapshot = newer;
-                    return Ok(Committed::Stale);
+            Ok(Committed::Stale) => {
+                match self.gate.directory.snapshot_with(&self.subject, self.misuse.is_none(), Some(&self.snapshot)) {
+                    Ok(newer) => {
+                        self.take_up(newer);
+                        return Ok(Committed::Stale);
+                    }
+                    Err(failure) => failure,
                 }
-                Err(failure) => failure,
-            },
+            }
             Err(_) => Failure::Unavailable,
         };
         Err(self.shed(failure, begun.clone()).await)
@@ -256,6 +265,12 @@ impl Decision<'_> {
         let user = self.event.user.clone().unwrap_or_default();
         Ok(Actor { tenant: self.grant.tenant().clone(), user, client, authority: Some(authority) })
     }
+}
+
+/// Whose log has a request. Anyone can invent tenants' names, and no operator would look in their logs.
+fn log_for(gate: &Gate, subject: &Subject, snapshot: &Snapshot) -> Tenant {
+    let is_invented = snapshot.epoch.is_first() && subject.network().is_some();
+    if is_invented { gate.home.clone() } else { subject.tenant().clone() }
 }
 
 #[expect(clippy::disallowed_methods, reason = "this is where every request gets its grant")]

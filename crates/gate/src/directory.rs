@@ -41,7 +41,7 @@ impl Directory {
     }
 
     /// Any snapshot but the one that is `stale`.
-    pub(crate) fn snapshot(&self, tenant: &Tenant, stale: Option<&Snapshot>) -> Result<Arc<Snapshot>, Failure> {
+    fn snapshot(&self, tenant: &Tenant, stale: Option<&Snapshot>) -> Result<Arc<Snapshot>, Failure> {
         match self.snapshots.get(tenant) {
             Some(cached) if stale.is_none_or(|stale| stale.epoch != cached.epoch) => return Ok(cached),
             Some(_) => self.snapshots.invalidate(tenant),
@@ -69,10 +69,15 @@ impl Directory {
         Ok(snapshot)
     }
 
-    /// A snapshot that has the subject's user, who must be known from a request's first step. If `may_sign_in`, the
-    /// user of a token who has not signed in before is added.
-    pub(crate) fn snapshot_with(&self, subject: &Subject, may_sign_in: bool) -> Result<Arc<Snapshot>, Failure> {
-        let snapshot = self.snapshot(subject.tenant(), None)?;
+    /// Any snapshot but the `stale` one that has the subject's user, who must be known from a request's first step. If
+    /// `may_sign_in`, the user of a token who has not signed in before is added.
+    pub(crate) fn snapshot_with(
+        &self,
+        subject: &Subject,
+        may_sign_in: bool,
+        stale: Option<&Snapshot>,
+    ) -> Result<Arc<Snapshot>, Failure> {
+        let snapshot = self.snapshot(subject.tenant(), stale)?;
         let token = match subject {
             Subject::Key { tenant, id } if snapshot.state.key(id).is_none() => return self.current_snapshot(tenant),
             Subject::Token { token, .. } if may_sign_in => token,

@@ -151,7 +151,7 @@ impl Stream {
                 snapshot = self.permit.changed() => {
                     let snapshot = snapshot?;
                     if !snapshot.epoch.is_before(&self.admitted.snapshot.epoch) {
-                        self.admitted.snapshot = snapshot;
+                        self.admitted.take_up(snapshot);
                     }
                 }
             }

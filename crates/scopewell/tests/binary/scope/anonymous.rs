@@ -122,3 +122,16 @@ fn expired_sessions_of_an_invented_tenant_are_swept_although_nobody_names_it_aga
     wait_until(|| sessions() == "1");
     assert!(living.at(server.anonymous("default").url).opens(INSTALL));
 }
+
+#[test]
+fn a_read_is_in_its_own_tenants_log_though_the_tenant_was_asked_for_before_it_was_made() {
+    let (installation, server) = handbook();
+    for (tenant, request) in [("first", by_mcp as fn(&Server, &str) -> Reply), ("second", by_reader_page)] {
+        request(&server, tenant);
+        let logged_at_home = installation.events(&format!("--page {INSTALL}")).len();
+        installation.run(&format!("publish handbook --project handbook --visibility mixed --tenant {tenant}"));
+        assert_eq!(request(&server, tenant).status, 200);
+        assert_eq!(installation.events(&format!("--tenant {tenant} --page {INSTALL}")).len(), 1, "{tenant}");
+        assert_eq!(installation.events(&format!("--page {INSTALL}")).len(), logged_at_home, "{tenant}");
+    }
+}
