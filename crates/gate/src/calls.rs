@@ -15,6 +15,8 @@ pub(crate) struct Calls {
     pub(crate) by_user: Counts,
     /// By an address that names the caller, the session and the message's id.
     waiting: Mutex<HashMap<String, watch::Sender<Option<Value>>>>,
+    /// Held from taking messages out of the store until they are delivered.
+    collecting: Mutex<()>,
 }
 
 /// Where one message of the client's will arrive.
@@ -41,13 +43,20 @@ impl Calls {
         if addresses.is_empty() {
             return;
         }
-        for (address, message) in block_in_place(|| store.take_call_messages(addresses)).unwrap_or_default() {
-            self.deliver(&address, serde_json::from_str(&message).unwrap_or_default());
-        }
+        block_in_place(|| {
+            let _collecting = self.collecting.lock();
+            for (address, message) in store.take_call_messages(addresses).unwrap_or_default() {
+                self.deliver(&address, serde_json::from_str(&message).unwrap_or_default());
+            }
+        });
     }
 }
 
 impl Inbox {
+    pub(crate) fn has_message(&self) -> bool {
+        self.0.borrow().is_some()
+    }
+
     /// It is safe to cancel.
     pub(crate) async fn receive(&mut self) -> Value {
         self.0.wait_for(Option::is_some).await.ok().and_then(|message| message.clone()).unwrap_or_default()

@@ -52,7 +52,7 @@ pub(crate) async fn forward(upstream: &Upstream, exchange: &mut Exchange, query:
                     .reply_with(&[(CONFIRMATION_KEY.to_owned(), question)], &Round::new(Stage::Confirming)?)
                     .await;
             }
-            let said = call.ask(question).await.unwrap_or_default();
+            let said = call.ask(question).await?;
             // A person may take minutes, in which the server or the caller's access may change.
             link = call.connect().await?;
             call.authorize(&link, &Progress::Asked(&said)).await?

@@ -117,7 +117,11 @@ impl Watcher for UpstreamWatcher {
         if !lost.is_empty() {
             return Ok(vec![Notice::Lost(lost, Failure::NoSuchResource(Outcome::Denied, String::new()))]);
         }
-        let uris = subscriptions.keys().cloned().collect();
+        let uris: Vec<_> = subscriptions.keys().cloned().collect();
+        // A subscription that was made through another node is watched from now, and not from the next check.
+        if self.wanted.as_ref().is_some_and(|wanted| wanted.uris != uris) {
+            self.next_check = Instant::now();
+        }
         self.wanted =
             has_rules.then(|| Wanted { event: decision.event.clone(), token: decision.token().cloned(), uris });
         let live = match &self.connection {
@@ -141,12 +145,12 @@ impl Watcher for UpstreamWatcher {
         Box::pin(async move {
             if self.checking.is_none() {
                 self.heard = self.next_heard().await?;
+                self.next_check = Instant::now() + CHECK_PERIOD;
                 self.checking = Some(tokio::spawn(check(Arc::clone(&self.upstream), self.wanted.clone())));
             }
             let Some(checking) = &mut self.checking else { return Ok(()) };
             let link = checking.await.unwrap_or_default();
             self.checking = None;
-            self.next_check = Instant::now() + CHECK_PERIOD;
             let known = self.connection.take();
             let Some(link) = link else { return Ok(()) };
             let known = known.filter(|(known, _)| Arc::ptr_eq(known, &link));

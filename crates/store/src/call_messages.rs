@@ -25,6 +25,16 @@ impl Store {
         self.stage(tenant, |sql| sql.run(statement, params![digest(address), sealed]).map(drop))
     }
 
+    /// Deletes what is kept at `address`. Usually nothing is, and then nothing is written.
+    pub fn discard_call_message(&self, tenant: &Tenant, address: &str) -> Result<(), StoreError> {
+        let digest = digest(address);
+        let is_kept = "SELECT 1 FROM call_messages WHERE digest = ?1";
+        if self.read(tenant, |sql| sql.first(is_kept, params![digest], |_| Ok(())))?.is_some() {
+            self.stage(tenant, |sql| sql.run("DELETE FROM call_messages WHERE digest = ?1", params![digest]))?;
+        }
+        Ok(())
+    }
+
     /// Takes out the messages that have come for any of these addresses, each with its address.
     pub fn take_call_messages(&self, addresses: Vec<String>) -> Result<Vec<(String, String)>, StoreError> {
         let statement = "SELECT digest FROM call_messages WHERE body IS NOT NULL AND expires_at > ?1";

@@ -117,18 +117,24 @@ impl Exchange {
         let id = Value::from(random_id("question").map_err(Failure::internal)?);
         let address = self.address("answer", Some(&id));
         let gate = &self.admitted.gate;
-        if self.may_span_nodes() {
+        let may_span_nodes = self.may_span_nodes();
+        if may_span_nodes {
             block_in_place(|| gate.store.expect_call_message(self.admitted.tenant(), &address, Self::ANSWER_TIME))
                 .map_err(Failure::internal)?;
         }
         let mut answer = gate.calls.wait_at(address);
         self.send(Part::Message(framing::request(&id, kind.method(), params).to_string())).await?;
         let call = self.call.as_mut().ok_or(Failure::Cancelled)?;
-        tokio::select! {
-            answer = timeout(Self::ANSWER_TIME, answer.receive()) => Ok(answer.unwrap_or_default()),
-            _ = call.cancellation.receive() => Err(Failure::Cancelled),
-            () = call.parts.closed() => Err(Failure::Cancelled),
+        let answer = tokio::select! {
+            answer = timeout(Self::ANSWER_TIME, answer.receive()) => answer.unwrap_or_default(),
+            _ = call.cancellation.receive() => return Err(Failure::Cancelled),
+            () = call.parts.closed() => return Err(Failure::Cancelled),
+        };
+        // The answer may have overtaken a cancellation that came to another node.
+        if may_span_nodes {
+            gate.calls.collect(&gate.store);
         }
+        if call.cancellation.has_message() { Err(Failure::Cancelled) } else { Ok(answer) }
     }
 
     /// Completes when the client has given the call up. It is safe to cancel.
@@ -173,7 +179,13 @@ impl Exchange {
         let user = format!("{} {} {user}", self.admitted.tenant(), self.upstream_name());
         let counted =
             calls.by_user.take(user, most).ok_or(Failure::TooMany("calls are in flight; wait for one to end"))?;
-        let cancellation = calls.wait_at(self.address("cancel", self.message.id.as_ref()));
+        let address = self.address("cancel", self.message.id.as_ref());
+        // One that is there already was meant for an earlier call with this id.
+        if self.may_span_nodes() {
+            block_in_place(|| self.admitted.gate.store.discard_call_message(self.admitted.tenant(), &address))
+                .map_err(Failure::internal)?;
+        }
+        let cancellation = calls.wait_at(address);
         let (parts, receiver) = mpsc::channel(BACKLOG);
         self.call = Some(Call { parts, cancellation, _counted: counted });
         Ok(receiver)

@@ -211,6 +211,10 @@ fn describe(event: &Event) -> String {
     );
     line.extend(target.iter().map(|target| format!("  {target}")));
     line.extend(detail.iter().map(|detail| format!("  ({detail})")));
+    // A question about a call, and its result, would otherwise read like the call.
+    if tool.is_some() && !matches!(method.as_str(), "tools/call" | "prompts/get" | "admin" | "console" | "read") {
+        line.push_str(&format!("  [{method}]"));
+    }
     line.extend((*count > 1).then(|| format!("  {count} times")));
     line.extend(results.iter().filter(|&uri| Some(uri) != target.as_ref()).map(|uri| format!("\n    {uri}")));
     line

@@ -247,3 +247,37 @@ fn a_cancellation_that_is_posted_to_another_node_ends_the_call_and_reaches_the_s
         wait_until(|| std::fs::remove_file(gateways.installation.path("cancelled")).is_ok());
     }
 }
+
+#[test]
+fn a_write_that_was_cancelled_at_any_node_does_not_run_though_it_is_then_confirmed() {
+    let gateways = Gateways::start();
+    let session = gateways.session("amal");
+    let write = |text: &str, cancelling: Option<&Client>| {
+        let call = session[0].begin_call(json!({"name": "write", "arguments": {"text": text}}));
+        let id = call.next().unwrap()["id"].take();
+        if let Some(cancelling) = cancelling {
+            cancelling.tell(json!({"method": "notifications/cancelled", "params": {"requestId": 1}}));
+        }
+        session[0].tell(json!({"id": id, "result": confirmation()}));
+        call.next()
+    };
+    assert!(write("wanted", None).is_some());
+    for cancelling in session.iter().cycle().take(10) {
+        assert_eq!(write("cancelled", Some(cancelling)), None);
+    }
+    assert_eq!(gateways.installation.read("writes.txt"), "wanted\n");
+    let errors = gateways.installation.events("--user amal --outcome error");
+    assert_eq!(each(&errors.into(), "detail"), ["cancelled"; 10]);
+    assert_has(gateways.installation.show("audit query --user amal"), &["[elicitation/create]", "[upstream/result]"]);
+}
+
+#[test]
+fn a_cancellation_that_comes_after_its_call_leaves_the_next_call_with_that_id() {
+    let gateways = Gateways::start();
+    let [at_a, at_b] = gateways.session("amal");
+    at_b.tell(json!({"method": "notifications/cancelled", "params": {"requestId": 1}}));
+    let call = at_a.begin_call(json!({"name": "write", "arguments": {"text": "later"}}));
+    // It arrives by way of the database, as the cancellation would.
+    at_b.tell(json!({"id": call.next().unwrap()["id"], "result": confirmation()}));
+    assert_eq!(call.next().unwrap()["result"]["content"][0]["text"], "written");
+}
