@@ -35,7 +35,7 @@ struct Widen<'a> {
 pub(crate) async fn perform(request: &mut ScreenRequest<'_>) -> Shown {
     let browser = request.browser;
     let frame = request.frame.clone();
-    let name = browser.path.trim_start_matches("/console/do/");
+    let name = browser.path.strip_prefix("/console/do/").unwrap_or_default();
     if notice(name).is_none() {
         return Err(request.admin.admitted.refuse(Failure::NoSuchOperation).await.into());
     }

@@ -57,6 +57,7 @@ pub fn routes(console: Console) -> Router {
         .route("/console/sign-out", post(step(|browser| Box::pin(sign_in::sign_out(browser)))))
         .route("/console/upstreams/lock", get(screen(|request| Box::pin(upstreams::lock_file(request)))))
         .route("/console/do/{*operation}", post(screen(|request| Box::pin(actions::perform(request)))))
+        .route("/read/", get(screen(|request| Box::pin(reader::page(request)))))
         .route("/read/{*place}", get(screen(|request| Box::pin(reader::page(request)))));
     for (path, show) in screens {
         router = router.route(&format!("/console{path}"), get(screen(show)));

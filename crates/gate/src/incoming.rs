@@ -49,7 +49,7 @@ impl Gate {
         let mut event = Event::begin(self.home.clone(), &self.method_in_log(&message, body.ok()));
         event.session = connection.map(str::to_owned);
         if let Some(backend) = &backend {
-            describe(&**backend, &self.store, request.as_ref().ok(), &mut event);
+            describe(&**backend, &self.store, request.as_ref().ok().or(message.refused.as_deref()), &mut event);
         }
 
         let (mut admitted, _in_flight) = match self.admit(caller, event).await {

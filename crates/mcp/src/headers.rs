@@ -25,7 +25,7 @@ impl MirroredHeaders {
         Self(kept.map(|(name, value)| (name.clone(), value.clone())).collect())
     }
 
-    fn all(&self, name: &str) -> impl Iterator<Item = &[u8]> {
+    pub(crate) fn all(&self, name: &str) -> impl Iterator<Item = &[u8]> {
         self.0.iter().filter(move |(own, _)| own.as_str().eq_ignore_ascii_case(name)).map(|(_, value)| value.as_bytes())
     }
 

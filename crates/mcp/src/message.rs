@@ -37,6 +37,8 @@ pub struct Message {
     pub request_state: Option<Value>,
     /// Those answers, by the key of each question.
     pub input_responses: Map<String, Value>,
+    /// What a message that is not sound seems to ask for. It is for the log, and never to be served.
+    pub refused: Option<Box<Request>>,
 }
 
 /// What is understood of `_meta`. The rest is dropped.
@@ -58,7 +60,7 @@ impl Message {
             Body::EndSession => Request::EndSession,
         };
         // The modern era has neither.
-        if headers.and_then(|headers| headers.first(REVISION_HEADER)).as_deref() == Some(MODERN) {
+        if headers.is_some_and(|headers| headers.all(REVISION_HEADER).any(|named| named == MODERN.as_bytes())) {
             return Err(ProtocolError::NotPost);
         }
         self.era = Some(self.era_of(&Map::new(), headers)?);
@@ -100,7 +102,20 @@ impl Message {
             None | Some(Value::Null) => Map::new(),
             Some(_) => return Err(ProtocolError::NotJsonRpc("`params` must be an object")),
         };
-        let era = self.era_of(&params, headers)?;
+        let request = self.read_params(&method, &mut params, headers);
+        if request.is_err() {
+            self.refused = Request::parse(&method, Era::Legacy, &mut params).ok().map(Box::new);
+        }
+        request
+    }
+
+    fn read_params(
+        &mut self,
+        method: &str,
+        params: &mut Map<String, Value>,
+        headers: Option<&MirroredHeaders>,
+    ) -> Result<Request, ProtocolError> {
+        let era = self.era_of(params, headers)?;
         self.era = Some(era);
         self.meta = Meta::read(params.get("_meta").unwrap_or(&Value::Null), headers);
         if era == Era::Modern {
@@ -110,7 +125,7 @@ impl Message {
             }
         }
         match params.remove("requestId") {
-            _ if self.id.is_some() => Request::parse(&method, era, &mut params),
+            _ if self.id.is_some() => Request::parse(method, era, params),
             Some(id) if method == "notifications/cancelled" => Ok(Request::Cancel(id)),
             _ if method.starts_with("notifications/") => Ok(Request::Notification),
             _ => Err(ProtocolError::NotJsonRpc("a request needs an `id`")),

@@ -51,6 +51,22 @@ fn linked_by(name: &str) -> BTreeSet<String> {
     linked
 }
 
+fn modules_in(source: &Path) -> Modules {
+    let mut modules = Modules::new();
+    for file in WalkDir::new(source).into_iter().map(|entry| entry.unwrap().into_path()) {
+        if file.extension().is_none_or(|extension| extension != "rs") || file.ends_with("tests.rs") {
+            continue;
+        }
+        let name = file.strip_prefix(source).unwrap().with_extension("");
+        let module = match name.to_str().unwrap() {
+            "lib" | "main" => "crate".to_owned(),
+            name => format!("crate::{}", name.replace(['/', '\\'], "::").trim_end_matches("::mod")),
+        };
+        modules.entry(module).or_default().push_str(&plain_code(&fs::read_to_string(&file).unwrap()));
+    }
+    modules
+}
+
 /// The code with `a::{b, c}` written out as `a::b, a::c`.
 fn plain_code(text: &str) -> String {
     let ungroup = |group: &Captures| {
@@ -143,24 +159,25 @@ fn no_crate_links_to_what_it_must_not_know() {
 }
 
 #[test]
+fn the_pure_crates_read_no_file_variable_or_clock() {
+    let impure = Regex::new(r"\bstd::(fs|io|env)\b|::now\b|\bCatalogue::read\b").unwrap();
+    let impure_module = |name| {
+        let modules = modules_in(&crates_folder().join(name).join("src"));
+        modules.into_iter().find(|(_, code)| impure.is_match(code)).map(|(module, _)| module)
+    };
+    assert!(impure_module("store").is_some());
+    for name in ["scope", "page", "mcp", "policy"] {
+        assert_eq!(impure_module(name), None, "{name}");
+    }
+}
+
+#[test]
 fn no_crate_has_a_cycle_between_its_modules() {
     let mut cycles = Vec::new();
     for folder in fs::read_dir(crates_folder()).unwrap() {
         let source = folder.unwrap().path().join("src");
-        let mut modules = Modules::new();
-        for file in WalkDir::new(&source).into_iter().map(|entry| entry.unwrap().into_path()) {
-            if file.extension().is_none_or(|extension| extension != "rs") || file.ends_with("tests.rs") {
-                continue;
-            }
-            let name = file.strip_prefix(&source).unwrap().with_extension("");
-            let module = match name.to_str().unwrap() {
-                "lib" | "main" => "crate".to_owned(),
-                name => format!("crate::{}", name.replace(['/', '\\'], "::").trim_end_matches("::mod")),
-            };
-            modules.entry(module).or_default().push_str(&plain_code(&fs::read_to_string(&file).unwrap()));
-        }
         println!("checking {}", source.display());
-        if let Some(cycle) = find_cycle(&modules) {
+        if let Some(cycle) = find_cycle(&modules_in(&source)) {
             cycles.push(format!("{}: {cycle}", source.display()));
         }
     }

@@ -35,6 +35,7 @@ pub(crate) fn routes(frontend: &Arc<Frontend>) -> Router {
     for prefix in ["", OF_TENANT] {
         let description = get(([(header::CONTENT_TYPE, JSON)], DESCRIPTION)).fallback(api);
         router = router.route(&format!("{prefix}/api/v1/openapi.json"), description);
+        router = router.route(&format!("{prefix}/api/v1/"), any(api));
         router = router.route(&format!("{prefix}/api/v1/{{*operation}}"), any(api));
     }
     for (path, endpoint) in [

@@ -212,10 +212,10 @@ fn after(start: Timestamp, duration: SignedDuration) -> i64 {
     start.checked_add(duration).unwrap_or(Timestamp::MAX).as_microsecond()
 }
 
-/// Whether `text` is meant as a key, or has a whole one in it. A token may have the prefix by chance.
+/// Whether `text` is meant as a key, or has the start of one in it. A token may have the prefix alone by chance.
 pub fn holds_key(text: &str) -> bool {
     let begins_with_secret =
-        |rest: &str| rest.get(..64).is_some_and(|digits| digits.bytes().all(|byte| byte.is_ascii_hexdigit()));
+        |rest: &str| rest.get(..16).is_some_and(|digits| digits.bytes().all(|byte| byte.is_ascii_hexdigit()));
     text.starts_with(KEY_PREFIX) || text.split(KEY_PREFIX).skip(1).any(begins_with_secret)
 }
 

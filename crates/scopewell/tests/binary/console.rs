@@ -291,6 +291,8 @@ fn each_screen_needs_its_role_each_form_its_token_and_a_sign_in_ends_with_its_ke
         let page = get("search");
         let token = form_token(&page);
         assert_eq!(post(&browser, "/console/do/user/add", "user=new&form_token=wrong").status, 403);
+        let doubled = post(&browser, "/console/do//console/do/user/add", &format!("user=new&form_token={token}"));
+        assert_eq!(doubled.status, 404);
         assert_eq!(
             post(&browser, "/console/do/user/add", &format!("user=new&form_token={token}")).status,
             if open == 8 { 303 } else { 403 }

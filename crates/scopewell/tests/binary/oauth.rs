@@ -271,4 +271,33 @@ fn a_key_is_never_shown_to_an_issuer_however_it_is_wrapped() {
         assert_eq!(client.read(BILLING).status, 401, "{header}");
         assert!(!shown().contains(&key.secret), "{header}");
     }
+    let (start, end) = key.secret.split_at(40);
+    for mistyped in [format!("Bearer Bearer {start} {end}"), format!("Bearer \"{start}\"")] {
+        assert_eq!(server.client(&key).header("authorization", &mistyped).read(BILLING).status, 401);
+        assert!(!shown().contains(start), "{mistyped}");
+    }
+}
+
+#[test]
+fn a_first_sign_in_works_at_once_when_a_lockdown_has_ended() {
+    let issuer = Issuer::start();
+    let (installation, server) = serving(&issuer.config("corp", "tenant = 'default'"));
+    let client = issuer.client(&server, json!({}));
+    installation.run("lockdown on");
+    assert_eq!(client.read(BILLING).status, 403);
+    installation.run("lockdown off");
+    assert_eq!(client.read(BILLING).status, 200);
+}
+
+#[test]
+fn only_a_name_that_a_guarded_server_could_have_is_put_in_a_challenge_or_in_metadata() {
+    let issuer = Issuer::start();
+    let (_installation, server) = serving(&issuer.config("corp", "tenant = 'default'"));
+    let metadata_of = |name: &str| server.get(&format!("/.well-known/oauth-protected-resource/mcp/{name}")).status;
+    assert_has(server.get("/mcp/files").header("www-authenticate"), &["/mcp/files"]);
+    assert_eq!(metadata_of("files"), 200);
+    for name in ["x,scope=docs:admin", "%66iles", "%ff"] {
+        let reply = server.get(&format!("/mcp/{name}"));
+        assert_eq!((reply.status, reply.header("www-authenticate"), metadata_of(name)), (404, "", 404), "{name}");
+    }
 }

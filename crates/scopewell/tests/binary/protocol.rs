@@ -83,13 +83,14 @@ fn a_foreign_host_or_origin_is_refused() {
 
 #[test]
 fn headers_that_disagree_with_the_body_are_refused() {
-    let (_installation, server) = handbook();
+    let (installation, server) = handbook();
     let client = server.anonymous("default");
     assert!(client.opens(INSTALL));
     for (name, value) in [("mcp-name", BILLING), ("mcp-method", "tools/list"), ("mcp-protocol-version", LEGACY)] {
         let reply = client.header(name, value).read(INSTALL);
         assert_eq!((reply.status, &reply.json["error"]["code"]), (400, &json!(-32020)), "{name}");
     }
+    assert_eq!(installation.events(&format!("--outcome invalid --page {INSTALL}")).len(), 3);
 }
 
 #[test]

@@ -9,6 +9,7 @@ use axum::routing::{MethodRouter, any, get};
 use scopewell_gate::{Advice, Backend, Caller, Failure, Incoming, Outgoing};
 use scopewell_guard::Guard;
 use scopewell_mcp::{Body, MAX_MESSAGE_BYTES, MirroredHeaders, ProtocolError, SESSION_HEADER};
+use scopewell_scope::Project;
 
 use super::response::{events, header_for, respond};
 use crate::body::{JSON, read_body};
@@ -29,7 +30,7 @@ pub(super) enum Endpoint {
 impl Endpoint {
     pub(super) fn messages(self) -> MethodRouter<Arc<Frontend>> {
         any(move |State(frontend): State<Arc<Frontend>>, request: Request| async move {
-            relay(&frontend, Some(self), request).await
+            relay(&frontend, self.at(request.uri().path()), request).await
         })
     }
 
@@ -37,6 +38,7 @@ impl Endpoint {
         let describe = move |State(frontend): State<Arc<Frontend>>, request: Request| async move {
             let path = request.uri().path().strip_prefix(METADATA).filter(|path| !path.is_empty()).unwrap_or(MCP);
             if frontend.address_of(&request).is_ok()
+                && self.at(path).is_some()
                 && let Ok((tenant, _)) = split_tenant(path)
                 && let Some(metadata) =
                     frontend.node.issuers.metadata(path, tenant.as_ref(), &self.scopes(&frontend.node, path))
@@ -48,10 +50,18 @@ impl Endpoint {
         get(describe).fallback(no_such_route)
     }
 
+    /// Nothing if `path` ends in what no server could be named, since the path is repeated in challenges and metadata.
+    fn at(self, path: &str) -> Option<Self> {
+        match self {
+            Self::Main | Self::Research => Some(self),
+            Self::Upstream => upstream_name(path).and(Some(self)),
+        }
+    }
+
     fn guard<'a>(self, node: &'a Node, path: &str) -> Option<&'a Arc<Guard>> {
         match self {
             Self::Main | Self::Research => node.main_guard.as_ref(),
-            Self::Upstream => node.backends.upstreams.get(&path.rsplit('/').next()?.parse().ok()?),
+            Self::Upstream => node.backends.upstreams.get(&upstream_name(path)?),
         }
     }
 
@@ -68,6 +78,10 @@ impl Endpoint {
     fn scopes<'a>(self, node: &'a Node, path: &str) -> Vec<&'a str> {
         self.guard(node, path).map(|guard| guard.scopes()).unwrap_or_default()
     }
+}
+
+fn upstream_name(path: &str) -> Option<Project> {
+    path.rsplit('/').next()?.parse().ok()
 }
 
 /// It goes through the gate like any other, so that it is counted and logged.
