@@ -1,6 +1,7 @@
 //! Deployments, access and the audit ledger, in one database that many processes share.
 
 mod access;
+mod access_change;
 mod approvals;
 mod audit;
 mod backup;

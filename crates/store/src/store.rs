@@ -1,4 +1,4 @@
-//! The open store, and the three ways into its database: reading, changing access, and staging.
+//! The open store, and the three ways into its database: reading, recording, and staging.
 
 use std::fs::DirBuilder;
 use std::path::{Path, PathBuf};
@@ -6,13 +6,11 @@ use std::sync::Arc;
 
 use aws_lc_rs::signature::{Ed25519KeyPair, KeyPair};
 use parking_lot::Mutex;
-use scopewell_scope::Library;
 
-use crate::access::{access_state, epoch, raise_epoch};
 use crate::database::{self, Connection, Durability, Location, Mode, Pool, Reach, Transaction, Turn};
 use crate::event::{Chain, Redaction};
 use crate::secret::{Secrets, Vault};
-use crate::{Actor, Event, StoreError};
+use crate::{Event, StoreError};
 
 /// Besides the one that records, and one for each publish.
 const CONNECTIONS: usize = 12;
@@ -138,33 +136,6 @@ impl Store {
         self.pool.begin(Mode::Stage, reach.into())?.complete(work)
     }
 
-    /// Changes who can read what. The change, its audit events and the tenant's next epoch commit together, and
-    /// are on the disk before this returns. An actor who has lost their authority by then changes nothing.
-    pub(crate) fn change_access<T>(
-        &self,
-        actor: &Actor,
-        mut event: Event,
-        work: impl FnOnce(&mut Recording<'_>, &mut Event) -> Result<T, StoreError>,
-    ) -> Result<T, StoreError> {
-        let changed = self.write(Durability::Full, Reach::Tenant(&actor.tenant), |recording| {
-            if let Some(authority) = &actor.authority
-                && authority.decided_on != epoch(recording.sql, &actor.tenant)?
-            {
-                let state = access_state(recording.sql, &actor.tenant, Library::default())?;
-                (authority.role_in)(&state).ok_or(StoreError::Withdrawn)?;
-            }
-            let value = work(recording, &mut event)?;
-            raise_epoch(recording.sql, actor.tenant.as_str())?;
-            event.policy = Some(epoch(recording.sql, &actor.tenant)?.to_string());
-            recording.append(event.clone());
-            Ok(value)
-        });
-        if let Some(outcome) = changed.as_ref().err().and_then(StoreError::outcome) {
-            self.record(Event { outcome, ..event })?;
-        }
-        changed
-    }
-
     /// Records an event that depends on nobody's access.
     pub fn record(&self, event: Event) -> Result<(), StoreError> {
         self.write_audit(|recording| {
@@ -199,7 +170,7 @@ impl Store {
         self.vault.load_or_create(&self.pool)
     }
 
-    fn write<T>(
+    pub(crate) fn write<T>(
         &self,
         durability: Durability,
         reach: Reach<'_>,

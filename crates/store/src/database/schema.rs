@@ -6,11 +6,14 @@ use super::{Connection, Mode, Pool, Reach, now, params};
 use crate::StoreError;
 
 /// A released migration is never edited. The database's format is the number of migrations that it has had.
-const MIGRATIONS: [&str; 4] = [
+const MIGRATIONS: [&str; 7] = [
     include_str!("../../migrations/0001_first.sql"),
     include_str!("../../migrations/0002_production.sql"),
     include_str!("../../migrations/0003_widening.sql"),
     include_str!("../../migrations/0004_order_and_calls.sql"),
+    include_str!("../../migrations/0005_access_changes.sql"),
+    include_str!("../../migrations/0006_audit_lookups.sql"),
+    include_str!("../../migrations/0007_shard_parts.sql"),
 ];
 
 /// Migrations are written for SQLite, and these make them PostgreSQL's. Text sorts by its bytes in both.
