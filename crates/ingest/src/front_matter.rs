@@ -3,6 +3,13 @@
 use serde_json::{Map, Value};
 
 const MAX_FRONT_MATTER_BYTES: usize = 64 << 10;
+/// In YAML, a key or a plain value is one event, and a list or a mapping is two.
+const FREE_REPEATED_EVENTS: usize = 5000;
+const MAX_REPEATED_EVENTS: usize = 1_000_000;
+const FREE_TEXT_BYTES: usize = 256 << 10;
+const TEXT_GROWTH: usize = 32;
+const MAX_TEXT_BYTES: usize = 64 << 20;
+const REPEATS_TOO_MUCH: &str = "its YAML anchors repeat too much for its size; use fewer aliases inside anchors";
 const MISPLACED: &str = "it has what looks like a restriction; put that first, between two --- lines";
 
 scopewell_page::patterns! {
@@ -99,10 +106,38 @@ pub(crate) fn parse_data(file: &str, text: &str) -> Result<Value, String> {
     }
 }
 
+/// What aliases repeat is bounded by the text's own size, so a short text cannot take much memory.
 pub(crate) fn parse_yaml(source: &str) -> Result<Value, String> {
+    let repeated_events = (FREE_REPEATED_EVENTS + source.len()).min(MAX_REPEATED_EVENTS);
+    let text_bytes = (FREE_TEXT_BYTES + TEXT_GROWTH * source.len()).min(MAX_TEXT_BYTES);
+    let budget = serde_saphyr::budget! {
+        max_nodes: 2_000_000,
+        max_events: 4_000_000,
+        max_total_scalar_bytes: text_bytes,
+        // What is inside several anchors is kept once for each.
+        max_recorded_anchor_events: (4 * repeated_events).min(MAX_REPEATED_EVENTS),
+        max_recorded_anchor_bytes: text_bytes,
+        // It would refuse one small anchor that is used often.
+        enforce_alias_anchor_ratio: false,
+    };
     // Strict booleans keep a group or language called `no` a word. Snippets would quote the page in a warning.
-    let options = serde_saphyr::options! { strict_booleans: true, with_snippet: false, budget: serde_saphyr::budget! { max_nodes: 2_000_000, max_events: 4_000_000 } };
-    serde_saphyr::from_str_with_options(source, options).map_err(|error| error.to_string())
+    let mut options = serde_saphyr::options! { strict_booleans: true, with_snippet: false, budget: budget };
+    options.alias_limits.max_total_replayed_events = repeated_events;
+    serde_saphyr::from_str_with_options(source, options)
+        .map_err(|error| if repeats_too_much(&error) { REPEATS_TOO_MUCH.to_owned() } else { error.to_string() })
+}
+
+fn repeats_too_much(error: &serde_saphyr::Error) -> bool {
+    use serde_saphyr::Error;
+    use serde_saphyr::budget::BudgetBreach::{RecordedAnchorBytes, RecordedAnchorEvents, ScalarBytes};
+    match error {
+        Error::AliasError { error, .. } => repeats_too_much(error),
+        Error::AliasReplayLimitExceeded { .. } => true,
+        Error::Budget { breach, .. } => {
+            matches!(breach, ScalarBytes { .. } | RecordedAnchorEvents { .. } | RecordedAnchorBytes { .. })
+        }
+        _ => false,
+    }
 }
 
 fn parse_toml(source: &str) -> Result<Value, String> {

@@ -80,8 +80,10 @@ impl Tree {
             };
             let (is_folder, is_named) = (entry.file_type().is_dir(), entry.path().starts_with(named));
             let leads_to_named = named.starts_with(entry.path());
-            let is_too_deep = entry.depth() > MAX_FOLDER_DEPTH;
-            if is_too_deep && is_named {
+            // Counted from the named folder, so that reading the site around it does not lower the limit.
+            let names = entry.path().strip_prefix(named).map_or(entry.depth(), |inside| inside.iter().count());
+            let is_too_deep = names > MAX_FOLDER_DEPTH + usize::from(!is_folder);
+            if is_too_deep && is_named && !is_ignored(entry.file_name()) {
                 return Err(IngestError::TooDeep(entry.into_path()));
             }
             let is_for_tools = || TOOL_FOLDER_MARKS.iter().any(|mark| entry.path().join(mark).exists());

@@ -99,8 +99,6 @@ fn a_page_past_a_limit_is_withheld_and_the_rest_are_published() {
         assert_eq!(places(&site), ["latest/en/b"], "{cause}");
         assert_has(&warnings(&site), &[file, cause]);
     }
-    let deep = format!("{}a.md", "d/".repeat(33));
-    assert!(matches!(read_with(&[(&*deep, "A")], &Options::default()), Err(IngestError::TooDeep(_))));
 }
 
 #[test]

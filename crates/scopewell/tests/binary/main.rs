@@ -29,6 +29,7 @@ mod review;
 mod revocation;
 mod scope;
 mod sites;
+mod source_limits;
 mod sources;
 mod subscriptions;
 mod verify;
