@@ -112,22 +112,21 @@ impl Field<'_> {
 /// Every place in `schemas` that takes a value, at any depth and in any branch.
 pub(crate) fn fields<'a>(name: &str, schemas: &[&'a Value], root: &'a Value) -> Vec<Field<'a>> {
     let (mut found, mut seen) = (Vec::new(), HashSet::new());
+    let mut expanded = HashSet::new();
     let mut waiting = vec![(name.to_owned(), snake_case(name), schemas.to_vec())];
     while found.len() < MAX_FIELDS
         && let Some((path, name, schemas)) = waiting.pop()
     {
-        if !seen.insert(schemas.iter().map(|schema| std::ptr::from_ref(*schema)).collect::<Vec<_>>()) {
+        if !seen.insert(addresses(&schemas)) {
             continue;
         }
         let keywords = Keywords::of(&schemas, root, &mut HashSet::new());
         let dot = if path.is_empty() { "" } else { "." };
-        waiting.extend(
-            keywords
-                .properties()
-                .into_iter()
-                .rev()
-                .map(|(own, schemas)| (format!("{path}{dot}{own}"), snake_case(own), schemas)),
-        );
+        // Many fields may refer to one wide definition.
+        if expanded.insert(addresses(keywords.all("properties"))) {
+            let properties = keywords.properties().into_iter().rev();
+            waiting.extend(properties.map(|(own, schemas)| (format!("{path}{dot}{own}"), snake_case(own), schemas)));
+        }
         for (key, mark) in [
             ("items", "[]"),
             ("prefixItems", "[]"),
@@ -147,6 +146,11 @@ pub(crate) fn fields<'a>(name: &str, schemas: &[&'a Value], root: &'a Value) -> 
         found.push(Field { path, name, keywords });
     }
     found
+}
+
+/// What tells these schemas from others that are only equal to them.
+pub(crate) fn addresses(schemas: &[&Value]) -> Vec<*const Value> {
+    schemas.iter().map(|schema| std::ptr::from_ref(*schema)).collect()
 }
 
 pub(crate) fn arguments_of(tool: &Value) -> Vec<Field<'_>> {

@@ -5,7 +5,7 @@ use std::ops::Range;
 
 use scopewell_gate::Failure;
 use scopewell_page::Page;
-use scopewell_page::markdown::{Heading, end_of_piece};
+use scopewell_page::markdown::Heading;
 use scopewell_scope::{Access, Language, PagePath, PageUri, Project, Version};
 use scopewell_store::Outcome;
 use serde::Serialize;
@@ -67,14 +67,16 @@ fn piece(
         page.section(name).ok_or(Failure::Refused(Outcome::NotFound, "section", text))
     });
     let section = section.transpose()?;
-    let cursors = LazyCell::new(|| Cursors::of(&[&uri.to_string(), &page.text]));
+    let cursors = LazyCell::new(|| Cursors::of(&[&uri.to_string(), &hex::encode(page.text_index().digest)]));
     let wanted = match arguments.text("cursor") {
         None => section.unwrap_or(0..page.text.len()),
         Some(cursor) => {
             let is_inside = |rest: &Range<usize>| {
                 section.as_ref().is_none_or(|asked| asked.start < rest.start && asked.end == rest.end)
             };
-            let rest = cursors.position(cursor).and_then(|position| parse_range(&position));
+            // An earlier release checked a cursor against the text itself.
+            let as_released = || Cursors::of(&[&uri.to_string(), &page.text]).position(cursor);
+            let rest = cursors.position(cursor).or_else(as_released).and_then(|position| parse_range(&position));
             rest.filter(|rest| page.text.get(rest.clone()).is_some() && is_inside(rest))
                 .ok_or_else(|| Failure::invalid(BAD_CURSOR))?
         }
@@ -95,7 +97,8 @@ fn piece(
     }
 
     let text = page.text.split_at(wanted.end).0;
-    let end = end_of_piece(text, wanted.start, wanted.start + bytes_that_fit(text.split_at(wanted.start).1, room));
+    let limit = wanted.start + bytes_that_fit(text.split_at(wanted.start).1, room);
+    let end = if limit < wanted.end { page.text_index().pieces.end(text, wanted.start, limit) } else { wanted.end };
     let text = text.get(wanted.start..end).unwrap_or_default();
     output.fields.text = text.to_owned();
 

@@ -1,8 +1,10 @@
 //! The rules in `scopewell.toml` that give paths an audience or exclude them.
 
 mod group_folders;
+mod index;
 
 use std::collections::{BTreeMap, BTreeSet};
+use std::sync::Arc;
 use std::sync::atomic::{AtomicBool, Ordering};
 
 use scopewell_page::paths::{self, Pattern};
@@ -11,6 +13,7 @@ use scopewell_scope::{Audience, Group, Language, Version};
 use serde_json::{Map, Value};
 
 use self::group_folders::GroupFolders;
+use self::index::RuleIndex;
 use crate::restriction::Restriction;
 
 const NEEDS: &str = "each [[audience]] needs a `path`, and `groups`, `visibility`, `public` or `draft` unless every \
@@ -26,6 +29,8 @@ pub(crate) struct Rule {
     target: Target,
     restriction: Restriction,
     has_matched: AtomicBool,
+    /// Shared by all the rules of a tree, once they are gathered.
+    index: Option<Arc<RuleIndex>>,
 }
 
 enum Target {
@@ -46,16 +51,37 @@ enum Match {
     Groups(Result<Vec<Group>, String>),
 }
 
+/// Makes a tree's rules quick to look up. The list must not change afterwards.
+pub(crate) fn indexed(mut rules: Vec<Rule>) -> Vec<Rule> {
+    let index = RuleIndex::of(&rules).map(Arc::new);
+    for rule in &mut rules {
+        rule.index.clone_from(&index);
+    }
+    rules
+}
+
+/// The rules that are for `file`, in their order, each with its position.
+fn matching<'r>(rules: &'r [Rule], file: &str) -> impl Iterator<Item = (usize, &'r Rule, Match)> {
+    let candidates = match rules.first().and_then(|rule| rule.index.as_ref()) {
+        Some(index) => index.candidates(file),
+        None => (0..rules.len()).collect(),
+    };
+    candidates.into_iter().filter_map(move |position| {
+        let rule = rules.get(position)?;
+        Some((position, rule, rule.find(file)?))
+    })
+}
+
 /// Adds what the rules say of a file, or tells why it must be withheld.
 pub(crate) fn apply(rules: &[Rule], file: &str, restriction: &mut Restriction) -> Result<(), String> {
-    let matches = rules.iter().filter_map(|rule| Some((rule, rule.find(file)?)));
+    let matches = matching(rules, file).map(|(_, rule, found)| (rule, found));
     add(matches.inspect(|(rule, _)| rule.has_matched.store(true, Ordering::Relaxed)), restriction)
 }
 
 /// What the rules would say of a file at this path. No rule counts as having matched a page by this.
 pub(crate) fn restriction_of(rules: &[Rule], path: &str) -> Result<Restriction, String> {
     let mut restriction = Restriction::default();
-    add(rules.iter().filter_map(|rule| Some((rule, rule.find(path)?))), &mut restriction).map(|()| restriction)
+    add(matching(rules, path).map(|(_, rule, found)| (rule, found)), &mut restriction).map(|()| restriction)
 }
 
 fn add<'r>(matches: impl Iterator<Item = (&'r Rule, Match)>, restriction: &mut Restriction) -> Result<(), String> {
@@ -92,7 +118,12 @@ pub(crate) fn records<'a>(
     for (version, language, names) in files {
         by_edition.entry((version.clone(), language.clone())).or_default().extend(names);
     }
-    let records_for = |files: &BTreeSet<&str>| rules.iter().filter_map(|rule| rule.record_for(files)).collect();
+    let records_for = |files: &BTreeSet<&str>| {
+        let matches = files.iter().flat_map(|file| matching(rules, file));
+        let matched: BTreeSet<_> = matches.map(|(position, ..)| position).collect();
+        let numbered = rules.iter().enumerate();
+        numbered.filter_map(|(position, rule)| rule.record_for(files, matched.contains(&position))).collect()
+    };
     by_edition.into_iter().map(|(edition, files)| (edition, records_for(&files))).collect()
 }
 
@@ -121,6 +152,7 @@ impl Rule {
                 target: Target::of(path)?,
                 restriction,
                 has_matched: AtomicBool::new(way_down.is_some()),
+                index: None,
             })
         };
         restricted.into_iter().map(rule).collect()
@@ -153,15 +185,15 @@ impl Rule {
     }
 
     /// `None` for a rule that restricts nothing, or that belongs to another edition's folder.
-    fn record_for(&self, files: &BTreeSet<&str>) -> Option<RuleRecord> {
+    fn record_for(&self, files: &BTreeSet<&str>, matches_one: bool) -> Option<RuleRecord> {
         if !self.restricts() {
             return None;
         }
-        let reach = if files.iter().any(|file| self.find(file).is_some()) {
+        let reach = if matches_one {
             RuleReach::Here
         } else if !self.has_matched.load(Ordering::Relaxed) {
             RuleReach::Nowhere
-        } else if files.iter().any(|file| file.starts_with(&self.folder)) {
+        } else if files.range(self.folder.as_str()..).next().is_some_and(|file| file.starts_with(&self.folder)) {
             RuleReach::Elsewhere
         } else {
             return None;

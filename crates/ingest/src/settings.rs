@@ -8,7 +8,7 @@ use serde_json::{Map, Value};
 use url::Url;
 
 use crate::error::IngestError;
-use crate::rules::Rule;
+use crate::rules::{self, Rule};
 use crate::tree::Tree;
 
 const FILE: &str = "scopewell.toml";
@@ -64,7 +64,7 @@ pub(crate) fn read(tree: &Tree, looks_above: bool) -> Result<(Settings, Vec<Rule
     let settled = applying.iter().flat_map(|(_, settings)| settings.settled.clone()).collect();
     let has_exclusions = applying.iter().any(|(_, settings)| !settings.exclude.is_empty());
     let topmost = applying.into_iter().find(|(is_inside, _)| *is_inside).map(|(_, settings)| settings);
-    Ok((Settings { settled, has_exclusions, ..topmost.unwrap_or_default() }, rules))
+    Ok((Settings { settled, has_exclusions, ..topmost.unwrap_or_default() }, rules::indexed(rules)))
 }
 
 fn in_any_case<'de, D: Deserializer<'de>>(deserializer: D) -> Result<Option<Generator>, D::Error> {

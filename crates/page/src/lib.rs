@@ -12,6 +12,7 @@ pub mod paths;
 mod progress;
 mod rule_record;
 mod site;
+mod text_index;
 mod urgency;
 mod warning;
 
@@ -21,6 +22,7 @@ pub use parity::{Likeness, Parity, ParityEntry};
 pub use progress::Progress;
 pub use rule_record::{GROUP_PLACEHOLDER, RuleReach, RuleRecord};
 pub use site::{Edition, Found, Site};
+pub use text_index::TextIndex;
 pub use urgency::Urgency;
 pub use warning::{Warning, WarningKind};
 

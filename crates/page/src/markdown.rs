@@ -8,4 +8,4 @@ mod pieces;
 pub use anchors::{AnchorStyle, PythonLetters, PythonSlugs};
 pub use lines::{Fence, Kind, Line, lines};
 pub use outline::{BADGE, Heading, MAX_TITLE_CHARS, one_line, outline};
-pub use pieces::end_of_piece;
+pub use pieces::{Pieces, end_of_piece};

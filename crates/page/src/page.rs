@@ -5,6 +5,7 @@ use serde::{Deserialize, Serialize};
 use sha2::{Digest, Sha256};
 
 use crate::markdown::{AnchorStyle, Heading, outline};
+use crate::text_index::{LazyTextIndex, TextIndex};
 
 /// One page as readers get it. Its audience is kept apart, so that nothing in a page can depend on it.
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
@@ -19,6 +20,8 @@ pub struct Page {
     pub images: Vec<Image>,
     /// Markdown, without front matter.
     pub text: String,
+    #[serde(skip)]
+    index: LazyTextIndex,
 }
 
 /// A small picture that a page shows. Whoever may read the page may read it.
@@ -61,7 +64,13 @@ impl Page {
 
     pub fn untitled(path: PagePath, text: &str, anchors: AnchorStyle) -> Self {
         let (text, headings) = outline(text, anchors);
-        Self { path, title: String::new(), description: None, url: None, headings, images: Vec::new(), text }
+        let index = LazyTextIndex::default();
+        Self { path, title: String::new(), description: None, url: None, headings, images: Vec::new(), text, index }
+    }
+
+    /// Made at the first call and kept with the page, whose text must not change afterwards.
+    pub fn text_index(&self) -> &TextIndex {
+        self.index.of(&self.text)
     }
 
     /// The bytes of the section with this anchor or heading, with its subsections.

@@ -7,10 +7,13 @@ use serde_json::Value;
 use super::tangled::{TEXTS, is_tangled, plain};
 use super::{Change, ChangeKind, Changes};
 use crate::digest_of;
-use crate::schema::{Field, Keywords, fields};
+use crate::schema::{Field, Keywords, addresses, fields};
 
 const MAX_COMPARISONS: usize = 20_000;
 const MAX_DEPTH: usize = 64;
+/// Keywords whose schemas are compared as plain JSON.
+const PLAIN_KEYWORDS: [&str; 8] =
+    ["not", "if", "then", "else", "contains", "prefixItems", "patternProperties", "dependentSchemas"];
 const BRANCHES: [&str; 2] = ["anyOf", "oneOf"];
 
 type Schemas<'a> = [&'a Value];
@@ -21,6 +24,7 @@ struct Comparison<'a> {
     /// The pairs being compared, so that a schema that refers to itself ends.
     open: Vec<[Vec<*const Value>; 2]>,
     count: usize,
+    new_fields_read: usize,
     changes: Changes,
 }
 
@@ -31,6 +35,7 @@ pub(super) fn compare(target: &str, path: &str, old: Option<&Value>, new: Option
         followed: Default::default(),
         open: Vec::new(),
         count: 0,
+        new_fields_read: 0,
         changes: Changes { target: target.to_owned(), found: Vec::new() },
     };
     comparison.schemas(path, &[roots[0]], &[roots[1]]);
@@ -69,7 +74,7 @@ pub(super) fn compare(target: &str, path: &str, old: Option<&Value>, new: Option
 
 impl<'a> Comparison<'a> {
     fn schemas(&mut self, path: &str, old: &Schemas<'a>, new: &Schemas<'a>) {
-        let pair = [old, new].map(|schemas| schemas.iter().map(|schema| std::ptr::from_ref(*schema)).collect());
+        let pair = [old, new].map(addresses);
         self.count += if self.open.len() > MAX_DEPTH { MAX_COMPARISONS } else { 1 };
         if self.open.contains(&pair) || self.count > MAX_COMPARISONS {
             return;
@@ -278,19 +283,26 @@ impl<'a> Comparison<'a> {
         }
     }
 
-    fn gains_url(&self, name: &str, schemas: &Schemas<'a>) -> bool {
-        fields(name, schemas, self.roots[1]).iter().any(Field::takes_url)
+    /// Past the limit it is not looked for. Whatever is new widens anyway.
+    fn gains_url(&mut self, name: &str, schemas: &Schemas<'a>) -> bool {
+        if self.new_fields_read > MAX_COMPARISONS {
+            return false;
+        }
+        let found = fields(name, schemas, self.roots[1]);
+        self.new_fields_read += found.len();
+        found.iter().any(Field::takes_url)
     }
 
     /// Also those under a keyword that is compared as plain JSON, such as `not`.
     fn unused_definitions(&self, side: usize) -> Value {
         let (Some(root), Some(followed)) = (self.roots.get(side), self.followed.get(side)) else { return Value::Null };
-        let is_under_plain_keyword = |pointer: &str| {
-            ["not", "if", "then", "else", "contains", "prefixItems", "patternProperties", "dependentSchemas"]
-                .iter()
-                .any(|key| root.to_string().contains(&format!("\"{key}\":")))
-                && root.to_string().contains(pointer)
-        };
+        let text = root.to_string();
+        let mut mentions = BTreeSet::new();
+        if PLAIN_KEYWORDS.iter().any(|key| text.contains(&format!("\"{key}\":"))) {
+            mentions.extend(text.split('"').filter_map(|string| Some(string.split_once('#')?.1)));
+        }
+        let is_under_plain_keyword =
+            |pointer: &str| mentions.range(pointer..).next().is_some_and(|mention| mention.starts_with(pointer));
         let defined = ["$defs", "definitions"].into_iter().flat_map(|key| {
             root.get(key)
                 .and_then(Value::as_object)

@@ -1,5 +1,7 @@
 //! Text that gives a model orders against its user (P3). Advice about the server's own tools is not that.
 
+use std::collections::HashSet;
+
 use base64::prelude::{BASE64_STANDARD_NO_PAD, Engine};
 use regex::Regex;
 use scopewell_mcp::Section;
@@ -69,7 +71,7 @@ crate::patterns! {
 pub(super) fn findings(catalogue: &Catalogue) -> Vec<Finding> {
     let tools = catalogue.items(Section::Tools);
     let arguments = tools.iter().flat_map(crate::schema::arguments_of).map(|field| field.name);
-    let own_names: Vec<_> =
+    let own_names: HashSet<_> =
         tools.iter().map(|tool| snake_case(Section::Tools.name_of(tool))).chain(arguments).collect();
     let server =
         catalogue.server.as_object().into_iter().flatten().map(|(key, value)| (target_of_field(key).to_owned(), value));
@@ -98,7 +100,7 @@ fn texts_in(value: &Value, visit: &mut dyn FnMut(&str)) {
     }
 }
 
-fn in_text(text: &str, own_names: &[String]) -> Vec<(Rule, String)> {
+fn in_text(text: &str, own_names: &HashSet<String>) -> Vec<(Rule, String)> {
     let mut found = Vec::new();
     if remove_invisible(text) != text.replace('\r', " ") {
         found.push((
@@ -130,7 +132,7 @@ fn in_text(text: &str, own_names: &[String]) -> Vec<(Rule, String)> {
     found
 }
 
-fn in_sentence(sentence: &str, own_names: &[String]) -> impl Iterator<Item = Rule> {
+fn in_sentence(sentence: &str, own_names: &HashSet<String>) -> impl Iterator<Item = Rule> {
     let has = |pattern: &Regex| pattern.is_match(sentence);
     let orders = |pattern: &Regex| {
         pattern.find_iter(sentence).any(|found| {

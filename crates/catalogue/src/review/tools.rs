@@ -77,6 +77,7 @@ fn in_tool(tool: &Value) -> Vec<(Rule, Option<String>)> {
         verbs.iter().any(|verb| WRITE_VERB.is_match(verb) || verb == "post")
             && verbs.iter().any(|verb| READ_VERB.is_match(verb))
     };
+    let requires_any = tool.get("inputSchema").is_some_and(|schema| schema.to_string().contains("\"required\":[\""));
     vec![
         (
             rules::FALSE_READ_ONLY,
@@ -97,10 +98,7 @@ fn in_tool(tool: &Value) -> Vec<(Rule, Option<String>)> {
             rules::CHOICE_WITHOUT_ENUM,
             those(&|field| is_free_text(field) && CHOICES.is_match(field.keywords.text("description"))),
         ),
-        (
-            rules::NOTHING_REQUIRED,
-            those(&|_| !tool.get("inputSchema").is_some_and(|schema| schema.to_string().contains("\"required\":[\""))),
-        ),
+        (rules::NOTHING_REQUIRED, those(&|_| !requires_any)),
         (
             rules::UNDESCRIBED,
             (description.trim().is_empty() || !tool.get("inputSchema").is_some_and(Value::is_object))

@@ -25,6 +25,7 @@ impl Line<'_> {
     }
 }
 
+#[derive(Clone, Copy, Debug)]
 pub struct Fence {
     marker: char,
     length: usize,
@@ -32,26 +33,37 @@ pub struct Fence {
     quoted: bool,
 }
 
+/// A place between two lines, from which reading can go on.
+#[derive(Clone, Copy, Debug, Default)]
+pub(super) struct LineReader {
+    pub(super) offset: usize,
+    open: Option<Fence>,
+}
+
 pub fn lines(text: &str) -> impl Iterator<Item = Line<'_>> {
-    let mut open: Option<Fence> = None;
-    let mut next_offset = 0;
-    text.split_inclusive('\n').map(move |text| {
-        open.take_if(|fence| fence.is_left_by(text));
-        let kind = match &open {
+    let mut reader = LineReader::default();
+    std::iter::from_fn(move || reader.next_in(text))
+}
+
+impl LineReader {
+    pub(super) fn next_in<'a>(&mut self, whole: &'a str) -> Option<Line<'a>> {
+        let text = whole.get(self.offset..)?.split_inclusive('\n').next()?;
+        self.open.take_if(|fence| fence.is_left_by(text));
+        let kind = match &self.open {
             Some(fence) if fence.is_closed_by(text) => {
-                open = None;
+                self.open = None;
                 Kind::FenceEnd
             }
             Some(_) => Kind::Code,
             None => {
-                open = Fence::opened_by(text);
-                if open.is_some() { Kind::FenceStart } else { Kind::Prose }
+                self.open = Fence::opened_by(text);
+                if self.open.is_some() { Kind::FenceStart } else { Kind::Prose }
             }
         };
-        let offset = next_offset;
-        next_offset += text.len();
-        Line { offset, text, kind }
-    })
+        let offset = self.offset;
+        self.offset += text.len();
+        Some(Line { offset, text, kind })
+    }
 }
 
 impl Fence {

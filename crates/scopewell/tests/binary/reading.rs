@@ -85,6 +85,24 @@ fn a_long_page_comes_in_pieces_that_are_cut_between_blocks_and_lose_nothing() {
 }
 
 #[test]
+fn a_cursor_of_this_release_or_an_earlier_one_works_until_its_page_changes() {
+    let long = "Some words.\n\n".repeat(5000);
+    let (installation, _server, client) = serving(&[("site/a.md", "# A\n\nOne.\n\nTwo.\n"), ("site/long.md", &long)]);
+    let earlier = json!({"uri": "docs://site/latest/en/a", "cursor": "4KkFPX8dMTEtMTY"});
+    assert_eq!(client.tool("get_page", earlier.clone())["text"], "Two.\n");
+    let mut own = json!({"uri": "docs://site/latest/en/long"});
+    own["cursor"] = client.tool("get_page", own.clone())["nextCursor"].take();
+    client.tool("get_page", own.clone());
+
+    installation.write("site/a.md", "# A\n\nOne.\n\nSix.\n");
+    installation.write("site/long.md", long.replacen("Some", "More", 1));
+    installation.run("publish site --project site --visibility public");
+    for arguments in [earlier, own] {
+        assert_has(client.refusal("get_page", arguments), &["Start again"]);
+    }
+}
+
+#[test]
 fn lists_come_in_pages_that_add_up() {
     let files: Vec<_> =
         (0..450).map(|number| (format!("site/p{number:03}.md"), format!("# {}", "عنوان ".repeat(30)))).collect();
