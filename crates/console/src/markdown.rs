@@ -69,8 +69,8 @@ fn link_to(written: &str, page: &Page, open: &OpenScope, read_root: &str) -> Opt
         let ends = path.match_indices('/').take(prefixes).map(|(place, _)| path.split_at(place + 1).1);
         let found = ends
             .flat_map(|end| [end.to_owned(), format!("{end}/index")])
-            .find_map(|path| open.page(&path.parse().ok()?))?;
+            .find_map(|path| path.parse().ok().filter(|path| open.has(path)))?;
         let fragment = target.fragment().map(|fragment| format!("#{fragment}")).unwrap_or_default();
-        Some(format!("{read_root}{}{fragment}", open.scope().uri(&found.path).place()))
+        Some(format!("{read_root}{}{fragment}", open.scope().uri(&found).place()))
     })
 }

@@ -15,6 +15,7 @@ mod reading;
 mod research;
 mod resources;
 mod search_pages;
+mod stored_shards;
 mod tools;
 mod watching;
 

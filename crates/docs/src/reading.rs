@@ -10,6 +10,8 @@ use scopewell_search::{OpenScope, ShardCache, unknown_words};
 use scopewell_store::{Event, Outcome, Store};
 use tokio::task::block_in_place;
 
+use crate::stored_shards::StoredShards;
+
 /// Names in one list of alternatives. `list_projects` has them all.
 const MAX_NAMED: usize = 40;
 const MAX_PROJECTS_DESCRIBED: usize = 5;
@@ -34,9 +36,9 @@ pub struct Reading<'a> {
 }
 
 impl Docs {
-    /// It keeps open shards in up to `cache_bytes` of memory.
+    /// It keeps pages and parts of indexes in up to `cache_bytes` of memory.
     pub fn new(store: Arc<Store>, cache_bytes: u64, public_url: Option<&str>) -> Self {
-        let shards = Arc::new(ShardCache::new(cache_bytes));
+        let shards = ShardCache::new(cache_bytes, StoredShards(Arc::clone(&store)));
         Self { store, shards, public_url: public_url.map(Arc::from), is_research: false }
     }
 
@@ -84,24 +86,22 @@ impl<'a> Reading<'a> {
         self.access(Tool::GetPage).and(self.access(Tool::ListPages))
     }
 
-    /// Loads the scope's shards, if they are not in memory.
+    /// Loads the lists of the scope's pages, if they are not in memory.
     pub fn open(&self, scope: Scope) -> Result<OpenScope, Failure> {
-        let Docs { shards, store, .. } = self.docs;
-        shards.open_warm(scope).or_else(|cold| {
-            block_in_place(|| shards.open(*cold, |ticket| store.load_shard(ticket))).map_err(Failure::internal)
-        })
+        self.docs.shards.open(scope).map_err(Failure::internal)
     }
 
     /// Opens a selection in the language whose pages have most of the query's words.
     pub(crate) fn open_for(&self, query: &str, selection: Selection) -> Result<OpenScope, Failure> {
+        let unknown_in = |open: &OpenScope| unknown_words(open, query).map_err(Failure::internal);
         let mut best = self.open(selection.scope)?;
-        let mut fewest = if selection.alternatives.is_empty() { 0 } else { unknown_words(&best, query) };
+        let mut fewest = if selection.alternatives.is_empty() { 0 } else { unknown_in(&best)? };
         for scope in selection.alternatives {
             if fewest == 0 {
                 break;
             }
             let other = self.open(scope)?;
-            let unknown = unknown_words(&other, query);
+            let unknown = unknown_in(&other)?;
             if unknown < fewest {
                 (best, fewest) = (other, unknown);
             }
@@ -117,13 +117,14 @@ impl<'a> Reading<'a> {
         read: impl FnOnce(&Scope, &Page) -> Result<T, Failure>,
     ) -> Result<T, Failure> {
         let open = access.scope_of(uri).map(|scope| self.open(scope)).transpose()?;
-        let Some((scope, page)) = open.as_ref().and_then(|open| Some((open.scope(), open.page(&uri.path)?))) else {
+        let page = open.as_ref().map_or(Ok(None), |open| open.page(&uri.path)).map_err(Failure::internal)?;
+        let Some((scope, page)) = open.as_ref().map(OpenScope::scope).zip(page) else {
             let exists =
                 block_in_place(|| self.docs.store.page_exists(self.grant.tenant(), uri)).map_err(Failure::internal)?;
             return Err(Failure::NoSuchPage(outcome_of_miss(exists)));
         };
         self.record_scope(scope);
-        let reply = read(scope, page)?;
+        let reply = read(scope, &page)?;
         self.event.results.push(uri.to_string());
         Ok(reply)
     }
@@ -131,7 +132,7 @@ impl<'a> Reading<'a> {
     /// Whether `get_page` would give the page.
     pub fn opens(&self, uri: &PageUri) -> Result<bool, Failure> {
         let scope = self.access(Tool::GetPage).and_then(|access| access.scope_of(uri));
-        Ok(scope.map(|scope| self.open(scope)).transpose()?.is_some_and(|open| open.page(&uri.path).is_some()))
+        Ok(scope.map(|scope| self.open(scope)).transpose()?.is_some_and(|open| open.has(&uri.path)))
     }
 
     /// The scopes that `selector` names, or a refusal that tells the reader what they do have.

@@ -58,14 +58,14 @@ pub(crate) fn answer(
         selections.into_iter().map(|selection| reading.open_for(query, selection)).collect::<Result<_, _>>()?;
     let mut budget = Budget(REPLY_BUDGET);
     let results = &mut output.fields.results;
-    for Hit { scope, page, heading, snippet } in
-        search(&scopes, query, arguments.count("limit").unwrap_or(DEFAULT_LIMIT))
-    {
+    let limit = arguments.count("limit").unwrap_or(DEFAULT_LIMIT);
+    for hit in search(&scopes, query, limit).map_err(Failure::internal)? {
+        let section = hit.heading().map(|heading| heading.anchor.clone());
+        let heading = hit.heading().map(|heading| heading.title.clone());
+        let Hit { scope, page, snippet, .. } = hit;
         let uri = scope.uri(&page.path);
         let PageUri { project, version, language, path } = uri.clone();
         let url = page.url.clone().or_else(|| reading.reader_url(&uri));
-        let section = heading.map(|heading| heading.anchor.clone());
-        let heading = heading.map(|heading| heading.title.clone());
         let hit = SearchHit {
             uri,
             project,

@@ -298,16 +298,16 @@ impl Scope {
     }
 }
 
-impl ShardTicket<'_> {
-    pub fn tenant(&self) -> &Tenant {
+impl<'a> ShardTicket<'a> {
+    pub fn tenant(self) -> &'a Tenant {
         &self.scope.tenant
     }
 
-    pub fn language(&self) -> &Language {
+    pub fn language(self) -> &'a Language {
         &self.scope.language
     }
 
-    pub fn shard(&self) -> ShardId {
+    pub fn shard(self) -> ShardId {
         self.shard
     }
 }

@@ -5,15 +5,17 @@
 
 mod analysis;
 mod bm25;
+mod cache;
 mod index;
-mod postings;
+mod open_scope;
 mod query;
 mod rank;
-mod shard;
+mod shards;
 mod snippet;
 mod statistics;
 
-pub use index::{INDEX_FORMAT, Index};
+pub use cache::{LoadError, ShardCache, ShardSource, Wanted};
+pub use index::{Head, INDEX_FORMAT, Index, PageEntry, Part};
+pub use open_scope::OpenScope;
 pub use query::unknown_words;
 pub use rank::{Hit, search};
-pub use shard::{OpenScope, Shard, ShardCache};

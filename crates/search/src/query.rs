@@ -5,9 +5,11 @@ use std::collections::{BTreeMap, BTreeSet};
 
 use scopewell_scope::Language;
 
+use crate::OpenScope;
 use crate::analysis::{Analysed, Analyser, Gram, Term, Word, chunks, pair};
-use crate::index::can_be_mistyped;
-use crate::{Index, OpenScope};
+use crate::cache::LoadError;
+use crate::index::{Head, Vocabulary, can_be_mistyped};
+use crate::shards::Shards;
 
 /// Words past this many are ignored, which bounds the cost of a search.
 const MAX_QUERY_WORDS: usize = 64;
@@ -35,15 +37,16 @@ pub(crate) struct Query {
 }
 
 impl Query {
-    pub(crate) fn new(text: &str, language: &Language, indexes: &[&Index]) -> Self {
+    pub(crate) fn new(text: &str, language: &Language, shards: &Shards<'_>) -> Result<Self, LoadError> {
         let analyser = Analyser::new(language);
         let analysed = analyse(text, &analyser);
         let mut query = Self { terms: Vec::new(), grams: BTreeMap::new() };
 
         let mut tries = 0..MAX_MENDED_WORDS;
-        for (number, word) in subject(&analysed).enumerate() {
-            let is_suspect = can_be_mistyped(&word.spelling) && is_unknown(word, indexes) && tries.next().is_some();
-            let mended = if is_suspect { mend(word, &analyser, indexes) } else { None };
+        let words = Vec::from_iter(subject(&analysed));
+        for (number, (word, is_unknown)) in words.iter().zip(are_unknown(&words, shards)?).enumerate() {
+            let is_suspect = can_be_mistyped(&word.spelling) && is_unknown && tries.next().is_some();
+            let mended = if is_suspect { mend(word, &analyser, shards)? } else { None };
             let (readings, weight) =
                 mended.as_ref().map_or((&word.readings, 1.0), |readings| (readings, MENDED_WEIGHT));
             for &reading in readings {
@@ -70,7 +73,7 @@ impl Query {
                 query.add(pair(first, second), PARTS_WEIGHT, None);
             }
         }
-        query
+        Ok(query)
     }
 
     fn add(&mut self, term: Term, weight: f32, word: Option<(usize, usize)>) {
@@ -82,10 +85,10 @@ impl Query {
 }
 
 /// How many of a query's words are on none of a scope's pages, which tells languages of one script apart.
-pub fn unknown_words(open: &OpenScope, text: &str) -> usize {
-    let indexes = Vec::from_iter(open.shards.iter().map(|shard| &shard.index));
+pub fn unknown_words(open: &OpenScope, text: &str) -> Result<usize, LoadError> {
     let analysed = analyse(text, &Analyser::new(open.scope().language()));
-    subject(&analysed).filter(|word| is_unknown(word, &indexes)).count()
+    let unknown = are_unknown(&Vec::from_iter(subject(&analysed)), &Shards::of(open, &[]))?;
+    Ok(unknown.into_iter().filter(|is_unknown| *is_unknown).count())
 }
 
 fn analyse(text: &str, analyser: &Analyser) -> Vec<Analysed> {
@@ -100,15 +103,17 @@ fn subject(analysed: &[Analysed]) -> impl Iterator<Item = &Word> {
     words().filter(move |word| !(has_subject && word.is_stop_word)).take(MAX_QUERY_WORDS)
 }
 
-fn is_unknown(word: &Word, indexes: &[&Index]) -> bool {
-    !word.readings.iter().any(|reading| indexes.iter().any(|index| index.term(*reading).pages > 0))
+/// Whether each word is on none of the pages.
+fn are_unknown(words: &[&Word], shards: &Shards<'_>) -> Result<Vec<bool>, LoadError> {
+    let mut counts = shards.pages_with(words.iter().flat_map(|word| &word.readings).copied().collect())?.into_iter();
+    Ok(words.iter().map(|word| counts.by_ref().take(word.readings.len()).sum::<u64>() == 0).collect())
 }
 
 /// The stems of the reader's commonest word that is one slip away.
-fn mend(word: &Word, analyser: &Analyser, indexes: &[&Index]) -> Option<Vec<Term>> {
-    let near: BTreeSet<_> = indexes.iter().flat_map(|index| index.vocabulary.near(&word.spelling)).collect();
-    let pages = |term: &Term| indexes.iter().map(|index| u64::from(index.term(*term).pages)).sum::<u64>();
-    near.into_iter()
-        .map(|other| analyser.readings(other))
-        .min_by_key(|readings| Reverse(readings.iter().map(pages).min()))
+fn mend(word: &Word, analyser: &Analyser, shards: &Shards<'_>) -> Result<Option<Vec<Term>>, LoadError> {
+    let vocabularies = Vec::from_iter(shards.part_of_each(Head::VOCABULARY)?.into_iter().map(Vocabulary));
+    let near: BTreeSet<_> = vocabularies.iter().flat_map(|vocabulary| vocabulary.near(&word.spelling)).collect();
+    let near = Vec::from_iter(near.into_iter().map(|other| analyser.readings(other)));
+    let mut counts = shards.pages_with(near.concat())?.into_iter();
+    Ok(near.into_iter().min_by_key(|readings| Reverse(counts.by_ref().take(readings.len()).min())))
 }

@@ -2,52 +2,70 @@
 
 use crate::analysis::Gram;
 use crate::bm25::{rarity, saturate};
-use crate::index::{Index, Totals};
+use crate::cache::LoadError;
+use crate::index::{GramCounts, Head, Postings, Totals};
 use crate::query::Query;
+use crate::shards::Shards;
 
 /// A query's weights among one reader's pages in one language.
 pub(crate) struct Statistics {
     /// Alongside [`Query::terms`].
-    pub(crate) page_weights: Vec<f32>,
-    pub(crate) section_weights: Vec<f32>,
-    pub(crate) title_weights: Vec<f32>,
+    pub(crate) term_weights: Vec<TermWeights>,
     pub(crate) gram_weights: Vec<(Gram, f32)>,
     /// The reciprocals of the mean lengths.
     per_page_word: f32,
     per_section_word: f32,
 }
 
+/// What a term is worth in each.
+#[derive(Clone, Copy, Default)]
+pub(crate) struct TermWeights {
+    pub(crate) page: f32,
+    pub(crate) section: f32,
+    pub(crate) title: f32,
+}
+
 impl Statistics {
-    /// Sums are taken in integers, so they do not depend on the number or order of the shards.
-    pub(crate) fn sum(query: &Query, indexes: &[&Index]) -> Self {
-        let sum = |count: &dyn Fn(&Index) -> u64| indexes.iter().map(|index| count(index)).sum::<u64>();
-        let Totals { pages, words, sections } = Totals {
-            pages: sum(&|index| index.totals.pages),
-            words: sum(&|index| index.totals.words),
-            sections: sum(&|index| index.totals.sections),
-        };
-        let term_weights = query.terms.iter().map(|term| {
-            let entries = indexes.iter().map(|index| index.term(term.term));
-            let (in_pages, in_sections) = entries.fold((0, 0), |(pages, sections), entry| {
-                (pages + u64::from(entry.pages), sections + u64::from(entry.sections))
-            });
-            (term.weight * rarity(in_pages, pages), term.weight * rarity(in_sections, sections))
-        });
-        let (page_weights, section_weights) = term_weights.unzip();
-        let gram_weight =
-            |(&gram, weight)| (gram, weight * rarity(sum(&|index| index.pages_with_gram(gram).into()), pages));
-        Self {
-            page_weights,
-            section_weights,
-            title_weights: query
-                .terms
-                .iter()
-                .map(|term| term.weight * rarity(sum(&|index| index.term(term.term).titles.into()), pages))
-                .collect(),
-            gram_weights: query.grams.iter().map(gram_weight).collect(),
-            per_page_word: pages.max(1) as f32 / words.max(1) as f32,
-            per_section_word: sections.max(1) as f32 / words.max(1) as f32,
+    /// `postings` has each of the query's terms for each shard. Sums are taken in integers, so they do not depend on
+    /// the number or order of the shards.
+    pub(crate) fn sum(query: &Query, shards: &Shards<'_>, postings: &[Postings<'_>]) -> Result<Self, LoadError> {
+        let mut all = Totals::default();
+        for shard in &shards.all {
+            let Totals { pages, words, sections } = shard.head().totals;
+            all.pages += pages;
+            all.words += words;
+            all.sections += sections;
         }
+
+        let mut term_weights = Vec::with_capacity(query.terms.len());
+        for (number, term) in query.terms.iter().enumerate() {
+            let (mut pages, mut sections, mut titles) = (0, 0, 0);
+            for of_shard in postings.iter().skip(number).step_by(query.terms.len()) {
+                pages += of_shard.page_count() as u64;
+                sections += u64::from(of_shard.sections);
+                titles += u64::from(of_shard.titles);
+            }
+            term_weights.push(TermWeights {
+                page: term.weight * rarity(pages, all.pages),
+                section: term.weight * rarity(sections, all.sections),
+                title: term.weight * rarity(titles, all.pages),
+            });
+        }
+
+        let mut gram_pages = Vec::from_iter(query.grams.keys().map(|&gram| (gram, 0)));
+        for part in shards.part_of_each(Head::GRAMS)? {
+            let counts = GramCounts::of(&part);
+            for (gram, pages) in &mut gram_pages {
+                *pages += u64::from(counts.count(*gram));
+            }
+        }
+        let grams = gram_pages.into_iter().zip(query.grams.values());
+        Ok(Self {
+            term_weights,
+            gram_weights: grams.map(|((gram, pages), weight)| (gram, weight * rarity(pages, all.pages))).collect(),
+            per_page_word: all.pages.max(1) as f32 / all.words.max(1) as f32,
+            per_section_word: all.sections.max(1) as f32 / all.words.max(1) as f32,
+        })
     }
 
     /// What `count` occurrences are worth in a page of `words` words.

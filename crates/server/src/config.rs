@@ -103,7 +103,7 @@ impl Default for ServerConfig {
             user_rate_limit: None,
             anonymous_rate_limit: None,
             environment: "default".to_owned(),
-            cache_mib: 1024,
+            cache_mib: 256,
             tls: None,
             trusted_proxies: Vec::new(),
             metrics_token: None,

@@ -21,7 +21,7 @@ impl Store {
             return Ok(sound);
         }
         // A publish passes over a shard that is stored. This has the next one write its images again.
-        let statement = "UPDATE shards SET index_format = 0 WHERE tenant = ?1 AND index_format != 0 AND id IN (
+        let statement = "UPDATE shards SET is_damaged = 1 WHERE tenant = ?1 AND is_damaged = 0 AND id IN (
             SELECT shard FROM shard_pages JOIN page_images USING (tenant, page) WHERE tenant = ?1 AND image = ?2)";
         self.stage(scope.tenant(), |sql| sql.run(statement, params![scope.tenant().as_str(), &image.digest]))?;
         Err(StoreError::damaged(format!("the image {}", image.digest)))

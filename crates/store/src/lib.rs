@@ -21,6 +21,7 @@ mod releases;
 mod scratch;
 mod secret;
 mod sessions;
+mod shard_loading;
 mod shards;
 mod sign_ins;
 mod snapshot;

@@ -1,13 +1,13 @@
-//! Dividing pages into shards, storing them, and handing them out for a ticket.
+//! Dividing pages into shards, storing those, and deleting the ones that nothing uses.
 
 use std::collections::{BTreeMap, HashSet};
 
 use parking_lot::Mutex;
 use scopewell_page::{Edition, Likeness, Page};
-use scopewell_scope::{Audience, Language, Placement, ShardId, ShardTicket, Tenant};
-use scopewell_search::{INDEX_FORMAT, Index, Shard};
+use scopewell_scope::{Audience, Language, Placement, ShardId, Tenant};
+use scopewell_search::{INDEX_FORMAT, Index};
 
-use crate::database::{Param, params, to_json};
+use crate::database::{Connection, Param, params, to_json};
 use crate::secret::digest;
 use crate::{Store, StoreError, images};
 
@@ -49,7 +49,7 @@ pub(crate) fn page_digest(page: &Page) -> Result<[u8; 32], StoreError> {
     to_json(page).map(digest)
 }
 
-fn shard_id(language: &Language, page_digests: impl Iterator<Item = [u8; 32]>) -> ShardId {
+pub(crate) fn shard_id(language: &Language, page_digests: impl Iterator<Item = [u8; 32]>) -> ShardId {
     let parts: Vec<_> = [digest(language.as_str())].into_iter().chain(page_digests).collect();
     ShardId(digest(parts.as_flattened()))
 }
@@ -64,12 +64,11 @@ impl Store {
         written: &Mutex<HashSet<&'a str>>,
     ) -> Result<(), StoreError> {
         let (name, shard) = (tenant.as_str(), planned.placement.shard.0);
-        let is_stored = "SELECT 1 FROM shards WHERE tenant = ?1 AND id = ?2 AND index_format = ?3";
+        let is_stored = "SELECT 1 FROM shards WHERE tenant = ?1 AND id = ?2 AND index_format = ?3 AND is_damaged = 0";
         if self.read(tenant, |sql| sql.first(is_stored, params![name, shard, INDEX_FORMAT], |_| Ok(())))?.is_some() {
             return Ok(());
         }
-        let index = Index::build(planned.language, planned.pages.iter().map(|(page, _)| *page)).to_bytes();
-        let index_digest = digest(&index);
+        let index = Index::build(planned.language, planned.pages.iter().copied());
         let bodies = planned.pages.iter().map(|(page, _)| Ok((to_json(page)?, Likeness::of(page, planned.language))));
         let bodies: Vec<_> = bodies.collect::<Result<_, StoreError>>()?;
         // Held to the end: a thread that waited for its turn in the database instead would hold a connection.
@@ -82,10 +81,10 @@ impl Store {
         written.extend(new.into_keys());
         self.stage(tenant, |sql| {
             sql.run(
-                "INSERT INTO shards VALUES (?1, ?2, ?3, ?4, ?5)
-                 ON CONFLICT (tenant, id) DO UPDATE SET index_format = ?3, index_digest = ?4, index_bytes = ?5",
-                params![name, shard, INDEX_FORMAT, index_digest, index],
+                "INSERT INTO shards VALUES (?1, ?2, 0, ?3, ?3, 0) ON CONFLICT (tenant, id) DO UPDATE SET is_damaged = 0",
+                params![name, shard, Vec::<u8>::new()],
             )?;
+            write_index(sql, tenant, planned.placement.shard, &index)?;
             let pages = || planned.pages.iter().zip(&bodies);
             let rows = pages().map(|((_, digest), (body, _))| [name.value(), digest.value(), body.value()]);
             sql.run_each(
@@ -107,42 +106,6 @@ impl Store {
             sql.run("DELETE FROM shard_pages WHERE tenant = ?1 AND shard = ?2", params![name, shard])?;
             sql.run_each("INSERT INTO shard_pages VALUES (?1, ?2, ?3, ?4, ?5, ?6)", &rows.collect::<Vec<_>>()).map(drop)
         })
-    }
-
-    /// The only way to a stored page. The pages must add up to the shard's id; a bad index is rebuilt from them.
-    pub fn load_shard(&self, ticket: ShardTicket<'_>) -> Result<Shard, StoreError> {
-        let loaded = self.read_shard(ticket);
-        if let Err(StoreError::Damaged(_)) = loaded {
-            // A publish passes over a shard that is stored. This has the next one write it again.
-            let statement = "UPDATE shards SET index_format = 0 WHERE tenant = ?1 AND id = ?2 AND index_format != 0";
-            self.stage(ticket.tenant(), |sql| sql.run(statement, params![ticket.tenant().as_str(), ticket.shard().0]))?;
-        }
-        loaded
-    }
-
-    fn read_shard(&self, ticket: ShardTicket<'_>) -> Result<Shard, StoreError> {
-        let (tenant, shard) = (ticket.tenant().as_str(), ticket.shard().0);
-        let (pages, index) = self.read(ticket.tenant(), |sql| {
-            let pages: Vec<(Page, _)> = sql.all(
-                "SELECT body FROM shard_pages JOIN pages ON pages.tenant = shard_pages.tenant AND digest = page
-                 WHERE shard_pages.tenant = ?1 AND shard = ?2 ORDER BY path",
-                params![tenant, shard],
-                |row| Ok((row.json("body")?, digest(row.text("body")?))),
-            )?;
-            let index = sql.first(
-                "SELECT index_digest, index_bytes FROM shards WHERE tenant = ?1 AND id = ?2 AND index_format = ?3",
-                params![tenant, shard, INDEX_FORMAT],
-                |row| {
-                    let (expected, bytes) = (row.value(0)?.as_blob().ok(), row.value(1)?.as_blob().unwrap_or_default());
-                    Ok((expected == Some(&digest(bytes))).then(|| Index::from_bytes(bytes)).flatten())
-                },
-            )?;
-            Ok((pages, index.flatten()))
-        })?;
-        if shard_id(ticket.language(), pages.iter().map(|(_, page_digest)| *page_digest)) != ticket.shard() {
-            return Err(StoreError::damaged(format!("the pages of shard {}", hex::encode(shard))));
-        }
-        Ok(Shard::new(ticket, pages.into_iter().map(|(page, _)| page).collect(), index))
     }
 
     /// Deletes the shards and pages that no deployment uses. The caller holds the tenant's turn to publish, so
@@ -172,4 +135,19 @@ impl Store {
         })?;
         self.delete_unused_images(tenant)
     }
+}
+
+/// It stores nothing for a shard that has been deleted.
+pub(crate) fn write_index(sql: &Connection, tenant: &Tenant, shard: ShardId, index: &Index) -> Result<(), StoreError> {
+    let (tenant, head) = (tenant.as_str(), index.head.to_bytes());
+    let statement =
+        "UPDATE shards SET index_format = ?3, index_digest = ?4, index_bytes = ?5 WHERE tenant = ?1 AND id = ?2";
+    if sql.run(statement, params![tenant, shard.0, INDEX_FORMAT, digest(&head), head])? == 0 {
+        return Ok(());
+    }
+    sql.run("DELETE FROM shard_parts WHERE tenant = ?1 AND shard = ?2", params![tenant, shard.0])?;
+    let numbers = Vec::from_iter(0..index.parts.len() as i64);
+    let parts = numbers.iter().zip(&index.parts);
+    let rows = parts.map(|(number, bytes)| [tenant.value(), shard.0.value(), number.value(), bytes.value()]);
+    sql.run_each("INSERT INTO shard_parts VALUES (?1, ?2, ?3, ?4)", &Vec::from_iter(rows)).map(drop)
 }

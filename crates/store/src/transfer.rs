@@ -15,12 +15,16 @@ macro_rules! copying {
 
 /// In order, with the old tenant, the project and the new tenant as parameters. Tenants share no stored page, so the
 /// project's own are copied.
-const STEPS: [&str; 10] = [
+const STEPS: [&str; 11] = [
     "INSERT INTO projects SELECT ?3, name, default_version, main_language, warnings FROM projects
      WHERE tenant = ?1 AND name = ?2",
     copying!(
-        "INSERT INTO shards SELECT ?3, id, index_format, index_digest, index_bytes FROM shards
+        "INSERT INTO shards SELECT ?3, id, index_format, index_digest, index_bytes, is_damaged FROM shards
          WHERE tenant = ?1 AND id",
+        ""
+    ),
+    copying!(
+        "INSERT INTO shard_parts SELECT ?3, shard, number, bytes FROM shard_parts WHERE tenant = ?1 AND shard",
         ""
     ),
     copying!(

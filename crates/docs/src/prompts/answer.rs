@@ -24,9 +24,11 @@ pub(super) fn sections(
         reading.select(access, &selector, Some(&|offered: &[&Language]| guess_language(question, offered)))?;
     let scopes: Vec<_> =
         selections.into_iter().map(|selection| reading.open_for(question, selection)).collect::<Result<_, _>>()?;
-    let sections = search(&scopes, question, PAGES).into_iter().map(|Hit { scope, page, heading, .. }| {
+    let hits = search(&scopes, question, PAGES).map_err(Failure::internal)?;
+    let sections = hits.iter().map(|hit| {
+        let Hit { scope, page, .. } = hit;
         let uri = scope.uri(&page.path);
-        let section = heading.and_then(|heading| page.text.get(page.section(&heading.anchor)?));
+        let section = hit.heading().and_then(|heading| page.text.get(page.section(&heading.anchor)?));
         reading.event.results.push(uri.to_string());
         quote(&uri, page, section.unwrap_or(&page.text), DATA_BUDGET / PAGES)
     });

@@ -1,11 +1,12 @@
 //! `compare_versions`: the reader's pages that differ between two versions, and as many of the differences as fit.
 
 use std::collections::BTreeMap;
+use std::sync::Arc;
 
 use scopewell_gate::Failure;
 use scopewell_page::Page;
-use scopewell_scope::{Access, Selector};
-use scopewell_search::OpenScope;
+use scopewell_scope::{Access, PagePath, Selector};
+use scopewell_search::{OpenScope, PageEntry};
 use similar::{Algorithm, TextDiff};
 
 use super::{Arguments, DATA_BUDGET, Reading};
@@ -28,7 +29,7 @@ pub(super) fn differences(
     let new = open("to", arguments.name("language")?)?;
     let old = open("from", Some(new.scope().language().clone()))?;
     let prefix = arguments.text("path").unwrap_or_default().trim_start_matches('/');
-    let mut pairs = BTreeMap::<_, (Option<&Page>, Option<&Page>)>::new();
+    let mut pairs = BTreeMap::<_, (Option<&PageEntry>, Option<&PageEntry>)>::new();
     for page in old.pages(prefix, None, usize::MAX) {
         pairs.entry(&page.path).or_default().0 = Some(page);
     }
@@ -38,13 +39,23 @@ pub(super) fn differences(
     // A page's links name its own version, which is no change.
     let (old_mark, new_mark) = (format!("/{}/", old.scope().version()), format!("/{}/", new.scope().version()));
     let as_new = |page: &Page| page.text.replace(&old_mark, &new_mark);
-    pairs.retain(|_, pair| !matches!(pair, (Some(old), Some(new)) if old.text == new.text || as_new(old) == new.text));
+    let mut differing = Vec::new();
+    for (path, pair) in pairs {
+        let is_same = match pair {
+            (Some(before), Some(after)) if before.text_hash == after.text_hash => true,
+            (Some(_), Some(_)) => as_new(&*load(&old, path)?) == load(&new, path)?.text,
+            _ => false,
+        };
+        if !is_same {
+            differing.push((path, pair));
+        }
+    }
 
-    let (mut list, mut diffs, mut diffed) = (format!("{} pages differ.\n", pairs.len()), String::new(), 0);
+    let (mut list, mut diffs, mut diffed) = (format!("{} pages differ.\n", differing.len()), String::new(), 0);
     let share = DATA_BUDGET * 2
         / 3
-        / pairs.values().filter(|pair| matches!(pair, (Some(_), Some(_)))).count().clamp(1, MAX_PAGES_DIFFED);
-    for (path, pair) in pairs {
+        / differing.iter().filter(|(_, pair)| matches!(pair, (Some(_), Some(_)))).count().clamp(1, MAX_PAGES_DIFFED);
+    for (path, pair) in differing {
         if list.len() > DATA_BUDGET / 3 {
             list += "(More are not listed. Give a `path` to see them.)\n";
             break;
@@ -56,11 +67,12 @@ pub(super) fn differences(
             _ => "changed",
         };
         list += &format!("{change}: {uri}\n");
-        if let (Some(before), Some(after)) = pair
+        if let (Some(_), Some(_)) = pair
             && diffed < MAX_PAGES_DIFFED
+            && let (before, after) = (load(&old, path)?, load(&new, path)?)
             && before.text.lines().chain(after.text.lines()).nth(MAX_DIFFED_LINES).is_none()
         {
-            let (old_uri, old_text) = (old.scope().uri(path).to_string(), as_new(before));
+            let (old_uri, old_text) = (old.scope().uri(path).to_string(), as_new(&before));
             let diff = TextDiff::configure()
                 .algorithm(Algorithm::Patience)
                 .diff_lines(&old_text, &after.text)
@@ -76,4 +88,8 @@ pub(super) fn differences(
         reading.event.results.push(uri);
     }
     Ok(list + &diffs)
+}
+
+fn load(open: &OpenScope, listed: &PagePath) -> Result<Arc<Page>, Failure> {
+    open.page(listed).map_err(Failure::internal)?.ok_or_else(|| Failure::internal("a listed page is missing"))
 }

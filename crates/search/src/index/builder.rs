@@ -1,11 +1,19 @@
-use rustc_hash::FxHashMap;
+//! Reads a shard's pages once, and writes each part of their index.
+
+mod counts;
+mod lexicon;
+
 use scopewell_page::Page;
 use scopewell_scope::Language;
+use xxhash_rust::xxh3::xxh3_128;
 
-use super::{GramCounts, Index, PageEntry, PageSize, Section, TermEntry, Vocabulary, can_be_mistyped};
-use crate::analysis::{Analyser, Gram, Term, chunks};
+use self::counts::{GramCounter, TermCounter};
+use self::lexicon::Lexicon;
+use super::head::checksum;
+use super::part::join_columns;
+use super::{Head, Index, PageEntry, PageIndex, PageSize, Section, Vocabulary};
+use crate::analysis::chunks;
 use crate::bm25::title_worth;
-use crate::postings::PostingsWriter;
 
 const TITLE_WEIGHT: u32 = 3;
 /// Added to the count that a heading's words already have as part of the text.
@@ -13,184 +21,102 @@ const HEADING_WEIGHT: u32 = 1;
 const DESCRIPTION_WEIGHT: u32 = 1;
 const PATH_WEIGHT: u32 = 1;
 
-/// A distinct chunk, analysed once however often the shard repeats it.
-struct Chunk {
-    words: u32,
-    /// Offsets within the chunk, and slots in [`Builder::terms`].
-    terms: Vec<(u32, usize)>,
-    grams: Vec<Gram>,
-    count_in_page: u32,
-}
-
-#[derive(Default)]
-struct TermSlot {
-    entry: TermEntry,
-    postings: PostingsWriter,
-    count_in_page: u32,
-    offsets_in_page: Vec<u32>,
-    is_in_title: bool,
-}
-
 struct Builder<'a> {
-    analyser: Analyser,
-    chunk_slots: FxHashMap<&'a str, usize>,
-    chunks: Vec<Chunk>,
-    term_slots: FxHashMap<Term, usize>,
-    terms: Vec<TermSlot>,
-    gram_pages: FxHashMap<Gram, u32>,
-    chunks_in_page: Vec<usize>,
-    terms_in_page: Vec<usize>,
-    spellings: Vec<String>,
-    index: Index,
+    lexicon: Lexicon<'a>,
+    terms: TermCounter,
+    grams: GramCounter,
+    head: Head,
+    page_parts: Vec<Vec<u8>>,
 }
 
-pub(super) fn build<'a>(language: &Language, pages: impl IntoIterator<Item = &'a Page>) -> Index {
+pub(super) fn build<'a>(language: &Language, pages: impl IntoIterator<Item = (&'a Page, [u8; 32])>) -> Index {
     let mut builder = Builder {
-        analyser: Analyser::new(language),
-        chunk_slots: FxHashMap::default(),
-        chunks: Vec::new(),
-        term_slots: FxHashMap::default(),
-        terms: Vec::new(),
-        gram_pages: FxHashMap::default(),
-        chunks_in_page: Vec::new(),
-        terms_in_page: Vec::new(),
-        spellings: Vec::new(),
-        index: Index::default(),
+        lexicon: Lexicon::new(language),
+        terms: TermCounter::default(),
+        grams: GramCounter::default(),
+        head: Head::default(),
+        page_parts: Vec::new(),
     };
-    pages.into_iter().for_each(|page| builder.add_page(page));
+    for (page, digest) in pages {
+        builder.add_page(page, digest);
+    }
     builder.finish()
 }
 
 impl<'a> Builder<'a> {
-    fn add_page(&mut self, page: &'a Page) {
-        let title_words = chunks(&page.title).map(|(_, chunk)| self.add_chunk(chunk, TITLE_WEIGHT, None)).sum();
-        for &slot in &self.terms_in_page {
-            self.terms.get_mut(slot).into_iter().for_each(|term| term.is_in_title = true);
-        }
+    fn add_page(&mut self, page: &'a Page, digest: [u8; 32]) {
+        let title_words = self.add_field(&page.title, TITLE_WEIGHT);
+        self.terms.end_title();
         let mut sections = vec![Section::default()];
         for heading in &page.headings {
             let line = page.text.get(heading.offset..).and_then(|rest| rest.lines().next()).unwrap_or_default();
-            let heading_words =
-                chunks(&heading.title).map(|(_, chunk)| self.add_chunk(chunk, HEADING_WEIGHT, None)).sum();
+            let heading_words = self.add_field(&heading.title, HEADING_WEIGHT);
             let start = heading.offset as u32;
             sections.push(Section { start, heading_end: start + line.len() as u32, words: 0, heading_words });
         }
-        for (offset, chunk) in chunks(&page.text) {
-            let words = self.add_chunk(chunk, 1, Some(offset as u32));
-            sections.get_mut(section_at(page, offset)).into_iter().for_each(|section| section.words += words);
-        }
-        let mut words = title_words + sections.iter().map(|section| section.words + section.heading_words).sum::<u32>();
-        let fields =
-            [(page.description.as_deref().unwrap_or_default(), DESCRIPTION_WEIGHT), (page.path.as_str(), PATH_WEIGHT)];
-        for (field, weight) in fields {
-            words += chunks(field).map(|(_, chunk)| self.add_chunk(chunk, weight, None)).sum::<u32>();
-        }
+        self.add_text(&page.text, &mut sections);
+        let words = title_words
+            + sections.iter().map(|section| section.words + section.heading_words).sum::<u32>()
+            + self.add_field(page.description.as_deref().unwrap_or_default(), DESCRIPTION_WEIGHT)
+            + self.add_field(page.path.as_str(), PATH_WEIGHT);
 
-        self.close_terms(page);
-        let grams = self.close_grams();
-        let totals = &mut self.index.totals;
+        let grams = self.grams.end_page(&self.lexicon);
+        let terms = self.terms.end_page(self.head.pages.len() as u32, &self.lexicon);
+        self.page_parts.push(PageIndex::write(grams, &sections, &terms));
+
+        let Head { pages, sizes, totals, .. } = &mut self.head;
         totals.pages += 1;
         totals.words += u64::from(words);
         totals.sections += sections.iter().filter(|section| section.words > 0).count() as u64;
-        self.index.sizes.push(PageSize { words, title_worth: title_worth(title_words) });
-        self.index.pages.push(PageEntry { sections, grams });
+        sizes.push(PageSize { words, title_worth: title_worth(title_words) });
+        let text_hash = xxh3_128(page.text.as_bytes());
+        pages.push(PageEntry { path: page.path.clone(), title: page.title.clone(), digest, text_hash });
     }
 
-    /// Counts one chunk, and returns how many words it has.
-    fn add_chunk(&mut self, text: &'a str, weight: u32, offset: Option<u32>) -> u32 {
-        let slot = self.chunk_slots.get(text).copied().unwrap_or_else(|| self.analyse(text));
-        let Some(chunk) = self.chunks.get_mut(slot) else { return 0 };
-        if chunk.count_in_page == 0 {
-            self.chunks_in_page.push(slot);
-        }
-        chunk.count_in_page += weight;
-        for &(inner, slot) in &chunk.terms {
-            let Some(term) = self.terms.get_mut(slot) else { continue };
-            if term.count_in_page == 0 {
-                self.terms_in_page.push(slot);
+    /// Counts what has no place in the text, and returns how many words it has.
+    fn add_field(&mut self, field: &'a str, weight: u32) -> u32 {
+        let mut words = 0;
+        for (_, text) in chunks(field) {
+            let chunk = self.lexicon.chunk(text);
+            self.grams.count(chunk, weight);
+            for &(_, term) in self.lexicon.terms_of(chunk) {
+                self.terms.count(term, weight);
             }
-            term.count_in_page += weight;
-            term.offsets_in_page.extend(offset.map(|offset| offset + inner));
+            words += chunk.words;
         }
-        chunk.words
+        words
     }
 
-    fn analyse(&mut self, text: &'a str) -> usize {
-        let analysed = self.analyser.analyse(text);
-        let mut found: Vec<(usize, Term)> =
-            analysed.joined.into_iter().chain(analysed.literal).map(|whole| (0, whole)).collect();
-        for word in &analysed.words {
-            found.extend(word.readings.iter().map(|&reading| (word.offset, reading)));
-            found.extend(word.parts.iter().chain(&word.pairs));
+    fn add_text(&mut self, text: &'a str, sections: &mut [Section]) {
+        let mut number = 0;
+        self.terms.begin_section();
+        for (offset, written) in chunks(text) {
+            let offset = offset as u32;
+            while sections.get(number + 1).is_some_and(|next| next.start <= offset) {
+                number += 1;
+                self.terms.begin_section();
+            }
+            let chunk = self.lexicon.chunk(written);
+            self.grams.count(chunk, 1);
+            for &(inner, term) in self.lexicon.terms_of(chunk) {
+                self.terms.place(term, offset + inner);
+            }
+            if let Some(section) = sections.get_mut(number) {
+                section.words += chunk.words;
+            }
         }
-        found.sort_unstable();
-        found.dedup();
-        let terms = found.into_iter().map(|(offset, term)| {
-            let slot = *self.term_slots.entry(term).or_insert_with(|| {
-                self.terms.push(TermSlot::default());
-                self.terms.len() - 1
-            });
-            (offset as u32, slot)
-        });
-        self.spellings
-            .extend(analysed.words.iter().map(|word| &word.spelling).filter(|word| can_be_mistyped(word)).cloned());
-        let chunk = Chunk {
-            terms: terms.collect(),
-            words: analysed.words.len() as u32,
-            grams: analysed.words.into_iter().flat_map(|word| word.grams).collect(),
-            count_in_page: 0,
-        };
-        self.chunk_slots.insert(text, self.chunks.len());
-        self.chunks.push(chunk);
-        self.chunks.len() - 1
-    }
-
-    fn close_terms(&mut self, page: &Page) {
-        for slot in self.terms_in_page.drain(..) {
-            let Some(term) = self.terms.get_mut(slot) else { continue };
-            let section = |offset: &u32| section_at(page, *offset as usize);
-            term.entry.pages += 1;
-            term.entry.sections += term.offsets_in_page.chunk_by(|a, b| section(a) == section(b)).count() as u32;
-            term.entry.titles += u32::from(term.is_in_title);
-            term.postings.add(
-                self.index.pages.len() as u32,
-                term.count_in_page,
-                std::mem::take(&mut term.is_in_title),
-                &term.offsets_in_page,
-            );
-            term.count_in_page = 0;
-            term.offsets_in_page.clear();
-        }
-    }
-
-    fn close_grams(&mut self) -> GramCounts {
-        let mut counts =
-            FxHashMap::<Gram, u32>::with_capacity_and_hasher(self.chunks_in_page.len() * 8, <_>::default());
-        for slot in self.chunks_in_page.drain(..) {
-            let Some(chunk) = self.chunks.get_mut(slot) else { continue };
-            let count = std::mem::take(&mut chunk.count_in_page);
-            chunk.grams.iter().for_each(|&gram| *counts.entry(gram).or_default() += count);
-        }
-        counts.keys().for_each(|&gram| *self.gram_pages.entry(gram).or_default() += 1);
-        GramCounts::of(counts.into_iter())
     }
 
     fn finish(self) -> Index {
-        let Self { term_slots, terms, gram_pages, spellings, mut index, .. } = self;
-        index.vocabulary = Vocabulary::of(spellings);
-
-        let mut first_posting = 0;
-        for (term, slot) in term_slots.into_iter().filter_map(|(term, slot)| Some((term, terms.get(slot)?))) {
-            index.packed_postings.extend(&slot.postings.bytes);
-            index.packed_terms.push((term, TermEntry { first_posting, ..slot.entry }));
-            first_posting += slot.entry.pages;
-        }
-        index.grams = gram_pages;
-        index
+        let Self { lexicon, terms, grams, mut head, page_parts } = self;
+        let [starts, entries] = grams.finish(&lexicon);
+        let mut parts = vec![join_columns(&[starts.as_flattened(), entries.as_flattened()])];
+        parts.push(Vocabulary::write(lexicon.spellings()));
+        let blocks = terms.finish(&lexicon);
+        head.blocks = blocks.len() as u32;
+        parts.extend(blocks);
+        parts.extend(page_parts);
+        head.checksums = parts.iter().map(|part| checksum(part)).collect();
+        Index { head, parts }
     }
-}
-
-/// The section that holds `offset`: 0 before the first heading, else that heading's number from 1.
-fn section_at(page: &Page, offset: usize) -> usize {
-    page.headings.partition_point(|heading| heading.offset <= offset)
 }

@@ -1,62 +1,51 @@
-//! How often each fragment of a word is in one page.
+//! A count for each fragment of a word: how often one page has it, or how many of a shard's pages do.
 
-use serde::{Deserialize, Serialize};
-
+use super::buckets;
+use super::part::Part;
 use crate::analysis::Gram;
 
-const GRAM_BITS: u32 = 24;
+/// A larger count takes several entries.
+pub(super) const MOST_IN_AN_ENTRY: u32 = 0xFF;
 /// Entries that are compared at once. With no branch among them, many lookups wait for memory together.
-const WINDOW: usize = 8;
+const WINDOW: usize = 12;
 
-#[derive(Serialize, Deserialize)]
-pub(crate) struct GramCounts {
-    /// Sorted. Each is a gram above one byte of count, as little-endian bytes.
-    entries: Vec<[u8; 4]>,
-    /// Once they are spread, the range of [`Self::home`].
-    #[serde(skip)]
-    homes: u32,
+/// Each entry is a gram above one byte of count.
+#[derive(Clone, Copy)]
+pub(crate) struct GramCounts<'a> {
+    starts: &'a [[u8; 4]],
+    entries: &'a [[u8; 4]],
 }
 
-impl GramCounts {
-    pub(super) fn of(counts: impl Iterator<Item = (Gram, u32)>) -> Self {
-        let mut packed: Vec<u32> = counts.map(|(gram, count)| gram << 8 | count.min(255)).collect();
-        packed.sort_unstable();
-        Self { entries: packed.into_iter().map(u32::to_le_bytes).collect(), homes: 0 }
+impl<'a> GramCounts<'a> {
+    /// They are a part's first two columns.
+    pub(crate) fn of(part: &'a Part) -> Self {
+        Self { starts: part.rows(0), entries: part.rows(1) }
     }
 
-    /// Repeats each entry until it reaches its home. Grams are hashes, so none ends far past it.
-    pub(super) fn spread(&mut self) {
-        self.homes = (self.entries.len() + self.entries.len() / 2) as u32;
-        let mut spread = Vec::with_capacity(self.homes as usize + 16);
-        for &entry in &self.entries {
-            spread.resize(self.home(gram_of(entry)).max(spread.len()) + 1, entry);
-        }
-        spread.shrink_to_fit();
-        self.entries = spread;
-    }
-
-    pub(crate) fn count(&self, gram: Gram) -> u32 {
-        let count = |&entry: &[u8; 4]| if gram_of(entry) == gram { u32::from_le_bytes(entry) & 0xFF } else { 0 };
-        let rest = self.entries.get(self.home(gram)..).unwrap_or_default();
-        match rest.first_chunk::<WINDOW>() {
-            Some(window @ [.., last]) if gram_of(*last) >= gram => {
-                window.iter().fold(0, |found, entry| found | count(entry))
+    pub(super) fn columns(counts: impl ExactSizeIterator<Item = (Gram, u32)>) -> [Vec<[u8; 4]>; 2] {
+        let mut entries = Vec::with_capacity(counts.len());
+        for (gram, mut count) in counts {
+            while count > 0 {
+                let held = count.min(MOST_IN_AN_ENTRY);
+                entries.push((gram << 8 | held).to_le_bytes());
+                count -= held;
             }
-            _ => rest.iter().find(|&&entry| gram_of(entry) >= gram).map_or(0, count),
+        }
+        buckets::group(&entries, |entry| u32::from_le_bytes(*entry) & !MOST_IN_AN_ENTRY).into()
+    }
+
+    #[inline]
+    pub(crate) fn count(self, gram: Gram) -> u32 {
+        let count = |entry: &[u8; 4]| {
+            let entry = u32::from_le_bytes(*entry);
+            if entry >> 8 == gram { entry & MOST_IN_AN_ENTRY } else { 0 }
+        };
+        let bucket = buckets::find(self.starts, gram << 8);
+        match self.entries.get(bucket.start..).and_then(<[_]>::first_chunk::<WINDOW>) {
+            Some(window) if bucket.len() <= WINDOW => window.iter().map(count).sum(),
+            _ => self.entries.get(bucket).unwrap_or_default().iter().map(count).sum(),
         }
     }
-
-    pub(super) fn bytes_in_memory(&self) -> usize {
-        size_of_val(&*self.entries)
-    }
-
-    fn home(&self, gram: Gram) -> usize {
-        ((u64::from(gram) * u64::from(self.homes)) >> GRAM_BITS) as usize
-    }
-}
-
-fn gram_of(entry: [u8; 4]) -> Gram {
-    u32::from_le_bytes(entry) >> 8
 }
 
 #[cfg(test)]
@@ -64,13 +53,14 @@ mod tests {
     use super::*;
 
     #[test]
-    fn spreading_loses_no_count_and_makes_none_up() {
-        // Crowded at both ends, where entries are pushed furthest from their homes.
+    fn no_count_is_lost_and_none_is_made_up() {
+        // Crowded at both ends, where a bucket is longer than the window.
         let grams = Vec::from_iter((0..40).chain((1..200).map(|step| step * 80_000)).chain(0xFF_FFE0..=0xFF_FFFF));
-        let mut counts = GramCounts::of(grams.iter().map(|&gram| (gram, gram % 7 + 1)));
-        counts.spread();
+        let count = |gram: Gram| gram % 7 * 100 + 1;
+        let [starts, entries] = GramCounts::columns(grams.iter().map(|&gram| (gram, count(gram))));
+        let counts = GramCounts { starts: &starts, entries: &entries };
         for near in grams.iter().flat_map(|&gram| [gram.saturating_sub(1), gram, (gram + 1).min(0xFF_FFFF)]) {
-            assert_eq!(counts.count(near), if grams.contains(&near) { near % 7 + 1 } else { 0 }, "{near}");
+            assert_eq!(counts.count(near), if grams.contains(&near) { count(near) } else { 0 }, "{near}");
         }
     }
 }

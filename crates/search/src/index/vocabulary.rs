@@ -2,14 +2,13 @@
 
 use std::ops::RangeInclusive;
 
-use serde::{Deserialize, Serialize};
+use super::part::{Part, join_columns};
 
 /// A shorter word is one letter away from too many others.
 const WORD_CHARS: RangeInclusive<usize> = 4..=32;
 
-/// At each length in bytes, its words one after another.
-#[derive(Default, Serialize, Deserialize)]
-pub(crate) struct Vocabulary(Vec<String>);
+/// The column of each length in bytes has the words of that length, one after another.
+pub(crate) struct Vocabulary(pub(crate) Part);
 
 /// Numbers and identifiers that differ by one character are different things.
 pub(crate) fn can_be_mistyped(word: &str) -> bool {
@@ -17,14 +16,16 @@ pub(crate) fn can_be_mistyped(word: &str) -> bool {
 }
 
 impl Vocabulary {
-    pub(super) fn of(mut words: Vec<String>) -> Self {
-        words.sort_unstable();
-        words.dedup();
-        let mut by_length = vec![String::new(); words.iter().map(|word| word.len() + 1).max().unwrap_or(0)];
+    /// No word may come twice.
+    pub(super) fn write<'a>(words: impl Iterator<Item = &'a str>) -> Vec<u8> {
+        let mut by_length = Vec::<Vec<u8>>::new();
         for word in words {
-            by_length.get_mut(word.len()).into_iter().for_each(|others| others.push_str(&word));
+            by_length.resize(by_length.len().max(word.len() + 1), Vec::new());
+            if let Some(others) = by_length.get_mut(word.len()) {
+                others.extend(word.as_bytes());
+            }
         }
-        Self(by_length)
+        join_columns(&Vec::from_iter(by_length.iter().map(Vec::as_slice)))
     }
 
     /// The words that differ from `word` by one letter added, dropped or changed, or by two neighbours swapped.
@@ -34,7 +35,7 @@ impl Vocabulary {
         let (at, middle) = word.char_indices().nth(word.chars().count() / 2).unwrap_or_default();
         let (start, end) = (word.as_bytes().split_at(at).0, word.as_bytes().split_at(at + middle.len_utf8()).1);
         let lengths = word.len().saturating_sub(letter).max(1)..=word.len() + letter;
-        let words = lengths.filter_map(|length| Some(self.0.get(length)?.as_bytes().chunks_exact(length))).flatten();
+        let words = lengths.flat_map(|length| self.0.column(length).chunks_exact(length));
         words
             .filter(move |other| {
                 other.first() == start.first() && other.starts_with(start)
@@ -42,9 +43,5 @@ impl Vocabulary {
             })
             .filter_map(|other| str::from_utf8(other).ok())
             .filter(move |other| strsim::damerau_levenshtein(word, other) == 1)
-    }
-
-    pub(super) fn bytes_in_memory(&self) -> usize {
-        self.0.iter().map(String::len).sum()
     }
 }

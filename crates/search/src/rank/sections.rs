@@ -2,8 +2,7 @@
 
 use super::TITLE_WEIGHT;
 use crate::bm25::title_worth;
-use crate::index::{Index, PageEntry, PageSize};
-use crate::postings::Posting;
+use crate::index::{PageIndex, PageSize, Posting, Section};
 use crate::query::Query;
 use crate::statistics::Statistics;
 
@@ -16,6 +15,8 @@ const PAIR_GAP: u32 = 10;
 pub(super) struct Sections<'q> {
     query: &'q Query,
     statistics: &'q Statistics,
+    sections: Vec<Section>,
+    /// Alongside the sections.
     scores: Vec<SectionScore>,
     offsets: Vec<u32>,
     word: WordPlaces,
@@ -44,33 +45,36 @@ struct WordPlaces {
 impl<'q> Sections<'q> {
     pub(super) fn new(query: &'q Query, statistics: &'q Statistics) -> Self {
         let (word, word_before) = Default::default();
-        Self { query, statistics, scores: Vec::new(), offsets: Vec::new(), word, word_before }
+        Self { query, statistics, sections: Vec::new(), scores: Vec::new(), offsets: Vec::new(), word, word_before }
     }
 
     /// A section is chosen with its heading, and the page's opening with the title, so that a short "see also" loses.
     pub(super) fn best(
         &mut self,
-        index: &Index,
-        (entry, size): (&PageEntry, PageSize),
+        index: PageIndex<'_>,
+        size: PageSize,
         postings: impl Iterator<Item = (usize, Posting)>,
     ) -> Best {
+        self.sections.clear();
+        self.sections.extend(index.sections());
         self.scores.clear();
-        self.scores.resize(entry.sections.len(), SectionScore::default());
+        self.scores.resize(self.sections.len(), SectionScore::default());
         self.word.word = None;
         let mut title_score = 0.0;
         for (term, posting) in postings {
-            let weight = self.statistics.section_weights.get(term).copied().unwrap_or_default();
+            let weight = self.statistics.term_weights.get(term).map_or(0.0, |weights| weights.section);
+            let Some(term) = self.query.terms.get(term) else { continue };
             if posting.is_in_title() {
                 title_score += weight * size.title_worth;
             }
             self.offsets.clear();
-            self.offsets.extend(index.offsets(posting));
-            let follows = self.take_word(self.query.terms.get(term).and_then(|term| term.word));
-            self.add_term(entry, weight, follows);
+            self.offsets.extend(index.offsets(term.term));
+            let follows = self.take_word(term.word);
+            self.add_term(weight, follows);
         }
 
         let (mut best, mut best_fitness) = (Best { section: 0, score: 0.0 }, title_score);
-        for (number, (so_far, section)) in self.scores.iter().zip(&entry.sections).enumerate() {
+        for (number, (so_far, section)) in self.scores.iter().zip(&self.sections).enumerate() {
             if so_far.score == 0.0 {
                 continue;
             }
@@ -99,13 +103,13 @@ impl<'q> Sections<'q> {
         self.word_before.word.is_some_and(|(before, _)| before + 1 == number)
     }
 
-    fn add_term(&mut self, entry: &PageEntry, weight: f32, follows: bool) {
+    fn add_term(&mut self, weight: f32, follows: bool) {
         let reach = self.word_before.word.map_or(0, |(_, bytes)| bytes as u32) + PAIR_GAP;
         let mut before = if follows { self.word_before.offsets.as_slice() } else { &[] };
         let mut offsets = self.offsets.as_slice();
-        for (number, (section, so_far)) in entry.sections.iter().zip(&mut self.scores).enumerate() {
+        for (number, (section, so_far)) in self.sections.iter().zip(&mut self.scores).enumerate() {
             let Some(&first) = offsets.first() else { break };
-            let end = entry.sections.get(number + 1).map_or(u32::MAX, |next| next.start);
+            let end = self.sections.get(number + 1).map_or(u32::MAX, |next| next.start);
             if first >= end {
                 continue;
             }

@@ -1,37 +1,16 @@
-use std::convert::Infallible;
-
-use proptest::test_runner::RngSeed;
-use scopewell_scope::{
-    Audience, Deployment, DeploymentId, Library, Placement, Selector, ShardId, Shelf, Tool, Version,
-};
-
-use crate::{Index, ShardCache};
-
 use proptest::prelude::*;
+use proptest::test_runner::RngSeed;
 
 use super::*;
+use crate::cache::tests::Shelved;
 
-/// Opens `texts` as the pages `0`, `1`, … of one scope, dealt out among `shards` shards.
 fn open(language: &str, texts: &[&str], shards: usize) -> [OpenScope; 1] {
-    let placements =
-        (0..shards).map(|number| Placement { audience: Audience::Public, shard: ShardId([number as u8; 32]) });
-    let languages = [(language.parse().unwrap(), placements.collect())].into();
-    let deployments = [(Version::latest(), Deployment { id: DeploymentId("d".into()), languages })].into();
-    let library = Library::new([("p".parse().unwrap(), Shelf { deployments, ..Shelf::default() })].into());
-    let grant = crate::shard::tests::anonymous_grant(library);
-    let mut selections = grant.authorize(Tool::SearchPages).unwrap().select(&Selector::default(), None).unwrap();
-    let opened = ShardCache::new(1 << 20).open(selections.remove(0).scope, |ticket| {
-        let dealt = texts.iter().enumerate().skip(ticket.shard().0[0].into()).step_by(shards);
-        let pages: Vec<_> = dealt
-            .map(|(number, text)| {
-                Page::new(format!("_{number:03}").parse().unwrap(), String::new(), (*text).to_owned())
-            })
-            .collect();
-        let stored = Index::from_bytes(&Index::build(ticket.language(), &pages).to_bytes());
-        assert!(stored.is_some());
-        Ok::<_, Infallible>(Shard::new(ticket, pages, stored))
-    });
-    [opened.unwrap()]
+    let shelved = Shelved::new(language, texts, shards);
+    [shelved.cache(1 << 20).open(shelved.scope()).unwrap()]
+}
+
+fn search<'a>(scopes: &'a [OpenScope], query: &str, limit: usize) -> Vec<Hit<'a>> {
+    super::search(scopes, query, limit).unwrap()
 }
 
 /// The texts that a query finds, best first.
@@ -136,7 +115,7 @@ fn a_hit_names_its_best_section_and_shows_the_sentence() {
     );
     let scopes = open("en", &[&text], 1);
     let hits = search(&scopes, "how do I rotate keys", 5);
-    assert_eq!(hits[0].heading.unwrap().anchor, "rotation");
+    assert_eq!(hits[0].heading().unwrap().anchor, "rotation");
     assert!(hits[0].snippet.starts_with("Rotate [your keys] monthly. Nothing"), "{}", hits[0].snippet);
     assert!(hits[0].snippet.chars().count() <= 322);
 }
@@ -206,5 +185,5 @@ fn a_call_through_an_index_is_not_a_link() {
 fn a_section_named_for_the_query_beats_a_short_one_that_mentions_it() {
     let filler = "More words of explanation follow here. ".repeat(8);
     let text = format!("Welcome.\n\n## Proxies\n\nSet one in the file. {filler}\n\n## More\n\nSee proxies.");
-    assert_eq!(search(&open("en", &[&text], 1), "proxies", 1)[0].heading.unwrap().anchor, "proxies");
+    assert_eq!(search(&open("en", &[&text], 1), "proxies", 1)[0].heading().unwrap().anchor, "proxies");
 }

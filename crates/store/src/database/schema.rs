@@ -41,7 +41,7 @@ pub(crate) enum Rows {
 }
 
 /// Each after those that it refers to.
-pub(crate) const TABLES: [(&str, Rows); 23] = [
+pub(crate) const TABLES: [(&str, Rows); 25] = [
     ("epochs", Rows::Lasting),
     ("users", Rows::OfTenants),
     ("keys", Rows::OfTenants),
@@ -57,6 +57,8 @@ pub(crate) const TABLES: [(&str, Rows); 23] = [
     ("page_images", Rows::OfTenants),
     ("shards", Rows::OfTenants),
     ("shard_pages", Rows::OfTenants),
+    ("shard_parts", Rows::OfTenants),
+    ("readings", Rows::Passing),
     ("deployments", Rows::OfTenants),
     ("editions", Rows::OfTenants),
     ("placements", Rows::OfTenants),

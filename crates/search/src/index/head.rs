@@ -1,0 +1,92 @@
+//! What every use of a shard needs: its list of pages, and which part holds what.
+
+use scopewell_scope::PagePath;
+use serde::{Deserialize, Serialize};
+use xxhash_rust::xxh3::xxh3_64;
+
+use super::{Part, TermBlock};
+use crate::analysis::Term;
+
+/// The parts are these two, then the blocks of terms, then one for each page.
+const FIRST_BLOCK: u32 = 2;
+
+/// The part of an index that names the others.
+#[derive(Default, Serialize, Deserialize)]
+pub struct Head {
+    /// In order of path.
+    pub(crate) pages: Vec<PageEntry>,
+    /// Alongside the pages, and apart from them since the first ranking reads nothing else.
+    pub(crate) sizes: Vec<PageSize>,
+    pub(crate) totals: Totals,
+    pub(super) blocks: u32,
+    /// Alongside the parts.
+    pub(super) checksums: Vec<[u8; 8]>,
+}
+
+/// What is known of a page without loading it.
+#[derive(Serialize, Deserialize)]
+pub struct PageEntry {
+    pub path: PagePath,
+    pub title: String,
+    /// Under which it is stored.
+    pub digest: [u8; 32],
+    /// The same for two pages that have the same text.
+    pub text_hash: u128,
+}
+
+#[derive(Clone, Copy, Default, Serialize, Deserialize)]
+pub(crate) struct PageSize {
+    pub(crate) words: u32,
+    /// What a word of its title is worth, which is less in a long one.
+    pub(crate) title_worth: f32,
+}
+
+#[derive(Clone, Copy, Default, Serialize, Deserialize)]
+pub(crate) struct Totals {
+    pub(crate) pages: u64,
+    pub(crate) words: u64,
+    /// Those that hold a word.
+    pub(crate) sections: u64,
+}
+
+impl Head {
+    /// The number of the part that says how many pages hold each gram.
+    pub(crate) const GRAMS: u32 = 0;
+    pub(crate) const VOCABULARY: u32 = 1;
+
+    pub fn to_bytes(&self) -> Vec<u8> {
+        // Writing numbers and lists to memory cannot fail, and an empty head would only be rebuilt.
+        postcard::to_stdvec(self).unwrap_or_default()
+    }
+
+    pub fn from_bytes(bytes: &[u8]) -> Option<Self> {
+        postcard::from_bytes(bytes).ok()
+    }
+
+    /// In order of path.
+    pub fn pages(&self) -> &[PageEntry] {
+        &self.pages
+    }
+
+    /// Nothing unless these are the bytes that the part of this number was built with.
+    pub fn part(&self, number: u32, bytes: &[u8]) -> Option<Part> {
+        (self.checksums.get(number as usize) == Some(&checksum(bytes))).then(|| Part(bytes.into()))
+    }
+
+    pub(crate) fn part_with_term(&self, term: Term) -> u32 {
+        FIRST_BLOCK + TermBlock::holding(term, self.blocks as usize) as u32
+    }
+
+    pub(crate) fn part_of_page(&self, page: u32) -> u32 {
+        FIRST_BLOCK + self.blocks + page
+    }
+
+    pub(crate) fn bytes_in_memory(&self) -> usize {
+        let names = self.pages.iter().map(|page| page.path.as_str().len() + page.title.len());
+        names.sum::<usize>() + size_of_val(&*self.pages) + size_of_val(&*self.sizes) + size_of_val(&*self.checksums)
+    }
+}
+
+pub(super) fn checksum(part: &[u8]) -> [u8; 8] {
+    xxh3_64(part).to_le_bytes()
+}

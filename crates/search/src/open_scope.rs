@@ -1,0 +1,62 @@
+//! One scope's pages, listed from their shards' heads and loaded as they are read.
+
+use std::sync::Arc;
+
+use scopewell_page::Page;
+use scopewell_scope::{PagePath, Scope};
+
+use crate::cache::{LoadError, ShardCache, Wanted};
+use crate::index::{Head, PageEntry};
+
+/// All the pages of one scope, and no others.
+pub struct OpenScope {
+    scope: Scope,
+    /// Alongside the scope's tickets.
+    heads: Vec<Arc<Head>>,
+    pub(crate) cache: Arc<ShardCache>,
+}
+
+impl OpenScope {
+    pub(crate) fn new(scope: Scope, heads: Vec<Arc<Head>>, cache: Arc<ShardCache>) -> Self {
+        Self { scope, heads, cache }
+    }
+
+    pub fn scope(&self) -> &Scope {
+        &self.scope
+    }
+
+    /// Whether it has a page at `path`. It loads nothing.
+    pub fn has(&self, path: &PagePath) -> bool {
+        self.find(path).is_some()
+    }
+
+    /// The page at `path`, which is loaded if it is not in memory.
+    pub fn page(&self, path: &PagePath) -> Result<Option<Arc<Page>>, LoadError> {
+        Ok(self.cache.pages(self.find(path).as_slice())?.pop())
+    }
+
+    /// Up to `count` pages whose paths begin with `prefix` and follow `after`, in order of path.
+    pub fn pages(&self, prefix: &str, after: Option<&str>, count: usize) -> Vec<&PageEntry> {
+        let is_before =
+            |page: &PageEntry| page.path.as_str() < prefix || after.is_some_and(|after| page.path.as_str() <= after);
+        let rests = self.heads.iter().map(|head| head.pages.split_at(head.pages.partition_point(is_before)).1);
+        let mut pages: Vec<&PageEntry> = rests
+            .flat_map(|rest| rest.iter().take(count).take_while(|page| page.path.as_str().starts_with(prefix)))
+            .collect();
+        pages.sort_by(|a, b| a.path.cmp(&b.path));
+        pages.truncate(count);
+        pages
+    }
+
+    /// Each shard, as its part or page 0.
+    pub(crate) fn shards(&self) -> impl Iterator<Item = Wanted<'_>> {
+        self.scope.tickets().zip(&self.heads).map(|(ticket, head)| Wanted { ticket, head, number: 0 })
+    }
+
+    fn find(&self, path: &PagePath) -> Option<Wanted<'_>> {
+        self.shards().find_map(|shard| {
+            let number = shard.head.pages.binary_search_by(|page| page.path.cmp(path)).ok()?;
+            Some(Wanted { number: number as u32, ..shard })
+        })
+    }
+}
