@@ -1,4 +1,4 @@
-//! What a serving process does for the log besides writing it: signing it, pruning it and pushing it.
+//! What a serving process does for the log besides writing it: signing it, indexing it, pruning it and pushing it.
 
 use std::collections::BTreeMap;
 use std::num::NonZeroU16;
@@ -15,6 +15,7 @@ use tokio::task::block_in_place;
 use url::Url;
 
 const CHECKPOINT_PERIOD: Duration = Duration::from_secs(60);
+const INDEX_PERIOD: Duration = Duration::from_secs(10);
 const PRUNE_PERIOD: Duration = Duration::from_hours(1);
 const PUSH_PERIOD: Duration = Duration::from_secs(2);
 const LONGEST_RETRY_PAUSE: Duration = Duration::from_secs(60);
@@ -40,6 +41,8 @@ pub fn keep_log(
 ) -> Result<(), Problem> {
     let signer = Arc::clone(store);
     tokio::spawn(every(CHECKPOINT_PERIOD, move || signer.checkpoint().map(drop)));
+    let indexer = Arc::clone(store);
+    tokio::spawn(every(INDEX_PERIOD, move || indexer.index_log()));
     if let Some(days) = retention_days {
         let store = Arc::clone(store);
         let actor = actor.clone();

@@ -36,9 +36,9 @@ impl Health {
         *self.last_seen.lock() = checked.is_ok().then(Instant::now);
     }
 
-    /// A full disk can still be read, so after a failed commit only a write shows that it is over.
+    /// A database that is locked or full can still be read. After a failed commit, only another shows that it is over.
     fn try_database(&self, store: &Store, home: &Tenant) -> Result<(), StoreError> {
-        store.epoch(home)?;
+        store.check_writable()?;
         if self.cannot_record.load(Ordering::Relaxed) {
             store.record(Event::begin(home.clone(), "ledger/resumed"))?;
             self.cannot_record.store(false, Ordering::Relaxed);

@@ -19,7 +19,7 @@ mod verify;
 use scopewell_problem::Problem;
 
 use crate::administration::Administration;
-use crate::context::{Context, GlobalFlags};
+use crate::context::{Context, GlobalFlags, Purpose};
 use crate::output::Output;
 
 #[derive(clap::Subcommand)]
@@ -150,11 +150,13 @@ impl Command {
     }
 
     fn run_on_data(self, flags: &GlobalFlags, output: Output) -> Result<Verdict, Problem> {
-        let needs_database = matches!(
-            self,
-            Self::Audit(_) | Self::Parity(_) | Self::Lockdown(_) | Self::Token(_) | Self::Backup(_) | Self::Tenant(_)
-        );
-        let context = Context::open(flags, output, needs_database)?;
+        let purpose = match &self {
+            Self::Backup(_) => Purpose::Examine,
+            Self::Audit(audit) if audit.only_reads() => Purpose::Examine,
+            Self::Audit(_) | Self::Parity(_) | Self::Lockdown(_) | Self::Token(_) | Self::Tenant(_) => Purpose::Use,
+            _ => Purpose::UseOrCreate,
+        };
+        let context = Context::open_for(flags, output, purpose)?;
         let store = std::sync::Arc::clone(&context.store);
         let verdict = self.run_in(context);
         // A log that was just found to be bad is not signed. Otherwise the next checkpoint covers what this one misses.

@@ -11,6 +11,7 @@ use scopewell_server::{Config, Node};
 use scopewell_store::{Actor, Store, StoreOptions};
 use url::Url;
 
+use crate::interruption::clean_up_at_signals;
 use crate::output::Output;
 
 #[derive(clap::Args)]
@@ -39,6 +40,15 @@ pub(crate) struct GlobalFlags {
 pub(crate) enum Database<'a> {
     Sqlite(PathBuf),
     Postgres(&'a str),
+}
+
+/// What a command wants of the database.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub(crate) enum Purpose {
+    UseOrCreate,
+    Use,
+    /// It would write nothing but the record that it ran, so a read-only copy will do.
+    Examine,
 }
 
 pub(crate) struct Context {
@@ -96,6 +106,11 @@ impl Context {
 
     /// A command that checks what is stored must not pass on a database that it has just made.
     pub(crate) fn open(flags: &GlobalFlags, output: Output, needs_database: bool) -> Result<Self, Problem> {
+        Self::open_for(flags, output, if needs_database { Purpose::Use } else { Purpose::UseOrCreate })
+    }
+
+    pub(crate) fn open_for(flags: &GlobalFlags, output: Output, purpose: Purpose) -> Result<Self, Problem> {
+        let needs_database = purpose != Purpose::UseOrCreate;
         if flags.remote.is_some() {
             return Err(Problem::new(
                 "that is not done through a server's admin API",
@@ -112,6 +127,18 @@ impl Context {
                     format!("there is no database at {}", file.display()),
                     "name the data folder with --data",
                 ));
+            }
+            Database::Sqlite(file) if Store::is_read_only(&file) => {
+                if purpose != Purpose::Examine {
+                    return Err(Problem::new(
+                        format!("the database {} is read-only", file.display()),
+                        "run this as a user who may write it and its folder; only `audit verify`, `audit query`, `audit export` and `backup` work without",
+                    ));
+                }
+                clean_up_at_signals()?;
+                let store = Store::open_copy(&flags.data_folder()?, &file, options)?;
+                tracing::warn!("the database is read-only, so this command was not logged");
+                store
             }
             Database::Sqlite(file) => {
                 Store::open(&flags.data_folder()?, StoreOptions { database_file: Some(file), ..options })?

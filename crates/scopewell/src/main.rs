@@ -4,6 +4,7 @@ mod administration;
 mod commands;
 mod context;
 mod flags;
+mod interruption;
 mod output;
 mod serving;
 mod target;

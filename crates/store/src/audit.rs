@@ -5,12 +5,15 @@ mod checkpoint;
 mod erasure;
 mod export;
 mod feed;
+mod lookups;
 mod query;
+mod selection;
 mod verify;
 
 pub use activity::Activity;
 pub use checkpoint::Checkpoint;
 pub use export::ExportFormat;
 pub use feed::Unsent;
+pub(crate) use lookups::forget_lookups;
 pub use query::EventFilter;
 pub use verify::{ChainReport, Fault};

@@ -6,8 +6,10 @@ use std::path::Path;
 use jiff::Timestamp;
 use serde::Serialize;
 
-use crate::database::{Connection, EVERY_TENANT, Location, Reach, Rows, TABLES, open_private, params};
+use crate::audit::forget_lookups;
+use crate::database::{Connection, EVERY_TENANT, Location, Reach, Rows, TABLES, params};
 use crate::secret::{Cipher, Vault};
+use crate::store::{Reserve, ScratchFolder, clear_abandoned, copy_file};
 use crate::{Actor, ChainReport, Event, Store, StoreError, StoreOptions};
 
 #[derive(Debug, Serialize)]
@@ -26,17 +28,15 @@ pub struct Backup {
 pub struct OpenBackup {
     pub summary: Backup,
     store: Store,
-    _folder: tempfile::TempDir,
+    _folder: ScratchFolder,
 }
 
 impl OpenBackup {
     pub fn read(file: &Path, seal: Option<&str>) -> Result<Self, StoreError> {
         // An older format is migrated, and the backup itself must stay as it is.
-        let folder = tempfile::tempdir().map_err(StoreError::file(std::env::temp_dir()))?;
+        let folder = ScratchFolder::new_in(&std::env::temp_dir())?;
         let copy = folder.path().join("backup");
-        let mut scratch = open_private(&copy)?;
-        File::open(file).and_then(|mut file| std::io::copy(&mut file, &mut scratch)).map_err(StoreError::file(file))?;
-        drop(scratch);
+        copy_file(file, &copy)?;
         let is_sealed = is_sealed(&copy).map_err(|cause| StoreError::Refused {
             cause: format!("{} is not a whole backup: {cause}", file.display()),
             help: "name a file that `scopewell backup` wrote",
@@ -49,18 +49,21 @@ impl OpenBackup {
 impl Store {
     /// Writes one consistent state to a new file, while others go on writing. The file appears whole or not at all.
     pub fn back_up(&self, actor: &Actor, file: &Path, seal: Option<&str>) -> Result<Backup, StoreError> {
+        let beside = std::path::absolute(file).map_err(StoreError::file(file))?.with_file_name("");
+        clear_abandoned(&std::env::temp_dir());
         if file.exists() {
             return Err(StoreError::Refused {
                 cause: format!("{} already exists", file.display()),
                 help: "name a new file",
             });
         }
-        let beside = std::path::absolute(file).map_err(StoreError::file(file))?.with_file_name("");
-        let folder =
-            tempfile::Builder::new().prefix(".backup").tempdir_in(&beside).map_err(StoreError::file(&beside))?;
+        let folder = ScratchFolder::new_in(&beside)?;
         let draft = folder.path().join("backup");
         self.record(actor.event("backup", None))?;
-        self.checkpoint()?;
+        // The newest checkpoint says when a backup was taken, and a copy's data is as old as its own.
+        if !self.is_working_copy() {
+            self.checkpoint()?;
+        }
         let copy = open_backup(&draft, seal)?;
         self.scan(Reach::Everyone, |source| copy.stage(Reach::Everyone, |target| copy_tables(source, target)))?;
         // Read last, so that they include whichever signed the newest checkpoint.
@@ -94,6 +97,7 @@ impl Store {
             sql.run("DELETE FROM audit_events", params![])?;
             sql.run("DELETE FROM audit_checkpoints", params![])?;
             sql.run("DELETE FROM audit_receivers", params![])?;
+            forget_lookups(sql)?;
             recording.begin_new_chain();
             source.scan(Reach::Everyone, |source| copy_tables(source, sql))?;
             // Far ahead, so that no node that was left running takes its old snapshot for a current one.
@@ -107,7 +111,7 @@ impl Store {
     }
 
     fn describe(&self, sealed: bool) -> Result<Backup, StoreError> {
-        let statement = "SELECT (SELECT MAX(time) FROM audit_checkpoints) AS taken,
+        let statement = "SELECT (SELECT COALESCE(MAX(time), 0) FROM audit_checkpoints) AS taken,
             (SELECT COUNT(*) FROM keys) AS keys,
             (SELECT COUNT(*) FROM (SELECT tenant FROM users UNION SELECT tenant FROM projects)) AS tenants,
             (SELECT COUNT(*) FROM pages) AS pages";
@@ -122,7 +126,7 @@ impl Store {
 }
 
 fn open_backup(file: &Path, seal: Option<&str>) -> Result<Store, StoreError> {
-    Store::at(Location::Sqlite(file.to_owned()), Vault::table(seal), StoreOptions::default())
+    Store::at(Location::Sqlite(file.to_owned()), Vault::table(seal), Reserve::default(), StoreOptions::default())
 }
 
 /// Fails for a file that is cut short or damaged, and for a database that is no backup.

@@ -7,11 +7,15 @@ mod location;
 mod pool;
 mod postgres;
 mod schema;
+mod server;
 mod sqlite;
+mod turn;
 mod values;
+mod waiting;
 
 use std::fs::{File, OpenOptions};
 use std::path::Path;
+use std::time::Instant;
 
 use jiff::Timestamp;
 pub(crate) use location::Location;
@@ -20,7 +24,10 @@ use rusqlite::types::ValueRef;
 pub(crate) use schema::{Rows, TABLES, migrate};
 use scopewell_scope::Tenant;
 use serde::Serialize;
+pub(crate) use server::{SCRATCH_SCHEMA, Server};
+pub(crate) use turn::Turn;
 pub(crate) use values::{Param, Row, params};
+pub(crate) use waiting::{deadline, wait_for};
 
 use crate::StoreError;
 
@@ -60,18 +67,11 @@ pub(crate) enum Connection {
     Postgres(postgres::Postgres),
 }
 
-/// Held until it is dropped, or its process ends.
-#[expect(dead_code, reason = "each is kept only for what dropping it does")]
-pub(crate) enum Turn {
-    File(File),
-    Session(Box<postgres::Postgres>),
-}
-
 impl Connection {
-    fn begin(&self, mode: Mode, reach: Reach<'_>) -> Result<(), StoreError> {
+    fn begin(&self, mode: Mode, reach: Reach<'_>, deadline: Instant) -> Result<(), StoreError> {
         match self {
-            Self::Sqlite(sqlite) => sqlite.begin(mode),
-            Self::Postgres(postgres) => postgres.begin(mode, reach.name()),
+            Self::Sqlite(sqlite) => sqlite.begin(mode, deadline),
+            Self::Postgres(postgres) => postgres.begin(mode, reach.name(), deadline),
         }
     }
 

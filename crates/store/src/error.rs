@@ -13,11 +13,15 @@ pub enum StoreError {
     #[error("cannot use {}: {source}", path.display())]
     File { path: PathBuf, source: std::io::Error },
     #[error("the database failed: {0}")]
-    Database(#[from] rusqlite::Error),
+    Database(#[source] rusqlite::Error),
     #[error("the database failed: {0}")]
     Postgres(String),
     #[error("the database did not answer in time")]
     Silent,
+    #[error("the database is locked: this gave up waiting for {0}")]
+    Locked(String),
+    #[error("the database's disk is full")]
+    DiskFull,
     #[error("the database or backup cannot be opened: {0}")]
     Seal(&'static str),
     #[error("the access that this began with has ended")]
@@ -74,6 +78,10 @@ impl StoreError {
             }
             Self::Postgres(_) | Self::Silent => {
                 "check that the database runs and has room, and its URL; a private certificate authority needs ?sslrootcert=FILE"
+            }
+            Self::Locked(_) => "try again when that has ended, or end it",
+            Self::DiskFull => {
+                "make room there, or run `scopewell audit prune`; that, revoking and `lockdown` work on a full disk"
             }
             Self::Seal(_) => "give `seal` in [audit] the value that it was made with, or none if it had none",
             Self::Withdrawn => "nothing was changed; try again with a working key",

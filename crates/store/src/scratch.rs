@@ -1,6 +1,6 @@
 //! A schema in PostgreSQL for a disposable installation, beside the real one.
 
-use crate::database::Reach;
+use crate::database::{Reach, SCRATCH_SCHEMA};
 use crate::{Store, StoreError, random_id};
 
 /// It is dropped with all that it holds.
@@ -20,7 +20,7 @@ impl Store {
 impl ScratchSchema<'_> {
     /// The URL of the same database, in which only this schema is seen.
     pub fn url_from(&self, url: &str) -> String {
-        format!("{url}{}options=-csearch_path%3D{}", if url.contains('?') { '&' } else { '?' }, self.name)
+        format!("{url}{}{SCRATCH_SCHEMA}={}", if url.contains('?') { '&' } else { '?' }, self.name)
     }
 }
 

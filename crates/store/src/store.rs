@@ -1,13 +1,20 @@
 //! The open store, and the three ways into its database: reading, recording, and staging.
 
+mod read_only;
+mod reserve;
+mod scratch_folder;
+
 use std::fs::DirBuilder;
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
 use aws_lc_rs::signature::{Ed25519KeyPair, KeyPair};
 use parking_lot::Mutex;
+pub(crate) use read_only::copy_file;
+pub(crate) use reserve::{Need, Reserve};
+pub(crate) use scratch_folder::{ScratchFolder, clear_abandoned};
 
-use crate::database::{self, Connection, Durability, Location, Mode, Pool, Reach, Transaction, Turn};
+use crate::database::{self, Connection, Durability, Location, Mode, Pool, Reach, Server, Transaction, Turn, params};
 use crate::event::{Chain, Redaction};
 use crate::secret::{Secrets, Vault};
 use crate::{Event, StoreError};
@@ -33,6 +40,9 @@ pub struct Store {
     pub(crate) vault: Vault,
     pub(crate) secrets: Secrets,
     pub(crate) redaction: Redaction,
+    pub(crate) reserve: Reserve,
+    /// Where the database is, if it stands in for one that cannot be written. It goes after the connections.
+    working_copy: Option<ScratchFolder>,
 }
 
 /// A write transaction in which events can be recorded.
@@ -51,25 +61,37 @@ impl Store {
         std::os::unix::fs::DirBuilderExt::mode(&mut folder, 0o700);
         folder.recursive(true).create(data_folder).map_err(StoreError::file(data_folder))?;
         let file = options.database_file.clone().unwrap_or_else(|| data_folder.join("scopewell.db"));
-        Self::at(Location::Sqlite(file), Vault::File(data_folder.join("secret.key")), options)
+        let reserve = Reserve::beside(&file.canonicalize().unwrap_or_else(|_| file.clone()));
+        Self::at(Location::Sqlite(file), Vault::File(data_folder.join("secret.key")), reserve, options)
     }
 
     /// It keeps no file. Its secrets are in the database, encrypted with `seal` if there is one.
     pub fn open_postgres(url: &str, seal: Option<&str>, options: StoreOptions) -> Result<Self, StoreError> {
-        Self::at(Location::postgres(url)?, Vault::table(seal), options)
+        Self::at(Location::Postgres(Box::new(Server::at(url)?)), Vault::table(seal), Reserve::default(), options)
     }
 
-    pub(crate) fn at(location: Location, vault: Vault, options: StoreOptions) -> Result<Self, StoreError> {
+    pub(crate) fn at(
+        location: Location,
+        vault: Vault,
+        reserve: Reserve,
+        options: StoreOptions,
+    ) -> Result<Self, StoreError> {
         let location = Arc::new(location);
-        let (_turn, pool) = (location.take_turn("open")?, Pool::new(&location, CONNECTIONS));
+        // SQLite makes files beside a database in order to open it.
+        let _loan = reserve.lend(Need::Cutting);
+        let _turn = Turn::take(&location, "open")?;
+        let pool = Pool::new(&location, CONNECTIONS);
         location.create()?;
         database::migrate(&pool)?;
+        reserve.refill();
         Ok(Self {
             secrets: vault.load_or_create(&pool)?,
             recorder: Pool::new(&location, 1),
             chain: Mutex::default(),
             durability: options.durability,
             redaction: options.redaction,
+            working_copy: None,
+            reserve,
             vault,
             pool,
         })
@@ -78,6 +100,20 @@ impl Store {
     /// The store's other files beside it have names that begin with this one. It is empty on PostgreSQL.
     pub fn database_file(&self) -> &Path {
         if let Location::Sqlite(file) = self.location() { file } else { Path::new("") }
+    }
+
+    /// Whether it stands in for a database that cannot be written, so that nothing is recorded.
+    pub fn is_working_copy(&self) -> bool {
+        self.working_copy.is_some()
+    }
+
+    /// Does what a commit to the log does, short of changing it. It also refills the reserve.
+    pub fn check_writable(&self) -> Result<(), StoreError> {
+        self.reserve.check()?;
+        self.reserve.refill();
+        self.write_audit(|recording| {
+            recording.sql.run("UPDATE audit_events SET time = time WHERE 1 = 0", params![]).map(drop)
+        })
     }
 
     /// Whether PostgreSQL exempts this connection's role from row-level security.
@@ -133,11 +169,27 @@ impl Store {
         reach: impl Into<Reach<'r>>,
         work: impl FnOnce(&Connection) -> Result<T, StoreError>,
     ) -> Result<T, StoreError> {
-        self.pool.begin(Mode::Stage, reach.into())?.complete(work)
+        let transaction = self.pool.begin(Mode::Stage, reach.into())?;
+        self.reserve.check()?;
+        transaction.complete(work)
+    }
+
+    /// The same for work on the log that may draw on the reserve.
+    pub(crate) fn stage_drawing<T>(
+        &self,
+        need: Need,
+        work: impl FnOnce(&Connection) -> Result<T, StoreError>,
+    ) -> Result<T, StoreError> {
+        let transaction = self.pool.begin(Mode::Stage, Reach::Everyone)?;
+        let _loan = self.reserve.lend(need);
+        transaction.complete(work)
     }
 
     /// Records an event that depends on nobody's access.
     pub fn record(&self, event: Event) -> Result<(), StoreError> {
+        if self.is_working_copy() {
+            return Ok(());
+        }
         self.write_audit(|recording| {
             recording.append(event);
             Ok(())
@@ -162,7 +214,7 @@ impl Store {
 
     /// Waits until no other process holds the turn of this name.
     pub(crate) fn take_turn(&self, name: &str) -> Result<Turn, StoreError> {
-        self.location().take_turn(name)
+        Turn::take(self.location(), name)
     }
 
     /// As they are stored now, with any that another process has added.
@@ -176,8 +228,11 @@ impl Store {
         reach: Reach<'_>,
         work: impl FnOnce(&mut Recording<'_>) -> Result<T, StoreError>,
     ) -> Result<T, StoreError> {
-        let mut chain = self.chain.lock();
-        self.record_in(self.recorder.begin(Mode::Record(durability), reach)?, &mut chain, work)
+        let deadline = database::deadline();
+        let mut chain = database::wait_for("this process's earlier write to the log", deadline, |until| {
+            Ok(self.chain.try_lock_until(until))
+        })?;
+        self.record_in(self.recorder.begin_by(deadline, Mode::Record(durability), reach)?, &mut chain, work)
     }
 
     fn record_in<T>(
@@ -186,14 +241,20 @@ impl Store {
         head: &mut Option<Chain>,
         work: impl FnOnce(&mut Recording<'_>) -> Result<T, StoreError>,
     ) -> Result<T, StoreError> {
-        let (value, chain) = transaction.complete(|sql| {
+        let committed = transaction.complete(|sql| {
             let mut recording = Recording { sql, events: Vec::new(), chain: head, store: self };
             let value = work(&mut recording)?;
+            // SQLite needs the room only as it commits, and by then the events say how urgent this is.
+            let loan = self.reserve.admit(&recording.events)?;
             // After a failure the chain's true head is in doubt, so the next write begins a new chain.
             let mut chain = recording.chain.take().map_or_else(Chain::begin, Ok)?;
             chain.append(sql, &recording.events)?;
-            Ok((value, chain))
-        })?;
+            Ok((value, chain, loan))
+        });
+        let (value, chain, _loan) = match committed {
+            Err(StoreError::Database(_)) if self.reserve.check().is_err() => return Err(StoreError::DiskFull),
+            committed => committed?,
+        };
         *head = Some(chain);
         Ok(value)
     }

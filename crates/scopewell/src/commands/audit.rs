@@ -43,6 +43,9 @@ pub(crate) enum AuditCommand {
         after_help = "Examples:\n  scopewell audit prune --before 400d\n  scopewell audit prune --user partner-bot"
     )]
     Prune(Prune),
+    /// Make anew the lookups that queries use. The log itself stays as it is
+    #[command(after_help = "Example:\n  scopewell audit reindex")]
+    Reindex,
     /// Send the events that the receiver in [audit.push] does not have yet
     #[command(after_help = "Example:\n  scopewell audit push")]
     Push,
@@ -89,6 +92,10 @@ impl AuditCommand {
         matches!(self, Self::Query(_) | Self::Export { .. } | Self::Verify { checkpoint: None })
     }
 
+    pub(super) fn only_reads(&self) -> bool {
+        matches!(self, Self::Query(_) | Self::Export { .. } | Self::Verify { .. })
+    }
+
     pub(crate) fn read(self, administration: &Administration) -> Result<Verdict, Problem> {
         match (self, administration.output().json) {
             (Self::Query(query), false) => query.print(administration, |out, events| write_lines(out, events)),
@@ -124,6 +131,10 @@ impl AuditCommand {
                     (None, user) => store.erase_user(actor, &user.unwrap_or_default())?,
                 };
                 output.result(&json!({"erased": count}), format_args!("Events erased: {count}."))?;
+            }
+            Self::Reindex => {
+                store.reindex_log(actor)?;
+                output.result(&json!({"reindexed": true}), "The log's lookups were made anew.")?;
             }
             Self::Push => {
                 let push = config.audit.push.as_ref().ok_or_else(|| {

@@ -7,6 +7,7 @@ use tracing::warn;
 
 use super::Verdict;
 use crate::context::{Context, GlobalFlags};
+use crate::interruption::clean_up_at_signals;
 use crate::output::{Output, minute};
 
 #[derive(clap::Args)]
@@ -17,6 +18,7 @@ pub(crate) struct BackupFile {
 
 impl BackupFile {
     pub(crate) fn write(self, Context { store, actor, config, output }: &Context) -> Result<Verdict, Problem> {
+        clean_up_at_signals()?;
         let backup = store.back_up(actor, &self.file, config.seal()?.as_deref())?;
         let text = format!(
             "Backed up {} to {}. It holds private pages and the log's secrets, so keep it as you would those.",
@@ -27,6 +29,7 @@ impl BackupFile {
     }
 
     pub(crate) fn restore(self, flags: &GlobalFlags, output: Output) -> Result<Verdict, Problem> {
+        clean_up_at_signals()?;
         let opened = OpenBackup::read(&self.file, flags.read_config()?.seal()?.as_deref())?;
         let (Context { store, actor, .. }, backup) = (Context::open(flags, output, false)?, &opened.summary);
         store.restore(&actor, &opened)?;

@@ -1,5 +1,7 @@
 //! What the log holds, and what it never holds.
 
+mod lookups;
+
 use serde_json::{Value, json};
 
 use crate::harness::*;

@@ -1,5 +1,7 @@
 //! Backups, moving between databases, deleting a tenant, and what earlier releases stored.
 
+mod interrupted;
+
 use serde_json::{Value, json};
 
 use crate::harness::*;

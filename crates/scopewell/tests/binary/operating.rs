@@ -1,7 +1,8 @@
 //! One node in production: TLS, proxies, metrics, logs, overload, slow clients, a full disk and stopping.
 
-use std::io::{BufRead, BufReader, Read, Write};
-use std::process::{Command, Stdio};
+mod storage;
+
+use std::io::{Read, Write};
 
 use serde_json::{Value, json};
 
@@ -162,34 +163,4 @@ fn an_upload_that_finds_its_tenant_s_line_full_is_refused_and_counted_in_the_log
     drop(stalled);
     server.stop();
     assert_eq!(each(&json!(installation.events("--user ci --outcome limited")), "method"), ["refusals"]);
-}
-
-#[test]
-fn with_a_full_disk_nothing_is_served_or_published_and_service_resumes_when_there_is_room() {
-    let installation = Installation::on(None, &HANDBOOK);
-    installation.write("data/mount-point", "");
-    let mount = "mount -t tmpfs -o size=24m none data && echo mounted && exec cat";
-    let mut holder = installation.program("unshare");
-    let holder =
-        holder.args(["--map-root-user", "--mount", "sh", "-c", mount]).stdin(Stdio::piped()).stdout(Stdio::piped());
-    let mut holder = Process(holder.spawn().unwrap());
-    assert_eq!(BufReader::new(holder.0.stdout.take().unwrap()).lines().next().unwrap().unwrap(), "mounted");
-    let installation = installation.beside(&holder);
-    installation.run("publish handbook --project handbook");
-    let (key, server) = (installation.key("--user load"), installation.serve(""));
-    let shell = |line: &str| -> Command {
-        let mut command = installation.program("sh");
-        command.args(["-c", line]).stderr(Stdio::null());
-        command
-    };
-    Load::during(&installation, &[server.client(&key), server.client(&key)], |load| {
-        assert!(!shell("cat /dev/zero > data/filler").status().unwrap().success());
-        load.await_refusal();
-        wait_until(|| server.get("/readyz").status == 503);
-        installation
-            .write("handbook/v2/en/billing.md", String::from_iter((0..400_000).map(|word| format!("w{word} "))));
-        assert_has(installation.fail("publish handbook --project handbook"), &["disk"]);
-        succeed(&mut shell("rm data/filler"));
-        wait_until(|| server.get("/readyz").status == 200);
-    });
 }

@@ -1,5 +1,9 @@
 //! What only PostgreSQL has: TLS, row-level security, a seal, and triggers that stop a publish where a test wants.
 
+mod pooler;
+
+use std::process::Command;
+
 use crate::harness::*;
 
 fn handbooks() -> (Installation, String) {
@@ -43,12 +47,58 @@ fn tls_checks_the_certificate_and_no_error_shows_the_password() {
         (format!("{other_name}?sslrootcert={authority}"), "not valid for name"),
         (format!("{url}?sslmode=perhaps"), "sslmode"),
         (format!("{url}?sslrootcert=missing.pem"), "missing.pem"),
-        (format!("{url}?colour=secret-word"), "cannot be read"),
+        (format!("{url}?colour=secret-word"), "its parameter `colour` is not understood"),
+        (format!("{url}?connect_timeout=5&keepalives=secret-word"), "its parameter `keepalives`"),
+        (format!("{url}?password=a&secret-word=b"), "& as %26"),
+        (url.replace("secret-word", "a@127.0.0.1?secret-word=b"), "? as %3F"),
+        (url.replace("15432", "secret-word"), "cannot be read"),
         (url.replace("secret-word", "secret-words"), "password authentication failed"),
     ] {
         let error = installation.fail(&format!("key list --database-url {url}"));
         assert!(error.contains(cause) && !error.contains("secret-word"), "{error}");
     }
+}
+
+#[test]
+fn a_database_that_is_not_utf_8_is_refused_and_left_empty() {
+    let (installation, url) = handbooks();
+    for encoding in ["LATIN1", "SQL_ASCII"] {
+        let name = encoding.to_lowercase();
+        installation.sql(&format!("CREATE DATABASE {name} OWNER scopewell ENCODING '{encoding}' TEMPLATE template0"));
+        let url = format!("{}/{name}", url.rsplit_once('/').unwrap().0);
+        assert_has(installation.fail(&format!("serve --database-url {url}")), &[encoding, "ENCODING 'UTF8'"]);
+        assert_eq!(psql(&url, "SELECT COUNT(*) FROM pg_tables WHERE schemaname = 'public'"), "0");
+    }
+}
+
+#[test]
+fn the_manual_s_pg_dump_has_every_row_and_restores_behind_the_same_walls() {
+    let (installation, url) = handbooks();
+    let key = installation.key("--user reader --tenant north");
+    installation.write("kept.json", installation.show("audit checkpoint"));
+    let empty = Postgres::shared().database();
+    let manual = std::fs::read_to_string(repository().join("docs/operating.md")).unwrap();
+    let script = manual.split("```").find(|block| block.starts_with("sh") && block.contains("pg_dump")).unwrap();
+    let mut shell = Command::new("sh");
+    shell.current_dir(installation.path("")).env("SCOPEWELL_DATABASE_URL", &url).env("NEW_URL", &empty);
+    succeed(shell.env("PATH", path_with_scopewell()).args(["-ec", script.trim_start_matches("sh")]));
+
+    let restored = Installation::on(Some(empty.clone()), &[]);
+    for table in ["keys", "users", "pages", "shards", "placements"] {
+        let count = format!("SELECT COUNT(*) FROM {table}");
+        assert_eq!(restored.sql(&count), installation.sql(&count));
+        assert_eq!(psql(&empty, &count), "0");
+    }
+    restored.run(&format!("audit verify --checkpoint {}", installation.path("kept.json").display()));
+    let server = restored.serve("");
+    assert_eq!(server.client(&key).read(BILLING).status, 403);
+    restored.run("lockdown off --all");
+    assert!(server.client(&key).opens(BILLING));
+}
+
+fn path_with_scopewell() -> String {
+    let folder = std::path::Path::new(env!("CARGO_BIN_EXE_scopewell")).parent().unwrap();
+    format!("{}:{}", folder.display(), std::env::var("PATH").unwrap())
 }
 
 #[test]

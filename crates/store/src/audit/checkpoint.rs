@@ -6,7 +6,8 @@ use aws_lc_rs::signature::{ED25519, UnparsedPublicKey};
 use jiff::Timestamp;
 use serde::{Deserialize, Serialize};
 
-use crate::database::{Reach, params, to_json};
+use crate::database::{params, to_json};
+use crate::store::Need;
 use crate::{Store, StoreError};
 
 const FORMAT: &str = "scopewell-checkpoint-1";
@@ -45,7 +46,7 @@ impl Checkpoint {
 impl Store {
     /// Signs all that was recorded since the last checkpoint, and returns the newest one.
     pub fn checkpoint(&self) -> Result<Option<Checkpoint>, StoreError> {
-        self.stage(Reach::Everyone, |sql| {
+        self.stage_drawing(Need::Accompanying, |sql| {
             let last: Option<Checkpoint> =
                 sql.first("SELECT body FROM audit_checkpoints ORDER BY number DESC LIMIT 1", params![], |row| {
                     row.json("body")

@@ -1,12 +1,16 @@
 //! Retention and erasure. An erased event keeps its place in its chain, under a seal that only the secret can make,
 //! so the log still verifies and nobody else can erase from it unseen.
 
+use std::collections::HashMap;
+use std::ops::Range;
+
 use jiff::Timestamp;
 use scopewell_scope::Tenant;
 
 use super::Checkpoint;
-use crate::database::{Connection, Param, Reach, Row, params};
+use crate::database::{Connection, Param, Reach, Row, params, to_json};
 use crate::secret::{Secret, Secrets, new_secret};
+use crate::store::Need;
 use crate::{Actor, Event, Field, Store, StoreError};
 
 /// The ledger waits while a transaction runs.
@@ -44,7 +48,7 @@ impl Store {
     /// Erases the events by or about one user. Returns how many there were.
     pub fn erase_user(&self, actor: &Actor, user: &str) -> Result<u64, StoreError> {
         let _turn = self.take_turn(TURN)?;
-        let names = self.logged_forms(Field::User, user)?;
+        let names = to_json(&self.logged_forms(Field::User, user))?;
         let erased = self.erase(|sql, after| {
             // A quotation mark inside a value is escaped, so these find only the fields themselves.
             let statement = r#"SELECT * FROM audit_events WHERE id > ?1 AND tenant = ?2 AND outcome != 'erased'
@@ -79,6 +83,10 @@ impl Store {
             self.drop_erased_beginnings()?;
             self.drop_checkpoints(time)?;
         }
+        if erased > 0 {
+            self.flush_pruned()?;
+            self.reserve.give_way_after_pruning();
+        }
         Ok(erased)
     }
 
@@ -102,11 +110,27 @@ impl Store {
         }
         let (mut after, mut erased) = (0, 0);
         while let batch @ [.., (last, _)] = self.scan(Reach::Everyone, |sql| next(sql, after))?.as_slice() {
-            self.stage(Reach::Everyone, |sql| self.seal(sql, batch, Seal::Erased))?;
+            self.erase_with_lookups(batch, |sql, events| self.seal(sql, events, Seal::Erased))?;
             (after, erased) = (*last, erased + batch.len() as u64);
         }
-        self.location().flush_journal()?;
+        self.flush_pruned()?;
         Ok(erased)
+    }
+
+    pub(super) fn stage_pruning(
+        &self,
+        work: impl FnOnce(&Connection) -> Result<(), StoreError>,
+    ) -> Result<(), StoreError> {
+        // On a full disk the journal has no room to grow from one part to the next.
+        if self.reserve.check().is_err() {
+            self.flush_pruned()?;
+        }
+        self.stage_drawing(Need::Pruning, work)
+    }
+
+    fn flush_pruned(&self) -> Result<(), StoreError> {
+        let _loan = self.reserve.lend(Need::Pruning);
+        self.location().flush_journal()
     }
 
     fn seal(&self, sql: &Connection, places: &[(i64, String)], seal: Seal) -> Result<(), StoreError> {
@@ -117,14 +141,24 @@ impl Store {
 
     /// Of the erased events at the start of a chain, only the last need stay.
     fn drop_erased_beginnings(&self) -> Result<(), StoreError> {
-        let beginnings: Vec<(String, i64, i64)> = self.scan(Reach::Everyone, |sql| {
-            let statement =
-                "SELECT chain, MIN(id), COALESCE(MIN(id) FILTER (WHERE outcome != 'erased'), MAX(id) + 1) AS kept
-                FROM audit_events GROUP BY chain
-                HAVING MIN(id) = MIN(id) FILTER (WHERE outcome = 'erased') AND COUNT(*) > 1";
-            sql.all(statement, params![], |row| Ok((row.get(0)?, row.get(1)?, row.get(2)?)))
+        // The ids of each chain's erased beginning, and whether it has ended. Grouping in SQL would need room on a disk to sort.
+        let mut chains = HashMap::<String, (Range<i64>, bool)>::new();
+        self.scan(Reach::Everyone, |sql| {
+            sql.each("SELECT id, chain, outcome FROM audit_events ORDER BY id", params![], |row| {
+                let id = row.get(0)?;
+                let (erased, has_ended) = chains.entry(row.get(1)?).or_insert((id..id, false));
+                *has_ended = *has_ended || row.text("outcome")? != "erased";
+                if !*has_ended {
+                    erased.end = id + 1;
+                }
+                Ok(())
+            })
         })?;
-        for (chain, mut first, kept) in beginnings {
+        for (chain, (erased, _)) in chains {
+            let Range { start: mut first, end: kept } = erased;
+            if kept - first < 2 {
+                continue;
+            }
             while let [_, .., last] = self
                 .scan(Reach::Everyone, |sql| {
                     sql.all(
@@ -135,7 +169,7 @@ impl Store {
                 })?
                 .as_slice()
             {
-                self.stage(Reach::Everyone, |sql| {
+                self.stage_pruning(|sql| {
                     let statement = "DELETE FROM audit_events WHERE id >= ?1 AND id < ?2 AND chain = ?3";
                     sql.run(statement, params![first, last.0, chain])?;
                     self.seal(sql, std::slice::from_ref(last), Seal::Pruned)
@@ -148,7 +182,7 @@ impl Store {
 
     /// Those from before `time` that cover no event that is left.
     fn drop_checkpoints(&self, time: i64) -> Result<(), StoreError> {
-        self.stage(Reach::Everyone, |sql| {
+        self.stage_pruning(|sql| {
             let oldest = "SELECT id FROM audit_events WHERE outcome != 'erased' ORDER BY id LIMIT 1";
             let (oldest, mut newest) = (sql.first(oldest, params![], |row| row.get(0))?.unwrap_or(0), None);
             sql.each("SELECT body FROM audit_checkpoints WHERE time < ?1 ORDER BY number", params![time], |row| {

@@ -1,11 +1,12 @@
 use jiff::Timestamp;
 
+use super::selection::{Order, Selection};
 use crate::database::{Connection, Reach, params, to_json};
 use crate::secret::{Cipher, Secret};
 use crate::{Actor, Event, Field, Outcome, Store, StoreError};
 
 /// Rows read at a time, so that a log of any length fits in memory and no read holds the database for long.
-const BATCH: i64 = 1000;
+const BATCH: usize = 1000;
 
 #[derive(Clone, Debug, Default)]
 pub struct EventFilter {
@@ -18,21 +19,6 @@ pub struct EventFilter {
     pub until: Option<Timestamp>,
     /// Keeps the newest events.
     pub limit: Option<u32>,
-}
-
-/// A statement that selects what a filter matches, in the order given.
-macro_rules! filtered {
-    ($order:literal) => {
-        concat!(
-            "SELECT time, id, body FROM audit_events
-             WHERE tenant = ?1 AND (time, id) > (?2, ?3) AND time < ?4 AND id <= ?5
-              AND outcome != 'erased' AND (outcome = ?8 OR ?8 IS NULL)
-             AND (user_name IN (SELECT value FROM json_each(?6)) OR ?6 IS NULL)
-             AND (CAST(?7 AS TEXT) IS NULL OR EXISTS
-             (SELECT 1 FROM json_each(?7) WHERE instr(body, json_quote(value)) > 0)) ",
-            $order
-        )
-    };
 }
 
 /// The time and id of the last event that was read, and the last id that the reading covers.
@@ -88,16 +74,14 @@ impl Store {
     fn begin_reading(&self, actor: &Actor, filter: &EventFilter) -> Result<Position, StoreError> {
         let last_id = self.log_length()?;
         self.record(actor.event("audit/query", filter.user.as_deref()))?;
+        self.index_before_reading();
         let start = [filter.since.map_or(i64::MIN, Timestamp::as_microsecond), 0, last_id];
         let Some(limit) = filter.limit else { return Ok(start) };
-        let skipped = self.select(
-            filtered!("ORDER BY time DESC, id DESC LIMIT 1 OFFSET ?9"),
-            actor,
-            filter,
-            start,
-            limit.into(),
-        )?;
-        Ok(skipped.first().map_or(start, |(position, _)| *position))
+        let selection = self.selection(actor, filter, start);
+        let limit = limit as usize;
+        let newest =
+            self.scan(&actor.tenant, |sql| selection.first(sql, Order::NewestFirst, limit.saturating_add(1)))?;
+        Ok(newest.get(limit).map_or(start, |&(time, id)| [time, id, last_id]))
     }
 
     /// With the place to go on from, if there may be more.
@@ -107,32 +91,35 @@ impl Store {
         filter: &EventFilter,
         position: Position,
     ) -> Result<(Vec<Event>, Option<Position>), StoreError> {
-        let rows = self.select(filtered!("ORDER BY time, id LIMIT ?9"), actor, filter, position, BATCH)?;
-        let next = rows.get(BATCH as usize - 1).map(|(position, _)| *position);
-        Ok((rows.into_iter().map(|(_, event)| event).collect(), next))
-    }
-
-    fn select(
-        &self,
-        statement: &'static str,
-        actor: &Actor,
-        filter: &EventFilter,
-        [time, id, last_id]: Position,
-        count: i64,
-    ) -> Result<Vec<(Position, Event)>, StoreError> {
-        let forms = |field, text: &Option<String>| text.as_ref().map(|text| self.logged_forms(field, text)).transpose();
-        let (user, page) = (forms(Field::User, &filter.user)?, forms(Field::Results, &filter.page)?);
-        let (until, outcome) =
-            (filter.until.map_or(i64::MAX, Timestamp::as_microsecond), filter.outcome.map(Outcome::as_str));
-        let values = params![actor.tenant.as_str(), time, id, until, last_id, user, page, outcome, count];
+        let selection = self.selection(actor, filter, position);
         self.scan(&actor.tenant, |sql| {
-            sql.all(statement, values, |row| Ok(([row.get("time")?, row.get("id")?, last_id], row.json("body")?)))
+            let places = selection.first(sql, Order::OldestFirst, BATCH)?;
+            let ids = to_json(&Vec::from_iter(places.iter().map(|(_, id)| id)))?;
+            let statement = "SELECT body FROM audit_events
+                WHERE id IN (SELECT CAST(value AS BIGINT) FROM json_each(?1)) ORDER BY time, id";
+            let events = sql.all(statement, params![ids], |row| row.json("body"))?;
+            Ok((events, places.get(BATCH - 1).map(|&(time, id)| [time, id, selection.last_id])))
         })
     }
 
-    /// As a JSON list: `text` itself, and what redaction makes of it under each secret.
-    pub(super) fn logged_forms(&self, field: Field, text: &str) -> Result<String, StoreError> {
-        let redacted = self.secrets.all().map(|secret| self.redaction.redact(field, text, secret));
-        to_json(&redacted.chain([text.into()]).collect::<Vec<_>>())
+    fn selection<'a>(&self, actor: &'a Actor, filter: &EventFilter, [time, id, last_id]: Position) -> Selection<'a> {
+        Selection {
+            tenant: actor.tenant.as_str(),
+            after: (time, id),
+            until: filter.until.map_or(i64::MAX, Timestamp::as_microsecond),
+            last_id,
+            user: filter.user.as_ref().map(|user| self.logged_forms(Field::User, user)),
+            page: filter.page.as_ref().map(|page| self.logged_forms(Field::Results, page)),
+            outcome: filter.outcome.map(Outcome::as_str),
+        }
+    }
+
+    /// `text` itself, and what redaction makes of it under each secret.
+    pub(super) fn logged_forms(&self, field: Field, text: &str) -> Vec<String> {
+        let mut forms =
+            Vec::from_iter(self.secrets.all().map(|secret| self.redaction.redact(field, text, secret).into()));
+        forms.push(text.to_owned());
+        forms.dedup();
+        forms
     }
 }

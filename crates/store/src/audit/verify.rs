@@ -6,6 +6,7 @@ use serde::{Deserialize, Serialize};
 
 use super::Checkpoint;
 use super::erasure::Seal;
+use super::lookups::check_lookups;
 use crate::database::{Connection, Reach, Row, params};
 use crate::event::Chain;
 use crate::secret::{Secret, Secrets, digest};
@@ -45,7 +46,10 @@ impl Store {
     /// Checks the whole database, since a chain runs through all tenants' events. `kept` is a checkpoint that was
     /// kept elsewhere: without one, nothing shows that the newest events were cut off with their checkpoints.
     pub fn verify_audit(&self, actor: &Actor, kept: Option<&Checkpoint>) -> Result<ChainReport, StoreError> {
-        let report = self.check_log(kept)?;
+        let mut report = self.check_log(kept)?;
+        if report.fault.is_none() {
+            report.fault = self.scan(Reach::Everyone, check_lookups)?;
+        }
         let detail = report.fault.as_ref().map(|fault| format!("record {} is bad", fault.record));
         self.record(Event { detail, ..actor.event("audit/verify", None) }).map(|()| report)
     }

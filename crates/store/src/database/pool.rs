@@ -1,14 +1,12 @@
 //! Connections, each lent for one transaction.
 
 use std::sync::Arc;
-use std::time::Duration;
+use std::time::Instant;
 
 use parking_lot::{Condvar, Mutex};
 
-use super::{Connection, Location, Mode, Reach};
+use super::{Connection, Location, Mode, Reach, deadline, wait_for};
 use crate::StoreError;
-
-const LONGEST_WAIT: Duration = Duration::from_secs(10);
 
 pub(crate) struct Pool {
     pub(crate) location: Arc<Location>,
@@ -34,13 +32,22 @@ impl Pool {
     }
 
     pub(crate) fn begin(&self, mode: Mode, reach: Reach<'_>) -> Result<Transaction<'_>, StoreError> {
-        let kept = {
+        self.begin_by(deadline(), mode, reach)
+    }
+
+    pub(crate) fn begin_by(
+        &self,
+        deadline: Instant,
+        mode: Mode,
+        reach: Reach<'_>,
+    ) -> Result<Transaction<'_>, StoreError> {
+        let kept = wait_for("one of this process's connections to the database", deadline, |until| {
             let mut free = self.free.lock();
-            self.returned.wait_while_for(&mut free, |free| free.is_empty(), LONGEST_WAIT);
-            free.pop().ok_or(StoreError::Silent)?
-        };
+            self.returned.wait_while_until(&mut free, |free| free.is_empty(), until);
+            Ok(free.pop())
+        })?;
         let mut transaction = Transaction { pool: self, connection: None, is_open: true };
-        let begun = |connection: Connection| connection.begin(mode, reach).map(|()| connection);
+        let begun = |connection: Connection| connection.begin(mode, reach, deadline).map(|()| connection);
         let begun = match kept.map(begun) {
             // The database may have restarted since that connection was last used.
             None | Some(Err(StoreError::Postgres(_))) => self.location.connect().and_then(begun),

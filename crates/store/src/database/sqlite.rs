@@ -1,21 +1,23 @@
 use std::cell::Cell;
 use std::path::Path;
-use std::time::Duration;
+use std::time::{Duration, Instant};
 
 use rusqlite::types::ValueRef;
-use rusqlite::{OpenFlags, params_from_iter};
+use rusqlite::{ErrorCode, OpenFlags, params_from_iter};
 
+use super::waiting::{ANOTHER_WRITER, LONGEST_WAIT, UNANNOUNCED, announce};
 use super::{Durability, Mode, OnRow, Row, open_private};
 use crate::StoreError;
 
 /// Short, so that a revocation finds the gap between two of a busy server's commits.
 const BUSY_PAUSE: Duration = Duration::from_micros(400);
-/// About ten seconds of them.
-const BUSY_PAUSES: i32 = 20_000;
 
+// A busy handler is a plain function, so it has no other way to know these.
 thread_local! {
-    /// A busy handler is a plain function, so it has no other way to know.
-    static IS_HURRIED: Cell<bool> = const { Cell::new(false) };
+    /// Of the transaction that is beginning.
+    static DEADLINE: Cell<Option<Instant>> = const { Cell::new(None) };
+    /// When the present wait began, and whether it has been announced.
+    static WAIT: Cell<(Instant, bool)> = Cell::new((Instant::now(), false));
 }
 
 pub(crate) struct Sqlite {
@@ -45,7 +47,7 @@ impl Sqlite {
         Ok(Self { connection, durability: Cell::default() })
     }
 
-    pub(super) fn begin(&self, mode: Mode) -> Result<(), StoreError> {
+    pub(super) fn begin(&self, mode: Mode, deadline: Instant) -> Result<(), StoreError> {
         if let Mode::Record(durability) = mode
             && durability != self.durability.get()
         {
@@ -53,15 +55,15 @@ impl Sqlite {
             self.connection.pragma_update(None, "synchronous", level)?;
             self.durability.set(durability);
         }
-        self.run_each(if mode == Mode::Read { "BEGIN" } else { "BEGIN IMMEDIATE" }, &[[]]).map(drop)
+        DEADLINE.set(Some(deadline));
+        let begun = self.run_each(if mode == Mode::Read { "BEGIN" } else { "BEGIN IMMEDIATE" }, &[[]]);
+        DEADLINE.set(None);
+        begun.map(drop)
     }
 
     /// False if another process is writing.
     pub(super) fn begin_recording_at_once(&self) -> bool {
-        IS_HURRIED.set(true);
-        let has_begun = self.begin(Mode::Record(Durability::Normal)).is_ok();
-        IS_HURRIED.set(false);
-        has_begun
+        self.begin(Mode::Record(Durability::Normal), Instant::now()).is_ok()
     }
 
     pub(super) fn script(&self, sql: &str) -> Result<(), StoreError> {
@@ -80,9 +82,27 @@ impl Sqlite {
 }
 
 fn pause(pauses: i32) -> bool {
-    let waits = pauses < BUSY_PAUSES && !IS_HURRIED.get();
-    if waits {
-        std::thread::sleep(BUSY_PAUSE);
+    let now = Instant::now();
+    if pauses == 0 {
+        WAIT.set((now, false));
     }
-    waits
+    let (began, is_announced) = WAIT.get();
+    if now >= DEADLINE.get().unwrap_or(began + LONGEST_WAIT) {
+        return false;
+    }
+    if !is_announced && now >= began + UNANNOUNCED {
+        announce(ANOTHER_WRITER);
+        WAIT.set((began, true));
+    }
+    std::thread::sleep(BUSY_PAUSE);
+    true
+}
+
+impl From<rusqlite::Error> for StoreError {
+    fn from(error: rusqlite::Error) -> Self {
+        match error.sqlite_error_code() {
+            Some(ErrorCode::DatabaseBusy) => Self::Locked(ANOTHER_WRITER.to_owned()),
+            _ => Self::Database(error),
+        }
+    }
 }

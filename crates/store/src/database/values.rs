@@ -1,14 +1,14 @@
 //! Typed values, into statements and out of rows.
 
 use std::error::Error;
-use std::fmt::Display;
+use std::fmt::{Display, Write};
 use std::str::FromStr;
 
 use bytes::BytesMut;
 use jiff::Timestamp;
 use rusqlite::types::ValueRef;
 use serde::de::DeserializeOwned;
-use tokio_postgres::types::{FromSql, IsNull, ToSql, Type, to_sql_checked};
+use tokio_postgres::types::{Format, FromSql, IsNull, ToSql, Type, to_sql_checked};
 
 use crate::StoreError;
 
@@ -131,6 +131,39 @@ impl ToSql for Cell<'_> {
 
     fn accepts(_: &Type) -> bool {
         true
+    }
+
+    to_sql_checked!();
+}
+
+/// The same for a statement that was not prepared. It goes as text, whose type the server works out as it would have.
+#[derive(Debug)]
+pub(super) struct Untyped<'a>(ValueRef<'a>);
+
+pub(super) fn untyped<'a>(values: &[ValueRef<'a>]) -> impl Iterator<Item = (Untyped<'a>, Type)> {
+    values.iter().map(|&value| match value {
+        ValueRef::Blob(_) => (Untyped(value), Type::BYTEA),
+        _ => (Untyped(value), Type::UNKNOWN),
+    })
+}
+
+impl ToSql for Untyped<'_> {
+    fn to_sql(&self, _: &Type, out: &mut BytesMut) -> Result<IsNull, Failed> {
+        match self.0 {
+            ValueRef::Null => return Ok(IsNull::Yes),
+            ValueRef::Integer(number) => write!(out, "{number}")?,
+            ValueRef::Real(number) => write!(out, "{number}")?,
+            ValueRef::Text(bytes) | ValueRef::Blob(bytes) => out.extend_from_slice(bytes),
+        }
+        Ok(IsNull::No)
+    }
+
+    fn accepts(_: &Type) -> bool {
+        true
+    }
+
+    fn encode_format(&self, sent_as: &Type) -> Format {
+        if *sent_as == Type::BYTEA { Format::Binary } else { Format::Text }
     }
 
     to_sql_checked!();

@@ -1,4 +1,4 @@
-//! Real PostgreSQL and nginx, each at a loopback address of its own, where it can be started again.
+//! Real PostgreSQL, PgBouncer and nginx, each at a loopback address of its own, where it can be started again.
 
 use std::io::{Read, Write};
 use std::net::{TcpListener, TcpStream};
@@ -17,12 +17,20 @@ const SUPERVISOR: &str =
     r#""$@" </dev/null & read -r signal; kill -s "${signal:-INT}" $!; wait; [ -n "$signal" ] || rm -rf "$SCRATCH""#;
 
 static SHARED: LazyLock<Postgres> = LazyLock::new(Postgres::start);
+static SHARED_POOLER: LazyLock<Pooler> =
+    LazyLock::new(|| SHARED.pooler("pool_mode = transaction\nmax_client_conn = 400\nserver_idle_timeout = 5"));
 
 pub(crate) struct Postgres {
     pub(crate) host: String,
     process: Service,
     folder: TempDir,
     cluster: PathBuf,
+}
+
+pub(crate) struct Pooler {
+    host: String,
+    _process: Service,
+    _folder: TempDir,
 }
 
 pub(crate) struct Service(Child);
@@ -122,12 +130,32 @@ impl Postgres {
         });
     }
 
-    /// The URL of a new database, whose owner is no superuser.
+    /// The URL of a new database, whose owner is no superuser. `SCOPEWELL_TEST_POSTGRES=pooled` puts PgBouncer between.
     pub(crate) fn database(&self) -> String {
         static NEXT: AtomicU32 = AtomicU32::new(0);
         let name = format!("test{}", NEXT.fetch_add(1, SeqCst));
         self.sql("postgres", &format!("CREATE DATABASE {name} OWNER scopewell"));
-        format!("postgres://scopewell:secret-word@{}:15432/{name}", self.host)
+        let url = format!("postgres://scopewell:secret-word@{}:15432/{name}", self.host);
+        let is_pooled = std::env::var("SCOPEWELL_TEST_POSTGRES").is_ok_and(|pass| pass == "pooled");
+        if is_pooled && self.host == SHARED.host { SHARED_POOLER.url_for(&url) } else { url }
+    }
+
+    /// PgBouncer in front of all its databases, with these lines in its configuration.
+    pub(crate) fn pooler(&self, settings: &str) -> Pooler {
+        let folder = tempfile::tempdir().unwrap();
+        let host = own_host();
+        let [users, file] = ["users", "pgbouncer.ini"].map(|name| folder.path().join(name));
+        std::fs::write(&users, "\"scopewell\" \"secret-word\"\n\"postgres\" \"\"\n").unwrap();
+        let settings = format!(
+            "[databases]\n* = host={} port=15432\n[pgbouncer]\nlisten_addr = {host}\nlisten_port = 15432\n\
+             unix_socket_dir =\nauth_type = trust\nauth_file = {}\n{settings}\n",
+            self.host,
+            users.display()
+        );
+        std::fs::write(&file, settings).unwrap();
+        let process = Service::start("pgbouncer", &[file.to_str().unwrap()], folder.path());
+        wait_until(|| try_dial(&format!("{host}:15432")).is_ok());
+        Pooler { host, _process: process, _folder: folder }
     }
 
     pub(crate) fn authority(&self) -> String {
@@ -158,6 +186,13 @@ impl Postgres {
             })
         });
         self.await_start();
+    }
+}
+
+impl Pooler {
+    /// The same database through this pooler.
+    pub(crate) fn url_for(&self, url: &str) -> String {
+        format!("postgres://scopewell:secret-word@{}:15432/{}", self.host, url.rsplit_once('/').unwrap().1)
     }
 }
 
