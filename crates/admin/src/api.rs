@@ -3,7 +3,7 @@
 use std::sync::Arc;
 
 use scopewell_gate::{Caller, Failure, Gate, Record};
-use scopewell_mcp::MAX_MESSAGE_BYTES;
+use scopewell_mcp::{MAX_MESSAGE_BYTES, Message};
 use scopewell_scope::{Permission, Purpose};
 use scopewell_store::Event;
 use tokio::task::block_in_place;
@@ -36,8 +36,8 @@ macro_rules! operations {
 operations! {
     Upload, releases::ListProjects, releases::CompareLanguages, releases::ListDeployments, releases::Promote,
     releases::RollBack, releases::Retire, releases::Reinstate,
-    keys::CreateKey, keys::ListKeys, keys::RotateKey, keys::RevokeKey, keys::RevokeToken,
-    users::AddUser, users::SetUser, users::DisableUser, users::EnableUser, users::SignOutUser, users::ListUsers,
+    keys::CreateKey, keys::KeyQuery, keys::RotateKey, keys::RevokeKey, keys::RevokeToken,
+    users::AddUser, users::SetUser, users::DisableUser, users::EnableUser, users::SignOutUser, users::UserQuery,
     users::Lockdown, view::Search, view::Explain, audit::AuditQuery, audit::CountActivity, audit::VerifyLog,
     upstreams::ListUpstreams, upstreams::Approve
 }
@@ -86,6 +86,9 @@ async fn perform_json<O: Operation>(request: &mut AdminRequest, arguments: &[u8]
 
 fn read<O: Operation>(arguments: &[u8]) -> Result<O, Failure> {
     let wrong = |cause: &str| Failure::invalid(format!("The arguments are wrong: {cause:.300}."));
+    if O::NAME != Upload::NAME && Message::has_more_values(arguments, Message::MANY_VALUES) {
+        return Err(Failure::TooManyValues(Message::MANY_VALUES));
+    }
     // PostgreSQL cannot take it in a text. A page's is removed.
     if O::NAME != Upload::NAME && String::from_utf8_lossy(arguments).replace(r"\\", "").contains(r"\u0000") {
         return Err(wrong("a text has a NUL character"));

@@ -1,6 +1,7 @@
 //! Operations on keys and tokens.
 
 use std::collections::BTreeSet;
+use std::num::NonZeroU32;
 
 use jiff::{SignedDuration, Timestamp};
 use scopewell_egress::parse_web_url;
@@ -9,7 +10,7 @@ use scopewell_scope::{
     ClientName, Environment, Group, Key, KeyId, KeyLimits, KeyStatus, Language, Limit, Project, Role, TokenId, Tool,
     UserName, Version,
 };
-use scopewell_store::{IssuedKey, KeyRequest, StoreError, typed_token_id};
+use scopewell_store::{IssuedKey, KeyRequest, ListPage, PageRequest, StoreError, typed_token_id};
 use serde::{Deserialize, Serialize};
 
 use crate::operation::{Operation, Operator, refused};
@@ -81,14 +82,29 @@ pub fn standing_key(operator: &Operator<'_>, project: &Project) -> Result<Issued
     Ok(operator.store.standing_key(operator.actor, &request)?)
 }
 
-/// Lists the keys, without their secrets.
-#[derive(Serialize, Deserialize)]
+/// Lists the keys, oldest first and without their secrets.
+#[derive(Default, Serialize, Deserialize)]
 #[serde(deny_unknown_fields)]
+pub struct KeyQuery {
+    /// The most in one page. Without it, there is one page.
+    pub limit: Option<NonZeroU32>,
+    /// The `next` of the page before.
+    pub after: Option<String>,
+    /// Part of a key's id or its user's name.
+    pub filter: Option<String>,
+    #[serde(default)]
+    pub newest_first: bool,
+}
+
+/// The first page of keys, for a person to choose from.
+#[derive(Serialize, Deserialize)]
 pub struct ListKeys {}
 
 #[derive(Serialize, Deserialize)]
 pub struct Keys {
     pub keys: Vec<ListedKey>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub next: Option<String>,
 }
 
 /// A key, and how it stands now.
@@ -100,17 +116,28 @@ pub struct ListedKey {
     pub rotation_overdue: bool,
 }
 
-impl Operation for ListKeys {
+impl Operation for KeyQuery {
     const NAME: &str = "key/list";
     type Output = Keys;
 
     fn run(self, operator: &Operator<'_>) -> Result<Keys, StoreError> {
+        let page = PageRequest::new(self.limit, self.after.as_deref(), self.filter.as_deref());
+        let ListPage { items, next } = operator.store.list_keys(operator.actor, page, self.newest_first)?;
         let mut keys = Vec::new();
-        for (key, status) in operator.store.list_keys(operator.actor)? {
+        for (key, status) in items {
             let is_due = key.replaced_by.is_none() && key.rotation_due <= Timestamp::now();
             keys.push(ListedKey { key, status, rotation_overdue: is_due && status == KeyStatus::Active });
         }
-        Ok(Keys { keys })
+        Ok(Keys { keys, next })
+    }
+}
+
+impl Operation for ListKeys {
+    const NAME: &str = KeyQuery::NAME;
+    type Output = Keys;
+
+    fn run(self, operator: &Operator<'_>) -> Result<Keys, StoreError> {
+        KeyQuery { limit: PageRequest::USUAL_LIMIT, ..KeyQuery::default() }.run(operator)
     }
 }
 

@@ -81,11 +81,15 @@ impl RemoteServer {
 
 /// Idle threads are woken in turn, so with a longer wait none from a burst would ever end and give its memory back.
 const IDLE_THREAD_LIFE: Duration = Duration::from_millis(200);
+/// Besides one for each core. At this bound, a task that waits in place keeps its core's other tasks waiting with it.
+/// So nothing that waits in place may need another task of this runtime; PostgreSQL's connections have their own.
+const WAITING_THREADS: usize = 96;
 
 /// The threads on which a command waits for the network.
 pub fn runtime() -> Result<Runtime, Problem> {
-    let built = tokio::runtime::Builder::new_multi_thread().enable_all().thread_keep_alive(IDLE_THREAD_LIFE).build();
-    built.map_err(|error| {
+    let mut builder = tokio::runtime::Builder::new_multi_thread();
+    builder.enable_all().thread_keep_alive(IDLE_THREAD_LIFE).max_blocking_threads(WAITING_THREADS);
+    builder.build().map_err(|error| {
         Problem::new(format!("cannot start threads: {error}"), "raise the limits on processes and files")
     })
 }

@@ -1,9 +1,10 @@
 //! Operations on users, and on all of a tenant's at once.
 
 use std::collections::BTreeSet;
+use std::num::NonZeroU32;
 
 use scopewell_scope::{Group, Limit, Project, Role, Tenant, User, UserName};
-use scopewell_store::{StoreError, UserAction, UserChange};
+use scopewell_store::{ListPage, PageRequest, StoreError, UserAction, UserChange};
 use serde::{Deserialize, Deserializer, Serialize};
 
 use crate::operation::{Operation, Operator};
@@ -75,21 +76,45 @@ user_action!(EnableUser, "user/enable", UserAction::Enable);
 user_action!(SignOutUser, "user/sign-out", UserAction::SignOut);
 
 /// Lists the users, by name.
-#[derive(Serialize, Deserialize)]
+#[derive(Default, Serialize, Deserialize)]
 #[serde(deny_unknown_fields)]
+pub struct UserQuery {
+    /// The most in one page. Without it, there is one page.
+    pub limit: Option<NonZeroU32>,
+    /// The `next` of the page before.
+    pub after: Option<String>,
+    /// Part of a name.
+    pub filter: Option<String>,
+}
+
+/// The first page of users, for a person to choose from.
+#[derive(Serialize, Deserialize)]
 pub struct ListUsers {}
 
 #[derive(Serialize, Deserialize)]
 pub struct Users {
     pub users: Vec<User>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub next: Option<String>,
 }
 
-impl Operation for ListUsers {
+impl Operation for UserQuery {
     const NAME: &str = "user/list";
     type Output = Users;
 
     fn run(self, operator: &Operator<'_>) -> Result<Users, StoreError> {
-        Ok(Users { users: operator.store.list_users(operator.actor)? })
+        let page = PageRequest::new(self.limit, self.after.as_deref(), self.filter.as_deref());
+        let ListPage { items, next } = operator.store.list_users(operator.actor, page)?;
+        Ok(Users { users: items, next })
+    }
+}
+
+impl Operation for ListUsers {
+    const NAME: &str = UserQuery::NAME;
+    type Output = Users;
+
+    fn run(self, operator: &Operator<'_>) -> Result<Users, StoreError> {
+        UserQuery { limit: PageRequest::USUAL_LIMIT, ..UserQuery::default() }.run(operator)
     }
 }
 

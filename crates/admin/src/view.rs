@@ -5,7 +5,7 @@ use std::sync::Arc;
 
 use scopewell_docs::{SearchResults, ToolOutput};
 use scopewell_gate::{Decision, Failure, Record};
-use scopewell_scope::{Credential, Grant, KeyId, Limit, NoGrant, PageUri, Purpose, UserName};
+use scopewell_scope::{Credential, Grant, Group, KeyId, Limit, NoGrant, PageUri, Purpose, UserName};
 use scopewell_store::{Event, Store};
 use serde::{Deserialize, Serialize};
 use serde_json::Value;
@@ -70,6 +70,7 @@ impl Operation for Search {
         let store = Arc::clone(&request.admitted.gate.store);
         let target = self.arguments.get("query").and_then(Value::as_str).map(|query| store.keyed_hash(query));
         let event = Event { target, ..request.event(Self::NAME) };
+        request.admitted.prepare_to_view(self.viewer.credential()).await?;
         let docs = &request.backends.docs;
         let found = request.admitted.decide(Purpose::Serve, event, Record::Always, |decision| {
             match self.viewer.grant(&store, decision)? {
@@ -100,6 +101,7 @@ impl Operation for Explain {
             project: Some(uri.project.to_string()),
             ..request.event(Self::NAME)
         };
+        request.admitted.prepare_to_view(self.viewer.credential()).await?;
         let docs = &request.backends.docs;
         let explained = request.admitted.decide(Purpose::Serve, event, Record::Always, |decision| {
             let grant = self.viewer.grant(&store, decision)?;
@@ -125,21 +127,26 @@ impl Operation for Explain {
 }
 
 impl Viewer {
+    fn credential(&self) -> Credential<'_> {
+        static NO_GROUPS: BTreeSet<Group> = BTreeSet::new();
+        match self {
+            Self::Member => Credential::Member(&Limit::All, &NO_GROUPS),
+            Self::Anonymous => Credential::Anonymous,
+            Self::Key(id) => Credential::NamedKey(id),
+            Self::User(name) => Credential::NamedUser(name, &NO_GROUPS),
+        }
+    }
+
     /// Its grant, or a sentence on why it has none. A user's name is logged as a hash, which outlasts their erasure
     /// harmlessly.
     fn grant(&self, store: &Store, decision: &mut Decision<'_>) -> Result<Result<Grant, String>, Failure> {
-        let no_groups = BTreeSet::new();
-        let (credential, kind, name) = match self {
-            Self::Member => (Credential::Member(&Limit::All, &no_groups), "member", "a member".to_owned()),
-            Self::Anonymous => (Credential::Anonymous, "reader", "anyone".to_owned()),
-            Self::Key(id) => (Credential::NamedKey(id), "key", id.to_string()),
-            Self::User(name) => (
-                Credential::NamedUser(name, &no_groups),
-                "user",
-                format!("the user {}", store.keyed_hash(name.as_str())),
-            ),
+        let (kind, name) = match self {
+            Self::Member => ("member", "a member".to_owned()),
+            Self::Anonymous => ("reader", "anyone".to_owned()),
+            Self::Key(id) => ("key", id.to_string()),
+            Self::User(name) => ("user", format!("the user {}", store.keyed_hash(name.as_str()))),
         };
-        let grant = decision.view_as(credential)?;
+        let grant = decision.view_as(self.credential())?;
         // A name that nobody has is only the admin's own text, and may be a secret that was pasted by mistake.
         let is_unknown = matches!(grant, Err(NoGrant::Unknown));
         decision.event.detail = Some(if is_unknown { format!("as no {kind}") } else { format!("as {name}") });

@@ -1,37 +1,37 @@
+use std::num::NonZeroU32;
+
 use askama::Template;
-use scopewell_admin::keys::{ListKeys, ListedKey};
-use scopewell_admin::users::ListUsers;
+use scopewell_admin::keys::{KeyQuery, Keys, ListedKey};
+use scopewell_admin::users::{UserQuery, Users};
 use scopewell_scope::{KeyStatus, Limit, Role, User};
 
 use crate::frame::Frame;
 use crate::render::{Shown, html, listed, minute};
 use crate::screen::ScreenRequest;
 
-const ROWS_SHOWN: usize = 100;
+const ROWS_SHOWN: Option<NonZeroU32> = NonZeroU32::new(100);
 
 #[derive(Template)]
 #[template(path = "access.html")]
 struct Access<'a> {
     frame: Frame,
     filter: &'a str,
-    /// Those that work come first, and then the newest.
+    /// From the newest on. Within a page, those that work come first.
     keys: Vec<ListedKey>,
+    older_keys: Option<String>,
     users: Vec<User>,
-    is_cut: bool,
+    more_users: Option<String>,
 }
 
 pub(crate) async fn screen(request: &mut ScreenRequest<'_>) -> Shown {
-    let mut keys = request.ask(ListKeys {}).await?.keys;
-    let mut users = request.ask(ListUsers {}).await?.users;
-    let filter = request.browser.text("filter");
-    let is_wanted = |name: &str| name.to_lowercase().contains(&filter.to_lowercase());
-    keys.retain(|listed| is_wanted(listed.key.user.as_str()) || is_wanted(&listed.key.id.0));
-    keys.sort_by_key(|listed| (listed.status != KeyStatus::Active, std::cmp::Reverse(listed.key.created)));
-    users.retain(|user| is_wanted(user.name.as_str()));
-    let is_cut = keys.len().max(users.len()) > ROWS_SHOWN;
-    keys.truncate(ROWS_SHOWN);
-    users.truncate(ROWS_SHOWN);
-    html(&Access { frame: request.frame.clone(), filter, keys, users, is_cut })
+    let browser = request.browser;
+    let field = |name| browser.field(name).map(str::to_owned);
+    let keys = KeyQuery { limit: ROWS_SHOWN, after: field("keys_after"), filter: field("filter"), newest_first: true };
+    let Keys { mut keys, next: older_keys } = request.ask(keys).await?;
+    keys.sort_by_key(|listed| listed.status != KeyStatus::Active);
+    let users = UserQuery { limit: ROWS_SHOWN, after: field("users_after"), filter: field("filter") };
+    let Users { users, next: more_users } = request.ask(users).await?;
+    html(&Access { frame: request.frame.clone(), filter: browser.text("filter"), keys, older_keys, users, more_users })
 }
 
 /// As the form takes them.
@@ -41,4 +41,9 @@ fn typed_projects(user: &User) -> String {
         Limit::All => "*".to_owned(),
         Limit::Only(named) => listed(named),
     }
+}
+
+/// View as offers only the first readers, and this screen links to it for any.
+pub(crate) fn is_among(readers: &[(String, String)], chosen: &str) -> bool {
+    readers.iter().any(|(value, _)| value == chosen)
 }

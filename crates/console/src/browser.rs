@@ -14,7 +14,6 @@ use scopewell_identity::{Issuers, Presented};
 use scopewell_scope::Tenant;
 use scopewell_store::{Event, SecretDigest, holds_key};
 use sha2::{Digest, Sha256};
-use tokio::task::block_in_place;
 
 pub(crate) const SIGN_IN_COOKIE: &str = "scopewell";
 
@@ -84,7 +83,7 @@ impl Browser {
     }
 
     /// Only a browser that has signed in here can post, and only a form of this site's.
-    pub(crate) fn caller(&self) -> Result<Caller, Failure> {
+    pub(crate) async fn caller(&self) -> Result<Caller, Failure> {
         let address = self.address.clone()?;
         let Some(cookie) = self.sign_in() else {
             return if self.is_posting { Err(Failure::NoCredential) } else { self.by_header.clone() };
@@ -92,9 +91,8 @@ impl Browser {
         if self.is_posting && SecretDigest::of(self.text("form_token")) != SecretDigest::of(&self.form_token()) {
             return Err(Failure::ForeignOrigin);
         }
-        let gate = &self.console.gate;
-        let _at_work = gate.take_on_work()?;
-        let credential = block_in_place(|| gate.store.credential_behind(cookie)).map_err(Failure::internal)?;
+        let cookie = cookie.to_owned();
+        let credential = self.console.gate.look_up(move |store| store.credential_behind(&cookie)).await?;
         Ok(bearer(&credential.ok_or(Failure::BadCredential("signed out"))?, address))
     }
 
@@ -171,7 +169,7 @@ fn own_page(path: &str) -> &str {
 /// A token is asked for with the MCP endpoint as its resource, so a provider need know of no other.
 pub(crate) fn bearer(credential: &str, address: IpAddr) -> Caller {
     if holds_key(credential) {
-        return Caller::Key { secret: SecretDigest::of(credential), endpoint: None };
+        return Caller::RemoteKey { secret: SecretDigest::of(credential), endpoint: None, address };
     }
     let presented =
         Presented { token: credential.into(), proof: None, path: "/mcp".to_owned(), also_accepts: |_| false };

@@ -16,7 +16,7 @@ pub(crate) struct ScreenRequest<'a> {
 
 impl<'a> ScreenRequest<'a> {
     pub(crate) async fn begin(browser: &'a Browser) -> Result<Self, Rejection> {
-        let mut caller = browser.caller();
+        let mut caller = browser.caller().await;
         if browser.tenant.is_some() && !browser.is_reading() {
             caller = caller.and(Err(Failure::NoSuchRoute));
         }

@@ -9,7 +9,6 @@ use scopewell_gate::Failure;
 use scopewell_identity::CodeFlow;
 use scopewell_store::{SIGN_IN_LIFETIME, holds_key, random_id};
 use serde::{Deserialize, Serialize};
-use tokio::task::block_in_place;
 
 use crate::browser::{Browser, SIGN_IN_COOKIE, bearer};
 use crate::frame::Frame;
@@ -97,11 +96,11 @@ pub(crate) async fn return_from_provider(browser: &Browser) -> Shown {
 
 /// It ends the sign-in even if its credential has lapsed or its tenant is stopped.
 pub(crate) async fn sign_out(browser: &Browser) -> Shown {
-    let caller = browser.caller();
+    let caller = browser.caller().await;
     let Some(cookie) = browser.sign_in().filter(|_| caller.is_ok()) else {
         return Err(browser.admit(caller, Channel::Console).await.err().unwrap_or(Failure::NoCredential).into());
     };
-    block_in_place(|| browser.console.gate.store.end_sign_in(cookie))?;
+    end(browser, cookie).await?;
     Ok(browser.with_cookie(browser.redirect("/console/sign-in"), SIGN_IN_COOKIE, "", 0))
 }
 
@@ -109,14 +108,19 @@ async fn begin(browser: &Browser, credential: Result<String, Failure>, next: &st
     let caller = browser.address.clone().and_then(|address| Ok(bearer(&credential.clone()?, address)));
     let (mut request, _in_flight) = browser.admit(caller, Channel::Console).await?;
     request.note("sign-in").await?;
-    let store = &browser.console.gate.store;
     if let Some(replaced) = browser.cookie(SIGN_IN_COOKIE) {
-        block_in_place(|| store.end_sign_in(replaced))?;
+        end(browser, replaced).await?;
     }
-    let user = request.admitted.event.user.as_deref().unwrap_or_default();
+    let tenant = request.admitted.tenant().clone();
+    let user = request.admitted.event.user.clone().unwrap_or_default();
     let credential = credential?;
-    let cookie = block_in_place(|| store.begin_sign_in(request.admitted.tenant(), user, &credential))?;
+    let cookie = browser.console.gate.write_down(move |store| store.begin_sign_in(&tenant, &user, &credential)).await?;
     Ok(browser.with_cookie(browser.redirect(next), SIGN_IN_COOKIE, &cookie, SIGN_IN_LIFETIME.as_secs()))
+}
+
+async fn end(browser: &Browser, cookie: &str) -> Result<(), Failure> {
+    let cookie = cookie.to_owned();
+    browser.console.gate.write_down(move |store| store.end_sign_in(&cookie)).await
 }
 
 impl PendingSignIn {

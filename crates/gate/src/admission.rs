@@ -1,14 +1,17 @@
 //! authenticate → limit
 
+use std::net::IpAddr;
 use std::sync::Arc;
 use std::time::Instant;
 
 use jiff::Timestamp;
+use scopewell_identity::{Presented, Token};
 use scopewell_scope::{Purpose, Tenant};
-use scopewell_store::Event;
+use scopewell_store::{Event, SecretDigest};
 
 use crate::caller::{Caller, Subject, network_of};
 use crate::decision::Admitted;
+use crate::directory::Freshness;
 use crate::failure::Failure;
 use crate::gate::Gate;
 use crate::load::{LoadPermit, REQUEST_TIME};
@@ -18,15 +21,48 @@ pub struct InFlight {
     _permits: [LoadPermit; 2],
 }
 
+/// What has been found out about a caller, before anything that they sent is read.
+pub struct Identity(Result<(Subject, Option<Failure>), Failure>);
+
+impl Identity {
+    /// They will be refused whatever they ask.
+    pub fn is_stranger(&self) -> bool {
+        self.0.is_err()
+    }
+
+    pub(crate) fn has_credential(&self) -> bool {
+        self.0.as_ref().is_ok_and(|(subject, _)| subject.network().is_none())
+    }
+}
+
 impl Gate {
     /// The way in for every request. `event` says what it asks for. A refusal has been logged when this returns.
     pub async fn admit(
         self: &Arc<Self>,
         caller: Result<Caller, Failure>,
+        event: Event,
+    ) -> Result<(Admitted, InFlight), Failure> {
+        self.admit_as(self.identify(caller).await, event).await
+    }
+
+    /// The first half of [`Self::admit`]. It holds nothing afterwards, so a body may then be slow to arrive.
+    pub async fn identify(&self, caller: Result<Caller, Failure>) -> Identity {
+        let identified = async {
+            let _permit = self.load.enter()?;
+            let authenticated = tokio::time::timeout(REQUEST_TIME, self.authenticate(caller?)).await;
+            let (subject, usable) = authenticated.map_err(|_| Failure::ProviderUnavailable)??;
+            Ok((subject, usable.err()))
+        };
+        Identity(identified.await)
+    }
+
+    pub(crate) async fn admit_as(
+        self: &Arc<Self>,
+        identity: Identity,
         mut event: Event,
     ) -> Result<(Admitted, InFlight), Failure> {
         let started = Instant::now();
-        let (subject, misuse, of_node) = match self.identify(caller).await {
+        let ((subject, misuse), of_node) = match identity.0.and_then(|known| Ok((known, self.load.enter()?))) {
             Ok(identified) => identified,
             Err(failure) => {
                 // A stranger's URI is only their own text.
@@ -35,7 +71,7 @@ impl Gate {
                 return Err(self.refuse(failure, event).await);
             }
         };
-        let snapshot = self.directory.snapshot_with(&subject, misuse.is_none(), None);
+        let snapshot = self.directory.snapshot_with(&subject, misuse.is_none(), Freshness::Any).await;
         subject.record_in(&mut event, snapshot.as_ref().ok().map(|snapshot| &snapshot.state));
         let snapshot = match snapshot {
             Ok(snapshot) => snapshot,
@@ -52,23 +88,12 @@ impl Gate {
         Ok((admitted, InFlight { _permits: [of_node, of_tenant] }))
     }
 
-    async fn identify(
-        &self,
-        caller: Result<Caller, Failure>,
-    ) -> Result<(Subject, Option<Failure>, LoadPermit), Failure> {
-        let permit = self.load.enter()?;
-        let authenticated = tokio::time::timeout(REQUEST_TIME, self.authenticate(caller?)).await;
-        let (subject, usable) = authenticated.map_err(|_| Failure::ProviderUnavailable)??;
-        Ok((subject, usable.err(), permit))
-    }
-
     /// Who it is, and whether their credential is right for this request. One that is not is logged under its owner.
     async fn authenticate(&self, caller: Caller) -> Result<(Subject, Result<(), Failure>), Failure> {
         match caller {
-            Caller::Key { secret, endpoint } => {
-                let (tenant, id) = self.directory.owner_of(secret)?;
-                let usable = check_endpoint(endpoint.as_ref(), &tenant);
-                Ok((Subject::Key { tenant, id }, usable))
+            Caller::Key { secret, endpoint } => self.authenticate_key(secret, endpoint, None).await,
+            Caller::RemoteKey { secret, endpoint, address } => {
+                self.authenticate_key(secret, endpoint, Some(address)).await
             }
             Caller::Token { presented, endpoint, address } => {
                 let admit = || self.limiter.admit_stranger(address);
@@ -77,7 +102,7 @@ impl Gate {
                     Err(failure) => Err(failure),
                     // It must not sign its user in.
                     Ok(()) if Timestamp::now() >= token.claims.expires => Err(Failure::BadCredential("expired")),
-                    Ok(()) => self.verifier.check_use(&token, &presented, &self.store).map_err(Failure::from),
+                    Ok(()) => self.check_use(&token, presented).await,
                 };
                 Ok((Subject::Token { token, is_admin: false }, usable))
             }
@@ -86,6 +111,28 @@ impl Gate {
             }
             Caller::Local { actor, reads_as } => Ok((Subject::Local { actor, reads_as }, Ok(()))),
         }
+    }
+
+    async fn authenticate_key(
+        &self,
+        secret: SecretDigest,
+        endpoint: Option<Tenant>,
+        address: Option<IpAddr>,
+    ) -> Result<(Subject, Result<(), Failure>), Failure> {
+        let admit = || address.map_or(Ok(()), |address| self.limiter.admit_unknown_key(address));
+        let (tenant, id) = self.key_owners.owner_of(secret, &self.directory.reads, admit).await?;
+        let usable = check_endpoint(endpoint.as_ref(), &tenant);
+        Ok((Subject::Key { tenant, id }, usable))
+    }
+
+    /// A proof of possession is written down, so that it works once.
+    async fn check_use(&self, token: &Arc<Token>, presented: Presented) -> Result<(), Failure> {
+        if presented.proof.is_none() {
+            return Ok(self.verifier.check_use(token, &presented, &self.store)?);
+        }
+        let verifier = Arc::clone(&self.verifier);
+        let token = Arc::clone(token);
+        Ok(self.directory.writes.run(move |store| Ok(verifier.check_use(&token, &presented, store))).await??)
     }
 }
 
@@ -98,9 +145,11 @@ fn check_endpoint(endpoint: Option<&Tenant>, own: &Tenant) -> Result<(), Failure
 }
 
 impl Admitted {
-    /// Waits for one of its tenant's turns at the cores.
+    /// Waits for one of its tenant's turns at the cores. The wait counts against the time of its next decision.
     pub async fn begin_work(&mut self) -> Result<LoadPermit, Failure> {
-        self.or_shed(self.gate.load.begin_work(self.tenant()).await).await
+        let deadline = Instant::now() + REQUEST_TIME;
+        self.next_deadline = Some(deadline);
+        self.or_shed(self.gate.load.begin_work(self.tenant(), deadline).await).await
     }
 
     /// Takes a place in its tenant's short queue for heavy work, and waits to be first in it.

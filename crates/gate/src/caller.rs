@@ -15,9 +15,16 @@ static NO_GROUPS: BTreeSet<Group> = BTreeSet::new();
 /// was called, if any.
 #[derive(Clone)]
 pub enum Caller {
+    /// From whoever launched this process.
     Key {
         secret: SecretDigest,
         endpoint: Option<Tenant>,
+    },
+    /// The same over a network, where anyone can invent keys.
+    RemoteKey {
+        secret: SecretDigest,
+        endpoint: Option<Tenant>,
+        address: IpAddr,
     },
     Token {
         presented: Presented,

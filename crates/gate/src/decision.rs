@@ -5,10 +5,11 @@ use std::time::Instant;
 
 use jiff::Timestamp;
 use scopewell_identity::Token;
-use scopewell_scope::{AccessState, Credential, Grant, NoGrant, Permission, Purpose, Tenant};
+use scopewell_scope::{AccessState, Credential, Grant, Holder, NoGrant, Permission, Purpose, Tenant};
 use scopewell_store::{Actor, Authority, Committed, Event, Snapshot};
 
 use crate::caller::Subject;
+use crate::directory::Freshness;
 use crate::failure::Failure;
 use crate::gate::Gate;
 use crate::load::REQUEST_TIME;
@@ -24,7 +25,11 @@ pub struct Admitted {
     pub(crate) snapshot: Arc<Snapshot>,
     /// Why its credential, though known, is wrong for this request.
     misuse: Option<Failure>,
+    /// Another reader whose access its snapshot has too.
+    viewed: Option<Holder>,
     started: Instant,
+    /// For its next decision, if it has already waited for that.
+    pub(crate) next_deadline: Option<Instant>,
     is_recorded: bool,
     /// The last failure that the log has of it.
     logged_failure: Option<Failure>,
@@ -56,13 +61,37 @@ impl Admitted {
         started: Instant,
     ) -> Self {
         event.tenant = log_for(&gate, &subject, &snapshot);
-        Self { gate, event, subject, snapshot, misuse, started, is_recorded: false, logged_failure: None }
+        Self {
+            gate,
+            event,
+            subject,
+            snapshot,
+            misuse,
+            viewed: None,
+            started,
+            next_deadline: None,
+            is_recorded: false,
+            logged_failure: None,
+        }
     }
 
-    /// Its next steps are decided on this.
-    pub(crate) fn take_up(&mut self, snapshot: Arc<Snapshot>) {
+    /// Takes a snapshot on which its next steps are decided.
+    pub(crate) async fn catch_up(&mut self, freshness: Freshness<'_>) -> Result<(), Failure> {
+        let directory = &self.gate.directory;
+        let snapshot = match self.viewed.clone() {
+            Some(viewed) => directory.read(self.tenant(), vec![self.subject.credential().holder(), viewed]).await?,
+            None => directory.snapshot_with(&self.subject, self.misuse.is_none(), freshness).await?,
+        };
         self.event.tenant = log_for(&self.gate, &self.subject, &snapshot);
         self.snapshot = snapshot;
+        Ok(())
+    }
+
+    /// Lets its next decisions [view as](Decision::view_as) this reader. They then rest on that reader's access too.
+    pub async fn prepare_to_view(&mut self, credential: Credential<'_>) -> Result<(), Failure> {
+        self.viewed = Some(credential.holder());
+        let taken = self.catch_up(Freshness::Any).await;
+        self.or_shed(taken).await
     }
 
     /// Acts on a snapshot, and acts again whenever the commit finds that access has changed since. So `act` must do
@@ -74,7 +103,7 @@ impl Admitted {
         record: Record,
         mut act: impl FnMut(&mut Decision<'_>) -> Result<T, Failure>,
     ) -> Result<T, Failure> {
-        let deadline = Instant::now() + REQUEST_TIME;
+        let deadline = self.next_deadline.take().unwrap_or_else(|| Instant::now() + REQUEST_TIME);
         while Instant::now() < deadline {
             let mut event = Event { tenant: self.event.tenant.clone(), ..begun.clone() };
             let grant = self.grant_within_allowance(purpose);
@@ -98,7 +127,7 @@ impl Admitted {
                 Err(_) if !self.gate.refusals.may_record(&event) => (Vec::new(), Some(event)),
                 _ => (vec![event], None),
             };
-            if self.commit(recorded, &begun).await? == Committed::Stale {
+            if self.commit(recorded, &begun, deadline).await? == Committed::Stale {
                 continue;
             }
             if let Some(event) = counted {
@@ -115,15 +144,18 @@ impl Admitted {
     }
 
     /// Records `events` if the snapshot is still current, and otherwise takes a newer one.
-    pub(crate) async fn commit(&mut self, events: Vec<Event>, begun: &Event) -> Result<Committed, Failure> {
-        let failure = match self.gate.commit(events, Some(self.snapshot.epoch.clone())).await {
+    pub(crate) async fn commit(
+        &mut self,
+        events: Vec<Event>,
+        begun: &Event,
+        deadline: Instant,
+    ) -> Result<Committed, Failure> {
+        let failure = match self.gate.commit(events, Some(Arc::clone(&self.snapshot)), deadline).await {
             Ok(Committed::Recorded) => return Ok(Committed::Recorded),
             Ok(Committed::Stale) => {
-                match self.gate.directory.snapshot_with(&self.subject, self.misuse.is_none(), Some(&self.snapshot)) {
-                    Ok(newer) => {
-                        self.take_up(newer);
-                        return Ok(Committed::Stale);
-                    }
+                let stale = self.snapshot.epoch().clone();
+                match Box::pin(self.catch_up(Freshness::After(&stale))).await {
+                    Ok(()) => return Ok(Committed::Stale),
                     Err(failure) => failure,
                 }
             }
@@ -237,6 +269,9 @@ impl Decision<'_> {
     /// What another of the tenant's readers has now, or why they have nothing. Only an admin may ask.
     pub fn view_as(&self, credential: Credential<'_>) -> Result<Result<Grant, NoGrant>, Failure> {
         self.require(Permission::Manage)?;
+        if self.admitted.viewed != Some(credential.holder()) {
+            return Err(Failure::internal("the access of the reader to view as was not read"));
+        }
         Ok(grant_at(&self.admitted.gate, &self.admitted.snapshot.state, credential, Purpose::Serve))
     }
 
@@ -258,7 +293,8 @@ impl Decision<'_> {
             is_allowed(&grant).then(|| grant.role())
         };
         let authority = Authority {
-            decided_on: self.admitted.snapshot.epoch.clone(),
+            decided_on: self.admitted.snapshot.epoch().clone(),
+            holder: self.admitted.subject.credential().holder(),
             has_whole_projects: self.grant.has_whole_projects(),
             role_in: Arc::new(role_in),
         };
@@ -269,7 +305,7 @@ impl Decision<'_> {
 
 /// Whose log has a request. Anyone can invent tenants' names, and no operator would look in their logs.
 fn log_for(gate: &Gate, subject: &Subject, snapshot: &Snapshot) -> Tenant {
-    let is_invented = snapshot.epoch.is_first() && subject.network().is_some();
+    let is_invented = snapshot.epoch().is_first() && subject.network().is_some();
     if is_invented { gate.home.clone() } else { subject.tenant().clone() }
 }
 

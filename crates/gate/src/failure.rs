@@ -63,6 +63,8 @@ pub enum Failure {
     NotJsonMedia,
     #[error("The message is too large. Send at most {0} bytes.")]
     TooLarge(usize),
+    #[error("The message has too many JSON values. Send at most {0}.")]
+    TooManyValues(usize),
     #[error("The body did not arrive whole and in time. Send it again.")]
     BodyIncomplete,
     #[error(transparent)]
@@ -147,7 +149,7 @@ impl Failure {
             Self::RateLimited(_) => (Outcome::Limited, "rate"),
             Self::Unavailable => (Outcome::Error, "ledger"),
             Self::Internal => (Outcome::Error, "storage"),
-            Self::TooLarge(_) => (Outcome::Invalid, "size"),
+            Self::TooLarge(_) | Self::TooManyValues(_) => (Outcome::Invalid, "size"),
             Self::Protocol(ProtocolError::NotPost) => (Outcome::Invalid, "HTTP method"),
             Self::NotJsonMedia | Self::Protocol(ProtocolError::HeaderMismatch(_)) => (Outcome::Invalid, "header"),
             Self::BodyIncomplete | Self::Protocol(ProtocolError::NotJson(_) | ProtocolError::NotJsonRpc(_)) => {
@@ -186,7 +188,7 @@ impl Failure {
             Self::ProviderUnavailable | Self::TooSlow | Self::Overloaded | Self::Unavailable => (503, 503),
             Self::Internal => (500, -32603),
             Self::NotJsonMedia => (415, -32600),
-            Self::TooLarge(_) => (413, -32600),
+            Self::TooLarge(_) | Self::TooManyValues(_) => (413, -32600),
             Self::BodyIncomplete => (408, -32600),
             Self::NoSuchPage(_) | Self::NoSuchResource(..) if era == Era::Legacy => (200, -32002),
             Self::NoSuchPage(_) | Self::NoSuchResource(..) => (200, -32602),

@@ -2,20 +2,21 @@
 
 use std::net::IpAddr;
 use std::sync::Arc;
-use std::time::Duration;
+use std::time::{Duration, Instant};
 
 use prometheus_client::metrics::gauge::ConstGauge;
 use prometheus_client::registry::Registry;
 use scopewell_identity::Verifier;
 use scopewell_scope::{Environment, Tenant};
-use scopewell_store::{Committed, Epoch, Event, Ledger, Store, StoreError};
+use scopewell_store::{Committed, Event, Ledger, Snapshot, Store, StoreError};
 use tokio::task::block_in_place;
 
 use crate::calls::Calls;
 use crate::directory::{Directory, OnChange};
 use crate::failure::Failure;
 use crate::health::Health;
-use crate::load::{Load, LoadPermit};
+use crate::key_owners::KeyOwners;
+use crate::load::{Load, REQUEST_TIME};
 use crate::metrics::{Measurement, Metrics};
 use crate::open_streams::OpenStreams;
 use crate::rate::{Limiter, Rates};
@@ -26,6 +27,9 @@ const POLL_PERIOD: Duration = Duration::from_millis(150);
 const HEALTH_PERIOD: Duration = Duration::from_millis(500);
 const HOUSEKEEPING_PERIOD: Duration = Duration::from_secs(5);
 const SWEEP_PERIOD: Duration = Duration::from_secs(60);
+const PRUNE_PERIOD: Duration = Duration::from_hours(1);
+/// For recording that a request has run out of time.
+const LAST_MOMENT: Duration = Duration::from_millis(100);
 
 /// What a gate is started with.
 pub struct Settings {
@@ -47,6 +51,7 @@ pub struct Gate {
     pub environment: Environment,
     pub(crate) verifier: Arc<dyn Verifier>,
     pub(crate) directory: Directory,
+    pub(crate) key_owners: KeyOwners,
     pub(crate) limiter: Limiter,
     pub(crate) load: Load,
     pub(crate) streams: OpenStreams,
@@ -65,7 +70,8 @@ impl Gate {
             home: settings.home,
             environment: settings.environment,
             verifier: settings.verifier,
-            directory: Directory::new(Arc::clone(&store), settings.on_change),
+            directory: Directory::new(&store, settings.on_change),
+            key_owners: KeyOwners::new(),
             limiter: Limiter::new(settings.rates),
             load: Load::new(settings.max_requests),
             streams: OpenStreams::new(),
@@ -77,7 +83,7 @@ impl Gate {
             store,
         });
         gate.repeat(POLL_PERIOD, POLL_PERIOD, |gate| async move {
-            gate.streams.wake_changed(&gate.store, &gate.directory);
+            gate.streams.wake_changed(&gate.store);
             gate.calls.collect(&gate.store);
         });
         gate.repeat(HOUSEKEEPING_PERIOD, HOUSEKEEPING_PERIOD, |gate| async move {
@@ -88,6 +94,11 @@ impl Gate {
         gate.repeat(HOUSEKEEPING_PERIOD, SWEEP_PERIOD, |gate| async move {
             if let Err(error) = block_in_place(|| gate.store.sweep_sessions()) {
                 tracing::warn!("expired sessions were not deleted: {error}");
+            }
+        });
+        gate.repeat(HOUSEKEEPING_PERIOD, PRUNE_PERIOD, |gate| async move {
+            if let Err(error) = block_in_place(|| gate.store.prune_access(gate.verifier.longest_lifetime())) {
+                tracing::warn!("lapsed keys and revoked tokens were not pruned: {error}");
             }
         });
         gate
@@ -134,9 +145,21 @@ impl Gate {
         }
     }
 
-    /// For work that must be done before a caller is known, such as finding the credential behind a cookie.
-    pub fn take_on_work(&self) -> Result<LoadPermit, Failure> {
-        self.load.enter()
+    /// For what must be read before a caller is known, such as the credential behind a cookie.
+    pub async fn look_up<T: Send + 'static>(
+        &self,
+        read: impl FnOnce(&Store) -> Result<T, StoreError> + Send + 'static,
+    ) -> Result<T, Failure> {
+        let _permit = self.load.enter()?;
+        self.directory.reads.run(read).await
+    }
+
+    /// For a write that rests on no decision, or follows one. However many wait for the database, few threads do.
+    pub async fn write_down<T: Send + 'static>(
+        &self,
+        write: impl FnOnce(&Store) -> Result<T, StoreError> + Send + 'static,
+    ) -> Result<T, Failure> {
+        self.directory.writes.run(write).await
     }
 
     /// Asked before a request is made of an identity provider on a stranger's behalf.
@@ -146,8 +169,12 @@ impl Gate {
 
     /// Records events that rest on nobody's access. One that cannot be written now is counted.
     pub async fn record(&self, events: Vec<Event>) {
+        self.record_within(REQUEST_TIME, events).await;
+    }
+
+    async fn record_within(&self, time: Duration, events: Vec<Event>) {
         for event in events {
-            if self.commit(vec![event.clone()], None).await.is_err() {
+            if self.commit(vec![event.clone()], None, Instant::now() + time).await.is_err() {
                 self.refusals.count(event);
             }
         }
@@ -170,13 +197,18 @@ impl Gate {
         if is_overload || !self.refusals.may_record(&event) {
             self.refusals.count(event);
         } else {
-            self.record(vec![event]).await;
+            self.record_within(if failure == Failure::TooSlow { LAST_MOMENT } else { REQUEST_TIME }, vec![event]).await;
         }
         failure
     }
 
     #[expect(clippy::disallowed_methods, reason = "this is the gate")]
-    pub(crate) async fn commit(&self, events: Vec<Event>, decided_on: Option<Epoch>) -> Result<Committed, StoreError> {
-        self.ledger.commit(events, decided_on).await
+    pub(crate) async fn commit(
+        &self,
+        events: Vec<Event>,
+        decided_on: Option<Arc<Snapshot>>,
+        deadline: Instant,
+    ) -> Result<Committed, StoreError> {
+        self.ledger.commit(events, decided_on, deadline).await
     }
 }

@@ -6,6 +6,7 @@ use std::time::Duration;
 use scopewell_mcp::{Body, KNOWN_METHODS, Message, MirroredHeaders, Query, Request};
 use scopewell_store::{Event, Store};
 
+use crate::admission::Identity;
 use crate::backend::{Backend, Exchange};
 use crate::caller::Caller;
 use crate::failure::Failure;
@@ -18,7 +19,7 @@ const SILENCE: Duration = Duration::from_secs(20);
 
 /// A message as a transport received it. Nothing in it has been looked at.
 pub struct Incoming<'a> {
-    pub caller: Result<Caller, Failure>,
+    pub sender: Sender,
     /// What it was sent to, if there is any such thing.
     pub backend: Option<Arc<dyn Backend>>,
     /// The transport's own name for its connection, if it has one.
@@ -29,21 +30,44 @@ pub struct Incoming<'a> {
     pub body: Result<Body<'a>, Failure>,
 }
 
+/// Who sent a message.
+pub enum Sender {
+    Claimed(Caller),
+    /// The transport has asked already, in order to know how much to read.
+    Identified(Identity),
+}
+
 impl<'a> Incoming<'a> {
+    /// A stranger's message is read only if it is this small, so that their refusal has its id and the log its method.
+    pub const STRANGER_BYTES: usize = 4 << 10;
+
     /// A message from a transport that has no headers and no sessions.
     pub fn new(caller: Caller, backend: Arc<dyn Backend>, body: &'a [u8]) -> Self {
         let body = Ok(Body::Message(body));
-        Self { caller: Ok(caller), backend: Some(backend), connection: None, session: None, headers: None, body }
+        Self {
+            sender: Sender::Claimed(caller),
+            backend: Some(backend),
+            connection: None,
+            session: None,
+            headers: None,
+            body,
+        }
     }
 }
 
 impl Gate {
     /// Takes one MCP message along the whole path.
     pub async fn handle(self: &Arc<Self>, incoming: Incoming<'_>) -> Outgoing {
-        let Incoming { caller, backend, connection, session, headers, body } = incoming;
+        let Incoming { sender, backend, connection, session, headers, body } = incoming;
+        let identity = match sender {
+            Sender::Claimed(caller) => self.identify(Ok(caller)).await,
+            Sender::Identified(identity) => identity,
+        };
+        let is_relayed = backend.as_ref().is_some_and(|backend| backend.upstream().is_some());
         let mut message = Message::default();
         let request = match &body {
-            Ok(body) => message.read(*body, headers.as_ref()).map_err(Failure::from),
+            Ok(body) => check_size(*body, &identity, is_relayed, &mut message)
+                .and_then(|()| Ok(message.read(*body, headers.as_ref())?)),
             Err(failure) => Err(failure.clone()),
         };
         let mut event = Event::begin(self.home.clone(), &self.method_in_log(&message, body.ok()));
@@ -52,14 +76,13 @@ impl Gate {
             describe(&**backend, &self.store, request.as_ref().ok().or(message.refused.as_deref()), &mut event);
         }
 
-        let (mut admitted, _in_flight) = match self.admit(caller, event).await {
+        let (mut admitted, _in_flight) = match self.admit_as(identity, event).await {
             Ok(admitted) => admitted,
             Err(failure) => return Outgoing::refusal(&message, &failure),
         };
         let Some(backend) = backend else {
             return Outgoing::refusal(&message, &Box::pin(admitted.refuse(Failure::NoSuchRoute)).await);
         };
-        let is_relayed = backend.upstream().is_some();
         let mut exchange = Exchange::new(admitted, backend, message, headers);
         let served = match methods::join_session(&mut exchange, session).and(request) {
             Ok(Request::Query(query)) if is_relayed && !matches!(query, Query::List { .. }) => {
@@ -84,6 +107,22 @@ impl Gate {
             (None, _) => "none".to_owned(),
         }
     }
+}
+
+/// Whether this sender's message may be parsed.
+fn check_size(body: Body<'_>, identity: &Identity, is_relayed: bool, message: &mut Message) -> Result<(), Failure> {
+    let Body::Message(json) = body else { return Ok(()) };
+    if identity.is_stranger() && json.len() > Incoming::STRANGER_BYTES {
+        return Err(Failure::TooLarge(Incoming::STRANGER_BYTES));
+    }
+    let most = if is_relayed && identity.has_credential() { Message::MANY_VALUES } else { Message::FEW_VALUES };
+    if !Message::has_more_values(json, most) {
+        return Ok(());
+    }
+    if identity.has_credential() {
+        message.read_id(json);
+    }
+    Err(Failure::TooManyValues(most))
 }
 
 fn describe(backend: &dyn Backend, store: &Store, request: Option<&Request>, event: &mut Event) {

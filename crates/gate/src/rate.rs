@@ -27,6 +27,8 @@ pub(crate) struct Limiter {
     networks: Buckets<IpAddr>,
     /// Tokens that are not yet known, which cost a signature check or a question to their issuer.
     strangers: Buckets<IpAddr>,
+    /// Keys that are not yet known, which cost a question to the database.
+    unknown_keys: Buckets<IpAddr>,
 }
 
 struct Buckets<K: Clone + Eq + Hash>(Option<DefaultKeyedRateLimiter<K>>);
@@ -38,6 +40,7 @@ impl Limiter {
             users: Buckets::new(rates.per_user),
             networks: Buckets::new(rates.per_anonymous_network),
             strangers: Buckets::new(rates.per_credential),
+            unknown_keys: Buckets::new(rates.per_credential),
         }
     }
 
@@ -54,11 +57,16 @@ impl Limiter {
         self.strangers.take(|| network_of(address))
     }
 
+    pub(crate) fn admit_unknown_key(&self, address: IpAddr) -> Result<(), Duration> {
+        self.unknown_keys.take(|| network_of(address))
+    }
+
     pub(crate) fn forget_idle(&self) {
         self.credentials.forget_idle();
         self.users.forget_idle();
         self.networks.forget_idle();
         self.strangers.forget_idle();
+        self.unknown_keys.forget_idle();
     }
 }
 

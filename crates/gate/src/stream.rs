@@ -1,7 +1,7 @@
 //! One open stream, for any backend. Each notification is decided afresh and committed to the ledger, like any reply.
 
 use std::sync::Arc;
-use std::time::Duration;
+use std::time::{Duration, Instant};
 
 use jiff::Timestamp;
 use scopewell_mcp::{ClientProfile, Filter, Query, Section, framing};
@@ -14,7 +14,9 @@ use tokio::task::block_in_place;
 use crate::backend::{Backend, Exchange, Notice, Subscriptions, Watcher};
 use crate::caller::Subject;
 use crate::decision::{Admitted, Decision, Record};
+use crate::directory::Freshness;
 use crate::failure::Failure;
+use crate::load::REQUEST_TIME;
 use crate::open_streams::StreamPermit;
 use crate::outgoing::{Messages, Outgoing, Part};
 
@@ -48,7 +50,9 @@ pub(crate) async fn open(exchange: &mut Exchange, filter: Option<Filter>) -> Res
     let store = Arc::clone(&admitted.gate.store);
     let user = admitted.subject.network().map(|network| network.to_string()).or(admitted.event.user.clone());
     // Taken first, so that the stream misses no change that follows the decision.
-    let permit = admitted.gate.streams.reserve(admitted.tenant(), &user.unwrap_or_default())?;
+    let rests_on = admitted.snapshot.rests_on.clone();
+    let permit =
+        admitted.gate.streams.reserve(admitted.tenant(), &user.unwrap_or_default(), rests_on, session.is_some())?;
     let agreed = exchange.decide(admitted.event.clone(), Record::Always, |decision| {
         let (mut lists, subscriptions) = match (&filter, &session) {
             (Some(filter), _) => {
@@ -138,6 +142,12 @@ impl Stream {
     async fn run(&mut self) -> Result<(), Failure> {
         let gate = Arc::clone(&self.admitted.gate);
         loop {
+            if let Some(epoch) = self.permit.take_news()?
+                && self.admitted.snapshot.epoch().is_before(&epoch)
+            {
+                let _catching_up = gate.streams.catching_up.acquire().await;
+                Box::pin(self.admitted.catch_up(Freshness::AtLeast(&epoch))).await?;
+            }
             // Before waiting for a turn, so that a stream whose credential has lapsed closes at once.
             self.admitted.grant(Purpose::Serve)?;
             let at_work = gate.streams.at_work.acquire().await;
@@ -148,12 +158,7 @@ impl Stream {
                 () = self.sender.closed() => return Ok(()),
                 () = tokio::time::sleep(sleep) => {}
                 heard = self.watcher.wait() => heard?,
-                snapshot = self.permit.changed() => {
-                    let snapshot = snapshot?;
-                    if !snapshot.epoch.is_before(&self.admitted.snapshot.epoch) {
-                        self.admitted.take_up(snapshot);
-                    }
-                }
+                () = self.permit.changed() => {}
             }
             if let Some(token) = self.admitted.token() {
                 let now = gate.verifier.verify(&token.text, Some(&token.tenant), &|| Ok(())).await?;
@@ -176,7 +181,7 @@ impl Stream {
             sleep = sleep.min(SHORTEST_SLEEP.max(token.trusted_for / 2));
         }
         // An invented tenant has no row that counts its ended sessions, and must not differ from a real one by that.
-        if snapshot.epoch.is_first() && self.session.is_some() {
+        if snapshot.epoch().is_first() && self.session.is_some() {
             sleep = sleep.min(2 * SHORTEST_SLEEP);
         }
         sleep
@@ -187,7 +192,7 @@ impl Stream {
             let messages = self.notices()?;
             let events: Vec<_> = messages.iter().map(|message| self.event_of(message)).collect();
             let Some(begun) = events.first().cloned() else { break messages };
-            if self.admitted.commit(events, &begun).await? == Committed::Recorded {
+            if self.admitted.commit(events, &begun, Instant::now() + REQUEST_TIME).await? == Committed::Recorded {
                 break messages;
             }
         };

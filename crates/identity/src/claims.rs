@@ -4,15 +4,13 @@ use std::collections::BTreeSet;
 use std::sync::Arc;
 use std::time::Duration;
 
-use jiff::{SignedDuration, Timestamp};
+use jiff::Timestamp;
 use scopewell_scope::{ClientName, Limit, Tenant, TokenClaims};
 use scopewell_store::token_id;
 use serde_json::Value;
 
 use crate::config::{IssuerConfig, ProjectChoice};
 use crate::error::TokenError;
-
-const DEFAULT_MAX_HOURS: u32 = 24;
 
 /// A token that its issuer vouches for.
 pub struct Token {
@@ -34,7 +32,8 @@ pub struct Token {
 impl Token {
     /// Whether it still gives what it gave when its issuer was last asked.
     pub fn gives_the_same_as(&self, earlier: &Self) -> bool {
-        (&self.tenant, &self.claims.user) == (&earlier.tenant, &earlier.claims.user)
+        (&self.tenant, &self.claims.user, &self.claims.id)
+            == (&earlier.tenant, &earlier.claims.user, &earlier.claims.id)
             && (&self.claims.projects, &self.claims.groups) == (&earlier.claims.projects, &earlier.claims.groups)
             && (&self.audiences, &self.bound_to, &self.scopes)
                 == (&earlier.audiences, &earlier.bound_to, &earlier.scopes)
@@ -72,8 +71,7 @@ impl Token {
             projects.map(|choice| if let ProjectChoice::One(project) = choice { Some(project.clone()) } else { None });
         let issued = time("iat");
         let expires = time("exp").ok_or(missing("no expiry"))?;
-        let longest = SignedDuration::from_hours(issuer.max_token_hours.unwrap_or(DEFAULT_MAX_HOURS).into());
-        if expires.duration_since(issued.unwrap_or_else(Timestamp::now)) > longest {
+        if expires.duration_since(issued.unwrap_or_else(Timestamp::now)) > issuer.longest_lifetime() {
             return Err(missing("too long-lived"));
         }
         let bound_to = claims

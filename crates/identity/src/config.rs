@@ -2,10 +2,13 @@
 
 use std::collections::{BTreeMap, BTreeSet};
 
+use jiff::SignedDuration;
 use scopewell_egress::{SecretSource, is_confidential, parse_web_url};
 use scopewell_scope::{Group, Project, Tenant};
 use serde::Deserialize;
 use url::Url;
+
+const DEFAULT_MAX_HOURS: u32 = 24;
 
 /// An `[[issuer]]` table.
 #[derive(Clone, Debug, Deserialize)]
@@ -75,6 +78,10 @@ pub struct IntrospectionConfig {
 }
 
 impl IssuerConfig {
+    pub(crate) fn longest_lifetime(&self) -> SignedDuration {
+        SignedDuration::from_hours(self.max_token_hours.unwrap_or(DEFAULT_MAX_HOURS).into())
+    }
+
     pub(crate) fn scope(&self) -> &str {
         self.scope.as_deref().unwrap_or("docs:read")
     }

@@ -6,7 +6,6 @@ use jsonwebtoken::jwk::ThumbprintHash;
 use scopewell_store::Store;
 use serde_json::Value;
 use sha2::{Digest, Sha256};
-use tokio::task::block_in_place;
 use url::Url;
 
 use crate::error::TokenError;
@@ -41,7 +40,7 @@ pub(crate) fn check(proof: &Proof, url: &str, token: &str, thumbprint: &str, sto
     if let Some((_, fault)) = faults.into_iter().find(|(is_there, _)| *is_there) {
         return Err(TokenError::BadProof(fault));
     }
-    let is_first = block_in_place(|| store.use_once(&format!("dpop {thumbprint} {}", text("jti")), made + WINDOW * 2))
-        .map_err(TokenError::Store)?;
+    let is_first =
+        store.use_once(&format!("dpop {thumbprint} {}", text("jti")), made + WINDOW * 2).map_err(TokenError::Store)?;
     if is_first { Ok(()) } else { Err(TokenError::BadProof("replayed proof")) }
 }

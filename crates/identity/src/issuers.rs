@@ -5,7 +5,7 @@ use std::sync::Arc;
 use std::time::{Duration, Instant};
 
 use futures_util::future::{BoxFuture, join_all};
-use jiff::Timestamp;
+use jiff::{SignedDuration, Timestamp};
 use moka::sync::Cache;
 use scopewell_egress::Destination;
 use scopewell_problem::Diagnosis;
@@ -72,6 +72,10 @@ impl Verifier for Issuers {
             (Some(_), None) => return Err(TokenError::Invalid("bound, but sent with no proof")),
         }
         if token.has_scope() { Ok(()) } else { Err(TokenError::InsufficientScope) }
+    }
+
+    fn longest_lifetime(&self) -> SignedDuration {
+        self.providers.iter().map(|provider| provider.config.longest_lifetime()).max().unwrap_or_default()
     }
 }
 

@@ -2,6 +2,7 @@ use std::sync::Arc;
 use std::time::Duration;
 
 use futures_util::future::BoxFuture;
+use jiff::SignedDuration;
 use scopewell_scope::Tenant;
 use scopewell_store::Store;
 
@@ -19,8 +20,11 @@ pub trait Verifier: Send + Sync {
         admit: &'a (dyn Fn() -> Result<(), Duration> + Sync),
     ) -> BoxFuture<'a, Result<Arc<Token>, TokenError>>;
 
-    /// Whether a token that is vouched for may be used for this request.
+    /// Whether a token that is vouched for may be used for this request. With a proof, it waits for the database.
     fn check_use(&self, token: &Token, presented: &Presented, store: &Store) -> Result<(), TokenError>;
+
+    /// No token that lives longer is vouched for.
+    fn longest_lifetime(&self) -> SignedDuration;
 }
 
 /// A token as a request gave it.

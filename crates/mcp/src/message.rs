@@ -1,5 +1,9 @@
 //! Reading one JSON-RPC message of a client's.
 
+mod counting;
+
+use serde::Deserialize;
+use serde_json::value::RawValue;
 use serde_json::{Map, Value};
 
 use crate::client_profile::{ClientProfile, LogLevel};
@@ -52,6 +56,27 @@ pub struct Meta {
 }
 
 impl Message {
+    /// A parsed value takes hundreds of bytes, however short it is. No request for pages has a tenth of this many.
+    pub const FEW_VALUES: usize = 2000;
+    /// For a known caller's arguments to another server, or to an operation.
+    pub const MANY_VALUES: usize = 25_000;
+
+    /// Whether the JSON has more than `most` values, at any depth. It keeps none of them, and stops at that many.
+    pub fn has_more_values(json: &[u8], most: usize) -> bool {
+        json.len() > most && counting::exceeds(json, most)
+    }
+
+    /// Fills in the id alone, for the refusal of a message that is too much to read.
+    pub fn read_id(&mut self, json: &[u8]) {
+        #[derive(Deserialize)]
+        struct Head<'a> {
+            #[serde(borrow)]
+            id: &'a RawValue,
+        }
+        let head = serde_json::from_slice::<Head<'_>>(json).ok().filter(|head| head.id.get().len() <= MAX_ID_BYTES);
+        self.id = head.and_then(|head| serde_json::from_str(head.id.get()).ok()).filter(is_id);
+    }
+
     /// Fills in this message from `body`, and returns what it asks for.
     pub fn read(&mut self, body: Body<'_>, headers: Option<&MirroredHeaders>) -> Result<Request, ProtocolError> {
         let about_session = match body {
@@ -78,7 +103,7 @@ impl Message {
             return Err(ProtocolError::NotJsonRpc("send one object, not a batch or a bare value"));
         };
         if let Some(id) = fields.remove("id") {
-            if !(id.is_i64() || id.is_u64() || id.as_str().is_some_and(|id| id.len() <= MAX_ID_BYTES)) {
+            if !is_id(&id) {
                 return Err(ProtocolError::NotJsonRpc("`id` must be an integer or a string of at most 256 bytes"));
             }
             self.id = Some(id);
@@ -172,6 +197,10 @@ impl Message {
         }
         Ok(era)
     }
+}
+
+fn is_id(id: &Value) -> bool {
+    id.is_i64() || id.is_u64() || id.as_str().is_some_and(|id| id.len() <= MAX_ID_BYTES)
 }
 
 impl Meta {

@@ -1,8 +1,11 @@
 //! The only maker of [`Grant`].
 
+mod holder;
+
 use std::collections::{HashMap, HashSet};
 use std::sync::Arc;
 
+pub use holder::{Holder, HolderRows};
 use jiff::Timestamp;
 
 use crate::credential::{Credential, Environment, Key, KeyId, KeyStatus, TokenClaims, TokenId, User};
@@ -10,15 +13,16 @@ use crate::grant::{Grant, KeyLimits, Limit, Role, UserAccess};
 use crate::library::Library;
 use crate::names::{Tenant, UserName};
 
-/// All that decides one tenant's requests, as the database held it at one moment.
+/// All that decides the requests of some of a tenant's holders, as the database held it at one moment.
 pub struct AccessState {
     tenant: Tenant,
     lockdown: Option<Lockdown>,
     library: Arc<Library>,
-    users: HashMap<UserName, User>,
-    /// Revoked and expired keys too, so that their use is logged under their owner.
-    keys: HashMap<KeyId, Key>,
+    /// Boxed, since most states have one of each, and a map has room for several.
+    users: HashMap<UserName, Box<User>>,
+    keys: HashMap<KeyId, Box<Key>>,
     revoked_tokens: HashSet<TokenId>,
+    tokens_pruned_until: Option<Timestamp>,
 }
 
 /// Who has stopped a tenant's access.
@@ -58,9 +62,20 @@ impl AccessState {
         keys: Vec<Key>,
         revoked_tokens: HashSet<TokenId>,
     ) -> Self {
-        let users = users.into_iter().map(|user| (user.name.clone(), user)).collect();
-        let keys = keys.into_iter().map(|key| (key.id.clone(), key)).collect();
-        Self { tenant, lockdown, library: Arc::new(library), users, keys, revoked_tokens }
+        let rows = HolderRows { users, keys, revoked_tokens, tokens_pruned_until: None };
+        Self::of(tenant, lockdown, Arc::new(library), rows)
+    }
+
+    /// The same library and lockdown, for other holders. Only the store calls this, having found both unchanged.
+    pub fn for_holders(&self, rows: HolderRows) -> Self {
+        Self::of(self.tenant.clone(), self.lockdown, Arc::clone(&self.library), rows)
+    }
+
+    fn of(tenant: Tenant, lockdown: Option<Lockdown>, library: Arc<Library>, rows: HolderRows) -> Self {
+        let HolderRows { users, keys, revoked_tokens, tokens_pruned_until } = rows;
+        let users = users.into_iter().map(|user| (user.name.clone(), Box::new(user))).collect();
+        let keys = keys.into_iter().map(|key| (key.id.clone(), Box::new(key))).collect();
+        Self { tenant, lockdown, library, users, keys, revoked_tokens, tokens_pruned_until }
     }
 
     /// What `credential` may do at the server in `here` at the time `now`, or why it may do nothing.
@@ -125,17 +140,16 @@ impl AccessState {
     fn token_access(&self, claims: &TokenClaims, now: Timestamp) -> Result<UserAccess, NoGrant> {
         let user = self.users.get(&claims.user).ok_or(NoGrant::OtherIssuer)?;
         // A token of unknown age may be from before.
-        let is_signed_out =
-            user.signed_out.is_some_and(|signed_out| claims.issued.is_none_or(|issued| issued <= signed_out));
+        let is_from_before = |time| claims.issued.is_none_or(|issued| issued <= time);
         if user.issuer.as_ref() != Some(&claims.issuer) {
             Err(NoGrant::OtherIssuer)
         } else if now >= claims.expires {
             Err(NoGrant::Lapsed(KeyStatus::Expired))
-        } else if is_signed_out {
+        } else if user.signed_out.is_some_and(is_from_before) {
             Err(NoGrant::Lapsed(KeyStatus::SignedOut))
         } else if user.disabled {
             Err(NoGrant::Lapsed(KeyStatus::Disabled))
-        } else if self.revoked_tokens.contains(&claims.id) {
+        } else if self.revoked_tokens.contains(&claims.id) || self.tokens_pruned_until.is_some_and(is_from_before) {
             Err(NoGrant::Lapsed(KeyStatus::Revoked))
         } else {
             Ok(user.access_with(&claims.projects, &claims.groups))
@@ -177,17 +191,17 @@ impl AccessState {
 
     /// The user of this name, whether or not they are enabled.
     pub fn user(&self, name: &UserName) -> Option<&User> {
-        self.users.get(name)
+        self.users.get(name).map(Box::as_ref)
     }
 
     /// The key with this id, whether or not it works.
     pub fn key(&self, id: &KeyId) -> Option<&Key> {
-        self.keys.get(id)
+        self.keys.get(id).map(Box::as_ref)
     }
 
-    /// Every key, in no order.
+    /// Every key that it has, in no order.
     pub fn keys(&self) -> impl Iterator<Item = &Key> {
-        self.keys.values()
+        self.keys.values().map(Box::as_ref)
     }
 }
 

@@ -16,7 +16,7 @@ mod reasons;
 mod uri;
 mod version;
 
-pub use access_state::{AccessState, Lockdown, NoGrant, Purpose};
+pub use access_state::{AccessState, Holder, HolderRows, Lockdown, NoGrant, Purpose};
 pub use argument::{names_scope, plain_name};
 pub use audience::{Audience, Visibility};
 pub use credential::{CLOCK_TOLERANCE, Credential, Environment, Key, KeyId, KeyStatus, TokenClaims, TokenId, User};

@@ -5,6 +5,7 @@ mod commands;
 mod context;
 mod flags;
 mod interruption;
+mod listing;
 mod output;
 mod serving;
 mod target;

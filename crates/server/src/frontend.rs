@@ -91,7 +91,7 @@ impl Frontend {
         let secret = secret.trim();
         // A key is never shown to an issuer.
         let proof = match (scheme.to_ascii_lowercase().as_str(), holds_key(secret)) {
-            ("bearer", true) => return Ok(Caller::Key { secret: SecretDigest::of(secret), endpoint }),
+            ("bearer", true) => return Ok(Caller::RemoteKey { secret: SecretDigest::of(secret), endpoint, address }),
             ("bearer", false) => None,
             ("dpop", false) => {
                 Some(Proof { headers: values(request.headers(), "dpop"), http_method: request.method().to_string() })

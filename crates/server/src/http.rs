@@ -162,7 +162,9 @@ impl Connection {
             routes.call(request).inspect_ok(|response| self.frontend.count_response(response.status().as_u16()))
         });
         let mut http = hyper::server::conn::http1::Builder::new();
-        http.timer(TokioTimer::new()).header_read_timeout(IDLE_TIME).max_buf_size(MAX_HEADER_BYTES);
+        http.timer(TokioTimer::new()).header_read_timeout(IDLE_TIME);
+        // A read may fill the buffer past its size, so that alone is no limit on headers.
+        http.max_buf_size(MAX_HEADER_BYTES).max_header_size(MAX_HEADER_BYTES);
         let mut served = std::pin::pin!(watcher.watch(http.serve_connection(TokioIo::new(stream), service)));
         if tokio::time::timeout(self.frontend.patience(), &mut served).await.is_err()
             && has_asked.load(Ordering::Relaxed)

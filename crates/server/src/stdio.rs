@@ -4,7 +4,7 @@ use std::collections::HashMap;
 use std::io::ErrorKind;
 use std::sync::Arc;
 
-use scopewell_gate::{Backend, Caller, Failure, Gate, Incoming, Messages};
+use scopewell_gate::{Backend, Caller, Failure, Gate, Incoming, Messages, Sender};
 use scopewell_mcp::{Body, MAX_MESSAGE_BYTES};
 use scopewell_problem::Problem;
 use serde_json::Value;
@@ -104,7 +104,7 @@ impl Connection {
 
     fn incoming<'a>(&'a self, body: Result<Body<'a>, Failure>) -> Incoming<'a> {
         Incoming {
-            caller: Ok(self.caller.clone()),
+            sender: Sender::Claimed(self.caller.clone()),
             connection: Some(&self.name),
             session: self.session.as_deref(),
             backend: Some(Arc::clone(&self.backend)),

@@ -1,9 +1,14 @@
 //! Access as rows: a tenant's users, keys, revoked tokens and lockdowns, and the epoch that counts their changes.
 
+pub(crate) mod journal;
+
 use std::collections::HashSet;
 use std::fmt;
 
-use scopewell_scope::{AccessState, Environment, Key, KeyId, Library, Lockdown, Tenant, TokenId, User, UserName};
+use jiff::Timestamp;
+use scopewell_scope::{
+    AccessState, Environment, Holder, HolderRows, Key, KeyId, Library, Lockdown, Tenant, TokenId, User, UserName,
+};
 
 use crate::StoreError;
 use crate::database::{Connection, EVERY_TENANT, Row, params};
@@ -20,19 +25,51 @@ pub struct Epoch {
 }
 
 #[expect(clippy::disallowed_methods, reason = "this is where stored access is read")]
-pub(crate) fn access_state(sql: &Connection, tenant: &Tenant, library: Library) -> Result<AccessState, StoreError> {
+pub(crate) fn access_state(
+    sql: &Connection,
+    tenant: &Tenant,
+    library: Library,
+    rows: HolderRows,
+) -> Result<AccessState, StoreError> {
     let lockdown = match lockdowns(sql, tenant)?.as_slice() {
         [] => None,
         [OWN_LOCKDOWN] => Some(Lockdown::ByAdmins),
         _ => Some(Lockdown::ByOperator),
     };
-    let users = all_users(sql, tenant)?;
-    let keys = all_keys(sql, tenant)?;
-    Ok(AccessState::new(tenant.clone(), lockdown, library, users, keys, revoked_tokens(sql, tenant)?))
+    Ok(AccessState::new(tenant.clone(), lockdown, library, Vec::new(), Vec::new(), HashSet::new()).for_holders(rows))
 }
 
-pub(crate) fn all_users(sql: &Connection, tenant: &Tenant) -> Result<Vec<User>, StoreError> {
-    sql.all("SELECT * FROM users WHERE tenant = ?1 ORDER BY name", params![tenant.as_str()], read_user)
+pub(crate) fn rows_of(sql: &Connection, tenant: &Tenant, holders: &[Holder]) -> Result<HolderRows, StoreError> {
+    let mut rows = HolderRows::default();
+    for holder in holders {
+        match holder {
+            Holder::Nobody => {}
+            Holder::Key(id) => {
+                let Some(key) = find_key(sql, tenant, id)? else { continue };
+                rows.users.extend(find_user(sql, tenant, &key.user)?);
+                rows.keys.push(key);
+            }
+            Holder::User(name) => rows.users.extend(find_user(sql, tenant, name)?),
+            Holder::Token(name, id) => {
+                rows.users.extend(find_user(sql, tenant, name)?);
+                let statement = "SELECT id FROM revoked_tokens WHERE tenant = ?1 AND id = ?2";
+                rows.revoked_tokens.extend(sql.first(statement, params![tenant.as_str(), id.0], read_token_id)?);
+                rows.tokens_pruned_until = tokens_pruned_until(sql, tenant)?;
+            }
+        }
+    }
+    Ok(rows)
+}
+
+pub(crate) fn rows_of_everyone(sql: &Connection, tenant: &Tenant) -> Result<HolderRows, StoreError> {
+    let name = tenant.as_str();
+    let revoked_tokens = sql.all("SELECT id FROM revoked_tokens WHERE tenant = ?1", params![name], read_token_id)?;
+    Ok(HolderRows {
+        users: sql.all("SELECT * FROM users WHERE tenant = ?1", params![name], read_user)?,
+        keys: sql.all("SELECT * FROM keys WHERE tenant = ?1", params![name], read_key)?,
+        revoked_tokens: revoked_tokens.into_iter().collect(),
+        tokens_pruned_until: tokens_pruned_until(sql, tenant)?,
+    })
 }
 
 pub(crate) fn find_user(sql: &Connection, tenant: &Tenant, name: &UserName) -> Result<Option<User>, StoreError> {
@@ -55,8 +92,8 @@ pub(crate) fn read_user(row: &Row<'_>) -> Result<User, StoreError> {
     })
 }
 
-pub(crate) fn all_keys(sql: &Connection, tenant: &Tenant) -> Result<Vec<Key>, StoreError> {
-    sql.all("SELECT * FROM keys WHERE tenant = ?1 ORDER BY created_at, id", params![tenant.as_str()], read_key)
+pub(crate) fn find_key(sql: &Connection, tenant: &Tenant, id: &KeyId) -> Result<Option<Key>, StoreError> {
+    sql.first("SELECT * FROM keys WHERE tenant = ?1 AND id = ?2", params![tenant.as_str(), id.0], read_key)
 }
 
 pub(crate) fn read_key(row: &Row<'_>) -> Result<Key, StoreError> {
@@ -77,9 +114,13 @@ pub(crate) fn read_key(row: &Row<'_>) -> Result<Key, StoreError> {
     })
 }
 
-fn revoked_tokens(sql: &Connection, tenant: &Tenant) -> Result<HashSet<TokenId>, StoreError> {
-    let statement = "SELECT id FROM revoked_tokens WHERE tenant = ?1";
-    sql.all(statement, params![tenant.as_str()], |row| row.get(0).map(TokenId)).map(HashSet::from_iter)
+fn read_token_id(row: &Row<'_>) -> Result<TokenId, StoreError> {
+    row.get("id").map(TokenId)
+}
+
+fn tokens_pruned_until(sql: &Connection, tenant: &Tenant) -> Result<Option<Timestamp>, StoreError> {
+    let statement = "SELECT pruned_until FROM token_horizons WHERE tenant = ?1 AND pruned_until IS NOT NULL";
+    sql.first(statement, params![tenant.as_str()], |row| row.time("pruned_until"))
 }
 
 pub(crate) fn lockdowns(sql: &Connection, tenant: &Tenant) -> Result<Vec<i64>, StoreError> {

@@ -1,11 +1,12 @@
 //! The one transaction in which access changes.
 
-use scopewell_scope::Library;
+use scopewell_scope::{Library, Role};
 
-use crate::access::{access_state, epoch, raise_epoch};
-use crate::database::{Durability, Reach};
+use crate::access::journal::{self, RowName};
+use crate::access::{access_state, epoch, raise_epoch, rows_of};
+use crate::database::{Connection, Durability, Reach};
 use crate::store::Recording;
-use crate::{Actor, Event, Store, StoreError};
+use crate::{Actor, Authority, Event, Store, StoreError};
 
 impl Store {
     /// Changes who can read what. The change, its audit events and the tenant's next epoch commit together, and
@@ -13,6 +14,27 @@ impl Store {
     pub(crate) fn change_access<T>(
         &self,
         actor: &Actor,
+        event: Event,
+        work: impl FnOnce(&mut Recording<'_>, &mut Event) -> Result<T, StoreError>,
+    ) -> Result<T, StoreError> {
+        self.change(actor, None, event, work)
+    }
+
+    /// The same, for work that changes no grant but those that rest on this row. It may add rows that are new.
+    pub(crate) fn change_holder<T>(
+        &self,
+        actor: &Actor,
+        row: RowName,
+        event: Event,
+        work: impl FnOnce(&mut Recording<'_>, &mut Event) -> Result<T, StoreError>,
+    ) -> Result<T, StoreError> {
+        self.change(actor, Some(row), event, work)
+    }
+
+    fn change<T>(
+        &self,
+        actor: &Actor,
+        only: Option<RowName>,
         mut event: Event,
         work: impl FnOnce(&mut Recording<'_>, &mut Event) -> Result<T, StoreError>,
     ) -> Result<T, StoreError> {
@@ -20,12 +42,15 @@ impl Store {
             if let Some(authority) = &actor.authority
                 && authority.decided_on != epoch(recording.sql, &actor.tenant)?
             {
-                let state = access_state(recording.sql, &actor.tenant, Library::default())?;
-                (authority.role_in)(&state).ok_or(StoreError::Withdrawn)?;
+                authority.role_now(recording.sql)?;
             }
             let value = work(recording, &mut event)?;
             raise_epoch(recording.sql, actor.tenant.as_str())?;
-            event.policy = Some(epoch(recording.sql, &actor.tenant)?.to_string());
+            let begun = epoch(recording.sql, &actor.tenant)?;
+            if let Some(row) = &only {
+                journal::note(recording.sql, &begun, row)?;
+            }
+            event.policy = Some(begun.to_string());
             recording.append(event.clone());
             Ok(value)
         });
@@ -33,5 +58,14 @@ impl Store {
             self.record(Event { outcome, ..event })?;
         }
         changed
+    }
+}
+
+impl Authority {
+    /// The role in which its actor may make their change, as `sql` sees their access.
+    pub(crate) fn role_now(&self, sql: &Connection) -> Result<Role, StoreError> {
+        let tenant = &self.decided_on.tenant;
+        let rows = rows_of(sql, tenant, std::slice::from_ref(&self.holder))?;
+        (self.role_in)(&access_state(sql, tenant, Library::default(), rows)?).ok_or(StoreError::Withdrawn)
     }
 }

@@ -8,7 +8,7 @@ use std::sync::atomic::{AtomicU64, Ordering};
 use std::sync::{Arc, LazyLock};
 
 use jiff::Timestamp;
-use scopewell_scope::{AccessState, Role, Tenant};
+use scopewell_scope::{AccessState, Holder, Role, Tenant};
 use serde::{Deserialize, Serialize};
 
 use crate::{Epoch, StoreError};
@@ -70,6 +70,8 @@ pub struct Actor {
 pub struct Authority {
     /// While this is the tenant's epoch, nothing needs to be asked.
     pub decided_on: Epoch,
+    /// Whose rows `role_in` needs.
+    pub holder: Holder,
     /// If not, they hear only of the versions and languages that they publish.
     pub has_whole_projects: bool,
     pub role_in: Arc<RoleIn>,

@@ -4,7 +4,8 @@ use jiff::{SignedDuration, Timestamp};
 use scopewell_scope::{ClientName, DeploymentState, Environment, Key, KeyId, KeyLimits, KeyStatus, Tenant, UserName};
 use serde::{Deserialize, Serialize};
 
-use crate::access::{all_keys, find_user, read_key};
+use crate::access::journal::RowName;
+use crate::access::{find_key, find_user, read_key};
 use crate::database::{Connection, Reach, now, params, to_json};
 use crate::secret::{Secret, digest, random, random_id};
 use crate::store::Recording;
@@ -17,6 +18,14 @@ const LONGEST_OVERLAP: SignedDuration = SignedDuration::from_hours(7 * 24);
 /// A presented secret, hashed at once so that nothing past the transport holds it.
 #[derive(Clone, Copy, PartialEq, Eq, Hash)]
 pub struct SecretDigest([u8; 32]);
+
+/// Enough of every key's digest to turn away an invented key without asking the database. It admits nobody.
+pub struct KeyFilter {
+    /// To any tenant's access, when it was read.
+    changes: i64,
+    /// Sorted.
+    starts: Vec<u64>,
+}
 
 /// A key that is to be made.
 #[derive(Clone, Debug)]
@@ -48,12 +57,14 @@ impl Store {
     /// again without being stored.
     pub fn standing_key(&self, actor: &Actor, request: &KeyRequest) -> Result<IssuedKey, StoreError> {
         let secret_of = |secret: &Secret, id: &KeyId| secret_text(secret.derive("standing key", &id.0));
-        let (keys, user) = self.read(&actor.tenant, |sql| {
-            Ok((all_keys(sql, &actor.tenant)?, find_user(sql, &actor.tenant, &request.user)?))
+        let (mut keys, user) = self.read(&actor.tenant, |sql| {
+            let statement = "SELECT * FROM keys WHERE tenant = ?1 AND user_name = ?2";
+            let keys = sql.all(statement, params![actor.tenant.as_str(), request.user.as_str()], read_key)?;
+            Ok((keys, find_user(sql, &actor.tenant, &request.user)?))
         })?;
+        keys.sort_by_key(|key| key.created);
         for key in keys {
-            let is_wanted =
-                key.user == request.user && key.limits == request.limits && key.environment == request.environment;
+            let is_wanted = key.limits == request.limits && key.environment == request.environment;
             let status = user.as_ref().map(|user| key.status(user, Timestamp::now()));
             if !is_wanted || !matches!(status, Some(KeyStatus::Active | KeyStatus::Disabled)) {
                 continue;
@@ -73,15 +84,8 @@ impl Store {
     /// Issues a key like an active one, which then works for `overlap` more at the most.
     pub fn rotate_key(&self, actor: &Actor, id: &KeyId, overlap: SignedDuration) -> Result<IssuedKey, StoreError> {
         let (new_id, secret) = (KeyId(random_id("key")?), secret_text(random()?));
-        self.change_access(actor, actor.event("key/rotate", None), |recording, event| {
-            let old = recording
-                .sql
-                .first(
-                    "SELECT * FROM keys WHERE tenant = ?1 AND id = ?2",
-                    params![actor.tenant.as_str(), &id.0],
-                    read_key,
-                )?
-                .ok_or(StoreError::NoSuchKey)?;
+        self.change_holder(actor, RowName::key(id), actor.event("key/rotate", None), |recording, event| {
+            let old = find_key(recording.sql, &actor.tenant, id)?.ok_or(StoreError::NoSuchKey)?;
             event.target = Some(old.id.to_string());
             let user = find_user(recording.sql, &actor.tenant, &old.user)?.ok_or(StoreError::NoSuchKey)?;
             if overlap > LONGEST_OVERLAP {
@@ -121,26 +125,12 @@ impl Store {
     /// Once this returns, no process serves a later request on the key. Revoking twice changes nothing.
     pub fn revoke_key(&self, actor: &Actor, id: &KeyId) -> Result<Key, StoreError> {
         // Until it is known to be an id, the text could be a secret pasted by mistake.
-        self.change_access(actor, actor.event("key/revoke", None), |recording, event| {
+        self.change_holder(actor, RowName::key(id), actor.event("key/revoke", None), |recording, event| {
             let statement =
                 "UPDATE keys SET revoked_at = COALESCE(revoked_at, ?3) WHERE tenant = ?1 AND id = ?2 RETURNING *";
             let revoked = recording.sql.first(statement, params![actor.tenant.as_str(), id.0, now()], read_key)?;
             event.target = revoked.as_ref().map(|key| key.id.to_string());
             revoked.ok_or(StoreError::NoSuchKey)
-        })
-    }
-
-    /// Oldest first.
-    pub fn list_keys(&self, actor: &Actor) -> Result<Vec<(Key, KeyStatus)>, StoreError> {
-        self.record(actor.event("key/list", None))?;
-        self.read(&actor.tenant, |sql| {
-            let mut listed = Vec::new();
-            for key in all_keys(sql, &actor.tenant)? {
-                let user = find_user(sql, &actor.tenant, &key.user)?.ok_or(StoreError::NoSuchKey)?;
-                let status = key.status(&user, Timestamp::now());
-                listed.push((key, status));
-            }
-            Ok(listed)
         })
     }
 
@@ -153,8 +143,26 @@ impl Store {
         })
     }
 
+    /// Every tenant's keys as they are now, unless `earlier` still has them.
+    pub fn key_filter(&self, earlier: Option<&KeyFilter>) -> Result<Option<KeyFilter>, StoreError> {
+        self.read(Reach::Everyone, |sql| {
+            let statement = "SELECT CAST(COALESCE(SUM(epoch), 0) AS BIGINT) FROM epochs";
+            let changes = sql.first(statement, params![], |row| row.get(0))?.unwrap_or(0);
+            if earlier.is_some_and(|earlier| earlier.changes == changes) {
+                return Ok(None);
+            }
+            let mut starts = Vec::new();
+            sql.each("SELECT secret_digest FROM keys", params![], |row| {
+                starts.push(SecretDigest(row.get(0)?).start());
+                Ok(())
+            })?;
+            starts.sort_unstable();
+            Ok(Some(KeyFilter { changes, starts }))
+        })
+    }
+
     fn issue(&self, actor: &Actor, request: &KeyRequest, id: KeyId, secret: String) -> Result<IssuedKey, StoreError> {
-        self.change_access(actor, actor.event("key/create", Some(&id.0)), |recording, event| {
+        self.change_holder(actor, RowName::key(&id), actor.event("key/create", Some(&id.0)), |recording, event| {
             check(recording, actor, request, event)?;
             insert(recording.sql, &actor.tenant, request, &id, secret)
         })
@@ -223,6 +231,17 @@ impl SecretDigest {
     /// A secret has 256 random bits, so a fast unsalted hash protects it.
     pub fn of(secret: &str) -> Self {
         Self(digest(secret))
+    }
+
+    fn start(self) -> u64 {
+        self.0.first_chunk().map_or(0, |bytes| u64::from_be_bytes(*bytes))
+    }
+}
+
+impl KeyFilter {
+    /// False only for a secret that was no key's when this was read.
+    pub fn may_have(&self, secret: SecretDigest) -> bool {
+        self.starts.binary_search(&secret.start()).is_ok()
     }
 }
 

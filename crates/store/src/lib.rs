@@ -2,6 +2,8 @@
 
 mod access;
 mod access_change;
+mod access_lists;
+mod access_pruning;
 mod approvals;
 mod audit;
 mod backup;
@@ -34,13 +36,15 @@ mod users;
 mod widening;
 
 pub use access::Epoch;
+pub use access::journal::{RowName, Stamp};
+pub use access_lists::{ListPage, PageRequest};
 pub use approvals::Approval;
 pub use audit::{Activity, ChainReport, Checkpoint, EventFilter, ExportFormat, Fault, Unsent};
 pub use backup::{Backup, OpenBackup};
 pub use database::Durability;
 pub use error::{Stop, StoreError};
 pub use event::{Actor, Authority, Event, Field, Outcome, Redaction};
-pub use keys::{IssuedKey, KeyRequest, SecretDigest, holds_key};
+pub use keys::{IssuedKey, KeyFilter, KeyRequest, SecretDigest, holds_key};
 pub use ledger::{Committed, Ledger};
 pub use projects::{EditionRecord, ProjectRecord};
 pub use publish::{Publication, Published, PublishedVersion, Review, Source};
@@ -49,7 +53,7 @@ pub use scratch::ScratchSchema;
 pub use secret::random_id;
 pub use sessions::{Fingerprint, Session, SessionOwner};
 pub use sign_ins::SIGN_IN_LIFETIME;
-pub use snapshot::Snapshot;
+pub use snapshot::{Changes, Snapshot, WholeAccess};
 pub use store::{Store, StoreOptions};
 pub use tenants::TenantRecord;
 pub use terms::Terms;

@@ -7,14 +7,14 @@ use std::collections::BTreeMap;
 
 use parking_lot::Mutex;
 use scopewell_page::{Progress, Site};
-use scopewell_scope::{Language, Library, Project, Role, Tenant, Version, Visibility};
+use scopewell_scope::{Language, Project, Role, Tenant, Version, Visibility};
 
 use crate::database::{Connection, params, to_json};
 use crate::deployments::{self, Draft, Editions, Live, StoredEdition};
 use crate::secret::{digest, random_id};
 use crate::shards::PlannedShard;
 use crate::widening::{Baseline, until_not_overtaken};
-use crate::{Actor, Event, Store, StoreError, Terms, access, ceilings, shards};
+use crate::{Actor, Event, Store, StoreError, Terms, ceilings, shards};
 
 use rayon::prelude::*;
 
@@ -153,8 +153,7 @@ impl<'a> Publication<'a> {
     /// The publisher's role. Only an admin passes the visibility that an admin last chose.
     fn authorize(&self, sql: &Connection, actor: &Actor, live: &Live) -> Result<Role, StoreError> {
         let Some(authority) = &actor.authority else { return Ok(Role::Admin) };
-        let state = access::access_state(sql, &actor.tenant, Library::default())?;
-        let role = (authority.role_in)(&state).ok_or(StoreError::Withdrawn)?;
+        let role = authority.role_now(sql)?;
         let ceilings =
             self.site.editions.iter().map(|edition| ceilings::ceiling_at(live, &edition.version, &edition.language));
         match ceilings.min() {

@@ -82,6 +82,7 @@ impl Store {
     pub fn sweep_sessions(&self) -> Result<(), StoreError> {
         self.stage(Reach::Everyone, |sql| {
             sql.run("DELETE FROM sessions WHERE expires_at < ?1", params![now()])?;
+            sql.run("DELETE FROM sign_ins WHERE expires_at < ?1", params![now()])?;
             sql.run("DELETE FROM call_messages WHERE expires_at < ?1", params![now()])?;
             let statement = "DELETE FROM sessions WHERE id IN (SELECT id FROM
                 (SELECT id, ROW_NUMBER() OVER (PARTITION BY network ORDER BY expires_at DESC) AS place
@@ -160,7 +161,11 @@ impl Store {
 }
 
 pub(crate) fn end_all_of(sql: &Connection, tenant: &Tenant, user: &UserName) -> Result<(), StoreError> {
-    let statement = "DELETE FROM sessions WHERE tenant = ?1 AND (instr(owner, ?3) = 1 OR owner IN
-        (SELECT id FROM keys WHERE tenant = ?1 AND user_name = ?2))";
-    sql.run(statement, params![tenant.as_str(), user.as_str(), &SessionOwner::name_for_tokens(user, "")]).map(drop)
+    let (tenant, of_tokens) = (tenant.as_str(), SessionOwner::name_for_tokens(user, ""));
+    // The names that begin so sort before one with the next character in place of the line break.
+    let statement = "DELETE FROM sessions WHERE tenant = ?1 AND owner >= ?2 AND owner < ?3";
+    sql.run(statement, params![tenant, of_tokens, format!("{user}\u{b}")])?;
+    let statement = "DELETE FROM sessions WHERE tenant = ?1 AND owner IN
+        (SELECT id FROM keys WHERE tenant = ?1 AND user_name = ?2)";
+    sql.run(statement, params![tenant, user.as_str()]).map(drop)
 }

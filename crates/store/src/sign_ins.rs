@@ -18,10 +18,10 @@ impl Store {
         let (sealed, expires) = (Cipher::of(&cookie).seal(credential)?, now() + SIGN_IN_LIFETIME.as_micros() as i64);
         self.stage(tenant, |sql| {
             sql.run(
-                "DELETE FROM sign_ins WHERE tenant = ?1 AND (expires_at < ?3 OR digest IN
+                "DELETE FROM sign_ins WHERE tenant = ?1 AND digest IN
                  (SELECT digest FROM sign_ins
-                 WHERE tenant = ?1 AND user_name = ?2 ORDER BY expires_at DESC LIMIT 1000000 OFFSET ?4))",
-                params![tenant.as_str(), user, now(), SIGN_INS_PER_USER - 1],
+                 WHERE tenant = ?1 AND user_name = ?2 ORDER BY expires_at DESC LIMIT 1000000 OFFSET ?3)",
+                params![tenant.as_str(), user, SIGN_INS_PER_USER - 1],
             )?;
             sql.run(
                 "INSERT INTO sign_ins VALUES (?1, ?2, ?3, ?4, ?5)",

@@ -1,23 +1,71 @@
-//! All that decides one tenant's requests, as of one epoch.
+//! All that decides some holders' requests, as of one epoch.
 
-use scopewell_scope::{AccessState, Library, Tenant};
+use std::collections::HashSet;
 
-use crate::access::{OWN_LOCKDOWN, access_state, epoch, lockdowns, raise_epoch};
-use crate::database::{EVERY_TENANT, Reach, params};
+use scopewell_scope::{AccessState, Holder, HolderRows, Library, Tenant};
+
+use crate::access::journal::{RowName, Run, Stamp};
+use crate::access::{OWN_LOCKDOWN, access_state, epoch, lockdowns, raise_epoch, rows_of, rows_of_everyone};
+use crate::database::{Connection, EVERY_TENANT, Reach, params};
 use crate::{Actor, Epoch, Store, StoreError, deployments};
 
-/// A tenant's access, and the epoch that the ledger checks decisions on it against.
+/// A tenant's library and lockdown, the rows of some of its holders, and what the ledger checks decisions on it by.
 pub struct Snapshot {
-    pub epoch: Epoch,
+    pub stamp: Stamp,
+    /// The keys, users and tokens that it rests on, whether or not they exist.
+    pub rests_on: Vec<RowName>,
     pub state: AccessState,
 }
 
+/// A tenant's whole access. It is for a command that looks, and the ledger takes no decision on it.
+pub struct WholeAccess {
+    pub state: AccessState,
+}
+
+/// What has happened in a tenant since an earlier stamp.
+pub struct Changes {
+    pub stamp: Stamp,
+    /// `None` if anything may have changed.
+    pub rows: Option<HashSet<RowName>>,
+    /// How many of its sessions have ever been ended by their clients.
+    pub ended_sessions: i64,
+}
+
 impl Store {
-    /// The tenant's access as it is now.
-    pub fn snapshot(&self, tenant: &Tenant) -> Result<Snapshot, StoreError> {
+    /// It reads every key and user, so no request may ask for it.
+    pub fn snapshot(&self, tenant: &Tenant) -> Result<WholeAccess, StoreError> {
+        self.scan(tenant, |sql| Ok(WholeAccess { state: with_library(sql, tenant, rows_of_everyone(sql, tenant)?)? }))
+    }
+
+    /// These holders' access as it is now.
+    pub fn snapshot_for(&self, tenant: &Tenant, holders: &[Holder]) -> Result<Snapshot, StoreError> {
         self.read(tenant, |sql| {
-            let library = Library::new(deployments::shelves(sql, tenant)?);
-            Ok(Snapshot { epoch: epoch(sql, tenant)?, state: access_state(sql, tenant, library)? })
+            let stamp = Stamp::at(sql, epoch(sql, tenant)?)?;
+            Ok(Snapshot::of(stamp, holders, with_library(sql, tenant, rows_of(sql, tenant, holders)?)?))
+        })
+    }
+
+    /// The same, with the library of an earlier snapshot of any holder. Nothing, if that may have changed since.
+    #[expect(clippy::disallowed_methods, reason = "this is where stored access is read")]
+    pub fn snapshot_after(&self, earlier: &Snapshot, holders: &[Holder]) -> Result<Option<Snapshot>, StoreError> {
+        let tenant = earlier.stamp.tenant();
+        self.read(tenant, |sql| {
+            let Some(run) = Run::between(sql, &earlier.stamp, &epoch(sql, tenant)?)? else { return Ok(None) };
+            Ok(Some(Snapshot::of(run.last, holders, earlier.state.for_holders(rows_of(sql, tenant, holders)?))))
+        })
+    }
+
+    /// With no `earlier` stamp, anything may have changed.
+    pub fn changes_after(&self, tenant: &Tenant, earlier: Option<&Stamp>) -> Result<Changes, StoreError> {
+        self.read(tenant, |sql| {
+            let now = epoch(sql, tenant)?;
+            let run = earlier.map(|earlier| Run::between(sql, earlier, &now)).transpose()?.flatten();
+            let statement = "SELECT ended_sessions FROM epochs WHERE tenant = ?1";
+            Ok(Changes {
+                stamp: Stamp::at(sql, now)?,
+                rows: run.map(|run| run.changed.into_keys().collect()),
+                ended_sessions: sql.first(statement, params![tenant.as_str()], |row| row.get(0))?.unwrap_or(0),
+            })
         })
     }
 
@@ -68,4 +116,30 @@ impl Store {
             },
         )
     }
+}
+
+impl Snapshot {
+    fn of(stamp: Stamp, holders: &[Holder], state: AccessState) -> Self {
+        let mut rests_on = Vec::new();
+        for holder in holders {
+            match holder {
+                Holder::Nobody => {}
+                Holder::Key(id) => {
+                    rests_on.push(RowName::key(id));
+                    rests_on.extend(state.key(id).map(|key| RowName::user(&key.user)));
+                }
+                Holder::User(name) => rests_on.push(RowName::user(name)),
+                Holder::Token(name, id) => rests_on.extend([RowName::user(name), RowName::token(id)]),
+            }
+        }
+        Self { stamp, rests_on, state }
+    }
+
+    pub fn epoch(&self) -> &Epoch {
+        &self.stamp.epoch
+    }
+}
+
+fn with_library(sql: &Connection, tenant: &Tenant, rows: HolderRows) -> Result<AccessState, StoreError> {
+    access_state(sql, tenant, Library::new(deployments::shelves(sql, tenant)?), rows)
 }

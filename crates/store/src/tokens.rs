@@ -1,8 +1,9 @@
 //! What is remembered of an identity provider's tokens: which were revoked, and which proofs were used.
 
 use jiff::Timestamp;
-use scopewell_scope::TokenId;
+use scopewell_scope::{Tenant, TokenId};
 
+use crate::access::journal::RowName;
 use crate::database::{Reach, now, params};
 use crate::secret::digest;
 use crate::{Actor, Store, StoreError};
@@ -23,7 +24,7 @@ pub fn typed_token_id(text: &str) -> TokenId {
 
 impl Store {
     pub fn revoke_token(&self, actor: &Actor, id: &TokenId) -> Result<(), StoreError> {
-        self.change_access(actor, actor.event("token/revoke", Some(&id.0)), |recording, _| {
+        self.change_holder(actor, RowName::token(id), actor.event("token/revoke", Some(&id.0)), |recording, _| {
             recording
                 .sql
                 .run(
@@ -32,6 +33,16 @@ impl Store {
                 )
                 .map(drop)
         })
+    }
+
+    /// Keeps the tenant's revocations from being pruned, since it has tokens that do not say when they were issued.
+    pub fn note_undated_token(&self, tenant: &Tenant) -> Result<(), StoreError> {
+        let is_noted = "SELECT 1 FROM token_horizons WHERE tenant = ?1 AND has_undated = 1";
+        if self.read(tenant, |sql| sql.first(is_noted, params![tenant.as_str()], |_| Ok(())))?.is_some() {
+            return Ok(());
+        }
+        let note = "INSERT INTO token_horizons VALUES (?1, NULL, 1) ON CONFLICT (tenant) DO UPDATE SET has_undated = 1";
+        self.stage(tenant, |sql| sql.run(note, params![tenant.as_str()]).map(drop))
     }
 
     /// Whether this is the first use, by any process, of something that may be used once before `expires`.

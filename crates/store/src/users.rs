@@ -3,7 +3,8 @@ use std::collections::BTreeSet;
 use jiff::{SignedDuration, Timestamp};
 use scopewell_scope::{Group, Limit, Project, Role, Tenant, User, UserAccess, UserName};
 
-use crate::access::{all_users, find_user, read_user};
+use crate::access::journal::RowName;
+use crate::access::{find_user, read_user};
 use crate::database::{Connection, now, params, to_json};
 use crate::store::Recording;
 use crate::{Actor, Event, Store, StoreError, sessions};
@@ -31,13 +32,18 @@ pub enum UserAction {
 impl Store {
     /// Adds a reader of all projects in no group, except as `change` says.
     pub fn add_user(&self, actor: &Actor, name: &UserName, change: UserChange) -> Result<User, StoreError> {
-        self.change_access(actor, actor.event("user/add", Some(name.as_str())), |recording, event| {
-            if find_user(recording.sql, &actor.tenant, name)?.is_some() {
-                return Err(StoreError::UserExists(name.clone()));
-            }
-            let access = UserAccess { role: Role::Reader, projects: Limit::All, groups: BTreeSet::new() };
-            save(recording.sql, event, change.apply(new_user(name, access)))
-        })
+        self.change_holder(
+            actor,
+            RowName::user(name),
+            actor.event("user/add", Some(name.as_str())),
+            |recording, event| {
+                if find_user(recording.sql, &actor.tenant, name)?.is_some() {
+                    return Err(StoreError::UserExists(name.clone()));
+                }
+                let access = UserAccess { role: Role::Reader, projects: Limit::All, groups: BTreeSet::new() };
+                save(recording.sql, event, change.apply(new_user(name, access)))
+            },
+        )
     }
 
     pub fn set_user(&self, actor: &Actor, name: &UserName, change: UserChange) -> Result<User, StoreError> {
@@ -65,7 +71,7 @@ impl Store {
     /// the issuer, and never undoes what was set here.
     pub fn sign_in(&self, event: Event, name: &UserName, issuer: &str) -> Result<(), StoreError> {
         let actor = Actor::new(event.tenant.clone(), name.to_string(), "");
-        self.change_access(&actor, event, |recording, event| {
+        self.change_holder(&actor, RowName::user(name), event, |recording, event| {
             let nothing = UserAccess { role: Role::Reader, projects: Limit::nothing(), groups: BTreeSet::new() };
             let new = || UserChange { follow_issuer: true, ..UserChange::default() }.apply(new_user(name, nothing));
             let mut user = find_user(recording.sql, &actor.tenant, name)?.unwrap_or_else(new);
@@ -79,11 +85,6 @@ impl Store {
         })
     }
 
-    pub fn list_users(&self, actor: &Actor) -> Result<Vec<User>, StoreError> {
-        self.record(actor.event("user/list", None))?;
-        self.read(&actor.tenant, |sql| all_users(sql, &actor.tenant))
-    }
-
     fn change_user(
         &self,
         actor: &Actor,
@@ -91,7 +92,7 @@ impl Store {
         name: &UserName,
         change: impl FnOnce(&Connection, User) -> Result<User, StoreError>,
     ) -> Result<User, StoreError> {
-        self.change_access(actor, actor.event(method, Some(name.as_str())), |recording, event| {
+        self.change_holder(actor, RowName::user(name), actor.event(method, Some(name.as_str())), |recording, event| {
             let user =
                 find_user(recording.sql, &actor.tenant, name)?.ok_or_else(|| StoreError::NoSuchUser(name.clone()))?;
             save(recording.sql, event, change(recording.sql, user)?)

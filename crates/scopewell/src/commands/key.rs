@@ -1,11 +1,12 @@
 use jiff::SignedDuration;
-use scopewell_admin::keys::{CreateKey, Keys, ListKeys, ListedKey, RevokeKey, RotateKey};
+use scopewell_admin::keys::{CreateKey, KeyQuery, ListedKey, RevokeKey, RotateKey};
 use scopewell_egress::parse_web_url;
 use scopewell_problem::Problem;
 use scopewell_scope::{ClientName, Group, Key, KeyId, Language, Limit, Project, Role, Tool, UserName, Version};
-use scopewell_store::IssuedKey;
+use scopewell_store::{IssuedKey, PageRequest};
 
 use crate::administration::Administration;
+use crate::listing::print_pages;
 use crate::output::{minute, table};
 use crate::time::{parse_duration, parse_overlap};
 
@@ -86,7 +87,17 @@ impl KeyCommand {
             Self::Rotate { id, overlap } => {
                 administration.show(RotateKey { id: KeyId(id), overlap: Some(overlap) }, describe_issued)
             }
-            Self::List => administration.show(ListKeys {}, list),
+            Self::List => {
+                let read = |after| {
+                    let page = administration.run(KeyQuery {
+                        limit: PageRequest::USUAL_LIMIT,
+                        after,
+                        ..KeyQuery::default()
+                    })?;
+                    Ok((page.keys, page.next))
+                };
+                print_pages(administration.output(), "keys", read, list)
+            }
             Self::Revoke { id } => administration.show(RevokeKey { id: KeyId(id) }, |ListedKey { key, .. }| {
                 format!("Revoked {} of {}.", key.id, key.user)
             }),
@@ -119,7 +130,7 @@ impl Create {
     }
 }
 
-fn list(Keys { keys }: &Keys) -> String {
+fn list(keys: &[ListedKey]) -> String {
     let rows = keys.iter().map(|ListedKey { key, status, rotation_overdue }| {
         let status = format!("{status}{}", if *rotation_overdue { ", rotation overdue" } else { "" });
         [

@@ -1,8 +1,10 @@
-use scopewell_admin::users::{AddUser, DisableUser, EnableUser, ListUsers, SetUser, SignOutUser};
+use scopewell_admin::users::{AddUser, DisableUser, EnableUser, SetUser, SignOutUser, UserQuery};
 use scopewell_problem::Problem;
 use scopewell_scope::{Group, Limit, Project, Role, User, UserName};
+use scopewell_store::PageRequest;
 
 use crate::administration::Administration;
+use crate::listing::print_pages;
 use crate::output::{joined, minute, table};
 
 #[derive(clap::Subcommand)]
@@ -62,7 +64,14 @@ impl UserCommand {
             Self::Disable { user } => administration.show(DisableUser { user }, one),
             Self::Enable { user } => administration.show(EnableUser { user }, one),
             Self::SignOut { user } => administration.show(SignOutUser { user }, one),
-            Self::List => administration.show(ListUsers {}, |listed| describe(&listed.users)),
+            Self::List => {
+                let read = |after| {
+                    let page =
+                        administration.run(UserQuery { limit: PageRequest::USUAL_LIMIT, after, filter: None })?;
+                    Ok((page.users, page.next))
+                };
+                print_pages(administration.output(), "users", read, describe)
+            }
         }
     }
 }

@@ -1,5 +1,7 @@
 //! Each mistake is told its cause and its remedy, and loses nothing.
 
+mod floods;
+
 use std::process::Stdio;
 
 use serde_json::Value;

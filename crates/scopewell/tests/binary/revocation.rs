@@ -1,6 +1,8 @@
 //! K6: a captured request fails after every kind of withdrawal, on every path.
 
 mod clock;
+mod crowds;
+mod pruning;
 
 use serde_json::{Value, json};
 

@@ -6,7 +6,7 @@ use axum::extract::{Request, State};
 use axum::http::{Method, header};
 use axum::response::{IntoResponse, Response};
 use axum::routing::{MethodRouter, any, get};
-use scopewell_gate::{Advice, Backend, Caller, Failure, Incoming, Outgoing};
+use scopewell_gate::{Advice, Backend, Caller, Failure, Incoming, Outgoing, Sender};
 use scopewell_guard::Guard;
 use scopewell_mcp::{Body, MAX_MESSAGE_BYTES, MirroredHeaders, ProtocolError, SESSION_HEADER};
 use scopewell_scope::Project;
@@ -102,17 +102,20 @@ async fn relay(frontend: &Frontend, endpoint: Option<Endpoint>, mut request: Req
         .headers()
         .contains_key(SESSION_HEADER)
         .then(|| values(request.headers(), SESSION_HEADER.as_str()).join(","));
+    let identity = node.gate.identify(caller).await;
+    let most = if identity.is_stranger() { Incoming::STRANGER_BYTES } else { MAX_MESSAGE_BYTES };
     let received;
     let body = match *request.method() {
         Method::GET if session.is_some() => Ok(Body::OpenSessionStream),
         Method::DELETE if session.is_some() => Ok(Body::EndSession),
         Method::POST => {
-            received = read_body(&mut request, JSON, MAX_MESSAGE_BYTES, frontend.body_time()).await;
+            received = read_body(&mut request, JSON, most, frontend.body_time()).await;
             received.as_ref().map(|body| Body::Message(&body.bytes)).map_err(Clone::clone)
         }
         _ => Err(ProtocolError::NotPost.into()),
     };
-    let incoming = Incoming { caller, backend, connection: None, session: session.as_deref(), headers, body };
+    let sender = Sender::Identified(identity);
+    let incoming = Incoming { sender, backend, connection: None, session: session.as_deref(), headers, body };
     let Outgoing { status, body, stream, advice, begun_session, .. } = node.gate.handle(incoming).await;
 
     if let Some(stream) = stream {

@@ -41,11 +41,13 @@ pub(crate) enum Rows {
 }
 
 /// Each after those that it refers to.
-pub(crate) const TABLES: [(&str, Rows); 25] = [
+pub(crate) const TABLES: [(&str, Rows); 27] = [
     ("epochs", Rows::Lasting),
     ("users", Rows::OfTenants),
     ("keys", Rows::OfTenants),
     ("revoked_tokens", Rows::Lasting),
+    ("token_horizons", Rows::Lasting),
+    ("holder_changes", Rows::Passing),
     ("used_once", Rows::Lasting),
     ("sessions", Rows::Passing),
     ("subscriptions", Rows::Other),
