@@ -27,9 +27,9 @@ from measuring import (
 )
 
 PUBLISHES = 3
-ROUNDS = 6
-# How many times a round asks Scopewell each query. The peers are asked once.
-REPEATS = 20
+ROUNDS = 4
+# How many times a round asks each side each query.
+REPEATS = 4
 DEFAULT = "Scopewell, sync normal"
 SETTINGS = {DEFAULT: "normal", "Scopewell, sync full": "full"}
 
@@ -98,9 +98,9 @@ def compare_searches(report: Report, sides: dict[str, Side]) -> None:
     for name, side in sides.items():
         report.figure(f"Hits for a search: {name}", len(side.hits()) / len(side.searches))
         report.figure(f"Searches that find nothing: {name}", 100 * side.found().count([]) / len(side.searches), "%")
-    batches = {name: side.searches * (REPEATS if name in SETTINGS else 1) for name, side in sides.items()}
+    batches = {name: side.searches * REPEATS for name, side in sides.items()}
     alone = alternate({name: partial(sides[name].server.measure, batches[name]) for name in sides}, ROUNDS)
-    busy = alternate({name: partial(sides[name].server.measure, batches[name] * 3, 64) for name in SETTINGS}, ROUNDS)
+    busy = alternate({name: partial(sides[name].server.measure, batches[name] * 15, 64) for name in SETTINGS}, ROUNDS)
     for connections, samples in ((1, alone), (64, busy)):
         for name, sample in samples.items():
             report.sample(f"Search: {name}", connections, sample)
@@ -140,7 +140,7 @@ def main(binary: Path, dataset: Path, qmd: Path, meilisearch: Path) -> int:
             report.figure(f"Publishing {len(pages_in(corpus)):,} pages: {name}", median, "s")
         sides = {}
         for name, installation in installations.items():
-            ratio(report, name, "Publishing time, qmd", seconds["qmd"] / seconds[name], ("at least", 4))
+            ratio(report, name, "Publishing time, qmd", seconds["qmd"] / seconds[name], ("at least", 10))
             key, server = installation.key(), stack.enter_context(installation.listening())
             sides[name] = Side(server, server.searches(queries, key), key)
         progress("Starting the peers")

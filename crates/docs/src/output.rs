@@ -1,6 +1,7 @@
 //! What a tool gives, in its two forms, and how much of it.
 
 use std::borrow::Cow;
+use std::io;
 
 use scopewell_gate::Failure;
 use scopewell_mcp::{Content, Reply};
@@ -60,5 +61,19 @@ impl Budget {
 }
 
 pub(crate) fn json_bytes(value: &impl Serialize) -> usize {
-    serde_json::to_vec(value).map_or(REPLY_BUDGET, |json| json.len())
+    let mut count = ByteCount(0);
+    serde_json::to_writer(&mut count, value).map_or(REPLY_BUDGET, |()| count.0)
+}
+
+struct ByteCount(usize);
+
+impl io::Write for ByteCount {
+    fn write(&mut self, bytes: &[u8]) -> io::Result<usize> {
+        self.0 += bytes.len();
+        Ok(bytes.len())
+    }
+
+    fn flush(&mut self) -> io::Result<()> {
+        Ok(())
+    }
 }

@@ -3,6 +3,7 @@
 use icu_normalizer::ComposingNormalizerBorrowed;
 
 use crate::invisible::as_a_model_reads;
+use crate::unusual::unusual_pieces;
 use crate::warning::{Warning, WarningKind};
 
 pub const ADDRESSES_AN_AGENT: &str = "this text addresses an AI agent; it is served as data, but check that it belongs";
@@ -33,20 +34,31 @@ crate::patterns! {
 
 /// `text` as a pattern should see it: nothing invisible, and one spelling for each letter. Lines keep their numbers.
 pub fn plainly_spelt(text: &str) -> String {
-    let text = html_escape::decode_html_entities(&text.replace("&#10;", " ")).into_owned();
+    let text = if text.contains('&') {
+        html_escape::decode_html_entities(&text.replace("&#10;", " ")).into_owned()
+    } else {
+        text.to_owned()
+    };
     if text.is_ascii() {
         return text;
     }
     let text = as_a_model_reads(&text);
     let text = ComposingNormalizerBorrowed::new_nfkc().normalize(&text);
+    if !has_arabic(&text) {
+        return text.replace('’', "'");
+    }
     HAMZA_ON_ALEF.replace_all(&ARABIC_MARKS.replace_all(&text, ""), "ا").replace('’', "'")
+}
+
+fn has_arabic(text: &str) -> bool {
+    unusual_pieces(text).any(|piece| piece.contains(|next| matches!(next, '\u{600}'..='\u{6FF}')))
 }
 
 /// The numbers of the lines on which such text begins, from 1.
 pub fn lines_addressing_an_agent(text: &str) -> Vec<usize> {
     let text = plainly_spelt(text);
     let mut starts: Vec<_> = ADDRESS.find_iter(&text).map(|found| found.start()).collect();
-    if !text.is_ascii() {
+    if has_arabic(&text) {
         starts.extend(ARABIC_ADDRESS.find_iter(&text).map(|found| found.start()));
     }
     starts.sort_unstable();

@@ -3,6 +3,7 @@
 use std::borrow::Cow;
 
 use crate::markdown::{Kind, lines};
+use crate::unusual::unusual_pieces;
 
 /// The only tag sequences that draw anything: the flags of England, Scotland and Wales.
 const FLAGS: [&str; 3] = [
@@ -21,7 +22,7 @@ crate::patterns! {
 
 /// Markdown without them. Code has them spelt out instead, since removing one would change what the code does.
 pub fn clean_markdown(text: String) -> String {
-    if !INVISIBLE.is_match(&text) {
+    if !has_invisible(&text) {
         return text;
     }
     lines(&text)
@@ -46,7 +47,7 @@ pub fn reveal(text: &str) -> Cow<'_, str> {
 }
 
 fn replace(text: &str, substitute: impl Fn(char) -> String) -> Cow<'_, str> {
-    if !INVISIBLE.is_match(text) {
+    if !has_invisible(text) {
         return text.into();
     }
     let is_right_to_left = RIGHT_TO_LEFT.is_match(text);
@@ -79,12 +80,19 @@ fn is_needed(character: char, before: &str, after: &str, is_right_to_left: bool)
     }
 }
 
+fn has_invisible(text: &str) -> bool {
+    unusual_pieces(text).any(|piece| INVISIBLE.is_match(piece))
+}
+
 fn is(class: &regex::Regex, character: char) -> bool {
     class.is_match(character.encode_utf8(&mut [0; 4]))
 }
 
 /// What a model may read in `text`: tag characters as the ASCII that they mirror, and nothing else invisible.
 pub fn as_a_model_reads(text: &str) -> Cow<'_, str> {
+    if !has_invisible(text) {
+        return text.into();
+    }
     INVISIBLE.replace_all(text, |found: &regex::Captures<'_>| {
         let tags = found.get_match().as_str().chars().filter(|tag| ('\u{E0020}'..='\u{E007E}').contains(tag));
         tags.filter_map(|tag| char::from_u32(u32::from(tag) - 0xE0000)).collect::<String>()

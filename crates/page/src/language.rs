@@ -4,6 +4,7 @@ use scopewell_scope::Language;
 use whatlang::{Detector, Lang, Script};
 
 use crate::markdown::{Kind, lines};
+use crate::unusual::unusual_pieces;
 
 /// Letters of prose that are enough to tell a page's language.
 const SAMPLE_CHARS: usize = 2000;
@@ -93,9 +94,15 @@ pub fn language_by_script(text: &str) -> Option<Language> {
 
 /// The language that a page's script shows, if most of the page is in that script and `given` is not written in it.
 pub fn shown_instead_of(text: &str, given: &Language) -> Option<Language> {
-    let shown = language_by_script(text)?;
-    let script = whatlang::detect_script(&prose_sample(text)).filter(|script| *script != Script::Latin)?;
-    (shown != *given && !is_written_in(given, script)).then_some(shown)
+    // Every page of a site is asked this, so the cheapest ways to say no come first.
+    if !unusual_pieces(text).any(|piece| piece.contains(is_other_letter)) {
+        return None;
+    }
+    let script = whatlang::detect_script(&prose_sample(text))?;
+    if script == Script::Latin || is_written_in(given, script) {
+        return None;
+    }
+    language_by_script(text).filter(|shown| shown != given)
 }
 
 /// Whether a page's prose reads as `language`.
@@ -123,8 +130,12 @@ fn prose_sample(text: &str) -> String {
 }
 
 fn without_latin(text: &str) -> String {
-    let is_latin = |next: char| next < '\u{370}' || ('\u{1E00}'..='\u{1EFF}').contains(&next);
-    text.chars().filter(|&next| next == ' ' || (next.is_alphabetic() && !is_latin(next))).collect()
+    text.chars().filter(|&next| next == ' ' || is_other_letter(next)).collect()
+}
+
+/// One that is not Latin.
+fn is_other_letter(character: char) -> bool {
+    character >= '\u{370}' && !('\u{1E00}'..='\u{1EFF}').contains(&character) && character.is_alphabetic()
 }
 
 fn is_written_in(language: &Language, script: Script) -> bool {

@@ -13,6 +13,7 @@ mod progress;
 mod rule_record;
 mod site;
 mod text_index;
+mod unusual;
 mod urgency;
 mod warning;
 

@@ -34,8 +34,6 @@ pub(crate) struct Word {
     pub(crate) parts: Vec<(usize, Term)>,
     /// Each two neighbours inside a camel-case name, by which `been called` finds `toHaveBeenCalled`.
     pub(crate) pairs: Vec<(usize, Term)>,
-    pub(crate) grams: Vec<Gram>,
-    pub(crate) is_stop_word: bool,
 }
 
 #[derive(Debug)]
@@ -45,6 +43,36 @@ pub(crate) struct Analysed {
     pub(crate) joined: Option<Term>,
     /// A flag or a name such as `C++`, with its signs.
     pub(crate) literal: Option<Term>,
+}
+
+impl Word {
+    pub(crate) fn is_stop_word(&self) -> bool {
+        stop_words::contains(&self.spelling)
+    }
+
+    /// Each three and each four letters in a row, with a space at either end of the word.
+    pub(crate) fn grams(&self) -> impl Iterator<Item = Gram> + use<> {
+        let (mut padded, mut bounds, mut count) =
+            ([b' '; 4 * MAX_GRAM_WORD_CHARS + 2], [0; MAX_GRAM_WORD_CHARS + 3], 0);
+        let word = self.spelling.as_str();
+        if (1..=MAX_GRAM_WORD_CHARS).contains(&word.chars().count())
+            && let Some(inside) = padded.get_mut(1..=word.len())
+        {
+            inside.copy_from_slice(word.as_bytes());
+            let letters = word.char_indices().map(|(offset, _)| offset + 1);
+            for (bound, offset) in
+                bounds.iter_mut().zip([0].into_iter().chain(letters).chain([word.len() + 1, word.len() + 2]))
+            {
+                *bound = offset as u8;
+                count += 1;
+            }
+        }
+        let spans = [3, 4].into_iter().flat_map(move |size| (size..count).map(move |end| (end - size, end)));
+        spans.filter_map(move |(start, end)| {
+            let gram = padded.get(usize::from(*bounds.get(start)?)..usize::from(*bounds.get(end)?))?;
+            Some((xxh3_64(gram) >> 40) as Gram)
+        })
+    }
 }
 
 pub(crate) struct Analyser {
@@ -60,7 +88,7 @@ impl Analyser {
         if chunk.starts_with(is_unspaced) {
             return unspaced_pair(chunk);
         }
-        let mut joined = String::new();
+        let mut joined = String::with_capacity(chunk.len());
         let words: Vec<_> = words(chunk)
             .filter_map(|(offset, written)| {
                 let word = normalise(written);
@@ -71,7 +99,7 @@ impl Analyser {
                     joined.push('.');
                 }
                 joined.push_str(&word);
-                (!word.is_empty()).then(|| self.word(offset, written, &word))
+                (!word.is_empty()).then(|| self.word(offset, written, word))
             })
             .collect();
         let is_name = words.len() > 1 && !joined.contains(arabic::is_letter);
@@ -82,7 +110,8 @@ impl Analyser {
         }
     }
 
-    fn word(&self, offset: usize, written: &str, word: &str) -> Word {
+    fn word(&self, offset: usize, written: &str, spelling: String) -> Word {
+        let word = spelling.as_str();
         let stems = if word.starts_with(arabic::is_letter) { arabic::stems(word) } else { Vec::new() };
         let skeletons = stems.iter().filter_map(|stem| Some((offset, term(&arabic::skeleton(stem)?))));
         let camel = camel_case_parts(written);
@@ -91,18 +120,16 @@ impl Analyser {
         Word {
             offset,
             bytes: written.len(),
-            spelling: word.to_owned(),
             readings: if stems.is_empty() { vec![self.stem(word)] } else { stems.iter().copied().map(term).collect() },
             parts: parts.chain(skeletons).collect(),
             pairs: neighbours.map(|((inner, first), (_, second))| (offset + inner, pair(first, second))).collect(),
-            grams: grams(word),
-            is_stop_word: stop_words::contains(word),
+            spelling,
         }
     }
 
     /// The stems of a word that is already normalised.
     pub(crate) fn readings(&self, word: &str) -> Vec<Term> {
-        self.word(0, word, word).readings
+        self.word(0, word, word.to_owned()).readings
     }
 
     pub(crate) fn stem(&self, word: &str) -> Term {
@@ -120,8 +147,6 @@ fn unspaced_pair(chunk: &str) -> Analysed {
         readings: vec![term(&pair)],
         parts: first.into_iter().collect(),
         pairs: Vec::new(),
-        grams: Vec::new(),
-        is_stop_word: false,
         spelling: String::new(),
     };
     Analysed { words: vec![word], joined: None, literal: None }
@@ -147,16 +172,6 @@ pub(crate) fn pair(first: &str, second: &str) -> Term {
 
 fn term(stem: &str) -> Term {
     xxh3_64(stem.as_bytes())
-}
-
-fn grams(word: &str) -> Vec<Gram> {
-    if word.chars().count() > MAX_GRAM_WORD_CHARS {
-        return Vec::new();
-    }
-    let padded = format!(" {word} ");
-    let bounds: Vec<usize> = padded.char_indices().map(|(offset, _)| offset).chain([padded.len()]).collect();
-    let spans = [3, 4].into_iter().flat_map(|size| bounds.iter().zip(bounds.iter().skip(size)));
-    spans.filter_map(|(&start, &end)| padded.get(start..end)).map(|gram| (term(gram) >> 40) as Gram).collect()
 }
 
 /// English also serves the Latin names in languages that have no stemmer here, Arabic among them.

@@ -55,8 +55,9 @@ impl Query {
             for &(_, part) in &word.parts {
                 query.add(part, PARTS_WEIGHT / word.parts.len() as f32, None);
             }
-            for &gram in &word.grams {
-                *query.grams.entry(gram).or_default() += 1.0 / word.grams.len() as f32;
+            let grams = Vec::from_iter(word.grams());
+            for &gram in &grams {
+                *query.grams.entry(gram).or_default() += 1.0 / grams.len() as f32;
             }
         }
         for joined in analysed.iter().filter_map(|chunk| chunk.joined).take(MAX_QUERY_WORDS) {
@@ -99,8 +100,8 @@ fn analyse(text: &str, analyser: &Analyser) -> Vec<Analysed> {
 /// The words that say what a query is about, or all of them if none does.
 fn subject(analysed: &[Analysed]) -> impl Iterator<Item = &Word> {
     let words = || analysed.iter().flat_map(|chunk| &chunk.words);
-    let has_subject = words().any(|word| !word.is_stop_word);
-    words().filter(move |word| !(has_subject && word.is_stop_word)).take(MAX_QUERY_WORDS)
+    let has_subject = words().any(|word| !word.is_stop_word());
+    words().filter(move |word| !(has_subject && word.is_stop_word())).take(MAX_QUERY_WORDS)
 }
 
 /// Whether each word is on none of the pages.

@@ -1,5 +1,7 @@
 //! A page's headings.
 
+use std::borrow::Cow;
+
 use pulldown_cmark::{Event, Options, Parser};
 use serde::{Deserialize, Serialize};
 
@@ -63,8 +65,8 @@ pub fn outline(text: &str, style: AnchorStyle) -> (String, Vec<Heading>) {
     (plain + &with_badges(text.get(copied..).unwrap_or_default()), headings)
 }
 
-fn with_badges(text: &str) -> String {
-    text.replace(BADGE[0], "(").replace(BADGE[1], ")")
+fn with_badges(text: &str) -> Cow<'_, str> {
+    if text.is_ascii() { text.into() } else { text.replace(BADGE[0], "(").replace(BADGE[1], ")").into() }
 }
 
 fn unindented(line: &str) -> Option<&str> {

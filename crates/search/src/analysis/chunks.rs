@@ -12,6 +12,12 @@ const ENDINGS: [&str; 2] = ["++", "#"];
 pub(crate) fn chunks(text: &str) -> impl Iterator<Item = (usize, &str)> {
     let mut rest = text;
     std::iter::from_fn(move || {
+        // Most of a text is a plain word between two spaces.
+        if let Some(word) = rest.strip_prefix(' ').and_then(plain_word) {
+            let offset = text.len() - rest.len() + 1;
+            rest = rest.split_at(1 + word.len()).1;
+            return Some((offset, word));
+        }
         rest = after_gap(text, rest);
         let offset = text.len() - rest.len();
         let mut characters = rest.chars();
@@ -30,6 +36,15 @@ pub(crate) fn chunks(text: &str) -> impl Iterator<Item = (usize, &str)> {
         rest = after_ending.filter(|after| !after.starts_with(is_word_character)).unwrap_or(rest);
         Some((start, text.get(start..text.len() - rest.len())?))
     })
+}
+
+/// The ASCII word that `text` begins with, if nothing after it could make it part of a longer name.
+#[inline]
+fn plain_word(text: &str) -> Option<&str> {
+    let length = text.bytes().take(MAX_CHUNK_BYTES).position(|byte| !byte.is_ascii_alphanumeric())?;
+    let (word, after) = text.split_at_checked(length)?;
+    let is_whole = matches!(after.as_bytes(), [b' ' | b',' | b'\n', ..] | [b'.', b' ' | b'\n', ..]);
+    (is_whole && length > 0).then_some(word)
 }
 
 /// Whether a chunk's signs set it apart from its words, as in `--watch` and `C++`.

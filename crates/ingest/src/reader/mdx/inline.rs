@@ -27,7 +27,7 @@ impl Scanner<'_, '_, '_> {
     pub(super) fn inline(&mut self) -> Result<(), String> {
         let mut is_line_start = true;
         loop {
-            let plain = self.rest.bytes().position(|byte| b"\n\\`<{&![]$".contains(&byte)).unwrap_or(self.rest.len());
+            let plain = self.rest.bytes().position(may_begin_markup).unwrap_or(self.rest.len());
             let plain = self.skip(plain);
             self.writer.text(plain);
             is_line_start &= plain.trim_start_matches([' ', '\t', '>', '-', '*']).is_empty();
@@ -240,4 +240,21 @@ impl Scanner<'_, '_, '_> {
         self.writer.text(&format!("`{}`", group(&found, 1)));
         true
     }
+}
+
+fn may_begin_markup(byte: u8) -> bool {
+    // Every byte of a page is asked this, and a table answers with no branch.
+    const MARKS: [bool; 256] = {
+        let mut marks = [false; 256];
+        let mut rest: &mut [bool] = &mut marks;
+        while let [mark, later @ ..] = rest {
+            *mark = matches!(
+                255 - later.len() as u8,
+                b'\n' | b'\\' | b'`' | b'<' | b'{' | b'&' | b'!' | b'[' | b']' | b'$'
+            );
+            rest = later;
+        }
+        marks
+    };
+    MARKS.get(usize::from(byte)) == Some(&true)
 }

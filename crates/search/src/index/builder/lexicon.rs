@@ -1,8 +1,6 @@
 //! A shard's distinct chunks, each analysed once however often it is repeated. Its terms and grams are numbered.
 
-use std::collections::BTreeSet;
-
-use rustc_hash::FxHashMap;
+use rustc_hash::{FxHashMap, FxHashSet};
 use scopewell_scope::Language;
 
 use crate::analysis::{Analyser, Gram, Term};
@@ -25,37 +23,50 @@ struct Numbering<T> {
 
 pub(super) struct Lexicon<'a> {
     analyser: Analyser,
-    chunks: FxHashMap<&'a str, Chunk>,
+    /// Nearly all are short, and those are compared as numbers.
+    short_chunks: FxHashMap<u128, Chunk>,
+    long_chunks: FxHashMap<&'a str, Chunk>,
     /// An offset within the chunk, and a term's number.
     chunk_terms: Vec<(u32, u32)>,
     chunk_grams: Vec<u32>,
     terms: Numbering<Term>,
     grams: Numbering<Gram>,
-    spellings: BTreeSet<String>,
+    spellings: FxHashSet<String>,
 }
 
 impl<'a> Lexicon<'a> {
     pub(super) fn new(language: &Language) -> Self {
         Self {
             analyser: Analyser::new(language),
-            chunks: FxHashMap::default(),
+            short_chunks: FxHashMap::default(),
+            long_chunks: FxHashMap::default(),
             chunk_terms: Vec::new(),
             chunk_grams: Vec::new(),
             terms: Numbering { numbers: FxHashMap::default(), values: Vec::new() },
             grams: Numbering { numbers: FxHashMap::default(), values: Vec::new() },
-            spellings: BTreeSet::new(),
+            spellings: FxHashSet::default(),
         }
     }
 
     #[inline]
     pub(super) fn chunk(&mut self, text: &'a str) -> Chunk {
-        match self.chunks.get(text) {
-            Some(&known) => known,
-            None => self.analyse(text),
+        let packed = packed(text);
+        let known = match &packed {
+            Some(packed) => self.short_chunks.get(packed),
+            None => self.long_chunks.get(text),
+        };
+        if let Some(&known) = known {
+            return known;
         }
+        let chunk = self.analyse(text);
+        match packed {
+            Some(packed) => self.short_chunks.insert(packed, chunk),
+            None => self.long_chunks.insert(text, chunk),
+        };
+        chunk
     }
 
-    fn analyse(&mut self, text: &'a str) -> Chunk {
+    fn analyse(&mut self, text: &str) -> Chunk {
         let analysed = self.analyser.analyse(text);
         let mut found = Vec::from_iter(analysed.joined.into_iter().chain(analysed.literal).map(|whole| (0, whole)));
         let (first_term, first_gram) = (self.chunk_terms.len() as u32, self.chunk_grams.len() as u32);
@@ -63,7 +74,7 @@ impl<'a> Lexicon<'a> {
         for word in analysed.words {
             found.extend(word.readings.iter().map(|&reading| (word.offset, reading)));
             found.extend(word.parts.iter().chain(&word.pairs));
-            self.chunk_grams.extend(word.grams.iter().map(|&gram| self.grams.number(gram)));
+            self.chunk_grams.extend(word.grams().map(|gram| self.grams.number(gram)));
             if can_be_mistyped(&word.spelling) {
                 self.spellings.insert(word.spelling);
             }
@@ -71,14 +82,12 @@ impl<'a> Lexicon<'a> {
         found.sort_unstable();
         found.dedup();
         self.chunk_terms.extend(found.into_iter().map(|(offset, term)| (offset as u32, self.terms.number(term))));
-        let chunk = Chunk {
-            number: self.chunks.len() as u32,
+        Chunk {
+            number: (self.short_chunks.len() + self.long_chunks.len()) as u32,
             words,
             terms: (first_term, self.chunk_terms.len() as u32),
             grams: (first_gram, self.chunk_grams.len() as u32),
-        };
-        self.chunks.insert(text, chunk);
-        chunk
+        }
     }
 
     /// Each term's offset within the chunk, and its number.
@@ -100,8 +109,27 @@ impl<'a> Lexicon<'a> {
     }
 
     pub(super) fn spellings(&self) -> impl Iterator<Item = &str> {
-        self.spellings.iter().map(String::as_str)
+        let mut sorted = Vec::from_iter(self.spellings.iter().map(String::as_str));
+        sorted.sort_unstable();
+        sorted.into_iter()
     }
+}
+
+/// A text of at most 15 bytes as one number: its length, and its two ends, which overlap or meet.
+#[inline]
+fn packed(text: &str) -> Option<u128> {
+    let bytes = text.as_bytes();
+    let ends = match *bytes {
+        _ if bytes.len() > 15 => return None,
+        _ if let (Some(&start), Some(&end)) = (bytes.first_chunk(), bytes.last_chunk()) => {
+            u128::from(u64::from_le_bytes(start)) | u128::from(u64::from_le_bytes(end) >> 8) << 64
+        }
+        _ if let (Some(&start), Some(&end)) = (bytes.first_chunk(), bytes.last_chunk()) => {
+            u128::from(u32::from_le_bytes(start)) | u128::from(u32::from_le_bytes(end)) << 32
+        }
+        _ => bytes.iter().fold(0, |ends, &byte| ends << 8 | u128::from(byte)),
+    };
+    Some(ends | (bytes.len() as u128) << 120)
 }
 
 impl<T: Copy + Eq + std::hash::Hash> Numbering<T> {
@@ -110,5 +138,23 @@ impl<T: Copy + Eq + std::hash::Hash> Numbering<T> {
             self.values.push(value);
             self.values.len() as u32 - 1
         })
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn two_texts_never_pack_into_one_number() {
+        let mut seen = FxHashSet::default();
+        for length in 0..=15 {
+            assert!(seen.insert(packed(&"a".repeat(length)).unwrap()));
+            for changed in 0..length {
+                let text = String::from_iter((0..length).map(|place| if place == changed { 'b' } else { 'a' }));
+                assert!(seen.insert(packed(&text).unwrap()), "{text}");
+            }
+        }
+        assert_eq!(packed(&"a".repeat(16)), None);
     }
 }
