@@ -8,7 +8,7 @@ use std::ffi::OsStr;
 use std::path::{Path, PathBuf};
 
 use scopewell_egress::{Destination, Dialler, without_secrets};
-use scopewell_ingest::{IngestError, Options, PackedSite, Remote, read_site};
+use scopewell_ingest::{Download, IngestError, Options, PackedSite, Remote, read_changes};
 use scopewell_page::{Site, Warning};
 use scopewell_problem::Problem;
 use scopewell_scope::Project;
@@ -39,6 +39,12 @@ pub enum Origin {
     Local(PathBuf),
     /// With the further destinations that the operator allows.
     Remote(Remote, Vec<Destination>),
+}
+
+/// A source on this machine.
+enum Files<'a> {
+    Local(&'a Path),
+    Downloaded(Download),
 }
 
 impl Origin {
@@ -74,24 +80,57 @@ impl Origin {
 impl Publisher {
     /// Replaces the versions and languages that the source holds.
     pub fn publish(&self, store: &Store) -> Result<PublishReport, Problem> {
-        let site = self.recording_failure(store, self.read_publishable())?;
-        Ok(self.commit(store, &site, false)?)
+        self.publish_changes(store, false, Problem::from)
     }
 
     /// Like [`Self::publish`], and withdraws the versions and languages that the source no longer holds.
     pub fn mirror(&self, store: &Store) -> Result<PublishReport, Problem> {
-        let site = self.recording_failure(store, self.read_publishable())?;
-        self.commit(store, &site, true).map_err(|error| self.with_way_on(error, ""))
+        self.publish_changes(store, true, |error| self.with_way_on(error, ""))
+    }
+
+    fn publish_changes(
+        &self,
+        store: &Store,
+        mirror: bool,
+        explain: impl Fn(StoreError) -> Problem,
+    ) -> Result<PublishReport, Problem> {
+        let files = self.recording_failure(store, self.fetch())?;
+        self.commit_changes(store, mirror, |last| self.read_publishable(&files, last))?.map_err(explain)
+    }
+
+    /// `read` is given what the last reading left, and gives a site with what to leave for the next. The outer error is
+    /// for a source that cannot be read.
+    fn commit_changes(
+        &self,
+        store: &Store,
+        mirror: bool,
+        read: impl Fn(&[u8]) -> Result<(Site, Vec<u8>), Problem>,
+    ) -> Result<Result<PublishReport, StoreError>, Problem> {
+        let Options { project, version, language, .. } = &self.options;
+        let part = [self.source_name(), format!("\0{version:?}{language:?}").into_bytes()].concat();
+        let last = store.last_reading(&self.actor, project, &part)?;
+        let (mut site, mut next) = self.recording_failure(store, read(&last))?;
+        let mut outcome = self.commit(store, &site, mirror);
+        // After a rollback or another publish, or where there is damage, the kept pages are not those that are live.
+        if site.keeps_pages() && matches!(outcome, Err(StoreError::Damaged(_))) {
+            (site, next) = self.recording_failure(store, read(&[]))?;
+            outcome = self.commit(store, &site, mirror);
+        }
+        if outcome.is_ok() && !self.is_draft && next != last {
+            // The publish is live, so it must not be reported as failed. The next one is only slower.
+            let _ = store.save_reading(&self.actor, project, &part, &next);
+        }
+        Ok(outcome)
     }
 
     /// Reads the source here, for a server to publish.
     pub fn upload(&self) -> Result<Upload, Problem> {
-        Ok(self.upload_of(self.read_publishable()?))
+        Ok(self.upload_of(self.read_whole()?))
     }
 
     /// What a publish to this store would do.
     pub fn dry_run(&self, store: &Store) -> Result<DryRun, Problem> {
-        let mut site = self.read_publishable()?;
+        let mut site = self.read_whole()?;
         let found = std::mem::take(&mut site.found);
         let review = store.preview(&self.actor, &self.publication(&site, false))?;
         Ok(DryRun { report: PublishReport::unsent(&self.options.project, &site, review), found, compared: true })
@@ -99,7 +138,7 @@ impl Publisher {
 
     /// What a publish through this server would do. If the server does not say, the source alone is reported.
     pub fn dry_run_through(&self, server: &RemoteServer) -> Result<DryRun, Problem> {
-        let mut site = self.read_publishable()?;
+        let mut site = self.read_whole()?;
         let found = std::mem::take(&mut site.found);
         let upload = Upload { dry_run: true, strict: false, ..self.upload_of(site) };
         let mut report = PublishReport::unsent(&self.options.project, &upload.content.site, Review::default());
@@ -115,14 +154,14 @@ impl Publisher {
 
     /// Mirrors an edit. Deleting the last page, or breaking its front matter, withdraws it like any other.
     pub(crate) fn follow_edit(&self, folder: &Path, store: &Store) -> Result<PublishReport, Problem> {
-        let site = match read_site(folder, &self.options) {
-            Err(IngestError::Empty(_)) => Ok(Site::default()),
-            site => site.map_err(|error| Problem::new(&error, format!("{}; the last pages stay live", error.help()))),
+        let read = |last: &[u8]| match read_changes(folder, &self.options, last) {
+            Err(IngestError::Empty(_)) => Ok(Default::default()),
+            read => read.map_err(|error| Problem::new(&error, format!("{}; the last pages stay live", error.help()))),
         };
-        let mut site = self.recording_failure(store, site)?;
-        match self.commit(store, &site, true) {
+        match self.commit_changes(store, true, read)? {
             // A restriction must not wait for someone to read about an unrelated rename.
             Err(stop @ StoreError::Stopped(_)) => {
+                let (mut site, _) = self.recording_failure(store, read(&[]))?;
                 site.editions = store.without_widenings(&self.actor, &self.publication(&site, true))?;
                 self.commit(store, &site, true)?;
                 Err(self.with_way_on(stop, ". Until then restrictions and deletions are followed, and new pages wait"))
@@ -136,11 +175,15 @@ impl Publisher {
         Ok(store.has_other_source(&self.actor, &self.options.project, self.source())?)
     }
 
+    fn read_whole(&self) -> Result<Site, Problem> {
+        self.read_publishable(&self.fetch()?, &[]).map(|(site, _)| site)
+    }
+
     /// A source in which every file is withheld is a mistake, not a wish to have no pages.
-    fn read_publishable(&self) -> Result<Site, Problem> {
-        let site = self.read()?;
+    fn read_publishable(&self, files: &Files<'_>, last: &[u8]) -> Result<(Site, Vec<u8>), Problem> {
+        let (site, next) = self.read(files, last)?;
         if site.page_count() > 0 || (site.warnings.is_empty() && !site.unpublished.is_empty()) {
-            return Ok(site);
+            return Ok((site, next));
         }
         let causes: String =
             site.warnings.iter().take(MAX_CAUSES_SHOWN).map(|warning| format!("\n  {warning}")).collect();
@@ -150,24 +193,31 @@ impl Publisher {
         ))
     }
 
-    fn read(&self) -> Result<Site, Problem> {
+    fn fetch(&self) -> Result<Files<'_>, Problem> {
         let (remote, allowed) = match &self.origin {
-            Origin::Local(path) => return Ok(read_site(path, &self.options)?),
+            Origin::Local(path) => return Ok(Files::Local(path)),
             Origin::Remote(remote, allowed) => (remote, allowed),
         };
         let dialler = Dialler::new(remote.policy(allowed.iter().cloned())?);
-        let mut download = runtime()?.block_on(remote.fetch(dialler, &self.options.progress))?;
-        let options = Options { fetched: download.urls.take(), ..self.options.clone() };
-        let mut site = read_site(&download.path(), &options).map_err(|error| match error {
+        Ok(Files::Downloaded(runtime()?.block_on(remote.fetch(dialler, &self.options.progress))?))
+    }
+
+    fn read(&self, files: &Files<'_>, last: &[u8]) -> Result<(Site, Vec<u8>), Problem> {
+        let download = match files {
+            Files::Local(path) => return Ok(read_changes(path, &self.options, last)?),
+            Files::Downloaded(download) => download,
+        };
+        let options = Options { fetched: download.urls.clone(), ..self.options.clone() };
+        let (mut site, next) = read_changes(&download.path(), &options, last).map_err(|error| match error {
             IngestError::Empty(_) => IngestError::Empty(self.name().into_owned().into()),
             other => other,
         })?;
-        site.warnings.append(&mut download.warnings);
-        Ok(site)
+        site.warnings.extend_from_slice(&download.warnings);
+        Ok((site, next))
     }
 
-    fn recording_failure(&self, store: &Store, site: Result<Site, Problem>) -> Result<Site, Problem> {
-        if site.is_err() {
+    fn recording_failure<T>(&self, store: &Store, read: Result<T, Problem>) -> Result<T, Problem> {
+        if read.is_err() {
             let project = &self.options.project;
             store.record(Event {
                 outcome: Outcome::Invalid,
@@ -175,7 +225,7 @@ impl Publisher {
                 ..self.actor.event("publish", Some(project.as_str()))
             })?;
         }
-        site
+        read
     }
 
     fn commit(&self, store: &Store, site: &Site, mirror: bool) -> Result<PublishReport, StoreError> {

@@ -3,8 +3,10 @@
 mod cascade;
 
 use std::collections::HashMap;
+use std::sync::atomic::{AtomicBool, Ordering};
 
 use scopewell_scope::{Audience, Visibility};
+use xxhash_rust::xxh3::xxh3_128;
 
 use self::cascade::Cascades;
 use crate::error::IngestError;
@@ -25,10 +27,12 @@ pub(crate) struct Files<'s> {
     pub(crate) inherited: HashMap<String, Restriction>,
     rules: &'s [Rule],
     cascades: Cascades,
+    shows_timed_text: AtomicBool,
 }
 
 pub(crate) struct SourceFile {
     pub(crate) text: String,
+    pub(crate) text_hash: u128,
     body_start: usize,
     pub(crate) front_matter: FrontMatter,
     pub(crate) restriction: Restriction,
@@ -50,12 +54,21 @@ impl<'s> Files<'s> {
             inherited: HashMap::new(),
             rules,
             cascades: Cascades::read(tree, layout, &settings.ignore_fields)?,
+            shows_timed_text: AtomicBool::new(false),
         })
     }
 
     /// Reads a text file, or says why it must be withheld. One with no `format` has no front matter.
     pub(crate) fn read(&self, file: &str, format: Option<Format>) -> Result<SourceFile, String> {
-        let text = self.tree.text(file)?;
+        self.source_of(file, self.tree.text(file)?, format)
+    }
+
+    /// The same for a page's own file, when no other page can rest on it.
+    pub(crate) fn read_page(&self, file: &str, format: Format) -> Result<SourceFile, String> {
+        self.source_of(file, self.tree.page_text(file)?, Some(format))
+    }
+
+    fn source_of(&self, file: &str, text: String, format: Option<Format>) -> Result<SourceFile, String> {
         let (mut front_matter, body) =
             format.map_or_else(|| Ok((FrontMatter::default(), text.as_str())), |format| format.split(&text))?;
         let mut body_start = text.len() - body.len();
@@ -71,7 +84,7 @@ impl<'s> Files<'s> {
             };
             self.layout.conventions.restrict_by_content(entry, &mut page)?;
         }
-        Ok(SourceFile { body_start, front_matter, restriction, text })
+        Ok(SourceFile { body_start, front_matter, restriction, text_hash: xxh3_128(text.as_bytes()), text })
     }
 
     pub(crate) fn restriction_by_place(&self, file: &str) -> Result<Restriction, String> {
@@ -131,7 +144,13 @@ impl<'s> Files<'s> {
 
     /// Whether a page for `audience` may show what is in `file`.
     pub(crate) fn may_show(&self, file: &str, restriction: &Restriction, audience: &Audience) -> bool {
+        self.shows_timed_text.fetch_or(restriction.is_timed, Ordering::Relaxed);
         restriction.unpublished.is_none() && self.audience_of(file, restriction).covers(audience)
+    }
+
+    /// Whether some page shows, or would show, another file that a date is going to open or close.
+    pub(crate) fn shows_timed_text(&self) -> bool {
+        self.shows_timed_text.load(Ordering::Relaxed)
     }
 
     /// A file that is no page has no ceiling of its own: it is as open as the page that shows it.

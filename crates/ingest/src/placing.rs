@@ -42,7 +42,7 @@ pub(crate) struct Candidate<'a> {
 }
 
 /// A file's place in the site.
-#[derive(Clone, Debug)]
+#[derive(Clone, Debug, Hash)]
 pub(crate) struct Placed<'a> {
     pub(crate) file: &'a str,
     pub(crate) version: Version,

@@ -18,6 +18,7 @@ use crate::limits::MAX_PAGES;
 use crate::options::Options;
 use crate::placing::{self, Candidate, Placed, Standing};
 use crate::reader::openapi::referenced_files;
+use crate::remembering::Memory;
 use crate::render::{Caches, Outcome, Rendering, withheld};
 use crate::restriction::UNINDEXED;
 use crate::rules::{self, Rule};
@@ -33,10 +34,16 @@ enum Content {
     InHiddenEdition(&'static str),
 }
 
+/// Writes every page.
 pub fn read_site(path: &Path, options: &Options) -> Result<Site, IngestError> {
+    read_changes(path, options, &[]).map(|(site, _)| site)
+}
+
+/// Keeps the pages that cannot have changed since the reading that left `last`. Gives what to leave for the next one.
+pub fn read_changes(path: &Path, options: &Options, last: &[u8]) -> Result<(Site, Vec<u8>), IngestError> {
     options.progress.begin("Listing files", 0);
     let source = finding::find(path, options)?;
-    let mut site = read_source(&source, path, options).map_err(|error| match error {
+    let (mut site, next) = read_source(&source, path, options, last).map_err(|error| match error {
         IngestError::SiteData { file, cause } => IngestError::SiteData { file: source.tree.shown(&file), cause },
         IngestError::HiddenPagesUnknown(mut causes) => {
             causes.iter_mut().for_each(|cause| cause.file = source.tree.shown(&cause.file));
@@ -45,10 +52,10 @@ pub fn read_site(path: &Path, options: &Options) -> Result<Site, IngestError> {
         other => other,
     })?;
     finish(&mut site, &source.tree);
-    Ok(site)
+    Ok((site, next))
 }
 
-fn read_source(source: &Source, path: &Path, options: &Options) -> Result<Site, IngestError> {
+fn read_source(source: &Source, path: &Path, options: &Options, last: &[u8]) -> Result<(Site, Vec<u8>), IngestError> {
     let Source { tree, layout, settings, rules, unknowns, .. } = source;
     let mut files = Files::new(tree, layout, settings, rules, options.visibility)?;
     if layout.generator == Generator::Built {
@@ -82,24 +89,13 @@ fn read_source(source: &Source, path: &Path, options: &Options) -> Result<Site, 
         site.warnings.push(why_empty(source, &site).ok_or_else(|| IngestError::Empty(path.to_owned()))?);
     }
 
-    options.progress.begin("Writing pages", placed.len());
-    let caches = Caches::new(&placed);
-    let render = |placed: &Placed<'_>| {
-        options.progress.step();
-        match contents.get(placed.file) {
-            Some(Content::Read(_, read)) if let Some(reason) = read.restriction.unpublished => {
-                vec![Outcome::Unpublished(Warning::new(placed.file, reason))]
-            }
-            Some(Content::Read(format, source)) => {
-                Rendering { caches: &caches, files: &files, options, placed, source }.render(*format)
-            }
-            Some(Content::Withheld(cause)) => vec![withheld(placed.file, cause)],
-            Some(Content::InHiddenEdition(reason)) => vec![Outcome::Unpublished(Warning::new(placed.file, *reason))],
-            None => Vec::new(),
-        }
-    };
-    let outcomes: Vec<_> = placed.par_iter().map(render).collect();
-    caches.finish()?;
+    let matching_rules = || rules.iter().filter(|rule| rule.has_matched()).count();
+    let matching_before = matching_rules();
+    let (outcomes, mut next) = write_pages(&placed, &contents, &files, options, last)?;
+    // A rule that matches only what pages include would seem unused if those pages were kept.
+    if matching_rules() > matching_before {
+        next.clear();
+    }
     gathering::gather(&mut site, placed.iter().zip(outcomes), &options.project);
     if site.page_count() > MAX_PAGES {
         return Err(IngestError::TooManyPages);
@@ -122,7 +118,39 @@ fn read_source(source: &Source, path: &Path, options: &Options) -> Result<Site, 
     let is_one_folder = layout.mount_of(&source.folder).is_some_and(|mount| mount.version.is_some());
     site.default_version =
         settings.default_version.clone().or(layout.default_version.clone().filter(|_| !is_one_folder));
-    Ok(site)
+    Ok((site, next))
+}
+
+/// What each file in each of its places comes to, and what to leave for the next reading.
+fn write_pages(
+    placed: &[Placed<'_>],
+    contents: &BTreeMap<&str, Content>,
+    files: &Files<'_>,
+    options: &Options,
+    last: &[u8],
+) -> Result<(Vec<Vec<Outcome>>, Vec<u8>), IngestError> {
+    options.progress.begin("Writing pages", placed.len());
+    let caches = Caches::new(placed);
+    let memory = Memory::recall(last, files, placed, options);
+    let render = |placed: &Placed<'_>| {
+        options.progress.step();
+        let outcome = match contents.get(placed.file) {
+            Some(Content::Read(_, read)) if let Some(reason) = read.restriction.unpublished => {
+                Outcome::Unpublished(Warning::new(placed.file, reason))
+            }
+            Some(Content::Read(format, source)) => {
+                let rendering = Rendering { caches: &caches, files, options, placed, source };
+                return memory.outcomes(placed, *format, source, || rendering.render(*format));
+            }
+            Some(Content::Withheld(cause)) => withheld(placed.file, cause),
+            Some(Content::InHiddenEdition(reason)) => Outcome::Unpublished(Warning::new(placed.file, *reason)),
+            None => return (Vec::new(), None),
+        };
+        (vec![outcome], None)
+    };
+    let (outcomes, notes): (Vec<_>, Vec<_>) = placed.par_iter().map(render).unzip();
+    caches.finish()?;
+    Ok((outcomes, memory.finish(notes.into_iter().flatten().collect())))
 }
 
 /// Reads the files that the site would make pages of, drafts included, and names the documents that it would not.
@@ -168,7 +196,7 @@ fn read_contents<'t>(
     progress.begin("Reading files", wanted.len());
     contents.par_extend(wanted.into_par_iter().map(|(file, format)| {
         progress.step();
-        (file, files.read(file, Some(format)).map_or_else(Content::Withheld, |read| Content::Read(format, read)))
+        (file, files.read_page(file, format).map_or_else(Content::Withheld, |read| Content::Read(format, read)))
     }));
     let partials =
         contents.extract_if(.., |_, content| matches!(content, Content::Read(_, read) if read.restriction.is_partial));

@@ -15,6 +15,7 @@ use crate::front_matter::parse_data;
 use crate::link_definitions::without_unused_definitions;
 use crate::options::Options;
 use crate::placing::Placed;
+use crate::remembering::RememberedPage;
 use crate::restriction::Restriction;
 use crate::writer::{Writer, code_span};
 
@@ -50,6 +51,8 @@ pub(crate) struct Rendering<'s> {
 
 pub(crate) enum Outcome {
     Page(Audience, Box<Page>),
+    /// A page that is as it was last written.
+    Kept(Audience, Box<RememberedPage>),
     Unpublished(Warning),
     Warning(Warning),
 }

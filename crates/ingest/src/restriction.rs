@@ -36,7 +36,7 @@ scopewell_page::patterns! {
     UNFINISHED = r"(?i)\A(?:draft|unpublished|hidden|private|internal|confidential)\z";
 }
 
-#[derive(Clone, Debug)]
+#[derive(Clone, Debug, Hash)]
 pub(crate) struct Restriction {
     pub(crate) audience: Audience,
     asks_to_be_public: bool,
@@ -44,11 +44,19 @@ pub(crate) struct Restriction {
     pub(crate) unpublished: Option<&'static str>,
     /// It is no page, but pages may include it.
     pub(crate) is_partial: bool,
+    /// It has a date that is still to come, and so will change by itself.
+    pub(crate) is_timed: bool,
 }
 
 impl Default for Restriction {
     fn default() -> Self {
-        Self { audience: Audience::Public, asks_to_be_public: false, unpublished: None, is_partial: false }
+        Self {
+            audience: Audience::Public,
+            asks_to_be_public: false,
+            unpublished: None,
+            is_partial: false,
+            is_timed: false,
+        }
     }
 }
 
@@ -109,13 +117,17 @@ impl Restriction {
 
     /// Reads a date before which the page is not shown.
     pub(crate) fn read_start(&mut self, key: &str, value: &Value) -> Result<(), String> {
-        self.unpublish_if(date(key, value)?.is_some_and(|start| start > Timestamp::now()), "its date is in the future");
+        let is_to_come = date(key, value)?.is_some_and(|start| start > Timestamp::now());
+        self.is_timed |= is_to_come;
+        self.unpublish_if(is_to_come, "its date is in the future");
         Ok(())
     }
 
     /// Reads a date after which the page is not shown.
     pub(crate) fn read_end(&mut self, key: &str, value: &Value) -> Result<(), String> {
-        self.unpublish_if(date(key, value)?.is_some_and(|end| end <= Timestamp::now()), "it has expired");
+        let has_passed = date(key, value)?.map(|end| end <= Timestamp::now());
+        self.is_timed |= has_passed == Some(false);
+        self.unpublish_if(has_passed == Some(true), "it has expired");
         Ok(())
     }
 
@@ -128,6 +140,7 @@ impl Restriction {
         self.narrow(other.audience.clone());
         self.unpublished = self.unpublished.or(other.unpublished);
         self.is_partial |= other.is_partial;
+        self.is_timed |= other.is_timed;
         self.asks_to_be_public |= may_open && other.asks_to_be_public;
     }
 

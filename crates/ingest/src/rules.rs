@@ -158,9 +158,13 @@ impl Rule {
         restricted.into_iter().map(rule).collect()
     }
 
+    /// So far.
+    pub(crate) fn has_matched(&self) -> bool {
+        self.has_matched.load(Ordering::Relaxed)
+    }
+
     pub(crate) fn warning_if_unused(&self) -> Option<Warning> {
-        (!self.has_matched.load(Ordering::Relaxed))
-            .then(|| Warning::new(&self.file, RuleRecord::message_if_unused(&self.path)))
+        (!self.has_matched()).then(|| Warning::new(&self.file, RuleRecord::message_if_unused(&self.path)))
     }
 
     fn restricts(&self) -> bool {
@@ -191,7 +195,7 @@ impl Rule {
         }
         let reach = if matches_one {
             RuleReach::Here
-        } else if !self.has_matched.load(Ordering::Relaxed) {
+        } else if !self.has_matched() {
             RuleReach::Nowhere
         } else if files.range(self.folder.as_str()..).next().is_some_and(|file| file.starts_with(&self.folder)) {
             RuleReach::Elsewhere

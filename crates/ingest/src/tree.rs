@@ -3,13 +3,16 @@
 use std::collections::{BTreeMap, BTreeSet};
 use std::ffi::OsStr;
 use std::fs::File;
+use std::hash::Hash;
 use std::io::Read;
 use std::ops::Bound;
 use std::path::{Path, PathBuf};
 use std::sync::{Mutex, PoisonError};
 
 use scopewell_page::{Warning, paths};
+use serde::{Deserialize, Serialize};
 use walkdir::WalkDir;
+use xxhash_rust::xxh3::xxh3_128;
 
 use crate::error::IngestError;
 use crate::limits::{MAX_FILE_BYTES, MAX_FILES, MAX_FOLDER_DEPTH};
@@ -28,9 +31,19 @@ pub(crate) struct Tree {
     pub(crate) warnings: Vec<Warning>,
     /// The files of settings that have been read.
     settings_read: Mutex<BTreeSet<PathBuf>>,
+    consulted: Mutex<BTreeSet<Consulted>>,
     /// Each file, with the file that it stands for if it is reached through a symbolic link.
     files: BTreeMap<String, Option<String>>,
     pub(crate) markers: BTreeSet<String>,
+}
+
+/// A file that was looked at for anything but its own page, and what it held.
+#[derive(PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize)]
+pub(crate) enum Consulted {
+    /// With the most bytes that were wanted of it.
+    File(String, u64, u128),
+    Settings(PathBuf, u128),
+    HasSettings(String, bool),
 }
 
 /// Whether a file or folder of this name is never part of a site.
@@ -59,6 +72,7 @@ impl Tree {
             named: String::new(),
             warnings: Vec::new(),
             settings_read: Mutex::default(),
+            consulted: Mutex::default(),
             files: BTreeMap::new(),
             markers: BTreeSet::new(),
         };
@@ -202,6 +216,12 @@ impl Tree {
     }
 
     pub(crate) fn bytes(&self, file: &str, most: u64) -> Result<Vec<u8>, String> {
+        let read = self.read(file, most);
+        self.note(Consulted::File(file.to_owned(), most, hash_of(&read)));
+        read
+    }
+
+    fn read(&self, file: &str, most: u64) -> Result<Vec<u8>, String> {
         if self.has(file) {
             read_bytes(&self.root.join(self.real(file)), most)
         } else {
@@ -213,6 +233,11 @@ impl Tree {
         decode(self.bytes(file, MAX_FILE_BYTES)?)
     }
 
+    /// The same, but the file is not noted as consulted.
+    pub(crate) fn page_text(&self, file: &str) -> Result<String, String> {
+        decode(self.read(file, MAX_FILE_BYTES)?)
+    }
+
     /// A file of settings may have a name that begins with a dot. It must still be inside the tree.
     fn settings_path(&self, file: &str) -> Option<PathBuf> {
         self.root.join(file).canonicalize().ok().filter(|real| real.starts_with(&self.root) && real.is_file())
@@ -220,7 +245,9 @@ impl Tree {
 
     /// One that is there counts even if it cannot be read.
     pub(crate) fn has_settings(&self, file: &str) -> bool {
-        self.root.join(file).is_file()
+        let is_there = self.root.join(file).is_file();
+        self.note(Consulted::HasSettings(file.to_owned(), is_there));
+        is_there
     }
 
     pub(crate) fn settings_text(&self, file: &str) -> Result<String, String> {
@@ -230,7 +257,28 @@ impl Tree {
     /// A file of settings that may lie above the tree.
     pub(crate) fn text_above(&self, path: &Path) -> Result<String, String> {
         self.settings_read.lock().unwrap_or_else(PoisonError::into_inner).insert(path.to_owned());
-        decode(read_bytes(path, MAX_FILE_BYTES)?)
+        let read = read_bytes(path, MAX_FILE_BYTES);
+        self.note(Consulted::Settings(path.strip_prefix(&self.root).unwrap_or(path).to_owned(), hash_of(&read)));
+        decode(read?)
+    }
+
+    fn note(&self, file: Consulted) {
+        self.consulted.lock().unwrap_or_else(PoisonError::into_inner).insert(file);
+    }
+
+    /// All that has been consulted since the last call.
+    pub(crate) fn take_consulted(&self) -> Vec<Consulted> {
+        std::mem::take(&mut *self.consulted.lock().unwrap_or_else(PoisonError::into_inner)).into_iter().collect()
+    }
+
+    /// Consults a file again, and says whether it is known to be as it was.
+    pub(crate) fn still_has(&self, consulted: &Consulted) -> bool {
+        matches!(consulted, Consulted::File(file, most, hash) if hash_of(&self.bytes(file, *most)) == *hash)
+    }
+
+    /// All that was listed, wherever the tree lies.
+    pub(crate) fn names(&self) -> impl Hash {
+        (&self.named, &self.files, &self.markers)
     }
 
     /// The folders above the tree, the nearest first, up to the top of its repository.
@@ -245,16 +293,28 @@ impl Tree {
 }
 
 fn read_bytes(path: &Path, most: u64) -> Result<Vec<u8>, String> {
-    let mut bytes = Vec::new();
-    File::open(path)
-        .and_then(|opened| opened.take(most + 1).read_to_end(&mut bytes))
-        .map_err(|error| format!("it cannot be read ({error})"))?;
+    let read = |opened: File| {
+        // With room for all of it, a file takes one read and not a dozen.
+        let mut bytes = Vec::with_capacity(opened.metadata()?.len().min(most) as usize + 1);
+        opened.take(most + 1).read_to_end(&mut bytes).map(|_| bytes)
+    };
+    let bytes = File::open(path).and_then(read).map_err(|error| format!("it cannot be read ({error})"))?;
     if bytes.len() as u64 > most { Err(format!("it is larger than {} MiB; split it", most >> 20)) } else { Ok(bytes) }
+}
+
+fn hash_of(read: &Result<Vec<u8>, String>) -> u128 {
+    match read {
+        Ok(bytes) => xxh3_128(bytes),
+        Err(cause) => !xxh3_128(cause.as_bytes()),
+    }
 }
 
 /// With `\n` line ends and no byte-order mark.
 fn decode(bytes: Vec<u8>) -> Result<String, String> {
     let text = String::from_utf8(bytes).ok().filter(|text| !text.contains('\0'));
     let text = text.ok_or("it is not UTF-8 text; save it as UTF-8")?;
+    if !text.starts_with('\u{FEFF}') && !text.contains('\r') {
+        return Ok(text);
+    }
     Ok(text.trim_start_matches('\u{FEFF}').replace("\r\n", "\n").replace('\r', "\n"))
 }

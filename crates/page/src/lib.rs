@@ -4,6 +4,7 @@ pub mod date;
 mod generator;
 pub mod injection;
 pub mod invisible;
+mod kept_page;
 pub mod language;
 pub mod markdown;
 mod page;
@@ -18,6 +19,7 @@ mod urgency;
 mod warning;
 
 pub use generator::Generator;
+pub use kept_page::KeptPage;
 pub use page::{IMAGE_SEPARATOR, Image, MAX_DESCRIPTION_CHARS, Page};
 pub use parity::{Likeness, Parity, ParityEntry};
 pub use progress::Progress;

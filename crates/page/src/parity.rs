@@ -11,7 +11,7 @@ use crate::page::Page;
 use crate::site::Site;
 
 /// What comparing translations needs to know of a page's text.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
 pub struct Likeness {
     /// `None` for a page that is too short to need translating.
     pub fingerprint: Option<i64>,
@@ -112,14 +112,17 @@ impl Site {
     pub fn parity(&self) -> Vec<Parity> {
         let versions = self.editions.chunk_by(|a, b| a.version == b.version).filter(|editions| editions.len() > 1);
         let parity = versions.filter_map(|editions| {
-            let pages = editions.iter().flat_map(|edition| edition.pages.iter().map(|page| (&edition.language, page)));
-            let entries = pages.map(|(language, (audience, page))| ParityEntry {
-                language: language.clone(),
-                path: page.path.clone(),
-                audience: audience.clone(),
-                likeness: Likeness::of(page, language),
-            });
-            Parity::of(&editions.first()?.version, self.main_language.as_ref(), &entries.collect::<Vec<_>>())
+            let mut entries = Vec::new();
+            for edition in editions {
+                let language = &edition.language;
+                let written = edition.pages.iter().map(|(_, page)| Likeness::of(page, language));
+                let likenesses = written.chain(edition.kept.iter().map(|(_, page)| page.likeness));
+                for ((audience, path), likeness) in edition.paths().zip(likenesses) {
+                    let (language, path, audience) = (language.clone(), path.clone(), audience.clone());
+                    entries.push(ParityEntry { language, path, audience, likeness });
+                }
+            }
+            Parity::of(&editions.first()?.version, self.main_language.as_ref(), &entries)
         });
         parity.collect()
     }

@@ -3,10 +3,11 @@
 use std::collections::BTreeSet;
 use std::path::PathBuf;
 
-use scopewell_scope::{Audience, Language, PageUri, Version};
+use scopewell_scope::{Audience, Language, PagePath, PageUri, Version};
 use serde::{Deserialize, Serialize};
 
 use crate::generator::Generator;
+use crate::kept_page::KeptPage;
 use crate::page::Page;
 use crate::rule_record::RuleRecord;
 use crate::warning::Warning;
@@ -45,8 +46,11 @@ pub struct Site {
 pub struct Edition {
     pub version: Version,
     pub language: Language,
-    /// In order of path.
+    /// Those that were written, in order of path. [`Self::paths`] has the kept ones too.
     pub pages: Vec<(Audience, Page)>,
+    /// Its other pages, which are taken to be live already. A publish fails unless each is.
+    #[serde(skip)]
+    pub kept: Vec<(Audience, KeptPage)>,
     /// The paths of files that are drafts, or were withheld.
     #[serde(default)]
     pub withheld: BTreeSet<String>,
@@ -66,6 +70,23 @@ pub struct Found {
 
 impl Site {
     pub fn page_count(&self) -> usize {
-        self.editions.iter().map(|edition| edition.pages.len()).sum()
+        self.editions.iter().map(Edition::page_count).sum()
+    }
+
+    /// Whether any of its pages were left as they are stored.
+    pub fn keeps_pages(&self) -> bool {
+        self.editions.iter().any(|edition| !edition.kept.is_empty())
+    }
+}
+
+impl Edition {
+    pub fn page_count(&self) -> usize {
+        self.pages.len() + self.kept.len()
+    }
+
+    /// Every page's, with its audience: the written ones, and then the kept ones.
+    pub fn paths(&self) -> impl Iterator<Item = (&Audience, &PagePath)> {
+        let written = self.pages.iter().map(|(audience, page)| (audience, &page.path));
+        written.chain(self.kept.iter().map(|(audience, page)| (audience, &page.path)))
     }
 }

@@ -170,6 +170,7 @@ fn publish(store: &Store, actor: &Actor, corpus: &BTreeMap<Place, Document>) {
                 version: version.parse().unwrap(),
                 language: language.parse().unwrap(),
                 pages: pages.collect(),
+                kept: Vec::new(),
                 withheld: Default::default(),
                 rules: Vec::new(),
             }

@@ -19,6 +19,7 @@ mod ledger;
 mod parity;
 mod projects;
 mod publish;
+mod readings;
 mod releases;
 mod scratch;
 mod secret;

@@ -1,14 +1,16 @@
 //! Dividing pages into shards, storing those, and deleting the ones that nothing uses.
 
+use std::borrow::Cow;
 use std::collections::{BTreeMap, HashSet};
 
 use parking_lot::Mutex;
-use scopewell_page::{Edition, Likeness, Page};
-use scopewell_scope::{Audience, Language, Placement, ShardId, Tenant};
+use scopewell_page::{Edition, KeptPage, Likeness, Page};
+use scopewell_scope::{Audience, Language, PagePath, Placement, ShardId, Tenant};
 use scopewell_search::{INDEX_FORMAT, Index};
 
-use crate::database::{Connection, Param, params, to_json};
+use crate::database::{Connection, Param, params};
 use crate::secret::digest;
+use crate::shard_loading::read_page;
 use crate::{Store, StoreError, images};
 
 use rayon::prelude::*;
@@ -18,35 +20,48 @@ const TARGET_SHARD_BYTES: usize = 4 << 20;
 
 pub(crate) struct PlannedShard<'a> {
     pub(crate) placement: Placement,
-    language: &'a Language,
-    pages: Vec<(&'a Page, [u8; 32])>,
+    pub(crate) edition: &'a Edition,
+    pages: Vec<PlannedPage<'a>>,
+}
+
+#[derive(Clone, Copy)]
+struct PlannedPage<'a> {
+    path: &'a PagePath,
+    digest: [u8; 32],
+    text_bytes: usize,
+    /// Nothing for one that is kept as it is stored.
+    written: Option<&'a Page>,
 }
 
 /// One shard for each audience, or several for a large one. A page's path picks its shard, so an edit changes one.
 pub(crate) fn plan(edition: &Edition) -> Result<Vec<PlannedShard<'_>>, StoreError> {
+    let written = edition.pages.par_iter().map(|(audience, page)| {
+        (
+            audience,
+            PlannedPage { path: &page.path, digest: page.digest(), text_bytes: page.text.len(), written: Some(page) },
+        )
+    });
+    let mut pages: Vec<_> = written.collect();
+    for (audience, KeptPage { path, digest, text_bytes, .. }) in &edition.kept {
+        pages.push((audience, PlannedPage { path, digest: *digest, text_bytes: *text_bytes, written: None }));
+    }
     let mut bytes = BTreeMap::<&Audience, usize>::new();
-    edition.pages.iter().for_each(|(audience, page)| *bytes.entry(audience).or_default() += page.text.len());
+    for (audience, page) in &pages {
+        *bytes.entry(audience).or_default() += page.text_bytes;
+    }
 
-    let digests: Vec<_> = edition.pages.par_iter().map(|(_, page)| page_digest(page)).collect::<Result<_, _>>()?;
     let mut parts = BTreeMap::<_, Vec<_>>::new();
-    for ((audience, page), page_digest) in edition.pages.iter().zip(digests) {
+    for (audience, page) in pages {
         let count = bytes.get(audience).map_or(1, |bytes| bytes.div_ceil(TARGET_SHARD_BYTES).next_power_of_two());
         let [high, low, ..] = digest(page.path.as_str());
-        parts
-            .entry((audience, usize::from(u16::from_be_bytes([high, low])) % count))
-            .or_default()
-            .push((page, page_digest));
+        parts.entry((audience, usize::from(u16::from_be_bytes([high, low])) % count)).or_default().push(page);
     }
     let planned = parts.into_iter().map(|((audience, _), mut pages)| {
-        pages.sort_by(|a, b| a.0.path.cmp(&b.0.path));
-        let shard = shard_id(&edition.language, pages.iter().map(|(_, page_digest)| *page_digest));
-        PlannedShard { placement: Placement { audience: audience.clone(), shard }, language: &edition.language, pages }
+        pages.sort_by_key(|page| page.path);
+        let shard = shard_id(&edition.language, pages.iter().map(|page| page.digest));
+        PlannedShard { placement: Placement { audience: audience.clone(), shard }, edition, pages }
     });
     Ok(planned.collect())
-}
-
-pub(crate) fn page_digest(page: &Page) -> Result<[u8; 32], StoreError> {
-    to_json(page).map(digest)
 }
 
 pub(crate) fn shard_id(language: &Language, page_digests: impl Iterator<Item = [u8; 32]>) -> ShardId {
@@ -64,17 +79,23 @@ impl Store {
         written: &Mutex<HashSet<&'a str>>,
     ) -> Result<(), StoreError> {
         let (name, shard) = (tenant.as_str(), planned.placement.shard.0);
-        let is_stored = "SELECT 1 FROM shards WHERE tenant = ?1 AND id = ?2 AND index_format = ?3 AND is_damaged = 0";
-        if self.read(tenant, |sql| sql.first(is_stored, params![name, shard, INDEX_FORMAT], |_| Ok(())))?.is_some() {
+        let language = &planned.edition.language;
+        let statement = "SELECT index_format, is_damaged FROM shards WHERE tenant = ?1 AND id = ?2";
+        let stored: Option<(u32, bool)> =
+            self.read(tenant, |sql| sql.first(statement, params![name, shard], |row| Ok((row.get(0)?, row.get(1)?))))?;
+        if stored == Some((INDEX_FORMAT, false)) {
             return Ok(());
         }
-        let index = Index::build(planned.language, planned.pages.iter().copied());
-        let bodies = planned.pages.iter().map(|(page, _)| Ok((to_json(page)?, Likeness::of(page, planned.language))));
-        let bodies: Vec<_> = bodies.collect::<Result<_, StoreError>>()?;
+        let pages = self.pages_of(tenant, planned, stored.is_some_and(|(_, is_damaged)| is_damaged))?;
+        let index = Index::build(language, pages.iter().zip(&planned.pages).map(|(page, own)| (&**page, own.digest)));
+        let likenesses = Vec::from_iter(pages.iter().map(|page| Likeness::of(page, language)));
+        let new_pages = Vec::from_iter(planned.pages.iter().filter_map(|page| Some((page.written?, page.digest))));
+        let bodies = Vec::from_iter(new_pages.iter().map(|(page, _)| page.to_json()));
+
         // Held to the end: a thread that waited for its turn in the database instead would hold a connection.
         let mut written = written.lock();
         // A page that came from the store has no bytes for its images, which are stored already.
-        let shown = planned.pages.iter().flat_map(|(page, _)| &page.images).filter(|image| !image.bytes.is_empty());
+        let shown = new_pages.iter().flat_map(|(page, _)| &page.images).filter(|image| !image.bytes.is_empty());
         let new: BTreeMap<_, _> =
             shown.map(|image| (image.digest.as_str(), image)).filter(|(digest, _)| !written.contains(digest)).collect();
         self.stage_images(tenant, &Vec::from_iter(new.values().copied()))?;
@@ -85,26 +106,44 @@ impl Store {
                 params![name, shard, Vec::<u8>::new()],
             )?;
             write_index(sql, tenant, planned.placement.shard, &index)?;
-            let pages = || planned.pages.iter().zip(&bodies);
-            let rows = pages().map(|((_, digest), (body, _))| [name.value(), digest.value(), body.value()]);
+            let rows = new_pages.iter().zip(&bodies).map(|((_, digest), body)| [name.value(), digest.value(), body.value()]);
             sql.run_each(
                 "INSERT INTO pages VALUES (?1, ?2, ?3)
                  ON CONFLICT (tenant, digest) DO UPDATE SET body = ?3 WHERE pages.body != ?3",
-                &rows.collect::<Vec<_>>(),
+                &Vec::from_iter(rows),
             )?;
-            images::attach(sql, name, &planned.pages)?;
-            let rows = pages().map(|((page, digest), (_, Likeness { fingerprint, is_in_another_script }))| {
+            images::attach(sql, name, &new_pages)?;
+            let rows = planned.pages.iter().zip(&likenesses).map(|(page, likeness)| {
                 [
                     name.value(),
                     shard.value(),
                     page.path.as_str().value(),
-                    digest.value(),
-                    fingerprint.value(),
-                    is_in_another_script.value(),
+                    page.digest.value(),
+                    likeness.fingerprint.value(),
+                    likeness.is_in_another_script.value(),
                 ]
             });
             sql.run("DELETE FROM shard_pages WHERE tenant = ?1 AND shard = ?2", params![name, shard])?;
-            sql.run_each("INSERT INTO shard_pages VALUES (?1, ?2, ?3, ?4, ?5, ?6)", &rows.collect::<Vec<_>>()).map(drop)
+            sql.run_each("INSERT INTO shard_pages VALUES (?1, ?2, ?3, ?4, ?5, ?6)", &Vec::from_iter(rows)).map(drop)
+        })
+    }
+
+    /// A shard's pages, of which the kept ones are loaded. They cannot mend a shard that `is_damaged`.
+    fn pages_of<'a>(
+        &self,
+        tenant: &Tenant,
+        planned: &PlannedShard<'a>,
+        is_damaged: bool,
+    ) -> Result<Vec<Cow<'a, Page>>, StoreError> {
+        self.read(tenant, |sql| {
+            let load = |page: &PlannedPage<'a>| match page.written {
+                Some(written) => Ok(Cow::Borrowed(written)),
+                None => match read_page(sql, tenant, page.digest)? {
+                    Some(kept) if !is_damaged => Ok(Cow::Owned(kept)),
+                    _ => Err(StoreError::damaged("a page that was to be kept")),
+                },
+            };
+            planned.pages.iter().map(load).collect()
         })
     }
 

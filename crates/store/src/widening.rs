@@ -91,6 +91,7 @@ impl Widening {
 
 impl Comparison<'_> {
     pub(crate) fn widenings(&self) -> Result<Vec<Widening>, StoreError> {
+        self.check_kept_pages()?;
         let mut found = self.lost_rules();
         found.extend(self.moved_text()?.iter().map(|moved| moved.describe(self)));
         for coming in self.coming {
@@ -101,6 +102,20 @@ impl Comparison<'_> {
         Ok(found)
     }
 
+    /// A kept page's text is not compared with any other, which is sound only if it is live as it is.
+    fn check_kept_pages(&self) -> Result<(), StoreError> {
+        for Coming { edition, .. } in self.coming {
+            let live = self.live.edition_of(edition);
+            for (_, page) in &edition.kept {
+                let before = live.and_then(|live| live.pages.get(page.path.as_str()));
+                if before.is_none_or(|before| before.digest != page.digest) {
+                    return Err(StoreError::damaged("the record of the last publish"));
+                }
+            }
+        }
+        Ok(())
+    }
+
     /// The public pages that a lower visibility closes, and the highest visibility that they had.
     pub(crate) fn public_pages_closed(&self) -> Option<(usize, Visibility)> {
         let (mut count, mut highest) = (0, Visibility::Members);
@@ -108,8 +123,8 @@ impl Comparison<'_> {
             let Some(live) = self.live.edition_of(edition).filter(|live| live.visibility > *visibility) else {
                 continue;
             };
-            let still_public = edition.pages.iter().filter(|(audience, _)| *audience == Audience::Public);
-            let still_public: BTreeSet<_> = still_public.map(|(_, page)| page.path.as_str()).collect();
+            let still_public = edition.paths().filter(|(audience, _)| **audience == Audience::Public);
+            let still_public: BTreeSet<_> = still_public.map(|(_, path)| path.as_str()).collect();
             let were_public = live.pages.iter().filter(|(_, page)| *page.audience == Audience::Public);
             count += were_public.filter(|(path, _)| !still_public.contains(path.as_str())).count();
             highest = highest.max(live.visibility);

@@ -170,7 +170,7 @@ impl PublishReport {
 
 fn languages(site: &Site, version: &Version) -> Vec<LanguageReport> {
     let editions = site.editions.iter().filter(|edition| edition.version == *version);
-    editions.map(|edition| LanguageReport { name: edition.language.clone(), pages: edition.pages.len() }).collect()
+    editions.map(|edition| LanguageReport { name: edition.language.clone(), pages: edition.page_count() }).collect()
 }
 
 fn listed(lines: impl IntoIterator<Item = impl fmt::Display>) -> String {

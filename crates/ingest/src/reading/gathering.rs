@@ -7,13 +7,19 @@ use scopewell_page::{Edition, Found, Page, Site, Warning};
 use scopewell_scope::{Audience, PagePath, PageUri, Project};
 
 use crate::placing::Placed;
+use crate::remembering::RememberedPage;
 use crate::render::Outcome;
 
 #[derive(Default)]
 struct Gathered<'p> {
-    pages: BTreeMap<PagePath, (&'p Placed<'p>, Audience, Box<Page>)>,
+    pages: BTreeMap<PagePath, (&'p Placed<'p>, Audience, Made)>,
     withheld: BTreeSet<String>,
     is_built: bool,
+}
+
+enum Made {
+    Written(Box<Page>),
+    Kept(Box<RememberedPage>),
 }
 
 pub(super) fn gather<'p>(
@@ -25,32 +31,42 @@ pub(super) fn gather<'p>(
     for (placed, outcomes) in outcomes {
         let edition = editions.entry((placed.version.clone(), placed.language.clone())).or_default();
         edition.is_built |= !placed.is_in_hidden_edition;
-        if !outcomes.iter().any(|outcome| matches!(outcome, Outcome::Page(..))) {
+        if !outcomes.iter().any(|outcome| matches!(outcome, Outcome::Page(..) | Outcome::Kept(..))) {
             edition.withheld.insert(placed.path.clone());
         }
         for outcome in outcomes {
             match outcome {
                 Outcome::Warning(warning) => site.warnings.push(warning),
                 Outcome::Unpublished(reason) => site.unpublished.push(reason),
-                Outcome::Page(audience, page) => site.warnings.extend(edition.add(placed, audience, page)),
+                Outcome::Page(audience, page) => {
+                    site.warnings.extend(edition.add(placed, audience, Made::Written(page)))
+                }
+                Outcome::Kept(audience, page) => site.warnings.extend(edition.add(placed, audience, Made::Kept(page))),
             }
         }
     }
     for ((version, language), Gathered { pages, withheld, is_built }) in editions {
-        let mut edition = Edition { version, language, pages: Vec::new(), withheld, rules: Vec::new() };
+        let mut edition =
+            Edition { version, language, pages: Vec::new(), kept: Vec::new(), withheld, rules: Vec::new() };
         for (path, (Placed { file, .. }, audience, page)) in pages {
             if audience.admits_nobody() {
                 site.warnings.push(Warning::new(file, "nobody can read it: its list of groups is empty"));
             }
             let (version, language) = (edition.version.clone(), edition.language.clone());
-            site.found.push(Found {
-                file: (*file).to_owned(),
-                uri: PageUri { project: project.clone(), version, language, path },
-                title: page.title.clone(),
-                audience: audience.to_string(),
-                url: page.url.clone(),
-            });
-            edition.pages.push((audience, *page));
+            let uri = PageUri { project: project.clone(), version, language, path };
+            let readers = audience.to_string();
+            let (title, url) = match page {
+                Made::Written(page) => {
+                    let shown = (page.title.clone(), page.url.clone());
+                    edition.pages.push((audience, *page));
+                    shown
+                }
+                Made::Kept(page) => {
+                    edition.kept.push((audience, page.kept));
+                    (page.title, page.url)
+                }
+            };
+            site.found.push(Found { file: (*file).to_owned(), uri, title, audience: readers, url });
         }
         if is_built { site.editions.push(edition) } else { site.hidden_editions.push(edition) }
     }
@@ -70,8 +86,12 @@ pub(super) fn shared_addresses(found: &[Found]) -> Vec<Warning> {
 
 impl<'p> Gathered<'p> {
     /// Gives a warning if two files that are alike in standing have the same path.
-    fn add(&mut self, placed: &'p Placed<'p>, audience: Audience, page: Box<Page>) -> Option<Warning> {
-        let mut first = match self.pages.entry(page.path.clone()) {
+    fn add(&mut self, placed: &'p Placed<'p>, audience: Audience, page: Made) -> Option<Warning> {
+        let path = match &page {
+            Made::Written(page) => &page.path,
+            Made::Kept(page) => &page.kept.path,
+        };
+        let mut first = match self.pages.entry(path.clone()) {
             Entry::Occupied(first) => first,
             Entry::Vacant(place) => {
                 place.insert((placed, audience, page));

@@ -3,6 +3,7 @@
 
 mod api_texts;
 mod built_text;
+mod changes;
 mod code;
 mod finding;
 mod folders;

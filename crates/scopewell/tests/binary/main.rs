@@ -16,6 +16,7 @@ mod folder;
 mod guard;
 mod harness;
 mod hidden_pages;
+mod large_sites;
 mod log_keeping;
 mod oauth;
 mod official_clients;

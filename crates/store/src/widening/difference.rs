@@ -25,7 +25,7 @@ impl<'a> Difference<'a> {
         before.extend(live.pages.iter().map(|(path, page)| (path.as_str(), Some(&*page.audience))));
         let mut after = BTreeMap::<&str, Readers<'_>>::new();
         after.extend(coming.withheld.iter().map(|path| (path.as_str(), None)));
-        after.extend(coming.pages.iter().map(|(audience, page)| (page.path.as_str(), Some(audience))));
+        after.extend(coming.paths().map(|(audience, path)| (path.as_str(), Some(audience))));
 
         let mut difference = Self::default();
         for (path, now) in after {

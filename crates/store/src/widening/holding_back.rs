@@ -13,6 +13,7 @@ use crate::StoreError;
 impl Comparison<'_> {
     /// The coming editions with their edits, deletions and restrictions, but no new page and no new reader. The live
     /// rules stay, and so does each page whose text has moved, so that the next edit is stopped for the same cause.
+    /// The coming pages must all have been written.
     pub(crate) fn without_widenings(&self) -> Result<Vec<Edition>, StoreError> {
         let mut moved = self.moved_text()?;
         moved.retain(|moved| !moved.follows_visibility);
@@ -41,6 +42,7 @@ impl Comparison<'_> {
                     version: live.version.clone(),
                     language: live.language.clone(),
                     pages: pages.into_values().collect(),
+                    kept: Vec::new(),
                     withheld,
                     rules: live.rules.clone(),
                 });

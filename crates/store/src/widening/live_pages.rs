@@ -115,7 +115,7 @@ impl Store {
         }
         pages.sort_by(|a, b| a.1.path.cmp(&b.1.path));
         let (withheld, rules) = (stored.withheld.clone(), stored.read_rules()?);
-        Ok(Edition { version: version.clone(), language: language.clone(), pages, withheld, rules })
+        Ok(Edition { version: version.clone(), language: language.clone(), pages, kept: Vec::new(), withheld, rules })
     }
 
     /// These must never reach a reply. A damaged page is passed over, since publishing is how it is mended.

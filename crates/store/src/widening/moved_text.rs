@@ -13,7 +13,8 @@ use scopewell_scope::Audience;
 use super::live_pages::LiveEdition;
 use super::passages::{Passage, Passages};
 use super::{Coming, Comparison, Widening, WideningKind};
-use crate::{StoreError, shards};
+use crate::StoreError;
+use crate::shard_loading::read_page;
 
 use rayon::prelude::*;
 
@@ -23,6 +24,7 @@ const FEWEST_SAMPLES: usize = 16;
 const MOST_SAMPLES: usize = 128;
 const MAX_ORIGINS_OF_A_PASSAGE: usize = 16;
 const MAX_ORIGINS_CHECKED: usize = 32;
+const FEW_TARGETS: usize = 100;
 /// Fewer passages than this may be found by chance.
 const CONVINCING_PASSAGES: usize = 8;
 /// A page of so few passages may be a set phrase.
@@ -85,11 +87,14 @@ struct Index<'a> {
 impl<'a> Comparison<'a> {
     pub(super) fn moved_text(&self) -> Result<Vec<MovedText<'a>>, StoreError> {
         let audiences = Audiences::of(self);
-        let targets = self.targets(&audiences)?;
+        let targets = self.targets(&audiences);
         if targets.is_empty() {
             return Ok(Vec::new());
         }
         let mut index = Index::of(self.origins(&targets, &audiences)?, audiences);
+        if !self.adds_sampled_text(&targets, &index)? {
+            return Ok(Vec::new());
+        }
         self.note_sightings(&targets, &mut index)?;
 
         let moved = targets.par_iter().enumerate().filter_map(|(number, target)| {
@@ -112,7 +117,7 @@ impl<'a> Comparison<'a> {
         Ok(moved.collect())
     }
 
-    fn targets(&self, audiences: &Audiences<'a>) -> Result<Vec<Target<'a>>, StoreError> {
+    fn targets(&self, audiences: &Audiences<'a>) -> Vec<Target<'a>> {
         let mut targets = Vec::new();
         for &coming in self.coming {
             let live = self.live.edition_of(coming.edition);
@@ -121,7 +126,7 @@ impl<'a> Comparison<'a> {
                     continue;
                 }
                 let is_unchanged = match live.and_then(|live| live.pages.get(page.path.as_str())) {
-                    Some(before) => before.digest == shards::page_digest(page)?,
+                    Some(before) => before.digest == page.digest(),
                     None => false,
                 };
                 if !is_unchanged {
@@ -129,7 +134,7 @@ impl<'a> Comparison<'a> {
                 }
             }
         }
-        Ok(targets)
+        targets
     }
 
     /// Those that the publish removes come first, as the likeliest.
@@ -145,7 +150,7 @@ impl<'a> Comparison<'a> {
         for edition in &self.live.editions {
             let staying: Option<BTreeSet<&str>> = self
                 .replacement_of(edition)
-                .map(|coming| coming.edition.pages.iter().map(|(_, page)| page.path.as_str()).collect());
+                .map(|coming| coming.edition.paths().map(|(_, path)| path.as_str()).collect());
             for placement in edition.placements.iter().filter(|placement| restricted.contains(&placement.audience)) {
                 let pages = self.store.pages_to_compare(self.tenant, placement.shard)?;
                 origins.par_extend(pages.into_par_iter().filter_map(|page| {
@@ -165,6 +170,24 @@ impl<'a> Comparison<'a> {
         }
         origins.sort_by_key(|origin| !origin.is_gone);
         Ok(origins)
+    }
+
+    /// Whether some target may have a sampled passage that its own path lacks. After a small edit none does, and then
+    /// the other live pages need not be read.
+    fn adds_sampled_text(&self, targets: &[Target<'a>], index: &Index<'a>) -> Result<bool, StoreError> {
+        if targets.len() > FEW_TARGETS {
+            return Ok(true);
+        }
+        for Target { coming, page, .. } in targets {
+            let live = self.live.edition_of(coming.edition).and_then(|live| live.pages.get(page.path.as_str()));
+            let before = live.map(|live| self.store.read(self.tenant, |sql| read_page(sql, self.tenant, live.digest)));
+            let before = before.transpose()?.flatten().map(|page| Passages::of(&page));
+            let is_new = |passage: &Passage| before.as_ref().is_none_or(|before| !before.has(*passage));
+            if Passages::of(page).all.iter().any(|passage| index.sampled.contains_key(passage) && is_new(passage)) {
+                return Ok(true);
+            }
+        }
+        Ok(false)
     }
 
     /// Finds where else among the live pages each sampled passage stands.

@@ -1,0 +1,151 @@
+//! What one reading of a source leaves for the next, so that a page whose file is unchanged is not written again.
+//!
+//! Every file is still read, and who may read each page is always worked out anew. Only the writing is remembered, and
+//! only while nothing else that it could rest on has changed: this program, the options, the names of the files, the
+//! pages' places, and each file that was read as a setting or for another page.
+
+use std::collections::HashMap;
+use std::hash::Hash;
+use std::sync::LazyLock;
+use std::time::SystemTime;
+
+use scopewell_page::{KeptPage, Warning};
+use serde::{Deserialize, Serialize};
+use xxhash_rust::xxh3::{Xxh3Default, xxh3_128};
+
+use crate::files::{Files, SourceFile};
+use crate::format::Format;
+use crate::options::Options;
+use crate::placing::Placed;
+use crate::render::Outcome;
+use crate::tree::Consulted;
+
+use rayon::prelude::*;
+
+/// Another build may write a page differently, whatever its version number.
+static PROGRAM: LazyLock<Option<(u64, SystemTime)>> = LazyLock::new(|| {
+    let file = std::env::current_exe().ok()?.metadata().ok()?;
+    Some((file.len(), file.modified().ok()?))
+});
+
+#[derive(Serialize, Deserialize)]
+struct Record {
+    /// Of all that was known before the first page was written.
+    fingerprint: u128,
+    /// The files that were read while pages were written.
+    consulted: Vec<Consulted>,
+    files: Vec<(u128, Vec<Remembered>)>,
+}
+
+/// An [`Outcome`], less a page's text and audience.
+#[derive(Clone, Serialize, Deserialize)]
+pub(crate) enum Remembered {
+    Page(Box<RememberedPage>),
+    Unpublished(Warning),
+    Warning(Warning),
+}
+
+#[derive(Clone, Serialize, Deserialize)]
+pub(crate) struct RememberedPage {
+    pub(crate) kept: KeptPage,
+    pub(crate) title: String,
+    pub(crate) url: Option<String>,
+}
+
+/// What a file in one place came to, under a hash of both.
+pub(crate) type Note = (u128, Vec<Remembered>);
+
+/// What still holds of the last reading.
+pub(crate) struct Memory<'s> {
+    files: &'s Files<'s>,
+    fingerprint: u128,
+    known: HashMap<u128, Vec<Remembered>>,
+}
+
+impl<'s> Memory<'s> {
+    /// Call it once all is known that pages are written with. `last` is what [`Self::finish`] gave, or anything else.
+    pub(crate) fn recall(last: &[u8], files: &'s Files<'s>, placed: &[Placed<'_>], options: &Options) -> Self {
+        let fingerprint = fingerprint(files, placed, options);
+        let holds = |record: &Record| {
+            record.fingerprint == fingerprint && record.consulted.par_iter().all(|file| files.tree.still_has(file))
+        };
+        let Some(record) = decode(last).filter(holds) else {
+            files.tree.take_consulted();
+            return Self { files, fingerprint, known: HashMap::new() };
+        };
+        Self { files, fingerprint, known: record.files.into_iter().collect() }
+    }
+
+    /// What was remembered of a file, or else what `write` gives.
+    pub(crate) fn outcomes(
+        &self,
+        placed: &Placed<'_>,
+        format: Format,
+        source: &SourceFile,
+        write: impl FnOnce() -> Vec<Outcome>,
+    ) -> (Vec<Outcome>, Option<Note>) {
+        // An API's description has restrictions inside it, which are found only as it is written.
+        if format == Format::OpenApi || source.front_matter.text("openapi").is_some() {
+            return (write(), None);
+        }
+        let key = hash_of((placed, source.text_hash, &source.restriction));
+        let Some(known) = self.known.get(&key) else {
+            let outcomes = write();
+            let note = outcomes.iter().map(|outcome| Remembered::of(outcome, placed)).collect();
+            return (outcomes, Some((key, note)));
+        };
+        let outcomes = known.iter().cloned().map(|remembered| match remembered {
+            Remembered::Page(page) => Outcome::Kept(source.restriction.audience_under(self.files.visibility), page),
+            Remembered::Unpublished(reason) => Outcome::Unpublished(reason),
+            Remembered::Warning(warning) => Outcome::Warning(warning),
+        });
+        (outcomes.collect(), Some((key, known.clone())))
+    }
+
+    /// What the next reading is to be given. It is empty if nothing may be remembered.
+    pub(crate) fn finish(self, files: Vec<Note>) -> Vec<u8> {
+        if PROGRAM.is_none() || self.files.shows_timed_text() {
+            return Vec::new();
+        }
+        let record = Record { fingerprint: self.fingerprint, consulted: self.files.tree.take_consulted(), files };
+        let mut bytes = postcard::to_stdvec(&record).unwrap_or_default();
+        bytes.extend(xxh3_128(&bytes).to_le_bytes());
+        bytes
+    }
+}
+
+impl Remembered {
+    fn of(outcome: &Outcome, placed: &Placed<'_>) -> Self {
+        match outcome {
+            Outcome::Page(_, page) => Self::Page(Box::new(RememberedPage {
+                kept: KeptPage::of(page, &placed.language),
+                title: page.title.clone(),
+                url: page.url.clone(),
+            })),
+            Outcome::Kept(_, page) => Self::Page(page.clone()),
+            Outcome::Unpublished(reason) => Self::Unpublished(reason.clone()),
+            Outcome::Warning(warning) => Self::Warning(warning.clone()),
+        }
+    }
+}
+
+fn decode(bytes: &[u8]) -> Option<Record> {
+    let (body, checksum) = bytes.split_last_chunk()?;
+    if xxh3_128(body).to_le_bytes() == *checksum { postcard::from_bytes(body).ok() } else { None }
+}
+
+fn fingerprint(files: &Files<'_>, placed: &[Placed<'_>], options: &Options) -> u128 {
+    let Options { project, version, language, visibility, base_url, fetched, progress: _ } = options;
+    let mut fetched = Vec::from_iter(fetched.iter().flatten());
+    fetched.sort();
+    let mut inherited = Vec::from_iter(&files.inherited);
+    inherited.sort_by_key(|(file, _)| *file);
+    let asked = (project, version, language, visibility.as_str(), base_url, fetched);
+    hash_of((*PROGRAM, asked, files.tree.names(), files.tree.take_consulted(), inherited, placed))
+}
+
+fn hash_of(value: impl Hash) -> u128 {
+    let mut hasher = Xxh3Default::new();
+    value.hash(&mut hasher);
+    hasher.digest128()
+}
