@@ -93,7 +93,8 @@ impl Store {
                 Ok((baseline, review))
             });
             let (baseline, review) = checked.or_else(|refusal| self.record_refusal(event.clone(), refusal))?;
-            self.stage_all(tenant, &plan.shards, publication.progress)?;
+            let wanted = plan.shards.iter().filter(|planned| !baseline.retired.contains(&planned.edition.version));
+            self.stage_all(tenant, wanted, publication.progress)?;
             let versions = self.change_access(actor, event.clone(), |recording, event| {
                 let versions = publication.deploy(recording.sql, actor, &plan, &baseline)?;
                 publication.describe(&versions, &review, event);
@@ -106,8 +107,13 @@ impl Store {
         Ok(published)
     }
 
-    fn stage_all(&self, tenant: &Tenant, shards: &[PlannedShard<'_>], progress: &Progress) -> Result<(), StoreError> {
-        let distinct: BTreeMap<_, _> = shards.iter().map(|planned| (planned.placement.shard, planned)).collect();
+    fn stage_all<'a>(
+        &self,
+        tenant: &Tenant,
+        shards: impl Iterator<Item = &'a PlannedShard<'a>>,
+        progress: &Progress,
+    ) -> Result<(), StoreError> {
+        let distinct: BTreeMap<_, _> = shards.map(|planned| (planned.placement.shard, planned)).collect();
         progress.begin("Indexing", distinct.len());
         let written = Mutex::default();
         distinct
@@ -129,7 +135,7 @@ impl<'a> Publication<'a> {
 
     fn plan(&self) -> Result<Plan<'a>, StoreError> {
         let Self { site, visibility, source, .. } = *self;
-        let plans: Vec<_> = site.editions.par_iter().map(shards::plan).collect::<Result<_, _>>()?;
+        let plans: Vec<_> = site.editions.par_iter().map(shards::plan).collect();
         let mut held = BTreeMap::<Version, Editions>::new();
         for (edition, plan) in site.editions.iter().zip(&plans) {
             let mut placements: Vec<_> = plan.iter().map(|planned| planned.placement.clone()).collect();

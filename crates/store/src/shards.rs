@@ -34,7 +34,7 @@ struct PlannedPage<'a> {
 }
 
 /// One shard for each audience, or several for a large one. A page's path picks its shard, so an edit changes one.
-pub(crate) fn plan(edition: &Edition) -> Result<Vec<PlannedShard<'_>>, StoreError> {
+pub(crate) fn plan(edition: &Edition) -> Vec<PlannedShard<'_>> {
     let written = edition.pages.par_iter().map(|(audience, page)| {
         (
             audience,
@@ -61,7 +61,7 @@ pub(crate) fn plan(edition: &Edition) -> Result<Vec<PlannedShard<'_>>, StoreErro
         let shard = shard_id(&edition.language, pages.iter().map(|page| page.digest));
         PlannedShard { placement: Placement { audience: audience.clone(), shard }, edition, pages }
     });
-    Ok(planned.collect())
+    planned.collect()
 }
 
 pub(crate) fn shard_id(language: &Language, page_digests: impl Iterator<Item = [u8; 32]>) -> ShardId {
