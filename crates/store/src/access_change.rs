@@ -1,10 +1,12 @@
 //! The one transaction in which access changes.
 
+use std::fs::File;
+
 use scopewell_scope::{Library, Role};
 
 use crate::access::journal::{self, RowName};
 use crate::access::{access_state, epoch, raise_epoch, rows_of};
-use crate::database::{Connection, Durability, Reach};
+use crate::database::{Connection, Durability, Location, Reach};
 use crate::store::Recording;
 use crate::{Actor, Authority, Event, Store, StoreError};
 
@@ -17,7 +19,7 @@ impl Store {
         event: Event,
         work: impl FnOnce(&mut Recording<'_>, &mut Event) -> Result<T, StoreError>,
     ) -> Result<T, StoreError> {
-        self.change(actor, None, event, work)
+        self.change(actor, None, Durability::Full, event, work)
     }
 
     /// The same, for work that changes no grant but those that rest on this row. It may add rows that are new.
@@ -28,17 +30,29 @@ impl Store {
         event: Event,
         work: impl FnOnce(&mut Recording<'_>, &mut Event) -> Result<T, StoreError>,
     ) -> Result<T, StoreError> {
-        self.change(actor, Some(row), event, work)
+        // These may come many times a second, so no reply is kept waiting for their disk.
+        let value = self.change(actor, Some(row), Durability::Normal, event, work)?;
+        self.sync_commits().map(|()| value)
+    }
+
+    /// What SQLite adds to a commit of full durability, without the lock that it would hold meanwhile. Whatever has left
+    /// its write-ahead file was synced on the way, and it keeps no lock on that file which closing this could drop.
+    fn sync_commits(&self) -> Result<(), StoreError> {
+        let Location::Sqlite(file) = self.location() else { return Ok(()) };
+        let mut name = file.canonicalize().map_err(StoreError::file(file))?.into_os_string();
+        name.push("-wal");
+        File::open(&name).and_then(|written| written.sync_all()).map_err(StoreError::file(name))
     }
 
     fn change<T>(
         &self,
         actor: &Actor,
         only: Option<RowName>,
+        durability: Durability,
         mut event: Event,
         work: impl FnOnce(&mut Recording<'_>, &mut Event) -> Result<T, StoreError>,
     ) -> Result<T, StoreError> {
-        let changed = self.write(Durability::Full, Reach::Tenant(&actor.tenant), |recording| {
+        let changed = self.write(durability, Reach::Tenant(&actor.tenant), |recording| {
             if let Some(authority) = &actor.authority
                 && authority.decided_on != epoch(recording.sql, &actor.tenant)?
             {
