@@ -23,6 +23,7 @@ use crate::frontend::{Frontend, Peer};
 use crate::hosts::Hosts;
 use crate::node::Node;
 use crate::routes::routes;
+use crate::self_wakes;
 use crate::socket::Socket;
 use crate::tls::Tls;
 
@@ -165,7 +166,8 @@ impl Connection {
         http.timer(TokioTimer::new()).header_read_timeout(IDLE_TIME);
         // A read may fill the buffer past its size, so that alone is no limit on headers.
         http.max_buf_size(MAX_HEADER_BYTES).max_header_size(MAX_HEADER_BYTES);
-        let mut served = std::pin::pin!(watcher.watch(http.serve_connection(TokioIo::new(stream), service)));
+        let served = std::pin::pin!(watcher.watch(http.serve_connection(TokioIo::new(stream), service)));
+        let mut served = std::pin::pin!(self_wakes::absorbing(served));
         if tokio::time::timeout(self.frontend.patience(), &mut served).await.is_err()
             && has_asked.load(Ordering::Relaxed)
         {

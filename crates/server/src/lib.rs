@@ -9,6 +9,7 @@ mod http;
 mod log;
 mod node;
 mod routes;
+mod self_wakes;
 mod socket;
 mod stdio;
 mod tls;
