@@ -1,4 +1,5 @@
-"""Measures the median latency that Scopewell and mcp-proxy each add to a call of a stdio server's tool."""
+"""Measures the median latency that Scopewell and mcp-proxy each add to a call of a stdio server's tool, and
+the memory that Scopewell takes to pass on a large result."""
 
 import json
 import sys
@@ -11,6 +12,7 @@ from pathlib import Path
 from measuring import (
     HOST,
     LEGACY,
+    MIB,
     Report,
     Sample,
     Scopewell,
@@ -18,6 +20,7 @@ from measuring import (
     cpu_seconds,
     message,
     peer,
+    resident_mib,
     started,
     successful,
 )
@@ -26,6 +29,9 @@ ROUNDS = 20
 CALLS = 200
 SETTLING_SECONDS = 12
 UPSTREAM = [sys.executable, str(Path(__file__).resolve().with_name("echo_server.py"))]
+ROWS_SERVER = [sys.executable, str(Path(__file__).resolve().with_name("rows_server.py"))]
+RESULT_BYTES = 12 * MIB
+ROW = b'{"a":1},'
 TEXT = "there and back"
 CALL = {"name": "echo", "arguments": {"text": TEXT}}
 INITIALIZE = {"protocolVersion": LEGACY, "capabilities": {}, "clientInfo": {"name": "bench", "version": "1.0.0"}}
@@ -85,6 +91,26 @@ def through_scopewell(stack: ExitStack, work: Path, binary: Path) -> Callable[[]
     return lambda: server.measure([server.tool("echo", {"text": TEXT}, key, TEXT.encode()) for _ in range(CALLS)])
 
 
+def memory_for_a_result(work: Path, binary: Path, transport: str) -> float:
+    """How far the gateway's peak rises above what it held before, in MiB."""
+    with ExitStack() as stack:
+        target = ["--", *ROWS_SERVER, transport]
+        if transport != "stdio":
+            upstream = stack.enter_context(peer(lambda port: [*ROWS_SERVER, transport, str(port)], work))
+            target = [f"http://{HOST}:{upstream.port}/mcp"]
+        installation = Scopewell(binary, work)
+        installation.run("pin", "--lock", "rows.lock.json", *target)
+        headers = {**installation.key(), "accept": "application/json, text/event-stream"}
+        server = stack.enter_context(installation.listening("guard", "--lock", "rows.lock.json", *target))
+        for count in (10, RESULT_BYTES // len(ROW)):
+            before = resident_mib([server.pid])
+            call = message("tools/call", {"name": "rows", "arguments": {"count": count}})
+            if server.prepare("POST", "/mcp", call, headers)[1].count(ROW) != count - 1:
+                raise RuntimeError("the result did not arrive whole")
+        peak_kib = Path(f"/proc/{server.pid}/status").read_text().partition("VmHWM:")[2].split()[0]
+        return int(peak_kib) / 1024 - before
+
+
 def main(binary: Path, proxy: Path) -> int:
     with ExitStack() as stack:
         work = Path(stack.enter_context(tempfile.TemporaryDirectory()))
@@ -94,6 +120,7 @@ def main(binary: Path, proxy: Path) -> int:
             "Scopewell": through_scopewell(stack, work, binary),
         }
         samples = alternate(sides, ROUNDS)
+        memory = {transport: memory_for_a_result(work, binary, transport) for transport in ("stdio", "json", "events")}
     report = Report()
     for name, sample in samples.items():
         report.sample(f"`echo`: {name}", 1, sample)
@@ -101,6 +128,9 @@ def main(binary: Path, proxy: Path) -> int:
     for name, milliseconds in added.items():
         report.figure(f"Added to the median: {name}", milliseconds, "ms")
     report.ratio("Added latency, Scopewell / mcp-proxy", added["Scopewell"] / added["mcp-proxy"], ("at most", 0.25))
+    for transport, mib in memory.items():
+        report.figure(f"Memory for a result of {RESULT_BYTES // MIB} MiB of small objects: {transport}", mib, "MiB")
+        report.ratio(f"Memory / the result's bytes: {transport}", mib * MIB / RESULT_BYTES, ("at most", 4))
     return report.finish()
 
 

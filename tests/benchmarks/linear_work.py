@@ -101,8 +101,8 @@ def many_rules(installation: Scopewell, count: int) -> Seconds:
     (tree / "scopewell.toml").write_text("".join(rules))
     publish: list[str | Path] = ["publish", tree, "--project", "docs", "--version", "v1", "--language", "en"]
     seconds = {"Publishing with audience rules": command_seconds(installation, *publish)}
-    for page in tree.rglob("page0.md"):
-        page.write_text(page.read_text() + "\nOne more line.\n")
+    for file in tree.rglob("page0.md"):
+        file.write_text(file.read_text() + "\nOne more line.\n")
     seconds["Publishing them again, with an edit under each"] = command_seconds(installation, *publish)
     key = installation.key("--group", "staff")
     with installation.listening() as server:

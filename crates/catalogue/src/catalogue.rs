@@ -1,7 +1,8 @@
 use std::collections::BTreeSet;
 
 use scopewell_mcp::Section;
-use serde_json::{Value, json};
+use serde::{Serialize, Serializer};
+use serde_json::Value;
 use sha2::{Digest, Sha256};
 
 /// Raw JSON throughout, so that a field that no revision defines is pinned like any other.
@@ -81,7 +82,8 @@ impl Catalogue {
     }
 
     pub fn digest(&self) -> String {
-        digest_of(&json!([self.server, self.offered, self.lists]))
+        let lists = self.lists.each_ref().map(|items| Vec::from_iter(items.iter().map(Sorted)));
+        digest_of_sorted(&(Sorted(&self.server), &self.offered, lists))
     }
 }
 
@@ -92,7 +94,28 @@ pub(crate) fn target_of_field(key: &str) -> &'static str {
 
 /// Over compact JSON with sorted keys. Numbers keep all their digits.
 pub fn digest_of(value: &Value) -> String {
-    let mut sorted = value.clone();
-    sorted.sort_all_objects();
-    format!("sha256:{}", hex::encode(Sha256::digest(sorted.to_string())))
+    digest_of_sorted(&Sorted(value))
+}
+
+fn digest_of_sorted(sorted: &impl Serialize) -> String {
+    // Every key is a text, so this cannot fail.
+    let text = serde_json::to_vec(sorted).unwrap_or_default();
+    format!("sha256:{}", hex::encode(Sha256::digest(text)))
+}
+
+/// Writes a value with sorted keys, without a copy of it.
+struct Sorted<'a>(&'a Value);
+
+impl Serialize for Sorted<'_> {
+    fn serialize<S: Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
+        match self.0 {
+            Value::Array(items) => serializer.collect_seq(items.iter().map(Sorted)),
+            Value::Object(fields) => {
+                let mut fields = Vec::from_iter(fields);
+                fields.sort_unstable_by_key(|(key, _)| *key);
+                serializer.collect_map(fields.into_iter().map(|(key, value)| (key, Sorted(value))))
+            }
+            other => other.serialize(serializer),
+        }
+    }
 }

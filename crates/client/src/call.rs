@@ -6,8 +6,11 @@ use scopewell_egress::Reply;
 use scopewell_egress::http::HeaderMap;
 use serde_json::Value;
 
-use crate::ClientError;
 use crate::child::Route;
+use crate::received::gather;
+use crate::{ClientError, Received};
+
+const DATA: &[u8] = b"data:";
 
 pub struct Call {
     /// 200 on stdio.
@@ -44,6 +47,11 @@ pub struct Answer {
 impl Call {
     /// The next notification, request or response. It is safe to cancel.
     pub async fn next(&mut self) -> Result<Option<Value>, ClientError> {
+        self.next_message().await?.as_ref().map(parsed).transpose()
+    }
+
+    /// The same, not parsed.
+    pub async fn next_message(&mut self) -> Result<Option<Received>, ClientError> {
         match &mut self.source {
             Source::Http(body) => body.next().await,
             Source::Child(route) => route.messages.recv().await.transpose(),
@@ -58,9 +66,10 @@ impl Call {
     pub async fn answer(mut self, within: Duration) -> Result<Answer, ClientError> {
         let response = async {
             loop {
-                match self.next().await? {
-                    Some(message) if message.get("method").is_some() => {}
-                    message => return Ok::<_, ClientError>(message.unwrap_or_default()),
+                match self.next_message().await? {
+                    Some(message) if message.method.is_some() => {}
+                    Some(message) => return parsed(&message),
+                    None => return Ok(Value::Null),
                 }
             }
         };
@@ -68,6 +77,10 @@ impl Call {
             tokio::time::timeout(within, response).await.map_err(|_| ClientError::TooSlow(within.as_secs()))??;
         Ok(Answer { status: self.status, headers: self.headers, message })
     }
+}
+
+fn parsed(message: &Received) -> Result<Value, ClientError> {
+    message.json().to_value().ok_or_else(|| ClientError::Protocol("a message of its cannot be read".to_owned()))
 }
 
 impl Answer {
@@ -100,7 +113,7 @@ impl Body {
         Self { reply, is_events, unread: Vec::new(), searched: 0, data: Vec::new(), max_bytes }
     }
 
-    async fn next(&mut self) -> Result<Option<Value>, ClientError> {
+    async fn next(&mut self) -> Result<Option<Received>, ClientError> {
         loop {
             if self.is_events
                 && let Some(message) = self.next_event()
@@ -111,25 +124,28 @@ impl Body {
                 Some(chunk) if self.unread.len() + self.data.len() + chunk.len() > self.max_bytes => {
                     return Err(ClientError::TooLarge(self.max_bytes));
                 }
-                Some(chunk) => self.unread.extend_from_slice(&chunk),
+                Some(chunk) => gather(&mut self.unread, &chunk, self.max_bytes),
                 None if self.is_events || self.unread.is_empty() => return Ok(None),
                 None => {
                     let whole = std::mem::take(&mut self.unread);
-                    return Ok(Some(
-                        serde_json::from_slice(&whole).unwrap_or_else(|_| String::from_utf8_lossy(&whole).into()),
-                    ));
+                    return Ok(Some(Received::parse(whole).unwrap_or_else(|text| Received::text(&text))));
                 }
             }
         }
     }
 
-    fn next_event(&mut self) -> Option<Value> {
+    fn next_event(&mut self) -> Option<Received> {
         while let Some(end) = self.unread.get(self.searched..)?.iter().position(|&byte| byte == b'\n') {
-            let line: Vec<_> = self.unread.drain(..=std::mem::take(&mut self.searched) + end).collect();
-            if let Some(data) = line.strip_prefix(b"data:") {
-                self.data.extend_from_slice(data);
+            let rest = self.unread.split_off(std::mem::take(&mut self.searched) + end + 1);
+            let mut line = std::mem::replace(&mut self.unread, rest);
+            if line.starts_with(DATA) && self.data.is_empty() {
+                // Most messages are one line, which is then not copied.
+                line.drain(..DATA.len());
+                self.data = line;
+            } else if let Some(data) = line.strip_prefix(DATA) {
+                gather(&mut self.data, data, self.max_bytes);
             } else if line.trim_ascii().is_empty()
-                && let Ok(message) = serde_json::from_slice(&std::mem::take(&mut self.data))
+                && let Ok(message) = Received::parse(std::mem::take(&mut self.data))
             {
                 return Some(message);
             }

@@ -6,13 +6,14 @@ use std::process::Stdio;
 use std::sync::Arc;
 
 use parking_lot::Mutex;
-use rustix::process::{Pid, Signal, kill_process_group};
+use rustix::process::{Pid, Signal, WaitId, WaitIdOptions, kill_process_group, waitid};
 use serde_json::Value;
-use tokio::io::{AsyncBufReadExt, AsyncReadExt, AsyncWriteExt, BufReader};
+use tokio::io::{AsyncBufReadExt, AsyncWriteExt, BufReader};
 use tokio::process::{ChildStdout, Command};
 use tokio::sync::mpsc;
 
-use crate::ClientError;
+use crate::received::gather;
+use crate::{ClientError, Received};
 
 const BACKLOG: usize = 1024;
 const PARTING_TIME: std::time::Duration = std::time::Duration::from_secs(1);
@@ -31,18 +32,18 @@ pub struct Program {
     pub is_quiet: bool,
 }
 
-type Sender = mpsc::Sender<Result<Value, ClientError>>;
+type Sender = mpsc::Sender<Result<Received, ClientError>>;
 /// By request id, each with whether it may be asked questions. `None` once the process has ended.
 type Routes = Arc<Mutex<Option<BTreeMap<u64, (Sender, bool)>>>>;
 
 pub(crate) struct Child {
     process: tokio::process::Child,
-    input: mpsc::Sender<String>,
+    input: mpsc::Sender<Vec<u8>>,
     routes: Routes,
 }
 
 pub(crate) struct Route {
-    pub(crate) messages: mpsc::Receiver<Result<Value, ClientError>>,
+    pub(crate) messages: mpsc::Receiver<Result<Received, ClientError>>,
     id: u64,
     routes: Routes,
 }
@@ -74,11 +75,11 @@ impl Child {
         })?;
         let (mut stdin, stdout) = process.stdin.take().zip(process.stdout.take()).ok_or(ClientError::Ended)?;
         let (routes, (input, mut lines)) =
-            (Arc::new(Mutex::new(Some(BTreeMap::new()))), mpsc::channel::<String>(BACKLOG));
+            (Arc::new(Mutex::new(Some(BTreeMap::new()))), mpsc::channel::<Vec<u8>>(BACKLOG));
         // One writer, so that a request that is given up cannot leave half a line.
         tokio::spawn(async move {
             while let Some(line) = lines.recv().await
-                && stdin.write_all(line.as_bytes()).await.is_ok()
+                && stdin.write_all(&line).await.is_ok()
             {}
         });
         tokio::spawn(read(stdout, Arc::clone(&routes), input.downgrade(), max_bytes));
@@ -97,7 +98,7 @@ impl Child {
 
     /// It borrows nothing, so it can outlive a caller's hold on the connection.
     pub(crate) fn write(&self, message: &Value) -> impl Future<Output = Result<(), ClientError>> + use<> {
-        let (input, line) = (self.input.clone(), format!("{message}\n"));
+        let (input, line) = (self.input.clone(), line_of(message));
         async move { input.send(line).await.map_err(|_| ClientError::Ended) }
     }
 
@@ -112,34 +113,41 @@ impl Child {
     }
 
     fn signal(&self, signal: Signal) {
-        // It has not been waited for, so its id cannot yet be another process's.
-        if let Some(group) = self.process.id().and_then(|id| Pid::from_raw(id.try_into().ok()?)) {
+        if let Some(group) = self.id() {
             let _ = kill_process_group(group, signal);
         }
     }
+
+    /// Whether a signal has suspended it.
+    pub(crate) fn is_stopped(&self) -> bool {
+        let options = WaitIdOptions::STOPPED | WaitIdOptions::NOHANG | WaitIdOptions::NOWAIT;
+        self.id().is_some_and(|id| matches!(waitid(WaitId::Pid(id), options), Ok(Some(_))))
+    }
+
+    /// It has not been waited for, so its id cannot yet be another process's.
+    fn id(&self) -> Option<Pid> {
+        Pid::from_raw(self.process.id()?.try_into().ok()?)
+    }
 }
 
-async fn read(stdout: ChildStdout, routes: Routes, input: mpsc::WeakSender<String>, max_bytes: usize) {
-    let (mut stdout, mut line) = (BufReader::new(stdout), Vec::new());
+async fn read(stdout: ChildStdout, routes: Routes, input: mpsc::WeakSender<Vec<u8>>, max_bytes: usize) {
+    let mut stdout = BufReader::new(stdout);
     let end = loop {
-        line.clear();
-        match (&mut stdout).take(max_bytes as u64 + 1).read_until(b'\n', &mut line).await {
-            Ok(0) | Err(_) => break ClientError::Ended,
-            Ok(length) if length > max_bytes => break ClientError::TooLarge(max_bytes),
-            Ok(_) => {}
-        }
+        let line = match read_line(&mut stdout, max_bytes).await {
+            Ok(line) => line,
+            Err(end) => break end,
+        };
         // Some servers print banners on their standard output.
-        let Ok(message @ Value::Object(_)) = serde_json::from_slice(&line) else { continue };
-        match (
-            message.get("id").filter(|_| message.get("method").is_some_and(|method| method == "ping")),
-            destination(&message, &routes),
-        ) {
-            (Some(id), _) => drop(input.upgrade().map(|input| {
-                input.try_send(format!("{}\n", scopewell_mcp::framing::answer(Some(id), Ok(serde_json::json!({})))))
-            })),
-            (_, Some(route)) if message.get("method").is_some() => drop(route.try_send(Ok(message)).is_ok()),
-            (_, Some(route)) => drop(route.send(Ok(message)).await),
-            (_, None) => {}
+        let Some(message) = Received::parse(line).ok().filter(|message| message.json().is_object()) else { continue };
+        if let (Some(id), Some("ping")) = (&message.id, message.method.as_deref()) {
+            let answer = scopewell_mcp::framing::answer(Some(id), Ok(serde_json::json!({})));
+            let _ = input.upgrade().map(|input| input.try_send(line_of(&answer)));
+        } else if let Some(route) = destination(&message, &routes) {
+            if message.method.is_some() {
+                let _ = route.try_send(Ok(message));
+            } else {
+                let _ = route.send(Ok(message)).await;
+            }
         }
     };
     for (route, _) in routes.lock().take().unwrap_or_default().into_values() {
@@ -147,21 +155,47 @@ async fn read(stdout: ChildStdout, routes: Routes, input: mpsc::WeakSender<Strin
     }
 }
 
+async fn read_line(stdout: &mut BufReader<ChildStdout>, max_bytes: usize) -> Result<Vec<u8>, ClientError> {
+    let mut line = Vec::new();
+    while !line.ends_with(b"\n") {
+        let arrived = stdout.fill_buf().await.map_err(|_| ClientError::Ended)?;
+        let Some(part) = arrived.split_inclusive(|byte| *byte == b'\n').next() else {
+            return if line.is_empty() { Err(ClientError::Ended) } else { Ok(line) };
+        };
+        let length = part.len();
+        if line.len() + length > max_bytes {
+            return Err(ClientError::TooLarge(max_bytes));
+        }
+        gather(&mut line, part, max_bytes);
+        stdout.consume(length);
+    }
+    Ok(line)
+}
+
+fn line_of(message: &Value) -> Vec<u8> {
+    let mut line = serde_json::to_vec(message).unwrap_or_default();
+    line.push(b'\n');
+    line
+}
+
 /// Stdio does not say which request a question or a log line is about, so it goes to the newest tool call.
-fn destination(message: &Value, routes: &Routes) -> Option<Sender> {
-    let routes = routes.lock();
-    let routes = routes.as_ref()?;
-    let named = match message.get("method").and_then(Value::as_str) {
-        None => message.get("id"),
-        Some("notifications/progress") => message.pointer("/params/progressToken"),
-        Some(_) if let Some(id) = message.pointer("/params/_meta/io.modelcontextprotocol~1subscriptionId") => Some(id),
+fn destination(message: &Received, routes: &Routes) -> Option<Sender> {
+    let at = |path: &[&str]| message.json().at(path);
+    let named = match message.method.as_deref() {
+        None => message.id.as_ref()?.as_u64(),
+        Some("notifications/progress") => at(&["params", "progressToken"])?.source().parse().ok(),
+        Some(_) if let Some(id) = at(&["params", "_meta", "io.modelcontextprotocol/subscriptionId"]) => {
+            id.source().parse().ok()
+        }
         Some(method) => {
-            let is_about_call = message.get("id").is_some() || method == "notifications/message";
+            let is_about_call = message.id.is_some() || method == "notifications/message";
+            let routes = routes.lock();
+            let routes = routes.as_ref()?;
             let newest = routes.values().rfind(|(_, takes_questions)| is_about_call && *takes_questions);
             return newest.or(routes.get(&UNSOLICITED)).map(|(route, _)| route.clone());
         }
     };
-    routes.get(&named?.as_u64()?).map(|(route, _)| route.clone())
+    routes.lock().as_ref()?.get(&named?).map(|(route, _)| route.clone())
 }
 
 impl Drop for Route {

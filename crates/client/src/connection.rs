@@ -95,6 +95,15 @@ impl Connection {
         !matches!(&self.wire, Wire::Child(child) if !child.is_alive())
     }
 
+    pub fn is_process(&self) -> bool {
+        matches!(self.wire, Wire::Child(_))
+    }
+
+    /// Whether it is to a process that a signal has suspended.
+    pub fn is_stopped(&self) -> bool {
+        matches!(&self.wire, Wire::Child(child) if child.is_stopped())
+    }
+
     pub async fn request(
         &self,
         method: &str,
@@ -135,7 +144,7 @@ impl Connection {
 
     /// Otherwise closing its stream cancels a request.
     pub fn is_cancelled_by_message(&self) -> bool {
-        self.era == Era::Legacy || matches!(self.wire, Wire::Child(_))
+        self.era == Era::Legacy || self.is_process()
     }
 
     /// The server's notifications. Only the modern era takes `params`, which choose among them.

@@ -5,12 +5,14 @@ mod child;
 mod connection;
 mod error;
 mod http;
+mod received;
 
 pub use call::{Answer, Call};
 pub use child::Program;
 pub use connection::{Connection, Starting, Target};
 pub use error::ClientError;
 pub use http::Endpoint;
+pub use received::Received;
 pub use scopewell_egress::http::{HeaderMap, HeaderValue};
 
 /// Headers that present `token`, if there is one and a header can hold it.

@@ -120,7 +120,7 @@ impl Upstream {
     async fn live(&self, admin: &Admitted) -> Result<Arc<Catalogue>, Failure> {
         self.take_up_approval(&admin.gate.store).map_err(Failure::internal)?;
         let pinned = self.pinned()?;
-        if let Some(link) = self.links.ready(&admin.event, &pinned) {
+        if let Some(link) = self.links.ready(admin, &pinned) {
             link.doubt_catalogue();
         }
         let link = tokio::time::timeout(SURVEY_TIME, self.links.connect_for(admin, &pinned)).await;

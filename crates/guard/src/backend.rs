@@ -69,7 +69,7 @@ impl Backend for Guard {
     }
 
     fn server_info(&self) -> Value {
-        let pinned = self.0.pinned().ok();
+        let pinned = self.0.pinned_lately().ok();
         pinned.and_then(|pinned| cleaned(pinned.catalogue.server.get("serverInfo"))).unwrap_or_else(own_server_info)
     }
 

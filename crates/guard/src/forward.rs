@@ -6,15 +6,15 @@ mod sending;
 use std::sync::Arc;
 
 use scopewell_gate::{Answered, Exchange, Failure, Record};
-use scopewell_mcp::{Era, Query, QuestionKind, Reply, Section};
+use scopewell_mcp::{Era, JsonText, Query, QuestionKind, Reply, Section};
 use scopewell_page::invisible::reveal;
-use scopewell_policy::{Judge, Permit, Question, clean};
+use scopewell_policy::{Judge, Permit, Question};
 use scopewell_store::Outcome;
 use serde_json::{Map, Value};
 
 use self::asking::Gathered;
 use crate::link::Link;
-use crate::results::{self, permit};
+use crate::results::{self, Given, Sifted, permit};
 use crate::rounds::{Round, STALE_STATE, Sealer, Stage};
 use crate::upstream::Upstream;
 
@@ -81,15 +81,15 @@ pub(crate) async fn connect_if(
     exchange: &mut Exchange,
     is_needed: impl Fn(Judge<'_>) -> Result<bool, Failure>,
 ) -> Result<Option<Arc<Link>>, Failure> {
-    let pinned = upstream.pinned()?;
-    if let Some(link) = upstream.links.ready(&exchange.admitted.event, &pinned) {
+    let pinned = upstream.pinned_lately()?;
+    if let Some(link) = upstream.links.ready(&exchange.admitted, &pinned) {
         return Ok(Some(link));
     }
     let event = exchange.admitted.event.clone();
     if !exchange.decide(event, Record::IfRefused, |decision| upstream.judge(decision, None, &is_needed)).await? {
         return Ok(None);
     }
-    upstream.links.connect_for(&exchange.admitted, &pinned).await.map(Some)
+    upstream.links.connect_for(&exchange.admitted, &*upstream.pinned()?).await.map(Some)
 }
 
 impl Forwarding<'_> {
@@ -139,7 +139,7 @@ impl Forwarding<'_> {
 
     fn check_headers(&self) -> Result<(), Failure> {
         let (Query::CallTool(call), Some(headers)) = (self.query, &self.exchange.headers) else { return Ok(()) };
-        if let [tool] = self.upstream.pinned()?.catalogue.named(Section::Tools, &call.name) {
+        if let [tool] = self.upstream.pinned_lately()?.catalogue.named(Section::Tools, &call.name) {
             headers.check_parameters(
                 tool,
                 call.arguments.as_ref(),
@@ -174,8 +174,9 @@ impl Forwarding<'_> {
     async fn converse(&mut self, mut link: Arc<Link>, mut permit: Permit) -> Result<Answered, Failure> {
         let outcome = loop {
             let result = match self.send(&mut link, &permit).await {
-                Ok(result) if result.get("resultType").is_some_and(|kind| kind == "input_required") => result,
-                outcome => break outcome,
+                Ok(Given::InputRequired(result)) => result,
+                Ok(Given::Complete(result)) => break Ok(result),
+                Err(failure) => break Err(failure),
             };
             match self.gather(&result, permit.clone()).await {
                 Ok(Gathered::Answers(continued)) => permit = continued,
@@ -187,20 +188,17 @@ impl Forwarding<'_> {
     }
 
     /// Records the outcome.
-    async fn conclude(&mut self, mut outcome: Result<Value, Failure>) -> Result<Answered, Failure> {
+    async fn conclude(&mut self, outcome: Result<JsonText, Failure>) -> Result<Answered, Failure> {
         let Self { upstream, query, .. } = *self;
         let unrecorded = self.exchange.unrecorded_notifications();
-        if let Ok(result) = &mut outcome {
-            clean(result);
-        }
         let concluded = self.exchange.reply(self.exchange.admitted.step("upstream/result"), |decision| {
             // The caller may have lost the right to it while the server worked.
-            let (result, uris) = upstream.judge(decision, None, |judge| {
+            let Sifted { result, uris, is_error } = upstream.judge(decision, None, |judge| {
                 let permit = permit(judge, query)?;
-                Ok(results::sift(judge, &permit, outcome.clone()?))
+                Ok(results::sift(judge, &permit, outcome.as_ref().map_err(Failure::clone)?.json()))
             })?;
             decision.event.results = uris;
-            if result.get("isError") == Some(&Value::Bool(true)) {
+            if is_error {
                 decision.event.outcome = Outcome::Error;
                 decision.event.detail = Some("the tool failed".to_owned());
             } else if unrecorded > 0 {

@@ -12,6 +12,7 @@ mod results;
 mod rounds;
 mod upstream;
 mod upstreams;
+mod used_credentials;
 mod watching;
 
 pub use approval::{ApprovalError, PendingChange, Survey};

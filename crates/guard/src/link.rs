@@ -1,5 +1,7 @@
 //! One connection to an upstream: what it offers now, and what it says of its own accord.
 
+mod pulse;
+
 use std::collections::{BTreeSet, HashMap};
 use std::sync::atomic::{AtomicBool, Ordering};
 use std::sync::{Arc, Weak};
@@ -7,13 +9,14 @@ use std::time::{Duration, Instant};
 
 use parking_lot::Mutex;
 use scopewell_catalogue::Catalogue;
-use scopewell_client::{Answer, Call, ClientError, Connection, HeaderMap, Starting, Target};
+use scopewell_client::{Answer, Call, ClientError, Connection, HeaderMap, Received, Starting, Target};
 use scopewell_mcp::{Completion, Era, Filter, Query, Reference, Section, declare_capabilities, framing};
-use scopewell_policy::Permit;
+use scopewell_policy::{Permit, Pinned};
 use serde_json::{Map, Value, json};
-use tokio::sync::{broadcast, mpsc, oneshot};
+use tokio::sync::{RwLock, broadcast, mpsc, oneshot};
 use tokio::task::{AbortHandle, JoinSet};
 
+use self::pulse::Pulse;
 use crate::config::UpstreamConfig;
 
 const ERRAND_TIME: Duration = Duration::from_secs(10);
@@ -39,6 +42,9 @@ pub(crate) struct Link {
     watched: Mutex<HashMap<String, (Instant, Option<AbortHandle>)>>,
     listeners: Mutex<JoinSet<()>>,
     changes_heard: Mutex<u64>,
+    /// Held for reading while its catalogue is captured.
+    checking: RwLock<()>,
+    pulse: Mutex<Pulse>,
 }
 
 /// What a server does not accept.
@@ -70,6 +76,8 @@ impl Link {
             watched: Mutex::default(),
             listeners: Mutex::default(),
             changes_heard: Mutex::default(),
+            checking: RwLock::default(),
+            pulse: Mutex::default(),
         });
         let lists = Section::ANNOUNCED.into_iter().filter(|list| link.offers(&format!("{}/listChanged", list.field())));
         let filter = Filter { lists: lists.collect(), resources: None };
@@ -118,12 +126,17 @@ impl Link {
     }
 
     /// The catalogue stays the same allocation while it stays the same.
-    pub(crate) async fn check(&self, headers: &HeaderMap) -> Result<(), ClientError> {
+    pub(crate) async fn check(&self, pinned: &Pinned, headers: &HeaderMap) -> Result<(), ClientError> {
+        let _checking = self.checking.read().await;
         let began = Instant::now();
         let heard = *self.changes_heard.lock();
         let found = Catalogue::capture(&self.connection, self.offered.clone(), headers).await?;
         let known = self.live();
-        let found = if found.digest() == known.digest() { known } else { Arc::new(found) };
+        let found = match found.digest() {
+            digest if digest == known.digest() => known,
+            digest if digest == pinned.digest => Arc::clone(&pinned.catalogue),
+            _ => Arc::new(found),
+        };
         let heard_now = self.changes_heard.lock();
         *self.live.lock() = (found, (*heard_now == heard).then_some(began));
         Ok(())
@@ -138,13 +151,13 @@ impl Link {
         self.connection.begin(permit.method(), params.into(), headers)
     }
 
-    /// Whether `answer` reads as if the server had not looked at the request.
-    pub(crate) fn turns_away(&self, answer: &Answer) -> Option<TurnedAway> {
+    /// Whether an answer with this status and id reads as if the server had not looked at the request.
+    pub(crate) fn turns_away(&self, status: u16, id: Option<&Value>) -> Option<TurnedAway> {
         let has_session = self.connection.session.is_some();
-        match answer.status {
+        match status {
             401 => Some(TurnedAway::Credential),
             404 if has_session => Some(TurnedAway::Session),
-            400 if has_session && answer.message.get("id").is_none_or(Value::is_null) => Some(TurnedAway::Session),
+            400 if has_session && id.is_none_or(Value::is_null) => Some(TurnedAway::Session),
             _ => None,
         }
     }
@@ -159,7 +172,8 @@ impl Link {
             }
             _ => Section::Resources,
         };
-        self.turns_away(&self.errand(section.method(), json!({})).await.ok()?)
+        let answer = self.errand(section.method(), json!({})).await.ok()?;
+        self.turns_away(answer.status, answer.message.get("id"))
     }
 
     /// Questions and log lines that name no request go to the newest call that holds one of these.
@@ -269,6 +283,22 @@ impl Link {
     }
 }
 
+/// A server's request or notification. Of one with too many values to parse, only a log line's level is kept.
+pub(crate) fn parsed(message: &Received) -> Value {
+    if let Some(whole) = message.json().to_small_value() {
+        return whole;
+    }
+    match (&message.id, message.method.as_deref()) {
+        // With no method that is known, it is refused.
+        (Some(id), _) => json!({"id": id, "method": ""}),
+        (None, Some(method @ "notifications/message")) => {
+            let level = message.json().at(&["params", "level"]).and_then(|level| level.as_text());
+            json!({"method": method, "params": {"level": level, "data": "A log line was too large to pass on."}})
+        }
+        (None, method) => json!({"method": method}),
+    }
+}
+
 /// It holds the link only while it acts, so that a link that nobody uses can end.
 async fn keep_listening(link: Weak<Link>, filter: Filter, opened: oneshot::Sender<()>) {
     let mut opened = Some(opened);
@@ -297,12 +327,12 @@ async fn keep_listening(link: Weak<Link>, filter: Filter, opened: oneshot::Sende
 async fn hear_out(link: &Weak<Link>, mut call: Call, opened: &mut Option<oneshot::Sender<()>>) {
     // The modern era's stream is open once it has been acknowledged.
     opened.take_if(|_| call.id.is_null());
-    while let Ok(Some(message)) = call.next().await
-        && message.get("method").is_some()
+    while let Ok(Some(message)) = call.next_message().await
+        && message.method.is_some()
         && let Some(link) = link.upgrade()
     {
         opened.take();
-        link.take_unsolicited(message).await;
+        link.take_unsolicited(parsed(&message)).await;
     }
     opened.take();
 }

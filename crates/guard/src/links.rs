@@ -2,7 +2,7 @@
 
 use std::collections::{BTreeSet, HashMap};
 use std::error::Error;
-use std::sync::Arc;
+use std::sync::{Arc, Weak};
 use std::time::{Duration, Instant};
 
 use parking_lot::Mutex;
@@ -20,6 +20,7 @@ use scopewell_store::{Event, Outcome};
 use crate::config::{UpstreamConfig, Variable};
 use crate::credential::UpstreamCredential;
 use crate::link::Link;
+use crate::used_credentials::UsedCredentials;
 
 const MAX_LINKS: usize = 200;
 const IDLE_TIME: Duration = Duration::from_mins(10);
@@ -29,7 +30,7 @@ const CONNECT_TIME: Duration = Duration::from_secs(90);
 const NAMED_CHANGES: usize = 8;
 
 /// A tenant, and the user whose own connection it is.
-type Holder = (Tenant, Option<String>);
+pub(crate) type Holder = (Tenant, Option<String>);
 
 #[derive(Clone)]
 pub(crate) struct Links(Arc<Shared>);
@@ -50,6 +51,10 @@ struct Place {
     state: Mutex<State>,
     /// Held while connecting or checking.
     turn: tokio::sync::Mutex<()>,
+    /// None are noted where users share the connection.
+    credentials: Mutex<UsedCredentials>,
+    /// Its earlier connections, which last for as long as their calls do.
+    replaced: Mutex<Vec<Weak<Link>>>,
 }
 
 #[derive(Clone, Default)]
@@ -93,39 +98,46 @@ impl Links {
         (event.tenant.clone(), (!self.0.config.share_between_users).then(|| event.user.clone().unwrap_or_default()))
     }
 
-    /// The connection of the user that `event` names, if it can be used without asking the server anything.
-    pub(crate) fn ready(&self, event: &Event, pinned: &Pinned) -> Option<Arc<Link>> {
-        let place = Arc::clone(self.0.places.lock().get(&self.holder(event))?);
-        let mut state = place.state.lock();
-        state.used = Some(Instant::now());
-        state.link.clone().filter(|link| self.0.is_fresh(link, pinned))
+    fn note_use(&self, place: &Place, event: &Event, token: Option<&Arc<Token>>) {
+        place.state.lock().used = Some(Instant::now());
+        if !self.0.config.share_between_users {
+            place.credentials.lock().note(event, token);
+        }
+    }
+
+    /// The caller's connection, if it can be used without asking the server anything.
+    pub(crate) fn ready(&self, caller: &Admitted, pinned: &Pinned) -> Option<Arc<Link>> {
+        let places = self.0.places.lock();
+        let place = places.get(&self.holder(&caller.event))?;
+        self.note_use(place, &caller.event, caller.token().as_ref());
+        place.state.lock().link.clone().filter(|link| self.0.is_fresh(link, pinned))
     }
 
     pub(crate) async fn connect_for(&self, caller: &Admitted, pinned: &Pinned) -> Result<Arc<Link>, Failure> {
-        self.connect(&caller.event, caller.token().as_deref(), pinned).await
+        self.connect(&caller.event, caller.token().as_ref(), pinned).await
     }
 
     /// The connection of the user that `event` names, with its catalogue up to date.
     pub(crate) async fn connect(
         &self,
         event: &Event,
-        token: Option<&Token>,
+        token: Option<&Arc<Token>>,
         pinned: &Pinned,
     ) -> Result<Arc<Link>, Failure> {
         let holder = self.holder(event);
-        let headers = self.headers(token).await?;
+        let headers = self.headers(token.map(Arc::as_ref)).await?;
         let place = {
             let mut places = self.0.places.lock();
             if places.len() >= MAX_LINKS && !places.contains_key(&holder) {
                 return Err(Failure::TooMany("users are connected to this server"));
             }
             let place = Arc::clone(places.entry(holder.clone()).or_default());
-            place.state.lock().used = Some(Instant::now());
+            self.note_use(&place, event, token);
             place
         };
         let link = self.0.refresh(&holder, &place, pinned, &headers).await;
         if let (Err(_), Some(credential)) = (&link, self.credential()) {
-            credential.forget(token);
+            credential.forget(token.map(Arc::as_ref));
         }
         link
     }
@@ -160,6 +172,12 @@ impl Links {
                 link.map(|link| tokio::spawn(async move { link.close().await }));
                 return false;
             }
+            if let Some(link) = link {
+                link.take_pulse(&self.0.name);
+                if link.is_engrossed() {
+                    return true;
+                }
+            }
             if let Some(pinned) = pinned.filter(|_| self.works_alone() && place.turn.try_lock().is_ok()) {
                 let (links, holder, place, pinned) =
                     (self.clone(), holder.clone(), Arc::clone(place), Arc::clone(pinned));
@@ -171,6 +189,26 @@ impl Links {
             }
             true
         });
+    }
+
+    /// Each connection that is one user's own, with the credentials that have used it.
+    pub(crate) fn users(&self) -> Vec<(Holder, UsedCredentials)> {
+        let places = self.0.places.lock();
+        let all = places.iter().map(|(holder, place)| (holder.clone(), place.credentials.lock().clone()));
+        all.filter(|(_, credentials)| credentials.last_id().is_some()).collect()
+    }
+
+    /// Ends a user's connection and its calls, and frees its place, unless another credential than `lapsed` has come.
+    pub(crate) fn dismiss(&self, holder: &Holder, lapsed: &UsedCredentials) {
+        let mut places = self.0.places.lock();
+        if places.get(holder).is_none_or(|place| place.credentials.lock().last_id() != lapsed.last_id()) {
+            return;
+        }
+        let Some(place) = places.remove(holder) else { return };
+        let current = place.state.lock().link.take();
+        for link in place.replaced.lock().iter().filter_map(Weak::upgrade).chain(current) {
+            tokio::spawn(async move { link.close().await });
+        }
     }
 
     pub(crate) fn take_events(&self) -> Vec<Event> {
@@ -243,7 +281,11 @@ impl Shared {
         }
         let checked = checked.map_err(|error| failure_for(&error));
         let mut state = place.state.lock();
-        state.link = checked.clone().ok();
+        if let Some(lost) = std::mem::replace(&mut state.link, checked.clone().ok()).filter(|link| !link.is_alive()) {
+            let mut replaced = place.replaced.lock();
+            replaced.retain(|link| link.strong_count() > 0);
+            replaced.push(Arc::downgrade(&lost));
+        }
         state.fault = checked.clone().err().map(|failure| (Instant::now(), failure));
         checked
     }
@@ -257,14 +299,17 @@ impl Shared {
         headers: &HeaderMap,
     ) -> Result<Arc<Link>, ClientError> {
         if let Some(link) = known {
-            if link.is_alive() && link.offered == pinned.catalogue.offered && link.check(headers).await.is_ok() {
+            if link.is_alive() && link.offered == pinned.catalogue.offered && link.check(pinned, headers).await.is_ok()
+            {
                 return Ok(link);
             }
             link.lose();
         }
         let target = self.target(holder).map_err(|error| ClientError::Protocol(error.to_string()))?;
         let link = Link::open(&target, &self.config, &pinned.catalogue.offered, headers).await?;
-        link.check(headers).await.map(|()| link)
+        // Whether it answers pings at all must be known before it can freeze.
+        link.take_pulse(&self.name);
+        link.check(pinned, headers).await.map(|()| link)
     }
 
     fn report_error(&self, error: &ClientError) {

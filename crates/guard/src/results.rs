@@ -1,11 +1,13 @@
 //! What a client is told of the policy's refusals and of a server's answers (P7).
 
-use scopewell_client::{Answer, ClientError};
+use std::collections::BTreeSet;
+
+use scopewell_client::{ClientError, Received};
 use scopewell_gate::Failure;
-use scopewell_mcp::{ErrorObject, Query};
-use scopewell_policy::{Judge, Permit, Refusal, clean};
+use scopewell_mcp::{ErrorObject, Json, JsonText, MAX_PARSED_VALUES, ObjectWriter, Query};
+use scopewell_policy::{Judge, Permit, Refusal, clean, clean_json};
 use scopewell_store::Outcome;
-use serde_json::{Map, Value, json};
+use serde_json::{Value, json};
 
 use crate::links::Links;
 
@@ -31,64 +33,109 @@ pub(crate) fn permit(judge: Judge<'_>, query: &Query) -> Result<Permit, Failure>
     })
 }
 
+/// How one trip to the server ended.
+pub(crate) struct Response {
+    pub(crate) status: u16,
+    pub(crate) message: Option<Received>,
+}
+
+/// A result that the server has given.
+pub(crate) enum Given {
+    /// Cleaned, and not yet sifted.
+    Complete(JsonText),
+    InputRequired(Value),
+}
+
+/// A result as one caller may have it.
+pub(crate) struct Sifted {
+    pub(crate) result: JsonText,
+    /// The resources that it gives.
+    pub(crate) uris: Vec<String>,
+    pub(crate) is_error: bool,
+}
+
 /// The result, or the server's own error, or what kept it from giving either.
-pub(crate) fn of(mut answer: Answer, asked: &Query, links: &Links) -> Result<Value, Failure> {
-    if let Some(result @ Value::Object(_)) = answer.message.get_mut("result") {
-        return Ok(result.take());
+pub(crate) fn of(response: &Response, asked: &Query, links: &Links) -> Result<Given, Failure> {
+    let broken = |cause: String| links.failure(&ClientError::Protocol(cause));
+    let [result, error] =
+        response.message.as_ref().map(|message| message.json().get_each(["result", "error"])).unwrap_or_default();
+    if let Some(result) = result.filter(|result| result.is_object()) {
+        if result.get("resultType").and_then(Json::as_text).is_some_and(|kind| kind == "input_required") {
+            let too_large = || broken(format!("its questions have more than {MAX_PARSED_VALUES} names and values"));
+            return result.to_small_value().map(Given::InputRequired).ok_or_else(too_large);
+        }
+        let unreadable = || broken("its result nests too deeply, or has a text that is not Unicode".to_owned());
+        return clean_json(result).map(Given::Complete).ok_or_else(unreadable);
     }
-    Err(match (answer.status, answer.error_code(), asked) {
+    let [code, message, data] = error.map(|error| error.get_each(["code", "message", "data"])).unwrap_or_default();
+    Err(match (response.status, code.and_then(|code| code.source().parse().ok()), asked) {
         (status @ (401 | 403), ..) => links.failure(&ClientError::Unauthorized(status)),
         (_, Some(-32002 | -32602), Query::Read(uri)) => Failure::NoSuchResource(Outcome::NotFound, uri.clone()),
         (_, Some(code), _) => {
-            clean(&mut answer.message);
-            let field = |name| {
-                answer.message.get("error")?.get(name).filter(|value| value.to_string().len() <= MAX_ERROR_BYTES)
+            let short = |field: Option<Json<'_>>| {
+                clean_json(field?).filter(|text| text.json().source().len() <= MAX_ERROR_BYTES)?.json().to_value()
             };
-            let message = field("message").and_then(Value::as_str).unwrap_or("The server failed.").to_owned();
-            Failure::Relayed(ErrorObject { code, message, data: field("data").cloned() })
+            let message = short(message);
+            let message = message.as_ref().and_then(Value::as_str).unwrap_or("The server failed.").to_owned();
+            Failure::Relayed(ErrorObject { code, message, data: short(data) })
         }
-        (status, None, _) => links.failure(&ClientError::Protocol(format!("its answer is not MCP (status {status})"))),
+        (status, None, _) => broken(format!("its answer is not MCP (status {status})")),
     })
 }
 
-/// A result as this caller may have it, and the resources that it gives.
-pub(crate) fn sift(judge: Judge<'_>, permit: &Permit, mut result: Value) -> (Map<String, Value>, Vec<String>) {
+/// `given` must have been cleaned, so that it has no name twice and none in disguise.
+pub(crate) fn sift(judge: Judge<'_>, permit: &Permit, given: Json<'_>) -> Sifted {
+    let mut uris: BTreeSet<_> = permit.uris().iter().cloned().collect();
     if permit.method() == "completion/complete" {
-        result = judge.sift_completions(permit, &result);
+        let result = JsonText::of(&judge.sift_completions(permit, given));
+        return Sifted { result, uris: uris.into_iter().take(MAX_LOGGED_URIS).collect(), is_error: false };
     }
-    let mut result = if let Value::Object(fields) = result { fields } else { Map::new() };
-    let mut uris = permit.uris().to_vec();
-    for list in ["contents", "content", "messages"] {
-        let Some(Value::Array(items)) = result.get_mut(list) else { continue };
-        items.retain(|item| {
-            let places = ["/uri", "/resource/uri", "/content/uri", "/content/resource/uri"];
-            places.into_iter().filter_map(|place| item.pointer(place)?.as_str()).all(|uri| match judge.read(uri) {
-                Ok(read) => {
-                    uris.extend_from_slice(read.uris());
-                    true
-                }
-                // A tool may make something that is in no list, but a read gives only what could be asked for.
-                Err(Refusal::NotPinned | Refusal::BadUri(_)) => list != "contents" && judge.may_hold_unlisted(uri),
-                Err(_) => false,
-            })
-        });
-    }
-    uris.sort();
-    uris.dedup();
-    uris.truncate(MAX_LOGGED_URIS);
-
-    // What the server's era adds is dropped, since the client's may be the other.
-    result.retain(|key, _| !matches!(key.as_str(), "resultType" | "ttlMs" | "cacheScope"));
-    if let Some(Value::Object(meta)) = result.get_mut("_meta") {
-        meta.retain(|key, _| !key.starts_with("io.modelcontextprotocol/"));
-    }
-    if let Some(Value::Array(content)) = result.get_mut("content")
-        && !permit.dropped().is_empty()
-    {
+    let ignored = (!permit.dropped().is_empty()).then(|| {
         let text = format!("Unknown arguments were ignored: `{}`.", permit.dropped().join("`, `"));
-        content.push(json!({"type": "text", "text": text}));
+        JsonText::of(&json!({"type": "text", "text": text}))
+    });
+    let ignored = ignored.as_ref().map(JsonText::json);
+
+    let mut is_error = false;
+    let mut result =
+        ObjectWriter::with_capacity(given.source().len() + ignored.map_or(0, |note| note.source().len() + 1));
+    for (name, value) in given.members() {
+        is_error |= name == "isError" && value.source() == "true";
+        match &*name {
+            // What the server's era adds is dropped, since the client's may be the other.
+            "resultType" | "ttlMs" | "cacheScope" => {}
+            "_meta" => result.add_object("_meta", |meta| {
+                for (name, value) in value.members().filter(|(name, _)| !name.starts_with("io.modelcontextprotocol/")) {
+                    meta.add(&name, value);
+                }
+            }),
+            list @ ("contents" | "content" | "messages") if value.is_array() => {
+                let kept = value.items().filter(|item| may_have(judge, list, *item, &mut uris));
+                result.add_array(list, kept.chain(ignored.filter(|_| list == "content")));
+            }
+            _ => result.add(&name, value),
+        }
     }
-    (result, uris)
+    Sifted { result: result.finish(), uris: uris.into_iter().take(MAX_LOGGED_URIS).collect(), is_error }
+}
+
+/// Whether the caller may have each resource that an item of `list` names. The first of them are added to `uris`.
+fn may_have(judge: Judge<'_>, list: &str, item: Json<'_>, uris: &mut BTreeSet<String>) -> bool {
+    let [uri, resource, content] = item.get_each(["uri", "resource", "content"]);
+    let [inner_uri, inner_resource] = content.map(|content| content.get_each(["uri", "resource"])).unwrap_or_default();
+    let [embedded, inner_embedded] = [resource, inner_resource].map(|resource| resource?.get("uri"));
+    for uri in [uri, embedded, inner_uri, inner_embedded].into_iter().flatten().filter_map(Json::as_text) {
+        match judge.read(&uri) {
+            Ok(read) => uris.extend(read.uris().iter().cloned()),
+            // A tool may make something that is in no list, but a read gives only what could be asked for.
+            Err(Refusal::NotPinned | Refusal::BadUri(_)) if list != "contents" && judge.may_hold_unlisted(&uri) => {}
+            Err(_) => return false,
+        }
+        while uris.len() > MAX_LOGGED_URIS {
+            uris.pop_last();
+        }
+    }
+    true
 }
 
 /// The parameters of a progress report or a log line.

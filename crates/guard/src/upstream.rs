@@ -1,6 +1,6 @@
 //! One guarded server, with its lock file and its policy.
 
-use std::collections::{BTreeSet, HashMap};
+use std::collections::{BTreeMap, BTreeSet, HashMap};
 use std::os::unix::fs::MetadataExt;
 use std::path::Path;
 use std::sync::Arc;
@@ -9,11 +9,11 @@ use governor::clock::Clock;
 use governor::{DefaultKeyedRateLimiter, Quota, RateLimiter};
 use parking_lot::Mutex;
 use scopewell_catalogue::Catalogue;
-use scopewell_gate::{Decision, Exchange, Failure};
+use scopewell_gate::{Decision, Exchange, Failure, Gate};
 use scopewell_identity::{IssuerConfig, Token};
 use scopewell_policy::{Judge, Pinned, Principal, dead_rules};
 use scopewell_problem::Problem;
-use scopewell_scope::{Project, Tenant};
+use scopewell_scope::{Grant, Permission, Project, Tenant};
 use scopewell_store::{Event, Store, StoreError};
 use tokio::sync::oneshot;
 use tokio::task::block_in_place;
@@ -112,10 +112,20 @@ impl Upstream {
 
     /// What is approved now.
     pub(crate) fn pinned(&self) -> Result<Arc<Pinned>, Failure> {
-        let in_file = self.in_lock_file()?;
+        Ok(self.or_approved(self.in_lock_file()?))
+    }
+
+    /// What was approved when the lock file was last looked at, as every decision does. It is for what a request does
+    /// around its decisions.
+    pub(crate) fn pinned_lately(&self) -> Result<Arc<Pinned>, Failure> {
+        let known = self.lock_file.lock().1.clone();
+        known.map_or_else(|| self.pinned(), |in_file| Ok(self.or_approved(in_file)))
+    }
+
+    fn or_approved(&self, in_file: Arc<Pinned>) -> Arc<Pinned> {
         match &*self.approved.lock() {
-            Some((replaced, approved)) if *replaced == in_file.digest => Ok(Arc::clone(approved)),
-            _ => Ok(in_file),
+            Some((replaced, approved)) if *replaced == in_file.digest => Arc::clone(approved),
+            _ => in_file,
         }
     }
 
@@ -147,6 +157,33 @@ impl Upstream {
         let Some(Some(limiter)) = self.rates.get(rule) else { return Ok(()) };
         let user = (event.tenant.clone(), event.user.clone().unwrap_or_default());
         limiter.check_key(&user).map_err(|refusal| Failure::RateLimited(refusal.wait_time_from(limiter.clock().now())))
+    }
+
+    /// Ends the connections of users who have lost access to this server, wherever that was done.
+    pub(crate) fn dismiss_lapsed_users(&self, gate: &Gate) {
+        let mut by_tenant = BTreeMap::<Tenant, Vec<_>>::new();
+        for (holder, credentials) in self.links.users() {
+            by_tenant.entry(holder.0.clone()).or_default().push((holder, credentials));
+        }
+        for (tenant, users) in by_tenant {
+            let holders: Vec<_> = users.iter().flat_map(|(_, credentials)| credentials.holders()).collect();
+            // Nothing is forwarded while the database is away, and this is tried again soon.
+            let Ok(snapshot) = block_in_place(|| gate.store.snapshot_for(&tenant, &holders)) else { continue };
+            for (holder, credentials) in users {
+                let user = holder.1.as_deref().unwrap_or_default();
+                let grants = credentials.grants(&snapshot.state, &gate.environment);
+                if !grants.iter().any(|(grant, token)| self.has_use_for(grant, user, *token)) {
+                    self.links.dismiss(&holder, &credentials);
+                }
+            }
+        }
+    }
+
+    /// An admin needs no rule to see what a server offers.
+    fn has_use_for(&self, grant: &Grant, user: &str, token: Option<&Token>) -> bool {
+        let principal = Principal::new(grant, &self.name, user, token.map_or(&NO_SCOPES, |token| &token.scopes));
+        grant.may(Permission::Manage)
+            || principal.is_some_and(|principal| self.config.allow.iter().any(|rule| rule.is_for(&principal)))
     }
 
     /// Closes idle connections, and checks the others in the background.

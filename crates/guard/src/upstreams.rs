@@ -55,7 +55,10 @@ impl Upstreams {
         let upstreams = Arc::clone(self);
         gate.repeat(TENDING_PERIOD, TENDING_PERIOD, move |gate| {
             upstreams.take_up_approvals(&gate.store);
-            upstreams.all().for_each(Upstream::tend);
+            for upstream in upstreams.all() {
+                upstream.dismiss_lapsed_users(&gate);
+                upstream.tend();
+            }
             let events = upstreams.take_events();
             async move { gate.record(events).await }
         });

@@ -163,7 +163,7 @@ impl Watcher for UpstreamWatcher {
 /// The caller's connection, with its catalogue up to date and the server watching their resources.
 async fn check(upstream: Arc<Upstream>, wanted: Option<Wanted>) -> Option<Arc<Link>> {
     let Wanted { event, token, uris } = wanted?;
-    let link = upstream.links.connect(&event, token.as_deref(), &*upstream.pinned().ok()?).await.ok()?;
+    let link = upstream.links.connect(&event, token.as_ref(), &*upstream.pinned().ok()?).await.ok()?;
     for uri in uris {
         let _ = link.watch(&uri).await;
     }

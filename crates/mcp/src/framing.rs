@@ -4,11 +4,14 @@ use serde::Serialize;
 use serde_json::{Map, Value, json};
 
 use crate::error::ErrorObject;
+use crate::json::{Json, JsonText, ObjectWriter};
 use crate::message::Message;
 use crate::reply::Reply;
 
 const SUBSCRIPTION_ID: &str = "io.modelcontextprotocol/subscriptionId";
 const SERVER_INFO: &str = "io.modelcontextprotocol/serverInfo";
+/// Room for a usual id, and the names around a result.
+const ENVELOPE_BYTES: usize = 256;
 
 #[derive(Serialize)]
 struct Response<'a> {
@@ -55,7 +58,33 @@ pub fn result(message: &Message, mut reply: Reply, server_info: impl FnOnce() ->
         }
         result.meta.insert(SERVER_INFO.to_owned(), server_info());
     }
-    to_json(&Response { jsonrpc: "2.0", id: message.id.as_ref(), result: Some(result), error: None })
+    match result.reply {
+        Reply::Relayed(relayed) => {
+            relayed_result(message, relayed.json(), &WholeResult { reply: Reply::Empty {}, ..result })
+        }
+        _ => to_json(&Response { jsonrpc: "2.0", id: message.id.as_ref(), result: Some(result), error: None }),
+    }
+}
+
+/// Another server's result is copied as text, with what the client's era adds.
+fn relayed_result(message: &Message, relayed: Json<'_>, added: &WholeResult) -> String {
+    let id = JsonText::of(&message.id);
+    let added = JsonText::of(added);
+    let added = added.json();
+    let mut response = ObjectWriter::with_capacity(relayed.source().len() + added.source().len() + ENVELOPE_BYTES);
+    response.add("jsonrpc", JsonText::of(&"2.0").json());
+    response.add("id", id.json());
+    response.add_object("result", |result| {
+        let mut metas = Vec::new();
+        for (name, value) in relayed.members().chain(added.members()) {
+            if name == "_meta" { metas.push(value) } else { result.add(&name, value) }
+        }
+        let mut members = metas.into_iter().flat_map(Json::members).peekable();
+        if members.peek().is_some() {
+            result.add_object("_meta", |meta| members.for_each(|(name, value)| meta.add(&name, value)));
+        }
+    });
+    response.finish().into_string()
 }
 
 /// The response that refuses the request with this id.
@@ -92,7 +121,7 @@ pub fn stream_end(subscription: &Value) -> String {
 
 /// A message as a server-sent event.
 pub fn event(message: &str) -> String {
-    format!("event: message\ndata: {message}\n\n")
+    ["event: message\ndata: ", message, "\n\n"].concat()
 }
 
 /// Every key is a text, so this cannot fail.

@@ -6,6 +6,7 @@ use serde::{Deserialize, Serialize};
 use serde_json::value::RawValue;
 use serde_json::{Map, Value, json};
 
+use crate::json::JsonText;
 use crate::revision::REVISIONS;
 use crate::section::Section;
 
@@ -58,8 +59,9 @@ pub enum Reply {
         #[serde(skip_serializing_if = "Map::is_empty")]
         input_requests: Map<String, Value>,
     },
-    /// Another server's.
-    Relayed(Map<String, Value>),
+    /// Another server's: an object on one line, in which no name is given twice. Only its framing writes it.
+    #[serde(skip)]
+    Relayed(JsonText),
 }
 
 /// What a server says of itself when a client first asks.
@@ -137,10 +139,6 @@ impl Reply {
     pub(crate) fn take_meta(&mut self) -> Map<String, Value> {
         match self {
             Self::List { meta, .. } => std::mem::take(meta),
-            Self::Relayed(fields) => match fields.shift_remove("_meta") {
-                Some(Value::Object(meta)) => meta,
-                _ => Map::new(),
-            },
             _ => Map::new(),
         }
     }

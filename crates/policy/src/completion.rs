@@ -1,6 +1,6 @@
 //! Completions name only values that the caller could go on to use.
 
-use scopewell_mcp::{Completion, Reference, Section};
+use scopewell_mcp::{Completion, Json, Reference, Section};
 use serde_json::{Value, json};
 
 use crate::decision::first_of;
@@ -50,18 +50,18 @@ impl Judge<'_> {
     }
 
     /// The server's answer to a permitted completion, without the values that the rule would refuse.
-    pub fn sift_completions(self, permit: &Permit, answer: &Value) -> Value {
+    pub fn sift_completions(self, permit: &Permit, answer: Json<'_>) -> Value {
         let name =
             permit.params.get("argument").and_then(|argument| argument.get("name")?.as_str()).unwrap_or_default();
-        let is_usable = |value: &&str| {
+        let is_usable = |value: &str| {
             self.rules.get(permit.rule).is_some_and(|rule| {
-                rule.bind.get(name).is_none_or(|bound| bound.value(&self.principal) == *value)
+                rule.bind.get(name).is_none_or(|bound| bound.value(&self.principal) == value)
                     && (!rule.resource_arguments.iter().any(|own| own == name) || self.read(value).is_ok())
-                    && rule.schema.iter().all(|schema| admits_each(schema, [(name.to_owned(), (*value).into())]))
+                    && rule.schema.iter().all(|schema| admits_each(schema, [(name.to_owned(), value.into())]))
             })
         };
-        let values = answer.pointer("/completion/values").and_then(Value::as_array).into_iter().flatten();
-        json!({"completion": {"values": Vec::from_iter(values.filter_map(Value::as_str).filter(is_usable).take(100))}})
+        let values = answer.at(&["completion", "values"]).into_iter().flat_map(Json::items).filter_map(Json::as_text);
+        json!({"completion": {"values": Vec::from_iter(values.filter(|value| is_usable(value)).take(100))}})
     }
 }
 

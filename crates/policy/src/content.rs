@@ -2,6 +2,7 @@
 
 use std::borrow::Cow;
 
+use scopewell_mcp::{Json, JsonText};
 use scopewell_page::invisible::remove_invisible;
 use serde_json::Value;
 
@@ -23,6 +24,11 @@ pub fn clean(value: &mut Value) {
         }
         _ => {}
     }
+}
+
+/// The same for JSON that stays text. What is judged of the outcome is what any client reads in it.
+pub fn clean_json(json: Json<'_>) -> Option<JsonText> {
+    json.rewritten(cleaned)
 }
 
 fn cleaned(text: &str) -> Option<String> {

@@ -155,7 +155,7 @@ impl<'a> Judge<'a> {
     fn unchanged(self, section: Section, name: &str) -> Result<(), Refusal> {
         match (self.pinned.catalogue.named(section, name), self.live.named(section, name)) {
             ([], _) => Err(Refusal::NotPinned),
-            ([pinned], [live]) if pinned == live => Ok(()),
+            ([pinned], [live]) if std::ptr::eq(pinned, live) || pinned == live => Ok(()),
             _ => Err(Refusal::Changed),
         }
     }

@@ -13,7 +13,7 @@ mod rule;
 mod schema;
 mod uri;
 
-pub use content::clean;
+pub use content::{clean, clean_json};
 pub use decision::{Judge, Refusal};
 pub use lint::dead_rules;
 pub use permit::Permit;

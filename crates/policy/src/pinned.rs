@@ -1,6 +1,7 @@
 //! An approved catalogue, made ready for checking requests.
 
 use std::collections::{BTreeSet, HashMap};
+use std::sync::Arc;
 
 use jsonschema::Validator;
 use scopewell_catalogue::{Catalogue, Template, url_fields};
@@ -10,7 +11,8 @@ use serde_json::{Map, Value, json};
 const MAX_PROMPT_ARGUMENT_CHARS: usize = 16_000;
 
 pub struct Pinned {
-    pub catalogue: Catalogue,
+    /// Each connection whose server offers just this shares it.
+    pub catalogue: Arc<Catalogue>,
     pub digest: String,
     pub(crate) shapes: HashMap<(Section, String), Shape>,
     pub(crate) templates: Vec<Template>,
@@ -37,7 +39,7 @@ impl Pinned {
             shapes: shapes.collect(),
             templates: templates.filter_map(|item| Section::Templates.name_of(item).parse().ok()).collect(),
             digest: catalogue.digest(),
-            catalogue,
+            catalogue: Arc::new(catalogue),
         }
     }
 }

@@ -459,7 +459,7 @@ fn a_completion_is_asked_for_only_within_what_the_rule_allows() {
 #[test]
 fn completions_are_only_values_that_the_caller_could_use() {
     let values = json!(["amal", "5", "50", "wiki://home", "wiki://salaries"]);
-    let answer = json!({"completion": {"values": values, "total": 5, "hasMore": true}});
+    let answer = scopewell_mcp::JsonText::of(&json!({"completion": {"values": values, "total": 5, "hasMore": true}}));
     for (limit, kept) in [
         ("", values),
         ("bind.note = 'user'", json!(["amal"])),
@@ -469,7 +469,11 @@ fn completions_are_only_values_that_the_caller_could_use() {
         let case = Case::new(&format!("resources = ['wiki://home']\n[[allow]]\nprompts = ['brief']\n{limit}"));
         let permit = case.complete("brief", "note", "", &json!({})).unwrap();
         // A total would count the values that were left out.
-        assert_eq!(case.judge().sift_completions(&permit, &answer), json!({"completion": {"values": kept}}), "{limit}");
+        assert_eq!(
+            case.judge().sift_completions(&permit, answer.json()),
+            json!({"completion": {"values": kept}}),
+            "{limit}"
+        );
     }
 }
 

@@ -3,7 +3,7 @@
 use std::sync::Arc;
 use std::time::Duration;
 
-use scopewell_client::{Answer, Call, ClientError, HeaderMap};
+use scopewell_client::{Call, ClientError, HeaderMap, Received};
 use scopewell_egress::http::HeaderName;
 use scopewell_gate::{Failure, Record};
 use scopewell_mcp::{
@@ -15,15 +15,24 @@ use tokio::sync::mpsc;
 use tokio::time::Instant;
 
 use super::Forwarding;
-use crate::link::{Link, TurnedAway};
-use crate::results::{self, permit};
+use crate::link::{Link, TurnedAway, parsed};
+use crate::results::{self, Given, Response, permit};
+
+enum Heard {
+    /// A request or a notification.
+    Said(Value),
+    /// With the response, if there was one.
+    End(Option<Received>),
+}
 
 impl Forwarding<'_> {
     /// A request is sent again only if the server turns away whatever comes with that session or token.
-    pub(super) async fn send(&mut self, link: &mut Arc<Link>, permitted: &Permit) -> Result<Value, Failure> {
+    pub(super) async fn send(&mut self, link: &mut Arc<Link>, permitted: &Permit) -> Result<Given, Failure> {
         let Self { upstream, query, .. } = *self;
         let mut answer = self.attempt(link, permitted).await?;
-        if let Some(turned_away) = link.turns_away(&answer) {
+        if let Some(turned_away) =
+            link.turns_away(answer.status, answer.message.as_ref().and_then(|message| message.id.as_ref()))
+        {
             if let Some(credential) = upstream.links.credential() {
                 credential.forget(self.exchange.admitted.token().as_deref());
             }
@@ -42,10 +51,10 @@ impl Forwarding<'_> {
                 answer = self.attempt(link, permitted).await?;
             }
         }
-        results::of(answer, query, &upstream.links)
+        results::of(&answer, query, &upstream.links)
     }
 
-    async fn attempt(&mut self, link: &Link, permit: &Permit) -> Result<Answer, Failure> {
+    async fn attempt(&mut self, link: &Link, permit: &Permit) -> Result<Response, Failure> {
         let config = &self.upstream.config;
         let seconds =
             config.allow.get(permit.rule()).and_then(|rule| rule.timeout_seconds).unwrap_or(config.timeout_seconds);
@@ -67,7 +76,7 @@ impl Forwarding<'_> {
                 () = self.exchange.cancelled() => break Failure::Cancelled,
             };
             match heard {
-                Ok(Some(heard)) if heard.get("method").is_some() => {
+                Ok(Heard::Said(heard)) => {
                     let paused = Instant::now();
                     let is_question = heard.get("id").is_some();
                     if let Err(failure) = self.hear(link, heard, &id).await {
@@ -78,10 +87,7 @@ impl Forwarding<'_> {
                         deadline += paused.elapsed();
                     }
                 }
-                Ok(message) => {
-                    let status = call.map_or(0, |call| call.status);
-                    return Ok(Answer { status, headers: HeaderMap::new(), message: message.unwrap_or_default() });
-                }
+                Ok(Heard::End(message)) => return Ok(Response { status: call.map_or(0, |call| call.status), message }),
                 Err(error) => {
                     if matches!(error, ClientError::Egress(_)) {
                         link.doubt_catalogue();
@@ -90,6 +96,7 @@ impl Forwarding<'_> {
                 }
             }
         };
+        link.give_up_call(deadline);
         if link.is_cancelled_by_message() {
             link.tell(&framing::notification("notifications/cancelled", json!({"requestId": id}), None)).await;
         }
@@ -100,7 +107,7 @@ impl Forwarding<'_> {
         let mut headers = self.upstream.links.headers(self.exchange.admitted.token().as_deref()).await?;
         link.headers.lock().clone_from(&headers);
         if let (Era::Modern, Query::CallTool(call)) = (link.era(), self.query)
-            && let [tool] = self.upstream.pinned()?.catalogue.named(Section::Tools, &call.name)
+            && let [tool] = self.upstream.pinned_lately()?.catalogue.named(Section::Tools, &call.name)
         {
             headers.extend(parameter_headers(tool, permit.params().get("arguments")));
         }
@@ -164,11 +171,14 @@ impl Forwarding<'_> {
     }
 }
 
-async fn next(call: Option<&mut Call>, strays: &mut mpsc::Receiver<Value>) -> Result<Option<Value>, ClientError> {
+async fn next(call: Option<&mut Call>, strays: &mut mpsc::Receiver<Value>) -> Result<Heard, ClientError> {
     tokio::select! {
         biased;
-        Some(stray) = strays.recv() => Ok(Some(stray)),
-        Some(heard) = async { Some(call?.next().await) } => heard,
+        Some(stray) = strays.recv() => Ok(Heard::Said(stray)),
+        Some(heard) = async { Some(call?.next_message().await) } => match heard? {
+            Some(message) if message.method.is_some() => Ok(Heard::Said(parsed(&message))),
+            response => Ok(Heard::End(response)),
+        },
         else => std::future::pending().await,
     }
 }

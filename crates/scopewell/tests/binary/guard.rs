@@ -4,8 +4,10 @@ mod credentials;
 mod faults;
 mod pinning;
 mod policy;
+mod processes;
 mod proof;
 mod questions;
+mod results;
 mod streams;
 
 use serde_json::{Value, json};
@@ -41,6 +43,19 @@ impl Guarded {
         let server =
             installation.listening("guard", &format!("--lock fixture.lock.json --policy policy.toml {target}"));
         Self { server, upstream, target, installation }
+    }
+
+    /// The server that does one thing at a time, in the fixture's place.
+    fn serial(argument: &str, policy: &str) -> Self {
+        Self::serial_within(Installation::with(&[]), argument, policy)
+    }
+
+    fn serial_within(installation: Installation, argument: &str, policy: &str) -> Self {
+        let target = format!("-- python3 -B {} {argument}", fixture_file("serial_server.py"));
+        installation.write("policy.toml", policy);
+        installation.run(&format!("pin --lock serial.lock.json {target}"));
+        let server = installation.listening("guard", &format!("--lock serial.lock.json --policy policy.toml {target}"));
+        Self { server, upstream: None, target, installation }
     }
 
     fn client(&self, flags: &str) -> Client {
