@@ -96,10 +96,6 @@ pub struct KeyQuery {
     pub newest_first: bool,
 }
 
-/// The first page of keys, for a person to choose from.
-#[derive(Serialize, Deserialize)]
-pub struct ListKeys {}
-
 #[derive(Serialize, Deserialize)]
 pub struct Keys {
     pub keys: Vec<ListedKey>,
@@ -129,15 +125,6 @@ impl Operation for KeyQuery {
             keys.push(ListedKey { key, status, rotation_overdue: is_due && status == KeyStatus::Active });
         }
         Ok(Keys { keys, next })
-    }
-}
-
-impl Operation for ListKeys {
-    const NAME: &str = KeyQuery::NAME;
-    type Output = Keys;
-
-    fn run(self, operator: &Operator<'_>) -> Result<Keys, StoreError> {
-        KeyQuery { limit: PageRequest::USUAL_LIMIT, ..KeyQuery::default() }.run(operator)
     }
 }
 

@@ -87,10 +87,6 @@ pub struct UserQuery {
     pub filter: Option<String>,
 }
 
-/// The first page of users, for a person to choose from.
-#[derive(Serialize, Deserialize)]
-pub struct ListUsers {}
-
 #[derive(Serialize, Deserialize)]
 pub struct Users {
     pub users: Vec<User>,
@@ -106,15 +102,6 @@ impl Operation for UserQuery {
         let page = PageRequest::new(self.limit, self.after.as_deref(), self.filter.as_deref());
         let ListPage { items, next } = operator.store.list_users(operator.actor, page)?;
         Ok(Users { users: items, next })
-    }
-}
-
-impl Operation for ListUsers {
-    const NAME: &str = UserQuery::NAME;
-    type Output = Users;
-
-    fn run(self, operator: &Operator<'_>) -> Result<Users, StoreError> {
-        UserQuery { limit: PageRequest::USUAL_LIMIT, ..UserQuery::default() }.run(operator)
     }
 }
 

@@ -2,11 +2,12 @@
 
 use askama::Template;
 use scopewell_admin::Rejection;
-use scopewell_admin::keys::{ListKeys, ListedKey};
-use scopewell_admin::users::ListUsers;
+use scopewell_admin::keys::{KeyQuery, ListedKey};
+use scopewell_admin::users::UserQuery;
 use scopewell_admin::view::{Explain, PageExplanation, Search, Viewer, search_refusal};
 use scopewell_docs::{SearchResults, ToolOutput, search};
 use scopewell_scope::{KeyId, PageUri, Tool};
+use scopewell_store::PageRequest;
 use serde_json::{Value, json};
 
 use crate::browser::Browser;
@@ -62,8 +63,9 @@ pub(crate) async fn as_another(request: &mut ScreenRequest<'_>) -> Shown {
         _ if matches!(browser.text("as"), "" | "anonymous") => Viewer::Anonymous,
         _ => return Err(Rejection::new(400, "that names no reader", "choose one from the list")),
     };
-    let keys = request.ask(ListKeys {}).await?.keys;
-    let users = request.ask(ListUsers {}).await?.users;
+    let limit = PageRequest::USUAL_LIMIT;
+    let keys = request.ask(KeyQuery { limit, ..KeyQuery::default() }).await?.keys;
+    let users = request.ask(UserQuery { limit, ..UserQuery::default() }).await?.users;
     let keys = keys
         .iter()
         .map(|ListedKey { key, .. }| (format!("key:{}", key.id), format!("Key of {} ({})", key.user, key.id)));

@@ -88,7 +88,7 @@ impl<'a> Reading<'a> {
 
     /// Loads the lists of the scope's pages, if they are not in memory.
     pub fn open(&self, scope: Scope) -> Result<OpenScope, Failure> {
-        self.docs.shards.open(scope).map_err(Failure::internal)
+        OpenScope::new(scope, &self.docs.shards).map_err(Failure::internal)
     }
 
     /// Opens a selection in the language whose pages have most of the query's words.

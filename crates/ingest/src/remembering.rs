@@ -17,7 +17,7 @@ use crate::files::{Files, SourceFile};
 use crate::format::Format;
 use crate::options::Options;
 use crate::placing::Placed;
-use crate::render::Outcome;
+use crate::render::{Outcome, RememberedPage};
 use crate::tree::Consulted;
 
 use rayon::prelude::*;
@@ -43,13 +43,6 @@ pub(crate) enum Remembered {
     Page(Box<RememberedPage>),
     Unpublished(Warning),
     Warning(Warning),
-}
-
-#[derive(Clone, Serialize, Deserialize)]
-pub(crate) struct RememberedPage {
-    pub(crate) kept: KeptPage,
-    pub(crate) title: String,
-    pub(crate) url: Option<String>,
 }
 
 /// What a file in one place came to, under a hash of both.

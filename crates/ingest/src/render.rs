@@ -4,8 +4,9 @@ use rayon::prelude::*;
 use scopewell_page::injection::{ADDRESSES_AN_AGENT, lines_addressing_an_agent, warnings_in};
 use scopewell_page::invisible::{clean_markdown, remove_invisible};
 use scopewell_page::markdown::{Heading, MAX_TITLE_CHARS, one_line};
-use scopewell_page::{Generator, IMAGE_SEPARATOR, MAX_DESCRIPTION_CHARS, Page, Warning, WarningKind, paths};
+use scopewell_page::{Generator, IMAGE_SEPARATOR, KeptPage, MAX_DESCRIPTION_CHARS, Page, Warning, WarningKind, paths};
 use scopewell_scope::{Audience, PagePath, PageUri};
+use serde::{Deserialize, Serialize};
 
 use crate::document::{Context, Document, SiteCache};
 use crate::error::IngestError;
@@ -15,7 +16,6 @@ use crate::front_matter::parse_data;
 use crate::link_definitions::without_unused_definitions;
 use crate::options::Options;
 use crate::placing::Placed;
-use crate::remembering::RememberedPage;
 use crate::restriction::Restriction;
 use crate::writer::{Writer, code_span};
 
@@ -55,6 +55,13 @@ pub(crate) enum Outcome {
     Kept(Audience, Box<RememberedPage>),
     Unpublished(Warning),
     Warning(Warning),
+}
+
+#[derive(Clone, Serialize, Deserialize)]
+pub(crate) struct RememberedPage {
+    pub(crate) kept: KeptPage,
+    pub(crate) title: String,
+    pub(crate) url: Option<String>,
 }
 
 impl Rendering<'_> {

@@ -4,8 +4,8 @@ use scopewell_scope::{Language, PagePath};
 use serde::{Deserialize, Serialize};
 use sha2::{Digest, Sha256};
 
+use crate::likeness::Likeness;
 use crate::page::Page;
-use crate::parity::Likeness;
 
 /// All that a publish needs to know of a page whose text it does not hold.
 #[derive(Clone, Debug, Serialize, Deserialize)]

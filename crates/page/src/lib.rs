@@ -6,6 +6,7 @@ pub mod injection;
 pub mod invisible;
 mod kept_page;
 pub mod language;
+mod likeness;
 pub mod markdown;
 mod page;
 mod parity;
@@ -20,8 +21,9 @@ mod warning;
 
 pub use generator::Generator;
 pub use kept_page::KeptPage;
+pub use likeness::Likeness;
 pub use page::{IMAGE_SEPARATOR, Image, MAX_DESCRIPTION_CHARS, Page};
-pub use parity::{Likeness, Parity, ParityEntry};
+pub use parity::{Parity, ParityEntry};
 pub use progress::Progress;
 pub use rule_record::{GROUP_PLACEHOLDER, RuleReach, RuleRecord};
 pub use site::{Edition, Found, Site};

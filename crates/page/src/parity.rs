@@ -4,19 +4,9 @@ use std::collections::{BTreeMap, BTreeSet};
 
 use scopewell_scope::{Audience, Language, PagePath, Version};
 use serde::{Deserialize, Serialize};
-use sha2::{Digest, Sha256};
 
-use crate::language::is_in_latin_instead_of;
-use crate::page::Page;
+use crate::likeness::Likeness;
 use crate::site::Site;
-
-/// What comparing translations needs to know of a page's text.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
-pub struct Likeness {
-    /// `None` for a page that is too short to need translating.
-    pub fingerprint: Option<i64>,
-    pub is_in_another_script: bool,
-}
 
 pub struct ParityEntry {
     pub language: Language,
@@ -46,17 +36,6 @@ pub struct AudienceGap {
     pub path: PagePath,
     pub audience: String,
     pub main_audience: String,
-}
-
-impl Likeness {
-    pub fn of(page: &Page, language: &Language) -> Self {
-        let digest = Sha256::digest(page.text.trim());
-        let fingerprint = digest
-            .first_chunk()
-            .map(|bytes| i64::from_be_bytes(*bytes))
-            .filter(|_| page.text.split_whitespace().nth(2).is_some());
-        Self { fingerprint, is_in_another_script: is_in_latin_instead_of(&page.text, language) }
-    }
 }
 
 impl Parity {

@@ -4,8 +4,11 @@ mod arabic;
 mod chunks;
 mod stop_words;
 
+use std::cell::RefCell;
+
 use icu_normalizer::ComposingNormalizerBorrowed;
 use rust_stemmers::{Algorithm, Stemmer};
+use rustc_hash::FxHashMap;
 use scopewell_scope::Language;
 use xxhash_rust::xxh3::xxh3_64;
 
@@ -77,11 +80,13 @@ impl Word {
 
 pub(crate) struct Analyser {
     stemmer: Stemmer,
+    /// A word comes again in many names, and stemming is slow.
+    stems: RefCell<FxHashMap<String, Term>>,
 }
 
 impl Analyser {
     pub(crate) fn new(language: &Language) -> Self {
-        Self { stemmer: Stemmer::create(snowball_algorithm(language)) }
+        Self { stemmer: Stemmer::create(snowball_algorithm(language)), stems: RefCell::default() }
     }
 
     pub(crate) fn analyse(&self, chunk: &str) -> Analysed {
@@ -133,7 +138,12 @@ impl Analyser {
     }
 
     pub(crate) fn stem(&self, word: &str) -> Term {
-        term(&self.stemmer.stem(word))
+        if let Some(&known) = self.stems.borrow().get(word) {
+            return known;
+        }
+        let stem = term(&self.stemmer.stem(word));
+        self.stems.borrow_mut().insert(word.to_owned(), stem);
+        stem
     }
 }
 

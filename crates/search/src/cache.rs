@@ -11,7 +11,6 @@ use rustc_hash::FxBuildHasher;
 use scopewell_page::Page;
 use scopewell_scope::{Library, Scope, ShardId, ShardTicket, Tenant};
 
-use crate::OpenScope;
 use crate::index::{Head, Part};
 
 /// For its key, and for the cache's own records.
@@ -83,15 +82,14 @@ impl ShardCache {
         Arc::new(Self { pieces, source: Box::new(source), turnover: Mutex::new((Instant::now(), 0)) })
     }
 
-    /// Opens a scope's shards, of which it loads only the heads.
-    pub fn open(self: &Arc<Self>, scope: Scope) -> Result<OpenScope, LoadError> {
-        let heads = self.fetch(
+    /// Alongside the scope's tickets.
+    pub(crate) fn heads(&self, scope: &Scope) -> Result<Vec<Arc<Head>>, LoadError> {
+        self.fetch(
             &Vec::from_iter(scope.tickets()),
             |ticket| Key::of(ticket, Place::Head),
             |missing| Ok(self.source.heads(missing)?.into_iter().map(Arc::new).map(Piece::Head).collect()),
             |piece| if let Piece::Head(head) = piece { Some(head) } else { None },
-        )?;
-        Ok(OpenScope::new(scope, heads, Arc::clone(self)))
+        )
     }
 
     pub(crate) fn parts(&self, wanted: &[Wanted<'_>]) -> Result<Vec<Part>, LoadError> {

@@ -17,8 +17,9 @@ pub struct OpenScope {
 }
 
 impl OpenScope {
-    pub(crate) fn new(scope: Scope, heads: Vec<Arc<Head>>, cache: Arc<ShardCache>) -> Self {
-        Self { scope, heads, cache }
+    /// Opens a scope's shards, of which it loads only the heads.
+    pub fn new(scope: Scope, cache: &Arc<ShardCache>) -> Result<Self, LoadError> {
+        Ok(Self { heads: cache.heads(&scope)?, scope, cache: Arc::clone(cache) })
     }
 
     pub fn scope(&self) -> &Scope {

@@ -65,15 +65,17 @@ fn best_of<'a>(shards: &Shards<'a>, query: &Query, limit: usize) -> Result<Vec<H
     let candidates = shortlist(shards, &postings, &statistics);
 
     let parts = shards.page_indexes(candidates.iter().map(Candidate::place))?;
+    for part in &parts {
+        PageIndex::of(part).fetch_ahead(query.terms.iter().map(|term| term.term));
+    }
     let mut sections = Sections::new(query, &statistics);
+    let mut gram_counts = Vec::new();
     let mut ranked = Vec::with_capacity(candidates.len());
     for (mut candidate, part) in candidates.into_iter().zip(&parts) {
         let (index, size) = (PageIndex::of(part), candidate.size());
         let best = sections.best(index, size, candidate.postings());
-        let grams = statistics.gram_weights.iter();
-        let grams: f32 =
-            grams.map(|&(gram, weight)| weight * statistics.in_page(index.grams.count(gram), size.words)).sum();
-        candidate.score += best.score + GRAM_WEIGHT * grams;
+        candidate.score +=
+            best.score + GRAM_WEIGHT * statistics.worth_of_grams(index.grams, size.words, &mut gram_counts);
         ranked.push(Ranked { candidate, index, section: best.section });
     }
     ranked.sort_unstable_by(|a, b| a.candidate.best_first(&b.candidate));

@@ -11,7 +11,9 @@ use crate::shards::Shards;
 pub(crate) struct Statistics {
     /// Alongside [`Query::terms`].
     pub(crate) term_weights: Vec<TermWeights>,
-    pub(crate) gram_weights: Vec<(Gram, f32)>,
+    grams: Vec<Gram>,
+    /// Alongside the grams.
+    gram_weights: Vec<f32>,
     /// The reciprocals of the mean lengths.
     per_page_word: f32,
     per_section_word: f32,
@@ -52,20 +54,28 @@ impl Statistics {
             });
         }
 
-        let mut gram_pages = Vec::from_iter(query.grams.keys().map(|&gram| (gram, 0)));
+        let grams = Vec::from_iter(query.grams.keys().copied());
+        let (mut gram_pages, mut counts) = (vec![0; grams.len()], Vec::new());
         for part in shards.part_of_each(Head::GRAMS)? {
-            let counts = GramCounts::of(&part);
-            for (gram, pages) in &mut gram_pages {
-                *pages += u64::from(counts.count(*gram));
+            GramCounts::of(&part).count_each(&grams, &mut counts);
+            for (pages, count) in gram_pages.iter_mut().zip(&counts) {
+                *pages += u64::from(*count);
             }
         }
-        let grams = gram_pages.into_iter().zip(query.grams.values());
+        let counted = gram_pages.into_iter().zip(query.grams.values());
         Ok(Self {
             term_weights,
-            gram_weights: grams.map(|((gram, pages), weight)| (gram, weight * rarity(pages, all.pages))).collect(),
+            gram_weights: counted.map(|(pages, weight)| weight * rarity(pages, all.pages)).collect(),
+            grams,
             per_page_word: all.pages.max(1) as f32 / all.words.max(1) as f32,
             per_section_word: all.sections.max(1) as f32 / all.words.max(1) as f32,
         })
+    }
+
+    /// What the query's grams are worth in a page of `words` words. `counts` is working space.
+    pub(crate) fn worth_of_grams(&self, of_page: GramCounts<'_>, words: u32, counts: &mut Vec<u32>) -> f32 {
+        of_page.count_each(&self.grams, counts);
+        self.gram_weights.iter().zip(counts).map(|(weight, count)| weight * self.in_page(*count, words)).sum()
     }
 
     /// What `count` occurrences are worth in a page of `words` words.

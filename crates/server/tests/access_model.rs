@@ -190,6 +190,7 @@ fn apply(number: usize, step: Step, store: &Store, model: &mut Model, issued: &m
                     version: named(version),
                     language: Language::english(),
                     pages: written.collect(),
+                    kept: Vec::new(),
                     withheld: Default::default(),
                     rules: Vec::new(),
                 }],

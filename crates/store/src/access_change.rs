@@ -41,7 +41,7 @@ impl Store {
         let Location::Sqlite(file) = self.location() else { return Ok(()) };
         let mut name = file.canonicalize().map_err(StoreError::file(file))?.into_os_string();
         name.push("-wal");
-        File::open(&name).and_then(|written| written.sync_all()).map_err(StoreError::file(name))
+        File::options().write(true).open(&name).and_then(|written| written.sync_all()).map_err(StoreError::file(name))
     }
 
     fn change<T>(

@@ -7,8 +7,7 @@ use scopewell_page::{Edition, Found, Page, Site, Warning};
 use scopewell_scope::{Audience, PagePath, PageUri, Project};
 
 use crate::placing::Placed;
-use crate::remembering::RememberedPage;
-use crate::render::Outcome;
+use crate::render::{Outcome, RememberedPage};
 
 #[derive(Default)]
 struct Gathered<'p> {

@@ -6,7 +6,7 @@ use scopewell_scope::{
 };
 
 use super::*;
-use crate::{Index, search};
+use crate::{Index, OpenScope, search};
 
 /// The shards of one scope, which count the pieces that are loaded from them.
 #[derive(Clone)]
@@ -82,7 +82,7 @@ fn many_pages() -> Shelved {
 }
 
 fn paths_found(shelved: &Shelved, cache: &Arc<ShardCache>, query: &str) -> Vec<String> {
-    let scopes = [cache.open(shelved.scope()).unwrap()];
+    let scopes = [OpenScope::new(shelved.scope(), cache).unwrap()];
     search(&scopes, query, 5).unwrap().iter().map(|hit| hit.page.path.to_string()).collect()
 }
 
@@ -90,7 +90,7 @@ fn paths_found(shelved: &Shelved, cache: &Arc<ShardCache>, query: &str) -> Vec<S
 fn a_shard_leaves_the_cache_once_its_own_tenant_no_longer_has_it() {
     let shelved = Shelved::new("en", &["text"], 1);
     let cache = shelved.cache(1 << 20);
-    let loaded_to_open = || cache.open(shelved.scope()).map(|_| shelved.take_loaded()).unwrap();
+    let loaded_to_open = || OpenScope::new(shelved.scope(), &cache).map(|_| shelved.take_loaded()).unwrap();
     assert_eq!(loaded_to_open(), 1);
     cache.keep_only(&Tenant::default(), &shelved.library);
     cache.keep_only(&"other".parse().unwrap(), &Library::default());

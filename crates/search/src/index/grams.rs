@@ -1,7 +1,7 @@
 //! A count for each fragment of a word: how often one page has it, or how many of a shard's pages do.
 
 use super::buckets;
-use super::part::Part;
+use super::part::{Part, number_at};
 use crate::analysis::Gram;
 
 /// A larger count takes several entries.
@@ -34,11 +34,23 @@ impl<'a> GramCounts<'a> {
         buckets::group(&entries, |entry| u32::from_le_bytes(*entry) & !MOST_IN_AN_ENTRY).into()
     }
 
+    /// Puts the count of each gram in `counts`.
+    pub(crate) fn count_each(self, grams: &[Gram], counts: &mut Vec<u32>) {
+        // A first pass only touches each bucket. It is short, so many of its reads wait for memory together.
+        let touch = |gram: &Gram| {
+            let start = buckets::find(self.starts, gram << 8).start;
+            number_at(self.entries, start) ^ number_at(self.entries, start + WINDOW - 1)
+        };
+        std::hint::black_box(grams.iter().map(touch).fold(0, |all, entries| all ^ entries));
+        counts.clear();
+        counts.extend(grams.iter().map(|&gram| self.count(gram)));
+    }
+
     #[inline]
-    pub(crate) fn count(self, gram: Gram) -> u32 {
+    fn count(self, gram: Gram) -> u32 {
         let count = |entry: &[u8; 4]| {
-            let entry = u32::from_le_bytes(*entry);
-            if entry >> 8 == gram { entry & MOST_IN_AN_ENTRY } else { 0 }
+            let rest = u32::from_le_bytes(*entry) ^ gram << 8;
+            rest & u32::from(rest >> 8 == 0).wrapping_neg()
         };
         let bucket = buckets::find(self.starts, gram << 8);
         match self.entries.get(bucket.start..).and_then(<[_]>::first_chunk::<WINDOW>) {

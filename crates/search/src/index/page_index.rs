@@ -75,6 +75,15 @@ impl<'a> PageIndex<'a> {
         })
     }
 
+    /// Touches what [`Self::offsets`] will read for these terms, so that they wait for memory together and not in turn.
+    pub(crate) fn fetch_ahead(self, terms: impl Iterator<Item = Term>) {
+        let touch = |term: Term| {
+            let [_, end] = self.terms.get(buckets::find(self.starts, term as u32).start).map_or([0, 0], from_row);
+            self.offsets.get(end as usize).copied().unwrap_or_default()
+        };
+        std::hint::black_box(terms.map(touch).fold(0, |all, byte| all ^ byte));
+    }
+
     /// Where a term stands in the text, in rising order.
     pub(crate) fn offsets(self, term: Term) -> impl Iterator<Item = u32> {
         let row = |place: usize| self.terms.get(place).map_or([0, 0], from_row);

@@ -6,7 +6,7 @@ use crate::cache::tests::Shelved;
 
 fn open(language: &str, texts: &[&str], shards: usize) -> [OpenScope; 1] {
     let shelved = Shelved::new(language, texts, shards);
-    [shelved.cache(1 << 20).open(shelved.scope()).unwrap()]
+    [OpenScope::new(shelved.scope(), &shelved.cache(1 << 20)).unwrap()]
 }
 
 fn search<'a>(scopes: &'a [OpenScope], query: &str, limit: usize) -> Vec<Hit<'a>> {

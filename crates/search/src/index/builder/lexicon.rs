@@ -1,6 +1,8 @@
 //! A shard's distinct chunks, each analysed once however often it is repeated. Its terms and grams are numbered.
 
-use rustc_hash::{FxHashMap, FxHashSet};
+use std::ops::Range;
+
+use rustc_hash::FxHashMap;
 use scopewell_scope::Language;
 
 use crate::analysis::{Analyser, Gram, Term};
@@ -31,7 +33,8 @@ pub(super) struct Lexicon<'a> {
     chunk_grams: Vec<u32>,
     terms: Numbering<Term>,
     grams: Numbering<Gram>,
-    spellings: FxHashSet<String>,
+    /// Each word, with its places in [`Self::chunk_grams`] when it was first met.
+    spellings: FxHashMap<String, Range<usize>>,
 }
 
 impl<'a> Lexicon<'a> {
@@ -44,7 +47,7 @@ impl<'a> Lexicon<'a> {
             chunk_grams: Vec::new(),
             terms: Numbering { numbers: FxHashMap::default(), values: Vec::new() },
             grams: Numbering { numbers: FxHashMap::default(), values: Vec::new() },
-            spellings: FxHashSet::default(),
+            spellings: FxHashMap::default(),
         }
     }
 
@@ -74,9 +77,12 @@ impl<'a> Lexicon<'a> {
         for word in analysed.words {
             found.extend(word.readings.iter().map(|&reading| (word.offset, reading)));
             found.extend(word.parts.iter().chain(&word.pairs));
-            self.chunk_grams.extend(word.grams().map(|gram| self.grams.number(gram)));
-            if can_be_mistyped(&word.spelling) {
-                self.spellings.insert(word.spelling);
+            if let Some(known) = self.spellings.get(&word.spelling) {
+                self.chunk_grams.extend_from_within(known.clone());
+            } else {
+                let start = self.chunk_grams.len();
+                self.chunk_grams.extend(word.grams().map(|gram| self.grams.number(gram)));
+                self.spellings.insert(word.spelling, start..self.chunk_grams.len());
             }
         }
         found.sort_unstable();
@@ -109,7 +115,7 @@ impl<'a> Lexicon<'a> {
     }
 
     pub(super) fn spellings(&self) -> impl Iterator<Item = &str> {
-        let mut sorted = Vec::from_iter(self.spellings.iter().map(String::as_str));
+        let mut sorted = Vec::from_iter(self.spellings.keys().map(String::as_str).filter(|word| can_be_mistyped(word)));
         sorted.sort_unstable();
         sorted.into_iter()
     }
@@ -147,7 +153,7 @@ mod tests {
 
     #[test]
     fn two_texts_never_pack_into_one_number() {
-        let mut seen = FxHashSet::default();
+        let mut seen = rustc_hash::FxHashSet::default();
         for length in 0..=15 {
             assert!(seen.insert(packed(&"a".repeat(length)).unwrap()));
             for changed in 0..length {

@@ -1,0 +1,27 @@
+//! What tells whether a page has been translated.
+
+use scopewell_scope::Language;
+use serde::{Deserialize, Serialize};
+use sha2::{Digest, Sha256};
+
+use crate::language::is_in_latin_instead_of;
+use crate::page::Page;
+
+/// What comparing translations needs to know of a page's text.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+pub struct Likeness {
+    /// `None` for a page that is too short to need translating.
+    pub fingerprint: Option<i64>,
+    pub is_in_another_script: bool,
+}
+
+impl Likeness {
+    pub fn of(page: &Page, language: &Language) -> Self {
+        let digest = Sha256::digest(page.text.trim());
+        let fingerprint = digest
+            .first_chunk()
+            .map(|bytes| i64::from_be_bytes(*bytes))
+            .filter(|_| page.text.split_whitespace().nth(2).is_some());
+        Self { fingerprint, is_in_another_script: is_in_latin_instead_of(&page.text, language) }
+    }
+}
