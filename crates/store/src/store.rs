@@ -109,7 +109,10 @@ impl Store {
 
     /// Does what a commit to the log does, short of changing it. It also refills the reserve.
     pub fn check_writable(&self) -> Result<(), StoreError> {
-        self.reserve.check()?;
+        if self.reserve.check().is_err() {
+            self.reserve.reclaim_journal(|| drop(self.location().try_flush_journal()));
+            self.reserve.check()?;
+        }
         self.reserve.refill();
         self.write_audit(|recording| {
             recording.sql.run("UPDATE audit_events SET time = time WHERE 1 = 0", params![]).map(drop)

@@ -27,6 +27,12 @@ impl Location {
     /// Empties SQLite's journal, which may still hold what was just erased.
     pub(crate) fn flush_journal(&self) -> Result<(), StoreError> {
         let Self::Sqlite(file) = self else { return Ok(()) };
-        Sqlite::connect(file)?.each("PRAGMA wal_checkpoint(TRUNCATE)", &[], &mut |_| Ok(()))
+        Sqlite::connect(file)?.flush_journal(true)
+    }
+
+    /// The same, if that needs no waiting.
+    pub(crate) fn try_flush_journal(&self) -> Result<(), StoreError> {
+        let Self::Sqlite(file) = self else { return Ok(()) };
+        Sqlite::connect(file)?.flush_journal(false)
     }
 }

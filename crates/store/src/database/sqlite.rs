@@ -66,6 +66,14 @@ impl Sqlite {
         self.begin(Mode::Record(Durability::Normal), Instant::now()).is_ok()
     }
 
+    /// Without patience, it does nothing while another connection is using the journal.
+    pub(super) fn flush_journal(&self, is_patient: bool) -> Result<(), StoreError> {
+        DEADLINE.set((!is_patient).then(Instant::now));
+        let flushed = self.each("PRAGMA wal_checkpoint(TRUNCATE)", &[], &mut |_| Ok(()));
+        DEADLINE.set(None);
+        flushed
+    }
+
     pub(super) fn script(&self, sql: &str) -> Result<(), StoreError> {
         Ok(self.connection.execute_batch(sql)?)
     }

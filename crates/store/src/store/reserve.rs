@@ -87,6 +87,20 @@ impl Reserve {
         if is_full { Err(StoreError::DiskFull) } else { Ok(()) }
     }
 
+    /// A write that failed may have left the journal holding the room that is missing. `flush` empties it, unless
+    /// that would take from a loan.
+    pub(crate) fn reclaim_journal(&self, flush: impl FnOnce()) {
+        let Some(path) = &self.file else { return };
+        let mut journal = path.with_extension("").into_os_string();
+        journal.push("-wal");
+        if std::fs::metadata(journal).is_ok_and(|journal| journal.len().saturating_add(self.free()) >= MARGIN)
+            && let Ok(file) = open_private(path)
+            && file.try_lock().is_ok()
+        {
+            flush();
+        }
+    }
+
     /// Makes the reserve as whole as the disk has room for.
     pub(crate) fn refill(&self) {
         let Some(path) = &self.file else { return };

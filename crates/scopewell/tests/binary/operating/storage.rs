@@ -105,6 +105,19 @@ fn with_a_full_disk_nothing_is_served_or_published_and_service_resumes_when_ther
 }
 
 #[test]
+fn service_resumes_by_itself_after_a_write_that_was_too_large_for_the_disk() {
+    let (installation, _disk) = on_small_disk();
+    let server = installation.serve("");
+    let reader = server.client(&installation.key("--user reader"));
+    let write =
+        "import sqlite3; sqlite3.connect('data/scopewell.db').execute('CREATE TABLE t AS SELECT zeroblob(1e8)')";
+    let failed = installation.program("python3").args(["-c", write]).output().unwrap();
+    assert_has(String::from_utf8_lossy(&failed.stderr), &["disk is full"]);
+    wait_until(|| installation.command("key create --user other").output().unwrap().status.success());
+    wait_until(|| reader.read(BILLING).status == 200);
+}
+
+#[test]
 fn on_a_full_disk_access_can_be_cut_and_a_prune_lets_service_resume() {
     let (installation, _disk) = on_small_disk();
     let [key, leaver] = ["--user reader", "--user leaver"].map(|flags| installation.key(flags));
