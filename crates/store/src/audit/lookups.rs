@@ -11,7 +11,6 @@ use std::ops::Range;
 use block::{BLOCK, Block};
 pub(super) use term::Term;
 
-use super::Fault;
 use crate::database::{Connection, Reach, params, to_json};
 use crate::{Actor, Store, StoreError};
 
@@ -75,7 +74,8 @@ pub(crate) fn forget_lookups(sql: &Connection) -> Result<(), StoreError> {
 }
 
 /// Whoever could change the lookups unseen could hide events from a query, so they are derived again and compared.
-pub(super) fn check_lookups(sql: &Connection) -> Result<Option<Fault>, StoreError> {
+/// Returns the first record whose lookups are in doubt.
+pub(super) fn check_lookups(sql: &Connection) -> Result<Option<i64>, StoreError> {
     let mut checked = 0;
     let last_record = sql.last_record()?;
     for number in sql.all("SELECT block FROM audit_blocks ORDER BY block", params![], |row| row.get::<i64>(0))? {
@@ -83,10 +83,7 @@ pub(super) fn check_lookups(sql: &Connection) -> Result<Option<Fault>, StoreErro
             && first_event_from(sql, checked)?.is_none_or(|id| id / BLOCK >= number)
             && Block::derive(sql, number, &[])?.is_as_stored(sql)?;
         if !is_sound {
-            return Ok(Some(Fault {
-                record: checked.max(1),
-                problem: "the lookups from it on were changed, so a query may miss events; `scopewell audit reindex` makes them anew".to_owned(),
-            }));
+            return Ok(Some(checked.max(1)));
         }
         checked = (number + 1) * BLOCK;
     }

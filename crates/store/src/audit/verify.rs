@@ -48,7 +48,10 @@ impl Store {
     pub fn verify_audit(&self, actor: &Actor, kept: Option<&Checkpoint>) -> Result<ChainReport, StoreError> {
         let mut report = self.check_log(kept)?;
         if report.fault.is_none() {
-            report.fault = self.scan(Reach::Everyone, check_lookups)?;
+            let problem = "the lookups from it on were changed, so a query may miss events; \
+                `scopewell audit reindex` makes them anew";
+            let record = self.scan(Reach::Everyone, check_lookups)?;
+            report.fault = record.map(|record| Fault { record, problem: problem.to_owned() });
         }
         let detail = report.fault.as_ref().map(|fault| format!("record {} is bad", fault.record));
         self.record(Event { detail, ..actor.event("audit/verify", None) }).map(|()| report)
