@@ -41,7 +41,7 @@ pub(crate) enum Rows {
 }
 
 /// Each after those that it refers to.
-pub(crate) const TABLES: [(&str, Rows); 27] = [
+pub(crate) const TABLES: [(&str, Rows); 29] = [
     ("epochs", Rows::Lasting),
     ("users", Rows::OfTenants),
     ("keys", Rows::OfTenants),
@@ -68,6 +68,8 @@ pub(crate) const TABLES: [(&str, Rows); 27] = [
     ("audit_events", Rows::Lasting),
     ("audit_checkpoints", Rows::Lasting),
     ("audit_receivers", Rows::Lasting),
+    ("audit_blocks", Rows::Other),
+    ("audit_lookups", Rows::Other),
     ("secrets", Rows::Other),
 ];
 
