@@ -20,7 +20,7 @@ use tokio_postgres::{Client, RowStream, SimpleQueryMessage, Statement};
 use super::values::{cells, untyped};
 use super::waiting::{ANOTHER_WRITER, UNANNOUNCED, announce};
 use super::{EVERY_TENANT, Mode, OnRow, Row, Server};
-use crate::{StoreError, random_id};
+use crate::StoreError;
 
 /// For each answer. It is longer than a silent node may hold a lock, so the other nodes outlast that one.
 const PATIENCE: Duration = Duration::from_secs(8);
@@ -55,7 +55,7 @@ enum Prepared {
 impl Postgres {
     #[expect(clippy::disallowed_methods, reason = "this is the database that the operator named")]
     pub(super) fn connect(server: &Server) -> Result<Self, StoreError> {
-        let name = random_id("scopewell")?;
+        let name = format!("scopewell_{:016x}", getrandom::u64().map_err(StoreError::Random)?);
         let (client, socket) = wait(PATIENCE, async {
             let (client, connection) =
                 server.config.clone().application_name(&name).connect(server.tls.clone()).await?;
