@@ -7,6 +7,8 @@ use serde_json::{Value, json};
 
 use crate::harness::*;
 
+type IsWanted<'a> = &'a dyn Fn(&Value) -> bool;
+
 /// Two whole blocks and a tail, written by two nodes whose clocks differ, so that times and ids are in different orders.
 fn long_log() -> (Installation, Server) {
     let (installation, server) = handbook();
@@ -33,7 +35,7 @@ fn assert_queries_are_right(installation: &Installation) {
     let middle = all[all.len() / 2]["time"].as_str().unwrap();
     let has_page =
         |event: &Value, uri: &str| event["target"] == uri || event["results"].as_array().unwrap().contains(&json!(uri));
-    let queries: [(String, &dyn Fn(&Value) -> bool); 7] = [
+    let queries: [(String, IsWanted<'_>); 7] = [
         ("--user busy".into(), &|event| event["user"] == "busy"),
         ("--user rare".into(), &|event| event["user"] == "rare"),
         ("--user nobody".into(), &|_| false),
