@@ -5,7 +5,7 @@ use std::collections::{BTreeMap, HashSet};
 use serde_json::Value;
 
 const MAX_PARTS: usize = 64;
-const MAX_FIELDS: usize = 5000;
+const MAX_FIELDS: usize = 10_000;
 
 crate::patterns! {
     URL_NAME = r"(?:\A|_)(?:urls?|uris?|href|endpoint|webhook|callback|link|host|hostname)(?:_|\z)";
@@ -157,6 +157,12 @@ pub(crate) fn arguments_of(tool: &Value) -> Vec<Field<'_>> {
     let mut all = tool.get("inputSchema").map(|root| fields("", &[root], root)).unwrap_or_default();
     all.retain(|field| !field.path.is_empty());
     all
+}
+
+/// How many places in its input were looked at, if it may have more.
+pub(crate) fn cut_short_at(tool: &Value) -> Option<usize> {
+    let root = tool.get("inputSchema")?;
+    (fields("", &[root], root).len() == MAX_FIELDS).then_some(MAX_FIELDS)
 }
 
 /// The paths of a tool's arguments that take a URL.

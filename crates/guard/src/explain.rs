@@ -103,11 +103,15 @@ impl Asker {
     /// Their grant or the reason for none, and their name. A key or user that cannot be meant is a problem.
     #[expect(clippy::disallowed_methods, reason = "nothing is served or forwarded on this grant")]
     fn grant(&self, store: &Store, operator: &Actor) -> Result<(Result<Grant, NoGrant>, String), Problem> {
-        let state = store.snapshot(&operator.tenant)?.state;
-        let (credential, name) = match (&self.key, &self.user) {
-            (Some(id), _) => (Credential::NamedKey(id), state.key(id).map(|key| &key.user)),
-            (None, Some(name)) => (Credential::NamedUser(name, &self.groups), Some(name)),
-            (None, None) => (Credential::Member(&Limit::All, &self.groups), None),
+        let credential = match (&self.key, &self.user) {
+            (Some(id), _) => Credential::NamedKey(id),
+            (None, Some(name)) => Credential::NamedUser(name, &self.groups),
+            (None, None) => Credential::Member(&Limit::All, &self.groups),
+        };
+        let state = store.snapshot_for(&operator.tenant, &[credential.holder()])?.state;
+        let name = match &self.key {
+            Some(id) => state.key(id).map(|key| &key.user),
+            None => self.user.as_ref(),
         };
         let name = name.map_or(operator.user.clone(), ToString::to_string);
         match state.grant(credential, Purpose::Serve, &self.environment, Timestamp::now()) {

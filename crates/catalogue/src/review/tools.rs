@@ -8,7 +8,7 @@ use serde_json::Value;
 use super::Finding;
 use super::rules::{self, Rule};
 use crate::Catalogue;
-use crate::schema::{Field, arguments_of, snake_case};
+use crate::schema::{Field, arguments_of, cut_short_at, snake_case};
 
 crate::patterns! {
     WRITE_VERB = r"(?:\A|_)(?:write|delete|remove|drop|create|update|edit|insert|send|move|rename|upload|execute|exec|kill|deploy|purge|overwrite|erase)(?:_|\z)|\A(?:set|add|post|put|transfer|pay|run)_";
@@ -79,6 +79,7 @@ fn in_tool(tool: &Value) -> Vec<(Rule, Option<String>)> {
     };
     let requires_any = tool.get("inputSchema").is_some_and(|schema| schema.to_string().contains("\"required\":[\""));
     vec![
+        (rules::UNREAD_ARGUMENTS, cut_short_at(tool).map(|count| format!("only its first {count} fields were read"))),
         (
             rules::FALSE_READ_ONLY,
             (hint(tool, "readOnlyHint") == Some(true) && is_named_for_change(tool))

@@ -161,3 +161,16 @@ fn scopewells_own_catalogue_is_the_pinned_one_and_keeps_to_its_authority() {
         ["high breaks-authority tools/delete_page"]
     );
 }
+
+#[test]
+fn a_tool_with_too_many_arguments_to_read_is_not_passed() {
+    let installation = Installation::with(&[]);
+    for (count, is_cut_short) in [(5000, false), (10_000, true)] {
+        let properties = (0..count).map(|number| (format!("p{number}"), json!({"type": "boolean"})));
+        let mut wide = tool("get_all", "Gets all.");
+        wide["inputSchema"]["properties"] = properties.collect();
+        installation.write("wide.json", json!({"tools": [wide]}).to_string());
+        let found = findings(&review(&installation, "wide.json"));
+        assert_eq!(found.contains(&"high unread-arguments tools/get_all".to_owned()), is_cut_short, "{found:?}");
+    }
+}
