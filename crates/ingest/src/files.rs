@@ -14,7 +14,7 @@ use crate::format::Format;
 use crate::front_matter::FrontMatter;
 use crate::layout::{Entry, Layout, Mount, PageSource, Role};
 use crate::restriction::Restriction;
-use crate::rules::{self, Rule};
+use crate::rules::{self, Rules};
 use crate::settings::Settings;
 use crate::tree::Tree;
 
@@ -25,7 +25,7 @@ pub(crate) struct Files<'s> {
     pub(crate) visibility: Visibility,
     /// For a built site's files, the restrictions of their sources.
     pub(crate) inherited: HashMap<String, Restriction>,
-    rules: &'s [Rule],
+    rules: &'s Rules,
     cascades: Cascades,
     shows_timed_text: AtomicBool,
 }
@@ -43,7 +43,7 @@ impl<'s> Files<'s> {
         tree: &'s Tree,
         layout: &'s Layout,
         settings: &'s Settings,
-        rules: &'s [Rule],
+        rules: &'s Rules,
         visibility: Visibility,
     ) -> Result<Self, IngestError> {
         Ok(Self {

@@ -13,7 +13,7 @@ use crate::format::Format;
 use crate::generators::{READERS, Survey, built, plain, unknown};
 use crate::layout::{Layout, site_url};
 use crate::options::Options;
-use crate::rules::Rule;
+use crate::rules::Rules;
 use crate::settings::{self, Settings};
 use crate::tree::Tree;
 use crate::unknowns::Unknowns;
@@ -28,7 +28,7 @@ pub(crate) struct Source {
     pub(crate) tree: Tree,
     pub(crate) layout: Layout,
     pub(crate) settings: Settings,
-    pub(crate) rules: Vec<Rule>,
+    pub(crate) rules: Rules,
     pub(crate) unknowns: Unknowns,
     /// The folder that is published. Pages' paths begin there if it lies inside a mount.
     pub(crate) folder: String,

@@ -89,7 +89,7 @@ fn read_source(source: &Source, path: &Path, options: &Options, last: &[u8]) -> 
         site.warnings.push(why_empty(source, &site).ok_or_else(|| IngestError::Empty(path.to_owned()))?);
     }
 
-    let matching_rules = || rules.iter().filter(|rule| rule.has_matched()).count();
+    let matching_rules = || rules.all.iter().filter(|rule| rule.has_matched()).count();
     let matching_before = matching_rules();
     let (outcomes, mut next) = write_pages(&placed, &contents, &files, options, last)?;
     // A rule that matches only what pages include would seem unused if those pages were kept.
@@ -113,7 +113,7 @@ fn read_source(source: &Source, path: &Path, options: &Options, last: &[u8]) -> 
     for edition in &mut site.editions {
         edition.rules = records.remove(&(edition.version.clone(), edition.language.clone())).unwrap_or_default();
     }
-    site.warnings.extend(rules.iter().filter_map(Rule::warning_if_unused));
+    site.warnings.extend(rules.all.iter().filter_map(Rule::warning_if_unused));
     // One folder of a versioned site is labelled by its publisher, so the site's own default may name no version.
     let is_one_folder = layout.mount_of(&source.folder).is_some_and(|mount| mount.version.is_some());
     site.default_version =

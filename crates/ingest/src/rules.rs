@@ -4,7 +4,6 @@ mod group_folders;
 mod index;
 
 use std::collections::{BTreeMap, BTreeSet};
-use std::sync::Arc;
 use std::sync::atomic::{AtomicBool, Ordering};
 
 use scopewell_page::paths::{self, Pattern};
@@ -19,6 +18,12 @@ use crate::restriction::Restriction;
 const NEEDS: &str = "each [[audience]] needs a `path`, and `groups`, `visibility`, `public` or `draft` unless every \
                      path has {group}";
 
+/// All the rules of a tree, in their order.
+pub(crate) struct Rules {
+    pub(crate) all: Vec<Rule>,
+    index: Option<RuleIndex>,
+}
+
 /// An audience for some paths.
 pub(crate) struct Rule {
     file: String,
@@ -29,8 +34,6 @@ pub(crate) struct Rule {
     target: Target,
     restriction: Restriction,
     has_matched: AtomicBool,
-    /// Shared by all the rules of a tree, once they are gathered.
-    index: Option<Arc<RuleIndex>>,
 }
 
 enum Target {
@@ -51,35 +54,32 @@ enum Match {
     Groups(Result<Vec<Group>, String>),
 }
 
-/// Makes a tree's rules quick to look up. The list must not change afterwards.
-pub(crate) fn indexed(mut rules: Vec<Rule>) -> Vec<Rule> {
-    let index = RuleIndex::of(&rules).map(Arc::new);
-    for rule in &mut rules {
-        rule.index.clone_from(&index);
+impl Rules {
+    pub(crate) fn new(all: Vec<Rule>) -> Self {
+        Self { index: RuleIndex::of(&all), all }
     }
-    rules
 }
 
 /// The rules that are for `file`, in their order, each with its position.
-fn matching<'r>(rules: &'r [Rule], file: &str) -> impl Iterator<Item = (usize, &'r Rule, Match)> {
-    let candidates = match rules.first().and_then(|rule| rule.index.as_ref()) {
+fn matching<'r>(rules: &'r Rules, file: &str) -> impl Iterator<Item = (usize, &'r Rule, Match)> {
+    let candidates = match &rules.index {
         Some(index) => index.candidates(file),
-        None => (0..rules.len()).collect(),
+        None => (0..rules.all.len()).collect(),
     };
     candidates.into_iter().filter_map(move |position| {
-        let rule = rules.get(position)?;
+        let rule = rules.all.get(position)?;
         Some((position, rule, rule.find(file)?))
     })
 }
 
 /// Adds what the rules say of a file, or tells why it must be withheld.
-pub(crate) fn apply(rules: &[Rule], file: &str, restriction: &mut Restriction) -> Result<(), String> {
+pub(crate) fn apply(rules: &Rules, file: &str, restriction: &mut Restriction) -> Result<(), String> {
     let matches = matching(rules, file).map(|(_, rule, found)| (rule, found));
     add(matches.inspect(|(rule, _)| rule.has_matched.store(true, Ordering::Relaxed)), restriction)
 }
 
 /// What the rules would say of a file at this path. No rule counts as having matched a page by this.
-pub(crate) fn restriction_of(rules: &[Rule], path: &str) -> Result<Restriction, String> {
+pub(crate) fn restriction_of(rules: &Rules, path: &str) -> Result<Restriction, String> {
     let mut restriction = Restriction::default();
     add(matching(rules, path).map(|(_, rule, found)| (rule, found)), &mut restriction).map(|()| restriction)
 }
@@ -111,7 +111,7 @@ fn add<'r>(matches: impl Iterator<Item = (&'r Rule, Match)>, restriction: &mut R
 /// For each edition, which restricting rules matched its files, drafts and excluded ones too. A file that is reached
 /// through a link is given under both its paths.
 pub(crate) fn records<'a>(
-    rules: &[Rule],
+    rules: &Rules,
     files: impl Iterator<Item = (&'a Version, &'a Language, [&'a str; 2])>,
 ) -> BTreeMap<(Version, Language), Vec<RuleRecord>> {
     let mut by_edition = BTreeMap::<(Version, Language), BTreeSet<&str>>::new();
@@ -121,7 +121,7 @@ pub(crate) fn records<'a>(
     let records_for = |files: &BTreeSet<&str>| {
         let matches = files.iter().flat_map(|file| matching(rules, file));
         let matched: BTreeSet<_> = matches.map(|(position, ..)| position).collect();
-        let numbered = rules.iter().enumerate();
+        let numbered = rules.all.iter().enumerate();
         numbered.filter_map(|(position, rule)| rule.record_for(files, matched.contains(&position))).collect()
     };
     by_edition.into_iter().map(|(edition, files)| (edition, records_for(&files))).collect()
@@ -152,7 +152,6 @@ impl Rule {
                 target: Target::of(path)?,
                 restriction,
                 has_matched: AtomicBool::new(way_down.is_some()),
-                index: None,
             })
         };
         restricted.into_iter().map(rule).collect()

@@ -8,7 +8,7 @@ use serde_json::{Map, Value};
 use url::Url;
 
 use crate::error::IngestError;
-use crate::rules::{self, Rule};
+use crate::rules::{Rule, Rules};
 use crate::tree::Tree;
 
 const FILE: &str = "scopewell.toml";
@@ -39,7 +39,7 @@ pub(crate) struct Settings {
 
 /// The settings of the topmost file in the named folder, and every file's rules. Those in folders above it count too,
 /// up to the top of its repository, so that publishing part of a site opens nothing.
-pub(crate) fn read(tree: &Tree, looks_above: bool) -> Result<(Settings, Vec<Rule>), IngestError> {
+pub(crate) fn read(tree: &Tree, looks_above: bool) -> Result<(Settings, Rules), IngestError> {
     let mut files: Vec<_> = tree.files().filter(|file| paths::split(file).1.eq_ignore_ascii_case(FILE)).collect();
     files.sort_by_key(|file| file.matches('/').count());
     let (mut applying, mut rules) = (Vec::new(), Vec::new());
@@ -64,7 +64,7 @@ pub(crate) fn read(tree: &Tree, looks_above: bool) -> Result<(Settings, Vec<Rule
     let settled = applying.iter().flat_map(|(_, settings)| settings.settled.clone()).collect();
     let has_exclusions = applying.iter().any(|(_, settings)| !settings.exclude.is_empty());
     let topmost = applying.into_iter().find(|(is_inside, _)| *is_inside).map(|(_, settings)| settings);
-    Ok((Settings { settled, has_exclusions, ..topmost.unwrap_or_default() }, rules::indexed(rules)))
+    Ok((Settings { settled, has_exclusions, ..topmost.unwrap_or_default() }, Rules::new(rules)))
 }
 
 fn in_any_case<'de, D: Deserializer<'de>>(deserializer: D) -> Result<Option<Generator>, D::Error> {
