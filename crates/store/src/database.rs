@@ -152,6 +152,36 @@ impl Connection {
         Ok(self.all(sql, params, read)?.into_iter().next())
     }
 
+    /// Looks up one row for each row of parameters, without waiting for the database in between. `read` is given the
+    /// place of the parameters that found it.
+    pub(crate) fn first_of_each<'v, T>(
+        &self,
+        sql: &'static str,
+        rows: &[impl AsRef<[ValueRef<'v>]>],
+        mut read: impl FnMut(usize, &Row<'_>) -> Result<Option<T>, StoreError>,
+    ) -> Result<Vec<Option<T>>, StoreError> {
+        let mut found = Vec::from_iter(rows.iter().map(|_| None));
+        let mut on_row = |place: usize, row: &Row<'_>| {
+            if let Some(value @ None) = found.get_mut(place) {
+                *value = read(place, row)?;
+            }
+            Ok(())
+        };
+        match self {
+            Self::Sqlite(sqlite) => {
+                for (place, values) in rows.iter().enumerate() {
+                    sqlite.each(sql, values.as_ref(), &mut |row| on_row(place, row))?;
+                }
+            }
+            Self::Postgres(postgres) => {
+                for (place, answer) in postgres.all_of_each(sql, rows)?.iter().enumerate() {
+                    answer.iter().try_for_each(|row| on_row(place, &Row::Postgres(row)))?;
+                }
+            }
+        }
+        Ok(found)
+    }
+
     /// The last id that the log has had, even if that row is gone.
     pub(crate) fn last_record(&self) -> Result<i64, StoreError> {
         let statement = match self {

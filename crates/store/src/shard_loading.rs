@@ -3,22 +3,25 @@
 use std::collections::HashMap;
 use std::collections::hash_map::Entry;
 
+use parking_lot::Mutex;
 use scopewell_page::Page;
 use scopewell_scope::{ShardTicket, Tenant};
 use scopewell_search::{Head, INDEX_FORMAT, Index, Part, Wanted};
 
-use crate::database::{Connection, Row, params};
+use crate::database::{Connection, Param, params};
 use crate::secret::digest;
-use crate::shards::{shard_id, write_index};
+use crate::shards::{read_pages, shard_id, write_index};
 use crate::{Store, StoreError};
 
 use rayon::prelude::*;
+
+static REBUILDING: Mutex<()> = Mutex::new(());
 
 impl Store {
     /// Their lists of pages must add up to the shards' ids.
     pub fn load_heads(&self, wanted: &[ShardTicket<'_>]) -> Result<Vec<Head>, StoreError> {
         let Some(tenant) = one_tenant(wanted.iter().copied())? else { return Ok(Vec::new()) };
-        let stored: Vec<_> = self.read(tenant, |sql| wanted.iter().map(|&ticket| read_head(sql, ticket)).collect())?;
+        let stored = self.read(tenant, |sql| read_heads(sql, wanted))?;
         if stored.iter().all(Option::is_some) {
             return Ok(stored.into_iter().flatten().collect());
         }
@@ -26,7 +29,7 @@ impl Store {
         let _alone = REBUILDING.lock();
         let load = |(&ticket, stored): (_, Option<Head>)| match stored {
             Some(head) => Ok(head),
-            None => match self.read(tenant, |sql| read_head(sql, ticket))? {
+            None => match self.read(tenant, |sql| read_heads(sql, &[ticket]))?.pop().flatten() {
                 Some(head) => Ok(head),
                 None => self.rebuild(ticket).map(|index| index.head),
             },
@@ -37,12 +40,13 @@ impl Store {
     pub fn load_parts(&self, wanted: &[Wanted<'_>]) -> Result<Vec<Part>, StoreError> {
         let Some(tenant) = one_tenant(wanted.iter().map(|wanted| wanted.ticket))? else { return Ok(Vec::new()) };
         let statement = "SELECT bytes FROM shard_parts WHERE tenant = ?1 AND shard = ?2 AND number = ?3";
-        let stored: Vec<_> = self.read(tenant, |sql| {
-            let read = |&Wanted { ticket, head, number }| {
-                let check = |row: &Row<'_>| Ok(Head::part(head, number, row.value(0)?.as_blob().unwrap_or_default()));
-                sql.first(statement, params![tenant.as_str(), ticket.shard().0, number], check).map(Option::flatten)
-            };
-            wanted.iter().map(read).collect()
+        let places = Vec::from_iter(wanted.iter().map(|wanted| (wanted.ticket.shard().0, wanted.number)));
+        let rows = places.iter().map(|(shard, number)| [tenant.as_str().value(), shard.value(), number.value()]);
+        let stored = self.read(tenant, |sql| {
+            sql.first_of_each(statement, &Vec::from_iter(rows), |place, row| {
+                let bytes = row.value(0)?.as_blob().unwrap_or_default();
+                Ok(wanted.get(place).and_then(|wanted| wanted.head.part(wanted.number, bytes)))
+            })
         })?;
 
         let mut rebuilt = HashMap::new();
@@ -65,13 +69,9 @@ impl Store {
     /// The only way to a stored page. Each must have the digest that its shard's head gives.
     pub fn load_pages(&self, wanted: &[Wanted<'_>]) -> Result<Vec<Page>, StoreError> {
         let Some(tenant) = one_tenant(wanted.iter().map(|wanted| wanted.ticket))? else { return Ok(Vec::new()) };
-        let stored: Vec<_> = self.read(tenant, |sql| {
-            let read = |wanted: &Wanted<'_>| match wanted.head.pages().get(wanted.number as usize) {
-                Some(entry) => read_page(sql, tenant, entry.digest),
-                None => Ok(None),
-            };
-            wanted.iter().map(read).collect()
-        })?;
+        let entries = wanted.iter().map(|wanted| wanted.head.pages().get(wanted.number as usize));
+        let digests = Vec::from_iter(entries.map(|entry| entry.map(|entry| entry.digest).unwrap_or_default()));
+        let stored = self.read(tenant, |sql| read_pages(sql, tenant, &digests))?;
         let checked = wanted.iter().zip(stored);
         checked.map(|(wanted, page)| page.ok_or_else(|| self.note_damage(wanted.ticket))).collect()
     }
@@ -106,28 +106,17 @@ impl Store {
     }
 }
 
-static REBUILDING: parking_lot::Mutex<()> = parking_lot::Mutex::new(());
-
-/// Nothing if it is missing, damaged or in another format.
-fn read_head(sql: &Connection, ticket: ShardTicket<'_>) -> Result<Option<Head>, StoreError> {
+/// Nothing for one that is missing, damaged or in another format.
+fn read_heads(sql: &Connection, tickets: &[ShardTicket<'_>]) -> Result<Vec<Option<Head>>, StoreError> {
     let statement = "SELECT index_digest, index_bytes FROM shards WHERE tenant = ?1 AND id = ?2 AND index_format = ?3";
-    let head = sql.first(statement, params![ticket.tenant().as_str(), ticket.shard().0, INDEX_FORMAT], |row| {
+    let places = Vec::from_iter(tickets.iter().map(|ticket| (ticket.tenant().as_str(), ticket.shard().0)));
+    let rows = places.iter().map(|(tenant, shard)| [tenant.value(), shard.value(), INDEX_FORMAT.value()]);
+    sql.first_of_each(statement, &Vec::from_iter(rows), |place, row| {
         let (expected, bytes) = (row.value(0)?.as_blob().ok(), row.value(1)?.as_blob().unwrap_or_default());
-        Ok(if expected == Some(&digest(bytes)) { Head::from_bytes(bytes) } else { None })
-    })?;
-    let adds_up =
-        |head: &Head| shard_id(ticket.language(), head.pages().iter().map(|page| page.digest)) == ticket.shard();
-    Ok(head.flatten().filter(adds_up))
-}
-
-/// Nothing if it is missing or damaged.
-pub(crate) fn read_page(sql: &Connection, tenant: &Tenant, wanted: [u8; 32]) -> Result<Option<Page>, StoreError> {
-    let statement = "SELECT body FROM pages WHERE tenant = ?1 AND digest = ?2";
-    let page = sql.first(statement, params![tenant.as_str(), wanted], |row| {
-        let body = row.text("body").ok().filter(|body| digest(body) == wanted);
-        Ok(body.and_then(|body| serde_json::from_str(body).ok()))
-    })?;
-    Ok(page.flatten())
+        let Some(ticket) = tickets.get(place).filter(|_| expected == Some(&digest(bytes))) else { return Ok(None) };
+        let id_of = |head: &Head| shard_id(ticket.language(), head.pages().iter().map(|page| page.digest));
+        Ok(Head::from_bytes(bytes).filter(|head| id_of(head) == ticket.shard()))
+    })
 }
 
 /// A request has one grant, and so one tenant.

@@ -10,7 +10,6 @@ use scopewell_search::{INDEX_FORMAT, Index};
 
 use crate::database::{Connection, Param, params};
 use crate::secret::digest;
-use crate::shard_loading::read_page;
 use crate::{Store, StoreError, images};
 
 use rayon::prelude::*;
@@ -135,16 +134,16 @@ impl Store {
         planned: &PlannedShard<'a>,
         is_damaged: bool,
     ) -> Result<Vec<Cow<'a, Page>>, StoreError> {
-        self.read(tenant, |sql| {
-            let load = |page: &PlannedPage<'a>| match page.written {
-                Some(written) => Ok(Cow::Borrowed(written)),
-                None => match read_page(sql, tenant, page.digest)? {
-                    Some(kept) if !is_damaged => Ok(Cow::Owned(kept)),
-                    _ => Err(StoreError::damaged("a page that was to be kept")),
-                },
-            };
-            planned.pages.iter().map(load).collect()
-        })
+        let kept = Vec::from_iter(planned.pages.iter().filter(|page| page.written.is_none()).map(|page| page.digest));
+        let mut kept = self.read(tenant, |sql| read_pages(sql, tenant, &kept))?.into_iter();
+        let load = |page: &PlannedPage<'a>| match page.written {
+            Some(written) => Ok(Cow::Borrowed(written)),
+            None => match kept.next().flatten() {
+                Some(kept) if !is_damaged => Ok(Cow::Owned(kept)),
+                _ => Err(StoreError::damaged("a page that was to be kept")),
+            },
+        };
+        planned.pages.iter().map(load).collect()
     }
 
     /// Deletes the shards and pages that no deployment uses. The caller holds the tenant's turn to publish, so
@@ -189,4 +188,17 @@ pub(crate) fn write_index(sql: &Connection, tenant: &Tenant, shard: ShardId, ind
     let parts = numbers.iter().zip(&index.parts);
     let rows = parts.map(|(number, bytes)| [tenant.value(), shard.0.value(), number.value(), bytes.value()]);
     sql.run_each("INSERT INTO shard_parts VALUES (?1, ?2, ?3, ?4)", &Vec::from_iter(rows)).map(drop)
+}
+
+/// Nothing for one that is missing or damaged.
+pub(crate) fn read_pages(
+    sql: &Connection,
+    tenant: &Tenant,
+    digests: &[[u8; 32]],
+) -> Result<Vec<Option<Page>>, StoreError> {
+    let rows = Vec::from_iter(digests.iter().map(|wanted| [tenant.as_str().value(), wanted.value()]));
+    sql.first_of_each("SELECT body FROM pages WHERE tenant = ?1 AND digest = ?2", &rows, |place, row| {
+        let body = row.text("body").ok().filter(|body| digests.get(place) == Some(&digest(body)));
+        Ok(body.and_then(|body| serde_json::from_str(body).ok()))
+    })
 }

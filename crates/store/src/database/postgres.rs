@@ -165,6 +165,21 @@ impl Postgres {
         self.wait(async { self.query(&statement, values).await?.try_collect().await })
     }
 
+    pub(super) fn all_of_each<'v>(
+        &self,
+        sql: &str,
+        rows: &[impl AsRef<[ValueRef<'v>]>],
+    ) -> Result<Vec<Vec<tokio_postgres::Row>>, StoreError> {
+        let statement = self.prepared(sql)?;
+        let mut answers = Vec::with_capacity(rows.len());
+        for rows in rows.chunks(512) {
+            let queries =
+                rows.iter().map(|row| async { self.query(&statement, row.as_ref()).await?.try_collect().await });
+            answers.extend(self.wait(try_join_all(queries))?);
+        }
+        Ok(answers)
+    }
+
     pub(super) fn each(&self, sql: &str, values: &[ValueRef<'_>], on_row: OnRow<'_>) -> Result<(), StoreError> {
         let statement = self.prepared(sql)?;
         let mut rows = std::pin::pin!(self.wait(self.query(&statement, values))?);

@@ -14,7 +14,7 @@ use super::live_pages::LiveEdition;
 use super::passages::{Passage, Passages};
 use super::{Coming, Comparison, Widening, WideningKind};
 use crate::StoreError;
-use crate::shard_loading::read_page;
+use crate::shards::read_pages;
 
 use rayon::prelude::*;
 
@@ -180,8 +180,9 @@ impl<'a> Comparison<'a> {
         }
         for Target { coming, page, .. } in targets {
             let live = self.live.edition_of(coming.edition).and_then(|live| live.pages.get(page.path.as_str()));
-            let before = live.map(|live| self.store.read(self.tenant, |sql| read_page(sql, self.tenant, live.digest)));
-            let before = before.transpose()?.flatten().map(|page| Passages::of(&page));
+            let before =
+                live.map(|live| self.store.read(self.tenant, |sql| read_pages(sql, self.tenant, &[live.digest])));
+            let before = before.transpose()?.and_then(|mut pages| pages.pop()?).map(|page| Passages::of(&page));
             let is_new = |passage: &Passage| before.as_ref().is_none_or(|before| !before.has(*passage));
             if Passages::of(page).all.iter().any(|passage| index.sampled.contains_key(passage) && is_new(passage)) {
                 return Ok(true);
