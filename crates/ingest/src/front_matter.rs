@@ -22,6 +22,9 @@ scopewell_page::patterns! {
     /// A page's settings in an MDX export or an HTML tag, before any code block.
     OTHER_RESTRICTION = r#"(?i)\A(?:[^`~]|[`~]{1,2}[^`~])*?(?m:^)(?:export const (?:meta|metadata|frontmatter) *= *\{[^}]*\b(?:(?:draft|hidden)\W+true|(?:groups?|visibility)["']?\s*:)|<meta +name=["']?(?:groups?|draft|visibility)\b)"#;
     LATE_FRONT_MATTER = r"(?i)\A(?:[^\n`~]*\n){1,30}?---\n(?:[^\n`~]+\n){0,20}?(?:draft|groups?|visibility):";
+    /// The three above are slow, and every page is searched for them. None can match a text that lacks these words.
+    RESTRICTING_KEY = r"(?i)(?:draft|groups?|visibility|hidden|unlisted|public|published|private|internal)[ \t]*[:=]";
+    SETTINGS_IN_MARKUP = r"(?i)export const |<meta ";
 }
 
 #[derive(Debug, Default)]
@@ -50,7 +53,7 @@ impl FrontMatter {
             return Self::absent(text);
         };
 
-        if OTHER_RESTRICTION.is_match(start_of(body)) {
+        if restricts_in_markup(start_of(body)) {
             return Err(MISPLACED.to_owned());
         }
         match value.map_err(|cause| format!("its front matter cannot be read ({cause})"))? {
@@ -62,10 +65,7 @@ impl FrontMatter {
 
     /// For a text with no front matter.
     pub(crate) fn absent(text: &str) -> Result<(Self, &str), String> {
-        if [&UNFENCED_RESTRICTION, &LATE_FRONT_MATTER, &OTHER_RESTRICTION]
-            .iter()
-            .any(|pattern| pattern.is_match(start_of(text)))
-        {
+        if restricts_out_of_place(start_of(text)) || restricts_in_markup(start_of(text)) {
             return Err(MISPLACED.to_owned());
         }
         Ok((Self::default(), text))
@@ -83,6 +83,14 @@ impl FrontMatter {
             _ => None,
         }
     }
+}
+
+fn restricts_in_markup(text: &str) -> bool {
+    SETTINGS_IN_MARKUP.is_match(text) && OTHER_RESTRICTION.is_match(text)
+}
+
+fn restricts_out_of_place(text: &str) -> bool {
+    RESTRICTING_KEY.is_match(text) && (UNFENCED_RESTRICTION.is_match(text) || LATE_FRONT_MATTER.is_match(text))
 }
 
 fn start_of(text: &str) -> &str {

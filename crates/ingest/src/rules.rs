@@ -115,7 +115,7 @@ pub(crate) fn records<'a>(
     files: impl Iterator<Item = (&'a Version, &'a Language, [&'a str; 2])>,
 ) -> BTreeMap<(Version, Language), Vec<RuleRecord>> {
     let mut by_edition = BTreeMap::<(Version, Language), BTreeSet<&str>>::new();
-    for (version, language, names) in files {
+    for (version, language, names) in files.filter(|_| !rules.all.is_empty()) {
         by_edition.entry((version.clone(), language.clone())).or_default().extend(names);
     }
     let records_for = |files: &BTreeSet<&str>| {

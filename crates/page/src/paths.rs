@@ -5,7 +5,7 @@ use globset::{GlobBuilder, GlobMatcher};
 /// The folder that holds a file or a folder, and its own name.
 pub fn split(path: &str) -> (&str, &str) {
     let path = path.trim_end_matches('/');
-    path.split_at(path.rfind('/').map_or(0, |slash| slash + 1))
+    path.split_at(path.bytes().rposition(|byte| byte == b'/').map_or(0, |slash| slash + 1))
 }
 
 /// The folders around `file`, the nearest first.
@@ -14,7 +14,10 @@ pub fn folders_around(file: &str) -> impl Iterator<Item = &str> {
 }
 
 pub fn without_extension(file: &str) -> &str {
-    file.rsplit_once('.').filter(|(_, extension)| !extension.contains('/')).map_or(file, |(stem, _)| stem)
+    match file.bytes().enumerate().rfind(|(_, byte)| matches!(byte, b'.' | b'/')) {
+        Some((dot, b'.')) => file.split_at(dot).0,
+        _ => file,
+    }
 }
 
 pub fn extension(file: &str) -> String {

@@ -1,6 +1,6 @@
 //! The paths that come, go and open between two editions.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
 
 use scopewell_page::Edition;
 use scopewell_scope::Audience;
@@ -20,12 +20,9 @@ pub(super) struct Difference<'a> {
 
 impl<'a> Difference<'a> {
     pub(super) fn between(live: &'a LiveEdition, coming: &'a Edition) -> Self {
-        let mut before = BTreeMap::<&str, Readers<'_>>::new();
-        before.extend(live.withheld.iter().map(|path| (path.as_str(), None)));
-        before.extend(live.pages.iter().map(|(path, page)| (path.as_str(), Some(&*page.audience))));
-        let mut after = BTreeMap::<&str, Readers<'_>>::new();
-        after.extend(coming.withheld.iter().map(|path| (path.as_str(), None)));
-        after.extend(coming.paths().map(|(audience, path)| (path.as_str(), Some(audience))));
+        let mut before =
+            with_withheld(live.pages.iter().map(|(path, page)| (path.as_str(), &*page.audience)), &live.withheld);
+        let after = with_withheld(coming.paths().map(|(audience, path)| (path.as_str(), audience)), &coming.withheld);
 
         let mut difference = Self::default();
         for (path, now) in after {
@@ -38,6 +35,17 @@ impl<'a> Difference<'a> {
         difference.gone = before.into_iter().collect();
         difference
     }
+}
+
+fn with_withheld<'a>(
+    pages: impl Iterator<Item = (&'a str, &'a Audience)>,
+    withheld: &'a BTreeSet<String>,
+) -> BTreeMap<&'a str, Readers<'a>> {
+    let mut all = BTreeMap::from_iter(pages.map(|(path, audience)| (path, Some(audience))));
+    for path in withheld {
+        all.entry(path).or_insert(None);
+    }
+    all
 }
 
 /// Whether `after` has no reader whom `before` lacks.
