@@ -1,4 +1,4 @@
-//! Publishes a folder again when it or its site's configuration changes.
+//! Publishes a folder again when it, its site's configuration or a file that it includes changes.
 
 use std::collections::BTreeSet;
 use std::path::{Path, PathBuf};
@@ -23,8 +23,8 @@ pub struct FolderWatch {
     watcher: RecommendedWatcher,
     folder: PathBuf,
     changes: Receiver<()>,
-    /// Files of configuration, which may lie outside the folder or have a name that begins with a dot.
-    settings: Arc<Mutex<BTreeSet<PathBuf>>>,
+    /// Files of configuration and included ones, which may lie outside the folder or have a name that begins with a dot.
+    others: Arc<Mutex<BTreeSet<PathBuf>>>,
 }
 
 impl FolderWatch {
@@ -35,15 +35,15 @@ impl FolderWatch {
         // The store's own writes would otherwise cause a publish, which writes to the store.
         let database = store.database_file().canonicalize().ok().map(PathBuf::into_os_string);
         let (sender, changes) = sync_channel(1);
-        let settings = Arc::<Mutex<BTreeSet<PathBuf>>>::default();
+        let others = Arc::<Mutex<BTreeSet<PathBuf>>>::default();
         let is_source = {
-            let (root, settings) = (root.clone(), Arc::clone(&settings));
+            let (root, others) = (root.clone(), Arc::clone(&others));
             move |path: &PathBuf| {
                 let is_database = database
                     .as_ref()
                     .is_some_and(|own| path.as_os_str().as_encoded_bytes().starts_with(own.as_encoded_bytes()));
                 let is_inside = path.strip_prefix(&root).is_ok_and(|inside| !inside.iter().any(is_ignored));
-                (is_inside && !is_database) || path.ends_with("scopewell.toml") || settings.lock().contains(path)
+                (is_inside && !is_database) || path.ends_with("scopewell.toml") || others.lock().contains(path)
             }
         };
         let on_event = move |event: notify::Result<notify::Event>| {
@@ -60,13 +60,13 @@ impl FolderWatch {
             let help = "name a smaller folder, or use `scopewell publish` and then `scopewell serve` with no folder";
             Problem::new(format!("cannot watch {} for changes: {error}", folder.display()), help)
         })?;
-        Ok(Self { watcher, folder: root, changes, settings })
+        Ok(Self { watcher, folder: root, changes, others })
     }
 
     /// Publishes after each change, on a thread of its own, for as long as the process lives. The warnings of the
     /// `first` publish are not repeated.
     pub fn follow(mut self, publisher: Publisher, store: Arc<Store>, first: PublishReport) {
-        self.watch_settings(&first.settings_files);
+        self.watch_others(&first.other_files);
         let mut known = first.warnings;
         std::thread::spawn(move || {
             while self.changes.recv().is_ok() {
@@ -75,7 +75,7 @@ impl FolderWatch {
                 self.watch_again();
                 match publisher.follow_edit(&self.folder, &store) {
                     Ok(published) => {
-                        self.watch_settings(&published.settings_files);
+                        self.watch_others(&published.other_files);
                         known.sort();
                         let fresh = published.warnings.iter().filter(|warning| known.binary_search(warning).is_err());
                         fresh.for_each(|warning| tracing::warn!("{warning}"));
@@ -91,9 +91,9 @@ impl FolderWatch {
     }
 
     /// An editor replaces a file when it saves, so each file's folder is watched.
-    fn watch_settings(&mut self, files: &[PathBuf]) {
+    fn watch_others(&mut self, files: &[PathBuf]) {
         for file in files {
-            let is_new = self.settings.lock().insert(file.clone());
+            let is_new = self.others.lock().insert(file.clone());
             if let Some(folder) = file.parent().filter(|folder| is_new && !folder.starts_with(&self.folder))
                 && let Err(error) = self.watcher.watch(folder, RecursiveMode::NonRecursive)
             {

@@ -242,5 +242,5 @@ fn finish(site: &mut Site, tree: &Tree) {
             WarningKind::UnreadDocument | WarningKind::ImageLeftOut => site.passed_over.push(warning),
         }
     }
-    site.settings_files = tree.settings_read();
+    site.other_files = tree.other_files();
 }

@@ -29,8 +29,8 @@ pub(crate) struct Tree {
     named: String,
     /// What could not be listed there.
     pub(crate) warnings: Vec<Warning>,
-    /// The files of settings that have been read.
-    settings_read: Mutex<BTreeSet<PathBuf>>,
+    /// The files of settings that have been read, and any others that have from outside what was named.
+    other_files: Mutex<BTreeSet<PathBuf>>,
     consulted: Mutex<BTreeSet<Consulted>>,
     /// Each file, with the file that it stands for if it is reached through a symbolic link.
     files: BTreeMap<String, Option<String>>,
@@ -71,7 +71,7 @@ impl Tree {
             root: root.to_owned(),
             named: String::new(),
             warnings: Vec::new(),
-            settings_read: Mutex::default(),
+            other_files: Mutex::default(),
             consulted: Mutex::default(),
             files: BTreeMap::new(),
             markers: BTreeSet::new(),
@@ -222,11 +222,15 @@ impl Tree {
     }
 
     fn read(&self, file: &str, most: u64) -> Result<Vec<u8>, String> {
-        if self.has(file) {
-            read_bytes(&self.root.join(self.real(file)), most)
-        } else {
-            Err("it is not in the tree".to_owned())
+        if !self.has(file) {
+            return Err("it is not in the tree".to_owned());
         }
+        let real = self.real(file);
+        let path = self.root.join(real);
+        if !self.is_named(real) {
+            self.other_files.lock().unwrap_or_else(PoisonError::into_inner).insert(path.clone());
+        }
+        read_bytes(&path, most)
     }
 
     pub(crate) fn text(&self, file: &str) -> Result<String, String> {
@@ -256,7 +260,7 @@ impl Tree {
 
     /// A file of settings that may lie above the tree.
     pub(crate) fn text_above(&self, path: &Path) -> Result<String, String> {
-        self.settings_read.lock().unwrap_or_else(PoisonError::into_inner).insert(path.to_owned());
+        self.other_files.lock().unwrap_or_else(PoisonError::into_inner).insert(path.to_owned());
         let read = read_bytes(path, MAX_FILE_BYTES);
         self.note(Consulted::Settings(path.strip_prefix(&self.root).unwrap_or(path).to_owned(), hash_of(&read)));
         decode(read?)
@@ -287,8 +291,8 @@ impl Tree {
         steps.take_while(|(inner, _)| !inner.join(".git").exists()).map(|(_, folder)| folder)
     }
 
-    pub(crate) fn settings_read(&self) -> Vec<PathBuf> {
-        self.settings_read.lock().unwrap_or_else(PoisonError::into_inner).iter().cloned().collect()
+    pub(crate) fn other_files(&self) -> Vec<PathBuf> {
+        self.other_files.lock().unwrap_or_else(PoisonError::into_inner).iter().cloned().collect()
     }
 }
 

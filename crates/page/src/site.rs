@@ -26,9 +26,9 @@ pub struct Site {
     /// Where each page came from.
     #[serde(skip)]
     pub found: Vec<Found>,
-    /// The files of configuration that were read, some of which may lie outside the source.
+    /// The files of configuration that were read, and those that pages drew on from outside the source.
     #[serde(skip)]
-    pub settings_files: Vec<PathBuf>,
+    pub other_files: Vec<PathBuf>,
     /// Files that the site itself does not show, such as drafts.
     pub unpublished: Vec<Warning>,
     pub warnings: Vec<Warning>,

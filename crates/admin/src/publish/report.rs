@@ -32,9 +32,9 @@ pub struct PublishReport {
     /// Documents in a format that is not read, and images over a limit.
     #[serde(default)]
     pub passed_over: Vec<Warning>,
-    /// The files of configuration that were read.
+    /// As in [`Site::other_files`].
     #[serde(skip)]
-    pub settings_files: Vec<PathBuf>,
+    pub other_files: Vec<PathBuf>,
 }
 
 #[derive(Debug, Serialize, Deserialize)]
@@ -115,7 +115,7 @@ impl PublishReport {
             widened: review.widenings,
             guesses: site.guesses.clone(),
             passed_over: site.passed_over.clone(),
-            settings_files: site.settings_files.clone(),
+            other_files: site.other_files.clone(),
         }
     }
 

@@ -44,6 +44,20 @@ fn edits_restrictions_and_deletions_are_followed() {
 }
 
 #[test]
+fn restricting_an_included_file_outside_the_folder_is_followed() {
+    let installation = Installation::with(&[
+        ("site/mkdocs.yml", "site_name: Site\nmarkdown_extensions:\n  - pymdownx.snippets\n"),
+        ("site/docs/a.md", "# A\n\n--8<-- \"includes/part.md\"\n"),
+        ("site/includes/part.md", "A quokka."),
+    ]);
+    let server = installation.serve("site/docs");
+    let client = server.client(&printed_key(&server));
+    assert_eq!(client.search("quokka").len(), 1);
+    installation.write("site/includes/part.md", "---\ngroups: [staff]\n---\nA quokka.");
+    wait_until(|| client.search("quokka").is_empty());
+}
+
+#[test]
 fn another_folder_of_the_same_name_does_not_replace_a_project() {
     let installation = Installation::with(&[("one/guide/a.md", "One."), ("two/guide/b.md", "Two.")]);
     drop(installation.serve("one/guide"));
