@@ -17,8 +17,8 @@ AUDIENCES = 100
 TENANTS = 1000
 TENANT_PAGES = 20
 LARGE_CACHE_MIB = 4096
-SMALL_CACHE_MIB = 256
-# Threads' spare memory and the shard being loaded, some 50 MiB, are outside the cache's count.
+SMALL_CACHE_MIB = 128
+# Threads' spare memory and the database's own cache are outside the cache's count.
 CACHE_TOLERANCE = 1.25
 
 Reader = tuple[Server, Headers]

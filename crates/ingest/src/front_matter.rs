@@ -23,7 +23,7 @@ scopewell_page::patterns! {
     OTHER_RESTRICTION = r#"(?i)\A(?:[^`~]|[`~]{1,2}[^`~])*?(?m:^)(?:export const (?:meta|metadata|frontmatter) *= *\{[^}]*\b(?:(?:draft|hidden)\W+true|(?:groups?|visibility)["']?\s*:)|<meta +name=["']?(?:groups?|draft|visibility)\b)"#;
     LATE_FRONT_MATTER = r"(?i)\A(?:[^\n`~]*\n){1,30}?---\n(?:[^\n`~]+\n){0,20}?(?:draft|groups?|visibility):";
     /// The three above are slow, and every page is searched for them. None can match a text that lacks these words.
-    RESTRICTING_KEY = r"(?i)(?:draft|groups?|visibility|hidden|unlisted|public|published|private|internal)[ \t]*[:=]";
+    ENDS_IN_KEY = r"(?i)(?:draft|groups?|visibility|hidden|unlisted|public|published|private|internal)[ \t]*\z";
     SETTINGS_IN_MARKUP = r"(?i)export const |<meta ";
 }
 
@@ -90,7 +90,8 @@ fn restricts_in_markup(text: &str) -> bool {
 }
 
 fn restricts_out_of_place(text: &str) -> bool {
-    RESTRICTING_KEY.is_match(text) && (UNFENCED_RESTRICTION.is_match(text) || LATE_FRONT_MATTER.is_match(text))
+    let has_key = text.split(':').chain(text.split('=')).any(|before| ENDS_IN_KEY.is_match(before));
+    has_key && (UNFENCED_RESTRICTION.is_match(text) || LATE_FRONT_MATTER.is_match(text))
 }
 
 fn start_of(text: &str) -> &str {

@@ -51,6 +51,9 @@ pub(crate) struct Serving {
 impl Serving {
     /// `main` is the upstream that is served in place of the documentation.
     pub(crate) fn new(mut context: Context, flags: ServerFlags, main: Option<Project>) -> Result<Self, Problem> {
+        // Freed memory goes back at once. Otherwise each copy of a large result would stay resident, and new streams'
+        // unused buffers would take it over.
+        mimalloc::option_set(mimalloc::sys::mi_option_purge_delay, 0);
         let settings = &mut context.config.server;
         settings.listen = flags.listen.unwrap_or_else(|| settings.listen.clone());
         settings.public_url = flags.public_url.or(settings.public_url.take());

@@ -27,8 +27,6 @@ pub(crate) struct Serve {
 
 impl Serve {
     pub(crate) fn run(self, mut context: Context) -> Result<(), Problem> {
-        // Freed memory goes back at once, or new streams' unused buffers would take it over and keep it resident.
-        mimalloc::option_set(mimalloc::sys::mi_option_purge_delay, 0);
         if self.stdio {
             context.config.upstreams.clear();
         }
