@@ -123,3 +123,20 @@ fn a_field_that_the_tree_calls_harmless_is_ignored() {
         read(&[("scopewell.toml", "ignore_fields = ['Audience']"), ("a.md", "---\naudience: developers\n---\nText")]);
     assert_eq!(audience_of(&site, "a"), "members");
 }
+
+#[test]
+fn each_restricting_key_withholds_its_page_when_it_is_outside_the_front_matter() {
+    let is_withheld = |line: &str| {
+        let site = read(&[("a.md", &format!("# Title: one\n\n{line}\n\nText.")), ("b.md", "Open.")]);
+        warnings(&site).contains("looks like a restriction")
+    };
+    assert!(!is_withheld("colour: true"));
+    for key in
+        ["draft", "group", "groups", "visibility", "hidden", "unlisted", "public", "published", "private", "internal"]
+    {
+        for line in [format!("{key}: true"), format!("{} \t= true", key.to_uppercase())] {
+            assert!(is_withheld(&line), "{line}");
+        }
+    }
+    assert!(is_withheld("<META  name=\"draft\" content=\"true\">"));
+}
