@@ -127,7 +127,7 @@ fn a_field_that_the_tree_calls_harmless_is_ignored() {
 #[test]
 fn each_restricting_key_withholds_its_page_when_it_is_outside_the_front_matter() {
     let is_withheld = |line: &str| {
-        let site = read(&[("a.md", &format!("# Title: one\n\n{line}\n\nText.")), ("b.md", "Open.")]);
+        let site = read(&[("a.md", &format!("# Title: one\n{line}\n\nText.")), ("b.md", "Open.")]);
         warnings(&site).contains("looks like a restriction")
     };
     assert!(!is_withheld("colour: true"));
