@@ -18,7 +18,7 @@ pub fn examine_store(
 ) -> Result<Vec<Diagnosis>, Problem> {
     let Operator { store, actor, environment } = operator;
     store.record(actor.event("doctor", None))?;
-    let state = store.snapshot(&actor.tenant)?.state;
+    let state = store.snapshot(&actor.tenant)?;
     let file = store.database_file();
     let is_postgres = file.as_os_str().is_empty();
     let projects = state.library().project_count();

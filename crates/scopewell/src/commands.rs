@@ -156,7 +156,7 @@ impl Command {
             Self::Audit(_) | Self::Parity(_) | Self::Lockdown(_) | Self::Token(_) | Self::Tenant(_) => Purpose::Use,
             _ => Purpose::UseOrCreate,
         };
-        let context = Context::open_for(flags, output, purpose)?;
+        let context = Context::open(flags, output, purpose)?;
         let store = std::sync::Arc::clone(&context.store);
         let verdict = self.run_in(context);
         // A log that was just found to be bad is not signed. Otherwise the next checkpoint covers what this one misses.

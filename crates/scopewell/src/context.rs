@@ -46,6 +46,7 @@ pub(crate) enum Database<'a> {
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub(crate) enum Purpose {
     UseOrCreate,
+    /// A command that checks what is stored must not pass on a database that it has just made.
     Use,
     /// It would write nothing but the record that it ran, so a read-only copy will do.
     Examine,
@@ -104,12 +105,7 @@ impl Context {
         Node::start(Arc::clone(&self.store), self.actor.tenant.clone(), &self.config)
     }
 
-    /// A command that checks what is stored must not pass on a database that it has just made.
-    pub(crate) fn open(flags: &GlobalFlags, output: Output, needs_database: bool) -> Result<Self, Problem> {
-        Self::open_for(flags, output, if needs_database { Purpose::Use } else { Purpose::UseOrCreate })
-    }
-
-    pub(crate) fn open_for(flags: &GlobalFlags, output: Output, purpose: Purpose) -> Result<Self, Problem> {
+    pub(crate) fn open(flags: &GlobalFlags, output: Output, purpose: Purpose) -> Result<Self, Problem> {
         let needs_database = purpose != Purpose::UseOrCreate;
         if flags.remote.is_some() {
             return Err(Problem::new(

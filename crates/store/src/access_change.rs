@@ -6,7 +6,7 @@ use scopewell_scope::{Library, Role};
 
 use crate::access::journal::{self, RowName};
 use crate::access::{access_state, epoch, raise_epoch, rows_of};
-use crate::database::{Connection, Durability, Location, Reach};
+use crate::database::{Connection, Durability, Location, Reach, journal_of};
 use crate::store::Recording;
 use crate::{Actor, Authority, Event, Store, StoreError};
 
@@ -39,8 +39,7 @@ impl Store {
     /// its write-ahead file was synced on the way, and it keeps no lock on that file which closing this could drop.
     fn sync_commits(&self) -> Result<(), StoreError> {
         let Location::Sqlite(file) = self.location() else { return Ok(()) };
-        let mut name = file.canonicalize().map_err(StoreError::file(file))?.into_os_string();
-        name.push("-wal");
+        let name = journal_of(&file.canonicalize().map_err(StoreError::file(file))?);
         File::options().write(true).open(&name).and_then(|written| written.sync_all()).map_err(StoreError::file(name))
     }
 

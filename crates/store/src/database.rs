@@ -14,7 +14,7 @@ mod values;
 mod waiting;
 
 use std::fs::{File, OpenOptions};
-use std::path::Path;
+use std::path::{Path, PathBuf};
 use std::time::Instant;
 
 use jiff::Timestamp;
@@ -240,6 +240,13 @@ impl<'a> From<&'a Tenant> for Reach<'a> {
     fn from(tenant: &'a Tenant) -> Self {
         Self::Tenant(tenant)
     }
+}
+
+/// Where SQLite keeps the write-ahead file of this database.
+pub(crate) fn journal_of(database: &Path) -> PathBuf {
+    let mut name = database.as_os_str().to_owned();
+    name.push("-wal");
+    name.into()
 }
 
 /// Opens a file, creating it for its owner alone.

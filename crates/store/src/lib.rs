@@ -54,7 +54,7 @@ pub use scratch::ScratchSchema;
 pub use secret::random_id;
 pub use sessions::{Fingerprint, Session, SessionOwner};
 pub use sign_ins::SIGN_IN_LIFETIME;
-pub use snapshot::{Changes, Snapshot, WholeAccess};
+pub use snapshot::{Changes, Snapshot};
 pub use store::{Store, StoreOptions};
 pub use tenants::TenantRecord;
 pub use terms::Terms;

@@ -17,11 +17,6 @@ pub struct Snapshot {
     pub state: AccessState,
 }
 
-/// A tenant's whole access. It is for a command that looks, and the ledger takes no decision on it.
-pub struct WholeAccess {
-    pub state: AccessState,
-}
-
 /// What has happened in a tenant since an earlier stamp.
 pub struct Changes {
     pub stamp: Stamp,
@@ -32,9 +27,10 @@ pub struct Changes {
 }
 
 impl Store {
-    /// It reads every key and user, so no request may ask for it.
-    pub fn snapshot(&self, tenant: &Tenant) -> Result<WholeAccess, StoreError> {
-        self.scan(tenant, |sql| Ok(WholeAccess { state: with_library(sql, tenant, rows_of_everyone(sql, tenant)?)? }))
+    /// A tenant's whole access. It reads every key and user, so no request may ask for it, and the ledger takes no
+    /// decision on it.
+    pub fn snapshot(&self, tenant: &Tenant) -> Result<AccessState, StoreError> {
+        self.scan(tenant, |sql| with_library(sql, tenant, rows_of_everyone(sql, tenant)?))
     }
 
     /// These holders' access as it is now.

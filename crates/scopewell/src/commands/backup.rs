@@ -6,7 +6,7 @@ use serde_json::json;
 use tracing::warn;
 
 use super::Verdict;
-use crate::context::{Context, GlobalFlags};
+use crate::context::{Context, GlobalFlags, Purpose};
 use crate::interruption::clean_up_at_signals;
 use crate::output::{Output, minute};
 
@@ -31,7 +31,8 @@ impl BackupFile {
     pub(crate) fn restore(self, flags: &GlobalFlags, output: Output) -> Result<Verdict, Problem> {
         clean_up_at_signals()?;
         let opened = OpenBackup::read(&self.file, flags.read_config()?.seal()?.as_deref())?;
-        let (Context { store, actor, .. }, backup) = (Context::open(flags, output, false)?, &opened.summary);
+        let (Context { store, actor, .. }, backup) =
+            (Context::open(flags, output, Purpose::UseOrCreate)?, &opened.summary);
         store.restore(&actor, &opened)?;
         let taken = minute(backup.taken);
         warn!(

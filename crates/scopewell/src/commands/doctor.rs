@@ -4,7 +4,7 @@ use scopewell_server::examine_settings;
 use serde_json::json;
 
 use super::Verdict;
-use crate::context::{Context, Database, GlobalFlags};
+use crate::context::{Context, Database, GlobalFlags, Purpose};
 use crate::output::Output;
 
 pub(super) fn run(flags: &GlobalFlags, output: Output) -> Result<Verdict, Problem> {
@@ -40,7 +40,7 @@ fn examine_database(flags: &GlobalFlags, output: Output, checks: &mut Vec<Diagno
         ));
         return None;
     }
-    let examined = Context::open(flags, output, false).and_then(|context| {
+    let examined = Context::open(flags, output, Purpose::UseOrCreate).and_then(|context| {
         let folder = flags.data_folder().unwrap_or_default();
         let config = &context.config;
         checks.extend(examine_store(

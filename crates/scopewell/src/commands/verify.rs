@@ -9,7 +9,7 @@ use scopewell_verify::{Evidence, Manifest, Plan, draft_plan, verify_disposable_o
 use serde_json::json;
 
 use super::Verdict;
-use crate::context::{Context, Database, GlobalFlags};
+use crate::context::{Context, Database, GlobalFlags, Purpose};
 use crate::output::Output;
 use crate::target::TargetFlags;
 
@@ -39,13 +39,13 @@ impl Verify {
             return draft(url, self.plan.as_deref().unwrap_or(Path::new("verify.toml")), output);
         } else if let Some(folder) = &self.check {
             let signers = self.signer.map_or_else(
-                || Ok::<_, Problem>(Context::open(flags, output, true)?.store.evidence_signers()?),
+                || Ok::<_, Problem>(Context::open(flags, output, Purpose::Use)?.store.evidence_signers()?),
                 |signer| Ok(vec![signer]),
             )?;
             return check(folder, &signers, output);
         }
         let plan = self.plan.as_deref().map(read_plan).transpose()?;
-        let store = Context::open(flags, output, false)?.store;
+        let store = Context::open(flags, output, Purpose::UseOrCreate)?.store;
         let key = store.evidence_key()?;
         let is_on_postgres = plan.is_none() && matches!(flags.database()?, Database::Postgres(_));
         let scratch = is_on_postgres.then(|| store.scratch_schema()).transpose()?;

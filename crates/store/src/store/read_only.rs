@@ -10,7 +10,7 @@ use rustix::fs::{Access, access};
 use rustix::io::Errno;
 
 use super::{Reserve, ScratchFolder};
-use crate::database::{Location, open_private};
+use crate::database::{Location, journal_of, open_private};
 use crate::secret::Vault;
 use crate::{Store, StoreError, StoreOptions};
 
@@ -33,14 +33,12 @@ impl Store {
         let database = database.canonicalize().map_err(StoreError::file(database))?;
         let folder = ScratchFolder::new_in(&std::env::temp_dir())?;
         let copy = folder.path().join("copy");
-        let mut journal = database.clone().into_os_string();
-        journal.push("-wal");
-        let journal = Path::new(&journal);
+        let journal = &journal_of(&database);
 
         let before = [stamp_of(&database), stamp_of(journal)];
         copy_file(&database, &copy)?;
         if journal.exists() {
-            copy_file(journal, &folder.path().join("copy-wal"))?;
+            copy_file(journal, &journal_of(&copy))?;
         }
         // A torn copy would look like a log that was tampered with.
         if before != [stamp_of(&database), stamp_of(journal)] {

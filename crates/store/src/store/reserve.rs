@@ -11,7 +11,7 @@ use std::sync::atomic::{AtomicBool, Ordering};
 use rustix::fs::{FallocateFlags, fallocate, statvfs};
 use rustix::io::Errno;
 
-use crate::database::open_private;
+use crate::database::{journal_of, open_private};
 use crate::{Event, Outcome, StoreError};
 
 const MIB: u64 = 1 << 20;
@@ -91,8 +91,7 @@ impl Reserve {
     /// that would take from a loan.
     pub(crate) fn reclaim_journal(&self, flush: impl FnOnce()) {
         let Some(path) = &self.file else { return };
-        let mut journal = path.with_extension("").into_os_string();
-        journal.push("-wal");
+        let journal = journal_of(&path.with_extension(""));
         if std::fs::metadata(journal).is_ok_and(|journal| journal.len().saturating_add(self.free()) >= MARGIN)
             && let Ok(file) = open_private(path)
             && file.try_lock().is_ok()
