@@ -129,16 +129,12 @@ pub(crate) fn lockdowns(sql: &Connection, tenant: &Tenant) -> Result<Vec<i64>, S
 }
 
 pub(crate) fn epoch(sql: &Connection, tenant: &Tenant) -> Result<Epoch, StoreError> {
-    let mut epoch = Epoch { tenant: tenant.clone(), own: 0, shared: 0 };
-    sql.each(
-        "SELECT tenant, epoch FROM epochs WHERE tenant IN (?1, ?2)",
-        params![tenant.as_str(), EVERY_TENANT],
-        |row| {
-            *if row.text("tenant")? == EVERY_TENANT { &mut epoch.shared } else { &mut epoch.own } = row.get(1)?;
-            Ok(())
-        },
-    )?;
-    Ok(epoch)
+    // Every commit asks this. For `tenant IN (?1, ?2)`, SQLite would first build a table.
+    let statement = "SELECT COALESCE((SELECT epoch FROM epochs WHERE tenant = ?1), 0),
+        COALESCE((SELECT epoch FROM epochs WHERE tenant = ?2), 0)";
+    let found = sql.first(statement, params![tenant.as_str(), EVERY_TENANT], |row| Ok((row.get(0)?, row.get(1)?)))?;
+    let (own, shared) = found.ok_or_else(|| StoreError::damaged("a tenant's epoch"))?;
+    Ok(Epoch { tenant: tenant.clone(), own, shared })
 }
 
 pub(crate) fn raise_epoch(sql: &Connection, tenant: &str) -> Result<(), StoreError> {

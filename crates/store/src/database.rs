@@ -191,7 +191,14 @@ impl Connection {
         Ok(self.first(statement, params![], |row| row.get(0))?.unwrap_or(0))
     }
 
-    /// Call it after inserting events.
+    /// Call it after inserting events. SQLite keeps that count itself.
+    pub(crate) fn note_inserted_record(&self, record: i64) -> Result<(), StoreError> {
+        match self {
+            Self::Sqlite(_) => Ok(()),
+            Self::Postgres(_) => self.set_last_record(record),
+        }
+    }
+
     pub(crate) fn set_last_record(&self, record: i64) -> Result<(), StoreError> {
         let statement = match self {
             Self::Sqlite(_) => "UPDATE sqlite_sequence SET seq = ?1 WHERE name = 'audit_events' AND seq != ?1",

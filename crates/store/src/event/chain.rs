@@ -56,6 +56,6 @@ impl Chain {
             "INSERT INTO audit_events VALUES (?1, ?2, ?3, ?4, ?5, ?6, ?7, ?8, ?9, ?10)",
             &rows.collect::<Vec<_>>(),
         )?;
-        sql.set_last_record(record)
+        sql.note_inserted_record(record)
     }
 }
