@@ -93,12 +93,14 @@ impl ShardCache {
     }
 
     pub(crate) fn parts(&self, wanted: &[Wanted<'_>]) -> Result<Vec<Part>, LoadError> {
-        self.fetch(
+        let parts = self.fetch(
             wanted,
             |wanted| Key::of(wanted.ticket, Place::Part(wanted.number)),
             |missing| Ok(self.source.parts(missing)?.into_iter().map(Piece::Part).collect()),
             |piece| if let Piece::Part(part) = piece { Some(part) } else { None },
-        )
+        )?;
+        Part::fetch_ahead(&parts);
+        Ok(parts)
     }
 
     pub(crate) fn pages(&self, wanted: &[Wanted<'_>]) -> Result<Vec<Arc<Page>>, LoadError> {

@@ -36,7 +36,7 @@ pub struct Hit<'a> {
 
 /// A candidate after the second ranking.
 struct Ranked<'a, 'p> {
-    candidate: Candidate<'a, 'p>,
+    candidate: Candidate<'a>,
     index: PageIndex<'p>,
     section: usize,
 }
@@ -73,7 +73,7 @@ fn best_of<'a>(shards: &Shards<'a>, query: &Query, limit: usize) -> Result<Vec<H
     let mut ranked = Vec::with_capacity(candidates.len());
     for (mut candidate, part) in candidates.into_iter().zip(&parts) {
         let (index, size) = (PageIndex::of(part), candidate.size());
-        let best = sections.best(index, size, candidate.postings());
+        let best = sections.best(index, size);
         candidate.score +=
             best.score + GRAM_WEIGHT * statistics.worth_of_grams(index.grams, size.words, &mut gram_counts);
         ranked.push(Ranked { candidate, index, section: best.section });
@@ -102,12 +102,9 @@ impl<'a> Ranked<'a, '_> {
         let [start, end] =
             [section, section + 1].map(|number| index.sections().nth(number).map_or(u32::MAX, |own| own.start));
         let mut matches = Vec::new();
-        for (term, _) in candidate.postings() {
-            let (Some(own), Some(weights)) = (query.terms.get(term), statistics.term_weights.get(term)) else {
-                continue;
-            };
-            let inside =
-                index.offsets(own.term).skip_while(|&offset| offset < start).take_while(|&offset| offset < end);
+        for (term, (own, weights)) in query.terms.iter().zip(&statistics.term_weights).enumerate() {
+            let Some(held) = index.term(own.term) else { continue };
+            let inside = held.offsets().skip_while(|&offset| offset < start).take_while(|&offset| offset < end);
             matches.extend(inside.map(|offset| Match { offset: offset as usize, term, weight: weights.section }));
         }
         matches.sort_by_key(|found| found.offset);

@@ -81,6 +81,8 @@ impl<'a> Shard<'a> {
 impl TermBlocks {
     /// Each term's in the first shard, then each term's in the next.
     pub(crate) fn postings(&self) -> Vec<Postings<'_>> {
-        self.blocks.iter().zip(self.terms.iter().cycle()).map(|(block, &term)| block.postings(term)).collect()
+        let wanted = || self.blocks.iter().zip(self.terms.iter().copied().cycle());
+        TermBlock::fetch_ahead(wanted());
+        wanted().map(|(block, term)| block.postings(term)).collect()
     }
 }

@@ -46,10 +46,17 @@ pub(crate) fn snippet(page: &Page, section: usize, matches: &[Match]) -> String 
 fn best_passage(matches: &[Match]) -> Option<usize> {
     let mut best: Option<(f32, usize)> = None;
     let mut seen = Vec::new();
+    let mut end = 0;
     for (number, first) in matches.iter().enumerate() {
+        let further = matches.iter().skip(end).take_while(|found| found.offset < first.offset + PASSAGE_BYTES).count();
+        // It has nothing that the passage before it lacked.
+        if further == 0 {
+            continue;
+        }
+        end += further;
         seen.clear();
         let mut weight = 0.0;
-        for found in matches.iter().skip(number).take_while(|found| found.offset < first.offset + PASSAGE_BYTES) {
+        for found in matches.get(number..end).unwrap_or_default() {
             if !seen.contains(&found.term) {
                 seen.push(found.term);
                 weight += found.weight;

@@ -62,7 +62,7 @@ impl<'a> Builder<'a> {
 
         let grams = self.grams.end_page(&self.lexicon);
         let terms = self.terms.end_page(self.head.pages.len() as u32, &self.lexicon);
-        self.page_parts.push(PageIndex::write(grams, &sections, &terms));
+        self.page_parts.push(PageIndex::write(&grams, &sections, &terms));
 
         let Head { pages, sizes, totals, .. } = &mut self.head;
         totals.pages += 1;
@@ -109,8 +109,7 @@ impl<'a> Builder<'a> {
 
     fn finish(self) -> Index {
         let Self { lexicon, terms, grams, mut head, page_parts } = self;
-        let [starts, entries] = grams.finish(&lexicon);
-        let mut parts = vec![join_columns(&[starts.as_flattened(), entries.as_flattened()])];
+        let mut parts = vec![join_columns(&[grams.finish(&lexicon).as_flattened()])];
         parts.push(Vocabulary::write(lexicon.spellings()));
         let blocks = terms.finish(&lexicon);
         head.blocks = blocks.len() as u32;

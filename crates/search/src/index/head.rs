@@ -1,5 +1,7 @@
 //! What every use of a shard needs: its list of pages, and which part holds what.
 
+use std::sync::Arc;
+
 use scopewell_scope::PagePath;
 use serde::{Deserialize, Serialize};
 use xxhash_rust::xxh3::xxh3_64;
@@ -70,7 +72,7 @@ impl Head {
 
     /// Nothing unless these are the bytes that the part of this number was built with.
     pub fn part(&self, number: u32, bytes: &[u8]) -> Option<Part> {
-        (self.checksums.get(number as usize) == Some(&checksum(bytes))).then(|| Part(bytes.into()))
+        (self.checksums.get(number as usize) == Some(&checksum(bytes))).then(|| Part(Arc::new(bytes.into())))
     }
 
     pub(crate) fn part_with_term(&self, term: Term) -> u32 {

@@ -6,13 +6,16 @@ use super::part::{Part, Row, from_row, join_columns, to_row};
 use super::{GramCounts, buckets};
 use crate::analysis::Term;
 
-/// After the two columns of [`GramCounts`].
-const SECTIONS: usize = 2;
-const STARTS: usize = 3;
-/// For each term, half of its hash and where its offsets end.
-const TERMS: usize = 4;
+/// After the column of [`GramCounts`].
+const SECTIONS: usize = 1;
+const STARTS: usize = 2;
+/// For each term, half of its hash, and where its offsets end together with [`IN_TITLE`].
+const TERMS: usize = 3;
 /// The gaps between a term's offsets, as variable-length integers.
-const OFFSETS: usize = 5;
+const OFFSETS: usize = 4;
+
+const IN_TITLE: u32 = 1 << 31;
+const SECTIONS_IN_A_CACHE_LINE: usize = 4;
 
 /// The text before the first heading, or that under one.
 #[derive(Clone, Copy, Default)]
@@ -21,6 +24,22 @@ pub(crate) struct Section {
     pub(crate) heading_end: u32,
     pub(crate) words: u32,
     pub(crate) heading_words: u32,
+}
+
+/// A term of a page, as it is to be written.
+#[derive(Clone, Copy)]
+pub(super) struct PlacedTerm<'a> {
+    pub(super) term: Term,
+    pub(super) is_in_title: bool,
+    /// In rising order.
+    pub(super) offsets: &'a [u32],
+}
+
+/// A term that a page has.
+#[derive(Clone, Copy)]
+pub(crate) struct HeldTerm<'a> {
+    pub(crate) is_in_title: bool,
+    gaps: &'a [u8],
 }
 
 #[derive(Clone, Copy)]
@@ -43,24 +62,22 @@ impl<'a> PageIndex<'a> {
         }
     }
 
-    /// Each term's offsets are in rising order.
-    pub(super) fn write(grams: [Vec<[u8; 4]>; 2], sections: &[Section], terms: &[(Term, &[u32])]) -> Vec<u8> {
+    pub(super) fn write(grams: &[[u8; 4]], sections: &[Section], terms: &[PlacedTerm<'_>]) -> Vec<u8> {
         let sections = sections.iter().map(|own| to_row([own.start, own.heading_end, own.words, own.heading_words]));
         let sections = Vec::from_iter(sections);
-        let (starts, terms) = buckets::group(terms, |(term, _)| *term as u32);
+        let (starts, terms) = buckets::group(terms, |placed| placed.term as u32);
         let mut rows = Vec::with_capacity(terms.len());
-        let mut gaps = Vec::with_capacity(2 * terms.iter().map(|(_, offsets)| offsets.len()).sum::<usize>());
-        for (term, offsets) in terms {
+        let mut gaps = Vec::with_capacity(2 * terms.iter().map(|placed| placed.offsets.len()).sum::<usize>());
+        for PlacedTerm { term, is_in_title, offsets } in terms {
             let mut last = 0;
             for &offset in offsets {
                 put(offset - last, &mut gaps);
                 last = offset;
             }
-            rows.push(to_row([term as u32, gaps.len() as u32]));
+            rows.push(to_row([term as u32, gaps.len() as u32 | if is_in_title { IN_TITLE } else { 0 }]));
         }
         join_columns(&[
-            grams[0].as_flattened(),
-            grams[1].as_flattened(),
+            grams.as_flattened(),
             sections.as_flattened().as_flattened(),
             starts.as_flattened(),
             rows.as_flattened().as_flattened(),
@@ -75,24 +92,34 @@ impl<'a> PageIndex<'a> {
         })
     }
 
-    /// Touches what [`Self::offsets`] will read for these terms, so that they wait for memory together and not in turn.
+    /// Touches its sections and what [`Self::term`] will read, so that they wait for memory together and not in turn.
     pub(crate) fn fetch_ahead(self, terms: impl Iterator<Item = Term>) {
         let touch = |term: Term| {
-            let [_, end] = self.terms.get(buckets::find(self.starts, term as u32).start).map_or([0, 0], from_row);
-            self.offsets.get(end as usize).copied().unwrap_or_default()
+            let end = self.end_of_offsets(buckets::find(self.starts, term as u32).start);
+            self.offsets.get(end).copied().unwrap_or_default()
         };
-        std::hint::black_box(terms.map(touch).fold(0, |all, byte| all ^ byte));
+        let sections = self.sections.iter().step_by(SECTIONS_IN_A_CACHE_LINE).map(|[[byte, ..], ..]| *byte);
+        std::hint::black_box(sections.chain(terms.map(touch)).fold(0, |all, byte| all ^ byte));
     }
 
-    /// Where a term stands in the text, in rising order.
-    pub(crate) fn offsets(self, term: Term) -> impl Iterator<Item = u32> {
+    /// Nothing if the page does not have it.
+    pub(crate) fn term(self, term: Term) -> Option<HeldTerm<'a>> {
         let row = |place: usize| self.terms.get(place).map_or([0, 0], from_row);
-        let place = buckets::find(self.starts, term as u32).find(|&place| row(place)[0] == term as u32);
-        let own = place.and_then(|place| {
-            let start = place.checked_sub(1).map_or(0, |before| row(before)[1]);
-            self.offsets.get(start as usize..row(place)[1] as usize)
-        });
-        let (mut gaps, mut offset) = (own.unwrap_or_default(), 0);
+        let place = buckets::find(self.starts, term as u32).find(|&place| row(place)[0] == term as u32)?;
+        let start = place.checked_sub(1).map_or(0, |before| self.end_of_offsets(before));
+        let gaps = self.offsets.get(start..self.end_of_offsets(place))?;
+        Some(HeldTerm { is_in_title: row(place)[1] & IN_TITLE != 0, gaps })
+    }
+
+    fn end_of_offsets(self, place: usize) -> usize {
+        self.terms.get(place).map_or(0, |row| from_row(row)[1] & !IN_TITLE) as usize
+    }
+}
+
+impl HeldTerm<'_> {
+    /// Where it stands in the text, in rising order.
+    pub(crate) fn offsets(self) -> impl Iterator<Item = u32> {
+        let (mut gaps, mut offset) = (self.gaps, 0);
         std::iter::from_fn(move || {
             offset += take(&mut gaps)?;
             Some(offset)

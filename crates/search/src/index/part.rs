@@ -3,12 +3,20 @@
 use std::sync::Arc;
 
 /// One stored piece of an index, which has been checked against its head.
+///
+/// Its count of references lies apart from its bytes. Counting cannot overlap with other waits for memory, and those
+/// small allocations, being near each other, are more often in the processor's cache.
 #[derive(Clone)]
-pub struct Part(pub(super) Arc<[u8]>);
+pub struct Part(pub(super) Arc<Box<[u8]>>);
 
 impl Part {
     pub(crate) fn bytes_in_memory(&self) -> usize {
         self.0.len()
+    }
+
+    /// Reads where each part's columns are, so that the parts wait for memory together and not in turn.
+    pub(crate) fn fetch_ahead(parts: &[Self]) {
+        std::hint::black_box(parts.iter().fold(0, |all, part| all ^ part.0.first().copied().unwrap_or_default()));
     }
 
     /// Empty if there is no such column.

@@ -1,7 +1,7 @@
 //! The pages that hold each term. A shard's terms are dealt among blocks by their hashes.
 
 use super::buckets;
-use super::part::{Part, Row, from_row, join_columns, to_row};
+use super::part::{Part, Row, from_row, join_columns, number_at, to_row};
 use crate::analysis::Term;
 
 /// A page gains next to nothing from more of a word than this.
@@ -13,6 +13,7 @@ const PAGE_SHIFT: u32 = 12;
 const STARTS: usize = 0;
 const TERMS: usize = 1;
 const POSTINGS: usize = 2;
+const NUMBERS_IN_A_ROW: usize = 6;
 
 /// One page that holds a term.
 #[derive(Clone, Copy)]
@@ -63,9 +64,10 @@ impl Postings<'_> {
         self.pages.iter().map(read)
     }
 
-    pub(crate) fn of_page(self, page: u32) -> Option<Posting> {
-        let place = self.pages.binary_search_by_key(&page, |bytes| read(bytes).page()).ok()?;
-        self.pages.get(place).map(read)
+    /// Reads both ends of each list, so that the lists wait for memory together and not in turn.
+    pub(crate) fn fetch_ahead(lists: &[Self]) {
+        let ends = |list: &Self| number_at(list.pages, 0) ^ number_at(list.pages, list.pages.len().saturating_sub(1));
+        std::hint::black_box(lists.iter().fold(0, |all, list| all ^ ends(list)));
     }
 }
 
@@ -92,10 +94,19 @@ impl TermBlock {
         join_columns(&[starts.as_flattened(), rows.as_flattened().as_flattened(), postings.as_flattened()])
     }
 
+    /// Touches what [`Self::postings`] will read, so that the blocks wait for memory together and not in turn.
+    pub(crate) fn fetch_ahead<'a>(wanted: impl Iterator<Item = (&'a Self, Term)>) {
+        let touch = |(Self(part), term): (&Self, Term)| {
+            let first_row = buckets::find(part.rows(STARTS), halves(term)[1]).start;
+            number_at(part.rows(TERMS), first_row * NUMBERS_IN_A_ROW)
+        };
+        std::hint::black_box(wanted.map(touch).fold(0, |all, number| all ^ number));
+    }
+
     /// Empty if no page has it.
     pub(crate) fn postings(&self, term: Term) -> Postings<'_> {
         let wanted = halves(term);
-        let rows: &[Row<6>] = self.0.rows(TERMS).as_chunks().0;
+        let rows: &[Row<NUMBERS_IN_A_ROW>] = self.0.rows(TERMS).as_chunks().0;
         for row in rows.get(buckets::find(self.0.rows(STARTS), wanted[1])).unwrap_or_default() {
             let [high, low, sections, titles, start, end] = from_row(row);
             if [high, low] == wanted {

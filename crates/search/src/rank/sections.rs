@@ -2,7 +2,7 @@
 
 use super::TITLE_WEIGHT;
 use crate::bm25::title_worth;
-use crate::index::{PageIndex, PageSize, Posting, Section};
+use crate::index::{PageIndex, PageSize, Section};
 use crate::query::Query;
 use crate::statistics::Statistics;
 
@@ -49,26 +49,21 @@ impl<'q> Sections<'q> {
     }
 
     /// A section is chosen with its heading, and the page's opening with the title, so that a short "see also" loses.
-    pub(super) fn best(
-        &mut self,
-        index: PageIndex<'_>,
-        size: PageSize,
-        postings: impl Iterator<Item = (usize, Posting)>,
-    ) -> Best {
+    pub(super) fn best(&mut self, index: PageIndex<'_>, size: PageSize) -> Best {
         self.sections.clear();
         self.sections.extend(index.sections());
         self.scores.clear();
         self.scores.resize(self.sections.len(), SectionScore::default());
         self.word.word = None;
         let mut title_score = 0.0;
-        for (term, posting) in postings {
-            let weight = self.statistics.term_weights.get(term).map_or(0.0, |weights| weights.section);
-            let Some(term) = self.query.terms.get(term) else { continue };
-            if posting.is_in_title() {
+        for (term, weights) in self.query.terms.iter().zip(&self.statistics.term_weights) {
+            let Some(held) = index.term(term.term) else { continue };
+            let weight = weights.section;
+            if held.is_in_title {
                 title_score += weight * size.title_worth;
             }
             self.offsets.clear();
-            self.offsets.extend(index.offsets(term.term));
+            self.offsets.extend(held.offsets());
             let follows = self.take_word(term.word);
             self.add_term(weight, follows);
         }

@@ -3,7 +3,7 @@
 use std::cmp::Ordering;
 
 use super::{TITLE_WEIGHT, best_first};
-use crate::index::{PageEntry, PageSize, Posting, Postings};
+use crate::index::{PageEntry, PageSize, Postings};
 use crate::shards::{Shard, Shards};
 use crate::statistics::Statistics;
 
@@ -11,21 +11,20 @@ use crate::statistics::Statistics;
 const SHORTLIST: usize = 40;
 
 #[derive(Clone, Copy)]
-pub(super) struct Candidate<'a, 'p> {
+pub(super) struct Candidate<'a> {
     pub(super) shard: Shard<'a>,
     pub(super) score: f32,
     entry: &'a PageEntry,
     number: u32,
-    /// Its shard's, for each term of the query.
-    of_shard: &'p [Postings<'p>],
 }
 
 /// The best pages, in no order. `postings` has each of the query's terms for each shard.
-pub(super) fn shortlist<'a, 'p>(
+pub(super) fn shortlist<'a>(
     shards: &Shards<'a>,
-    postings: &'p [Postings<'p>],
+    postings: &[Postings<'_>],
     statistics: &Statistics,
-) -> Vec<Candidate<'a, 'p>> {
+) -> Vec<Candidate<'a>> {
+    Postings::fetch_ahead(postings);
     let mut candidates = Vec::with_capacity(2 * SHORTLIST);
     let mut scores = Vec::new();
     let mut lowest = f32::MIN_POSITIVE;
@@ -35,7 +34,7 @@ pub(super) fn shortlist<'a, 'p>(
             if score < lowest {
                 continue;
             }
-            candidates.push(Candidate { shard, score, entry, number, of_shard });
+            candidates.push(Candidate { shard, score, entry, number });
             if candidates.len() == 2 * SHORTLIST {
                 lowest = keep_best(&mut candidates);
             }
@@ -64,13 +63,13 @@ fn score_pages(sizes: &[PageSize], postings: &[Postings<'_>], statistics: &Stati
 }
 
 /// Cuts more than a shortlist down to one, and gives its lowest score.
-fn keep_best(candidates: &mut Vec<Candidate<'_, '_>>) -> f32 {
+fn keep_best(candidates: &mut Vec<Candidate<'_>>) -> f32 {
     let lowest = candidates.select_nth_unstable_by(SHORTLIST - 1, Candidate::best_first).1.score;
     candidates.truncate(SHORTLIST);
     lowest
 }
 
-impl<'a> Candidate<'a, '_> {
+impl<'a> Candidate<'a> {
     pub(super) fn best_first(&self, other: &Self) -> Ordering {
         best_first(
             (self.score, &self.entry.path, self.shard.scope),
@@ -84,10 +83,5 @@ impl<'a> Candidate<'a, '_> {
 
     pub(super) fn size(&self) -> PageSize {
         self.shard.head().sizes.get(self.number as usize).copied().unwrap_or_default()
-    }
-
-    /// Its posting for each of the query's terms that it holds, with that term's number.
-    pub(super) fn postings(&self) -> impl Iterator<Item = (usize, Posting)> {
-        self.of_shard.iter().enumerate().filter_map(|(term, postings)| Some((term, postings.of_page(self.number)?)))
     }
 }

@@ -3,8 +3,8 @@
 use std::mem::take;
 
 use super::lexicon::{Chunk, Lexicon};
-use crate::analysis::Term;
 use crate::index::grams::MOST_IN_AN_ENTRY;
+use crate::index::page_index::PlacedTerm;
 use crate::index::{GramCounts, Posting, Postings, TermBlock};
 
 /// A search loads one block of each shard for each of its terms.
@@ -75,7 +75,7 @@ impl TermCounter {
     }
 
     /// Gives each term of the page with its offsets.
-    pub(super) fn end_page(&mut self, page: u32, lexicon: &Lexicon<'_>) -> Vec<(Term, &[u32])> {
+    pub(super) fn end_page(&mut self, page: u32, lexicon: &Lexicon<'_>) -> Vec<PlacedTerm<'_>> {
         let mut next = 0;
         for &term in &self.in_page {
             let Some(counts) = self.terms.get_mut(term as usize) else { continue };
@@ -96,10 +96,12 @@ impl TermCounter {
             let Some(counts) = self.terms.get_mut(term as usize) else { continue };
             counts.pages += 1;
             counts.titles += u32::from(counts.is_in_title);
-            let posting = Posting::new(page, take(&mut counts.count_in_page), take(&mut counts.is_in_title));
-            self.postings.push((term, posting));
+            let is_in_title = take(&mut counts.is_in_title);
+            self.postings.push((term, Posting::new(page, take(&mut counts.count_in_page), is_in_title)));
             let end = take(&mut counts.place) as usize;
-            placed.extend(lexicon.terms().get(term as usize).copied().zip(self.offsets.get(start..end)));
+            if let (Some(&term), Some(offsets)) = (lexicon.terms().get(term as usize), self.offsets.get(start..end)) {
+                placed.push(PlacedTerm { term, is_in_title, offsets });
+            }
             start = end;
         }
         placed
@@ -157,8 +159,8 @@ impl GramCounter {
         *count += weight;
     }
 
-    /// Gives the columns of the page's counts.
-    pub(super) fn end_page(&mut self, lexicon: &Lexicon<'_>) -> [Vec<[u8; 4]>; 2] {
+    /// Gives the column of the page's counts.
+    pub(super) fn end_page(&mut self, lexicon: &Lexicon<'_>) -> Vec<[u8; 4]> {
         self.counts.resize(lexicon.grams().len(), 0);
         self.pages.resize(lexicon.grams().len(), 0);
         let mut in_page = vec![0; self.chunks_in_page.iter().map(|&chunk| lexicon.grams_of(chunk).len()).sum()];
@@ -176,7 +178,7 @@ impl GramCounter {
             }
         }
         in_page.truncate(distinct);
-        GramCounts::columns(in_page.into_iter().map(|gram| {
+        GramCounts::column(in_page.into_iter().map(|gram| {
             let gram = gram as usize;
             if let Some(pages) = self.pages.get_mut(gram) {
                 *pages += 1;
@@ -186,8 +188,8 @@ impl GramCounter {
         }))
     }
 
-    /// The columns of how many pages hold each gram.
-    pub(super) fn finish(self, lexicon: &Lexicon<'_>) -> [Vec<[u8; 4]>; 2] {
-        GramCounts::columns(lexicon.grams().iter().copied().zip(self.pages))
+    /// The column of how many pages hold each gram.
+    pub(super) fn finish(self, lexicon: &Lexicon<'_>) -> Vec<[u8; 4]> {
+        GramCounts::column(lexicon.grams().iter().copied().zip(self.pages))
     }
 }
