@@ -3,9 +3,9 @@
 
 mod review;
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, HashSet};
+use std::sync::mpsc::sync_channel;
 
-use parking_lot::Mutex;
 use scopewell_page::{Progress, Site};
 use scopewell_scope::{Language, Project, Role, Tenant, Version, Visibility};
 
@@ -21,6 +21,7 @@ use rayon::prelude::*;
 pub use self::review::Review;
 
 const WARNINGS_KEPT: usize = 500;
+const SHARDS_AWAITING_THE_DISK: usize = 2;
 /// For a project that is published to through a server. Every tenant's replies wait while its rows are written.
 const MAX_VERSIONS: usize = 500;
 const MAX_SHARDS: usize = 10_000;
@@ -115,10 +116,24 @@ impl Store {
     ) -> Result<(), StoreError> {
         let distinct: BTreeMap<_, _> = shards.map(|planned| (planned.placement.shard, planned)).collect();
         progress.begin("Indexing", distinct.len());
-        let written = Mutex::default();
-        distinct
-            .into_par_iter()
-            .try_for_each(|(_, planned)| self.stage_shard(tenant, planned, &written).map(|()| progress.step()))
+        // One thread writes, so that the others go on indexing while it waits for the disk.
+        let (sender, indexed) = sync_channel(SHARDS_AWAITING_THE_DISK);
+        std::thread::scope(|scope| {
+            scope.spawn(move || {
+                // Sending fails once the writer has given up.
+                distinct
+                    .into_par_iter()
+                    .try_for_each(|(_, planned)| sender.send(self.index_shard(tenant, planned)).ok())
+            });
+            let mut written = HashSet::new();
+            for shard in indexed {
+                if let Some(shard) = shard? {
+                    self.stage_shard(tenant, shard, &mut written)?;
+                }
+                progress.step();
+            }
+            Ok(())
+        })
     }
 
     /// Whether the project has live pages that did not come from `source`.

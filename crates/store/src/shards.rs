@@ -3,7 +3,6 @@
 use std::borrow::Cow;
 use std::collections::{BTreeMap, HashSet};
 
-use parking_lot::Mutex;
 use scopewell_page::{Edition, KeptPage, Likeness, Page};
 use scopewell_scope::{Audience, Language, PagePath, Placement, ShardId, Tenant};
 use scopewell_search::{INDEX_FORMAT, Index};
@@ -21,6 +20,16 @@ pub(crate) struct PlannedShard<'a> {
     pub(crate) placement: Placement,
     pub(crate) edition: &'a Edition,
     pages: Vec<PlannedPage<'a>>,
+}
+
+/// All that is to be stored of a shard.
+pub(crate) struct IndexedShard<'a> {
+    planned: &'a PlannedShard<'a>,
+    index: Index,
+    /// Alongside its pages.
+    likenesses: Vec<Likeness>,
+    /// Alongside those of its pages that were written.
+    bodies: Vec<String>,
 }
 
 #[derive(Clone, Copy)]
@@ -69,30 +78,36 @@ pub(crate) fn shard_id(language: &Language, page_digests: impl Iterator<Item = [
 }
 
 impl Store {
-    /// Indexes and stores a shard, unless the tenant has it already. Nobody can read it until a deployment uses it.
-    /// `written` has the digests of the images that this publish has stored.
-    pub(crate) fn stage_shard<'a>(
+    /// Nothing if the tenant has the shard already.
+    pub(crate) fn index_shard<'a>(
         &self,
         tenant: &Tenant,
-        planned: &PlannedShard<'a>,
-        written: &Mutex<HashSet<&'a str>>,
-    ) -> Result<(), StoreError> {
+        planned: &'a PlannedShard<'a>,
+    ) -> Result<Option<IndexedShard<'a>>, StoreError> {
         let (name, shard) = (tenant.as_str(), planned.placement.shard.0);
         let language = &planned.edition.language;
         let statement = "SELECT index_format, is_damaged FROM shards WHERE tenant = ?1 AND id = ?2";
         let stored: Option<(u32, bool)> =
             self.read(tenant, |sql| sql.first(statement, params![name, shard], |row| Ok((row.get(0)?, row.get(1)?))))?;
         if stored == Some((INDEX_FORMAT, false)) {
-            return Ok(());
+            return Ok(None);
         }
         let pages = self.pages_of(tenant, planned, stored.is_some_and(|(_, is_damaged)| is_damaged))?;
         let index = Index::build(language, pages.iter().zip(&planned.pages).map(|(page, own)| (&**page, own.digest)));
         let likenesses = Vec::from_iter(pages.iter().map(|page| Likeness::of(page, language)));
-        let new_pages = Vec::from_iter(planned.pages.iter().filter_map(|page| Some((page.written?, page.digest))));
-        let bodies = Vec::from_iter(new_pages.iter().map(|(page, _)| page.to_json()));
+        let bodies = Vec::from_iter(planned.pages.iter().filter_map(|page| page.written).map(Page::to_json));
+        Ok(Some(IndexedShard { planned, index, likenesses, bodies }))
+    }
 
-        // Held to the end: a thread that waited for its turn in the database instead would hold a connection.
-        let mut written = written.lock();
+    /// Nobody can read it until a deployment uses it. `written` has the digests of the images that this publish has stored.
+    pub(crate) fn stage_shard<'a>(
+        &self,
+        tenant: &Tenant,
+        IndexedShard { planned, index, likenesses, bodies }: IndexedShard<'a>,
+        written: &mut HashSet<&'a str>,
+    ) -> Result<(), StoreError> {
+        let (name, shard) = (tenant.as_str(), planned.placement.shard.0);
+        let new_pages = Vec::from_iter(planned.pages.iter().filter_map(|page| Some((page.written?, page.digest))));
         // A page that came from the store has no bytes for its images, which are stored already.
         let shown = new_pages.iter().flat_map(|(page, _)| &page.images).filter(|image| !image.bytes.is_empty());
         let new: BTreeMap<_, _> =
