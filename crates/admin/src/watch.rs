@@ -1,30 +1,38 @@
 //! Publishes a folder again when it, its site's configuration or a file that it includes changes.
 
+mod dependencies;
+
 use std::collections::BTreeSet;
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 use std::sync::mpsc::{Receiver, sync_channel};
 use std::time::{Duration, Instant};
 
-use notify::{RecommendedWatcher, RecursiveMode, Watcher};
+use notify::{EventKindMask, RecommendedWatcher, RecursiveMode, Watcher};
 use parking_lot::Mutex;
-use scopewell_ingest::is_ignored;
+use scopewell_ingest::Lookout;
 use scopewell_problem::Problem;
 use scopewell_store::Store;
 
+use self::dependencies::Dependencies;
 use crate::publish::{PublishReport, Publisher};
 
 /// An editor's save or a checkout is many events, so a publish waits until they pause, but not for ever.
 const QUIET_TIME: Duration = Duration::from_millis(120);
 const LONGEST_WAIT: Duration = Duration::from_millis(1000);
 
-/// The changes to one folder.
+/// The changes to one folder, and to what its pages rest on.
 pub struct FolderWatch {
-    watcher: RecommendedWatcher,
-    folder: PathBuf,
+    watches: Arc<Mutex<Watches>>,
+    /// Apart from the watches, since beginning one waits for the thread that asks about these.
+    dependencies: Arc<Dependencies>,
     changes: Receiver<()>,
-    /// Files of configuration and included ones, which may lie outside the folder or have a name that begins with a dot.
-    others: Arc<Mutex<BTreeSet<PathBuf>>>,
+}
+
+struct Watches {
+    watcher: RecommendedWatcher,
+    /// The folders outside the served one, some of which may not exist.
+    outer: BTreeSet<PathBuf>,
 }
 
 impl FolderWatch {
@@ -32,50 +40,57 @@ impl FolderWatch {
     pub fn begin(folder: &Path, store: &Store) -> Result<Self, Problem> {
         let unreadable = |source| scopewell_ingest::IngestError::Unreadable { folder: folder.to_owned(), source };
         let root = folder.canonicalize().map_err(unreadable)?;
-        // The store's own writes would otherwise cause a publish, which writes to the store.
-        let database = store.database_file().canonicalize().ok().map(PathBuf::into_os_string);
+        let dependencies = Arc::new(Dependencies::new(root.clone(), store.database_file().canonicalize().ok()));
         let (sender, changes) = sync_channel(1);
-        let others = Arc::<Mutex<BTreeSet<PathBuf>>>::default();
-        let is_source = {
-            let (root, others) = (root.clone(), Arc::clone(&others));
-            move |path: &PathBuf| {
-                let is_database = database
-                    .as_ref()
-                    .is_some_and(|own| path.as_os_str().as_encoded_bytes().starts_with(own.as_encoded_bytes()));
-                let is_inside = path.strip_prefix(&root).is_ok_and(|inside| !inside.iter().any(is_ignored));
-                (is_inside && !is_database) || path.ends_with("scopewell.toml") || others.lock().contains(path)
+        let on_event = {
+            let dependencies = Arc::clone(&dependencies);
+            move |event: notify::Result<notify::Event>| {
+                let matters = match event {
+                    Ok(event) => event.need_rescan() || event.paths.iter().any(|path| dependencies.include(path)),
+                    // It may stand for any change.
+                    Err(_) => true,
+                };
+                if matters {
+                    let _ = sender.try_send(());
+                }
             }
         };
-        let on_event = move |event: notify::Result<notify::Event>| {
-            // An error or an overflow may stand for any change.
-            if event.map_or(true, |event| {
-                event.need_rescan() || (!event.kind.is_access() && event.paths.iter().any(&is_source))
-            }) {
-                let _ = sender.try_send(());
-            }
-        };
-        let watcher = RecommendedWatcher::new(on_event, notify::Config::default().with_follow_symlinks(false));
+        // By default each file that a publish opens would be an event too.
+        let settings = notify::Config::default().with_follow_symlinks(false).with_event_kinds(EventKindMask::CORE);
+        let watcher = RecommendedWatcher::new(on_event, settings);
         let watcher = watcher.and_then(|mut watcher| watcher.watch(&root, RecursiveMode::Recursive).map(|()| watcher));
         let watcher = watcher.map_err(|error| {
             let help = "name a smaller folder, or use `scopewell publish` and then `scopewell serve` with no folder";
             Problem::new(format!("cannot watch {} for changes: {error}", folder.display()), help)
         })?;
-        Ok(Self { watcher, folder: root, changes, others })
+        Ok(Self { watches: Arc::new(Mutex::new(Watches { watcher, outer: BTreeSet::new() })), dependencies, changes })
+    }
+
+    /// For the options of each publish, the first included. It extends the watch to all that a reading looks at.
+    pub fn lookout(&self) -> Lookout {
+        let watches = Arc::clone(&self.watches);
+        let dependencies = Arc::clone(&self.dependencies);
+        Lookout::new(move |path| {
+            let mut watches = watches.lock();
+            // The outermost first, so that a folder which is made meanwhile is noticed.
+            for folder in dependencies.add(path).into_iter().rev() {
+                watches.add_outer(folder);
+            }
+        })
     }
 
     /// Publishes after each change, on a thread of its own, for as long as the process lives. The warnings of the
     /// `first` publish are not repeated.
-    pub fn follow(mut self, publisher: Publisher, store: Arc<Store>, first: PublishReport) {
-        self.watch_others(&first.other_files);
+    pub fn follow(self, publisher: Publisher, store: Arc<Store>, first: PublishReport) {
         let mut known = first.warnings;
         std::thread::spawn(move || {
+            let folder = &self.dependencies.folder;
             while self.changes.recv().is_ok() {
                 let first_change = Instant::now();
                 while first_change.elapsed() < LONGEST_WAIT && self.changes.recv_timeout(QUIET_TIME).is_ok() {}
-                self.watch_again();
-                match publisher.follow_edit(&self.folder, &store) {
+                self.watches.lock().renew(folder);
+                match publisher.follow_edit(folder, &store) {
                     Ok(published) => {
-                        self.watch_others(&published.other_files);
                         known.sort();
                         let fresh = published.warnings.iter().filter(|warning| known.binary_search(warning).is_err());
                         fresh.for_each(|warning| tracing::warn!("{warning}"));
@@ -89,27 +104,29 @@ impl FolderWatch {
             }
         });
     }
+}
 
-    /// An editor replaces a file when it saves, so each file's folder is watched.
-    fn watch_others(&mut self, files: &[PathBuf]) {
-        for file in files {
-            let is_new = self.others.lock().insert(file.clone());
-            if let Some(folder) = file.parent().filter(|folder| is_new && !folder.starts_with(&self.folder))
-                && let Err(error) = self.watcher.watch(folder, RecursiveMode::NonRecursive)
-            {
-                tracing::warn!("changes to {} are not followed ({error})", file.display());
-            }
+impl Watches {
+    fn add_outer(&mut self, folder: &Path) {
+        if self.outer.insert(folder.to_owned())
+            && let Err(error) = self.watcher.watch(folder, RecursiveMode::NonRecursive)
+            && folder.is_dir()
+        {
+            tracing::warn!("changes in {} are not followed ({error})", folder.display());
         }
     }
 
-    /// A build tool may delete the folder and make a new one, which the old watch would not see.
-    fn watch_again(&mut self) {
+    /// A build tool or a checkout may delete a folder and make a new one, which the old watch would not see.
+    fn renew(&mut self, served: &Path) {
         let mut reported = false;
-        while let Err(error) = self.watcher.watch(&self.folder, RecursiveMode::Recursive) {
+        while let Err(error) = self.watcher.watch(served, RecursiveMode::Recursive) {
             if !std::mem::replace(&mut reported, true) {
-                tracing::warn!("waiting for {} ({error}); the last pages stay live", self.folder.display());
+                tracing::warn!("waiting for {} ({error}); the last pages stay live", served.display());
             }
             std::thread::sleep(LONGEST_WAIT / 2);
+        }
+        for folder in std::mem::take(&mut self.outer) {
+            self.add_outer(&folder);
         }
     }
 }

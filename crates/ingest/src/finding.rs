@@ -15,7 +15,7 @@ use crate::layout::{Layout, site_url};
 use crate::options::Options;
 use crate::rules::Rules;
 use crate::settings::{self, Settings};
-use crate::tree::Tree;
+use crate::tree::{MARKERS, Tree};
 use crate::unknowns::Unknowns;
 
 pub(crate) use self::above::sources_of_build;
@@ -43,7 +43,7 @@ struct Search<'a> {
 
 pub(crate) fn find(path: &Path, options: &Options) -> Result<Source, IngestError> {
     let looks_above = options.fetched.is_none();
-    let mut tree = Tree::open(path)?;
+    let mut tree = Tree::open(path, &options.lookout)?;
     let (mut settings, mut rules) = settings::read(&tree, looks_above)?;
     let unknowns = Unknowns::new(&settings, options.base_url.is_some() || settings.base_url.is_some());
     let root = root_in(&tree, &settings)?;
@@ -68,6 +68,17 @@ pub(crate) fn find(path: &Path, options: &Options) -> Result<Source, IngestError
         ..layout
     };
     Ok(Source { tree, layout, settings, rules, unknowns, folder })
+}
+
+/// Whether a file or folder of this name, in a source or in a folder above it, could change how the source is read.
+pub fn may_configure(name: &str) -> bool {
+    name.eq_ignore_ascii_case(settings::FILE)
+        || MARKERS.contains(&name)
+        || name == ".config"
+        || above::is_configuration(name)
+        || inside::is_usual_folder(name)
+        // A section's own page can restrict all that is below it.
+        || matches!(paths::without_extension(name), "index" | "_index")
 }
 
 fn root_in(tree: &Tree, settings: &Settings) -> Result<Option<String>, IngestError> {

@@ -1,5 +1,6 @@
 //! The block of settings at the top of a page.
 
+use memchr::memchr2_iter;
 use serde_json::{Map, Value};
 
 const MAX_FRONT_MATTER_BYTES: usize = 64 << 10;
@@ -90,7 +91,7 @@ fn restricts_in_markup(text: &str) -> bool {
 }
 
 fn restricts_out_of_place(text: &str) -> bool {
-    let has_key = text.split(':').chain(text.split('=')).any(|before| ENDS_IN_KEY.is_match(before));
+    let has_key = memchr2_iter(b':', b'=', text.as_bytes()).any(|mark| ENDS_IN_KEY.is_match(text.split_at(mark).0));
     has_key && (UNFENCED_RESTRICTION.is_match(text) || LATE_FRONT_MATTER.is_match(text))
 }
 

@@ -13,6 +13,7 @@ mod include;
 mod layout;
 mod limits;
 mod link_definitions;
+mod lookout;
 mod options;
 mod packed_site;
 mod placing;
@@ -32,6 +33,8 @@ mod unknowns;
 mod writer;
 
 pub use error::IngestError;
+pub use finding::may_configure;
+pub use lookout::Lookout;
 pub use options::Options;
 pub use packed_site::PackedSite;
 pub use reading::{read_changes, read_site};

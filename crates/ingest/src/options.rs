@@ -7,6 +7,8 @@ use scopewell_page::Progress;
 use scopewell_scope::{Language, Project, Version, Visibility};
 use url::Url;
 
+use crate::lookout::Lookout;
+
 #[derive(Clone, Debug, Default)]
 pub struct Options {
     pub project: Project,
@@ -19,4 +21,5 @@ pub struct Options {
     /// Set for a downloaded web site, with each file's address. No folder above such a tree is its own.
     pub fetched: Option<HashMap<String, String>>,
     pub progress: Arc<Progress>,
+    pub lookout: Lookout,
 }

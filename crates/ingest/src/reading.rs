@@ -242,5 +242,4 @@ fn finish(site: &mut Site, tree: &Tree) {
             WarningKind::UnreadDocument | WarningKind::ImageLeftOut => site.passed_over.push(warning),
         }
     }
-    site.other_files = tree.other_files();
 }

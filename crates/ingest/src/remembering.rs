@@ -128,7 +128,7 @@ fn decode(bytes: &[u8]) -> Option<Record> {
 }
 
 fn fingerprint(files: &Files<'_>, placed: &[Placed<'_>], options: &Options) -> u128 {
-    let Options { project, version, language, visibility, base_url, fetched, progress: _ } = options;
+    let Options { project, version, language, visibility, base_url, fetched, progress: _, lookout: _ } = options;
     let mut fetched = Vec::from_iter(fetched.iter().flatten());
     fetched.sort();
     let mut inherited = Vec::from_iter(&files.inherited);

@@ -11,7 +11,7 @@ use crate::error::IngestError;
 use crate::rules::{Rule, Rules};
 use crate::tree::Tree;
 
-const FILE: &str = "scopewell.toml";
+pub(crate) const FILE: &str = "scopewell.toml";
 
 #[derive(Debug, Default, Deserialize)]
 #[serde(default, deny_unknown_fields)]
@@ -54,6 +54,7 @@ pub(crate) fn read(tree: &Tree, looks_above: bool) -> Result<(Settings, Rules), 
     }
     for folder in tree.folders_above().filter(|_| looks_above) {
         let (file, way_down) = (folder.join(FILE), tree.root().strip_prefix(folder).unwrap_or(folder));
+        tree.lookout.tell(&file);
         if file.is_file() {
             let (name, way_down) = (file.display().to_string(), format!("{}/", way_down.display()));
             let settings = tree.text_above(&file).and_then(|text| parse(&text)).map_err(IngestError::in_file(&name))?;

@@ -9,16 +9,18 @@ use std::ops::Bound;
 use std::path::{Path, PathBuf};
 use std::sync::{Mutex, PoisonError};
 
+use memchr::memchr;
 use scopewell_page::{Warning, paths};
 use serde::{Deserialize, Serialize};
-use walkdir::WalkDir;
+use walkdir::{DirEntry, WalkDir};
 use xxhash_rust::xxh3::xxh3_128;
 
 use crate::error::IngestError;
 use crate::limits::{MAX_FILE_BYTES, MAX_FILES, MAX_FOLDER_DEPTH};
+use crate::lookout::Lookout;
 
 /// They are never pages, but say something of those that are.
-const MARKERS: [&str; 3] = [".git", ".vitepress", ".meta.yml"];
+pub(crate) const MARKERS: [&str; 3] = [".git", ".vitepress", ".meta.yml"];
 /// They mark a compiler's output and an environment of Python packages.
 const TOOL_FOLDER_MARKS: [&str; 2] = ["CACHEDIR.TAG", "pyvenv.cfg"];
 
@@ -29,11 +31,11 @@ pub(crate) struct Tree {
     named: String,
     /// What could not be listed there.
     pub(crate) warnings: Vec<Warning>,
-    /// The files of settings that have been read, and any others that have from outside what was named.
-    other_files: Mutex<BTreeSet<PathBuf>>,
+    pub(crate) lookout: Lookout,
     consulted: Mutex<BTreeSet<Consulted>>,
-    /// Each file, with the file that it stands for if it is reached through a symbolic link.
-    files: BTreeMap<String, Option<String>>,
+    files: BTreeSet<String>,
+    /// Those of them that are reached through a symbolic link, each with the file that it stands for.
+    aliases: BTreeMap<String, String>,
     pub(crate) markers: BTreeSet<String>,
 }
 
@@ -44,6 +46,8 @@ pub(crate) enum Consulted {
     File(String, u64, u128),
     Settings(PathBuf, u128),
     HasSettings(String, bool),
+    /// A page looked for it outside what was named.
+    Absent(String),
 }
 
 /// Whether a file or folder of this name is never part of a site.
@@ -53,27 +57,28 @@ pub fn is_ignored(name: &OsStr) -> bool {
 
 impl Tree {
     /// Opens a folder, or one file as if it were alone in its folder.
-    pub(crate) fn open(source: &Path) -> Result<Self, IngestError> {
+    pub(crate) fn open(source: &Path, lookout: &Lookout) -> Result<Self, IngestError> {
         let top = source
             .canonicalize()
             .map_err(|cause| IngestError::Unreadable { folder: source.to_owned(), source: cause })?;
         let root = top.parent().filter(|_| !top.is_dir()).unwrap_or(&top);
-        Self::list(root, &top, &top)
+        Self::list(root, &top, &top, lookout)
     }
 
     /// The same source, with all that is around it in `root`.
     pub(crate) fn widened(&self, root: &Path) -> Result<Self, IngestError> {
-        Self::list(root, &self.root.join(&self.named), root)
+        Self::list(root, &self.root.join(&self.named), root, &self.lookout)
     }
 
-    fn list(root: &Path, named: &Path, listed: &Path) -> Result<Self, IngestError> {
+    fn list(root: &Path, named: &Path, listed: &Path, lookout: &Lookout) -> Result<Self, IngestError> {
         let mut tree = Self {
             root: root.to_owned(),
             named: String::new(),
             warnings: Vec::new(),
-            other_files: Mutex::default(),
+            lookout: lookout.clone(),
             consulted: Mutex::default(),
-            files: BTreeMap::new(),
+            files: BTreeSet::new(),
+            aliases: BTreeMap::new(),
             markers: BTreeSet::new(),
         };
         tree.named = tree.relative(named).ok_or_else(|| IngestError::Empty(named.to_owned()))?;
@@ -81,7 +86,9 @@ impl Tree {
             tree.named.push('/');
         }
         let mut links = Vec::new();
-        let mut walk = WalkDir::new(listed).sort_by_file_name().into_iter();
+        // The same order as by name, and it spares finding each name again for each comparison.
+        let by_path = |one: &DirEntry, other: &DirEntry| one.path().as_os_str().cmp(other.path().as_os_str());
+        let mut walk = WalkDir::new(listed).sort_by(by_path).into_iter();
         while let Some(entry) = walk.next() {
             let entry = match entry {
                 Ok(entry) => entry,
@@ -121,7 +128,7 @@ impl Tree {
                     tree.warnings.push(Warning::new(name, "skipped: its name is not UTF-8; rename it"));
                 }
                 Some(name) if entry.path_is_symlink() => links.push(name),
-                Some(name) if entry.file_type().is_file() => drop(tree.files.insert(name, None)),
+                Some(name) if entry.file_type().is_file() => drop(tree.files.insert(name)),
                 _ => {}
             }
             tree.check_count(listed)?;
@@ -152,7 +159,8 @@ impl Tree {
             aliases.extend(real.map(|file| (file.replacen(&target, link, 1), file.to_owned())));
         }
         let is_followed = !aliases.is_empty();
-        self.files.extend(aliases.into_iter().map(|(alias, real)| (alias, Some(real))));
+        self.files.extend(aliases.iter().map(|(alias, _)| alias.clone()));
+        self.aliases.extend(aliases);
         is_followed
     }
 
@@ -189,17 +197,27 @@ impl Tree {
     }
 
     pub(crate) fn files(&self) -> impl Iterator<Item = &str> {
-        self.files.keys().map(String::as_str)
+        self.files.iter().map(String::as_str)
     }
 
     /// The files whose paths begin with `prefix`.
     pub(crate) fn under<'t>(&'t self, prefix: &str) -> impl Iterator<Item = &'t str> {
         let from = self.files.range::<str, _>((Bound::Included(prefix), Bound::Unbounded));
-        from.map(|(file, _)| file.as_str()).take_while(move |file| file.starts_with(prefix))
+        from.map(String::as_str).take_while(move |file| file.starts_with(prefix))
     }
 
     pub(crate) fn has(&self, file: &str) -> bool {
-        self.files.contains_key(file)
+        self.files.contains(file)
+    }
+
+    /// The same for a file that a page draws on, and that may yet be made.
+    pub(crate) fn look_for(&self, file: &str) -> bool {
+        let is_there = self.has(file);
+        if !is_there && !self.is_named(file) {
+            self.lookout.tell(&self.root.join(file));
+            self.note(Consulted::Absent(file.to_owned()));
+        }
+        is_there
     }
 
     pub(crate) fn has_under(&self, prefix: &str) -> bool {
@@ -212,7 +230,7 @@ impl Tree {
     }
 
     pub(crate) fn real<'t>(&'t self, file: &'t str) -> &'t str {
-        self.files.get(file).and_then(Option::as_deref).unwrap_or(file)
+        self.aliases.get(file).map_or(file, String::as_str)
     }
 
     pub(crate) fn bytes(&self, file: &str, most: u64) -> Result<Vec<u8>, String> {
@@ -228,7 +246,7 @@ impl Tree {
         let real = self.real(file);
         let path = self.root.join(real);
         if !self.is_named(real) {
-            self.other_files.lock().unwrap_or_else(PoisonError::into_inner).insert(path.clone());
+            self.lookout.tell(&path);
         }
         read_bytes(&path, most)
     }
@@ -244,12 +262,16 @@ impl Tree {
 
     /// A file of settings may have a name that begins with a dot. It must still be inside the tree.
     fn settings_path(&self, file: &str) -> Option<PathBuf> {
-        self.root.join(file).canonicalize().ok().filter(|real| real.starts_with(&self.root) && real.is_file())
+        let path = self.root.join(file);
+        self.lookout.tell(&path);
+        path.canonicalize().ok().filter(|real| real.starts_with(&self.root) && real.is_file())
     }
 
     /// One that is there counts even if it cannot be read.
     pub(crate) fn has_settings(&self, file: &str) -> bool {
-        let is_there = self.root.join(file).is_file();
+        let path = self.root.join(file);
+        self.lookout.tell(&path);
+        let is_there = path.is_file();
         self.note(Consulted::HasSettings(file.to_owned(), is_there));
         is_there
     }
@@ -260,7 +282,7 @@ impl Tree {
 
     /// A file of settings that may lie above the tree.
     pub(crate) fn text_above(&self, path: &Path) -> Result<String, String> {
-        self.other_files.lock().unwrap_or_else(PoisonError::into_inner).insert(path.to_owned());
+        self.lookout.tell(path);
         let read = read_bytes(path, MAX_FILE_BYTES);
         self.note(Consulted::Settings(path.strip_prefix(&self.root).unwrap_or(path).to_owned(), hash_of(&read)));
         decode(read?)
@@ -277,22 +299,22 @@ impl Tree {
 
     /// Consults a file again, and says whether it is known to be as it was.
     pub(crate) fn still_has(&self, consulted: &Consulted) -> bool {
-        matches!(consulted, Consulted::File(file, most, hash) if hash_of(&self.bytes(file, *most)) == *hash)
+        match consulted {
+            Consulted::File(file, most, hash) => hash_of(&self.bytes(file, *most)) == *hash,
+            Consulted::Absent(file) => !self.look_for(file),
+            Consulted::Settings(..) | Consulted::HasSettings(..) => false,
+        }
     }
 
     /// All that was listed, wherever the tree lies.
     pub(crate) fn names(&self) -> impl Hash {
-        (&self.named, &self.files, &self.markers)
+        (&self.named, &self.files, &self.aliases, &self.markers)
     }
 
     /// The folders above the tree, the nearest first, up to the top of its repository.
     pub(crate) fn folders_above(&self) -> impl Iterator<Item = &Path> {
         let steps = self.root.ancestors().zip(self.root.ancestors().skip(1));
         steps.take_while(|(inner, _)| !inner.join(".git").exists()).map(|(_, folder)| folder)
-    }
-
-    pub(crate) fn other_files(&self) -> Vec<PathBuf> {
-        self.other_files.lock().unwrap_or_else(PoisonError::into_inner).iter().cloned().collect()
     }
 }
 
@@ -315,9 +337,9 @@ fn hash_of(read: &Result<Vec<u8>, String>) -> u128 {
 
 /// With `\n` line ends and no byte-order mark.
 fn decode(bytes: Vec<u8>) -> Result<String, String> {
-    let text = String::from_utf8(bytes).ok().filter(|text| !text.contains('\0'));
+    let text = String::from_utf8(bytes).ok().filter(|text| memchr(0, text.as_bytes()).is_none());
     let text = text.ok_or("it is not UTF-8 text; save it as UTF-8")?;
-    if !text.starts_with('\u{FEFF}') && !text.contains('\r') {
+    if !text.starts_with('\u{FEFF}') && memchr(b'\r', text.as_bytes()).is_none() {
         return Ok(text);
     }
     Ok(text.trim_start_matches('\u{FEFF}').replace("\r\n", "\n").replace('\r', "\n"))

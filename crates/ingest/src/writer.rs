@@ -138,7 +138,7 @@ impl Writer {
         self.lists.extend(
             LIST_MARKER.find(text).filter(|_| self.lists.len() < MAX_NESTING).map(|marker| self.indent + marker.len()),
         );
-        if FOOTNOTE.is_match(text) && self.lists.is_empty() {
+        if text.starts_with("[^") && FOOTNOTE.is_match(text) && self.lists.is_empty() {
             self.lists.push(self.indent + 4);
         }
         beyond

@@ -32,8 +32,8 @@ impl Page {
         String::from_utf8(json).unwrap_or_default()
     }
 
-    /// Under which it is stored.
+    /// Under which it is stored. The page must not change afterwards.
     pub fn digest(&self) -> [u8; 32] {
-        Sha256::digest(self.to_json()).into()
+        *self.derived.digest.get_or(|| Sha256::digest(self.to_json()).into())
     }
 }

@@ -1,6 +1,7 @@
 //! A page, a site, and the text that a reader sees. This crate reads no source.
 
 pub mod date;
+mod derived;
 mod generator;
 pub mod injection;
 pub mod invisible;

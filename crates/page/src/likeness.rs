@@ -17,11 +17,12 @@ pub struct Likeness {
 
 impl Likeness {
     pub fn of(page: &Page, language: &Language) -> Self {
-        let digest = Sha256::digest(page.text.trim());
-        let fingerprint = digest
-            .first_chunk()
-            .map(|bytes| i64::from_be_bytes(*bytes))
-            .filter(|_| page.text.split_whitespace().nth(2).is_some());
+        let fingerprint = *page.derived.fingerprint.get_or(|| fingerprint_of(&page.text));
         Self { fingerprint, is_in_another_script: is_in_latin_instead_of(&page.text, language) }
     }
+}
+
+fn fingerprint_of(text: &str) -> Option<i64> {
+    text.split_whitespace().nth(2)?;
+    Sha256::digest(text.trim()).first_chunk().map(|bytes| i64::from_be_bytes(*bytes))
 }

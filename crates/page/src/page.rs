@@ -4,8 +4,9 @@ use scopewell_scope::PagePath;
 use serde::{Deserialize, Serialize};
 use sha2::{Digest, Sha256};
 
+use crate::derived::Derived;
 use crate::markdown::{AnchorStyle, Heading, outline};
-use crate::text_index::{LazyTextIndex, TextIndex};
+use crate::text_index::TextIndex;
 
 /// One page as readers get it. Its audience is kept apart, so that nothing in a page can depend on it.
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
@@ -21,7 +22,15 @@ pub struct Page {
     /// Markdown, without front matter.
     pub text: String,
     #[serde(skip)]
-    index: LazyTextIndex,
+    pub(crate) derived: Derivations,
+}
+
+/// A page must not change once any of these has been asked for.
+#[derive(Clone, Debug, Default, PartialEq, Eq)]
+pub(crate) struct Derivations {
+    text_index: Derived<Box<TextIndex>>,
+    pub(crate) digest: Derived<[u8; 32]>,
+    pub(crate) fingerprint: Derived<Option<i64>>,
 }
 
 /// A small picture that a page shows. Whoever may read the page may read it.
@@ -64,13 +73,13 @@ impl Page {
 
     pub fn untitled(path: PagePath, text: &str, anchors: AnchorStyle) -> Self {
         let (text, headings) = outline(text, anchors);
-        let index = LazyTextIndex::default();
-        Self { path, title: String::new(), description: None, url: None, headings, images: Vec::new(), text, index }
+        let derived = Derivations::default();
+        Self { path, title: String::new(), description: None, url: None, headings, images: Vec::new(), text, derived }
     }
 
     /// Made at the first call and kept with the page, whose text must not change afterwards.
     pub fn text_index(&self) -> &TextIndex {
-        self.index.of(&self.text)
+        self.derived.text_index.get_or(|| Box::new(TextIndex::of(&self.text)))
     }
 
     /// The bytes of the section with this anchor or heading, with its subsections.

@@ -1,7 +1,6 @@
 //! A site as it is published: its pages in each version and language, and what its publisher is told.
 
 use std::collections::BTreeSet;
-use std::path::PathBuf;
 
 use scopewell_scope::{Audience, Language, PagePath, PageUri, Version};
 use serde::{Deserialize, Serialize};
@@ -26,9 +25,6 @@ pub struct Site {
     /// Where each page came from.
     #[serde(skip)]
     pub found: Vec<Found>,
-    /// The files of configuration that were read, and those that pages drew on from outside the source.
-    #[serde(skip)]
-    pub other_files: Vec<PathBuf>,
     /// Files that the site itself does not show, such as drafts.
     pub unpublished: Vec<Warning>,
     pub warnings: Vec<Warning>,

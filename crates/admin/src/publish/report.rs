@@ -1,7 +1,6 @@
 //! What a publish did, or would do.
 
 use std::fmt;
-use std::path::PathBuf;
 
 use scopewell_page::{Found, Generator, Parity, Site, Warning, WarningKind};
 use scopewell_scope::{Language, Project, Version};
@@ -32,9 +31,6 @@ pub struct PublishReport {
     /// Documents in a format that is not read, and images over a limit.
     #[serde(default)]
     pub passed_over: Vec<Warning>,
-    /// As in [`Site::other_files`].
-    #[serde(skip)]
-    pub other_files: Vec<PathBuf>,
 }
 
 #[derive(Debug, Serialize, Deserialize)]
@@ -115,7 +111,6 @@ impl PublishReport {
             widened: review.widenings,
             guesses: site.guesses.clone(),
             passed_over: site.passed_over.clone(),
-            other_files: site.other_files.clone(),
         }
     }
 

@@ -185,7 +185,7 @@ impl Document<'_> {
     /// The text of a file that an API's description refers to. It is no page, so it is as open as the one that shows it.
     pub(crate) fn part_of_api(&mut self, file: &str) -> Result<Option<String>, String> {
         let format = Format::by_name(file).filter(|format| *format != Format::OpenApi);
-        let source = if self.files.tree.has(file) { self.files.read(file, format).ok() } else { None };
+        let source = if self.files.tree.look_for(file) { self.files.read(file, format).ok() } else { None };
         let found = source.and_then(|mut source| {
             source.restriction.is_partial = true;
             let is_marked = marks_its_parts(format, &source.text);
@@ -230,7 +230,7 @@ impl Document<'_> {
         let files = folders.filter_map(|folder| paths::join(&folder, from_top.unwrap_or(&reference)));
         files
             .flat_map(|file| [format!("{file}.md"), file].into_iter().rev())
-            .filter(|file| self.files.tree.has(file))
+            .filter(|file| self.files.tree.look_for(file))
             .collect()
     }
 

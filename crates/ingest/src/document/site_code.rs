@@ -18,7 +18,7 @@ impl Document<'_> {
         for folder in layouts {
             for kind in ["_shortcodes", "shortcodes"] {
                 let files = ["html", "md"].map(|extension| format!("{folder}/{kind}/{name}.{extension}"));
-                if let Some(file) = files.iter().find(|file| tree.has(file)) {
+                if let Some(file) = files.iter().find(|file| tree.look_for(file)) {
                     return tree.text(file).ok();
                 }
             }

@@ -44,7 +44,7 @@ impl Document<'_> {
                 let is_inside = |file: &String| base.is_empty() || file.starts_with(&format!("{base}/"));
                 paths::join(base, reference.trim()).filter(|file| snippets.may_leave_base || is_inside(file))
             };
-            places.extend(file.filter(|file| self.files.tree.has(file)));
+            places.extend(file.filter(|file| self.files.tree.look_for(file)));
         }
         places
     }

@@ -30,10 +30,11 @@ pub(crate) fn sources_of_build(build: &Source) -> Result<Option<Source>, IngestE
     let mut settings = settings::Settings::default();
     settings.ignore_fields.clone_from(&build.settings.ignore_fields);
     let search = Search { settings: &settings, unknowns: &unknowns, looks_above: true };
+    let open = |folder: &Path| Tree::open(folder, &build.tree.lookout);
     let (tree, layout) = match nearest(&search, &build.tree, &|_| true, |_, _| true)? {
-        Some((wider, layout)) => (Tree::open(wider.root())?, layout),
+        Some((wider, layout)) => (open(wider.root())?, layout),
         None if !build.layout.folder.is_empty() => {
-            (Tree::open(build.tree.root())?, plain::layout("", Vec::new(), Vec::new()))
+            (open(build.tree.root())?, plain::layout("", Vec::new(), Vec::new()))
         }
         None => {
             let is_project = |folder: &&Path| {
@@ -43,7 +44,7 @@ pub(crate) fn sources_of_build(build: &Source) -> Result<Option<Source>, IngestE
             let Some(project) = build.tree.folders_above().take(MAX_LEVELS_OF_A_BUILD).find(is_project) else {
                 return Ok(None);
             };
-            (Tree::open(project)?, plain::layout("", Vec::new(), Vec::new()))
+            (open(project)?, plain::layout("", Vec::new(), Vec::new()))
         }
     };
     let (settings, rules) = settings::read(&tree, true)?;
@@ -60,9 +61,9 @@ fn nearest(
     let folders: Vec<_> = own_folder.into_iter().chain(tree.folders_above()).take(MAX_LEVELS).collect();
     let is_in_repository = folders.last().is_some_and(|top| top.join(".git").exists());
     for (level, folder) in folders.into_iter().enumerate() {
-        let holds_site = may_be_site(folder);
+        let holds_site = may_be_site(folder, tree);
         // Outside a repository, the folders beside a distant parent have nothing to do with this one.
-        if !(holds_site || ((is_in_repository || level == 0) && has_site_inside(folder, tree.root()))) {
+        if !(holds_site || ((is_in_repository || level == 0) && has_site_inside(folder, tree))) {
             continue;
         }
         let wider = match tree.widened(folder) {
@@ -92,17 +93,21 @@ fn nearest(
 }
 
 /// A first look, which spares listing all that is in a folder.
-fn may_be_site(folder: &Path) -> bool {
-    let is_configuration = |name: &String| {
-        let mut beginnings = READERS.iter().flat_map(|reader| reader.configuration_names());
-        beginnings.any(|beginning| name.starts_with(beginning))
-    };
-    names_in(folder).any(|name| is_configuration(&name)) || folder.join("config/_default").is_dir()
+fn may_be_site(folder: &Path, tree: &Tree) -> bool {
+    let hugo_configuration = folder.join("config/_default");
+    tree.lookout.tell(&hugo_configuration);
+    names_in(folder).any(|name| is_configuration(&name)) || hugo_configuration.is_dir()
 }
 
-fn has_site_inside(folder: &Path, except: &Path) -> bool {
+pub(super) fn is_configuration(name: &str) -> bool {
+    let mut beginnings = READERS.iter().flat_map(|reader| reader.configuration_names());
+    beginnings.any(|beginning| name.starts_with(beginning))
+}
+
+/// In a folder other than the one that leads to `tree`.
+fn has_site_inside(folder: &Path, tree: &Tree) -> bool {
     let usual = names_in(folder).filter(|name| inside::is_usual_folder(name)).map(|name| folder.join(name));
-    usual.filter(|inner| !except.starts_with(inner)).any(|inner| may_be_site(&inner))
+    usual.filter(|inner| !tree.root().starts_with(inner)).any(|inner| may_be_site(&inner, tree))
 }
 
 fn names_in(folder: &Path) -> impl Iterator<Item = String> + use<> {

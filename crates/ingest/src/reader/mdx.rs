@@ -26,6 +26,8 @@ mod templates;
 use std::collections::{HashMap, HashSet, VecDeque};
 use std::ops::Range;
 
+use memchr::memchr;
+
 pub(super) use self::html_shortcodes::expand_shortcodes;
 use crate::dialect::Dialect;
 use crate::document::Document;
@@ -225,7 +227,7 @@ impl<'a, 'd, 's> Scanner<'a, 'd, 's> {
 
     /// Without its line end.
     fn peek_line(&self) -> &'a str {
-        self.rest.split('\n').next().unwrap_or_default()
+        memchr(b'\n', self.rest.as_bytes()).map_or(self.rest, |end| self.rest.split_at(end).0)
     }
 
     fn take_line(&mut self) -> &'a str {

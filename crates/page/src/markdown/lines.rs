@@ -3,6 +3,8 @@
 //! A CommonMark parser cannot do this for documentation sites: it misses a fence that directly follows a
 //! component's tag or is indented inside one, and then reads the code's comments as headings.
 
+use memchr::memchr;
+
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Kind {
     Prose,
@@ -47,7 +49,8 @@ pub fn lines(text: &str) -> impl Iterator<Item = Line<'_>> {
 
 impl LineReader {
     pub(super) fn next_in<'a>(&mut self, whole: &'a str) -> Option<Line<'a>> {
-        let text = whole.get(self.offset..)?.split_inclusive('\n').next()?;
+        let rest = whole.get(self.offset..).filter(|rest| !rest.is_empty())?;
+        let text = memchr(b'\n', rest.as_bytes()).map_or(rest, |end| rest.split_at(end + 1).0);
         self.open.take_if(|fence| fence.is_left_by(text));
         let kind = match &self.open {
             Some(fence) if fence.is_closed_by(text) => {

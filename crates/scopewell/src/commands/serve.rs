@@ -38,7 +38,8 @@ impl Serve {
 /// Publishes the folder, and goes on publishing it.
 fn follow(folder: &Path, named: Option<Project>, Context { store, actor, .. }: &Context) -> Result<Project, Problem> {
     let project = named.clone().unwrap_or_else(|| project_name_for(folder));
-    let options = Options { project: project.clone(), ..Options::default() };
+    let watch = FolderWatch::begin(folder, store)?;
+    let options = Options { project: project.clone(), lookout: watch.lookout(), ..Options::default() };
     let publisher = Publisher {
         actor: actor.clone(),
         origin: Origin::Local(folder.to_owned()),
@@ -46,7 +47,6 @@ fn follow(folder: &Path, named: Option<Project>, Context { store, actor, .. }: &
         is_draft: false,
         terms: Terms::default(),
     };
-    let watch = FolderWatch::begin(folder, store)?;
     if named.is_none() && publisher.shares_project(store)? {
         return Err(Problem::new(
             format!("the project {project} has pages from another folder"),

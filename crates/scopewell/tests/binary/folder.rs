@@ -43,18 +43,87 @@ fn edits_restrictions_and_deletions_are_followed() {
     assert!(client.opens(INSTALL));
 }
 
+const WITH_SNIPPETS: (&str, &str) =
+    ("site/mkdocs.yml", "site_name: Site\nmarkdown_extensions:\n  - pymdownx.snippets\n");
+const INCLUDING: (&str, &str) = ("site/docs/a.md", "# A\n\n--8<-- \"shared/parts/part.md\"\n");
+const PART: &str = "site/shared/parts/part.md";
+const RESTRICTED_PART: &str = "---\ngroups: [staff]\n---\nA quokka.";
+
 #[test]
 fn restricting_an_included_file_outside_the_folder_is_followed() {
-    let installation = Installation::with(&[
-        ("site/mkdocs.yml", "site_name: Site\nmarkdown_extensions:\n  - pymdownx.snippets\n"),
-        ("site/docs/a.md", "# A\n\n--8<-- \"includes/part.md\"\n"),
-        ("site/includes/part.md", "A quokka."),
-    ]);
+    let installation = Installation::with(&[WITH_SNIPPETS, INCLUDING, (PART, "A quokka.")]);
     let server = installation.serve("site/docs");
     let client = server.client(&printed_key(&server));
     assert_eq!(client.search("quokka").len(), 1);
-    installation.write("site/includes/part.md", "---\ngroups: [staff]\n---\nA quokka.");
+    installation.write(PART, RESTRICTED_PART);
     wait_until(|| client.search("quokka").is_empty());
+}
+
+#[test]
+fn an_included_file_is_followed_when_its_folder_is_made_replaced_or_moved() {
+    let installation = Installation::with(&[WITH_SNIPPETS, INCLUDING]);
+    // The second server keeps the page, and so does not write it again.
+    drop(installation.serve("site/docs"));
+    let server = installation.serve("site/docs");
+    let client = server.client(&printed_key(&server));
+    installation.write(PART, "A wombat.");
+    wait_until(|| !client.search("wombat").is_empty());
+
+    std::fs::remove_dir_all(installation.path("site/shared")).unwrap();
+    installation.write(PART, "A quokka.");
+    wait_until(|| !client.search("quokka").is_empty());
+    installation.write(PART, RESTRICTED_PART);
+    wait_until(|| client.search("quokka").is_empty());
+
+    installation.write(PART, "A numbat.");
+    wait_until(|| !client.search("numbat").is_empty());
+    std::fs::rename(installation.path("site/shared"), installation.path("site/gone")).unwrap();
+    wait_until(|| client.search("numbat").is_empty());
+}
+
+#[test]
+fn a_file_that_is_first_included_while_a_widening_waits_is_followed() {
+    let secret = "The quick brown fox jumps over the lazy dog near the river bank every single morning before dawn.";
+    let installation = Installation::with(&[
+        WITH_SNIPPETS,
+        ("site/docs/a.md", "# A\n"),
+        ("site/docs/secret.md", &format!("---\ngroups: [staff]\n---\n{secret}")),
+        (PART, "A quokka."),
+    ]);
+    let server = installation.serve("site/docs");
+    let client = server.client(&printed_key(&server));
+    installation.write("site/docs/copy.md", secret);
+    installation.write(INCLUDING.0, INCLUDING.1);
+    wait_until(|| !client.search("quokka").is_empty());
+    assert!(client.search("fox").is_empty());
+    installation.write(PART, RESTRICTED_PART);
+    wait_until(|| client.search("quokka").is_empty());
+}
+
+#[test]
+fn a_new_file_of_settings_is_followed_wherever_a_publish_would_find_it() {
+    let navigation = r#"{"name": "Site", "navigation": {"pages": ["index", "internal/plans"]}}"#;
+    let plain = ("site/docs/other.md", "Another page.");
+    let cases = [
+        (plain, ("site/scopewell.toml", "[[audience]]\npath = [\"internal\"]\ngroups = [\"staff\"]\n")),
+        (plain, ("site/mkdocs.yml", "site_name: Site\nexclude_docs: internal/\n")),
+        (plain, ("site/docs/.vitepress/config.mjs", "export default {srcExclude: ['internal/**']}\n")),
+        (
+            ("site/mkdocs.yml", "site_name: Site\nplugins: [meta]\n"),
+            ("site/docs/internal/.meta.yml", "groups: [staff]\n"),
+        ),
+        (("site/docs/docs.json", navigation), ("site/docs/.mintignore", "internal/\n")),
+    ];
+    for (present, (file, settings)) in cases {
+        let pages = [("site/docs/index.md", "A wombat."), ("site/docs/internal/plans.md", "A quokka."), present];
+        let installation = Installation::with(&pages);
+        let server = installation.serve("site/docs");
+        let client = server.client(&printed_key(&server));
+        assert_eq!(client.search("quokka").len(), 1, "{file}");
+        installation.write(file, settings);
+        wait_until(|| client.search("quokka").is_empty());
+        assert_eq!(client.search("wombat").len(), 1, "{file}");
+    }
 }
 
 #[test]

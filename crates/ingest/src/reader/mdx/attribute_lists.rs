@@ -18,9 +18,11 @@ scopewell_page::patterns! {
 
 /// The attributes of a line that is nothing but such a list, perhaps in a quotation.
 pub(super) fn attribute_list(line: &str) -> Option<Element> {
-    let found = LIST
-        .captures(line.trim_start_matches([' ', '\t', '>']).trim_end())
-        .filter(|found| !group(found, 1).starts_with('/'))?;
+    let line = line.trim_start_matches([' ', '\t', '>']).trim_end();
+    if !line.starts_with('{') {
+        return None;
+    }
+    let found = LIST.captures(line).filter(|found| !group(found, 1).starts_with('/'))?;
     let (mut element, mut classes) = (Element::default(), Vec::new());
     let list = [group(&found, 1), group(&found, 2)].concat();
     for attribute in ATTRIBUTE.captures_iter(&list) {

@@ -1,5 +1,6 @@
 //! MyST, the Markdown of Sphinx and Jupyter Book: comments, labels, directives, roles and substitutions.
 
+use memchr::memchr;
 use scopewell_page::markdown::{Kind, lines};
 use serde_json::Value;
 
@@ -48,8 +49,10 @@ pub(super) fn look_for_signs(text: &str, document: &mut Document<'_>) {
     }
     document.is_plainly_myst = is_declared(document);
     for line in lines(text).filter(|line| line.kind != Kind::Code) {
-        document.is_plainly_myst |= KNOWN_DIRECTIVE.is_match(line.text) || OTHER_SIGN.is_match(line.text);
-        document.is_myst |= LONE_LABEL.is_match(line.text);
+        if memchr(b'{', line.text.as_bytes()).is_some() {
+            document.is_plainly_myst |= KNOWN_DIRECTIVE.is_match(line.text) || OTHER_SIGN.is_match(line.text);
+        }
+        document.is_myst |= line.text.starts_with('(') && LONE_LABEL.is_match(line.text);
     }
     document.is_myst |= document.is_plainly_myst;
 }
@@ -95,7 +98,7 @@ impl Scanner<'_, '_, '_> {
             if text.starts_with('%') {
                 self.writer.blank_line();
             }
-        } else if (is_myst || (may_be_myst && BARE_BREAK.is_match(text)))
+        } else if (is_myst || (may_be_myst && text.starts_with('+') && BARE_BREAK.is_match(text)))
             && let Some(found) = BREAK.captures(text)
         {
             self.take_line();
@@ -108,7 +111,8 @@ impl Scanner<'_, '_, '_> {
             self.take_line();
             self.document.label(group(&found, 1), self.writer);
             self.writer.name_next_heading(&id_of(group(&found, 1)));
-        } else if let Some(found) = COLON_FENCE.captures(text).filter(|found| self.is_directive(text, group(found, 2)))
+        } else if text.starts_with(':')
+            && let Some(found) = COLON_FENCE.captures(text).filter(|found| self.is_directive(text, group(found, 2)))
         {
             self.take_line();
             let lines = self.colon_fenced_lines(indent, group(&found, 1).len());
