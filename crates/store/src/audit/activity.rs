@@ -91,10 +91,11 @@ impl Counting<'_> {
         term: Option<Term>,
         counter: impl Fn(&mut Activity) -> &mut u32,
     ) -> Result<(), StoreError> {
-        let mut conditions = vec![Vec::from_iter(term)];
+        let mut conditions = Vec::new();
         if let Some(forms) = &self.user {
             conditions.push(forms.iter().map(|name| Term::user(self.tenant, name)).collect());
         }
+        conditions.push(Vec::from_iter(term));
         let mut add = |step: Option<usize>, events: usize| {
             if let Some(count) = step.and_then(|step| self.counts.get_mut(step)).map(&counter) {
                 *count = count.saturating_add(events as u32);

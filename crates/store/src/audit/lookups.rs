@@ -104,31 +104,33 @@ pub(super) fn spans(sql: &Connection, times: Range<i64>) -> Result<Vec<Span>, St
     })
 }
 
-/// For each block, the ids of its events that have one term from each of `conditions`.
+/// For each block, the ids of its events that have one term from each of `conditions`. The rarest condition should
+/// come first, since the others are looked up only in the blocks that meet it.
 pub(super) fn matching(sql: &Connection, run: &[Span], conditions: &[Vec<Term>]) -> Result<Vec<Vec<i64>>, StoreError> {
-    let mut found: Option<Vec<Vec<i64>>> = None;
-    for terms in conditions {
-        let mut having = having_any(sql, run, terms)?;
-        for (ids, earlier) in having.iter_mut().zip(found.iter().flatten()) {
-            ids.retain(|id| earlier.binary_search(id).is_ok());
+    let Some((first, others)) = conditions.split_first() else { return Ok(Vec::new()) };
+    let mut found = having_any(sql, &Vec::from_iter(run.iter().map(|span| span.block)), first)?;
+    for terms in others {
+        let left = run.iter().zip(&mut found).filter(|(_, ids)| !ids.is_empty());
+        let (blocks, left): (Vec<_>, Vec<_>) = left.map(|(span, ids)| (span.block, ids)).unzip();
+        if blocks.is_empty() {
+            break;
         }
-        if having.iter().all(Vec::is_empty) {
-            return Ok(having);
+        for (ids, having) in left.into_iter().zip(having_any(sql, &blocks, terms)?) {
+            ids.retain(|id| having.binary_search(id).is_ok());
         }
-        found = Some(having);
     }
-    Ok(found.unwrap_or_default())
+    Ok(found)
 }
 
-fn having_any(sql: &Connection, run: &[Span], terms: &[Term]) -> Result<Vec<Vec<i64>>, StoreError> {
+fn having_any(sql: &Connection, blocks: &[i64], terms: &[Term]) -> Result<Vec<Vec<i64>>, StoreError> {
     let statement = "SELECT block, entries FROM audit_lookups
         WHERE block IN (SELECT CAST(value AS BIGINT) FROM json_each(?1)) AND bucket = ?2";
-    let blocks = to_json(&Vec::from_iter(run.iter().map(|span| span.block)))?;
-    let mut having = vec![Vec::new(); run.len()];
+    let listed = to_json(&blocks)?;
+    let mut having = vec![Vec::new(); blocks.len()];
     for term in terms {
-        sql.each(statement, params![blocks, term.bucket()], |row| {
+        sql.each(statement, params![listed, term.bucket()], |row| {
             let block: i64 = row.get(0)?;
-            if let Some((ids, _)) = having.iter_mut().zip(run).find(|(_, span)| span.block == block) {
+            if let Some((ids, _)) = having.iter_mut().zip(blocks).find(|(_, own)| **own == block) {
                 let entries = row.value(1)?.as_blob().map_err(StoreError::damaged)?;
                 ids.extend(term.places_in(entries).map(|place| block.saturating_mul(BLOCK).saturating_add(place)));
             }
