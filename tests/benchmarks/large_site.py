@@ -47,21 +47,33 @@ def cpu_to_follow(server: Server, key: Headers, page: Path, word: str) -> float:
     return cpu_seconds([server.pid]) - before
 
 
-def publishing(report: Report, installation: Scopewell, tree: Path) -> None:
+def cpu_to_publish_whole(binary: Path, tree: Path) -> float:
+    with tempfile.TemporaryDirectory() as work:
+        return cpu_to_publish(Scopewell(binary, Path(work)), tree)
+
+
+def compare_with_whole(report: Report, name: str, pairs: list[tuple[float, float]]) -> None:
+    whole, edited = zip(*pairs, strict=True)
+    report.figure(f"CPU to {name}", statistics.median(edited), f"s beside {statistics.median(whole):.1f} for all")
+    ratio = statistics.median(whole / edited for whole, edited in pairs)
+    report.ratio(f"CPU to publish everything / to {name}", ratio, ("at least", 20))
+
+
+def publishing(report: Report, binary: Path, installation: Scopewell, tree: Path) -> None:
+    """A machine's speed drifts, so each edit is compared with a whole publish just before it."""
     pages = pages_in(tree)
     edited = pages[:: len(pages) // EDITS][:EDITS]
-    whole = cpu_to_publish(installation, tree)
-    again = []
+    installation.publish(tree)
+    again, followed = [], []
     for number, page in enumerate(edited):
         edit(page, f"quokka{number}")
-        again.append(cpu_to_publish(installation, tree))
+        again.append((cpu_to_publish_whole(binary, tree), cpu_to_publish(installation, tree)))
     with installation.listening("serve", tree, "--project", "docs") as server:
         key = installation.key()
-        followed = [cpu_to_follow(server, key, page, f"wombat{number}") for number, page in enumerate(edited)]
-    report.figure(f"CPU to publish {len(pages):,} pages", whole, "s")
-    for name, seconds in (("publish one edit", again), ("follow one edit in `serve FOLDER`", followed)):
-        report.figure(f"CPU to {name}", statistics.median(seconds), "s")
-        report.ratio(f"CPU to publish everything / to {name}", whole / statistics.median(seconds), ("at least", 20))
+        for number, page in enumerate(edited):
+            followed.append((cpu_to_publish_whole(binary, tree), cpu_to_follow(server, key, page, f"wombat{number}")))
+    compare_with_whole(report, f"publish one edit of {len(pages):,} pages", again)
+    compare_with_whole(report, "follow one edit in `serve FOLDER`", followed)
 
 
 def varied_queries(corpus: Path) -> list[str]:
@@ -112,7 +124,7 @@ def main(binary: Path, dataset: Path) -> int:
         tree, installation = Path(work) / "tree", Scopewell(binary, Path(work))
         write_copies(dataset / "corpus", tree, COPIES)
         progress("Publishing")
-        publishing(report, installation, tree)
+        publishing(report, binary, installation, tree)
         progress("Searching")
         searching(report, installation, dataset)
     return report.finish()
