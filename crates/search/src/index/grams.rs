@@ -4,7 +4,7 @@
 //! slots. So a lookup nearly always reads one window, and needs nothing else in order to find it.
 
 use super::buckets::bucket_of;
-use super::part::{Part, number_at};
+use super::part::{Part, number_at, touch_all};
 use crate::analysis::Gram;
 
 /// A larger count takes several entries.
@@ -78,7 +78,7 @@ impl<'a> GramCounts<'a> {
             let slot = slot_of(gram, self.slots);
             number_at(self.entries, slot) ^ number_at(self.entries, slot + WINDOW - 1)
         };
-        std::hint::black_box(grams.iter().map(touch).fold(0, |all, entries| all ^ entries));
+        touch_all(grams.iter().map(touch));
         counts.clear();
         counts.extend(grams.iter().map(|&gram| self.count(gram)));
     }

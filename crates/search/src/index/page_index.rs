@@ -2,7 +2,7 @@
 
 use integer_encoding::VarInt;
 
-use super::part::{Part, Row, from_row, join_columns, to_row};
+use super::part::{Part, Row, from_row, join_columns, to_row, touch_all};
 use super::{GramCounts, buckets};
 use crate::analysis::Term;
 
@@ -92,14 +92,14 @@ impl<'a> PageIndex<'a> {
         })
     }
 
-    /// Touches its sections and what [`Self::term`] will read, so that they wait for memory together and not in turn.
+    /// Touches its sections and what [`Self::term`] will read.
     pub(crate) fn fetch_ahead(self, terms: impl Iterator<Item = Term>) {
         let touch = |term: Term| {
             let end = self.end_of_offsets(buckets::find(self.starts, term as u32).start);
             self.offsets.get(end).copied().unwrap_or_default()
         };
         let sections = self.sections.iter().step_by(SECTIONS_IN_A_CACHE_LINE).map(|[[byte, ..], ..]| *byte);
-        std::hint::black_box(sections.chain(terms.map(touch)).fold(0, |all, byte| all ^ byte));
+        touch_all(sections.chain(terms.map(touch)));
     }
 
     /// Nothing if the page does not have it.

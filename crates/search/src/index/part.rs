@@ -14,9 +14,9 @@ impl Part {
         self.0.len()
     }
 
-    /// Reads where each part's columns are, so that the parts wait for memory together and not in turn.
+    /// Touches where each part's columns are.
     pub(crate) fn fetch_ahead(parts: &[Self]) {
-        std::hint::black_box(parts.iter().fold(0, |all, part| all ^ part.0.first().copied().unwrap_or_default()));
+        touch_all(parts.iter().map(|part| part.0.first().copied().unwrap_or_default()));
     }
 
     /// Empty if there is no such column.
@@ -53,6 +53,12 @@ pub(super) fn join_columns(columns: &[&[u8]]) -> Vec<u8> {
 /// 0 past the end.
 pub(super) fn number_at(numbers: &[[u8; 4]], place: usize) -> usize {
     numbers.get(place).map_or(0, |bytes| u32::from_le_bytes(*bytes) as usize)
+}
+
+/// Makes these reads for their own sake, so that they wait for memory together and later ones do not wait in turn.
+#[inline]
+pub(super) fn touch_all(reads: impl Iterator<Item = impl Into<usize>>) {
+    std::hint::black_box(reads.fold(0_usize, |all, read| all ^ read.into()));
 }
 
 /// A row of numbers.

@@ -1,7 +1,7 @@
 //! The pages that hold each term. A shard's terms are dealt among blocks by their hashes.
 
 use super::buckets;
-use super::part::{Part, Row, from_row, join_columns, number_at, to_row};
+use super::part::{Part, Row, from_row, join_columns, number_at, to_row, touch_all};
 use crate::analysis::Term;
 
 /// A page gains next to nothing from more of a word than this.
@@ -64,10 +64,10 @@ impl Postings<'_> {
         self.pages.iter().map(read)
     }
 
-    /// Reads both ends of each list, so that the lists wait for memory together and not in turn.
+    /// Touches both ends of each list.
     pub(crate) fn fetch_ahead(lists: &[Self]) {
         let ends = |list: &Self| number_at(list.pages, 0) ^ number_at(list.pages, list.pages.len().saturating_sub(1));
-        std::hint::black_box(lists.iter().fold(0, |all, list| all ^ ends(list)));
+        touch_all(lists.iter().map(ends));
     }
 }
 
@@ -94,13 +94,13 @@ impl TermBlock {
         join_columns(&[starts.as_flattened(), rows.as_flattened().as_flattened(), postings.as_flattened()])
     }
 
-    /// Touches what [`Self::postings`] will read, so that the blocks wait for memory together and not in turn.
+    /// Touches what [`Self::postings`] will read.
     pub(crate) fn fetch_ahead<'a>(wanted: impl Iterator<Item = (&'a Self, Term)>) {
         let touch = |(Self(part), term): (&Self, Term)| {
             let first_row = buckets::find(part.rows(STARTS), halves(term)[1]).start;
             number_at(part.rows(TERMS), first_row * NUMBERS_IN_A_ROW)
         };
-        std::hint::black_box(wanted.map(touch).fold(0, |all, number| all ^ number));
+        touch_all(wanted.map(touch));
     }
 
     /// Empty if no page has it.
