@@ -3,7 +3,7 @@
 use jiff::{SignedDuration, Timestamp};
 use serde::{Deserialize, Serialize};
 
-use super::lookups::{RUN, Term, matching, short_tail, spans};
+use super::lookups::{RUN, Span, Term, matching, narrow, short_tail, spans};
 use crate::database::{Connection, params, to_json};
 use crate::{Actor, Field, Store, StoreError};
 
@@ -65,8 +65,7 @@ impl Store {
             let Some(tail) = short_tail(sql)? else { return counting.scan(sql, counted!("tenant = ?1"), 0) };
             // `|| ''` keeps the database from walking the tenant's whole log by its index of times.
             counting.scan(sql, counted!("tenant || '' = ?1"), tail)?;
-            counting.look_up(sql, Some(Term::read(counting.tenant)), |count| &mut count.reads)?;
-            counting.look_up(sql, Term::outcome(counting.tenant, "denied"), |count| &mut count.denials)
+            counting.look_up(sql)
         })?;
         Ok(counting.counts)
     }
@@ -84,18 +83,29 @@ impl Counting<'_> {
         })
     }
 
+    fn look_up(&mut self, sql: &Connection) -> Result<(), StoreError> {
+        let tenant = self.tenant;
+        let user = self.user.as_ref().map(|forms| [forms.iter().map(|name| Term::user(tenant, name)).collect()]);
+        for run in spans(sql, self.since..self.until)?.chunks(RUN) {
+            let of_user = user.as_ref().map(|condition| matching(sql, run, condition)).transpose()?;
+            let having = |terms: Vec<Term>| match &of_user {
+                Some(found) => narrow(sql, run, found.clone(), &terms),
+                None => matching(sql, run, &[terms]),
+            };
+            self.count(sql, run, having(vec![Term::read(tenant)])?, |count| &mut count.reads)?;
+            self.count(sql, run, having(Vec::from_iter(Term::outcome(tenant, "denied")))?, |count| &mut count.denials)?;
+        }
+        Ok(())
+    }
+
     /// Only the events of a block that lies across two steps are read.
-    fn look_up(
+    fn count(
         &mut self,
         sql: &Connection,
-        term: Option<Term>,
+        run: &[Span],
+        found: Vec<Vec<i64>>,
         counter: impl Fn(&mut Activity) -> &mut u32,
     ) -> Result<(), StoreError> {
-        let mut conditions = Vec::new();
-        if let Some(forms) = &self.user {
-            conditions.push(forms.iter().map(|name| Term::user(self.tenant, name)).collect());
-        }
-        conditions.push(Vec::from_iter(term));
         let mut add = |step: Option<usize>, events: usize| {
             if let Some(count) = step.and_then(|step| self.counts.get_mut(step)).map(&counter) {
                 *count = count.saturating_add(events as u32);
@@ -105,14 +115,12 @@ impl Counting<'_> {
         let step_of =
             |time: i64| times.contains(&time).then(|| (time.abs_diff(self.since) / self.step as u64) as usize);
         let statement = "SELECT time FROM audit_events WHERE id IN (SELECT CAST(value AS BIGINT) FROM json_each(?1))";
-        for run in spans(sql, times.clone())?.chunks(RUN) {
-            for (span, ids) in run.iter().zip(matching(sql, run, &conditions)?) {
-                let step = step_of(span.first_time);
-                if step.is_some() && step == step_of(span.last_time) {
-                    add(step, ids.len());
-                } else if !ids.is_empty() {
-                    sql.each(statement, params![to_json(&ids)?], |row| row.get(0).map(|time| add(step_of(time), 1)))?;
-                }
+        for (span, ids) in run.iter().zip(found) {
+            let step = step_of(span.first_time);
+            if step.is_some() && step == step_of(span.last_time) {
+                add(step, ids.len());
+            } else if !ids.is_empty() {
+                sql.each(statement, params![to_json(&ids)?], |row| row.get(0).map(|time| add(step_of(time), 1)))?;
             }
         }
         Ok(())

@@ -108,13 +108,20 @@ pub(super) fn spans(sql: &Connection, times: Range<i64>) -> Result<Vec<Span>, St
 /// come first, since the others are looked up only in the blocks that meet it.
 pub(super) fn matching(sql: &Connection, run: &[Span], conditions: &[Vec<Term>]) -> Result<Vec<Vec<i64>>, StoreError> {
     let Some((first, others)) = conditions.split_first() else { return Ok(Vec::new()) };
-    let mut found = having_any(sql, &Vec::from_iter(run.iter().map(|span| span.block)), first)?;
-    for terms in others {
-        let left = run.iter().zip(&mut found).filter(|(_, ids)| !ids.is_empty());
-        let (blocks, left): (Vec<_>, Vec<_>) = left.map(|(span, ids)| (span.block, ids)).unzip();
-        if blocks.is_empty() {
-            break;
-        }
+    let found = having_any(sql, &Vec::from_iter(run.iter().map(|span| span.block)), first)?;
+    others.iter().try_fold(found, |found, terms| narrow(sql, run, found, terms))
+}
+
+/// Of the ids that were `found` in each block, those whose events have one of `terms`.
+pub(super) fn narrow(
+    sql: &Connection,
+    run: &[Span],
+    mut found: Vec<Vec<i64>>,
+    terms: &[Term],
+) -> Result<Vec<Vec<i64>>, StoreError> {
+    let left = run.iter().zip(&mut found).filter(|(_, ids)| !ids.is_empty());
+    let (blocks, left): (Vec<_>, Vec<_>) = left.map(|(span, ids)| (span.block, ids)).unzip();
+    if !blocks.is_empty() {
         for (ids, having) in left.into_iter().zip(having_any(sql, &blocks, terms)?) {
             ids.retain(|id| having.binary_search(id).is_ok());
         }
