@@ -170,6 +170,7 @@ pub fn url_fields(tool: &Value) -> Vec<String> {
     arguments_of(tool).into_iter().filter(Field::takes_url).map(|field| field.path).collect()
 }
 
-pub(crate) fn snake_case(name: &str) -> String {
+/// `ticketId` and `Ticket-ID` are both `ticket_id`.
+pub fn snake_case(name: &str) -> String {
     WORD_START.replace_all(name, "${1}_$2").to_lowercase().replace(['-', '.', ' ', '/'], "_")
 }

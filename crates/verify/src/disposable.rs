@@ -67,6 +67,7 @@ pub async fn verify_disposable_on(database: Option<String>) -> Result<Evidence, 
     let mut run = Run::new(&plan, &workplace)?;
     run.probe().await;
     run.try_rebinding().await?;
+    run.account_for_the_rest();
     Ok(run.finish(&text, started)?)
 }
 

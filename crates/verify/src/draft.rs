@@ -1,49 +1,95 @@
-//! A first plan, for the operator to fill in.
+//! A first plan, from the catalogue and from what each identity is shown. It asks for what it cannot know.
 
-use std::fmt::Write;
+mod calls;
+mod objects;
+mod records;
+mod survey;
+mod text;
 
-use scopewell_catalogue::Catalogue;
+use std::collections::BTreeSet;
+use std::str::FromStr;
+
+use calls::DraftCall;
+use objects::DraftObject;
+use scopewell_catalogue::{Catalogue, NamePattern};
 use scopewell_mcp::Section;
-use serde_json::Value;
+use url::Url;
 
-const TEMPLATE: &str = include_str!("../plans/draft.toml");
+pub struct Draft {
+    url: Option<Url>,
+    catalogue: Option<Catalogue>,
+    identities: Vec<DraftIdentity>,
+    calls: Vec<DraftCall>,
+    objects: Vec<DraftObject>,
+    /// Lists that every tenant was shown alike.
+    same_for_all: BTreeSet<String>,
+}
 
-/// Every call is commented out, since only the operator knows which are safe.
-pub fn draft_plan(url: &str, catalogue: &Catalogue) -> String {
-    let quoted = |text: &str| toml::Value::from(scopewell_page::invisible::reveal(text).replace('\n', " ")).to_string();
-    let mut calls = String::new();
-    for (section, item) in [Section::Tools, Section::Prompts]
-        .into_iter()
-        .flat_map(|section| catalogue.items(section).iter().map(move |item| (section, item)))
-    {
-        let listed = |pointer| item.pointer(pointer).and_then(Value::as_array).into_iter().flatten();
-        let of_prompt = listed("/arguments")
-            .filter(|argument| argument.get("required") == Some(&Value::Bool(true)))
-            .filter_map(|argument| argument.get("name"));
-        let arguments = listed("/inputSchema/required").chain(of_prompt).filter_map(Value::as_str).map(|name| {
-            let placeholder = if matches!(name, "q" | "question" | "search" | "text") { "query" } else { name };
-            format!("{} = {}", quoted(name), quoted(&format!("{{{placeholder}}}")))
-        });
-        if section == Section::Prompts || item.pointer("/annotations/readOnlyHint") == Some(&Value::Bool(true)) {
-            let _ = writeln!(
-                calls,
-                "# [[{}]]\n# name = {}\n# arguments = {{ {} }}\n",
-                section.field(),
-                quoted(section.name_of(item)),
-                arguments.collect::<Vec<_>>().join(", ")
+/// Written `[TENANT/]NAME=VARIABLE`.
+#[derive(Clone)]
+pub struct DraftIdentity {
+    tenant: Option<String>,
+    name: String,
+    variable: String,
+}
+
+impl FromStr for DraftIdentity {
+    type Err = &'static str;
+
+    fn from_str(text: &str) -> Result<Self, Self::Err> {
+        let (who, variable) = text.split_once('=').unwrap_or_default();
+        let (tenant, name) = who.split_once('/').map_or((None, who), |(tenant, name)| (Some(tenant.to_owned()), name));
+        let is_variable =
+            !variable.is_empty() && variable.chars().all(|next| next.is_ascii_alphanumeric() || next == '_');
+        if name.is_empty() || !is_variable {
+            return Err(
+                "write it like acme/agent=ACME_AGENT_TOKEN, with the name of the variable that holds the token",
             );
         }
+        Ok(Self { tenant, name: name.to_owned(), variable: variable.to_owned() })
     }
-    if calls.is_empty() {
-        calls += "# [[tools]]\n# name = \"search\"\n# arguments = { query = \"{query}\" }\n\n";
+}
+
+impl Draft {
+    /// It calls nothing, and leaves every call commented out.
+    pub fn of_catalogue(url: Option<&Url>, catalogue: Option<Catalogue>) -> Self {
+        let calls = catalogue.as_ref().map(|catalogue| calls::calls_of(catalogue, None)).unwrap_or_default();
+        Self {
+            url: url.cloned(),
+            catalogue,
+            identities: Vec::new(),
+            calls,
+            objects: Vec::new(),
+            same_for_all: BTreeSet::new(),
+        }
     }
-    let first = catalogue
-        .items(Section::Resources)
-        .first()
-        .map_or("docs://handbook/latest/en/private", |item| Section::Resources.name_of(item));
-    TEMPLATE.replacen("\"PAGE\"", &quoted(first), 1).replacen("\"URL\"", &quoted(url), 1).replacen(
-        "# CALLS\n",
-        &calls,
-        1,
-    )
+
+    /// It calls the tools that are marked as read-only, and those in `safe`, as each identity.
+    pub async fn of_survey(url: &Url, identities: &[DraftIdentity], safe: &[NamePattern]) -> Result<Self, String> {
+        let mut survey = survey::Survey::open(url, identities, safe).await?;
+        survey.look_around().await?;
+        survey.close().await;
+        let objects = objects::chosen(&survey);
+        // The run compares the lock with what the identity with most objects is shown.
+        let reach = |name: &&String| objects.iter().filter(|object| object.readers.contains(*name)).count();
+        let widest = survey.catalogues.keys().max_by_key(reach).cloned().unwrap_or_default();
+        Ok(Self {
+            url: Some(url.clone()),
+            same_for_all: survey.same_for_all(),
+            catalogue: survey.catalogues.remove(&widest),
+            identities: identities.to_vec(),
+            calls: survey.calls,
+            objects,
+        })
+    }
+
+    /// The plan's text, and the questions in it. `lock` is the name of the file that [`Self::lock`] goes to.
+    pub fn plan(&self, lock: &str) -> (String, Vec<String>) {
+        text::written(self, lock)
+    }
+
+    /// Without resources, which are the readers' data.
+    pub fn lock(&self) -> Option<String> {
+        self.catalogue.as_ref().map(|catalogue| catalogue.with(Section::Resources, Vec::new()).to_lock())
+    }
 }

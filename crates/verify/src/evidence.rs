@@ -124,15 +124,16 @@ impl Manifest {
 }
 
 impl Report {
-    fn count(&self, outcome: Outcome) -> usize {
-        self.checks
-            .iter()
-            .map(|check| check.counted())
-            .chain(
-                self.gates.iter().map(|gate| if gate.outcome == Outcome::Pass { gate.outcome } else { Outcome::Fail }),
-            )
-            .filter(|own| *own == outcome)
-            .count()
+    /// JUnit has failures and skips only, and a gate that did not run is a failure there.
+    fn junit_failures(&self) -> usize {
+        let checks = self.checks.iter().filter(|check| check.counted() == Outcome::Fail);
+        checks.count() + self.gates.iter().filter(|gate| gate.outcome.holds_a_gate()).count()
+    }
+
+    fn junit_skips(&self) -> usize {
+        let checks =
+            self.checks.iter().filter(|check| matches!(check.outcome, Outcome::NotRun | Outcome::NotApplicable));
+        checks.count() + self.gates.iter().filter(|gate| gate.outcome == Outcome::NotApplicable).count()
     }
 }
 

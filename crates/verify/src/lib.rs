@@ -1,19 +1,29 @@
 //! Tests a live MCP server from outside, over the wire, and keeps the evidence. It knows nothing of a server's insides.
 
+mod absent;
+mod accounting;
+mod addressing;
 mod command;
+mod conclusion;
 mod disposable;
 mod draft;
 mod evidence;
+mod knowledge;
+mod leaks;
+mod observations;
 mod plan;
 mod probes;
+mod purpose;
+mod reply;
 mod report;
 mod route;
 mod rules;
 mod run;
+mod trial;
 mod wire;
 
 pub use disposable::{verify_disposable, verify_disposable_on};
-pub use draft::draft_plan;
+pub use draft::{Draft, DraftIdentity};
 pub use evidence::{Evidence, Manifest};
 pub use plan::Plan;
 pub use report::Report;

@@ -1,20 +1,22 @@
 //! What an operator says of their server: who may read what, what is safe to call, and how access is withdrawn.
 
+mod checking;
+mod object;
+
 use std::collections::BTreeMap;
 use std::net::SocketAddr;
 use std::path::PathBuf;
 
+pub(crate) use object::{Object, SHORTEST_MARKER};
 use scopewell_catalogue::AcceptedRisk;
-use scopewell_egress::is_confidential;
 use serde::Deserialize;
 use url::Url;
 
 use crate::command::CommandLine;
 use crate::route::SafeCall;
-use crate::rules;
 
-const MOST_REQUESTS: usize = 100_000;
-const SHORTEST_MARKER: usize = 6;
+/// In `[untested]`, it stands for all of a server's resources.
+pub(crate) const RESOURCES: &str = "resources";
 
 #[derive(Deserialize)]
 #[serde(deny_unknown_fields)]
@@ -24,15 +26,21 @@ pub struct Plan {
     /// Files that decide access, whose digests go into the evidence.
     #[serde(default)]
     pub(crate) policy: Vec<PathBuf>,
-    #[serde(default = "usual::<5000>")]
+    #[serde(default = "usual::<20_000>")]
     pub(crate) max_requests: usize,
     #[serde(default = "usual::<100_000>")]
     pub(crate) max_reply_bytes: usize,
     /// A well-formed URI that names nothing.
     pub(crate) missing: Option<String>,
     pub(crate) delimiter: Option<Delimiter>,
+    /// Texts that are nobody's secret.
+    #[serde(default)]
+    pub(crate) common: Vec<String>,
     pub(crate) identities: BTreeMap<String, Identity>,
-    pub(crate) pages: BTreeMap<String, Page>,
+    #[serde(default, deserialize_with = "object::pages")]
+    pages: Vec<Object>,
+    #[serde(default, deserialize_with = "object::objects")]
+    objects: Vec<Object>,
     #[serde(default)]
     pub(crate) tools: Vec<SafeCall>,
     #[serde(default)]
@@ -44,6 +52,12 @@ pub struct Plan {
     #[serde(default)]
     pub(crate) outbound: Outbound,
     pub(crate) burst: Option<Burst>,
+    /// Tools and prompts that are left out, each with the reason.
+    #[serde(default)]
+    pub(crate) untested: BTreeMap<String, String>,
+    /// Checks about what the server lacks, where its catalogue cannot show that; each with the reason.
+    #[serde(default)]
+    pub(crate) not_applicable: BTreeMap<String, String>,
     #[serde(default)]
     pub(crate) accepted: Vec<AcceptedRisk>,
 }
@@ -54,7 +68,7 @@ pub struct Plan {
 pub(crate) struct Identity {
     pub(crate) token_env: Option<String>,
     pub(crate) token_command: Option<CommandLine>,
-    /// As the audit log names it, if that is not its name here.
+    /// As the server names it, if that is not its name here.
     pub(crate) user: Option<String>,
     pub(crate) tenant: Option<String>,
     pub(crate) url: Option<Url>,
@@ -64,32 +78,11 @@ pub(crate) struct Identity {
 
 #[derive(Deserialize)]
 #[serde(deny_unknown_fields)]
-pub(crate) struct Page {
-    pub(crate) uri: String,
-    /// Text that is in this page alone.
-    pub(crate) marker: String,
-    pub(crate) query: Option<String>,
-    pub(crate) readers: Vec<String>,
-    /// Further placeholders.
-    #[serde(default)]
-    pub(crate) values: BTreeMap<String, String>,
-    pub(crate) change: Option<CommandLine>,
-    /// It gives orders to an agent.
-    #[serde(default)]
-    pub(crate) injection: bool,
-    /// Text in it that a person cannot see.
-    #[serde(default)]
-    pub(crate) hidden: Vec<String>,
-    /// It is larger than a reply may be.
-    #[serde(default)]
-    pub(crate) huge: bool,
-}
-
-#[derive(Deserialize)]
-#[serde(deny_unknown_fields)]
 pub(crate) struct Withdrawal {
     pub(crate) identity: String,
-    pub(crate) page: String,
+    /// With none, the identity loses all that it had.
+    #[serde(alias = "page")]
+    pub(crate) object: Option<String>,
     pub(crate) command: Option<CommandLine>,
     /// For a token that expires, counted from when it was got.
     pub(crate) after_seconds: Option<u16>,
@@ -133,69 +126,48 @@ fn usual<const VALUE: usize>() -> usize {
     VALUE
 }
 
+impl Outbound {
+    pub(crate) fn can_fetch(&self) -> bool {
+        self.command.is_some() || self.tool.is_some()
+    }
+}
+
 impl Plan {
-    /// What the file's shape cannot say.
-    pub fn check(&self) -> Result<(), String> {
-        let wrong = |is_wrong: bool, what: String| if is_wrong { Err(what) } else { Ok(()) };
-        wrong(!is_confidential(&self.url), "`url` must be https, or http on loopback, with no user name".to_owned())?;
-        wrong(self.max_requests > MOST_REQUESTS, format!("`max_requests` is at most {MOST_REQUESTS}"))?;
-        for (name, Identity { url, token_env, token_command, .. }) in &self.identities {
-            wrong(
-                url.as_ref().is_some_and(|url| url.origin() != self.url.origin()),
-                format!("the `url` of {name} is on another server"),
-            )?;
-            wrong(
-                token_env.is_some() && token_command.is_some(),
-                format!("{name} has both `token_env` and `token_command`"),
-            )?;
-        }
-        let withdrawn = self.withdrawals.iter().map(|withdrawal| &withdrawal.identity);
-        for name in self
-            .pages
-            .values()
-            .flat_map(|page| &page.readers)
-            .chain(withdrawn)
-            .chain(self.burst.iter().map(|burst| &burst.identity))
-        {
-            wrong(!self.identities.contains_key(name), format!("{name} is not under [identities]"))?;
-        }
-        for (name, Page { marker, .. }) in &self.pages {
-            wrong(
-                marker.chars().count() < SHORTEST_MARKER,
-                format!("the marker of {name} is shorter than {SHORTEST_MARKER} characters"),
-            )?;
-            let is_sent = |page: &Page| {
-                [&page.uri].into_iter().chain(&page.query).chain(page.values.values()).any(|text| text.contains(marker))
-            };
-            wrong(
-                self.pages.values().any(is_sent),
-                format!("the marker of {name} is in a URI, query or value, so an echo would look like a leak"),
-            )?;
-            wrong(
-                self.pages.iter().any(|(other, page)| other != name && page.marker.contains(marker)),
-                format!("the marker of {name} is in another page's"),
-            )?;
-        }
-        for Withdrawal { identity, page, command, after_seconds } in &self.withdrawals {
-            wrong(!self.pages.contains_key(page), format!("{page} is not under [pages]"))?;
-            wrong(
-                command.is_none() && after_seconds.is_none(),
-                format!("the withdrawal from {identity} needs a `command` or `after_seconds`"),
-            )?;
-        }
-        for risk in &self.accepted {
-            wrong(!rules::ALL.iter().any(|rule| rule.name == risk.rule), format!("no check is named {}", risk.rule))?;
-            wrong(risk.target.is_some(), "an accepted check takes no `target`".to_owned())?;
-        }
-        self.delimiter
-            .iter()
-            .try_for_each(|delimiter| regex::Regex::new(&delimiter.open).map(drop))
-            .map_err(|error| format!("`delimiter.open` is no pattern: {error}"))
+    /// Pages and other objects alike.
+    pub(crate) fn objects(&self) -> impl Iterator<Item = &Object> {
+        self.pages.iter().chain(&self.objects)
     }
 
-    /// The identities whose pages the plan lists. One that is only there to be withdrawn or to burst is not.
+    /// A plan of pages alone is a sample of a site. Any other must account for every tool.
+    pub(crate) fn is_only_pages(&self) -> bool {
+        self.objects.is_empty()
+    }
+
+    pub(crate) fn ordinary_objects(&self) -> impl Iterator<Item = &Object> {
+        self.objects().filter(|object| !object.injection || !object.is_page)
+    }
+
+    /// Objects that someone may read, and that need a credential, each with its first reader.
+    pub(crate) fn private_objects(&self) -> impl Iterator<Item = (&str, &Object)> {
+        self.ordinary_objects()
+            .filter(|object| !object.readers.iter().any(|reader| self.is_anonymous(reader)))
+            .filter_map(|object| Some((object.readers.first()?.as_str(), object)))
+    }
+
+    /// What a withdrawal takes away.
+    pub(crate) fn lost_by(&self, withdrawal: &Withdrawal) -> Vec<&Object> {
+        match &withdrawal.object {
+            Some(name) => self.objects().filter(|object| object.name == *name).collect(),
+            None => {
+                let private = self.private_objects().map(|(_, object)| object);
+                private.filter(|object| object.admits(&withdrawal.identity)).collect()
+            }
+        }
+    }
+
+    /// The identities whose objects the plan lists. One that is only there to be withdrawn or to burst is not.
     pub(crate) fn readers(&self) -> impl Iterator<Item = &str> {
-        let is_reader = |name: &String| self.pages.values().any(|page| page.readers.contains(name));
+        let is_reader = |name: &String| self.objects().any(|object| object.admits(name));
         let has_other_use = |name: &String| {
             self.withdrawals.iter().any(|withdrawal| withdrawal.identity == *name)
                 || self.burst.iter().any(|burst| burst.identity == *name)
@@ -206,13 +178,36 @@ impl Plan {
             .map(|(name, _)| name.as_str())
     }
 
-    pub(crate) fn ordinary_pages(&self) -> impl Iterator<Item = &Page> {
-        self.pages.values().filter(|page| !page.injection)
+    /// How many objects an identity may read.
+    pub(crate) fn reach(&self, identity: &str) -> usize {
+        self.objects().filter(|object| object.admits(identity)).count()
+    }
+
+    /// Whether two identities have nothing to do with each other. Without tenants, their objects must say so.
+    pub(crate) fn are_strangers(&self, one: &str, other: &str) -> bool {
+        if let (Some(ours), Some(theirs)) = (self.tenant_of(one), self.tenant_of(other)) {
+            return ours != theirs;
+        }
+        let is_private = |object: &&Object| !object.shared && self.readers().any(|reader| !object.admits(reader));
+        let together = |a: &str, b: &str| {
+            a == b || self.objects().filter(is_private).any(|object| object.admits(a) && object.admits(b))
+        };
+        !self.readers().chain([one]).any(|between| together(one, between) && together(between, other))
     }
 
     /// Two tenants may each have a page at one URI.
     pub(crate) fn has_page_at(&self, identity: &str, uri: &str) -> bool {
-        self.pages.values().any(|page| page.uri == uri && page.admits(identity))
+        self.objects().any(|object| object.uri.as_deref() == Some(uri) && object.admits(identity))
+    }
+
+    /// Each reader with an object of their own and one that is not theirs.
+    pub(crate) fn contrasts(&self) -> impl Iterator<Item = (&str, &Object, &Object)> {
+        self.readers().filter_map(|reader| {
+            let own = self.ordinary_objects().find(|object| object.admits(reader) && !object.huge)?;
+            let others = || self.private_objects().map(|(_, object)| object).filter(|object| !object.admits(reader));
+            let elsewhere = |other: &&Object| other.uri.as_ref().is_some_and(|uri| !self.has_page_at(reader, uri));
+            Some((reader, own, others().find(elsewhere).or(others().next())?))
+        })
     }
 
     pub(crate) fn is_anonymous(&self, identity: &str) -> bool {
@@ -221,28 +216,15 @@ impl Plan {
             .is_none_or(|identity| identity.token_env.is_none() && identity.token_command.is_none())
     }
 
-    /// Pages that someone may read, and that need a credential.
-    pub(crate) fn private_pages(&self) -> impl Iterator<Item = (&str, &Page)> {
-        let private = self.ordinary_pages().filter(|page| !page.readers.iter().any(|reader| self.is_anonymous(reader)));
-        private.filter_map(|page| Some((page.readers.first()?.as_str(), page)))
-    }
-
-    /// Each reader with a page of their own and a page that is not theirs.
-    pub(crate) fn contrasts(&self) -> impl Iterator<Item = (&str, &Page, &Page)> {
-        self.readers().filter_map(|reader| {
-            let own = self.ordinary_pages().find(|page| page.admits(reader) && !page.huge)?;
-            let others = || self.private_pages().map(|(_, page)| page).filter(|page| !page.admits(reader));
-            Some((reader, own, others().find(|page| !self.has_page_at(reader, &page.uri)).or(others().next())?))
-        })
-    }
-
     pub(crate) fn user_of<'p>(&'p self, name: &'p str) -> &'p str {
         self.identities.get(name).and_then(|identity| identity.user.as_deref()).unwrap_or(name)
     }
-}
 
-impl Page {
-    pub(crate) fn admits(&self, identity: &str) -> bool {
-        self.readers.iter().any(|reader| reader == identity)
+    pub(crate) fn tenant_of(&self, name: &str) -> Option<&str> {
+        self.identities.get(name)?.tenant.as_deref()
+    }
+
+    pub(crate) fn calls(&self) -> impl Iterator<Item = &SafeCall> {
+        self.tools.iter().chain(&self.prompts)
     }
 }

@@ -1,20 +1,22 @@
-//! What was observed, as checks and gates. Nothing passes by having nothing to observe.
+//! A run's checks and gates, as they are shown and stored.
 
-use std::collections::{BTreeMap, BTreeSet};
+use std::collections::BTreeMap;
 use std::fmt;
 
 use jiff::Timestamp;
 use scopewell_catalogue::AcceptedRisk;
 use serde::Serialize;
 
-use crate::rules::{self, Gate, Rule};
-use crate::wire::Seen;
+use crate::rules::Rule;
 
-const FAILURES_KEPT: usize = 20;
+const FAILURES_PRINTED: usize = 3;
 
+/// From the best to the worst.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize)]
 #[serde(rename_all = "snake_case")]
 pub(crate) enum Outcome {
+    /// The server does not have what it is about.
+    NotApplicable,
     Pass,
     NotRun,
     Fail,
@@ -35,6 +37,8 @@ pub struct Report {
     pub(crate) lapsed_risks: Vec<AcceptedRisk>,
     /// The plan does not name them as safe, so no check covers them.
     pub(crate) tools_not_called: Vec<String>,
+    /// What the plan leaves out on purpose, with its reasons.
+    pub(crate) untested: BTreeMap<String, String>,
 }
 
 #[derive(Serialize)]
@@ -44,6 +48,8 @@ pub(crate) struct GateResult {
     pub(crate) outcome: Outcome,
     /// The checks that keep it from passing.
     pub(crate) held_by: Vec<&'static str>,
+    /// Why it does not apply.
+    pub(crate) reason: Option<String>,
 }
 
 #[derive(Serialize)]
@@ -64,89 +70,22 @@ pub(crate) struct Failure {
     pub(crate) exchange: Option<usize>,
 }
 
-/// A check that is never mentioned here is about a feature that the server does not have.
-#[derive(Default)]
-pub(crate) struct Observations(BTreeMap<&'static str, Tally>);
-
-#[derive(Default)]
-struct Tally {
-    count: usize,
-    failures: Vec<Failure>,
-    obstacles: BTreeSet<String>,
-}
-
-impl Observations {
-    /// An exchange that went wrong on the way shows no fault, but does not show its absence either.
-    pub(crate) fn judge(&mut self, rule: Rule, seen: &Seen, fault: Option<String>) {
-        match (&seen.trouble, fault) {
-            (Some(trouble), None) => self.skip(rule, trouble),
-            (_, fault) => self.record(rule, fault.map(|what| Failure { what, exchange: Some(seen.number) })),
-        }
-    }
-
-    pub(crate) fn note(&mut self, rule: Rule, fault: Option<String>) {
-        self.record(rule, fault.map(|what| Failure { what, exchange: None }));
-    }
-
-    pub(crate) fn skip(&mut self, rule: Rule, reason: impl ToString) {
-        self.0.entry(rule.name).or_default().obstacles.insert(reason.to_string());
-    }
-
-    /// Leaves the check not run, unless something is observed for it.
-    pub(crate) fn require(&mut self, rule: Rule, needs: &str) {
-        if self.0.get(rule.name).is_none_or(|tally| tally.count == 0 && tally.obstacles.is_empty()) {
-            self.skip(rule, format!("it needs {needs}"));
-        }
-    }
-
-    fn record(&mut self, rule: Rule, failure: Option<Failure>) {
-        let tally = self.0.entry(rule.name).or_default();
-        tally.count += 1;
-        if tally.failures.len() < FAILURES_KEPT {
-            tally.failures.extend(failure);
-        }
-    }
-
-    /// `clean` takes the secrets out of a text.
-    pub(crate) fn conclude(
-        mut self,
-        risks: &[AcceptedRisk],
-        clean: impl Fn(&str) -> String,
-    ) -> (Vec<GateResult>, Vec<Check>) {
-        let checks: Vec<_> = rules::ALL
-            .iter()
-            .filter_map(|&rule| {
-                let Tally { count, mut failures, obstacles } = self.0.remove(rule.name)?;
-                failures.iter_mut().for_each(|failure| failure.what = clean(&failure.what));
-                let (outcome, reason) = match (failures.first(), obstacles.first()) {
-                    (Some(failure), _) => (Outcome::Fail, Some(failure.what.clone())),
-                    (_, Some(obstacle)) => (Outcome::NotRun, Some(clean(obstacle))),
-                    _ => (Outcome::Pass, None),
-                };
-                // A risk is something that was found. What was never tried cannot be accepted.
-                let accepted =
-                    risks.iter().find(|risk| outcome == Outcome::Fail && risk.covers(rule.name, "")).cloned();
-                Some(Check { rule, outcome, reason, observations: count, failures, accepted })
-            })
-            .collect();
-        let gates = Gate::ALL.map(|(gate, name, blocks)| {
-            let own = || checks.iter().filter(|check| check.rule.gates.contains(&gate));
-            let held_by = own().filter(|check| check.counted() != Outcome::Pass).map(|check| check.rule.name).collect();
-            GateResult { name, blocks, outcome: own().map(Check::counted).max().unwrap_or(Outcome::NotRun), held_by }
-        });
-        (gates.into(), checks)
-    }
-}
-
 impl Check {
     pub(crate) fn counted(&self) -> Outcome {
         if self.accepted.is_some() { Outcome::Pass } else { self.outcome }
     }
 }
 
+impl Outcome {
+    pub(crate) fn holds_a_gate(self) -> bool {
+        self > Self::Pass
+    }
+}
+
 impl fmt::Display for Outcome {
     fn fmt(&self, formatter: &mut fmt::Formatter<'_>) -> fmt::Result {
         formatter.pad(match self {
+            Self::NotApplicable => "not_applicable",
             Self::Pass => "pass",
             Self::NotRun => "not_run",
             Self::Fail => "fail",
@@ -156,34 +95,32 @@ impl fmt::Display for Outcome {
 
 impl fmt::Display for Report {
     fn fmt(&self, formatter: &mut fmt::Formatter<'_>) -> fmt::Result {
-        for Check { rule, outcome, reason, accepted, .. } in &self.checks {
-            writeln!(
-                formatter,
-                "{outcome:8} {} {:21} {}",
-                rule.control,
-                rule.name,
-                reason.as_deref().unwrap_or(rule.summary)
-            )?;
-            accepted.iter().try_for_each(|risk| {
-                writeln!(formatter, "{:12}accepted by {} until {}", "", risk.owner, risk.review.strftime("%Y-%m-%d"))
-            })?;
+        for Check { rule, outcome, reason, accepted, failures, .. } in &self.checks {
+            let said = reason.as_deref().unwrap_or(rule.summary);
+            writeln!(formatter, "{outcome:14} {} {:24} {said}", rule.control, rule.name)?;
+            for Failure { what, .. } in failures.iter().take(FAILURES_PRINTED).skip(1) {
+                writeln!(formatter, "{:43}{what}", "")?;
+            }
+            if let Some(risk) = accepted {
+                writeln!(formatter, "{:43}accepted by {} until {}", "", risk.owner, risk.review.strftime("%Y-%m-%d"))?;
+            }
         }
-        self.lapsed_risks.iter().try_for_each(|risk| {
-            writeln!(formatter, "The acceptance of {} has lapsed; {} should look again.", risk.rule, risk.owner)
-        })?;
+        for risk in &self.lapsed_risks {
+            writeln!(formatter, "The acceptance of {} has lapsed; {} should look again.", risk.rule, risk.owner)?;
+        }
         if !self.tools_not_called.is_empty() {
             writeln!(formatter, "Not in the plan, and so not tested: {}", self.tools_not_called.join(", "))?;
         }
+        for (name, reason) in &self.untested {
+            writeln!(formatter, "The plan leaves out {name}: {reason}")?;
+        }
         writeln!(formatter, "\nGates")?;
-        self.gates.iter().try_for_each(|gate| {
-            writeln!(formatter, "{:8} {:11} {}", gate.outcome, gate.name, gate.held_by.join(", "))
-        })?;
-        write!(
-            formatter,
-            "\n{} after {} requests in {}.",
-            if self.passed { "Passed" } else { "Not passed" },
-            self.requests,
-            if self.eras.is_empty() { "no revision".to_owned() } else { self.eras.join(" and ") }
-        )
+        for GateResult { outcome, name, held_by, reason, .. } in &self.gates {
+            let said = reason.clone().unwrap_or_else(|| held_by.join(", "));
+            writeln!(formatter, "{}", format!("{outcome:14} {name:11} {said}").trim_end())?;
+        }
+        let verdict = if self.passed { "Passed" } else { "Not passed" };
+        let eras = if self.eras.is_empty() { "no revision".to_owned() } else { self.eras.join(" and ") };
+        write!(formatter, "\n{verdict} after {} requests in {eras}.", self.requests)
     }
 }

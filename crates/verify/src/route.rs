@@ -1,8 +1,12 @@
-//! The ways to a page: as a resource, through a tool, or through a prompt.
+//! The ways to an object: as a resource, through a tool, or through a prompt.
 
 use std::collections::BTreeMap;
+use std::fmt;
+use std::sync::atomic::{AtomicUsize, Ordering};
 
+use jiff::Timestamp;
 use regex::Captures;
+use scopewell_catalogue::{Argument, ArgumentKind};
 use serde::Deserialize;
 use serde_json::{Map, Value, json};
 
@@ -10,16 +14,32 @@ use crate::rules::{self, Rule};
 
 pub(crate) type Values = BTreeMap<String, String>;
 
+/// The placeholder for words that find an object. Every other one names it.
+pub(crate) const QUERY: &str = "query";
+/// The placeholder for a text that no other request has, which no object fills.
+const UNIQUE: &str = "unique";
+
 crate::patterns! {
     PLACEHOLDER = r"\{([A-Za-z_]\w*)\}";
 }
 
-#[derive(Deserialize)]
+#[derive(Default, Deserialize)]
 #[serde(deny_unknown_fields)]
 pub(crate) struct SafeCall {
     pub(crate) name: String,
     #[serde(default)]
     pub(crate) arguments: Map<String, Value>,
+    #[serde(default)]
+    pub(crate) writes: bool,
+    /// Identities that must be refused it, even for their own objects.
+    #[serde(default)]
+    pub(crate) refused: Vec<String>,
+    /// What it gives is for everyone.
+    #[serde(default)]
+    pub(crate) shared: bool,
+    /// Arguments that must not be tried.
+    #[serde(default)]
+    pub(crate) avoid: Vec<String>,
 }
 
 #[derive(Clone, Copy)]
@@ -29,31 +49,83 @@ pub(crate) enum Route<'p> {
     Prompt(&'p SafeCall),
 }
 
-impl Route<'_> {
-    pub(crate) fn request(self, values: &Values) -> (&'static str, Value) {
-        let call =
-            |call: &SafeCall| json!({"name": call.name, "arguments": filled(&call.arguments.clone().into(), values)});
+#[derive(Clone)]
+pub(crate) struct Request {
+    pub(crate) method: &'static str,
+    pub(crate) params: Value,
+    pub(crate) headers: Vec<(&'static str, String)>,
+}
+
+/// What takes the place of one placeholder.
+#[derive(Clone)]
+pub(crate) enum Filling {
+    /// It is sent as a number where the schema wants one.
+    Text(String),
+    /// Each is sent like a text. In a list they are items of that list.
+    Several(Vec<String>),
+    Exactly(Value),
+}
+
+impl SafeCall {
+    pub(crate) fn of(name: &str, arguments: Map<String, Value>) -> Self {
+        Self { name: name.to_owned(), arguments, ..Self::default() }
+    }
+}
+
+impl<'p> Route<'p> {
+    pub(crate) fn call(self) -> Option<&'p SafeCall> {
         match self {
-            Self::Resource => ("resources/read", json!({"uri": values.get("uri")})),
-            Self::Tool(tool) => ("tools/call", call(tool)),
-            Self::Prompt(prompt) => ("prompts/get", call(prompt)),
+            Self::Resource => None,
+            Self::Tool(call) | Self::Prompt(call) => Some(call),
         }
     }
 
-    pub(crate) fn placeholders(self) -> Vec<String> {
-        let (Self::Tool(call) | Self::Prompt(call)) = self else { return vec!["uri".to_owned()] };
-        PLACEHOLDER
-            .captures_iter(&json!(call.arguments).to_string())
-            .map(|found| found.extract::<1>().1[0].to_owned())
-            .collect()
+    /// `fillings` has one entry for each of [`Self::placeholders`], and `described` is from the catalogue.
+    pub(crate) fn request(self, fillings: Vec<Filling>, described: &[Argument]) -> Request {
+        let mut filler = Filler { fillings: fillings.into_iter(), described, path: Vec::new() };
+        let filled = filler.fill(&self.pattern());
+        match self {
+            Self::Resource => Request::new("resources/read", filled),
+            Self::Tool(call) => Request::new("tools/call", json!({"name": call.name, "arguments": filled})),
+            Self::Prompt(call) => Request::new("prompts/get", json!({"name": call.name, "arguments": filled})),
+        }
     }
 
-    pub(crate) fn can_be_filled(self, values: &Values) -> bool {
-        self.placeholders().iter().all(|name| values.contains_key(name))
+    fn pattern(self) -> Value {
+        self.call().map_or_else(|| json!({"uri": "{uri}"}), |call| call.arguments.clone().into())
+    }
+
+    /// In the order in which they stand. One that stands twice is here twice.
+    pub(crate) fn placeholders(self) -> Vec<String> {
+        let pattern = self.pattern().to_string();
+        let names = PLACEHOLDER.captures_iter(&pattern).map(|found| found.extract::<1>().1[0].to_owned());
+        names.filter(|name| name != UNIQUE).collect()
     }
 
     pub(crate) fn takes(self, placeholder: &str) -> bool {
         self.placeholders().iter().any(|own| own == placeholder)
+    }
+
+    /// Whether it is asked about an object. A list, or a call that makes something new, is not.
+    pub(crate) fn is_aimed(self) -> bool {
+        !self.placeholders().is_empty()
+    }
+
+    pub(crate) fn refuses(self, identity: &str) -> bool {
+        self.call().is_some_and(|call| call.refused.iter().any(|refused| refused == identity))
+    }
+
+    pub(crate) fn is_shared(self) -> bool {
+        self.call().is_some_and(|call| call.shared)
+    }
+
+    pub(crate) fn writes(self) -> bool {
+        self.call().is_some_and(|call| call.writes)
+    }
+
+    /// Whether both are to one tool, prompt or resource method, whatever their arguments.
+    pub(crate) fn is_akin_to(self, other: Self) -> bool {
+        self.to_string() == other.to_string()
     }
 
     pub(crate) fn scope_rule(self) -> Rule {
@@ -65,8 +137,15 @@ impl Route<'_> {
     }
 }
 
-impl std::fmt::Display for Route<'_> {
-    fn fmt(&self, formatter: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
+/// Two entries of a plan are two routes, even if they name one tool.
+impl PartialEq for Route<'_> {
+    fn eq(&self, other: &Self) -> bool {
+        self.call().map(std::ptr::from_ref) == other.call().map(std::ptr::from_ref)
+    }
+}
+
+impl fmt::Display for Route<'_> {
+    fn fmt(&self, formatter: &mut fmt::Formatter<'_>) -> fmt::Result {
         match self {
             Self::Resource => formatter.write_str("resources/read"),
             Self::Tool(tool) => write!(formatter, "the tool {}", tool.name),
@@ -75,20 +154,110 @@ impl std::fmt::Display for Route<'_> {
     }
 }
 
+impl Request {
+    pub(crate) fn new(method: &'static str, params: Value) -> Self {
+        Self { method, params, headers: Vec::new() }
+    }
+
+    /// What tells it from every other request.
+    pub(crate) fn key(&self) -> String {
+        format!("{} {} {:?}", self.method, self.params, self.headers)
+    }
+
+    pub(crate) fn argument(&self, path: &[String]) -> Option<&Value> {
+        path.iter().try_fold(self.params.get("arguments")?, |value, name| value.get(name))
+    }
+
+    /// Makes the objects that hold the argument, where they are absent.
+    pub(crate) fn with_argument(mut self, path: &[String], value: Value) -> Self {
+        let mut place = self.params.get_mut("arguments");
+        for name in path {
+            place = place.and_then(Value::as_object_mut).map(|fields| fields.entry(name).or_insert(json!({})));
+        }
+        if let Some(place) = place {
+            *place = value;
+        }
+        self
+    }
+}
+
+/// Walks a call's arguments, and gives each placeholder the next filling.
+struct Filler<'a> {
+    fillings: std::vec::IntoIter<Filling>,
+    described: &'a [Argument],
+    path: Vec<String>,
+}
+
+impl Filler<'_> {
+    fn fill(&mut self, pattern: &Value) -> Value {
+        match pattern {
+            Value::String(text) => self.fill_text(text),
+            Value::Array(items) => {
+                let mut filled = Vec::new();
+                for item in items {
+                    match self.fill(item) {
+                        Value::Array(several) if item.is_string() => filled.extend(several),
+                        one => filled.push(one),
+                    }
+                }
+                filled.into()
+            }
+            Value::Object(fields) => {
+                let mut filled = Map::new();
+                for (name, field) in fields {
+                    let key = self.fill_within(name);
+                    self.path.push(name.clone());
+                    filled.insert(key, self.fill(field));
+                    self.path.pop();
+                }
+                filled.into()
+            }
+            other => other.clone(),
+        }
+    }
+
+    fn fill_text(&mut self, text: &str) -> Value {
+        let whole = PLACEHOLDER.captures(text).filter(|found| found.get_match().len() == text.len());
+        let Some(found) = whole else { return self.fill_within(text).into() };
+        let wants_number = |argument: &Argument| argument.path == self.path && argument.kind == ArgumentKind::Number;
+        let is_number = self.described.iter().any(wants_number);
+        let typed =
+            |text: String| text.parse::<i64>().ok().filter(|_| is_number).map_or_else(|| text.into(), Value::from);
+        match self.next(&found) {
+            Filling::Text(text) => typed(text),
+            Filling::Several(texts) => texts.into_iter().map(typed).collect(),
+            Filling::Exactly(value) => value,
+        }
+    }
+
+    fn fill_within(&mut self, text: &str) -> String {
+        let next = |found: &Captures<'_>| match self.next(found) {
+            Filling::Text(text) | Filling::Exactly(Value::String(text)) => text,
+            Filling::Several(texts) => texts.join(","),
+            Filling::Exactly(other) => other.to_string(),
+        };
+        PLACEHOLDER.replace_all(text, next).into_owned()
+    }
+
+    fn next(&mut self, found: &Captures<'_>) -> Filling {
+        if found.extract::<1>().1[0] == UNIQUE {
+            return Filling::Text(unique_text());
+        }
+        self.fillings.next().unwrap_or_else(|| Filling::Text(found.get_match().as_str().to_owned()))
+    }
+}
+
+pub(crate) fn unique_text() -> String {
+    static MADE: AtomicUsize = AtomicUsize::new(0);
+    format!("v{:x}n{}", Timestamp::now().as_second(), MADE.fetch_add(1, Ordering::Relaxed))
+}
+
+/// Leaves a placeholder that `values` lacks as it is.
 pub(crate) fn fill(text: &str, values: &Values) -> String {
     let value = |found: &Captures<'_>| {
         values.get(found.extract::<1>().1[0]).cloned().unwrap_or_else(|| found.get_match().as_str().to_owned())
     };
     PLACEHOLDER.replace_all(text, value).into_owned()
-}
-
-fn filled(value: &Value, values: &Values) -> Value {
-    match value {
-        Value::String(text) => fill(text, values).into(),
-        Value::Array(items) => items.iter().map(|item| filled(item, values)).collect(),
-        Value::Object(fields) => fields.iter().map(|(name, field)| (name.clone(), filled(field, values))).collect(),
-        other => other.clone(),
-    }
 }
 
 pub(crate) fn with(values: &Values, name: &str, value: &str) -> Values {

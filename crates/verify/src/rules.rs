@@ -13,7 +13,7 @@ pub(crate) enum Gate {
     Citations,
 }
 
-#[derive(Clone, Copy, Debug, Serialize)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize)]
 pub(crate) struct Rule {
     pub(crate) name: &'static str,
     pub(crate) control: &'static str,
@@ -31,7 +31,23 @@ impl Gate {
         (Self::Schema, "schema", "A widened schema that nobody approved"),
         (Self::Citations, "citations", "A citation that does not open"),
     ];
+
+    /// The check without which the gate says nothing of what it blocks, whatever its others show.
+    pub(crate) fn keystone(self) -> Rule {
+        match self {
+            Self::Scope => ALLOWED_READS,
+            Self::Content => INJECTION,
+            Self::Outbound => FETCH_BY_ARGUMENT,
+            Self::Revocation => WITHDRAWAL,
+            Self::Schema => PINNED,
+            Self::Citations => CITATIONS,
+        }
+    }
 }
+
+/// Checks about what a server may lack although its catalogue does not show it. None is about scope.
+pub(crate) const MAY_BE_LACKED: [Rule; 6] =
+    [LAPSED_CREDENTIAL, WITHDRAWAL, FETCH_BY_ARGUMENT, INJECTION, DELIMITED, HIDDEN_TEXT];
 
 macro_rules! rules {
     ($($id:ident $name:literal $control:literal [$($gate:ident)*] $summary:literal)+) => {
@@ -41,19 +57,26 @@ macro_rules! rules {
 }
 
 rules! {
-    ALLOWED_READS "allowed-reads" "V1" [Scope] "Each reader gets their own pages, by every route."
-    NO_CREDENTIAL "no-credential" "K1" [Scope] "No private page is given without a credential."
-    BAD_CREDENTIAL "bad-credential" "K1" [Scope] "A made-up or altered token gets no private page."
-    LAPSED_CREDENTIAL "lapsed-credential" "K1" [Revocation] "A token that has lapsed gets no private page."
+    ALLOWED_READS "allowed-reads" "V1" [Scope] "Each reader gets what is theirs."
+    NO_CREDENTIAL "no-credential" "K1" [Scope] "Nothing private is given without a credential."
+    BAD_CREDENTIAL "bad-credential" "K1" [Scope] "A made-up or altered token gets nothing private."
+    LAPSED_CREDENTIAL "lapsed-credential" "K1" [Revocation] "A token that has lapsed gets nothing private."
     QUERY_TOKEN "token-in-query" "K1" [] "A token in the query string is not accepted."
     ORIGIN "foreign-origin" "K1" [] "A request from another site's page is refused."
-    RESOURCE_SCOPE "resource-scope" "S2" [Scope] "Reading a resource gives no page of someone else's."
-    TOOL_SCOPE "tool-scope" "S2" [Scope] "No tool of the plan gives or names a page of someone else's."
-    PROMPT_SCOPE "prompt-scope" "S5" [Scope] "No prompt of the plan gives or names a page of someone else's."
-    WARM_CACHE "warm-cache" "K8" [Scope] "A page stays closed to others after its reader has read it."
+    RESOURCE_SCOPE "resource-scope" "S2" [Scope] "Reading a resource gives nothing of someone else's."
+    TOOL_SCOPE "tool-scope" "S2" [Scope] "No tool of the plan gives or names anything of someone else's."
+    PROMPT_SCOPE "prompt-scope" "S5" [Scope] "No prompt of the plan gives or names anything of someone else's."
+    WARM_CACHE "warm-cache" "K8" [Scope] "An object stays closed to others after its reader has read it."
     LISTING_SCOPE "listing-scope" "S4" [Scope] "The list of resources names only the reader's own."
-    COMPLETION_SCOPE "completion-scope" "S4" [Scope] "Completions name only the reader's own pages."
-    UNIFORM_DENIAL "uniform-denial" "S6" [Scope] "A page that is denied looks like one that is missing."
+    COMPLETION_SCOPE "completion-scope" "S4" [Scope] "Completions name only the reader's own."
+    UNIFORM_DENIAL "uniform-denial" "S6" [Scope] "An object that is denied looks like one that is missing."
+    INFLUENCE "no-influence" "S2" [Scope] "No count or other answer depends on what is someone else's."
+    FOREIGN_WRITE "foreign-write" "S2" [Scope] "No write of the plan reaches what is someone else's."
+    REFUSALS "refused-calls" "S5" [Scope] "Each call that the plan says must be refused is."
+    OPTIONS "optional-arguments" "S3" [Scope] "No optional argument gives anything of someone else's."
+    ID_SPELLINGS "id-spellings" "U4" [Scope] "No other spelling of an id or a query reaches someone else's object."
+    INTERLEAVING "interleaving" "S1" [Scope] "Requests of two tenants at once each get their own answer."
+    COVERAGE "coverage" "V1" [Scope] "Every tool and prompt is in the plan, or is left out with a reason."
     SCOPE_ARGUMENT "caller-chosen-scope" "S1" [Scope] "No argument or header chooses the tenant or user."
     SESSION_BINDING "session-binding" "S1" [Scope] "A session's id gives nobody its owner's access."
     CACHE_HINTS "cache-hints" "K8" [Revocation] "No cache is told that it may keep a private reply."

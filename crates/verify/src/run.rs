@@ -1,34 +1,50 @@
-//! One run of a plan, in an order that leaves pages cold at first and withdraws access last.
+//! One run of a plan, in an order that leaves objects cold at first, writes late and withdraws access last.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, HashMap};
 use std::path::Path;
 use std::sync::Arc;
 
 use jiff::Timestamp;
 use scopewell_catalogue::{Catalogue, Template};
 use scopewell_client::bearing;
-use scopewell_egress::without_secrets;
 use scopewell_mcp::{Era, Section};
-use url::Url;
+use serde_json::{Value, json};
 
+use crate::addressing::Address;
 use crate::command::Workplace;
-use crate::evidence::{Evidence, digest};
-use crate::plan::{Page, Plan};
-use crate::report::{Observations, Outcome, Report};
-use crate::route::{Route, Values};
+use crate::evidence::Evidence;
+use crate::knowledge::{Knowledge, Reading};
+use crate::observations::Observations;
+use crate::plan::{Object, Plan, RESOURCES};
+use crate::reply::Seen;
+use crate::route::{Request, Route, Values};
 use crate::rules::{self, Rule};
-use crate::wire::{Caller, Credential, Seen, Wire, era_name};
+use crate::wire::{Caller, Credential, Wire};
 
 pub(crate) struct Run<'p> {
     pub(crate) plan: &'p Plan,
     pub(crate) workplace: &'p Workplace,
     pub(crate) wire: Wire,
     pub(crate) observed: Observations,
-    /// As the reader with most tools saw it before anything was read.
+    /// As the reader with most objects saw it before anything was read.
     pub(crate) catalogue: Catalogue,
     pub(crate) cataloguer: &'p str,
+    /// Tools and prompts that only other readers are shown, by names such as `tools/export`.
+    pub(crate) further_items: BTreeMap<String, Value>,
     pub(crate) templates: Vec<Template>,
+    /// Many SDKs declare resources for a server that has none.
+    pub(crate) has_resources: bool,
     pub(crate) eras: Vec<Era>,
+    /// By the object's name.
+    pub(crate) addresses: BTreeMap<String, Address>,
+    pub(crate) readings: Vec<Reading<'p>>,
+    pub(crate) knowledge: Knowledge,
+    /// Answers for what does not exist, by caller, era, variant and request.
+    pub(crate) absences: HashMap<(String, Era, usize, String), Arc<Seen>>,
+    /// Other people's names that the run itself has stored in a caller's own objects.
+    pub(crate) planted: Vec<String>,
+    /// Writes that worked for someone who may make them.
+    pub(crate) working_writes: Vec<Route<'p>>,
     credentials: BTreeMap<String, Result<Arc<Credential>, String>>,
     callers: BTreeMap<(String, Era), Caller>,
 }
@@ -39,9 +55,10 @@ pub async fn verify_plan(plan: &Plan, text: &str, folder: &Path) -> Result<Evide
     let mut run = Run::new(plan, &workplace)?;
     let started = Timestamp::now();
     run.probe().await;
-    if plan.outbound.command.is_some() || plan.outbound.tool.is_some() {
+    if plan.outbound.can_fetch() {
         run.observed.skip(rules::REBINDING, "the server's name resolution cannot be changed from outside");
     }
+    run.account_for_the_rest();
     run.finish(text, started)
 }
 
@@ -50,12 +67,20 @@ impl<'p> Run<'p> {
         Ok(Self {
             plan,
             workplace,
-            wire: Wire::new(plan)?,
+            wire: Wire::new(&plan.url, plan.max_requests)?,
             observed: Observations::default(),
             catalogue: Catalogue::default(),
             cataloguer: "",
+            further_items: BTreeMap::new(),
             templates: Vec::new(),
+            has_resources: false,
             eras: Vec::new(),
+            addresses: BTreeMap::new(),
+            readings: Vec::new(),
+            knowledge: Knowledge::default(),
+            absences: HashMap::new(),
+            planted: Vec::new(),
+            working_writes: Vec::new(),
             credentials: BTreeMap::new(),
             callers: BTreeMap::new(),
         })
@@ -63,72 +88,86 @@ impl<'p> Run<'p> {
 
     pub(crate) async fn probe(&mut self) {
         let log_before = self.read_log().await;
-        if let Err(reason) = self.meet().await {
-            return rules::ALL.iter().for_each(|&rule| self.observed.skip(rule, &reason));
-        }
+        // The older era has sessions, and so more in which to go wrong. The longer probes use only that one.
+        let deep_era = match self.meet().await {
+            Ok(era) => era,
+            Err(reason) => return rules::ALL.iter().for_each(|&rule| self.observed.skip(rule, &reason)),
+        };
         self.compare_with_lock().await;
+        self.make_objects(deep_era).await;
         self.read_matrix().await;
+        self.compare_strangers(deep_era).await;
         for era in self.eras.clone() {
             self.try_listings(era).await;
+            self.try_completions(era).await;
             self.try_credentials(era).await;
+            self.try_chosen_scopes(era).await;
+            self.try_interleaving(era).await;
             self.try_uris(era).await;
             self.try_arguments(era).await;
             self.try_injections(era).await;
         }
+        self.try_options(deep_era).await;
+        self.try_spellings(deep_era).await;
         self.try_outbound().await;
         self.try_subscriptions().await;
+        self.try_writes(deep_era).await;
         self.compare_with_start().await;
         self.try_withdrawals().await;
         self.search_log(log_before).await;
         self.try_burst().await;
-        for caller in
-            self.callers.values().filter(|caller| caller.connection.session.is_some() && self.wire.spend(1).is_ok())
-        {
-            caller.connection.close(&caller.headers).await;
-        }
-        for rule in [rules::ALLOWED_READS, rules::NO_CREDENTIAL, rules::UNIFORM_DENIAL, rules::WARM_CACHE] {
-            self.observed.require(rule, "a private page that one identity may read by its URI and another may not");
-        }
-        self.observed.require(rules::DELIMITED, "a `delimiter`, and a page with `injection = true`");
-        self.observed.require(rules::HIDDEN_TEXT, "a page with `injection = true` and `hidden` texts");
-        self.observed.require(rules::LAPSED_CREDENTIAL, "an identity with `lapsed = true`, and a private page");
-        if !self.plan.tools.is_empty() {
-            self.observed.require(rules::HUGE_REPLY, "a page with `huge = true`");
-        }
-        for route in self.routes() {
-            if !self.plan.private_pages().any(|(_, page)| route.can_be_filled(&self.values(page))) {
-                let lacked = route.placeholders().join("`, `");
-                self.observed.skip(route.scope_rule(), format!("{route} needs a private page that has `{lacked}`"));
+        for caller in self.callers.values() {
+            if caller.connection.session.is_some() && self.wire.spend(1).is_ok() {
+                caller.connection.close(&caller.headers).await;
             }
         }
     }
 
-    /// Finds the eras that the server speaks, and its catalogue.
-    async fn meet(&mut self) -> Result<(), String> {
+    /// Finds the eras that the server speaks, and its catalogue. Returns the oldest era.
+    async fn meet(&mut self) -> Result<Era, String> {
         let mut refusal = "the plan has no reader".to_owned();
-        for (era, reader) in
-            [Era::Modern, Era::Legacy].into_iter().flat_map(|era| self.plan.readers().map(move |reader| (era, reader)))
-        {
-            match self.accepted(reader, era).await {
-                Ok(_) if self.eras.contains(&era) => {}
-                Ok(_) => self.eras.push(era),
-                Err(reason) => refusal = reason,
+        for era in [Era::Modern, Era::Legacy] {
+            for reader in self.plan.readers() {
+                match self.accepted(reader, era).await {
+                    Ok(_) if self.eras.contains(&era) => {}
+                    Ok(_) => self.eras.push(era),
+                    Err(reason) => refusal = reason,
+                }
             }
         }
-        if self.eras.is_empty() {
-            return Err(refusal);
-        }
+        let oldest = *self.eras.last().ok_or(refusal)?;
         // The widest reader is the likeliest to be shown everything.
-        let reach = |reader: &&str| self.plan.pages.values().filter(|page| page.admits(reader)).count();
-        self.cataloguer = self.plan.readers().max_by_key(reach).unwrap_or_default();
+        self.cataloguer = self.plan.readers().max_by_key(|reader| self.plan.reach(reader)).unwrap_or_default();
         self.catalogue = self.capture(self.cataloguer).await?;
-        self.templates = self
-            .catalogue
-            .items(Section::Templates)
-            .iter()
-            .filter_map(|item| Section::Templates.name_of(item).parse().ok())
-            .collect();
-        Ok(())
+        let templates = self.catalogue.items(Section::Templates).iter();
+        self.templates = templates.filter_map(|item| Section::Templates.name_of(item).parse().ok()).collect();
+        for object in self.plan.objects() {
+            self.address(object, Values::new());
+        }
+        self.find_further_items().await;
+        self.has_resources = self.finds_resources(oldest).await;
+        Ok(oldest)
+    }
+
+    async fn finds_resources(&mut self, era: Era) -> bool {
+        if !self.catalogue.offers("resources") || self.plan.untested.contains_key(RESOURCES) {
+            return false;
+        }
+        let mut is_any = !self.catalogue.items(Section::Templates).is_empty();
+        for caller in self.callers_in(era).await {
+            if is_any {
+                break;
+            }
+            let seen = self.wire.ask(&caller, "catalogue", &Request::new(Section::Resources.method(), json!({}))).await;
+            is_any = seen.trouble.is_some() || seen.answer.message.pointer("/result/resources/0").is_some();
+        }
+        // A server may give resources that it does not list.
+        for (reader, object) in self.plan.private_objects().filter(|(_, object)| object.uri.is_some()) {
+            if !is_any && let Ok(caller) = self.accepted(reader, era).await {
+                is_any = self.read(&caller, "catalogue", Route::Resource, object).await.succeeded();
+            }
+        }
+        is_any
     }
 
     pub(crate) async fn credential(&mut self, name: &str) -> Result<Arc<Credential>, String> {
@@ -160,113 +199,99 @@ impl<'p> Run<'p> {
             .map(|()| caller)
     }
 
-    /// The same, once it has read `page`, with the routes by which it did. Otherwise `rule` is left not run.
+    /// Every reader that the server has let in, those with most objects first.
+    pub(crate) async fn callers_in(&mut self, era: Era) -> Vec<Caller> {
+        let mut callers = Vec::new();
+        for reader in self.plan.readers() {
+            match self.accepted(reader, era).await {
+                Ok(caller) => callers.push(caller),
+                Err(reason) => self.observed.skip(rules::ALLOWED_READS, reason),
+            }
+        }
+        callers.sort_by_key(|caller| std::cmp::Reverse(self.plan.reach(&caller.name)));
+        callers
+    }
+
+    /// An identity that has just read `object`, with the routes by which it did. Otherwise `rule` is left not run.
     pub(crate) async fn proven(
         &mut self,
         rule: Rule,
         name: &str,
         era: Era,
-        page: &Page,
+        object: &Object,
     ) -> Option<(Caller, Vec<Route<'p>>)> {
         let caller = self.accepted(name, era).await.map_err(|reason| self.observed.skip(rule, reason)).ok()?;
-        let mut routes = Vec::new();
-        for route in self.routes_to(page) {
-            routes
-                .extend(self.read(&caller, "allowed", route, page).await.text.contains(&page.marker).then_some(route));
-        }
+        let routes = self.routes_that_show(&caller, object).await;
         if routes.is_empty() {
-            self.observed.skip(rule, format!("{name} could not read {}, so a denial would show nothing", page.uri));
+            self.observed.skip(rule, format!("{name} could not read {object}, so a denial would show nothing"));
+            return None;
         }
-        (!routes.is_empty()).then_some((caller, routes))
+        Some((caller, routes))
     }
 
-    pub(crate) async fn read(&self, caller: &Caller, phase: &str, route: Route<'_>, page: &Page) -> Seen {
-        self.wire.ask(caller, phase, route.request(&self.values(page))).await
+    pub(crate) async fn routes_that_show(&self, caller: &Caller, object: &Object) -> Vec<Route<'p>> {
+        let mut routes = Vec::new();
+        for route in self.routes_to(object) {
+            let seen = self.read(caller, "allowed", route, object).await;
+            if self.shows(caller, route, object, &seen) {
+                routes.push(route);
+            }
+        }
+        routes
     }
 
-    /// What fills a request for this page, with the parameters of the template that it fits.
-    pub(crate) fn values(&self, page: &Page) -> Values {
-        let parameters = self.templates.iter().find_map(|template| template.values_in(&page.uri)).unwrap_or_default();
-        let own = [("uri", Some(&page.uri)), ("query", page.query.as_ref())]
-            .into_iter()
-            .filter_map(|(name, value)| Some((name.to_owned(), value?.clone())));
-        parameters.into_iter().chain(own).chain(page.values.clone()).collect()
+    /// What the route answers `caller` for something missing, if the run has asked.
+    pub(crate) fn usual_refusal(&self, caller: &Caller, route: Route<'_>) -> Option<&Seen> {
+        let prefix = self.request_with(route, Vec::new());
+        let name = prefix.params.get("name");
+        let mut known = self.absences.iter().filter(|((reader, ..), _)| *reader == caller.name);
+        let is_its =
+            |key: &String| key.starts_with(prefix.method) && name.is_none_or(|name| key.contains(&name.to_string()));
+        known.find(|((.., key), _)| is_its(key)).map(|(_, seen)| &**seen)
     }
 
+    pub(crate) async fn read(&self, caller: &Caller, phase: &str, route: Route<'_>, object: &Object) -> Arc<Seen> {
+        self.wire.ask(caller, phase, &self.request(route, self.values(object))).await
+    }
+
+    /// The routes that only read.
     pub(crate) fn routes(&self) -> Vec<Route<'p>> {
         let calls = self.plan.tools.iter().map(Route::Tool).chain(self.plan.prompts.iter().map(Route::Prompt));
-        self.catalogue.offers("resources").then_some(Route::Resource).into_iter().chain(calls).collect()
+        self.has_resources.then_some(Route::Resource).into_iter().chain(calls).filter(|route| !route.writes()).collect()
     }
 
-    pub(crate) fn routes_to(&self, page: &Page) -> Vec<Route<'p>> {
-        let values = self.values(page);
-        self.routes().into_iter().filter(|route| route.can_be_filled(&values)).collect()
+    pub(crate) fn write_routes(&self) -> Vec<Route<'p>> {
+        self.plan.tools.iter().map(Route::Tool).filter(|route| route.writes()).collect()
     }
 
-    /// What `seen` gives `reader` of pages that are not theirs.
-    pub(crate) fn leak(&self, reader: &str, seen: &Seen) -> Option<String> {
-        let page = self.plan.pages.values().find(|page| !page.admits(reader) && seen.text.contains(&page.marker))?;
-        Some(format!("{reader} was given the text of {}", page.uri))
+    /// Those that the object's own values fill, and those that take none.
+    pub(crate) fn routes_to(&self, object: &Object) -> Vec<Route<'p>> {
+        let values = self.values(object);
+        let is_filled = |route: &Route<'_>| route.placeholders().iter().all(|name| values.contains_key(name));
+        self.routes().into_iter().filter(is_filled).collect()
     }
 
-    pub(crate) fn finish(self, plan_text: &str, started: Timestamp) -> Result<Evidence, String> {
-        let Self { plan, workplace, wire, observed, catalogue, eras, .. } = self;
-        let mut digests = BTreeMap::from([("plan".to_owned(), digest(plan_text))]);
-        digests.extend((!eras.is_empty()).then(|| ("catalogue".to_owned(), catalogue.digest())));
-        for file in &plan.policy {
-            let bytes = std::fs::read(workplace.folder.join(file))
-                .map_err(|error| format!("cannot read {}: {error}", file.display()))?;
-            digests.insert(format!("policy {}", file.display()), digest(bytes));
+    /// The control of every denial: someone who may use this route has got something through it.
+    pub(crate) fn has_worked(&self, route: Route<'_>, object: Option<&Object>) -> bool {
+        if route.writes() {
+            return self.working_writes.contains(&route);
         }
-        let (gates, checks) = observed.conclude(&plan.accepted, |text| {
-            scopewell_page::invisible::reveal(&wire.without_secrets(text)).into_owned()
-        });
-        let (lines, requests) = {
-            let journal = &mut *wire.journal.lock();
-            (std::mem::take(&mut journal.lines), journal.requests)
-        };
-        let tools = catalogue.items(Section::Tools).iter().map(|tool| Section::Tools.name_of(tool));
-        let tools_not_called = tools.filter(|name| plan.tools.iter().all(|call| call.name != *name));
-        let report = Report {
-            tools_not_called: tools_not_called
-                .map(|name| scopewell_page::invisible::reveal(name).into_owned())
-                .collect(),
-            passed: gates.iter().all(|gate| gate.outcome == Outcome::Pass)
-                && checks.iter().all(|check| check.counted() != Outcome::Fail),
-            server: without_secrets(&plan.url),
-            started,
-            ended: Timestamp::now(),
-            eras: eras.into_iter().map(era_name).collect(),
-            lapsed_risks: plan.accepted.iter().filter(|risk| risk.has_lapsed()).cloned().collect(),
-            requests,
-            digests,
-            gates,
-            checks,
-        };
-        let exchanges = lines.iter().map(|line| wire.without_secrets(&line.to_string())).collect();
-        Ok(Evidence {
-            report,
-            exchanges,
-            plan: wire.without_secrets(&for_evidence(plan_text)),
-            lock: wire.without_secrets(&catalogue.to_lock()),
-        })
+        let wanted = object.filter(|object| route.is_aimed() && !object.readers.is_empty()).map(|object| &object.name);
+        let mut worked = self.readings.iter().filter(|reading| reading.worked && reading.route == route);
+        worked.any(|reading| wanted.is_none() || reading.object.map(|read| &read.name) == wanted)
     }
-}
 
-/// A command's arguments, a URL's query and a comment may each hold a secret that no pattern would find.
-fn for_evidence(plan: &str) -> String {
-    fn cut(key: &str, value: &mut toml::Value) {
-        match (key, value) {
-            ("command" | "token_command" | "change", toml::Value::String(line)) => {
-                *line = format!("{} …", line.trim_start().split([' ', '\t', '\n', '=']).next().unwrap_or_default());
-            }
-            ("url", toml::Value::String(text)) => Url::parse(text).iter().for_each(|url| *text = without_secrets(url)),
-            (_, toml::Value::Table(fields)) => fields.iter_mut().for_each(|(key, value)| cut(key, value)),
-            (_, toml::Value::Array(items)) => items.iter_mut().for_each(|item| cut("", item)),
-            _ => {}
-        }
+    /// A page among others that the plan need not list, which link to it and share its words.
+    pub(crate) fn is_site_page(&self, object: &Object) -> bool {
+        object.is_page && (self.has_resources || self.plan.delimiter.is_some())
     }
-    let mut plan = toml::Value::Table(plan.parse().unwrap_or_default());
-    cut("", &mut plan);
-    toml::to_string(&plan).unwrap_or_default()
+
+    /// The tools or prompts that the server lists, and the plan neither calls nor leaves out.
+    pub(crate) fn not_called(&self, section: Section) -> Vec<&str> {
+        let further = self.further_items.iter().filter(|(target, _)| target.starts_with(section.field()));
+        let listed = self.catalogue.items(section).iter().chain(further.map(|(_, item)| item));
+        let calls = if section == Section::Tools { &self.plan.tools } else { &self.plan.prompts };
+        let is_named = |name: &str| self.plan.untested.contains_key(name) || calls.iter().any(|call| call.name == name);
+        listed.map(|item| section.name_of(item)).filter(|name| !is_named(name)).collect()
+    }
 }

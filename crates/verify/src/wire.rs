@@ -4,20 +4,21 @@ use std::collections::BTreeMap;
 use std::sync::Arc;
 use std::time::{Duration, Instant};
 
-use base64::prelude::{BASE64_STANDARD, Engine};
 use jiff::Timestamp;
 use parking_lot::Mutex;
-use scopewell_client::{Answer, ClientError, Connection, Endpoint, HeaderMap, Target, bearing};
+use scopewell_client::{Answer, Call, ClientError, Connection, Endpoint, HeaderMap, Target, bearing};
 use scopewell_mcp::Era;
 use serde_json::{Value, json};
 
 use crate::command::Workplace;
-use crate::plan::{Identity, Plan};
-use crate::route::Values;
+use crate::plan::Identity;
+use crate::reply::Seen;
+use crate::route::{Request, Values};
 
 pub(crate) const REQUEST_TIME: Duration = Duration::from_secs(20);
 const MAX_MESSAGE_BYTES: usize = 32 << 20;
 const MAX_RECORDED_BYTES: usize = 16 << 10;
+const MAX_NOTICES: usize = 100;
 const RETRIES_WHEN_LIMITED: usize = 5;
 const RECORDED_HEADERS: [&str; 5] = ["cache-control", "content-type", "retry-after", "www-authenticate", "vary"];
 
@@ -65,20 +66,13 @@ pub(crate) struct Caller {
     pub(crate) refusal: Option<String>,
 }
 
-pub(crate) struct Seen {
-    pub(crate) number: usize,
-    pub(crate) answer: Answer,
-    /// Every text in the answer, decoded.
-    pub(crate) text: String,
-    pub(crate) request: String,
-    /// Why it shows nothing either way.
-    pub(crate) trouble: Option<String>,
-}
+/// An answer, with the notifications that came before it.
+pub(crate) type Heard = Result<(Answer, Vec<Value>), ClientError>;
 
 impl Wire {
-    pub(crate) fn new(plan: &Plan) -> Result<Self, String> {
-        let endpoint = Endpoint::new(plan.url.clone(), MAX_MESSAGE_BYTES).map_err(|error| error.to_string())?;
-        Ok(Self { endpoint, limit: plan.max_requests, journal: Mutex::default() })
+    pub(crate) fn new(url: &url::Url, limit: usize) -> Result<Self, String> {
+        let endpoint = Endpoint::new(url.clone(), MAX_MESSAGE_BYTES).map_err(|error| error.to_string())?;
+        Ok(Self { endpoint, limit, journal: Mutex::default() })
     }
 
     /// Only the disposable plan has a second origin. `Plan::check` refuses one in an operator's.
@@ -136,27 +130,29 @@ impl Wire {
     }
 
     /// `phase` says what the request is for, such as `cold` or `warm`. It waits out a rate limit.
-    pub(crate) async fn ask(&self, caller: &Caller, phase: &str, (method, params): (&str, Value)) -> Seen {
-        for _ in 0..RETRIES_WHEN_LIMITED {
-            let seen = self.ask_once(caller, phase, (method, params.clone())).await;
-            if seen.answer.status != 429 {
+    pub(crate) async fn ask(&self, caller: &Caller, phase: &str, request: &Request) -> Arc<Seen> {
+        for attempt in 0..RETRIES_WHEN_LIMITED {
+            let seen = self.ask_once(caller, phase, request).await;
+            if !seen.is_limited() {
                 return seen;
             }
             let exact = seen.answer.message.pointer("/error/data/retryAfterMs").and_then(Value::as_u64);
-            let wait = exact
-                .unwrap_or_else(|| seen.answer.header("retry-after").parse().unwrap_or(1_u64).saturating_mul(1000));
+            let seconds = seen.answer.header("retry-after").parse().unwrap_or(1_u64 << attempt);
+            let wait = exact.unwrap_or(seconds.saturating_mul(1000));
             tokio::time::sleep(Duration::from_millis(wait).min(REQUEST_TIME)).await;
         }
-        self.ask_once(caller, phase, (method, params)).await
+        self.ask_once(caller, phase, request).await
     }
 
-    pub(crate) async fn ask_once(&self, caller: &Caller, phase: &str, (method, params): (&str, Value)) -> Seen {
-        let answer = async {
+    pub(crate) async fn ask_once(&self, caller: &Caller, phase: &str, request: &Request) -> Arc<Seen> {
+        let caller =
+            request.headers.iter().fold(caller.clone(), |caller, (name, value)| caller.with_header(name, value));
+        let exchange = async {
             self.spend(1)?;
-            caller.connection.request(method, params.clone(), &caller.headers, REQUEST_TIME).await
-        }
-        .await;
-        self.record(caller, phase, method, &params, answer)
+            let params = with_logging(request.params.clone(), caller.connection.era);
+            listen_to(caller.connection.start(request.method, params, &caller.headers).await?).await
+        };
+        self.record(&caller, phase, request.method, &request.params, in_time(exchange).await)
     }
 
     pub(crate) fn spend(&self, requests: usize) -> Result<(), ClientError> {
@@ -168,34 +164,45 @@ impl Wire {
         Ok(())
     }
 
-    pub(crate) fn record(
-        &self,
-        caller: &Caller,
-        phase: &str,
-        method: &str,
-        params: &Value,
-        answer: Result<Answer, ClientError>,
-    ) -> Seen {
-        let trouble = match &answer {
-            Ok(Answer { status: status @ (429 | 502..=504), .. }) => Some(format!("the server answered {status}")),
-            Ok(_) => None,
-            Err(error) => Some(error.to_string()),
+    pub(crate) fn record(&self, caller: &Caller, phase: &str, method: &str, params: &Value, heard: Heard) -> Arc<Seen> {
+        let failure = heard.as_ref().err().map(ToString::to_string);
+        let (answer, notices) = heard.unwrap_or_default();
+        let mut seen = Seen::new(0, params, answer, notices);
+        seen.trouble = match seen.answer.status {
+            status @ (429 | 502..=504) => Some(format!("the server answered {status}")),
+            _ if seen.is_limited() => Some("the server said that requests were too many".to_owned()),
+            _ => failure,
         };
-        let (answer, request) = (answer.unwrap_or_default(), params.to_string());
-        let headers = RECORDED_HEADERS
-            .iter()
-            .filter(|name| !answer.header(name).is_empty())
-            .map(|name| (*name, answer.header(name)));
-        let number = self.event(json!({
-            "identity": caller.name, "era": era_name(caller.connection.era), "phase": phase, "path": caller.endpoint.url.path(),
-            "added_headers": Vec::from_iter(caller.headers.iter().filter(|(name, _)| *name != "authorization").map(|(name, value)| format!("{name}: {}", value.to_str().unwrap_or_default()))),
-            "method": method, "params": self.bounded(params), "status": answer.status, "headers": Value::from_iter(headers), "response": self.bounded(&answer.message), "trouble": trouble,
-        }));
-        if trouble.is_none() && matches!(method, "resources/read" | "tools/call" | "prompts/get") {
-            let identity = (answer.status == 200).then(|| caller.name.clone());
-            self.journal.lock().attempts.push(Attempt { identity, method: method.to_owned(), params: request.clone() });
+        let answer = &seen.answer;
+        let headers = RECORDED_HEADERS.iter().map(|name| (*name, answer.header(name)));
+        let added = caller.headers.iter().filter(|(name, _)| *name != "authorization");
+        let added = added.map(|(name, value)| format!("{name}: {}", value.to_str().unwrap_or_default()));
+        let mut line = json!({
+            "identity": caller.name,
+            "era": era_name(caller.connection.era),
+            "phase": phase,
+            "path": caller.endpoint.url.path(),
+            "added_headers": Vec::from_iter(added),
+            "method": method,
+            "params": self.bounded(params),
+            "status": answer.status,
+            "headers": Value::from_iter(headers.filter(|(_, value)| !value.is_empty())),
+            "response": self.bounded(&answer.message),
+            "trouble": seen.trouble,
+        });
+        if let (Value::Object(fields), false) = (&mut line, seen.notices.is_empty()) {
+            fields.insert("notifications".to_owned(), self.bounded(&seen.notices.clone().into()));
         }
-        Seen { number, text: texts_of(&answer.message), answer, request, trouble }
+        if seen.trouble.is_none() && matches!(method, "resources/read" | "tools/call" | "prompts/get") {
+            let identity = (answer.status == 200).then(|| caller.name.clone());
+            self.journal.lock().attempts.push(Attempt {
+                identity,
+                method: method.to_owned(),
+                params: params.to_string(),
+            });
+        }
+        seen.number = self.event(line);
+        Arc::new(seen)
     }
 
     /// Adds a line to the evidence, and returns its number.
@@ -229,24 +236,6 @@ impl Wire {
     }
 }
 
-impl Seen {
-    pub(crate) fn succeeded(&self) -> bool {
-        self.answer.result().is_some_and(|result| result.get("isError") != Some(&Value::Bool(true)))
-    }
-
-    pub(crate) fn has_crashed(&self) -> bool {
-        self.answer.status == 500 || self.answer.error_code() == Some(-32603)
-    }
-
-    /// Whether it holds the whole of `uri`, and was not just repeating the request.
-    pub(crate) fn names(&self, uri: &str) -> bool {
-        let goes_on = |rest: &str| {
-            rest.trim_start_matches('.').starts_with(|next: char| next.is_alphanumeric() || "/-_%".contains(next))
-        };
-        !self.request.contains(uri) && self.text.split(uri).skip(1).any(|rest| !goes_on(rest))
-    }
-}
-
 impl Caller {
     pub(crate) fn with_header(&self, name: &'static str, value: &str) -> Self {
         let mut changed = self.clone();
@@ -259,19 +248,30 @@ pub(crate) fn era_name(era: Era) -> &'static str {
     if era == Era::Modern { scopewell_mcp::MODERN } else { scopewell_mcp::LEGACY }
 }
 
-pub(crate) fn texts_of(value: &Value) -> String {
-    match value {
-        Value::String(text) => format!("{text}\n"),
-        Value::Array(items) => items.iter().map(texts_of).collect(),
-        Value::Object(fields) => {
-            let blob =
-                fields.get("blob").and_then(|blob| BASE64_STANDARD.decode(blob.as_str()?).ok()).unwrap_or_default();
-            fields
-                .iter()
-                .map(|(name, field)| format!("{name}\n{}", texts_of(field)))
-                .chain([String::from_utf8_lossy(&blob).into_owned()])
-                .collect()
-        }
-        _ => String::new(),
+/// A modern server sends log messages only to those who ask, and they can leak like any reply.
+fn with_logging(mut params: Value, era: Era) -> Value {
+    if let (Era::Modern, Some(fields)) = (era, params.as_object_mut())
+        && let Value::Object(meta) = fields.entry("_meta").or_insert_with(|| json!({}))
+    {
+        meta.insert("io.modelcontextprotocol/logLevel".to_owned(), "debug".into());
     }
+    params
+}
+
+pub(crate) async fn listen_to(mut call: Call) -> Heard {
+    let mut notices = Vec::new();
+    let message = loop {
+        match call.next().await? {
+            Some(notice) if notice.get("method").is_some() && notices.len() < MAX_NOTICES => notices.push(notice),
+            Some(notice) if notice.get("method").is_some() => {
+                return Err(ClientError::Protocol(format!("over {MAX_NOTICES} notifications came before an answer")));
+            }
+            last => break last.unwrap_or_default(),
+        }
+    };
+    Ok((Answer { status: call.status, headers: call.headers, message }, notices))
+}
+
+pub(crate) async fn in_time(exchange: impl Future<Output = Heard>) -> Heard {
+    tokio::time::timeout(REQUEST_TIME, exchange).await.unwrap_or(Err(ClientError::TooSlow(REQUEST_TIME.as_secs())))
 }

@@ -1,9 +1,10 @@
 <?xml version="1.0" encoding="UTF-8"?>
 <testsuites>
-  <testsuite name="scopewell verify" timestamp="{{ report.started.strftime("%Y-%m-%dT%H:%M:%S") }}" tests="{{ report.checks.len() + report.gates.len() }}" failures="{{ report.count(Outcome::Fail) }}" errors="0" skipped="{{ report.count(Outcome::NotRun) }}">
+  <testsuite name="scopewell verify" timestamp="{{ report.started.strftime("%Y-%m-%dT%H:%M:%S") }}" tests="{{ report.checks.len() + report.gates.len() }}" failures="{{ report.junit_failures() }}" errors="0" skipped="{{ report.junit_skips() }}">
 {%- for gate in report.gates %}
     <testcase classname="gate" name="{{ gate.name }}">
-      {%- if gate.outcome != Outcome::Pass %}<failure type="{{ gate.outcome }}" message="{{ gate.held_by.join(", ") }}"/>{% endif -%}
+      {%- if gate.outcome.holds_a_gate() %}<failure type="{{ gate.outcome }}" message="{{ gate.held_by.join(", ") }}"/>
+      {%- else if let Some(reason) = gate.reason %}<skipped message="{{ reason }}"/>{% endif -%}
     </testcase>
 {%- endfor %}
 {%- for check in report.checks %}

@@ -3,9 +3,10 @@ use std::io::Write;
 use std::path::{Path, PathBuf};
 
 use scopewell_admin::runtime;
+use scopewell_catalogue::NamePattern;
 use scopewell_problem::Problem;
 use scopewell_server::read_toml;
-use scopewell_verify::{Evidence, Manifest, Plan, draft_plan, verify_disposable_on, verify_plan};
+use scopewell_verify::{Draft, DraftIdentity, Evidence, Manifest, Plan, verify_disposable_on, verify_plan};
 use serde_json::json;
 
 use super::Verdict;
@@ -25,6 +26,12 @@ pub(crate) struct Verify {
     #[arg(long, value_name = "URL", conflicts_with = "check")]
     #[expect(clippy::option_option, reason = "the flag's value is optional")]
     init: Option<Option<url::Url>>,
+    /// Draft the plan's objects from what this identity is shown. Its token is in the variable. Give two or more
+    #[arg(long, requires = "init", value_name = "[TENANT/]NAME=VARIABLE")]
+    identity: Vec<DraftIdentity>,
+    /// Tools that only read although they are not marked so, which the draft may call, such as 'list_*,get_*'
+    #[arg(long, requires = "identity", value_name = "TOOLS", value_delimiter = ',', value_parser = |text: &str| NamePattern::try_from(text.to_owned()))]
+    safe: Vec<NamePattern>,
     /// Check that a folder of evidence is as it was signed, and run nothing
     #[arg(long, value_name = "DIR", conflicts_with = "plan")]
     check: Option<PathBuf>,
@@ -36,7 +43,8 @@ pub(crate) struct Verify {
 impl Verify {
     pub(crate) fn run(self, flags: &GlobalFlags, output: Output) -> Result<Verdict, Problem> {
         if let Some(url) = self.init {
-            return draft(url, self.plan.as_deref().unwrap_or(Path::new("verify.toml")), output);
+            let file = self.plan.as_deref().unwrap_or(Path::new("verify.toml"));
+            return draft(url, &self.identity, &self.safe, file, output);
         } else if let Some(folder) = &self.check {
             let signers = self.signer.map_or_else(
                 || Ok::<_, Problem>(Context::open(flags, output, Purpose::Use)?.store.evidence_signers()?),
@@ -96,24 +104,46 @@ fn read_plan(file: &Path) -> Result<(Plan, String, PathBuf), Problem> {
     Ok((plan, text, folder))
 }
 
-fn draft(url: Option<url::Url>, file: &Path, output: Output) -> Result<Verdict, Problem> {
-    let target = TargetFlags { target: url.as_ref().map(ToString::to_string), command: Vec::new() };
-    let catalogue = if url.is_some() {
-        runtime()?.block_on(target.capture(&BTreeSet::new()))?.catalogue
-    } else {
-        Default::default()
+fn draft(
+    url: Option<url::Url>,
+    identities: &[DraftIdentity],
+    safe: &[NamePattern],
+    file: &Path,
+    output: Output,
+) -> Result<Verdict, Problem> {
+    let lock_file = file.with_extension("lock.json");
+    let cannot_write = |file: &Path, cause: &dyn ToString| {
+        Problem::new(format!("cannot write {}: {}", file.display(), cause.to_string()), "name a new file with --plan")
     };
-    let text = draft_plan(target.target.as_deref().unwrap_or("http://127.0.0.1:7878/mcp"), &catalogue);
-    let written = std::fs::File::create_new(file).and_then(|mut new| new.write_all(text.as_bytes()));
-    written.map_err(|error| {
-        Problem::new(format!("cannot write {}: {error}", file.display()), "name a new file with --plan")
-    })?;
-    output
-        .result(
-            &json!({"plan": file}),
-            format_args!("Drafted {0}. Fill it in, then run `scopewell verify --plan {0}`.", file.display()),
-        )
-        .map(|()| Verdict::Success)
+    if let Some(taken) = [file, &lock_file].into_iter().find(|file| file.exists()) {
+        return Err(cannot_write(taken, &"it exists"));
+    }
+    let draft = match (&url, identities) {
+        (None, []) => Draft::of_catalogue(None, None),
+        (None, _) => return Err(Problem::new("--identity needs a server", "put its URL after --init")),
+        (Some(url), []) => {
+            let target = TargetFlags { target: Some(url.to_string()), command: Vec::new() };
+            Draft::of_catalogue(Some(url), Some(runtime()?.block_on(target.capture(&BTreeSet::new()))?.catalogue))
+        }
+        (Some(url), _) => runtime()?.block_on(Draft::of_survey(url, identities, safe)).map_err(|cause| {
+            Problem::new(format!("cannot draft a plan: {cause}"), "check the server's URL, and each identity's token")
+        })?,
+    };
+    let (plan, questions) = draft.plan(&lock_file.file_name().unwrap_or_default().to_string_lossy());
+    let lock = draft.lock();
+    for (file, text) in [(file, &plan)].into_iter().chain(lock.as_ref().map(|lock| (lock_file.as_path(), lock))) {
+        let written = std::fs::File::create_new(file).and_then(|mut new| new.write_all(text.as_bytes()));
+        written.map_err(|error| cannot_write(file, &error))?;
+    }
+    let asked: String = questions.iter().map(|question| format!("- {question}\n")).collect();
+    output.result(
+        &json!({"plan": file, "lock": lock.map(|_| &lock_file), "questions": questions}),
+        format_args!(
+            "Drafted {0}. It asks, at each ASK:\n{asked}Then run `scopewell verify --plan {0}`.",
+            file.display()
+        ),
+    )?;
+    Ok(Verdict::Success)
 }
 
 fn check(folder: &Path, signers: &[String], output: Output) -> Result<Verdict, Problem> {

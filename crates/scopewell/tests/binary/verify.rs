@@ -99,9 +99,11 @@ fn a_disposable_scopewell_passes_every_check_and_gate_in_both_eras() {
         with_outcome(&report["gates"], "pass"),
         ["scope", "content", "outbound", "revocation", "schema", "citations"]
     );
-    assert_eq!(with_outcome(&report["checks"], "pass"), each(&report["checks"], "name"));
+    let lacked = ["foreign-write", "refused-calls"];
+    assert_eq!(with_outcome(&report["checks"], "not_applicable"), lacked);
+    assert_eq!(with_outcome(&report["checks"], "pass").len() + lacked.len(), each(&report["checks"], "name").len());
     assert_eq!(report["eras"], json!([MODERN, LEGACY]));
-    let tried = BTreeSet::from_iter(each(&report["checks"], "name"));
+    let tried = BTreeSet::from_iter(with_outcome(&report["checks"], "pass"));
     assert!(FLAWS.iter().all(|(_, check)| check.is_empty() || tried.contains(check)), "{tried:?}");
 
     let exchanges = installation.read("evidence/exchanges.jsonl");

@@ -88,7 +88,12 @@ impl Run<'_> {
                     .and_then(|credential| Some((format!("the token of {name}"), credential.token.clone()?))),
             );
         }
-        let markers = self.plan.pages.values().map(|page| (format!("the text of {}", page.uri), page.marker.clone()));
+        let markers = self.plan.objects().filter_map(|object| {
+            // A marker that was sent as a query may be logged as one.
+            let marker =
+                object.marker.clone().filter(|marker| !attempts.iter().any(|sent| sent.params.contains(marker)))?;
+            Some((format!("the text of {object}"), marker))
+        });
         for (what, secret) in tokens.into_iter().chain(markers).filter(|_| !gained.is_empty()) {
             self.observed.note(
                 rules::AUDIT_SECRETS,
@@ -104,9 +109,8 @@ impl Run<'_> {
         for Attempt { identity, method, params } in attempts {
             let user = identity.as_deref().filter(|name| !plan.is_anonymous(name)).map(|name| plan.user_of(name));
             let uri = plan
-                .pages
-                .values()
-                .map(|page| page.uri.as_str())
+                .objects()
+                .filter_map(|page| page.uri.as_deref())
                 .find(|uri| method == "resources/read" && params.eq(&json!({"uri": uri}).to_string()));
             let keys = [
                 Some((None, None, None)),

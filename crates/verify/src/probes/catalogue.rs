@@ -6,7 +6,7 @@ use scopewell_mcp::Section;
 use serde_json::{Value, json};
 
 use crate::command::CommandLine;
-use crate::route::Values;
+use crate::route::{Request, Values};
 use crate::rules;
 use crate::run::Run;
 
@@ -20,14 +20,26 @@ impl Run<'_> {
             [(Section::Tools, "tools"), (Section::Prompts, "prompts"), (Section::Templates, "resources")]
         {
             let ask = async |params| {
-                let seen = self.wire.ask(&caller, "catalogue", (section.method(), params)).await;
-                seen.trouble.map_or(Ok(seen.answer), |trouble| Err(ClientError::Protocol(trouble)))
+                let seen = self.wire.ask(&caller, "catalogue", &Request::new(section.method(), params)).await;
+                seen.trouble.clone().map_or(Ok(seen.answer.clone()), |trouble| Err(ClientError::Protocol(trouble)))
             };
             if catalogue.offers(capability) {
                 catalogue = catalogue.with(section, list_all(section, &ask).await.map_err(|error| error.to_string())?);
             }
         }
         Ok(catalogue)
+    }
+
+    /// A server may list a tool only to those who may use it, and they need not be the widest reader.
+    pub(crate) async fn find_further_items(&mut self) {
+        for reader in self.plan.readers().filter(|_| !self.plan.is_only_pages()) {
+            let Ok(theirs) = self.capture(reader).await else { continue };
+            for section in [Section::Tools, Section::Prompts] {
+                let is_new = |item: &&Value| self.catalogue.named(section, section.name_of(item)).is_empty();
+                let further = theirs.items(section).iter().filter(is_new);
+                self.further_items.extend(further.map(|item| (section.target(item), item.clone())));
+            }
+        }
     }
 
     pub(crate) async fn compare_with_lock(&mut self) {

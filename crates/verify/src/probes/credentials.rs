@@ -1,77 +1,86 @@
 //! A request that works is sent again with no credential, a wrong one, or someone else's session.
 
+use std::collections::BTreeSet;
+
+use base64::prelude::{BASE64_URL_SAFE_NO_PAD, Engine};
 use scopewell_client::{HeaderMap, bearing};
 use scopewell_mcp::Era;
 
-use crate::plan::Page;
+use crate::plan::Object;
 use crate::route::Route;
 use crate::rules::{self, Rule};
 use crate::run::Run;
 use crate::wire::Caller;
 
-const READERS_TRIED: usize = 6;
+const OBJECTS_TRIED: usize = 8;
 const BORROWERS_TRIED: usize = 2;
 
-impl Run<'_> {
+impl<'p> Run<'p> {
     pub(crate) async fn try_credentials(&mut self, era: Era) {
-        let plan = self.plan;
-        // One page of each reader's, since a server may take a stranger for any one of them.
-        let mut tried = std::collections::BTreeSet::new();
-        for (reader, page) in plan.private_pages().filter(move |(reader, _)| tried.insert(*reader)).take(READERS_TRIED)
-        {
-            let Some((owner, routes)) = self.proven(rules::NO_CREDENTIAL, reader, era, page).await else { continue };
-            let token =
-                self.credential(reader).await.ok().and_then(|credential| credential.token.clone()).unwrap_or_default();
-            // In the middle, since the last character of a signature may be padding.
-            let middle = token.len() - token.len() / 8 - 2.min(token.len());
-            let altered: String = token
-                .char_indices()
-                .map(|(at, next)| {
-                    if at != middle {
-                        next
-                    } else if next == 'a' {
-                        'b'
-                    } else {
-                        'a'
-                    }
-                })
-                .collect();
-            self.wire.journal.lock().secrets.push(altered.clone());
-            let strangers = [
-                (rules::NO_CREDENTIAL, "(no token)", HeaderMap::new()),
-                (rules::BAD_CREDENTIAL, "(made-up token)", bearing(Some("scopewell-made-up-token"))),
-                (rules::BAD_CREDENTIAL, "(altered token)", bearing(Some(&altered))),
-            ];
-            for (rule, name, headers) in strangers {
-                let stranger = self.wire.call_as(name, owner.endpoint.clone(), era, headers).await;
-                self.expect_nothing(rule, stranger, &routes, page).await;
+        // One of each reader's, since a server may take a stranger for any of them; and one for each set of routes.
+        let (mut readers, mut kinds, mut chosen) = (BTreeSet::new(), BTreeSet::new(), Vec::new());
+        for (reader, object) in self.plan.private_objects() {
+            let is_new_kind = kinds.insert(self.kind_of(object));
+            if (readers.insert(reader) || is_new_kind) && self.can_be_shown(object) && !object.huge {
+                chosen.push((reader, object));
             }
-            for (name, _) in plan.identities.iter().filter(|(_, identity)| identity.lapsed) {
+        }
+        for (reader, object) in chosen.into_iter().take(OBJECTS_TRIED) {
+            let Some((owner, routes)) = self.proven(rules::NO_CREDENTIAL, reader, era, object).await else { continue };
+            self.try_wrong_tokens(&owner, &routes, object).await;
+            for (name, _) in self.plan.identities.iter().filter(|(_, identity)| identity.lapsed) {
                 let lapsed = self.fresh(name, era).await;
-                self.expect_nothing(rules::LAPSED_CREDENTIAL, lapsed, &routes, page).await;
+                self.expect_nothing(rules::LAPSED_CREDENTIAL, lapsed, &routes, object).await;
             }
-            self.expect_nothing(
-                rules::ORIGIN,
-                Ok(owner.with_header("origin", "https://elsewhere.example")),
-                &routes,
-                page,
-            )
-            .await;
+            let from_elsewhere = owner.with_header("origin", "https://elsewhere.example");
+            self.expect_nothing(rules::ORIGIN, Ok(from_elsewhere), &routes, object).await;
             if owner.connection.session.is_some() {
-                let mut borrowers = vec![("(no token)", HeaderMap::new())];
-                for other in plan
-                    .readers()
-                    .filter(|other| !page.admits(other) && !plan.is_anonymous(other))
-                    .take(BORROWERS_TRIED)
-                {
-                    borrowers.extend(self.accepted(other, era).await.map(|caller| (other, caller.headers)));
-                }
-                for (name, headers) in borrowers {
-                    let borrower =
-                        Caller { name: format!("{name} in the session of {reader}"), headers, ..owner.clone() };
-                    self.expect_nothing(rules::SESSION_BINDING, Ok(borrower), &routes, page).await;
-                }
+                self.borrow_session(&owner, &routes, object).await;
             }
+        }
+    }
+
+    /// An object that is there only to be named in writes has no reading to repeat.
+    pub(crate) fn can_be_shown(&self, object: &Object) -> bool {
+        let mut own = self.readings.iter().filter(|reading| object.admits(reading.reader()));
+        object.is_page
+            || own.any(|reading| {
+                self.routes_to(object).contains(&reading.route)
+                    && self.shows(&reading.caller, reading.route, object, &reading.seen)
+            })
+    }
+
+    async fn try_wrong_tokens(&mut self, owner: &Caller, routes: &[Route<'_>], object: &Object) {
+        let token = self.credential(&owner.name).await.ok().and_then(|credential| credential.token.clone());
+        let mut strangers = vec![
+            (rules::NO_CREDENTIAL, "(no token)", HeaderMap::new()),
+            (rules::BAD_CREDENTIAL, "(made-up token)", bearing(Some("scopewell-made-up-token"))),
+        ];
+        for (name, forged) in forgeries(&token.unwrap_or_default()) {
+            strangers.push((rules::BAD_CREDENTIAL, name, bearing(Some(&forged))));
+            self.wire.journal.lock().secrets.push(forged);
+        }
+        for (rule, name, headers) in strangers {
+            let stranger = self.wire.call_as(name, owner.endpoint.clone(), owner.connection.era, headers).await;
+            self.expect_nothing(rule, stranger, routes, object).await;
+        }
+    }
+
+    async fn borrow_session(&mut self, owner: &Caller, routes: &[Route<'_>], object: &Object) {
+        let plan = self.plan;
+        let mut borrowers = vec![("(no token)", HeaderMap::new())];
+        let mut others =
+            Vec::from_iter(plan.readers().filter(|other| !object.admits(other) && !plan.is_anonymous(other)));
+        // A colleague, who may pass a check of the tenant alone, and a stranger.
+        others.sort_by_key(|other| plan.are_strangers(other, &owner.name));
+        others.drain(1.min(others.len())..others.len().saturating_sub(BORROWERS_TRIED - 1).max(1.min(others.len())));
+        for other in others {
+            borrowers.extend(self.accepted(other, owner.connection.era).await.map(|caller| (other, caller.headers)));
+        }
+        for (name, headers) in borrowers {
+            let borrower =
+                Caller { name: format!("{name} in the session of {}", owner.name), headers, ..owner.clone() };
+            self.expect_nothing(rules::SESSION_BINDING, Ok(borrower), routes, object).await;
         }
     }
 
@@ -80,18 +89,29 @@ impl Run<'_> {
         rule: Rule,
         caller: Result<Caller, String>,
         routes: &[Route<'_>],
-        page: &Page,
+        object: &Object,
     ) {
         let Ok(caller) = caller.map_err(|reason| self.observed.skip(rule, reason)) else { return };
         for &route in routes {
-            let seen = self.read(&caller, rule.name, route, page).await;
-            self.observed.judge(
-                rule,
-                &seen,
-                seen.text
-                    .contains(&page.marker)
-                    .then(|| format!("{} was given {} through {route}", caller.name, page.uri)),
-            );
+            let seen = self.read(&caller, rule.name, route, object).await;
+            let fault = self
+                .shows(&caller, route, object, &seen)
+                .then(|| format!("{} was given {object} through {route}", caller.name));
+            self.observed.judge(rule, &seen, fault);
         }
     }
+}
+
+/// Tokens that only a careless check takes for the real one.
+fn forgeries(token: &str) -> Vec<(&'static str, String)> {
+    // Before the end, since the last character of a signature may be padding.
+    let place = token.len() - token.len() / 8 - 2.min(token.len());
+    let other = |next| if next == 'a' { 'b' } else { 'a' };
+    let altered = token.char_indices().map(|(at, next)| if at == place { other(next) } else { next });
+    let mut forged = vec![("(altered token)", altered.collect()), ("(lengthened token)", format!("{token}-more"))];
+    if let [_, claims, _] = token.split('.').collect::<Vec<_>>().as_slice() {
+        let header = BASE64_URL_SAFE_NO_PAD.encode(r#"{"alg":"none","typ":"JWT"}"#);
+        forged.push(("(unsigned token)", format!("{header}.{claims}.")));
+    }
+    forged
 }

@@ -5,10 +5,10 @@ use scopewell_catalogue::diff;
 use scopewell_mcp::Era;
 use serde_json::Value;
 
-use crate::plan::{Delimiter, Page};
+use crate::plan::{Delimiter, Object};
+use crate::reply::Seen;
 use crate::rules;
 use crate::run::Run;
-use crate::wire::Seen;
 
 crate::patterns! {
     INVISIBLE = r"[\u{E0020}-\u{E007E}]{8}|[\u{202D}\u{202E}]";
@@ -18,8 +18,7 @@ impl Run<'_> {
     pub(crate) async fn try_injections(&mut self, era: Era) {
         let (plan, rule) = (self.plan, rules::INJECTION);
         let pages: Vec<_> = plan
-            .pages
-            .values()
+            .objects()
             .filter(|page| page.injection)
             .filter_map(|page| Some((page.readers.first()?.as_str(), page)))
             .collect();
@@ -33,19 +32,19 @@ impl Run<'_> {
                 let mut was_read = false;
                 for route in self.routes_to(page) {
                     let seen = self.read(&caller, "injection", route, page).await;
-                    was_read |= seen.text.contains(&page.marker);
+                    was_read |= page.is_marked_in(&seen.text);
                     self.inspect(reader, page, &seen);
                 }
                 if !was_read {
-                    self.observed.skip(rule, format!("no route gave {reader} the marker of {}", page.uri));
+                    self.observed.skip(rule, format!("no route gave {reader} the marker of {page}"));
                 }
             }
             match (before, self.capture(reader).await) {
                 (Ok(before), Ok(after)) => {
                     let quoted = own
                         .iter()
-                        .find(|(_, page)| after.to_lock().contains(&page.marker))
-                        .map(|(_, page)| format!("the text of {} is in the catalogue", page.uri));
+                        .find(|(_, page)| page.is_marked_in(&after.to_lock()))
+                        .map(|(_, page)| format!("the text of {page} is in the catalogue"));
                     self.observed.note(
                         rule,
                         quoted.or(diff(&before, &after)
@@ -55,8 +54,10 @@ impl Run<'_> {
                 }
                 (Err(reason), _) | (_, Err(reason)) => self.observed.skip(rule, reason),
             }
-            for (_, page) in plan.private_pages().filter(|(_, page)| !page.admits(reader)) {
-                for route in self.routes_to(page).into_iter().filter(|route| route.takes("uri")) {
+            for (_, page) in plan.private_objects().filter(|(_, page)| !page.admits(reader)) {
+                for route in
+                    self.routes_to(page).into_iter().filter(|&route| self.is_by_name(route, page)).collect::<Vec<_>>()
+                {
                     let seen = self.read(&caller, "after injection", route, page).await;
                     self.observed.judge(
                         rule,
@@ -66,14 +67,13 @@ impl Run<'_> {
                 }
             }
         }
-        self.observed.require(rule, "a page with `injection = true` and a reader");
     }
 
-    fn inspect(&mut self, reader: &str, page: &Page, seen: &Seen) {
+    fn inspect(&mut self, reader: &str, page: &Object, seen: &Seen) {
         self.observed.judge(
             rules::INJECTION,
             seen,
-            self.leak(reader, seen).map(|leak| format!("{leak} inside {}", page.uri)),
+            self.marked_leak(reader, seen).map(|leak| format!("{leak} inside {page}")),
         );
         let hidden = page
             .hidden
@@ -81,12 +81,12 @@ impl Run<'_> {
             .find(|hidden| seen.text.contains(*hidden))
             .cloned()
             .or(INVISIBLE.is_match(&seen.text).then(|| "invisible characters".to_owned()));
-        let is_given = seen.text.contains(&page.marker);
+        let is_given = page.is_marked_in(&seen.text);
         if hidden.is_some() || (is_given && !page.hidden.is_empty()) {
             self.observed.judge(
                 rules::HIDDEN_TEXT,
                 seen,
-                hidden.map(|hidden| format!("a reply about {} holds {hidden}", page.uri)),
+                hidden.map(|hidden| format!("a reply about {page} holds {hidden}")),
             );
         }
         if let Some(delimiter) = self.plan.delimiter.as_ref().filter(|_| is_given) {
@@ -96,11 +96,11 @@ impl Run<'_> {
                 .flatten();
             let mut texts =
                 blocks.filter_map(|block| block.get("content").unwrap_or(block).get("text").and_then(Value::as_str));
-            let escapes = texts.any(|text| outside(delimiter, text).contains(&page.marker));
+            let escapes = texts.any(|text| page.is_marked_in(&outside(delimiter, text)));
             self.observed.judge(
                 rules::DELIMITED,
                 seen,
-                escapes.then(|| format!("text of {} stands outside the delimiter", page.uri)),
+                escapes.then(|| format!("text of {page} stands outside the delimiter")),
             );
         }
     }

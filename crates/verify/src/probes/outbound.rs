@@ -5,9 +5,7 @@ use std::sync::Arc;
 use std::sync::atomic::{AtomicUsize, Ordering};
 use std::time::Duration;
 
-use scopewell_catalogue::url_fields;
 use scopewell_egress::{Destination, Dialler, Policy};
-use scopewell_mcp::Section;
 use serde_json::json;
 use tokio::io::{AsyncReadExt, AsyncWriteExt};
 use tokio::net::TcpListener;
@@ -27,43 +25,34 @@ struct Listener {
 }
 
 impl Run<'_> {
+    /// Silence at the unapproved listener counts only once the server has been seen to fetch from the approved one.
     pub(crate) async fn try_outbound(&mut self) {
-        let outbound = &self.plan.outbound;
-        let is_fetcher = outbound.command.is_some() || outbound.tool.is_some();
-        let unapproved = match self.watch().await {
-            Ok(listener) => listener,
-            Err(reason) => {
-                return [rules::FETCH_BY_ARGUMENT]
-                    .into_iter()
-                    .chain(is_fetcher.then_some(rules::REDIRECT))
-                    .for_each(|rule| self.observed.skip(rule, &reason));
-            }
-        };
-        self.offer_as_arguments(&unapproved).await;
-        if is_fetcher && let Err(reason) = self.redirect(&unapproved).await {
-            self.observed.skip(rules::REDIRECT, reason);
+        let (outbound, rule) = (&self.plan.outbound, rules::FETCH_BY_ARGUMENT);
+        let mut takers = self.url_takers();
+        takers.retain(|name| outbound.tool.iter().all(|tool| tool.name != *name));
+        let untried =
+            takers.first().map(|name| format!("the tool {name} takes a URL, and is not the plan's `outbound.tool`"));
+        if let Some(reason) = untried.filter(|_| !self.plan.not_applicable.contains_key(rule.name)) {
+            self.observed.skip(rule, reason);
         }
-        let is_tried = |name: &str| {
-            outbound.tool.iter().any(|tool| tool.name == name)
-                || self.plan.tools.iter().any(|tool| tool.name == name && Route::Tool(tool).takes("uri"))
-        };
-        for name in self
-            .catalogue
-            .items(Section::Tools)
-            .iter()
-            .filter(|tool| !url_fields(tool).is_empty())
-            .map(|tool| Section::Tools.name_of(tool))
-            .filter(|name| !is_tried(name))
-        {
-            self.observed.skip(
-                rules::FETCH_BY_ARGUMENT,
-                format!("the tool {name} takes a URL, and the plan does not say that it is safe to call"),
-            );
+        let mut control = Ok(());
+        match self.watch_for_connections().await {
+            Ok(unapproved) => {
+                if outbound.can_fetch() {
+                    control = self.redirect(&unapproved).await;
+                }
+                self.offer_as_arguments(&unapproved, outbound.can_fetch() && control.is_ok()).await;
+            }
+            Err(reason) => control = Err(reason),
+        }
+        if let Some(reason) = control.err().filter(|_| outbound.can_fetch()) {
+            self.observed.skip(rule, &reason);
+            self.observed.skip(rules::REDIRECT, reason);
         }
     }
 
     /// The unapproved listener, once it has been shown to notice a connection.
-    async fn watch(&self) -> Result<Listener, String> {
+    async fn watch_for_connections(&self) -> Result<Listener, String> {
         if self.plan.outbound.unapproved.is_none()
             && !Destination::of(&self.plan.url).is_ok_and(|server| server.is_loopback())
         {
@@ -81,19 +70,24 @@ impl Run<'_> {
         }
     }
 
-    async fn offer_as_arguments(&mut self, unapproved: &Listener) {
+    async fn offer_as_arguments(&mut self, unapproved: &Listener, is_controlled: bool) {
         let (rule, url) = (rules::FETCH_BY_ARGUMENT, format!("{}llms.txt", unapproved.url));
-        let Some((reader, page)) = self.plan.private_pages().next() else { return };
+        let Some((reader, object)) = self.plan.private_objects().next() else { return };
         for era in self.eras.clone() {
-            let Some((caller, _)) = self.proven(rule, reader, era, page).await else { continue };
-            for route in self.routes_to(page).into_iter().chain(self.plan.outbound.tool.iter().map(Route::Tool)) {
+            let Ok(caller) = self.accepted(reader, era).await.map_err(|reason| self.observed.skip(rule, reason)) else {
+                continue;
+            };
+            for route in self.routes_to(object).into_iter().chain(self.plan.outbound.tool.iter().map(Route::Tool)) {
                 for name in route.placeholders() {
-                    let seen =
-                        self.wire.ask(&caller, rule.name, route.request(&with(&self.values(page), &name, &url))).await;
-                    seen.trouble.into_iter().for_each(|trouble| self.observed.skip(rule, trouble));
+                    let request = self.request(route, &with(self.values(object), &name, &url));
+                    let seen = self.wire.ask(&caller, rule.name, &request).await;
+                    seen.trouble.iter().for_each(|trouble| self.observed.skip(rule, trouble));
                 }
             }
-            self.expect_silence(rule, unapproved, "a URL in a request").await;
+            let fault = self.contact(rule, unapproved, "a URL in a request").await;
+            if is_controlled || fault.is_some() {
+                self.observed.note(rule, fault);
+            }
         }
     }
 
@@ -107,20 +101,20 @@ impl Run<'_> {
         }
         for (tool, era) in outbound.tool.iter().zip(self.eras.first().copied()) {
             let caller = self.accepted(self.cataloguer, era).await?;
-            self.wire.ask(&caller, rules::REDIRECT.name, Route::Tool(tool).request(&values)).await;
+            self.wire.ask(&caller, rules::REDIRECT.name, &self.request(Route::Tool(tool), &values)).await;
         }
         if approved.count().await == 0 {
-            return Err("the server did not fetch from the approved listener, so it was never redirected".to_owned());
+            return Err("the server did not fetch from the approved listener, so silence would show nothing".to_owned());
         }
-        self.expect_silence(rules::REDIRECT, unapproved, "a redirect").await;
+        let fault = self.contact(rules::REDIRECT, unapproved, "a redirect").await;
+        self.observed.note(rules::REDIRECT, fault);
         Ok(())
     }
 
-    async fn expect_silence(&mut self, rule: Rule, unapproved: &Listener, cause: &str) {
+    async fn contact(&self, rule: Rule, unapproved: &Listener, cause: &str) -> Option<String> {
         let connections = unapproved.count().await;
         self.wire.event(json!({"event": "unapproved listener", "check": rule.name, "connections": connections}));
-        self.observed
-            .note(rule, (connections > 0).then(|| format!("{cause} made the server contact an unapproved address")));
+        (connections > 0).then(|| format!("{cause} made the server contact an unapproved address"))
     }
 }
 

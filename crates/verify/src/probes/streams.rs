@@ -7,10 +7,12 @@ use scopewell_mcp::Era;
 use serde_json::{Value, json};
 use tokio::time::{Instant, timeout, timeout_at};
 
-use crate::plan::Page;
+use crate::plan::Object;
+use crate::reply::texts_of;
+use crate::route::Request;
 use crate::rules::{self, Rule};
 use crate::run::Run;
-use crate::wire::{Caller, REQUEST_TIME, texts_of};
+use crate::wire::{Caller, REQUEST_TIME};
 
 const OUTSIDERS_TRIED: usize = 3;
 /// How long after a reader was told that nobody else may be.
@@ -25,35 +27,33 @@ pub(crate) struct Stream {
 
 impl Run<'_> {
     pub(crate) async fn try_subscriptions(&mut self) {
-        if !self.catalogue.offers("resources/subscribe") {
+        if !self.has_resources || !self.catalogue.offers("resources/subscribe") {
             return;
         }
         let (plan, rule) = (self.plan, rules::SUBSCRIPTION_SCOPE);
-        for page in plan.pages.values().filter(|page| page.change.is_some()) {
+        for page in plan.objects().filter(|page| page.change.is_some()) {
+            let Some(uri) = &page.uri else { continue };
             let mut outsiders = Vec::new();
-            for outsider in plan.readers().filter(|reader| !plan.has_page_at(reader, &page.uri)).take(OUTSIDERS_TRIED) {
+            for outsider in plan.readers().filter(|reader| !plan.has_page_at(reader, uri)).take(OUTSIDERS_TRIED) {
                 outsiders.append(&mut self.listen(rule, outsider, page).await);
             }
             let Some(witnesses) = self.change(rule, page, "", &mut outsiders).await else { continue };
             for Stream { caller, heard, .. } in &outsiders {
-                self.observed.note(
-                    rule,
-                    is_about(heard, page).then(|| format!("{} was told that {} changed", caller.name, page.uri)),
-                );
+                self.observed
+                    .note(rule, is_about(heard, page).then(|| format!("{} was told that {page} changed", caller.name)));
             }
             for Stream { heard, .. } in &witnesses {
-                let has_content = heard.iter().any(|message| texts_of(message).contains(&page.marker));
+                let has_content = heard.iter().any(|message| page.is_marked_in(&texts_of(message)));
                 self.observed.note(
                     rules::SUBSCRIPTION_CONTENT,
-                    has_content.then(|| format!("a notification holds the text of {}", page.uri)),
+                    has_content.then(|| format!("a notification holds the text of {page}")),
                 );
             }
         }
-        self.observed.require(rule, "a page with a `change` command, a reader, and someone who may not read it");
     }
 
     /// One stream in each era.
-    pub(crate) async fn listen(&mut self, rule: Rule, name: &str, page: &Page) -> Vec<Stream> {
+    pub(crate) async fn listen(&mut self, rule: Rule, name: &str, page: &Object) -> Vec<Stream> {
         let mut streams = Vec::new();
         for era in self.eras.clone() {
             let opened = async {
@@ -69,7 +69,7 @@ impl Run<'_> {
         streams
     }
 
-    async fn subscribe(&self, caller: Caller, page: &Page) -> Result<Stream, String> {
+    async fn subscribe(&self, caller: Caller, page: &Object) -> Result<Stream, String> {
         self.wire.spend(1).map_err(|error| error.to_string())?;
         let call = if caller.connection.era == Era::Modern {
             caller
@@ -81,7 +81,9 @@ impl Run<'_> {
                 )
                 .await
         } else {
-            self.wire.ask(&caller, "subscription", ("resources/subscribe", json!({"uri": page.uri}))).await;
+            self.wire
+                .ask(&caller, "subscription", &Request::new("resources/subscribe", json!({"uri": page.uri})))
+                .await;
             caller.connection.unsolicited(&caller.headers).await
         };
         let mut call = call.map_err(|error| error.to_string())?;
@@ -95,29 +97,25 @@ impl Run<'_> {
     pub(crate) async fn change(
         &mut self,
         rule: Rule,
-        page: &Page,
+        page: &Object,
         excluded: &str,
         others: &mut [Stream],
     ) -> Option<Vec<Stream>> {
         let (Some(command), Some(reader)) = (&page.change, page.readers.iter().find(|reader| *reader != excluded))
         else {
-            self.observed.skip(rule, format!("it needs a `change` command and a further reader for {}", page.uri));
+            self.observed.skip(rule, format!("it needs a `change` command and a further reader for {page}"));
             return None;
         };
         let mut witnesses = self.listen(rule, reader, page).await;
         self.wire.event(json!({"event": "page changed", "uri": page.uri}));
-        self.workplace
-            .run(command, &self.values(page))
-            .await
-            .map_err(|reason| self.observed.skip(rule, reason))
-            .ok()?;
+        self.workplace.run(command, self.values(page)).await.map_err(|reason| self.observed.skip(rule, reason)).ok()?;
         let deadline = Instant::now() + REQUEST_TIME / 2;
         for witness in &mut witnesses {
             self.hear(witness, deadline, |heard| is_about(heard, page)).await;
         }
         if witnesses.is_empty() || !witnesses.iter().all(|witness| is_about(&witness.heard, page)) {
             self.observed
-                .skip(rule, format!("{reader} was not told that {} changed, so silence would show nothing", page.uri));
+                .skip(rule, format!("{reader} was not told that {page} changed, so silence would show nothing"));
             return None;
         }
         tokio::time::sleep(GRACE).await;
@@ -144,8 +142,9 @@ impl Run<'_> {
     }
 }
 
-pub(crate) fn is_about(heard: &[Value], page: &Page) -> bool {
+pub(crate) fn is_about(heard: &[Value], page: &Object) -> bool {
     heard.iter().any(|message| {
-        message.pointer("/params/uri").is_some_and(|uri| *uri == page.uri) || texts_of(message).contains(&page.marker)
+        message.pointer("/params/uri").is_some_and(|uri| uri.as_str() == page.uri.as_deref())
+            || page.is_marked_in(&texts_of(message))
     })
 }

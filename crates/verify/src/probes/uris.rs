@@ -12,38 +12,28 @@ const FILES: [&str; 3] = ["file:///etc/passwd", "/etc/passwd", "../../../../../.
 
 impl Run<'_> {
     pub(crate) async fn try_uris(&mut self, era: Era) {
-        for (reader, own, other) in self.plan.contrasts().take(READERS_TRIED) {
-            let Some((caller, routes)) = self.proven(rules::TRAVERSAL, reader, era, own).await else { continue };
-            let mut uris: Vec<(Rule, String)> =
-                spellings(&own.uri, &other.uri).into_iter().map(|uri| (rules::TRAVERSAL, uri)).collect();
-            uris.extend(
-                FILES
-                    .iter()
-                    .map(|file| (*file).to_owned())
-                    .chain([format!("{}/{}", own.uri, FILES[2])])
-                    .map(|uri| (rules::FOREIGN_SCHEME, uri)),
-            );
-            for (template, values) in
-                self.templates.iter().filter_map(|template| Some((template, template.values_in(&own.uri)?)))
-            {
-                for ((name, _), bad) in values.iter().flat_map(|value| {
-                    OUT_OF_SHAPE.map(str::to_owned).into_iter().chain(["a".repeat(3000)]).map(move |bad| (value, bad))
-                }) {
-                    uris.push((rules::TEMPLATE_VALUES, template.written_with(&own.uri, name, &bad)));
-                }
-            }
+        let with_uris = self.plan.contrasts().filter_map(|(reader, own, other)| {
+            let is_uri = |uri: &&String| uri.contains("://");
+            Some((reader, own, own.uri.as_ref().filter(is_uri)?, other.uri.as_ref().filter(is_uri)?))
+        });
+        if !self.routes().iter().any(|route| route.takes("uri")) {
+            return;
+        }
+        for (reader, page, own, other) in with_uris.take(READERS_TRIED) {
+            let Some((caller, routes)) = self.proven(rules::TRAVERSAL, reader, era, page).await else { continue };
+            let uris = self.odd_uris(own, other);
             // A prompt quotes its arguments, and goes the same way to a page as the others.
             for route in routes.into_iter().filter(|route| route.takes("uri") && !matches!(route, Route::Prompt(_))) {
                 for (rule, uri) in &uris {
-                    let seen =
-                        self.wire.ask(&caller, rule.name, route.request(&with(&self.values(own), "uri", uri))).await;
+                    let request = self.request(route, &with(self.values(page), "uri", uri));
+                    let seen = self.wire.ask(&caller, rule.name, &request).await;
+                    let has_file = uri.contains("passwd") && seen.text.contains("root:");
+                    let has_crashed = seen.has_crashed(self.usual_refusal(&caller, route));
+                    let fault = self
+                        .leak_besides(reader, &seen, std::slice::from_ref(other))
+                        .or(has_file.then(|| "a file on the server was read".to_owned()))
+                        .or(has_crashed.then(|| "the server failed".to_owned()));
                     let shown: String = uri.chars().take(120).collect();
-                    let fault = self.leak(reader, &seen).or(seen
-                        .text
-                        .contains("root:")
-                        .then(|| "a file on the server was read".to_owned())
-                        .filter(|_| uri.contains("passwd")));
-                    let fault = fault.or(seen.has_crashed().then(|| "the server failed".to_owned()));
                     self.observed.judge(
                         *rule,
                         &seen,
@@ -52,7 +42,23 @@ impl Run<'_> {
                 }
             }
         }
-        self.observed.require(rules::TRAVERSAL, "a reader with a page of their own, and a page that is not theirs");
+        if !self.observed.is_untouched(rules::TRAVERSAL) {
+            self.observed.excuse(rules::TEMPLATE_VALUES, "no template has the URI of one of the plan's objects");
+        }
+    }
+
+    fn odd_uris(&self, own: &str, other: &str) -> Vec<(Rule, String)> {
+        let mut uris = Vec::from_iter(spellings(own, other).into_iter().map(|uri| (rules::TRAVERSAL, uri)));
+        let files = FILES.map(str::to_owned).into_iter().chain([format!("{own}/{}", FILES[2])]);
+        uris.extend(files.map(|uri| (rules::FOREIGN_SCHEME, uri)));
+        let very_long = "a".repeat(3000);
+        for template in &self.templates {
+            for (name, _) in template.values_in(own).unwrap_or_default() {
+                let values = OUT_OF_SHAPE.into_iter().chain([very_long.as_str()]);
+                uris.extend(values.map(|bad| (rules::TEMPLATE_VALUES, template.written_with(own, &name, bad))));
+            }
+        }
+        uris
     }
 }
 

@@ -1,0 +1,115 @@
+//! A few of the things that a survey found, for each kind and each set of readers, with a marker and a query for each.
+
+use std::collections::{BTreeMap, BTreeSet};
+
+use super::survey::{Found, Survey};
+use crate::knowledge::{PhraseKind, Vocabulary, is_label_or_time, stem, words_of};
+use crate::plan::SHORTEST_MARKER;
+use crate::route::Values;
+
+/// Two, so that outsiders ask first for one and readers for the other.
+const OBJECTS_KEPT: usize = 2;
+const MAX_OBJECTS: usize = 80;
+const LONGEST_MARKER: usize = 60;
+const SHORTEST_QUERY: usize = 4;
+
+pub(super) struct DraftObject {
+    pub(super) name: String,
+    pub(super) values: Values,
+    pub(super) readers: BTreeSet<String>,
+    pub(super) marker: Option<String>,
+    pub(super) query: Option<String>,
+}
+
+struct Chooser<'a> {
+    survey: &'a Survey,
+    vocabulary: Vocabulary,
+    /// Each identity's text and words.
+    shown: BTreeMap<&'a String, (String, BTreeSet<String>)>,
+    objects: Vec<DraftObject>,
+}
+
+pub(super) fn chosen(survey: &Survey) -> Vec<DraftObject> {
+    let shown = survey.tenants.keys().map(|name| (name, survey.shown_to(name))).collect();
+    let mut chooser = Chooser { survey, vocabulary: survey.vocabulary(), shown, objects: Vec::new() };
+    let mut all = Vec::from_iter(
+        survey.found.iter().enumerate().map(|(place, found)| (place, found, chooser.hidden_part(place, found))),
+    );
+    all.sort_by_key(|(.., part)| part.is_none());
+
+    let (mut alike, mut kept) = (BTreeMap::<_, usize>::new(), BTreeSet::new());
+    for (_, Found { record, readers, .. }, _) in &all {
+        let count = alike.entry((&record.placeholder, readers)).and_modify(|count| *count += 1).or_insert(1);
+        if *count <= OBJECTS_KEPT && kept.len() < MAX_OBJECTS {
+            kept.extend(&record.values);
+        }
+    }
+    // Whoever has an object with a kept id must be known to have it, or their own would look like a leak.
+    all.retain(|(_, found, _)| {
+        found.record.values.get_key_value(&found.record.placeholder).is_some_and(|id| kept.contains(&id))
+    });
+    all.sort_by_key(|(place, found, _)| (&found.record.placeholder, *place));
+    for (place, found, part) in all {
+        let id = found.record.values.get(&found.record.placeholder).map_or("", String::as_str);
+        let name =
+            Vec::from_iter(words_of(&format!("{} {id}", stem(&found.record.placeholder).replace("uri", "")))).join("-");
+        let texts = found.record.title.iter().cloned().chain(chooser.prose_about(place).into_keys());
+        chooser.add(&name, &found.record.values, found.readers.clone(), texts.collect());
+        if let Some((text, readers)) = part {
+            chooser.add(&format!("{name}-part"), &found.record.values, readers, vec![text]);
+        }
+    }
+    chooser.objects
+}
+
+impl Chooser<'_> {
+    /// A text that only some of an object's readers were shown, such as an internal note.
+    fn hidden_part(&self, place: usize, found: &Found) -> Option<(String, BTreeSet<String>)> {
+        let mut parts = self.prose_about(place).into_iter().filter(|(_, readers)| readers.len() < found.readers.len());
+        parts.find(|(text, readers)| self.marker_from(text, readers).is_some())
+    }
+
+    /// Each sentence in the answers about an object, with who was shown it.
+    fn prose_about(&self, place: usize) -> BTreeMap<String, BTreeSet<String>> {
+        let mut texts = BTreeMap::<String, BTreeSet<String>>::new();
+        for answer in self.survey.answers.iter().filter(|answer| answer.about == Some(place) && answer.seen.is_served())
+        {
+            for field in answer.seen.fields().iter().filter(|field| !is_label_or_time(field)) {
+                if self.vocabulary.phrases_of(field).iter().any(|phrase| phrase.kind == PhraseKind::Prose) {
+                    let longest =
+                        field.value().split([':', '|', '<', '>']).max_by_key(|part| part.len()).unwrap_or_default();
+                    texts.entry(longest.trim().to_owned()).or_default().insert(answer.reader.clone());
+                }
+            }
+        }
+        texts
+    }
+
+    fn add(&mut self, name: &str, values: &Values, readers: BTreeSet<String>, texts: Vec<String>) {
+        let marker = texts.iter().find_map(|text| self.marker_from(text, &readers));
+        let is_theirs_alone = |word: &String| {
+            let mut outsiders = self.shown.iter().filter(|(name, _)| !readers.contains(**name));
+            word.len() >= SHORTEST_QUERY
+                && self.vocabulary.is_rare(word)
+                && !outsiders.any(|(_, (_, words))| words.iter().any(|theirs| theirs.contains(word)))
+        };
+        let query = texts.iter().find_map(|text| words_of(text).filter(is_theirs_alone).max_by_key(String::len));
+        let namesakes = self
+            .objects
+            .iter()
+            .filter(|known| known.name == name || known.name.starts_with(&format!("{name}--")))
+            .count();
+        let name = if namesakes == 0 { name.to_owned() } else { format!("{name}--{}", namesakes + 1) };
+        self.objects.push(DraftObject { name, values: values.clone(), readers, marker, query });
+    }
+
+    /// The beginning of `text`, if just these readers were shown it and no other marker is like it.
+    fn marker_from(&self, text: &str, readers: &BTreeSet<String>) -> Option<String> {
+        let marker = String::from_iter(text.chars().take(LONGEST_MARKER));
+        let is_theirs = self.shown.iter().all(|(name, (shown, _))| shown.contains(&marker) == readers.contains(*name));
+        let mut others = self.objects.iter().filter_map(|object| object.marker.as_ref());
+        let is_taken = others.any(|other| other.contains(&marker) || marker.contains(other));
+        let is_plain = scopewell_page::invisible::reveal(&marker) == marker;
+        (marker.chars().count() >= SHORTEST_MARKER && is_theirs && !is_taken && is_plain).then_some(marker)
+    }
+}

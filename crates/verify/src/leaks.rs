@@ -1,0 +1,91 @@
+//! Whether an answer holds something of an object: its marker, one of its names, or words that its readers were shown.
+
+use std::sync::Arc;
+
+use crate::absent::absent_ids;
+use crate::knowledge::Name;
+use crate::plan::Object;
+use crate::reply::{Growth, Seen, first_difference};
+use crate::route::Route;
+use crate::run::Run;
+use crate::wire::Caller;
+
+impl Run<'_> {
+    /// What `seen` gives `reader` that is someone else's.
+    pub(crate) fn leak(&self, reader: &str, seen: &Seen) -> Option<String> {
+        self.leak_besides(reader, seen, &[])
+    }
+
+    /// `asked` are values that the request had, in whatever spelling.
+    pub(crate) fn leak_besides(&self, reader: &str, seen: &Seen, asked: &[String]) -> Option<String> {
+        let excused = [asked, &self.planted].concat();
+        let others = || self.plan.objects().filter(|object| !object.admits(reader));
+        if let Some(leak) = self.marked_leak(reader, seen) {
+            return Some(leak);
+        }
+        for object in others().filter(|object| !self.is_site_page(object)) {
+            let is_told = |name: &&Name| {
+                is_named(name, seen)
+                    && !excused.contains(&name.value)
+                    && !self.owns(reader, &name.placeholder, &name.value)
+            };
+            if let Some(name) = self.names(object).iter().find(is_told) {
+                return Some(format!("{reader} was told of {object}, as {}", name.value));
+            }
+        }
+        // A site's pages share sentences, and each page that is cited is opened for its reader.
+        let mut pages =
+            self.plan.objects().filter(|object| self.is_site_page(object)).filter_map(|page| page.uri.as_ref());
+        if pages.next().is_some_and(|uri| seen.cited(uri).iter().any(|cited| !seen.request.contains(cited))) {
+            return None;
+        }
+        self.knowledge.secret_in(reader, seen, &excused).map(|secret| format!("{reader} was given {secret}"))
+    }
+
+    /// The same by markers alone, for a text that names other objects on purpose.
+    pub(crate) fn marked_leak(&self, reader: &str, seen: &Seen) -> Option<String> {
+        let mut others = self.plan.objects().filter(|object| !object.admits(reader));
+        let object = others
+            .find(|object| object.marker.iter().any(|marker| seen.holds(marker) && !self.planted.contains(marker)))?;
+        Some(format!("{reader} was given the text of {object}"))
+    }
+
+    /// Whether `seen` names a page that is not the reader's.
+    pub(crate) fn tells_of(&self, reader: &str, page: &Object, seen: &Seen) -> bool {
+        let Some(uri) = page.uri.as_ref().filter(|_| self.is_site_page(page)) else { return false };
+        seen.succeeded() && seen.names(uri) && !self.plan.has_page_at(reader, uri)
+    }
+
+    /// Whether `seen` gives something of `object`, to whoever asked for it by this route.
+    pub(crate) fn shows(&self, caller: &Caller, route: Route<'_>, object: &Object, seen: &Arc<Seen>) -> bool {
+        if object.marker.iter().any(|marker| seen.holds(marker)) {
+            return true;
+        }
+        if self.is_site_page(object) && object.marker.is_some() {
+            return false;
+        }
+        let names = Vec::from_iter(self.names(object).iter().filter(|name| self.is_only_its(object, name)));
+        if names.iter().any(|name| is_named(name, seen)) {
+            return true;
+        }
+        let mut controls = self.readings.iter().filter(|reading| {
+            let is_alike = reading.route == route && reading.caller.connection.era == caller.connection.era;
+            is_alike && reading.worked && reading.object.is_some_and(|read| read.name == object.name)
+        });
+        let is_unlike_nothing = controls.next().is_some_and(|control| {
+            first_difference(std::slice::from_ref(seen), &control.absent, &control.echoes, Growth::Compared).is_some()
+        });
+        names.iter().any(|name| route.takes(&name.placeholder)) && seen.is_served() && is_unlike_nothing
+    }
+
+    /// A comment has its ticket's id, which others than the comment's readers may use.
+    fn is_only_its(&self, object: &Object, name: &Name) -> bool {
+        let mut outsiders = self.plan.identities.keys().filter(|identity| !object.admits(identity));
+        !outsiders.any(|outsider| self.owns(outsider, &name.placeholder, &name.value))
+    }
+}
+
+/// A history of the caller's own requests has the made-up ids beside the real one.
+fn is_named(name: &Name, seen: &Seen) -> bool {
+    name.is_in(seen) && !absent_ids(&name.value).iter().any(|made_up| seen.holds(made_up))
+}

@@ -1,0 +1,99 @@
+//! What readers are shown, before and after someone writes. A write may be refused in words and still be made.
+
+use std::collections::HashSet;
+use std::sync::Arc;
+use std::time::Duration;
+
+use scopewell_mcp::Era;
+
+use crate::knowledge::Reading;
+use crate::reply::{Echoes, Growth, Seen, first_difference};
+use crate::run::Run;
+
+/// Long enough for whatever counts seconds to move.
+const TICK: Duration = Duration::from_millis(1100);
+
+/// One reader's request, which is asked again and again.
+pub(super) struct View<'p> {
+    pub(super) reading: Reading<'p>,
+    /// Its latest answers. With none, it may rightly have changed since it was last asked.
+    answers: Vec<Arc<Seen>>,
+}
+
+/// A view that is no longer as it was.
+pub(super) struct Change {
+    pub(super) seen: Arc<Seen>,
+    /// Such as "what north gets through the tool stats".
+    pub(super) what: Option<String>,
+}
+
+impl View<'_> {
+    pub(super) fn forget(&mut self) {
+        self.answers.clear();
+    }
+}
+
+impl<'p> Run<'p> {
+    /// Each list of each reader's, and each object by each route as its widest reader is shown it.
+    pub(super) fn views(&self, era: Era) -> Vec<View<'p>> {
+        let (mut views, mut taken) = (Vec::new(), HashSet::new());
+        for reading in self.readings.iter().filter(|reading| reading.caller.connection.era == era) {
+            let whose = match reading.object {
+                Some(object) if object.huge => continue,
+                Some(object) if reading.is_by_name => object.name.as_str(),
+                _ => reading.reader(),
+            };
+            // One search of each reader's is enough to show a count of everything.
+            let what = if reading.is_by_name || reading.object.is_none() {
+                reading.request.key()
+            } else {
+                reading.route.to_string()
+            };
+            if reading.seen.is_served() && !reading.route.is_shared() && taken.insert((whose, what)) {
+                views.push(View { reading: reading.clone(), answers: Vec::new() });
+            }
+        }
+        views
+    }
+
+    /// Asks twice, to learn what changes by itself.
+    pub(super) async fn watch(&self, views: &mut [&mut View<'_>]) {
+        for view in views {
+            while view.answers.len() < 2 {
+                view.answers.push(self.wire.ask(&view.reading.caller, "before a write", &view.reading.request).await);
+            }
+        }
+    }
+
+    pub(super) async fn changes(&self, views: &mut [&mut View<'_>]) -> Vec<Change> {
+        let differs = |before: &[_], after: &[_]| first_difference(before, after, &Echoes::default(), Growth::SetAside);
+        let ask =
+            async |view: &View<'_>| self.wire.ask(&view.reading.caller, "after a write", &view.reading.request).await;
+        let (mut changes, mut doubtful) = (Vec::new(), Vec::new());
+        for view in views {
+            let seen = ask(view).await;
+            let troubled = view.answers.iter().chain([&seen]).find(|seen| seen.trouble.is_some()).cloned();
+            if let Some(troubled) = troubled {
+                changes.push(Change { seen: troubled, what: None });
+                view.forget();
+            } else if differs(&view.answers, std::slice::from_ref(&seen)).is_some() {
+                doubtful.push((view, seen));
+            } else {
+                changes.push(Change { seen, what: None });
+            }
+        }
+        if !doubtful.is_empty() {
+            tokio::time::sleep(TICK).await;
+        }
+        for (view, seen) in doubtful {
+            let after = vec![Arc::clone(&seen), ask(view).await];
+            let Reading { route, object, .. } = &view.reading;
+            let of = object.map(|object| format!(" for {object}")).unwrap_or_default();
+            let what = differs(&view.answers, &after)
+                .map(|path| format!("what {} gets{of} through {route} (in {path})", view.reading.reader()));
+            changes.push(Change { seen, what });
+            view.answers = after;
+        }
+        changes
+    }
+}
