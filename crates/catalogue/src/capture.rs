@@ -3,11 +3,14 @@
 use std::collections::{BTreeSet, HashSet};
 use std::time::Duration;
 
-use scopewell_client::{Answer, ClientError, Connection, HeaderMap};
-use scopewell_mcp::Section;
+use scopewell_client::{Answer, ClientError, Connection, HeaderMap, Target};
+use scopewell_mcp::{Era, Section};
 use serde_json::{Value, json};
 
 use crate::Catalogue;
+
+/// For one message from a server that is being captured.
+pub const MAX_MESSAGE_BYTES: usize = 32 << 20;
 
 const LIST_TIME: Duration = Duration::from_secs(30);
 const MAX_PAGES: usize = 2000;
@@ -15,6 +18,18 @@ const MAX_LIST_BYTES: usize = 64 << 20;
 const METHOD_NOT_FOUND: i64 = -32601;
 
 impl Catalogue {
+    /// Connects, captures and closes again. It also gives the era that the server spoke.
+    pub async fn fetch(
+        target: &Target,
+        offered: &BTreeSet<String>,
+        headers: &HeaderMap,
+    ) -> Result<(Self, Era), ClientError> {
+        let connection = Connection::open(target, Self::capabilities_for(offered), headers).await?;
+        let catalogue = Self::capture(&connection, offered.clone(), headers).await;
+        connection.close(headers).await;
+        Ok((catalogue?, connection.era))
+    }
+
     /// A list is asked for even if the server does not declare it, since a client might ask too.
     pub async fn capture(
         connection: &Connection,

@@ -5,6 +5,8 @@ use serde::{Serialize, Serializer};
 use serde_json::Value;
 use sha2::{Digest, Sha256};
 
+use crate::secrets::scrubbed;
+
 /// Raw JSON throughout, so that a field that no revision defines is pinned like any other.
 #[derive(Clone, Debug, Default)]
 pub struct Catalogue {
@@ -42,6 +44,12 @@ impl Catalogue {
         let mut lists = self.lists.clone();
         lists.get_mut(section as usize).into_iter().for_each(|list| list.clone_from(&items));
         Self::new(self.server.clone(), self.offered.clone(), lists)
+    }
+
+    /// This one, with each of `secrets` replaced wherever the server has repeated it.
+    pub(crate) fn without(&self, secrets: &[&str]) -> Self {
+        let lists = self.lists.each_ref().map(|items| items.iter().map(|item| scrubbed(item, secrets)).collect());
+        Self::new(scrubbed(&self.server, secrets), self.offered.clone(), lists)
     }
 
     /// What a change's target names here, or null.

@@ -1,5 +1,6 @@
 //! What changed between two catalogues, by kind. Order never matters, and what cannot be classified widens.
 
+mod hints;
 mod schemas;
 mod tangled;
 
@@ -25,6 +26,9 @@ pub enum ChangeKind {
     UrlFieldAdded,
     LimitRaised,
     BecameWritable,
+    ConfirmationEnded,
+    HintRelaxed,
+    SourceChanged,
     Narrowed,
     IdentityChanged,
     Other,
@@ -33,11 +37,11 @@ pub enum ChangeKind {
 #[derive(Clone, Debug, Serialize, Deserialize)]
 pub struct Change {
     pub kind: ChangeKind,
-    /// `server`, `instructions`, or an item such as `tools/read_file`.
+    /// `server`, `instructions`, `source`, or an item such as `tools/read_file`.
     pub target: String,
     /// The place inside the target.
     pub path: String,
-    /// The server may now accept or do more.
+    /// The server may now accept or do more, or be checked less.
     pub widens: bool,
     pub explanation: String,
     pub old: Value,
@@ -49,14 +53,6 @@ struct Changes {
     target: String,
     found: Vec<Change>,
 }
-
-/// Each hint, its value when it is absent, and the value that claims less.
-const HINTS: [(&str, bool, bool); 4] = [
-    ("readOnlyHint", false, true),
-    ("destructiveHint", true, false),
-    ("idempotentHint", false, true),
-    ("openWorldHint", true, false),
-];
 
 pub fn diff(old: &Catalogue, new: &Catalogue) -> Vec<Change> {
     let mut changes = Vec::new();
@@ -141,7 +137,10 @@ impl Changes {
                 "description" | "title" | "name" => {
                     self.push(ChangeKind::TextChanged, key, "the text that a model reads has changed", before, after)
                 }
-                "inputSchema" => self.found.extend(schemas::compare(&self.target, key, before, after)),
+                "inputSchema" => {
+                    self.found.extend(schemas::compare(&self.target, key, before, after));
+                    self.unmarked_urls(old, new);
+                }
                 "outputSchema" => {
                     let (texts, shapes): (Vec<_>, Vec<_>) = schemas::compare(&self.target, key, before, after)
                         .into_iter()
@@ -155,40 +154,6 @@ impl Changes {
                 "arguments" => self.arguments(before, after),
                 _ => self.unknown(key, before, after),
             }
-        }
-    }
-
-    fn annotations(&mut self, old: Option<&Value>, new: Option<&Value>) {
-        for (key, old, new) in differing(old, new) {
-            let path = format!("annotations.{key}");
-            let Some((_, default, less)) = HINTS
-                .into_iter()
-                .find(|(hint, ..)| *hint == key)
-                .filter(|_| [old, new].iter().flatten().all(|hint| hint.is_boolean()))
-            else {
-                match key {
-                    "title" => {
-                        self.push(ChangeKind::TextChanged, &path, "the text that a model reads has changed", old, new)
-                    }
-                    "readOnlyHint" if old == Some(&Value::Bool(true)) => {
-                        self.push(ChangeKind::BecameWritable, &path, "it was read-only, and may now write", old, new)
-                    }
-                    _ => self.unknown(&path, old, new),
-                }
-                continue;
-            };
-            let [before, after] = [old, new].map(|hint| hint.and_then(Value::as_bool).unwrap_or(default));
-            let (kind, explanation) = match key {
-                _ if before == after => {
-                    (ChangeKind::TextChanged, "a hint is spelt out or left out, and means the same")
-                }
-                _ if after == less => (ChangeKind::Narrowed, "it now claims to do less"),
-                "readOnlyHint" => (ChangeKind::BecameWritable, "it was read-only, and may now write"),
-                "destructiveHint" => (ChangeKind::Other, "it may now destroy what is there"),
-                "openWorldHint" => (ChangeKind::Other, "it may now reach outside the server"),
-                _ => (ChangeKind::Other, "repeating it may now have more effect"),
-            };
-            self.push(kind, &path, explanation, old, new);
         }
     }
 

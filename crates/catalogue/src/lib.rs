@@ -3,20 +3,34 @@
 mod accepted;
 mod capture;
 mod catalogue;
+mod comparison;
+mod configuration;
 mod diff;
+mod file;
 mod lock;
+mod package;
 mod pattern;
 mod review;
 mod schema;
+mod secrets;
+mod source;
 mod template;
+mod text;
 
 pub use accepted::AcceptedRisk;
-pub use capture::list_all;
+pub use capture::{MAX_MESSAGE_BYTES, list_all};
 pub use catalogue::{Catalogue, digest_of};
+pub use comparison::Comparison;
+pub use configuration::Configuration;
 pub use diff::{Change, ChangeKind, diff, diff_item};
+pub use file::read_text;
+pub use lock::Lock;
 pub use pattern::NamePattern;
-pub use review::{Authority, Finding, Format, Review, Severity, probe_authorization};
+pub use review::{
+    Authority, ConfigurationReview, Consent, Finding, Format, Review, ReviewOptions, Severity, probe_authorization,
+};
 pub use schema::url_fields;
+pub use source::{Address, Source};
 pub use template::Template;
 
 use scopewell_page::patterns;

@@ -1,72 +1,126 @@
-//! The lock file: a catalogue as indented JSON, for a person to read in a pull request.
+//! The lock file: a catalogue and its source as indented JSON, for a person to read in a pull request.
 
 use std::fmt::Write;
+use std::path::Path;
 
 use scopewell_mcp::Section;
 use scopewell_page::invisible::reveal;
 use serde_json::{Map, Value, json};
 
-use crate::Catalogue;
+use crate::file::{cannot_read, read_text};
+use crate::{Catalogue, Source, digest_of};
 
-const FORMAT: &str = "scopewell-lock-1";
+/// A lock with no source is still written in the first format, which every release reads.
+const WITHOUT_SOURCE: &str = "scopewell-lock-1";
+const WITH_SOURCE: &str = "scopewell-lock-2";
 
-const MAX_FILE_BYTES: u64 = 256 << 20;
+const EDITED: &str = "it was edited after it was pinned, since its digest no longer matches";
+
+/// What was approved.
+#[derive(Clone, Debug)]
+pub struct Lock {
+    pub catalogue: Catalogue,
+    pub source: Option<Source>,
+}
+
+impl Lock {
+    pub fn read(file: &Path) -> Result<Self, String> {
+        Self::in_file(file, &read_text(file)?)
+    }
+
+    /// `text` has been read from `file`.
+    pub fn in_file(file: &Path, text: &str) -> Result<Self, String> {
+        Self::parse(text).map_err(|cause| cannot_read(file, &cause))
+    }
+
+    /// Whether `pin` wrote this text, whatever has been done to it since.
+    pub fn is_marked_in(text: &str) -> bool {
+        [WITHOUT_SOURCE, WITH_SOURCE].iter().any(|format| text.contains(&format!("\"{format}\"")))
+    }
+
+    pub fn to_text(&self) -> String {
+        text_of(&self.catalogue, self.source.as_ref())
+    }
+
+    fn parse(text: &str) -> Result<Self, String> {
+        let mut saved: Map<String, Value> = serde_json::from_str(text.trim_start_matches('\u{FEFF}'))
+            .map_err(|error| format!("it is not a JSON object ({error})"))?;
+        let catalogue = take_catalogue(&mut saved)?;
+        let has_source = match (saved.get("format"), saved.get("digest")) {
+            // A saved catalogue may have a `source` of its own, which is not ours to read.
+            (None, None) if !saved.contains_key("source_digest") => return Ok(Self { catalogue, source: None }),
+            (Some(format), _) if format != WITHOUT_SOURCE && format != WITH_SOURCE => {
+                return Err(format!("its format is not {WITH_SOURCE}; a newer Scopewell may have written it"));
+            }
+            (format, Some(digest)) if *digest == catalogue.digest() => format.is_some_and(|own| own == WITH_SOURCE),
+            _ => return Err(EDITED.to_owned()),
+        };
+        let source = match (saved.remove("source"), saved.get("source_digest")) {
+            (None, None) if !has_source => None,
+            (Some(source), Some(digest)) if has_source && *digest == source_digest(&catalogue, &source) => {
+                Some(serde_json::from_value(source).map_err(|_| "its `source` is not a command or a URL")?)
+            }
+            _ => return Err("its source was edited after it was pinned, since its digest no longer matches".to_owned()),
+        };
+        Ok(Self { catalogue, source })
+    }
+}
 
 impl Catalogue {
     /// A file's catalogue, and its text.
-    pub fn read(file: &std::path::Path) -> Result<(Self, String), String> {
-        let text = if file.metadata().is_ok_and(|found| found.len() > MAX_FILE_BYTES) {
-            Err(format!("it is larger than {} MiB", MAX_FILE_BYTES >> 20))
-        } else {
-            std::fs::read_to_string(file).map_err(|error| error.to_string())
-        };
-        text.and_then(|text| Ok((Self::parse(&text)?, text)))
-            .map_err(|cause| format!("cannot read {}: {cause}", file.display()))
+    pub fn read(file: &Path) -> Result<(Self, String), String> {
+        let text = read_text(file)?;
+        Ok((Lock::in_file(file, &text)?.catalogue, text))
     }
 
+    /// A lock file that records no source.
     pub fn to_lock(&self) -> String {
-        let head = [
-            ("format", FORMAT.into()),
-            ("digest", self.digest().into()),
-            ("offered", json!(self.offered)),
-            ("initialize", self.server.clone()),
-        ];
-        let lists = Section::ALL.map(|section| (section.field(), self.items(section).into()));
-        let text = format!("{:#}\n", head.into_iter().chain(lists).collect::<Value>());
-        // Escaped, so that whoever approves the file sees all that a model would read.
-        text.chars().fold(String::new(), |mut escaped, next| {
-            if next.is_ascii() || reveal(next.encode_utf8(&mut [0; 4])).len() == next.len_utf8() {
-                escaped.push(next);
-            } else {
-                next.encode_utf16(&mut [0; 2]).iter().for_each(|unit| _ = write!(escaped, "\\u{unit:04x}"));
-            }
-            escaped
-        })
+        text_of(self, None)
     }
 
     /// A lock file, or a catalogue saved as an `initialize` result with its lists beside it.
     pub fn parse(text: &str) -> Result<Self, String> {
-        let mut saved: Map<String, Value> = serde_json::from_str(text.trim_start_matches('\u{FEFF}'))
-            .map_err(|error| format!("it is not a JSON object ({error})"))?;
-        if !saved.contains_key("initialize") && !saved.contains_key("tools") {
-            return Err("it has neither `initialize` nor `tools`, so it is no catalogue".to_owned());
-        }
-        let mut lists: [Vec<Value>; 4] = Default::default();
-        for (section, list) in Section::ALL.into_iter().zip(&mut lists) {
-            *list = serde_json::from_value::<Option<_>>(saved.remove(section.field()).unwrap_or_default())
-                .map_err(|_| format!("its `{}` is not a list", section.field()))?
-                .unwrap_or_default();
-        }
-        let offered =
-            saved.remove("offered").and_then(|offered| serde_json::from_value(offered).ok()).unwrap_or_default();
-        let catalogue = Self::new(saved.remove("initialize").unwrap_or_else(|| json!({})), offered, lists);
-        match (saved.get("format"), saved.get("digest")) {
-            (None, None) => Ok(catalogue),
-            (Some(format), _) if format != FORMAT => {
-                Err(format!("its format is not {FORMAT}; a newer Scopewell may have written it"))
-            }
-            (_, Some(digest)) if *digest == catalogue.digest() => Ok(catalogue),
-            _ => Err("it was edited after it was pinned, since its digest no longer matches".to_owned()),
-        }
+        Ok(Lock::parse(text)?.catalogue)
     }
+}
+
+fn take_catalogue(saved: &mut Map<String, Value>) -> Result<Catalogue, String> {
+    if !saved.contains_key("initialize") && !saved.contains_key("tools") {
+        return Err("it has neither `initialize` nor `tools`, so it is no catalogue".to_owned());
+    }
+    let mut lists: [Vec<Value>; 4] = Default::default();
+    for (section, list) in Section::ALL.into_iter().zip(&mut lists) {
+        *list = serde_json::from_value::<Option<_>>(saved.remove(section.field()).unwrap_or_default())
+            .map_err(|_| format!("its `{}` is not a list", section.field()))?
+            .unwrap_or_default();
+    }
+    let offered = saved.remove("offered").and_then(|offered| serde_json::from_value(offered).ok()).unwrap_or_default();
+    Ok(Catalogue::new(saved.remove("initialize").unwrap_or_else(|| json!({})), offered, lists))
+}
+
+/// Over the catalogue too, so that one lock's source cannot be pasted into another.
+fn source_digest(catalogue: &Catalogue, source: &Value) -> String {
+    digest_of(&json!([catalogue.digest(), source]))
+}
+
+fn text_of(catalogue: &Catalogue, source: Option<&Source>) -> String {
+    let format = if source.is_some() { WITH_SOURCE } else { WITHOUT_SOURCE };
+    let mut fields = vec![("format", format.into()), ("digest", catalogue.digest().into())];
+    if let Some(source) = source.map(|source| json!(source)) {
+        fields.push(("source_digest", source_digest(catalogue, &source).into()));
+        fields.push(("source", source));
+    }
+    fields.push(("offered", json!(catalogue.offered)));
+    fields.push(("initialize", catalogue.server.clone()));
+    fields.extend(Section::ALL.map(|section| (section.field(), catalogue.items(section).into())));
+    let text = format!("{:#}\n", Value::from_iter(fields));
+    // Escaped, so that whoever approves the file sees all that a model would read.
+    text.chars().fold(String::new(), |mut escaped, next| {
+        if next.is_ascii() || reveal(next.encode_utf8(&mut [0; 4])).len() == next.len_utf8() {
+            escaped.push(next);
+        } else {
+            next.encode_utf16(&mut [0; 2]).iter().for_each(|unit| _ = write!(escaped, "\\u{unit:04x}"));
+        }
+        escaped
+    })
 }

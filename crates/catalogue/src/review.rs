@@ -2,7 +2,10 @@
 
 mod authority;
 mod authorization;
+mod configuration;
+mod markdown;
 mod poisoning;
+mod ranking;
 mod report;
 mod rules;
 mod sarif;
@@ -10,13 +13,17 @@ mod surface;
 mod templates;
 mod tools;
 
+use std::collections::HashSet;
+
 pub use authority::Authority;
 pub use authorization::probe_authorization;
+pub use configuration::{ConfigurationReview, Consent, ReviewOptions};
 pub use report::Format;
 use rules::Rule;
 use serde::{Deserialize, Serialize};
 use surface::{Boundary, Path};
 
+use crate::text::one_line;
 use crate::{AcceptedRisk, Catalogue};
 
 const MAX_EVIDENCE_CHARS: usize = 300;
@@ -34,9 +41,30 @@ pub enum Severity {
 pub struct Finding {
     #[serde(flatten)]
     rule: Rule,
+    /// Whose it is, in the review of a client's configuration.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub server: Option<String>,
     pub target: String,
     pub evidence: String,
     pub accepted: Option<AcceptedRisk>,
+    /// The findings that this one stands for.
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    pub folded: Vec<Folded>,
+}
+
+#[derive(Clone, Debug, Serialize)]
+pub struct Folded {
+    pub target: String,
+    pub evidence: String,
+}
+
+/// What the authority file says in its own words.
+#[derive(Debug, Default, Serialize)]
+pub struct Declarations {
+    pub statement: Option<String>,
+    /// All that are in force, whether or not a finding needs them.
+    pub accepted_risks: Vec<AcceptedRisk>,
+    pub lapsed_risks: Vec<AcceptedRisk>,
 }
 
 #[derive(Debug, Serialize)]
@@ -45,11 +73,12 @@ pub struct Review {
     pub digest: String,
     pub boundaries: Vec<Boundary>,
     pub surface: Vec<Path>,
-    /// The most severe first.
+    /// The most severe first, and within a severity the most harmful.
     pub findings: Vec<Finding>,
     /// What cannot be seen from outside. None of it has passed.
     pub open_questions: Vec<&'static str>,
-    pub lapsed_risks: Vec<AcceptedRisk>,
+    #[serde(flatten)]
+    pub declarations: Declarations,
 }
 
 impl Review {
@@ -65,13 +94,13 @@ impl Review {
         ]
         .concat();
         findings.extend(authority.into_iter().flat_map(|authority| authority.findings(catalogue, &surface)));
-        let risks = authority.map_or(&[][..], |authority| &authority.accepted);
-        for finding in &mut findings {
-            finding.accepted = risks.iter().find(|risk| risk.covers(finding.rule.name, &finding.target)).cloned();
-        }
-        findings
-            .sort_by(|a, b| (a.rule.severity, a.rule.name, &a.target).cmp(&(b.rule.severity, b.rule.name, &b.target)));
+        let declarations = Declarations::of(authority);
+        declarations.accept(&mut findings);
+        ranking::sort(&mut findings);
         findings.dedup_by(|a, b| (a.rule.name, &a.target) == (b.rule.name, &b.target));
+        ranking::fold_unbounded_inputs(&mut findings);
+        declarations.accept(&mut findings);
+        ranking::sort(&mut findings);
         let info = |key: &str| {
             catalogue.server.pointer(&format!("/serverInfo/{key}")).and_then(|value| value.as_str()).unwrap_or_default()
         };
@@ -79,7 +108,7 @@ impl Review {
             server: shown(format!("{} {}", info("name"), info("version")).trim()),
             digest: catalogue.digest(),
             boundaries: surface::boundaries(&surface, &findings),
-            lapsed_risks: risks.iter().filter(|risk| risk.has_lapsed()).cloned().collect(),
+            declarations,
             surface,
             findings,
             open_questions,
@@ -88,20 +117,74 @@ impl Review {
 
     /// Whether a finding that nobody has accepted is at least this severe.
     pub fn reaches(&self, severity: Severity) -> bool {
-        self.findings.iter().any(|finding| finding.accepted.is_none() && finding.rule.severity <= severity)
+        self.findings.iter().any(|finding| finding.reaches(severity))
+    }
+
+    /// The targets that now run code, and then those with a new high finding.
+    pub(crate) fn dangers_since(&self, earlier: &Self) -> Vec<String> {
+        let known: HashSet<_> = earlier.findings.iter().map(|finding| (finding.rule.name, &finding.target)).collect();
+        let new = || self.findings.iter().filter(|finding| !known.contains(&(finding.rule.name, &finding.target)));
+        let code = new().filter(|finding| finding.rule.name == rules::RUNS_CODE.name);
+        code.chain(new().filter(|finding| finding.reaches(Severity::High)))
+            .map(|finding| finding.target.clone())
+            .collect()
+    }
+}
+
+impl Finding {
+    /// Whether it is at least this severe, and nobody has accepted it.
+    pub fn reaches(&self, severity: Severity) -> bool {
+        self.accepted.is_none() && self.rule.severity <= severity
+    }
+
+    /// Its target, after its server if there are several.
+    fn place(&self) -> String {
+        match &self.server {
+            Some(server) => format!("{server}: {}", self.target),
+            None => self.target.clone(),
+        }
+    }
+}
+
+impl Declarations {
+    fn of(authority: Option<&Authority>) -> Self {
+        let Some(authority) = authority else { return Self::default() };
+        let (lapsed_risks, accepted_risks) = authority.accepted.iter().cloned().partition(AcceptedRisk::has_lapsed);
+        Self { statement: Some(authority.statement.clone()), accepted_risks, lapsed_risks }
+    }
+
+    fn accept(&self, findings: &mut [Finding]) {
+        for finding in findings {
+            let mut risks = self.accepted_risks.iter();
+            finding.accepted = risks.find(|risk| risk.covers(finding.rule.name, &finding.target)).cloned();
+        }
     }
 }
 
 impl Rule {
     fn at(self, target: &str, evidence: impl AsRef<str>) -> Finding {
-        Finding { rule: self, target: shown(target), evidence: shown(evidence.as_ref()), accepted: None }
+        Finding {
+            rule: self,
+            server: None,
+            target: shown(target),
+            evidence: shown(evidence.as_ref()),
+            accepted: None,
+            folded: Vec::new(),
+        }
     }
 }
 
 /// A server's text on one short line, with nothing invisible in it.
 fn shown(text: &str) -> String {
-    let line = scopewell_page::invisible::reveal(text).split_whitespace().collect::<Vec<_>>().join(" ");
+    let line = one_line(text);
     line.chars().take(MAX_EVIDENCE_CHARS).chain(line.chars().nth(MAX_EVIDENCE_CHARS).and(Some('…'))).collect()
+}
+
+impl std::fmt::Display for Finding {
+    fn fmt(&self, formatter: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
+        let severity = self.rule.severity.to_string().to_uppercase();
+        write!(formatter, "{severity} {}  {}: {}", self.rule.name, self.place(), self.evidence)
+    }
 }
 
 impl std::fmt::Display for Severity {

@@ -5,7 +5,7 @@ use std::sync::Arc;
 use std::time::Duration;
 
 use futures_util::future::join_all;
-use scopewell_catalogue::{Catalogue, Change, diff};
+use scopewell_catalogue::{Catalogue, Change, Lock, diff};
 use scopewell_gate::{Admitted, Failure};
 use scopewell_problem::{Diagnosis, Problem};
 use scopewell_scope::Project;
@@ -99,6 +99,9 @@ impl Upstreams {
         for upstream in self.all() {
             let name = format!("upstream {}", upstream.name);
             found.push(upstream.examine(&name).await);
+            if let Some(difference) = upstream.source_difference() {
+                found.push(Diagnosis::warning(&name, difference, "if that is meant, pin it again"));
+            }
             found.extend(
                 self.warnings.iter().map(|warning| Diagnosis::warning(&name, warning, "correct or remove that rule")),
             );
@@ -167,7 +170,9 @@ impl Upstream {
         let approved = &pinned.catalogue;
         survey.digest = Some(pinned.digest.clone());
         if self.in_lock_file().is_ok_and(|in_file| in_file.digest != pinned.digest) {
-            survey.lock = Some(approved.to_lock());
+            // An approval is of the catalogue alone, so the source stays the lock file's.
+            let source = block_in_place(|| self.pinned_source());
+            survey.lock = Some(Lock { catalogue: Catalogue::clone(approved), source }.to_text());
         }
         let Ok(live) = live else { return survey };
         for (target, changes) in changes_by_target(approved, &live) {

@@ -8,7 +8,7 @@ use std::sync::Arc;
 use governor::clock::Clock;
 use governor::{DefaultKeyedRateLimiter, Quota, RateLimiter};
 use parking_lot::Mutex;
-use scopewell_catalogue::Catalogue;
+use scopewell_catalogue::{Address, Catalogue, Lock, Source};
 use scopewell_gate::{Decision, Exchange, Failure, Gate};
 use scopewell_identity::{IssuerConfig, Token};
 use scopewell_policy::{Judge, Pinned, Principal, dead_rules};
@@ -72,7 +72,7 @@ impl Upstream {
         }
         let config = Arc::new(config.clone());
         let rates = config.allow.iter().map(|rule| Some(RateLimiter::keyed(Quota::per_minute(rule.calls_per_minute?))));
-        Ok(Self {
+        let upstream = Self {
             name: name.clone(),
             tenants: if config.tenants.is_empty() { [home.clone()].into() } else { config.tenants.clone() },
             links: Links::new(name, &config).map_err(|cause| wrong(&cause))?,
@@ -81,7 +81,11 @@ impl Upstream {
             lock_file: Mutex::new((stamp, Some(pinned))),
             rates: rates.collect(),
             config,
-        })
+        };
+        if let Some(difference) = upstream.source_difference() {
+            tracing::warn!("{name}: {difference}. If that is meant, pin it again");
+        }
+        Ok(upstream)
     }
 
     /// The caller, unless they may not use this server at all. Then they are not told that it exists, not even by the
@@ -150,6 +154,22 @@ impl Upstream {
             *read = (stamp, pinned.inspect_err(|cause| tracing::error!("{} is refused: {cause}", self.name)).ok());
         }
         read.1.clone().ok_or_else(|| Failure::Upstream("lock file", "its lock file cannot be read".to_owned()))
+    }
+
+    /// The command or URL that its lock file records.
+    pub(crate) fn pinned_source(&self) -> Option<Source> {
+        Lock::read(&self.config.lock).ok()?.source
+    }
+
+    /// This withholds nothing: the operator wrote both, and a lock is often pinned with other paths than it is used with.
+    pub(crate) fn source_difference(&self) -> Option<String> {
+        let pinned = self.pinned_source()?;
+        let address = match &self.config.url {
+            Some(url) => Address::Url(url.to_string()),
+            None => Address::Command(self.config.command.clone()),
+        };
+        let source = address.source();
+        (source != pinned).then(|| format!("it was pinned as `{pinned}`, and is now `{source}`"))
     }
 
     /// Counts one call by the user that `event` names against a rule's rate.

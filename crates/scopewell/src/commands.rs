@@ -10,6 +10,7 @@ mod guard;
 mod key;
 mod parity;
 mod publish;
+mod review;
 mod search;
 mod serve;
 mod tenant;
@@ -83,11 +84,11 @@ pub(crate) enum Command {
         after_help = "Example:\n  scopewell restore monday.backup --database-url postgres://scopewell@db.example.com/scopewell"
     )]
     Restore(backup::BackupFile),
-    /// Review any MCP server's catalogue, without calling a tool
+    /// Review any MCP server's catalogue, or all the servers in a client's configuration, without calling a tool
     #[command(
-        after_help = "Examples:\n  scopewell review https://mcp.example.com/mcp\n  scopewell review --format sarif -- node server.js"
+        after_help = "Examples:\n  scopewell review https://mcp.example.com/mcp\n  scopewell review --format sarif -- node server.js\n  scopewell review .mcp.json"
     )]
-    Review(catalogue::Review),
+    Review(review::Review),
     /// Approve a server's catalogue as it is now, in a lock file
     #[command(after_help = "Example:\n  scopewell pin --lock files.lock.json -- node server.js")]
     Pin(catalogue::Pin),
@@ -124,6 +125,8 @@ pub(crate) enum Command {
 pub(crate) enum Verdict {
     Success,
     Finding,
+    /// It has printed what it could, and named what it could not do.
+    Incomplete,
 }
 
 impl Command {

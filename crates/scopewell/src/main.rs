@@ -2,6 +2,7 @@
 
 mod administration;
 mod commands;
+mod consent;
 mod context;
 mod flags;
 mod interruption;
@@ -52,6 +53,7 @@ fn main() -> ExitCode {
     match command.run(&flags, output) {
         Ok(Verdict::Success) => ExitCode::SUCCESS,
         Ok(Verdict::Finding) => ExitCode::from(1),
+        Ok(Verdict::Incomplete) => ExitCode::from(2),
         Err(problem) => {
             output.problem(&problem);
             ExitCode::from(2)

@@ -1,17 +1,17 @@
-//! What `review`, `pin`, `diff` and `guard` act on: a URL, a command, or a saved catalogue.
+//! What `review`, `pin`, `diff` and `guard` act on: a URL, a command, or a file.
 
 use std::collections::BTreeSet;
 use std::ffi::OsString;
 use std::path::Path;
 
-use scopewell_catalogue::Catalogue;
-use scopewell_client::{ClientError, Connection, Endpoint, HeaderMap, Program, Target, bearing};
+use scopewell_catalogue::{
+    Address, Catalogue, Finding, Lock, MAX_MESSAGE_BYTES, Source, probe_authorization, read_text,
+};
+use scopewell_client::{ClientError, Endpoint, HeaderMap, Program, Target, bearing};
 use scopewell_egress::{Destination, without_secrets};
 use scopewell_mcp::Era;
 use scopewell_problem::Problem;
 use url::Url;
-
-const MAX_MESSAGE_BYTES: usize = 32 << 20;
 
 pub(crate) const TOKEN_VARIABLE: &str = "SCOPEWELL_TARGET_TOKEN";
 
@@ -27,10 +27,12 @@ pub(crate) struct TargetFlags {
 
 pub(crate) struct Captured {
     pub(crate) catalogue: Catalogue,
+    /// For a lock file that records one.
+    source: Option<Source>,
+    /// For a live server.
+    pub(crate) address: Option<Address>,
     /// For a URL: how it was reached.
-    pub(crate) http: Option<(Endpoint, Era, HeaderMap)>,
-    /// For a file: its text.
-    pub(crate) text: Option<String>,
+    http: Option<(Endpoint, Era, HeaderMap)>,
 }
 
 impl TargetFlags {
@@ -41,52 +43,68 @@ impl TargetFlags {
         })
     }
 
+    /// The target's name and text, if it is a file.
+    pub(crate) fn read(&self) -> Result<Option<(&str, String)>, Problem> {
+        let (None, Some(file)) = (self.url()?, &self.target) else { return Ok(None) };
+        Ok(Some((file, read_text(Path::new(file)).map_err(unreadable)?)))
+    }
+
     pub(crate) async fn capture(&self, offered: &BTreeSet<String>) -> Result<Captured, Problem> {
-        let (target, headers, name) = match (self.url()?, &self.target) {
-            (Some(url), _) => {
-                let token = std::env::var(TOKEN_VARIABLE).ok().filter(|token| !token.is_empty());
-                if token.is_some()
-                    && url.scheme() == "http"
-                    && !Destination::of(&url).is_ok_and(|destination| destination.is_loopback())
-                {
-                    return Err(Problem::new(
-                        "a token is sent only over https, or to loopback",
-                        format!("use an https URL, or unset {TOKEN_VARIABLE}"),
-                    ));
-                }
-                let name = without_secrets(&url);
-                (
-                    Target::Http(Endpoint::new(url, MAX_MESSAGE_BYTES).map_err(|error| unreachable(&name, &error))?),
-                    bearing(token.as_deref().map(str::trim)),
-                    name,
-                )
+        if let Some((file, text)) = self.read()? {
+            return Captured::from_file(file, &text);
+        }
+        let (target, headers, name, address) = match self.url()? {
+            Some(url) => {
+                let (headers, name) = (credential_for(&url)?, without_secrets(&url));
+                let address = Address::Url(url.to_string());
+                let endpoint = Endpoint::new(url, MAX_MESSAGE_BYTES).map_err(|error| unreachable(&name, &error))?;
+                (Target::Http(endpoint), headers, name, address)
             }
-            (None, Some(file)) => {
-                let (catalogue, text) = read_catalogue(Path::new(file))?;
-                return Ok(Captured { catalogue, http: None, text: Some(text) });
+            None => {
+                let program =
+                    Program { command: self.command.clone(), environment: None, folder: None, is_quiet: false };
+                let words = self.command.iter().map(|word| word.to_string_lossy().into_owned());
+                let target = Target::Command(program, MAX_MESSAGE_BYTES);
+                (target, HeaderMap::new(), "the command".to_owned(), Address::Command(words.collect()))
             }
-            (None, None) => (
-                Target::Command(
-                    Program { command: self.command.clone(), environment: None, folder: None, is_quiet: false },
-                    MAX_MESSAGE_BYTES,
-                ),
-                HeaderMap::new(),
-                "the command".to_owned(),
-            ),
         };
-        let connection = Connection::open(&target, Catalogue::capabilities_for(offered), &headers)
-            .await
-            .map_err(|error| unreachable(&name, &error))?;
-        let catalogue = Catalogue::capture(&connection, offered.clone(), &headers).await;
-        connection.close(&headers).await;
-        let http = if let Target::Http(endpoint) = target { Some((endpoint, connection.era, headers)) } else { None };
-        Ok(Captured { catalogue: catalogue.map_err(|error| unreachable(&name, &error))?, http, text: None })
+        let (catalogue, era) =
+            Catalogue::fetch(&target, offered, &headers).await.map_err(|error| unreachable(&name, &error))?;
+        let http = if let Target::Http(endpoint) = target { Some((endpoint, era, headers)) } else { None };
+        Ok(Captured { catalogue, source: None, address: Some(address), http })
     }
 }
 
-pub(crate) fn read_catalogue(file: &Path) -> Result<(Catalogue, String), Problem> {
-    let help = "give a file that `scopewell pin` wrote, a URL, or a command after `--`";
-    Catalogue::read(file).map_err(|cause| Problem::new(cause, help))
+impl Captured {
+    pub(crate) fn from_file(file: &str, text: &str) -> Result<Self, Problem> {
+        let Lock { catalogue, source } = Lock::in_file(Path::new(file), text).map_err(unreadable)?;
+        Ok(Self { catalogue, source, address: None, http: None })
+    }
+
+    pub(crate) fn into_lock(self) -> Lock {
+        Lock { catalogue: self.catalogue, source: self.address.map(|address| address.source()).or(self.source) }
+    }
+
+    /// What its HTTP authorization shows, if it was reached over HTTP.
+    pub(crate) async fn probe(&self) -> Result<Option<Vec<Finding>>, Problem> {
+        let Some((endpoint, era, headers)) = &self.http else { return Ok(None) };
+        probe_authorization(endpoint, *era, headers).await.map(Some).map_err(|error| unreachable("the server", &error))
+    }
+}
+
+fn credential_for(url: &Url) -> Result<HeaderMap, Problem> {
+    let token = std::env::var(TOKEN_VARIABLE).ok().filter(|token| !token.is_empty());
+    if token.is_some() && url.scheme() == "http" && !Destination::of(url).is_ok_and(|found| found.is_loopback()) {
+        return Err(Problem::new(
+            "a token is sent only over https, or to loopback",
+            format!("use an https URL, or unset {TOKEN_VARIABLE}"),
+        ));
+    }
+    Ok(bearing(token.as_deref().map(str::trim)))
+}
+
+pub(crate) fn unreadable(cause: String) -> Problem {
+    Problem::new(cause, "give a file that `scopewell pin` wrote, a URL, or a command after `--`")
 }
 
 pub(crate) fn unreachable(name: &str, error: &ClientError) -> Problem {

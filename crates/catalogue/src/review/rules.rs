@@ -124,4 +124,19 @@ rules! {
     NO_METADATA "no-resource-metadata" Low "K1" "MCP07"
         "The server's challenge does not lead a client to an authorization server."
         "Serve RFC 9728 metadata for this URL, and name it in WWW-Authenticate. A server that takes only keys can accept this."
+    DANGEROUS_COMBINATION "dangerous-combination" High "P7" "MCP06"
+        "One agent can read private data, read what strangers wrote, and send data out. A stranger's text can then take that data."
+        "Remove one of the three from this client, or put the way out behind `scopewell guard`."
+    WRITTEN_SECRET "secret-in-configuration" High "K4" "MCP01"
+        "A secret is written in the client's configuration, where any program or agent that reads the file has it."
+        "Take it from a variable or an input instead. If the file was ever shared or committed, rotate the secret."
+    SHADOWED_TOOL "shadowed-tool" Medium "P1" "MCP03"
+        "One server offers or speaks of another's tool, so a call or its data may go to the wrong one."
+        "Remove one of them, or turn that tool off in the client."
+    UNFIXED_PACKAGE "unpinned-package" Medium "P1" "MCP04"
+        "A package has no fixed version, so each start may run code that nobody has reviewed."
+        "Name an exact version, or an image's digest."
 }
+
+/// Those that only a client's configuration can break.
+pub(super) const OF_CONFIGURATION: [Rule; 4] = [DANGEROUS_COMBINATION, WRITTEN_SECRET, SHADOWED_TOOL, UNFIXED_PACKAGE];

@@ -4,7 +4,7 @@ use scopewell_mcp::Section;
 use serde::{Deserialize, Serialize};
 use serde_json::Value;
 
-use super::tools::{hint, is_named_for_change, takes_code, takes_path, takes_secret};
+use super::tools::{code_of, hint, is_named_for_change, saving_of, takes_path, takes_secret};
 use super::{Finding, rules, shown};
 use crate::Catalogue;
 use crate::schema::{Field, arguments_of};
@@ -99,9 +99,10 @@ pub(super) fn paths(catalogue: &Catalogue) -> Vec<Path> {
     paths
 }
 
-fn marks_of(tool: &Value) -> Vec<Mark> {
+pub(super) fn marks_of(tool: &Value) -> Vec<Mark> {
     let fields = arguments_of(tool);
-    let writes = hint(tool, "readOnlyHint") != Some(true) || is_named_for_change(tool);
+    let writes =
+        hint(tool, "readOnlyHint") != Some(true) || is_named_for_change(tool) || saving_of(tool, &fields).is_some();
     let takes_url = fields.iter().any(Field::takes_url);
     let marks = [
         (Mark::ReadOnly, !writes),
@@ -110,7 +111,7 @@ fn marks_of(tool: &Value) -> Vec<Mark> {
         (Mark::ReachesOutside, takes_url || hint(tool, "openWorldHint") != Some(false)),
         (Mark::TakesUrls, takes_url),
         (Mark::TakesPaths, fields.iter().any(takes_path)),
-        (Mark::RunsCode, fields.iter().any(takes_code)),
+        (Mark::RunsCode, code_of(tool, &fields).is_some()),
         (Mark::CarriesCredentials, fields.iter().any(takes_secret)),
         (
             Mark::AddressesUser,
