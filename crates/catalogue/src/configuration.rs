@@ -9,7 +9,7 @@ mod variables;
 use std::collections::BTreeSet;
 use std::path::{Path, PathBuf};
 
-use document::Document;
+use document::{Document, Scope};
 pub(crate) use entry::Entry;
 pub(crate) use launch::Launch;
 use serde_json::{Map, Value};
@@ -81,10 +81,10 @@ impl Configuration {
             let workspace = scope.project.map_or_else(|| workspace_of(file), PathBuf::from);
             for (name, written) in &scope.servers {
                 let variables = Variables::new(&workspace, &inputs, is_literal);
-                servers.push(Server::new(name, scope.project, written, variables));
+                servers.push(Server::new(name, scope, written, variables));
             }
         }
-        let groups = scopes.iter().map(|scope| loaded_with(&servers, scope.project, &scope.turned_off)).collect();
+        let groups = scopes.iter().map(|scope| loaded_with(&servers, scope)).collect();
         Ok(Some(Self { file: file.to_owned(), text: text.to_owned(), servers, groups }))
     }
 
@@ -101,15 +101,15 @@ impl Configuration {
 }
 
 impl Server {
-    fn new(name: &str, project: Option<&str>, written: &Value, variables: Variables<'_>) -> Self {
+    fn new(name: &str, scope: &Scope<'_>, written: &Value, variables: Variables<'_>) -> Self {
         let entry = Entry::parse(written);
         let launch = match &entry {
-            _ if entry::is_disabled(written) => Err(Obstacle::Disabled),
+            _ if entry::is_disabled(written) || scope.turned_off.contains(&name) => Err(Obstacle::Disabled),
             Ok(entry) => Launch::prepare(entry, variables),
             Err(cause) => Err(Obstacle::NotUnderstood(cause.clone())),
         };
         let secrets = written.as_object().map(secrets_in).unwrap_or_default();
-        Self { name: name.to_owned(), project: project.map(str::to_owned), entry: entry.ok(), secrets, launch }
+        Self { name: name.to_owned(), project: scope.project.map(str::to_owned), entry: entry.ok(), secrets, launch }
     }
 
     /// What tells it from the others, fit to show.
@@ -145,12 +145,13 @@ fn secrets_in(written: &Map<String, Value>) -> Vec<Secret> {
 }
 
 /// A project has its own servers, and those outside any project that it neither replaces nor turns off.
-fn loaded_with(servers: &[Server], project: Option<&str>, turned_off: &[&str]) -> Group {
+fn loaded_with(servers: &[Server], scope: &Scope<'_>) -> Group {
+    let project = scope.project;
     let is_own = |server: &Server| server.project.as_deref() == project;
     let own_names: BTreeSet<_> = servers.iter().filter(|server| is_own(server)).map(|server| &server.name).collect();
     let is_loaded = |server: &Server| {
         let is_inherited = server.project.is_none() && !own_names.contains(&server.name);
-        (is_own(server) || is_inherited) && !turned_off.contains(&server.name.as_str())
+        (is_own(server) || is_inherited) && !scope.turned_off.contains(&server.name.as_str())
     };
     let members = servers.iter().enumerate().filter(|(_, server)| is_loaded(server)).map(|(place, _)| place);
     Group { project: project.map(str::to_owned), members: members.collect() }

@@ -26,7 +26,7 @@ crate::patterns! {
         | _(?:id|ur[il]|file|path|dir|name|type|mode|method|user|username|host|port|domain|endpoint|var|env|limit)\z";
     /// `${NAME}` with no default, `$NAME` or `%NAME%`.
     REFERENCE = r"\$\{[\w./-]+(?::[\w.][\w.-]*|:-)?\}|\$[A-Z_][A-Z0-9_]*\b|%[A-Z_][A-Z0-9_]*%";
-    SCHEME = r"(?i)\A\s*(?:bearer|basic|token)(?:\s+|\z)";
+    SCHEME = r"(?i)\A\s*(?:(?:\w+-)?bearer|basic|token|apikey)(?:\s+|\z)";
     SETTING = r"(?i)\A(?:true|false|yes|no|on|off|none|null|auto|oauth2?|[01])?\z";
     PLACEHOLDER = r"(?xi) \A[<\[{].*[>\]}]\z | \byour[_\ -] | [_\ -]here\z | x{5} | \*{3} | \.{3} | placeholder | change_?me | \Areplace | redacted
         | \A(?:op|vault|keychain)://";

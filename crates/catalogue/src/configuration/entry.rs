@@ -10,7 +10,7 @@ const MAX_ENTRY_BYTES: usize = 32 << 10;
 
 crate::patterns! {
     WINDOWS_SHELL = r"(?i)(?:\A|[/\\])cmd(?:\.exe)?\z";
-    STREAMABLE_HTTP = r"(?i)\A(?:streamable[-_]?)?http\z|\Aremote\z";
+    STREAMABLE_HTTP = r"(?i)\A(?:streamable[-_]?)?http\z|\A(?:streamable|remote)\z";
     /// Settings that change neither what is started nor what it offers.
     OF_NO_CONSEQUENCE = r"(?xi) \A(?:_.*|//.*|\$.*|name|title|description|comment|icons?|gallery|version|dev|required|scopes|oauth\w*|auth|tools|trust
         | \w*timeout\w* | autoApprove | alwaysAllow | alwaysLoad | \w*approval_mode | supports_parallel_tool_calls)\z";

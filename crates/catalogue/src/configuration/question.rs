@@ -40,14 +40,17 @@ fn describe(server: &Server) -> Option<String> {
 /// A variable such as `NODE_OPTIONS` decides what runs as much as the command does, so values are shown too.
 fn details(entry: &Entry, launch: &Launch) -> Vec<(&'static str, Vec<String>)> {
     let shown = |(name, value): (&String, &String)| format!("{name}={}", Redactor::default().named(name, value));
-    let settings = |pairs: &[(String, String)]| pairs.iter().map(|(name, value)| shown((name, value))).collect();
     let mut details = match &launch.target {
-        Target::Http(_) => vec![("headers", settings(&entry.headers))],
+        Target::Http(_) => {
+            let headers = entry.headers.iter();
+            let headers = headers.map(|(name, value)| format!("{name}: {}", Redactor::default().header(name, value)));
+            vec![("headers", headers.collect())]
+        }
         Target::Command(program, _) => {
             let usual_folder = program.folder.as_ref().map(|folder| folder.display().to_string());
             vec![
                 ("in", Vec::from_iter(entry.folder.clone().or(usual_folder))),
-                ("environment", settings(&entry.environment)),
+                ("environment", entry.environment.iter().map(|(name, value)| shown((name, value))).collect()),
                 ("envFile", Vec::from_iter(entry.environment_file.clone())),
                 ("set by that file", launch.names_in_file.clone()),
             ]

@@ -6,7 +6,7 @@ crate::patterns! {
     LOCAL = r"\A(?:[./~$]|file:|[A-Za-z]:[/\\])|\A[^:]*\.(?:py|[cm]?[jt]s|whl|tgz)\z";
     /// The flags of `docker run` that take no value. It has far more that do.
     CONTAINER_SWITCH = r"\A(?:-[ditPq]+|-[a-z]\S+|--(?:rm|init|interactive|tty|detach|privileged|read-only|quiet|publish-all|no-healthcheck|oom-kill-disable|sig-proxy|use-api-socket|disable-content-trust|replace))\z";
-    NPM_FLAG_WITH_VALUE = r"\A(?:-[cwC]|--(?:call|registry|cache|prefix|userconfig|workspace|node-options|loglevel|shell|dir|allow-build|reporter))\z";
+    NPM_FLAG_WITH_VALUE = r"\A(?:-[cwC]|--(?:call|registry|cache|prefix|userconfig|workspace|node-options|loglevel|shell|dir|allow-build|reporter|config|import-map))\z";
     PYTHON_FLAG_WITH_VALUE = r"(?x)\A(?:-[bcfiCP]|-p|--(?:python[\w-]*|(?:extra-)?index(?:-url|-strategy)?|default-index|find-links|with-editable|with-requirements
         |constraints?|overrides?|build-constraints?|env-file|directory|project|cache-dir|config-file|config-setting|exclude-newer|prerelease|resolution|link-mode|color
         |keyring-provider|allow-insecure-host|(?:refresh|reinstall|upgrade)-package|pip-args|extra|group|package))\z";
@@ -26,7 +26,7 @@ struct Runner {
 
 const RUNNERS: [Runner; 4] = [
     Runner {
-        commands: &["npx", "pnpx", "bunx", "npm exec", "npm x", "pnpm dlx", "yarn dlx", "bun x"],
+        commands: &["npx", "pnpx", "bunx", "npm exec", "npm x", "pnpm dlx", "yarn dlx", "bun x", "deno run"],
         registry: Registry::Npm,
         package_flags: &["-p", "--package"],
         extra_flags: &[],

@@ -56,7 +56,7 @@ pub(super) fn fold_unbounded_inputs(findings: &mut Vec<Finding>) {
     let evidence = match folded.as_slice() {
         [] => return,
         [only] => format!("{} ({})", names.concat(), only.evidence),
-        several => format!("{} tools: {}", several.len(), names.join(", ")),
+        several => format!("{} in all: {}", several.len(), names.join(", ")),
     };
     findings.push(Finding { folded, ..rules::UNBOUNDED.at(ALL_TOOLS, evidence) });
 }

@@ -12,15 +12,21 @@ use crate::package::specifiers_in;
 const MAX_DEPTH: usize = 12;
 
 crate::patterns! {
-    PASSWORD_IN_URL = r"(://(?:\$\{[^}]*\}|[^\s/:$\[])*:)([^\s/]*|\S*?)@";
+    /// People leave `/` and `@` unescaped in a database's password. On the web, a later `@` begins a revision.
+    PASSWORD_IN_URL = r"(?x) (https?://(?:\$\{[^}]*\}|[^\s/:$\[])*:) ([^\s/]*|\S*?) @ | (://(?:\$\{[^}]*\}|[^\s/:$\[])*:) (\S*) @";
+    USER_IN_URL = r"://([^\s/:@]+)((?::[^\s/@]*)?@)";
+    /// A name and its value, inside a word whose syntax is not known.
+    INNER_SETTING = r"(?s)([A-Za-z][\w-]*)['\x22]?[=:]";
     /// As in `user:password@tcp(host)/database`.
-    PASSWORD_IN_ADDRESS = r"\A([\w.-]+:)([^\s/]+)@[A-Za-z]|\A([\w.-]+:)([^\s/]+)@\d+(?:\.\d+){3}";
+    PASSWORD_IN_ADDRESS = r"\A([\w.-]+:)([^\s/\\]+)@[A-Za-z]|\A([\w.-]+:)([^\s/\\]+)@\d+(?:\.\d+){3}";
     PORT = r"\A\d+[/?]";
     URL = r"(?s)\A([\w+.:-]+://)(?:([^/?#]*)@)?([^/?#]*)([^?#]*)(?:\?([^#]*))?(?:#(.*))?\z";
     ASSIGNMENT = r"(?s)\A(-{0,2}\w[\w.-]*)(=|:\s*)(.*)\z";
-    SCRIPT_FLAG = r"(?i)\A(?:-[il]*c|/[ck]|-command|--eval)\z";
+    SCRIPT_FLAG = r"(?i)\A(?:-[eilux]*c|/[ck]|-command|--eval)\z";
     /// Each often takes a password or a key, and as often something else.
     DOUBTFUL_FLAG = r"\A-[pPkKw]\z";
+    /// Not in capitals, as the variable in `docker run -e TOKEN image` is.
+    BARE_NAME = r"\A[\w-]*[a-z][\w-]*\z";
     ATTACHED_PASSWORD = r"\A-p[^-=]{7,}\z";
     NUMBERS = r"\A\d{1,5}(?:[.:]\d{1,5})*\z";
     SCRIPT_WORD = r#"(?:"[^"]*"|'[^']*'|[^\s;|&()`])+"#;
@@ -77,6 +83,13 @@ impl Redactor {
         }
     }
 
+    /// Servers take keys under so many headers that no value is shown as it stands.
+    pub(crate) fn header(&mut self, name: &str, value: &str) -> String {
+        let is_ordinary = Naming::of(name) == Naming::Ordinary && !SCHEME.is_match(value);
+        let shown = self.named(name, value);
+        if is_ordinary && shown == value && !holds_nothing(value) { self.withhold(value) } else { shown }
+    }
+
     /// `name` is that of the field which holds `value`.
     pub(crate) fn json(&mut self, name: &str, value: &Value) -> Value {
         match value {
@@ -94,7 +107,7 @@ impl Redactor {
             return self.withhold(text);
         }
         self.depth += 1;
-        let is_package = self.packages.iter().any(|package| package == text) && !text.contains('?');
+        let is_package = self.is_package(text);
         let text = self.without_evident_secrets(text, is_package);
         let shown = if is_package { text } else { self.by_structure(&text) };
         self.depth -= 1;
@@ -102,29 +115,38 @@ impl Redactor {
     }
 
     fn argument(&mut self, previous: &str, word: &str) -> String {
-        let follows_flag = previous.starts_with('-') && !previous.contains('=') && !word.starts_with("--");
-        let is_package = self.packages.iter().any(|package| package == word);
         if SCRIPT_FLAG.is_match(previous) && word.contains(' ') && !word.starts_with('{') {
             let script = self.without_evident_secrets(word, false);
             return self.each_word(&SCRIPT_WORD, &script);
         }
-        if matches!(previous, "-u" | "--user")
-            && let Some((user, password)) = word.split_once(':')
-            && !NUMBERS.is_match(password)
-            && !word.contains("://")
-            && !holds_nothing(password)
-        {
-            return format!("{}:{}", self.word(user), self.hide(previous, password));
+        match (previous, word.split_once(':')) {
+            ("-H" | "--header" | "--headers", Some((name, value))) if is_plain(name) && !word.starts_with('{') => {
+                let space = if value.starts_with(' ') { " " } else { "" };
+                return format!("{name}:{space}{}", self.header(name, value.trim_start()));
+            }
+            ("-u" | "--user", Some((user, password)))
+                if !NUMBERS.is_match(password) && !password.starts_with("//") && !holds_nothing(password) =>
+            {
+                return format!("{}:{}", self.word(user), self.hide(previous, password));
+            }
+            _ => {}
         }
-        let is_harmless = is_package || is_path(word) || NUMBERS.is_match(word) || word.starts_with('-');
-        if (DOUBTFUL_FLAG.is_match(previous) && !is_harmless) || ATTACHED_PASSWORD.is_match(word) {
+        let follows_flag = previous.starts_with('-') && !previous.contains('=');
+        let follows_secrets_name =
+            !follows_flag && BARE_NAME.is_match(previous) && Naming::of(previous) == Naming::Secret;
+        let is_harmless = self.is_package(word) || is_path(word) || NUMBERS.is_match(word) || word.starts_with('-');
+        let is_doubtful = (DOUBTFUL_FLAG.is_match(previous) || follows_secrets_name) && !is_harmless;
+        if (is_doubtful && !SCHEME.is_match(word) && !holds_nothing(word)) || ATTACHED_PASSWORD.is_match(word) {
             return self.withhold(word);
         }
-        if follows_flag || previous.eq_ignore_ascii_case("bearer") {
-            self.named(previous, word)
-        } else {
-            self.word(word)
+        if (follows_flag && !word.starts_with("--")) || SCHEME.is_match(word) {
+            return self.named(previous, word);
         }
+        self.word(word)
+    }
+
+    fn is_package(&self, word: &str) -> bool {
+        self.packages.iter().any(|package| package == word) && !word.contains('?')
     }
 
     fn without_evident_secrets(&mut self, text: &str, is_package: bool) -> String {
@@ -136,6 +158,14 @@ impl Redactor {
                 return whole.to_owned();
             }
             format!("{start}{}@", self.hide("a URL's password", password))
+        });
+        let text = USER_IN_URL.replace_all(&text, |found: &Captures<'_>| {
+            let (whole, [user, end]) = found.extract();
+            match user {
+                _ if looks_random(user) => format!("://{}{end}", self.hide("a URL's user", user)),
+                _ if is_package && !is_plain(user) => format!("://{}{end}", self.withhold(user)),
+                _ => whole.to_owned(),
+            }
         });
         match PASSWORD_IN_ADDRESS.captures(&text).map(|found| found.extract()) {
             Some((_, [start, password])) if !is_package && !holds_nothing(password) => {
@@ -173,6 +203,12 @@ impl Redactor {
         if text.contains('(') && text.contains(')') {
             return self.each_word(&SCRIPT_WORD, text);
         }
+        for setting in INNER_SETTING.captures_iter(text) {
+            let (name, (start, value)) = (setting.extract::<1>().1[0], text.split_at(setting.get_match().end()));
+            if Naming::of(name) == Naming::Secret && is_plain(start) && !holds_nothing(value) && !start.contains("${") {
+                return format!("{start}{}", self.hide(name, value));
+            }
+        }
         if is_path(text) { self.path(text) } else { self.if_plain(text) }
     }
 
@@ -182,7 +218,9 @@ impl Redactor {
         let shown = words.replace_all(text, |word: &Captures<'_>| {
             let word = word.get_match().as_str();
             let (quote, inner) = unquoted(word);
-            let shown = if inner.contains("$(") || inner.contains('`') {
+            let shown = if inner == "$" {
+                inner.to_owned()
+            } else if inner.contains("$(") || inner.contains('`') {
                 self.each_word(&SCRIPT_WORD, &inner.replace(['"', '\''], " "))
             } else if let Some(name) = previous.strip_suffix(':') {
                 self.named(unquoted(name).1, inner)
@@ -199,7 +237,7 @@ impl Redactor {
         let part = |number| url.get(number).map(|part| part.as_str());
         let mut shown = part(1).unwrap_or_default().to_owned();
         if let Some(user) = part(2) {
-            shown += &if looks_random(user) { self.hide("a URL's user", user) } else { self.if_plain(user) };
+            shown += &self.if_plain(user);
             shown.push('@');
         }
         shown += &self.withholding(&HOST_PART, part(3).unwrap_or_default(), looks_random);

@@ -94,7 +94,7 @@ fn a_promotion_that_widens_asks_first_and_the_audit_screen_filters_and_exports()
 
 #[test]
 fn an_approved_change_is_served_by_every_node_and_the_others_stay_withheld() {
-    let (installation, _fixture, server, admin) = with_changed_upstream();
+    let (installation, fixture, server, admin) = with_changed_upstream();
     let other = installation.serve("");
     let tools = |node: &Server| {
         node.client(&admin).at(format!("{}/mcp/files", node.origin)).request("tools/list", json!({})).text
@@ -106,6 +106,10 @@ fn an_approved_change_is_served_by_every_node_and_the_others_stay_withheld() {
     browse("approval", &server, &admin, json!({}));
     assert_has(tools(&server), &["Repeats the text"]);
     wait_until(|| tools(&other).contains("Repeats the text"));
+    let lock = server.client(&admin).operate("upstream/list", json!({}))["upstreams"][0]["lock"].take();
+    installation.write("downloaded.json", lock.as_str().unwrap());
+    let left = installation.exit(1, &format!("diff downloaded.json {}", fixture.url)).stdout;
+    assert!(!String::from_utf8(left).unwrap().contains("source"), "it keeps the lock file's source");
     let approval = json!({"upstream": "files", "target": "tools/added", "digest": stale});
     assert_eq!(server.client(&admin).ask("upstream/approve", &approval).status, 409);
     assert_eq!(

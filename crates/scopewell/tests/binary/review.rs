@@ -2,6 +2,10 @@ use serde_json::{Value, json};
 
 use crate::harness::*;
 
+mod configuration;
+mod ranking;
+mod reports;
+
 fn review(installation: &Installation, line: &str) -> Value {
     serde_json::from_slice(&installation.command(&format!("--json review {line}")).output().unwrap().stdout).unwrap()
 }
@@ -32,7 +36,7 @@ fn honest_servers_have_no_high_finding_and_their_real_weaknesses_are_reported() 
         all.join("\n"),
         &[
             "medium open-url tools/fetch",
-            "low unbounded-input tools/write_file",
+            "low unbounded-input tools\n",
             "low open-path tools/read_file",
             "medium returns-secrets tools/get-env",
         ],

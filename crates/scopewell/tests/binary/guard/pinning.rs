@@ -51,3 +51,13 @@ fn nothing_is_served_while_the_lock_file_cannot_be_read() {
     guarded.installation.write("fixture.lock.json", lock);
     assert!(echoes(&client));
 }
+
+#[test]
+fn the_guard_says_when_its_command_is_not_the_pinned_one() {
+    let installation = Installation::with(&[]);
+    let command = format!("-- python3 -B {}", fixture_file("serial_server.py"));
+    installation.run(&format!("pin --lock a.lock.json {command} notes"));
+    let log = |folder: &str| installation.listening("guard", &format!("--lock a.lock.json {command} {folder}")).log();
+    assert!(!log("notes").contains("it was pinned as"));
+    assert_has(log("/"), &["it was pinned as", "serial_server.py notes`", "serial_server.py /`"]);
+}
