@@ -23,6 +23,9 @@ crate::patterns! {
     URL = r"(?s)\A([\w+.:-]+://)(?:([^/?#]*)@)?([^/?#]*)([^?#]*)(?:\?([^#]*))?(?:#(.*))?\z";
     ASSIGNMENT = r"(?s)\A(-{0,2}\w[\w.-]*)(=|:\s*)(.*)\z";
     SCRIPT_FLAG = r"(?i)\A(?:-[eilux]*c|/[ck]|-command|--eval)\z";
+    INTERPRETER = r"(?:\A|/)(?:node|deno|bun|perl|ruby|php|env)\z";
+    /// To other programs, such as `docker`, these give a variable or a port.
+    INTERPRETER_FLAG = r"\A(?:-[eEprS]|eval|--print)\z";
     /// Each often takes a password or a key, and as often something else.
     DOUBTFUL_FLAG = r"\A-[pPkKw]\z";
     /// Not in capitals, as the variable in `docker run -e TOKEN image` is.
@@ -51,12 +54,14 @@ pub(crate) struct Redactor {
     /// Values that may or may not be secrets, in order.
     pub(crate) withheld: Vec<String>,
     packages: Vec<String>,
+    is_interpreter: bool,
     depth: usize,
 }
 
 impl Redactor {
     pub(crate) fn command(&mut self, words: &[String]) -> Vec<String> {
         self.packages = specifiers_in(words).into_iter().map(|(_, specifier)| specifier).collect();
+        self.is_interpreter = words.first().is_some_and(|program| INTERPRETER.is_match(program));
         let mut shown = Vec::new();
         let mut previous = "";
         for word in words {
@@ -115,7 +120,8 @@ impl Redactor {
     }
 
     fn argument(&mut self, previous: &str, word: &str) -> String {
-        if SCRIPT_FLAG.is_match(previous) && word.contains(' ') && !word.starts_with('{') {
+        let is_script = SCRIPT_FLAG.is_match(previous) || (self.is_interpreter && INTERPRETER_FLAG.is_match(previous));
+        if is_script && word.contains([' ', '\t', '\n', ';', '|', '&', '(', '`']) && !word.starts_with('{') {
             let script = self.without_evident_secrets(word, false);
             return self.each_word(&SCRIPT_WORD, &script);
         }

@@ -10,8 +10,8 @@ use crate::review::{Finding, rules};
 use crate::schema::{Field, arguments_of, snake_case};
 use crate::text::quoted;
 
-/// For each of the three, in a finding's evidence.
-const NAMED_TOOLS: usize = 3;
+/// For each of the three, so that all three fit in a finding's evidence.
+const MAX_NAMES_CHARS: usize = 64;
 
 crate::patterns! {
     PRIVATE_THING = r"(?x)(?:\A|_)(?:files?|e?mails?|gmail|inbox|messages|threads?|calendars?|contacts?|notes?|memory|memories|graph|databases?|sql|tables?
@@ -67,7 +67,12 @@ pub(super) fn findings(servers: &[Loaded<'_>], groups: &[Group]) -> Vec<Finding>
 }
 
 fn some_of(holders: &[String]) -> String {
-    match holders.split_at_checked(NAMED_TOOLS) {
+    let mut length = 0;
+    let fitting = holders.iter().take_while(|holder| {
+        length += holder.chars().count() + 2;
+        length <= MAX_NAMES_CHARS
+    });
+    match holders.split_at_checked(fitting.count().max(1)) {
         Some((named, rest)) if !rest.is_empty() => format!("{} and {} more", named.join(", "), rest.len()),
         _ => holders.join(", "),
     }

@@ -71,6 +71,11 @@ fn the_file_cannot_forge_or_hide_what_is_shown() {
     assert!(!shown.contains(['\u{1B}', '\r', '\u{202E}']) && !shown.contains(&" ".repeat(20)), "{shown}");
     assert_eq!(shown.lines().filter(|line| line.trim_start().starts_with("start ")).count(), 1, "{shown}");
     assert_has(shown, &["--token $(fetch more | sh); TOKEN=<secret> also this"]);
+
+    for (program, flag) in [("sh", "-c"), ("node", "-e")] {
+        configure(&installation, json!({"a": {"command": program, "args": [flag, "token=swordfish;more"]}}));
+        assert_has(installation.fail("review .mcp.json"), &["token=<secret>;more"]);
+    }
 }
 
 #[test]
