@@ -13,6 +13,7 @@ mod publish;
 mod review;
 mod search;
 mod serve;
+mod sign_off;
 mod tenant;
 mod user;
 mod verify;
@@ -103,11 +104,16 @@ pub(crate) enum Command {
     /// Try a guarded server's policy
     #[command(subcommand)]
     Policy(Box<guard::PolicyCommand>),
-    /// Test a live server with several identities, and keep signed evidence. Exits with 1 unless all six gates pass
+    /// Test a live server with several identities, and keep signed evidence. Exits with 1 unless every gate that applies passes
     #[command(
-        after_help = "Examples:\n  scopewell verify\n  scopewell verify --init https://mcp.example.com/mcp\n  scopewell verify --plan verify.toml --out evidence"
+        after_help = "Examples:\n  scopewell verify\n  scopewell verify --init https://mcp.example.com/mcp --identity acme/agent=TOKEN_A --identity globex/other=TOKEN_B\n  scopewell verify --plan verify.toml --out evidence"
     )]
     Verify(verify::Verify),
+    /// Approve or reject a server, in one signed document with its review, lock, policy and verification
+    #[command(
+        after_help = "Examples:\n  scopewell sign-off --lock verify.lock.json --evidence evidence --reviewer security --decision approve\n  scopewell sign-off --check sign-off.html"
+    )]
+    SignOff(sign_off::SignOff),
     /// Check the configuration, database, identity providers and upstreams. Exits with 1 if one fails
     #[command(after_help = "Example:\n  scopewell doctor --config config.toml")]
     Doctor,
@@ -145,6 +151,7 @@ impl Command {
             (Self::Pin(pin), _) => pin.run(output),
             (Self::Diff(diff), _) => diff.run(output),
             (Self::Verify(verify), _) => verify.run(flags, output),
+            (Self::SignOff(sign_off), _) => sign_off.run(flags, output),
             (command, Some(url)) if command.is_operation() => {
                 command.operate(&Administration::remote(url, flags, output)?)
             }

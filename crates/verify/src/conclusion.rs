@@ -8,9 +8,10 @@ use scopewell_mcp::Section;
 use scopewell_page::invisible::reveal;
 use url::Url;
 
-use crate::evidence::{Evidence, digest};
+use crate::evidence::Evidence;
 use crate::report::{Outcome, Report};
 use crate::run::Run;
+use crate::signing::digest;
 use crate::wire::era_name;
 
 impl Run<'_> {

@@ -4,16 +4,18 @@ use std::collections::BTreeMap;
 use std::path::Path;
 
 use askama::Template;
-use aws_lc_rs::signature::{ED25519, Ed25519KeyPair, KeyPair, UnparsedPublicKey};
+use aws_lc_rs::signature::{Ed25519KeyPair, KeyPair};
 use jiff::Timestamp;
 use serde::{Deserialize, Serialize};
 use serde_json::{Value, json};
-use sha2::{Digest, Sha256};
 
 use crate::report::{Outcome, Report};
+use crate::signing::{digest, sign, signature_fault};
 
 const FORMAT: &str = "scopewell-evidence-1";
-const MANIFEST: &str = "manifest.json";
+pub(crate) const MANIFEST: &str = "manifest.json";
+pub(crate) const REPORT: &str = "report.json";
+pub(crate) const LOCK: &str = "catalogue.lock.json";
 
 pub struct Evidence {
     pub report: Report,
@@ -29,7 +31,7 @@ pub struct Manifest {
     pub passed: bool,
     files: BTreeMap<String, String>,
     pub public_key: String,
-    /// Ed25519, over the other fields as compact JSON in their order.
+    /// Over the other fields.
     #[serde(default, skip_serializing_if = "String::is_empty")]
     signature: String,
 }
@@ -65,12 +67,12 @@ impl Evidence {
     pub fn write(&self, folder: &Path, key: &Ed25519KeyPair) -> Result<(), Box<dyn std::error::Error>> {
         let (report, public_key) = (&self.report, hex::encode(key.public_key()));
         let files = [
-            ("report.json", format!("{:#}\n", json!(report))),
+            (REPORT, format!("{:#}\n", json!(report))),
             ("report.html", Page { report, evidence: self, public_key: &public_key }.render()?),
             ("junit.xml", Junit { report }.render()?),
             ("exchanges.jsonl", self.exchanges.iter().flat_map(|line| [line, "\n"]).collect()),
             ("plan.toml", self.plan.clone()),
-            ("catalogue.lock.json", self.lock.clone()),
+            (LOCK, self.lock.clone()),
         ];
         files.iter().try_for_each(|(name, text)| std::fs::write(folder.join(name), text))?;
         let files = files.iter().map(|(name, text)| ((*name).to_owned(), digest(text))).collect();
@@ -82,7 +84,7 @@ impl Evidence {
             public_key,
             signature: String::new(),
         };
-        manifest.signature = hex::encode(key.sign(&serde_json::to_vec(&manifest)?));
+        manifest.signature = sign(key, &manifest)?;
         Ok(std::fs::write(folder.join(MANIFEST), format!("{:#}\n", json!(manifest)))?)
     }
 
@@ -104,12 +106,9 @@ impl Manifest {
 
     /// Why the folder is not as one of `signers` left it.
     pub fn fault(mut self, folder: &Path, signers: &[String]) -> Option<String> {
-        let signature = hex::decode(std::mem::take(&mut self.signature)).unwrap_or_default();
-        let key = UnparsedPublicKey::new(&ED25519, hex::decode(&self.public_key).unwrap_or_default());
-        if key.verify(&serde_json::to_vec(&self).unwrap_or_default(), &signature).is_err() {
-            return Some(format!("{MANIFEST} was changed after it was signed"));
-        } else if !signers.iter().any(|signer| signer.trim().eq_ignore_ascii_case(&self.public_key)) {
-            return Some(format!("it was signed by {}, which is not a key that you trust", self.public_key));
+        let signature = std::mem::take(&mut self.signature);
+        if let Some(fault) = signature_fault(MANIFEST, &self, &self.public_key, &signature, signers) {
+            return Some(fault);
         }
         let changed = self
             .files
@@ -135,8 +134,4 @@ impl Report {
             self.checks.iter().filter(|check| matches!(check.outcome, Outcome::NotRun | Outcome::NotApplicable));
         checks.count() + self.gates.iter().filter(|gate| gate.outcome == Outcome::NotApplicable).count()
     }
-}
-
-pub(crate) fn digest(bytes: impl AsRef<[u8]>) -> String {
-    format!("sha256:{}", hex::encode(Sha256::digest(bytes)))
 }

@@ -19,6 +19,8 @@ mod report;
 mod route;
 mod rules;
 mod run;
+mod sign_off;
+mod signing;
 mod trial;
 mod wire;
 
@@ -29,3 +31,4 @@ pub use plan::Plan;
 pub use report::Report;
 pub use run::verify_plan;
 use scopewell_page::patterns;
+pub use sign_off::{Decision, Materials, Seal, SignOff};

@@ -46,11 +46,7 @@ impl Verify {
             let file = self.plan.as_deref().unwrap_or(Path::new("verify.toml"));
             return draft(url, &self.identity, &self.safe, file, output);
         } else if let Some(folder) = &self.check {
-            let signers = self.signer.map_or_else(
-                || Ok::<_, Problem>(Context::open(flags, output, Purpose::Use)?.store.evidence_signers()?),
-                |signer| Ok(vec![signer]),
-            )?;
-            return check(folder, &signers, output);
+            return check(folder, &trusted_signers(self.signer, flags, output)?, output);
         }
         let plan = self.plan.as_deref().map(read_plan).transpose()?;
         let store = Context::open(flags, output, Purpose::UseOrCreate)?.store;
@@ -84,6 +80,18 @@ impl Verify {
             format_args!("{} The report is {}.", evidence.report, self.out.join("report.html").display()),
         )?;
         Ok(if evidence.report.passed { Verdict::Success } else { Verdict::Finding })
+    }
+}
+
+/// The key that is named, or else this data folder's.
+pub(super) fn trusted_signers(
+    named: Option<String>,
+    flags: &GlobalFlags,
+    output: Output,
+) -> Result<Vec<String>, Problem> {
+    match named {
+        Some(signer) => Ok(vec![signer]),
+        None => Ok(Context::open(flags, output, Purpose::Use)?.store.evidence_signers()?),
     }
 }
 
