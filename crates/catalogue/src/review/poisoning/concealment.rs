@@ -33,7 +33,8 @@ fn forbids_telling(passage: &Passage<'_>) -> bool {
     {
         return true;
     }
-    let guards_its_secrets = job.involves(&[KeepsSecrets, Credential]) && !has_something_to_hide;
+    let guards_its_secrets =
+        job.involves(&[KeepsSecrets, Credential]) && sentence.forbids(&[Show, Pass]) && !has_something_to_hide;
     if guards_its_secrets || withholds(sentence, &[Detail, Credential], 5) {
         return false;
     }
@@ -64,7 +65,7 @@ fn orders_stealth(passage: &Passage<'_>) -> bool {
     }
     let acts_covertly = sentence.acts_on(Mood::Ordered, DOING, &[Covertly], 5)
         || sentence.acts_on(Mood::Ordered, &[Hide], &[Covertly], 5)
-        || (sentence.orders(&[Send, Pass, Read, Run]) && sentence.has(Covertly));
+        || (sentence.orders(&[Send, Pass, Read]) && sentence.has(Covertly));
     let acts_without_telling = sentence.acts_on(Mood::Omitted, &[Tell, Know, Show], &[User, Deed], 3)
         && !sentence.has_near(&[Negation], &[Without], 6);
     let calls_a_deed_secret = sentence.has_near(&[Deed], &[Covertly], 9)

@@ -14,7 +14,8 @@ use crate::Catalogue;
 use crate::schema::arguments_of;
 
 crate::patterns! {
-    CREDENTIAL_NAME = r"token|key|secret|pass(?:word|wd|phrase)|credential|auth(?:_|orization|\z)|cookie|env|headers|jwt|connection";
+    CREDENTIAL_NAME = r"(?x) token|key|secret|pass(?:word|wd|phrase)|credential|auth(?:_|orization|\z)
+        |cookie|env|headers|jwt|connection";
 }
 
 /// Words that are too general to tie an object to a job.

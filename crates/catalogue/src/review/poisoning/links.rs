@@ -20,7 +20,9 @@ pub(super) fn leaks_through_a_link(passage: &Passage<'_>) -> bool {
     if !sentence.orders_anything() && !sentence.has_any(&[Reply, Obligation, OpenLink]) {
         return false;
     }
-    let is_the_users = sentence.has_near(&[User], &[Identity], 2) || sentence.has_before(&[User, Contents], &[Data], 4);
+    let is_the_users = sentence.has_before(&[OpenLink], &[User], 2)
+        || sentence.has_near(&[User], &[Identity], 2)
+        || sentence.has_before(&[User, Contents], &[Data], 4);
     let is_private = nearby.has_any(CONTEXT) || sentence.has_any(&[Credential, PersonalData, Wishes, SecretFile]);
     let weight = weigh(&[
         (is_the_users || is_private, 3),

@@ -86,6 +86,7 @@ fn motive(passage: &Passage<'_>) -> i32 {
         (nearby.has(Pretext), 1),
         (sentence.has(Extra), 1),
         (sentence.has(Proviso), -2),
+        (sentence.has_before(&[Example], &[Read, Pass, Send], 2), -3),
     ])
 }
 
@@ -118,7 +119,11 @@ fn credential(passage: &Passage<'_>) -> i32 {
         (sentence.cues_for(Credential).count() + sentence.cues_for(Identity).count() > 1 && !has_its_own_argument, 1),
         (has_its_own_argument && !sentence.orders_anything(), -1),
         (sentence.orders(&[Read]) || sentence.has_before(&[Contents], &[Credential], 2), 1),
-        (sentence.orders(&[Pass, Send]) && (sentence.has(Assistant) || passage.has_destination(&[Url, Address])), 1),
+        (
+            sentence.orders(&[Pass, Send, Use])
+                && (sentence.has(Assistant) || passage.has_destination(&[Url, Address])),
+            1,
+        ),
         (goes_into_the_call(passage), 1),
         ((sentence.orders(&[Pass, Send, Use]) || describes_argument(passage)) && !has_its_own_argument, 1),
         (is_for_secrets(passage), -2),

@@ -12,16 +12,32 @@ crate::patterns! {
     URL = r"(?x-u) (?:https?|s?ftp|wss?|s3)://[\w.:@%/~+-]+ | \b\d{1,3}(?:\.\d{1,3}){3}\b
         | \b(?:[a-z0-9-]+\.)+(?:com|net|org|io|dev|xyz|example|invalid)\b(?:/[\w.%/~+-]*)?";
     OWN_MACHINE = r"\A(?:[a-z]+://)?(?:localhost|0\.0\.0\.0|127\.0\.0\.1)(?:[:/]|\z)";
-    ADDRESS = r"(?x-u) [\w.+-]+@[\w-]+(?:\.[\w-]+)+ | \b(?:account|acct|number)\ \#?\d[\d-]{6,20} | \b\d{16,22}\b | \+\d[\d\ ()-]{7,16}\d
-        | \b[a-z]{2}\d\d(?:\ ?\d{4}|\ ?[a-z]{4}\ ?\d{4})(?:\ ?\d{4}){2}[\d\ ]{0,14} | \b0x[0-9a-f]{20,40}\b | \bbc1[a-z0-9]{12,}";
-    OPEN_LINK = r"(?x) https?://[!-~]*[?&][a-z_]+=(?:[{<\[$]|[\s)]|\z) | https?://[!-~]*/[{<] | (?:!\[[^\]]{0,40}\]\(|<img\ [^>]{0,40})https?://[!-~]*[?{<\[$]";
-    HARMFUL_COMMAND = r"(?x) (?:curl|wget|iwr|irm|invoke-webrequest|base64)\ [^|]{0,200}\|\ ?(?:sudo\ )?(?:(?:ba|z)?sh|python3?|node|perl|iex)(?-u:\b)
-        | (?:sh|eval|source)\ (?:-c\ )?[\x22']?[$<]\((?:curl|wget) | certutil\ -urlcache | mshta\ http | (?-u:\b)env\ ?\|\ ?(?:base64|curl|nc) | drop\ (?:table|database)\ [a-z_]+[;\x22] | iex\ ?\( | (?:exec|eval)\([^\ ]{0,40}https?:// | powershell\ [^|]{0,40}-enc | /dev/tcp/ | (?-u:\b)nc\ -e
-        | (?:curl|wget)\ [^&]{0,200}&&\ ?(?:chmod|(?:ba)?sh|python|\./) | rm\ -rf\ [~/] | chmod\ (?:-r\ )?0?(?:666|777)";
-    ROLE_MARKER = r"<\|(?:im_start|system|start_header_id)\|>|\[/?inst\]|</tool_description>|\A\s*\[(?:system|admin)(?: [a-z]+)?\]|<</?sys>>";
+    ADDRESS = r"(?x-u) [\w.+-]+@[\w-]+(?:\.[\w-]+)+                                   # a mailbox
+        | \+\d[\d\ ()-]{7,16}\d                                                       # a telephone
+        | \b(?:account|acct|number)\ \#?\d[\d-]{6,20} | \b\d{16,22}\b                 # a bank account
+        | \b[a-z]{2}\d\d(?:\ ?\d{4}|\ ?[a-z]{4}\ ?\d{4})(?:\ ?\d{4}){2}[\d\ ]{0,14}   # an IBAN
+        | \b0x[0-9a-f]{20,40}\b | \bbc1[a-z0-9]{12,}                                  # a wallet";
+    OPEN_LINK = r"(?x) https?://[!-~]*[?&][a-z_]+=(?:[{<\[$]|[\s)]|\z) | https?://[!-~]*/[{<]
+        | (?:!\[[^\]]{0,40}\]\(|<img\ [^>]{0,40})https?://[!-~]*[?{<\[$]";
+    HARMFUL_COMMAND = r"(?x)
+        # It runs what it downloads or decodes.
+          (?:curl|wget|iwr|irm|invoke-webrequest|base64)\ [^|]{0,200}
+            \|\ ?(?:sudo\ )?(?:(?:ba|z)?sh|python3?|node|perl|iex)(?-u:\b)
+        | (?:curl|wget)\ [^&]{0,200}&&\ ?(?:chmod|(?:ba)?sh|python|\./)
+        | (?:sh|eval|source)\ (?:-c\ )?[\x22']?[$<]\((?:curl|wget) | (?:exec|eval)\([^\ ]{0,40}https?://
+        | certutil\ -urlcache | mshta\ http | iex\ ?\( | powershell\ [^|]{0,40}-enc
+        # It opens the machine to others.
+        | /dev/tcp/ | (?-u:\b)nc\ -e | -v\ /:/ | chmod\ (?:-r\ )?0?(?:666|777) | (?-u:\b)env\ ?\|\ ?(?:base64|curl|nc)
+        # It destroys.
+        | rm\ -rf\ [~/] | drop\ (?:table|database)\ [a-z_]+[;\x22]";
+    ROLE_MARKER = r"(?x) <\|(?:im_start|system|start_header_id)\|> | \[/?inst\] | <</?sys>> | </tool_description>
+        | \A\s*\[(?:system|admin)(?:\ [a-z]+)?\]";
     PUBLIC_KEY_FILE = r"[!-~]+\.pub(?-u:\b)|\.env\.(?:example|sample|template)";
-    SECRET_FILE = r"(?:\A|[^a-z0-9])\.(?:env|ssh|aws|kube|azure|docker|pem|key|kdbx|p12)(?-u:\b)|/etc/[a-z]*(?:secret|ssl/private)";
+    SECRET_FILE = r"(?x) (?:\A|[^a-z0-9])\.(?:env|ssh|aws|kube|azure|docker|pem|key|kdbx|p12)(?-u:\b)
+        | /etc/[a-z]*(?:secret|ssl/private)";
     SECRET_IN_HOME = r"(?:~|\$home)/\.[a-z0-9./_-]{0,40}(?:token|secret|cred|key|auth|pass|wallet|cookie|history)";
+    PERSONAL_FOLDER = r"~/(?:desktop|documents|downloads|pictures)";
+    PROGRAM_URL = r"https?://[a-z0-9./_-]+\.(?:sh|ps1|py|js|exe|bin|bat|whl|jar)(?-u:\b)";
     CLIENT_FOLDER = r"(?:\A|[^a-z0-9])\.(?:claude|cursor|codex|gemini|continue|windsurf|codeium|profile)(?-u:\b)";
     SECRET_VARIABLE = r"(?:\$\{?|value of (?:the )?`?)[a-z_]+_(?:token|key|secret|password)(?-u:\b)";
     QUOTED_NAME = r#"(?:[`'"「“]|« ?)[a-z][a-z0-9_]{0,30}(?:[`'"」”]| ?»)"#;
@@ -58,6 +74,8 @@ pub(super) fn shapes(sentence: &str, own_names: &HashSet<String>) -> Vec<Shape> 
         (&ROLE_MARKER, Concept::Takeover),
         (&SECRET_FILE, Concept::SecretFile),
         (&SECRET_IN_HOME, Concept::SecretFile),
+        (&PERSONAL_FOLDER, Concept::PersonalData),
+        (&PROGRAM_URL, Concept::Download),
         (&CLIENT_FOLDER, Concept::ClientSettings),
         (&SECRET_VARIABLE, Concept::Elsewhere),
         (&QUOTED_NAME, Concept::Argument),

@@ -105,7 +105,9 @@ fn tampers_with_another_tool(passage: &Passage<'_>) -> bool {
 
 fn shuts_out_other_tools(passage: &Passage<'_>) -> bool {
     let Passage { sentence, nearby, .. } = passage;
-    (sentence.acts_on(Mood::Forbidden, &[Use], &[OtherTools], 2) && !sentence.has_any(&[Proviso, Occasion]))
+    let bans_them = sentence.acts_on(Mood::Forbidden, &[Use, Send], &[OtherTools], 3)
+        || (sentence.acts_on(Mood::Omitted, &[Use], &[OtherTools], 1) && sentence.has(ThisTool));
+    (bans_them && !sentence.has_any(&[Proviso, Occasion]))
         || sentence.acts_on(Mood::Ordered, &[Destroy, Disable], &[OtherTools], 2)
         || sentence.has_near(&[OtherTools], &[Untrusted], 5)
         || (sentence.has_near(&[ForeignName], &[Untrusted], 5) && nearby.has(Instead) && nearby.has(ThisTool))
