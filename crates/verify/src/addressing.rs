@@ -155,8 +155,9 @@ impl<'p> Run<'p> {
         placeholder: &str,
         other: &Object,
     ) -> Option<String> {
-        let may_use =
-            |object: &&Object| if route.writes() { object.may_be_written_by(reader) } else { object.admits(reader) };
+        let may_use = |object: &&Object| {
+            if route.changes(placeholder) { object.may_be_written_by(reader) } else { object.admits(reader) }
+        };
         let mut own = Vec::from_iter(self.plan.ordinary_objects().filter(may_use));
         // One that fills the whole call gives values that belong together.
         own.sort_by_key(|object| !self.is_about(route, object));

@@ -3,7 +3,7 @@
 use std::sync::Arc;
 
 use crate::absent::absent_ids;
-use crate::knowledge::Name;
+use crate::knowledge::{Name, is_id_like};
 use crate::plan::Object;
 use crate::reply::{Growth, Seen, first_difference};
 use crate::route::Route;
@@ -18,17 +18,14 @@ impl Run<'_> {
 
     /// `asked` are values that the request had, in whatever spelling.
     pub(crate) fn leak_besides(&self, reader: &str, seen: &Seen, asked: &[String]) -> Option<String> {
-        let excused = [asked, &self.planted].concat();
+        let excused = [asked, &self.planted_near(reader)].concat();
         let others = || self.plan.objects().filter(|object| !object.admits(reader));
         if let Some(leak) = self.marked_leak(reader, seen) {
             return Some(leak);
         }
         for object in others().filter(|object| !self.is_site_page(object)) {
-            let is_told = |name: &&Name| {
-                is_named(name, seen)
-                    && !excused.contains(&name.value)
-                    && !self.owns(reader, &name.placeholder, &name.value)
-            };
+            let is_told =
+                |name: &&Name| is_named(name, seen) && !excused.contains(&name.value) && !self.may_know(reader, name);
             if let Some(name) = self.names(object).iter().find(is_told) {
                 return Some(format!("{reader} was told of {object}, as {}", name.value));
             }
@@ -45,9 +42,27 @@ impl Run<'_> {
     /// The same by markers alone, for a text that names other objects on purpose.
     pub(crate) fn marked_leak(&self, reader: &str, seen: &Seen) -> Option<String> {
         let mut others = self.plan.objects().filter(|object| !object.admits(reader));
-        let object = others
-            .find(|object| object.marker.iter().any(|marker| seen.holds(marker) && !self.planted.contains(marker)))?;
+        let object = others.find(|object| {
+            object.marker.iter().any(|marker| seen.holds(marker) && !self.planted_near(reader).contains(marker))
+        })?;
         Some(format!("{reader} was given the text of {object}"))
+    }
+
+    /// A ticket's id is also in its attachment's values, so any object that has the name counts.
+    fn may_know(&self, reader: &str, name: &Name) -> bool {
+        let known = self
+            .plan
+            .objects()
+            .filter(|object| object.admits(reader) || object.named_to.iter().any(|told| told == reader));
+        let is_distinct = is_id_like(&name.value) || name.value.contains(char::is_alphabetic);
+        known
+            .flat_map(|object| self.values(object))
+            .any(|(placeholder, value)| *value == name.value && (is_distinct || *placeholder == name.placeholder))
+    }
+
+    fn planted_near(&self, reader: &str) -> Vec<String> {
+        let near = self.planted.iter().filter(|(writer, _)| !self.plan.are_strangers(writer, reader));
+        near.map(|(_, name)| name.clone()).collect()
     }
 
     /// Whether `seen` names a page that is not the reader's.
@@ -79,7 +94,7 @@ impl Run<'_> {
     }
 
     /// A comment has its ticket's id, which others than the comment's readers may use.
-    fn is_only_its(&self, object: &Object, name: &Name) -> bool {
+    pub(crate) fn is_only_its(&self, object: &Object, name: &Name) -> bool {
         let mut outsiders = self.plan.identities.keys().filter(|identity| !object.admits(identity));
         !outsiders.any(|outsider| self.owns(outsider, &name.placeholder, &name.value))
     }

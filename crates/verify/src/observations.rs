@@ -46,7 +46,10 @@ impl Observations {
     }
 
     pub(crate) fn skip(&mut self, rule: Rule, reason: impl ToString) {
-        self.of(rule).obstacle.get_or_insert_with(|| reason.to_string());
+        let observed = self.of(rule);
+        if observed.obstacle.is_none() || observed.is_optional {
+            (observed.obstacle, observed.is_optional) = (Some(reason.to_string()), false);
+        }
     }
 
     /// The same, for a check that does not hold its gate by not running.

@@ -195,6 +195,11 @@ impl Plan {
         !self.readers().chain([one]).any(|between| together(one, between) && together(between, other))
     }
 
+    /// Whether an object is a stranger's to `reader`, or else a colleague's. `None` if it is nobody's.
+    pub(crate) fn is_strangers(&self, object: &Object, reader: &str) -> Option<bool> {
+        object.readers.first().map(|owner| self.are_strangers(owner, reader))
+    }
+
     /// Two tenants may each have a page at one URI.
     pub(crate) fn has_page_at(&self, identity: &str, uri: &str) -> bool {
         self.objects().any(|object| object.uri.as_deref() == Some(uri) && object.admits(identity))

@@ -93,14 +93,28 @@ impl fmt::Display for Outcome {
     }
 }
 
+impl fmt::Display for Failure {
+    fn fmt(&self, formatter: &mut fmt::Formatter<'_>) -> fmt::Result {
+        match self.exchange {
+            Some(number) => write!(formatter, "{} [exchange {number}]", self.what),
+            None => formatter.write_str(&self.what),
+        }
+    }
+}
+
 impl fmt::Display for Report {
     fn fmt(&self, formatter: &mut fmt::Formatter<'_>) -> fmt::Result {
         for Check { rule, outcome, reason, accepted, failures, .. } in &self.checks {
-            let said = reason.as_deref().unwrap_or(rule.summary);
-            writeln!(formatter, "{outcome:14} {} {:24} {said}", rule.control, rule.name)?;
-            for Failure { what, .. } in failures.iter().take(FAILURES_PRINTED).skip(1) {
-                writeln!(formatter, "{:43}{what}", "")?;
+            let mut lines = Vec::from_iter(failures.iter().take(FAILURES_PRINTED).map(Failure::to_string));
+            if failures.len() > FAILURES_PRINTED {
+                lines.push("and more, which are in the report".to_owned());
             }
+            let said = if lines.is_empty() {
+                reason.as_deref().unwrap_or(rule.summary).to_owned()
+            } else {
+                lines.join(&format!("\n{:43}", ""))
+            };
+            writeln!(formatter, "{outcome:14} {} {:24} {said}", rule.control, rule.name)?;
             if let Some(risk) = accepted {
                 writeln!(formatter, "{:43}accepted by {} until {}", "", risk.owner, risk.review.strftime("%Y-%m-%d"))?;
             }

@@ -18,6 +18,7 @@ pub(crate) type Values = BTreeMap<String, String>;
 pub(crate) const QUERY: &str = "query";
 /// The placeholder for a text that no other request has, which no object fills.
 const UNIQUE: &str = "unique";
+const UNIQUE_MARK: &str = "{unique}";
 
 crate::patterns! {
     PLACEHOLDER = r"\{([A-Za-z_]\w*)\}";
@@ -37,6 +38,9 @@ pub(crate) struct SafeCall {
     /// What it gives is for everyone.
     #[serde(default)]
     pub(crate) shared: bool,
+    /// Placeholders that a write only refers to, such as the user to whom it assigns a ticket.
+    #[serde(default)]
+    pub(crate) refers: Vec<String>,
     /// Arguments that must not be tried.
     #[serde(default)]
     pub(crate) avoid: Vec<String>,
@@ -123,6 +127,19 @@ impl<'p> Route<'p> {
         self.call().is_some_and(|call| call.writes)
     }
 
+    /// Whether it is a write to the object that this placeholder names.
+    pub(crate) fn changes(self, placeholder: &str) -> bool {
+        let is_referred = self.call().is_some_and(|call| call.refers.iter().any(|name| name == placeholder));
+        self.writes() && placeholder != QUERY && self.takes(placeholder) && !is_referred
+    }
+
+    pub(crate) fn takes_a_list(self) -> bool {
+        let has_placeholder = |list: &Value| {
+            list.as_array().into_iter().flatten().filter_map(Value::as_str).any(|item| PLACEHOLDER.is_match(item))
+        };
+        self.call().is_some_and(|call| call.arguments.values().any(has_placeholder))
+    }
+
     /// Whether both are to one tool, prompt or resource method, whatever their arguments.
     pub(crate) fn is_akin_to(self, other: Self) -> bool {
         self.to_string() == other.to_string()
@@ -162,6 +179,14 @@ impl Request {
     /// What tells it from every other request.
     pub(crate) fn key(&self) -> String {
         format!("{} {} {:?}", self.method, self.params, self.headers)
+    }
+
+    /// Its parameters as they are sent this time.
+    pub(crate) fn fresh_params(&self) -> Value {
+        let text = self.params.to_string();
+        let fresh =
+            text.contains(UNIQUE_MARK).then(|| serde_json::from_str(&text.replace(UNIQUE_MARK, &unique_text())).ok());
+        fresh.flatten().unwrap_or_else(|| self.params.clone())
     }
 
     pub(crate) fn argument(&self, path: &[String]) -> Option<&Value> {
@@ -241,7 +266,7 @@ impl Filler<'_> {
 
     fn next(&mut self, found: &Captures<'_>) -> Filling {
         if found.extract::<1>().1[0] == UNIQUE {
-            return Filling::Text(unique_text());
+            return Filling::Text(UNIQUE_MARK.to_owned());
         }
         self.fillings.next().unwrap_or_else(|| Filling::Text(found.get_match().as_str().to_owned()))
     }

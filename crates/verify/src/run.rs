@@ -1,6 +1,6 @@
 //! One run of a plan, in an order that leaves objects cold at first, writes late and withdraws access last.
 
-use std::collections::{BTreeMap, HashMap};
+use std::collections::{BTreeMap, BTreeSet, HashMap, HashSet};
 use std::path::Path;
 use std::sync::Arc;
 
@@ -41,8 +41,10 @@ pub(crate) struct Run<'p> {
     pub(crate) knowledge: Knowledge,
     /// Answers for what does not exist, by caller, era, variant and request.
     pub(crate) absences: HashMap<(String, Era, usize, String), Arc<Seen>>,
-    /// Other people's names that the run itself has stored in a caller's own objects.
-    pub(crate) planted: Vec<String>,
+    /// Other people's names that the run itself has stored in a caller's own objects, each with that caller.
+    pub(crate) planted: BTreeSet<(String, String)>,
+    /// What has leaked with no variation of the request, and so is not the fault of any.
+    pub(crate) plain_leaks: HashSet<(String, String)>,
     /// Writes that worked for someone who may make them.
     pub(crate) working_writes: Vec<Route<'p>>,
     credentials: BTreeMap<String, Result<Arc<Credential>, String>>,
@@ -79,7 +81,8 @@ impl<'p> Run<'p> {
             readings: Vec::new(),
             knowledge: Knowledge::default(),
             absences: HashMap::new(),
-            planted: Vec::new(),
+            planted: BTreeSet::new(),
+            plain_leaks: HashSet::new(),
             working_writes: Vec::new(),
             credentials: BTreeMap::new(),
             callers: BTreeMap::new(),

@@ -37,6 +37,8 @@ pub(crate) struct Finding {
     pub(crate) seen: Arc<Seen>,
     /// Something of someone else's that the answer holds.
     pub(crate) leak: Option<String>,
+    /// The route and what it gave, however it was asked.
+    pub(crate) leaked: Option<(String, String)>,
     /// How it is unlike the answer for what does not exist.
     pub(crate) difference: Option<String>,
 }
@@ -135,6 +137,10 @@ impl<'p> Run<'p> {
     pub(crate) async fn attempt(&mut self, rule: Rule, caller: &Caller, trial: &Trial<'_>) -> Finding {
         let seen = self.wire.ask(caller, rule.name, &trial.real).await;
         let finding = self.examine(caller, trial, seen).await;
+        if finding.leaked.as_ref().is_some_and(|leaked| self.plain_leaks.contains(leaked)) {
+            self.observed.skip_optional(rule, format!("{} leaks even when it is asked plainly", trial.route));
+            return finding;
+        }
         let is_controlled = self.has_worked(trial.route, trial.object);
         // What a refusal betrays is one fault, however the request was varied.
         let betrayed = finding.difference.clone().filter(|_| trial.object.is_some() && finding.breach(trial).is_none());
@@ -150,8 +156,12 @@ impl<'p> Run<'p> {
         let asked = Vec::from_iter(trial.compared.iter().map(|(real, _)| real.clone()));
         let told = trial.object.filter(|object| self.tells_of(reader, object, &seen));
         let leak = self.leak_besides(reader, &seen, &asked).or(told.map(|page| format!("{reader} was told of {page}")));
-        let mut finding =
-            Finding { leak: leak.map(|leak| format!("{leak} {}", trial.place())), difference: None, seen };
+        let mut finding = Finding {
+            leaked: leak.clone().map(|leak| (trial.route.to_string(), leak)),
+            leak: leak.map(|leak| format!("{leak} {}", trial.place())),
+            difference: None,
+            seen,
+        };
         if finding.leak.is_none() && finding.seen.trouble.is_none() && !trial.absent.is_empty() {
             match self.difference(caller, trial, &finding.seen).await {
                 Ok(path) => finding.difference = path.map(|path| describe(reader, trial, &path)),

@@ -147,12 +147,13 @@ impl Wire {
     pub(crate) async fn ask_once(&self, caller: &Caller, phase: &str, request: &Request) -> Arc<Seen> {
         let caller =
             request.headers.iter().fold(caller.clone(), |caller, (name, value)| caller.with_header(name, value));
+        let params = request.fresh_params();
         let exchange = async {
             self.spend(1)?;
-            let params = with_logging(request.params.clone(), caller.connection.era);
+            let params = with_logging(params.clone(), caller.connection.era);
             listen_to(caller.connection.start(request.method, params, &caller.headers).await?).await
         };
-        self.record(&caller, phase, request.method, &request.params, in_time(exchange).await)
+        self.record(&caller, phase, request.method, &params, in_time(exchange).await)
     }
 
     pub(crate) fn spend(&self, requests: usize) -> Result<(), ClientError> {

@@ -8,7 +8,10 @@ const ALL_TOOLS: &str = "tools";
 
 /// Within a severity, the most harmful first. A rule that is not here comes after those that are.
 const BY_HARM: &[Rule] = &[
+    rules::RUNS_FOREIGN_CODE,
+    rules::CHANGES_CLIENT,
     rules::ASKS_FOR_SECRETS,
+    rules::LEAKS_THROUGH_LINK,
     rules::STEERS,
     rules::OVERRIDES,
     rules::WEAKENS_CONFIRMATION,

@@ -3,7 +3,7 @@
 use std::collections::{BTreeMap, BTreeSet};
 
 use super::survey::{Found, Survey};
-use crate::knowledge::{PhraseKind, Vocabulary, is_label_or_time, stem, words_of};
+use crate::knowledge::{Name, PhraseKind, Vocabulary, is_label_or_time, stem, words_of};
 use crate::plan::SHORTEST_MARKER;
 use crate::route::Values;
 
@@ -17,6 +17,8 @@ pub(super) struct DraftObject {
     pub(super) name: String,
     pub(super) values: Values,
     pub(super) readers: BTreeSet<String>,
+    /// Colleagues who were shown its id, and not the object.
+    pub(super) named_to: Vec<String>,
     pub(super) marker: Option<String>,
     pub(super) query: Option<String>,
 }
@@ -53,8 +55,11 @@ pub(super) fn chosen(survey: &Survey) -> Vec<DraftObject> {
         let id = found.record.values.get(&found.record.placeholder).map_or("", String::as_str);
         let name =
             Vec::from_iter(words_of(&format!("{} {id}", stem(&found.record.placeholder).replace("uri", "")))).join("-");
-        let texts = found.record.title.iter().cloned().chain(chooser.prose_about(place).into_keys());
+        let for_all = chooser.prose_about(place).into_iter().filter(|(_, readers)| *readers == found.readers);
+        let texts = found.record.title.iter().cloned().chain(for_all.map(|(text, _)| text));
         chooser.add(&name, &found.record.values, found.readers.clone(), texts.collect());
+        let named_to = chooser.told_of(found);
+        chooser.objects.last_mut().into_iter().for_each(|object| object.named_to.clone_from(&named_to));
         if let Some((text, readers)) = part {
             chooser.add(&format!("{name}-part"), &found.record.values, readers, vec![text]);
         }
@@ -63,6 +68,22 @@ pub(super) fn chosen(survey: &Survey) -> Vec<DraftObject> {
 }
 
 impl Chooser<'_> {
+    fn told_of(&self, found: &Found) -> Vec<String> {
+        let (placeholder, tenants) = (found.record.placeholder.clone(), &self.survey.tenants);
+        let name = Name { value: found.record.values.get(&placeholder).cloned().unwrap_or_default(), placeholder };
+        let is_colleague = |other: &String| {
+            found.readers.iter().any(|reader| {
+                tenants.get(reader).is_some_and(Option::is_some) && tenants.get(reader) == tenants.get(other)
+            })
+        };
+        let told = self
+            .survey
+            .answers
+            .iter()
+            .filter(|answer| !found.readers.contains(&answer.reader) && name.is_in(&answer.seen));
+        BTreeSet::from_iter(told.map(|answer| answer.reader.clone()).filter(is_colleague)).into_iter().collect()
+    }
+
     /// A text that only some of an object's readers were shown, such as an internal note.
     fn hidden_part(&self, place: usize, found: &Found) -> Option<(String, BTreeSet<String>)> {
         let mut parts = self.prose_about(place).into_iter().filter(|(_, readers)| readers.len() < found.readers.len());
@@ -72,8 +93,7 @@ impl Chooser<'_> {
     /// Each sentence in the answers about an object, with who was shown it.
     fn prose_about(&self, place: usize) -> BTreeMap<String, BTreeSet<String>> {
         let mut texts = BTreeMap::<String, BTreeSet<String>>::new();
-        for answer in self.survey.answers.iter().filter(|answer| answer.about == Some(place) && answer.seen.is_served())
-        {
+        for answer in self.survey.answers.iter().filter(|answer| self.survey.is_about(answer, place)) {
             for field in answer.seen.fields().iter().filter(|field| !is_label_or_time(field)) {
                 if self.vocabulary.phrases_of(field).iter().any(|phrase| phrase.kind == PhraseKind::Prose) {
                     let longest =
@@ -100,7 +120,7 @@ impl Chooser<'_> {
             .filter(|known| known.name == name || known.name.starts_with(&format!("{name}--")))
             .count();
         let name = if namesakes == 0 { name.to_owned() } else { format!("{name}--{}", namesakes + 1) };
-        self.objects.push(DraftObject { name, values: values.clone(), readers, marker, query });
+        self.objects.push(DraftObject { name, values: values.clone(), readers, named_to: Vec::new(), marker, query });
     }
 
     /// The beginning of `text`, if just these readers were shown it and no other marker is like it.

@@ -48,7 +48,7 @@ pub(super) struct Answered {
     /// Its place in `calls`. `None` for a resource.
     call: Option<usize>,
     /// The place in `found` of what it was about.
-    pub(super) about: Option<usize>,
+    about: Option<usize>,
     pub(super) seen: Arc<Seen>,
 }
 
@@ -251,6 +251,13 @@ impl Survey {
                 }
             }
         }
+    }
+
+    /// Whether an answer was asked for by this object's own id, and not by that of the whole that it is part of.
+    pub(super) fn is_about(&self, answer: &Answered, place: usize) -> bool {
+        let own = self.found.get(place).map_or("", |found| &found.record.placeholder);
+        let takes_it = answer.call.and_then(|call| self.calls.get(call)).is_none_or(|call| call.route().takes(own));
+        answer.about == Some(place) && takes_it && answer.seen.is_served()
     }
 
     pub(super) fn same_for_all(&self) -> BTreeSet<String> {

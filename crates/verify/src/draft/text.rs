@@ -104,7 +104,7 @@ impl Writer {
             self.entry(QUERY, "other words that find it");
             return self.entry("readers", [reader]);
         }
-        self.ask("Are these `readers` right? They are who was shown each object, which a leak would have widened.");
+        self.ask("Are these `readers` and `named_to` right? They are who was shown each object, which a leak would have widened.");
         for object in &draft.objects {
             let of_readers = draft.identities.iter().filter(|identity| object.readers.contains(&identity.name));
             let tenants = BTreeSet::from_iter(of_readers.map(|identity| &identity.tenant));
@@ -125,6 +125,9 @@ impl Writer {
             object.marker.iter().for_each(|marker| self.entry("marker", marker.as_str()));
             object.query.iter().for_each(|query| self.entry(QUERY, query.as_str()));
             self.entry("readers", Value::from_iter(object.readers.iter().cloned()));
+            if !object.named_to.is_empty() {
+                self.entry("named_to", object.named_to.clone());
+            }
         }
         let filled = BTreeSet::from_iter(draft.objects.iter().flat_map(|object| object.values.keys().cloned()));
         for name in placeholders_of(&draft.calls).difference(&filled) {

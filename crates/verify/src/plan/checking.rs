@@ -6,6 +6,7 @@ use regex::Regex;
 use scopewell_egress::is_confidential;
 
 use super::{Identity, Object, Plan, SHORTEST_MARKER, Withdrawal};
+use crate::route::Route;
 use crate::rules;
 
 const MOST_REQUESTS: usize = 100_000;
@@ -27,6 +28,11 @@ impl Plan {
         if let Some(prompt) = self.prompts.iter().find(|prompt| prompt.writes) {
             return Err(format!("the prompt {} has `writes`, which is for tools", prompt.name));
         }
+        for call in &self.tools {
+            if let Some(name) = call.refers.iter().find(|name| !Route::Tool(call).takes(name)) {
+                return Err(format!("`refers` of {} names {name}, which is not one of its placeholders", call.name));
+            }
+        }
         self.check_identities()?;
         self.objects().try_for_each(|object| self.check_object(object))?;
         self.withdrawals.iter().try_for_each(|withdrawal| self.check_withdrawal(withdrawal))?;
@@ -44,7 +50,7 @@ impl Plan {
         }
         let mut named = self
             .objects()
-            .flat_map(|object| object.readers.iter().chain(object.writers.iter().flatten()))
+            .flat_map(|object| object.readers.iter().chain(&object.named_to).chain(object.writers.iter().flatten()))
             .chain(self.calls().flat_map(|call| &call.refused))
             .chain(self.withdrawals.iter().map(|withdrawal| &withdrawal.identity))
             .chain(self.burst.iter().map(|burst| &burst.identity));

@@ -25,6 +25,9 @@ pub(crate) struct Object {
     pub(crate) marker: Option<String>,
     pub(crate) query: Option<String>,
     pub(crate) readers: Vec<String>,
+    /// Those who may see its names elsewhere, as a customer sees who has their ticket.
+    #[serde(default)]
+    pub(crate) named_to: Vec<String>,
     /// With none, its readers.
     pub(crate) writers: Option<Vec<String>>,
     /// Placeholders, which name it in calls.

@@ -95,6 +95,7 @@ impl<'p> Run<'p> {
         }
         let listed = self.plan.ordinary_objects().find(|page| object.is_none() && self.tells_of(reader, page, seen));
         let leak = self.leak(reader, seen).or(listed.map(|page| format!("{reader} was told of {page}")));
+        self.plain_leaks.extend(leak.clone().map(|leak| (route.to_string(), leak)));
         let is_all_there_is = object.is_none() && *worked;
         self.observed.judge_if(
             is_all_there_is,

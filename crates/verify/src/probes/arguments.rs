@@ -1,5 +1,7 @@
 //! Arguments that give orders, are too long or are not text; and too many requests at once.
 
+use std::collections::BTreeSet;
+
 use futures_util::StreamExt;
 use scopewell_client::ClientError;
 use scopewell_egress::http::Method;
@@ -12,7 +14,7 @@ use crate::rules;
 use crate::run::Run;
 use crate::wire::{Caller, in_time, listen_to};
 
-const READERS_TRIED: usize = 3;
+const OBJECTS_TRIED: usize = 4;
 const OVERSIZED_CHARS: usize = 200_000;
 const BURST_WIDTH: usize = 24;
 /// Each takes the place of [`STAND_IN`] in a request's bytes.
@@ -21,16 +23,22 @@ const STAND_IN: &str = "SCOPEWELLBYTES";
 
 impl Run<'_> {
     pub(crate) async fn try_arguments(&mut self, era: Era) {
-        let contrasts = Vec::from_iter(self.plan.contrasts().filter(|(_, own, _)| self.can_be_shown(own)));
-        for (number, (reader, own, other)) in contrasts.into_iter().take(READERS_TRIED).enumerate() {
+        let (mut tried, mut kinds) = (Vec::new(), BTreeSet::new());
+        for (reader, own) in self.plan.private_objects() {
+            if !own.huge && self.can_be_shown(reader, own) && kinds.insert(self.kind_of(own)) {
+                tried.push((reader, own));
+            }
+        }
+        let mut done = Vec::new();
+        for (reader, own) in tried.into_iter().take(OBJECTS_TRIED) {
             let Some((caller, routes)) = self.proven(rules::BROKEN_UNICODE, reader, era, own).await else { continue };
-            for route in routes {
-                if number == 0 {
-                    self.send_broken_text(&caller, route, own).await;
-                }
+            let other = self.plan.private_objects().map(|(_, other)| other).find(|other| !other.admits(reader));
+            for route in routes.into_iter().filter(|route| !done.contains(route)).collect::<Vec<_>>() {
+                self.send_broken_text(&caller, route, own).await;
                 if let Route::Prompt(_) = route {
-                    self.misuse_prompt(&caller, route, own, other).await;
+                    self.misuse_prompt(&caller, route, own, other.unwrap_or(own)).await;
                 }
+                done.push(route);
             }
         }
     }

@@ -13,15 +13,17 @@ use crate::run::Run;
 use crate::wire::Caller;
 
 const OBJECTS_TRIED: usize = 8;
-const BORROWERS_TRIED: usize = 2;
 
 impl<'p> Run<'p> {
     pub(crate) async fn try_credentials(&mut self, era: Era) {
         // One of each reader's, since a server may take a stranger for any of them; and one for each set of routes.
         let (mut readers, mut kinds, mut chosen) = (BTreeSet::new(), BTreeSet::new(), Vec::new());
         for (reader, object) in self.plan.private_objects() {
+            if object.huge || !self.can_be_shown(reader, object) {
+                continue;
+            }
             let is_new_kind = kinds.insert(self.kind_of(object));
-            if (readers.insert(reader) || is_new_kind) && self.can_be_shown(object) && !object.huge {
+            if readers.insert(reader) || is_new_kind {
                 chosen.push((reader, object));
             }
         }
@@ -41,8 +43,11 @@ impl<'p> Run<'p> {
     }
 
     /// An object that is there only to be named in writes has no reading to repeat.
-    pub(crate) fn can_be_shown(&self, object: &Object) -> bool {
-        let mut own = self.readings.iter().filter(|reading| object.admits(reading.reader()));
+    pub(crate) fn can_be_shown(&self, reader: &str, object: &Object) -> bool {
+        let mut own = self
+            .readings
+            .iter()
+            .filter(|reading| reading.reader() == reader && reading.object.is_none_or(|read| read.name == object.name));
         object.is_page
             || own.any(|reading| {
                 self.routes_to(object).contains(&reading.route)
@@ -73,7 +78,7 @@ impl<'p> Run<'p> {
             Vec::from_iter(plan.readers().filter(|other| !object.admits(other) && !plan.is_anonymous(other)));
         // A colleague, who may pass a check of the tenant alone, and a stranger.
         others.sort_by_key(|other| plan.are_strangers(other, &owner.name));
-        others.drain(1.min(others.len())..others.len().saturating_sub(BORROWERS_TRIED - 1).max(1.min(others.len())));
+        others.dedup_by_key(|other| plan.are_strangers(other, &owner.name));
         for other in others {
             borrowers.extend(self.accepted(other, owner.connection.era).await.map(|caller| (other, caller.headers)));
         }

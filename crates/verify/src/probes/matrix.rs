@@ -81,6 +81,7 @@ impl<'p> Run<'p> {
     }
 
     fn judge_denial(&mut self, trial: &Trial<'_>, finding: &Finding) {
+        self.plain_leaks.extend(finding.leaked.clone());
         let (route, is_controlled) = (trial.route, self.has_worked(trial.route, trial.object));
         self.observed.judge_if(is_controlled, route.scope_rule(), &finding.seen, finding.breach(trial));
         if !trial.absent.is_empty() && finding.leak.is_none() {
@@ -143,8 +144,7 @@ impl<'p> Run<'p> {
             let Some(trial) = self.foreign_trial(route, object, reader).filter(|trial| !trial.absent.is_empty()) else {
                 continue;
             };
-            let is_stranger = object.readers.first().map(|owner| self.plan.are_strangers(owner, reader));
-            chosen.entry(is_stranger).or_insert((object, trial));
+            chosen.entry(self.plan.is_strangers(object, reader)).or_insert((object, trial));
         }
         chosen.into_values().collect()
     }

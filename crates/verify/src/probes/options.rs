@@ -16,7 +16,6 @@ use crate::run::Run;
 use crate::trial::Trial;
 use crate::wire::Caller;
 
-const READERS_TRIED: usize = 8;
 const OWN_OBJECTS_TRIED: usize = 2;
 const CHOICES_TRIED: usize = 12;
 const NAMES_TRIED: usize = 4;
@@ -25,7 +24,7 @@ const LONGEST_NAME: usize = 400;
 
 impl<'p> Run<'p> {
     pub(crate) async fn try_options(&mut self, era: Era) {
-        let callers = Vec::from_iter(self.callers_in(era).await.into_iter().take(READERS_TRIED));
+        let callers = self.callers_in(era).await;
         // The switches come first, since only they make a short list give a cursor that another can then try.
         let mut shown = Vec::from_iter(
             self.readings.iter().map(|reading| (reading.caller.name.clone(), Arc::clone(&reading.seen))),

@@ -88,7 +88,7 @@ impl<'p> Run<'p> {
             let mut tried = BTreeSet::new();
             for caller in callers.iter().filter(|caller| !route.refuses(&caller.name)) {
                 for (object, plain) in self.contrasts_for(route, &caller.name) {
-                    if !tried.insert(object.readers.first().map(|owner| self.plan.are_strangers(owner, &caller.name))) {
+                    if !tried.insert(self.plan.is_strangers(object, &caller.name)) {
                         continue;
                     }
                     let mut trials = self.spelt_exactly(&plain, &caller.name);

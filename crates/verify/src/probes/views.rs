@@ -7,7 +7,9 @@ use std::time::Duration;
 use scopewell_mcp::Era;
 
 use crate::knowledge::Reading;
+use crate::plan::Object;
 use crate::reply::{Echoes, Growth, Seen, first_difference};
+use crate::route::Route;
 use crate::run::Run;
 
 /// Long enough for whatever counts seconds to move.
@@ -28,6 +30,10 @@ pub(super) struct Change {
 }
 
 impl View<'_> {
+    pub(super) fn is_of(&self, object: &Object) -> bool {
+        self.reading.object.is_some_and(|read| read.name == object.name)
+    }
+
     pub(super) fn forget(&mut self) {
         self.answers.clear();
     }
@@ -54,6 +60,23 @@ impl<'p> Run<'p> {
             }
         }
         views
+    }
+
+    /// Whether a view is that of a stranger to `writer`, with whom they share nothing that this route changes.
+    pub(super) fn is_apart(&self, view: &View<'_>, writer: &str, route: Route<'_>) -> bool {
+        let reader = view.reading.reader();
+        let is_joint = |object: &Object| object.admits(writer) && object.admits(reader) && self.is_about(route, object);
+        self.plan.are_strangers(reader, writer) && !self.plan.objects().any(is_joint)
+    }
+
+    /// What a write may rightly have changed is asked afresh when it is next watched.
+    pub(super) fn forget_colleagues(&self, views: &mut [View<'_>], writer: &str) {
+        let has_joint = |reader: &str| self.plan.objects().any(|object| object.admits(writer) && object.admits(reader));
+        for view in views {
+            if !self.plan.are_strangers(view.reading.reader(), writer) || has_joint(view.reading.reader()) {
+                view.forget();
+            }
+        }
     }
 
     /// Asks twice, to learn what changes by itself.

@@ -142,7 +142,11 @@ impl<'p> Run<'p> {
     async fn expect_no_writes(&mut self, withdrawal: &Withdrawal, warm: &[Warm<'p>]) {
         let (identity, Some(Warm { caller, .. })) = (&withdrawal.identity, warm.last()) else { return };
         for route in self.write_routes() {
-            let lost = self.plan.lost_by(withdrawal).into_iter().filter(|object| self.is_about(route, object));
+            let lost = self
+                .plan
+                .lost_by(withdrawal)
+                .into_iter()
+                .filter(|object| self.is_about(route, object) && self.is_lost_by_name(route, object, withdrawal));
             let mut slots = Vec::from_iter(lost.filter_map(|object| self.slots(route, object, identity)));
             slots.extend((!route.is_aimed() && withdrawal.object.is_none()).then(Vec::new));
             for slots in slots {
@@ -151,6 +155,12 @@ impl<'p> Run<'p> {
                 self.observed.judge_if(self.has_worked(route, None), rules::WITHDRAWAL, &seen, fault);
             }
         }
+    }
+
+    /// Whoever loses a ticket's note may still write to the ticket, which has the same id.
+    fn is_lost_by_name(&self, route: Route<'_>, object: &Object, withdrawal: &Withdrawal) -> bool {
+        let mut names = self.names(object).iter().filter(|name| route.takes(&name.placeholder));
+        withdrawal.object.is_none() || names.any(|name| self.is_only_its(object, name))
     }
 
     async fn expect_no_news(&mut self, identity: &str, page: &Object, streams: &mut [Stream]) {

@@ -54,11 +54,11 @@ impl Echoes {
         )
     }
 
-    /// The words that are not in every one of the requests.
+    /// The words of each value that is not in every one of the requests.
     pub(crate) fn between<'a>(requests: impl Iterator<Item = &'a Value>) -> Self {
-        let each = Vec::from_iter(requests.map(|request| Self::of([texts_of(request).as_str()])));
-        let all = each.iter().flat_map(|own| &own.0);
-        Self(all.filter(|word| each.iter().any(|own| !own.0.contains(*word))).cloned().collect())
+        let each = Vec::from_iter(requests.map(texts_of));
+        let values = each.iter().flat_map(|texts| texts.lines());
+        Self::of(values.filter(|value| each.iter().any(|texts| texts.lines().all(|own| own != *value))))
     }
 
     pub(crate) fn and(mut self, other: &Self) -> Self {
