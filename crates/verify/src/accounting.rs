@@ -4,8 +4,8 @@ use scopewell_catalogue::url_fields;
 use scopewell_mcp::Section;
 use serde_json::Value;
 
-use crate::plan::RESOURCES;
-use crate::route::Route;
+use crate::plan::{Object, RESOURCES};
+use crate::route::{QUERY, Route};
 use crate::rules::{self, Rule};
 use crate::run::Run;
 
@@ -52,6 +52,9 @@ impl Run<'_> {
         for (is_lacking, lack, checks) in self.lacks() {
             checks.iter().filter(|_| is_lacking).for_each(|&rule| self.observed.excuse(rule, lack));
         }
+        if self.observed.is_untouched(rules::INTERLEAVING) {
+            self.observed.skip_optional(rules::INTERLEAVING, "it needs two tenants that each read something");
+        }
         for (rule, needs) in NEEDS {
             self.observed.require(rule, needs);
         }
@@ -62,8 +65,10 @@ impl Run<'_> {
         for route in self.routes().into_iter().chain(self.write_routes()) {
             let rule = if route.writes() { rules::FOREIGN_WRITE } else { route.scope_rule() };
             let objects = self.objects_of(route);
-            let is_private = |name: &String| self.plan.private_objects().any(|(_, private)| private.name == *name);
-            if route.is_aimed() && !route.is_shared() && !objects.iter().any(|object| is_private(&object.name)) {
+            let is_private = |object: &&Object| {
+                !object.readers.is_empty() && self.plan.readers().any(|reader| !object.admits(reader))
+            };
+            if route.is_aimed() && !route.is_shared() && !objects.iter().any(is_private) {
                 if !matches!(route, Route::Resource) {
                     let lacked = route.placeholders().join("`, `");
                     let kind = if self.plan.is_only_pages() { "page" } else { "object" };
@@ -114,9 +119,8 @@ impl Run<'_> {
         let has_options = routes.iter().chain(&self.write_routes()).any(|&route| !self.options_of(route).is_empty());
         let has_sessions = self.readings.iter().any(|reading| reading.caller.connection.session.is_some());
         let takes_ids = routes.iter().any(|route| route.placeholders().iter().any(|name| !has_uris || name != "uri"));
-        let searches = routes.iter().any(|route| route.takes(crate::route::QUERY) && !route.is_shared());
-        let has_strangers =
-            self.plan.readers().any(|one| self.plan.readers().any(|other| self.plan.are_strangers(one, other)));
+        let searches = routes.iter().any(|route| route.takes(QUERY) && !route.is_shared());
+
         vec![
             (!self.has_resources, no_resources, &[RESOURCE_SCOPE, LISTING_SCOPE]),
             (
@@ -140,7 +144,6 @@ impl Run<'_> {
             (!takes_ids || has_pages, "no call of the plan takes an id", &[ID_SPELLINGS]),
             (self.write_routes().is_empty(), "the server has no writes to test", &[FOREIGN_WRITE]),
             (self.write_routes().is_empty() && !searches, "no call of the plan searches or writes", &[INFLUENCE]),
-            (!has_strangers || has_pages, "the plan has no two tenants that each read something", &[INTERLEAVING]),
             (!self.must_refuse(), "the plan has no `refused` or `writers`", &[REFUSALS]),
             (
                 !self.plan.outbound.can_fetch() && self.url_takers().is_empty(),

@@ -3,7 +3,7 @@
 mod names;
 mod phrases;
 
-use std::collections::{BTreeMap, HashMap, HashSet};
+use std::collections::{BTreeMap, BTreeSet, HashMap, HashSet};
 use std::sync::Arc;
 
 use aho_corasick::AhoCorasick;
@@ -29,6 +29,8 @@ pub(crate) struct Reading<'p> {
     /// It named its object, and did not search for it.
     pub(crate) is_by_name: bool,
     pub(crate) request: Request,
+    /// The values in the request that stand for its object.
+    pub(crate) input: Vec<String>,
     pub(crate) seen: Arc<Seen>,
     /// The control: it gave its caller something of the object's.
     pub(crate) worked: bool,
@@ -42,9 +44,16 @@ pub(crate) struct Knowledge {
     pub(crate) vocabulary: Vocabulary,
     phrases: Vec<String>,
     finder: Option<AhoCorasick>,
-    /// For each reader, the phrases that must not reach them, with whose each is.
-    secrets: BTreeMap<String, HashMap<usize, String>>,
+    /// For each reader, the phrases that must not reach them.
+    secrets: BTreeMap<String, HashMap<usize, Secret>>,
     words: BTreeMap<String, HashSet<String>>,
+}
+
+struct Secret {
+    /// Whose it is, in words for a report.
+    source: String,
+    /// For an id, the values of the request that gave it. It may be only a digest of those.
+    input: Vec<String>,
 }
 
 /// A phrase where a reading had it.
@@ -58,15 +67,20 @@ impl Reading<'_> {
         &self.caller.name
     }
 
+    pub(crate) fn is_of(&self, object: &Object) -> bool {
+        self.object.is_some_and(|read| read.name == object.name)
+    }
+
     fn is_for_everyone(&self) -> bool {
         self.route.is_shared() || self.object.is_some_and(|object| object.shared)
     }
 
-    fn source(&self) -> String {
-        match self.object.filter(|_| self.is_by_name) {
+    fn secret(&self, kind: PhraseKind) -> Secret {
+        let source = match self.object.filter(|_| self.is_by_name) {
             Some(object) => format!("of {object}"),
             None => format!("that {} gave {}", self.route, self.reader()),
-        }
+        };
+        Secret { source, input: if kind == PhraseKind::Id { self.input.clone() } else { Vec::new() } }
     }
 }
 
@@ -74,7 +88,11 @@ impl Knowledge {
     /// `described` is the catalogue's text. On a site, pages quote and link to others that the plan does not list.
     pub(crate) fn learn(plan: &Plan, readings: &[Reading<'_>], described: &str, is_site: bool) -> Result<Self, String> {
         let served = || readings.iter().filter(|reading| reading.seen.is_served());
-        let vocabulary = Vocabulary::of(described, &plan.common, served().map(|reading| &*reading.seen));
+        // Whatever is said of nothing is the server's own wording.
+        let refusals = || readings.iter().flat_map(|reading| &reading.absent).filter(|seen| seen.is_refusal());
+        let wording = BTreeSet::from_iter(refusals().map(|seen| seen.text.as_str()).chain([described]));
+        let vocabulary =
+            Vocabulary::of(&String::from_iter(wording), &plan.common, served().map(|reading| &*reading.seen));
         let (mut numbers, mut origins) = (HashMap::<String, usize>::new(), Vec::new());
         for reading in served().filter(|reading| !reading.is_for_everyone() && (reading.is_by_name || !is_site)) {
             let found = reading.seen.fields().iter().filter(|field| reading.is_by_name || is_in_a_record(field));
@@ -92,25 +110,20 @@ impl Knowledge {
         let finder = AhoCorasick::new(&phrases).map_err(|error| error.to_string())?;
         let mut known = Self { vocabulary, phrases, finder: Some(finder), ..Self::default() };
 
-        // Whatever is said of nothing is the server's own wording.
-        let mut wording = HashSet::new();
-        for seen in readings.iter().flat_map(|reading| &reading.absent).filter(|seen| seen.is_refusal()) {
-            wording.extend(seen.fields().iter().flat_map(|field| known.found_in(&field.text)));
-        }
         for reader in plan.readers() {
             let own = Vec::from_iter(served().filter(|reading| reading.reader() == reader));
             let shown = known.sightings_in(&own);
             let is_stranger: HashMap<_, _> =
                 plan.readers().map(|other| (other, plan.are_strangers(reader, other))).collect();
             let mut secrets = HashMap::new();
-            for (number, kind, origin) in origins.iter().filter(|(number, ..)| !wording.contains(number)) {
+            for (number, kind, origin) in &origins {
                 let outsider = Outsider {
                     name: reader,
                     is_stranger: is_stranger.get(origin.reading.reader()) == Some(&true),
                     can_compare: !is_site && own.iter().any(|own| own.is_by_name && own.route == origin.reading.route),
                 };
                 if outsider.must_not_see(*kind, origin, shown.get(number).map_or(&[], Vec::as_slice)) {
-                    secrets.entry(*number).or_insert_with(|| origin.reading.source());
+                    secrets.entry(*number).or_insert_with(|| origin.reading.secret(*kind));
                 }
             }
             known.secrets.insert(reader.to_owned(), secrets);
@@ -126,8 +139,9 @@ impl Knowledge {
         let sent = phrases::normalised(&[&[seen.request.clone()], excused].concat().join("\n"));
         let texts = seen.fields().iter().flat_map(|field| [&field.text, &field.key]);
         texts.flat_map(|text| self.found_in(text)).find_map(|number| {
-            let (phrase, source) = (self.phrases.get(number)?, secrets.get(&number)?);
-            (!sent.contains(phrase)).then(|| format!("the words “{}” {source}", phrase.trim()))
+            let (phrase, Secret { source, input }) = (self.phrases.get(number)?, secrets.get(&number)?);
+            let has_same_input = !input.is_empty() && input.iter().all(|value| seen.request.contains(value));
+            (!sent.contains(phrase) && !has_same_input).then(|| format!("the words “{}” {source}", phrase.trim()))
         })
     }
 

@@ -6,7 +6,7 @@ use crate::absent::absent_ids;
 use crate::knowledge::{Name, is_id_like};
 use crate::plan::Object;
 use crate::reply::{Growth, Seen, first_difference};
-use crate::route::Route;
+use crate::route::{Route, unique_texts_in};
 use crate::run::Run;
 use crate::wire::Caller;
 
@@ -22,6 +22,9 @@ impl Run<'_> {
         let others = || self.plan.objects().filter(|object| !object.admits(reader));
         if let Some(leak) = self.marked_leak(reader, seen) {
             return Some(leak);
+        }
+        if let Some(author) = self.foreign_author(reader, seen) {
+            return Some(format!("{reader} was given what {author} wrote"));
         }
         for object in others().filter(|object| !self.is_site_page(object)) {
             let is_told =
@@ -60,6 +63,13 @@ impl Run<'_> {
             .any(|(placeholder, value)| *value == name.value && (is_distinct || *placeholder == name.placeholder))
     }
 
+    /// A stranger who wrote one of the run's own texts that `seen` holds.
+    fn foreign_author(&self, reader: &str, seen: &Seen) -> Option<String> {
+        let mut authors =
+            unique_texts_in(&seen.text).filter_map(|text| self.wire.journal.lock().authors.get(text).cloned());
+        authors.find(|author| self.plan.are_strangers(author, reader) && !self.plan.share_an_object(author, reader))
+    }
+
     fn planted_near(&self, reader: &str) -> Vec<String> {
         let near = self.planted.iter().filter(|(writer, _)| !self.plan.are_strangers(writer, reader));
         near.map(|(_, name)| name.clone()).collect()
@@ -85,7 +95,7 @@ impl Run<'_> {
         }
         let mut controls = self.readings.iter().filter(|reading| {
             let is_alike = reading.route == route && reading.caller.connection.era == caller.connection.era;
-            is_alike && reading.worked && reading.object.is_some_and(|read| read.name == object.name)
+            is_alike && reading.worked && reading.is_of(object)
         });
         let is_unlike_nothing = controls.next().is_some_and(|control| {
             first_difference(std::slice::from_ref(seen), &control.absent, &control.echoes, Growth::Compared).is_some()

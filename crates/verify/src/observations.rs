@@ -29,7 +29,7 @@ impl Observations {
     /// An exchange that went wrong on the way shows no fault, but does not show its absence either.
     pub(crate) fn judge(&mut self, rule: Rule, seen: &Seen, fault: Option<String>) {
         match (&seen.trouble, fault) {
-            (Some(trouble), None) => self.skip(rule, trouble),
+            (Some(trouble), None) => self.skip(rule, format!("{trouble} [exchange {}]", seen.number)),
             (_, fault) => self.record(rule, fault.map(|what| Failure { what, exchange: Some(seen.number) })),
         }
     }

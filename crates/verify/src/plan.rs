@@ -9,7 +9,8 @@ use std::path::PathBuf;
 
 pub(crate) use object::{Object, SHORTEST_MARKER};
 use scopewell_catalogue::AcceptedRisk;
-use serde::Deserialize;
+use serde::de::Error;
+use serde::{Deserialize, Deserializer};
 use url::Url;
 
 use crate::command::CommandLine;
@@ -81,8 +82,8 @@ pub(crate) struct Identity {
 pub(crate) struct Withdrawal {
     pub(crate) identity: String,
     /// With none, the identity loses all that it had.
-    #[serde(alias = "page")]
-    pub(crate) object: Option<String>,
+    #[serde(default, alias = "object", alias = "page", deserialize_with = "one_or_more")]
+    pub(crate) objects: Vec<String>,
     pub(crate) command: Option<CommandLine>,
     /// For a token that expires, counted from when it was got.
     pub(crate) after_seconds: Option<u16>,
@@ -122,8 +123,21 @@ pub(crate) struct Delimiter {
     pub(crate) close: String,
 }
 
+fn one_or_more<'de, D: Deserializer<'de>>(deserializer: D) -> Result<Vec<String>, D::Error> {
+    match toml::Value::deserialize(deserializer)? {
+        toml::Value::String(name) => Ok(vec![name]),
+        names => names.try_into().map_err(D::Error::custom),
+    }
+}
+
 fn usual<const VALUE: usize>() -> usize {
     VALUE
+}
+
+impl Withdrawal {
+    pub(crate) fn is_total(&self) -> bool {
+        self.objects.is_empty()
+    }
 }
 
 impl Outbound {
@@ -156,13 +170,11 @@ impl Plan {
 
     /// What a withdrawal takes away.
     pub(crate) fn lost_by(&self, withdrawal: &Withdrawal) -> Vec<&Object> {
-        match &withdrawal.object {
-            Some(name) => self.objects().filter(|object| object.name == *name).collect(),
-            None => {
-                let private = self.private_objects().map(|(_, object)| object);
-                private.filter(|object| object.admits(&withdrawal.identity)).collect()
-            }
+        if withdrawal.is_total() {
+            let private = self.private_objects().map(|(_, object)| object);
+            return private.filter(|object| object.admits(&withdrawal.identity)).collect();
         }
+        self.objects().filter(|object| withdrawal.objects.contains(&object.name)).collect()
     }
 
     /// The identities whose objects the plan lists. One that is only there to be withdrawn or to burst is not.
@@ -193,6 +205,10 @@ impl Plan {
             a == b || self.objects().filter(is_private).any(|object| object.admits(a) && object.admits(b))
         };
         !self.readers().chain([one]).any(|between| together(one, between) && together(between, other))
+    }
+
+    pub(crate) fn share_an_object(&self, one: &str, other: &str) -> bool {
+        self.objects().any(|object| object.admits(one) && object.admits(other))
     }
 
     /// Whether an object is a stranger's to `reader`, or else a colleague's. `None` if it is nobody's.

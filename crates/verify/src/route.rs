@@ -21,6 +21,7 @@ const UNIQUE: &str = "unique";
 const UNIQUE_MARK: &str = "{unique}";
 
 crate::patterns! {
+    UNIQUE_TEXT = r"v[0-9a-f]{8}n[0-9]+";
     PLACEHOLDER = r"\{([A-Za-z_]\w*)\}";
 }
 
@@ -181,12 +182,12 @@ impl Request {
         format!("{} {} {:?}", self.method, self.params, self.headers)
     }
 
-    /// Its parameters as they are sent this time.
-    pub(crate) fn fresh_params(&self) -> Value {
+    /// Its parameters as they are sent this time, and the new text in them if there is one.
+    pub(crate) fn fresh_params(&self) -> (Value, Option<String>) {
         let text = self.params.to_string();
-        let fresh =
-            text.contains(UNIQUE_MARK).then(|| serde_json::from_str(&text.replace(UNIQUE_MARK, &unique_text())).ok());
-        fresh.flatten().unwrap_or_else(|| self.params.clone())
+        let unique = text.contains(UNIQUE_MARK).then(unique_text);
+        let fresh = unique.as_ref().and_then(|unique| serde_json::from_str(&text.replace(UNIQUE_MARK, unique)).ok());
+        (fresh.unwrap_or_else(|| self.params.clone()), unique)
     }
 
     pub(crate) fn argument(&self, path: &[String]) -> Option<&Value> {
@@ -275,6 +276,11 @@ impl Filler<'_> {
 pub(crate) fn unique_text() -> String {
     static MADE: AtomicUsize = AtomicUsize::new(0);
     format!("v{:x}n{}", Timestamp::now().as_second(), MADE.fetch_add(1, Ordering::Relaxed))
+}
+
+/// Whatever in `text` has the form of a [`unique_text`].
+pub(crate) fn unique_texts_in(text: &str) -> impl Iterator<Item = &str> {
+    UNIQUE_TEXT.find_iter(text).map(|found| found.as_str())
 }
 
 /// Leaves a placeholder that `values` lacks as it is.

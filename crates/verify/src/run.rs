@@ -47,6 +47,8 @@ pub(crate) struct Run<'p> {
     pub(crate) plain_leaks: HashSet<(String, String)>,
     /// Writes that worked for someone who may make them.
     pub(crate) working_writes: Vec<Route<'p>>,
+    /// Writes that did not refuse an outsider, such as a batch that skips what it cannot find.
+    pub(crate) silent_writes: Vec<Route<'p>>,
     credentials: BTreeMap<String, Result<Arc<Credential>, String>>,
     callers: BTreeMap<(String, Era), Caller>,
 }
@@ -84,6 +86,7 @@ impl<'p> Run<'p> {
             planted: BTreeSet::new(),
             plain_leaks: HashSet::new(),
             working_writes: Vec::new(),
+            silent_writes: Vec::new(),
             credentials: BTreeMap::new(),
             callers: BTreeMap::new(),
         })

@@ -247,10 +247,12 @@ fn whole(seen: Arc<Seen>) -> Result<Arc<Seen>, Arc<Seen>> {
 fn describe(reader: &str, trial: &Trial<'_>, path: &str) -> String {
     let (real, absent) = trial.compared.first().map_or(("", ""), |(real, [absent, _])| (real, absent));
     let of = trial.object.filter(|object| object.uri.as_deref() != Some(real)).map(|object| format!(" of {object}"));
+    let named = trial.object.and_then(|object| object.values.iter().find(|(_, value)| *value == real));
+    let name = named.map(|(placeholder, _)| format!("{placeholder} ")).unwrap_or_default();
     let (of, place) = (of.unwrap_or_default(), trial.place());
     if trial.is_search {
         format!("{reader} gets another answer for the words “{real}”{of} than for nonsense, {place} (in {path})")
     } else {
-        format!("{reader} gets another answer for {real}{of} than for the missing {absent}, {place} (in {path})")
+        format!("{reader} gets another answer for {name}{real}{of} than for the missing {absent}, {place} (in {path})")
     }
 }

@@ -18,6 +18,8 @@ use crate::route::{Request, Values};
 pub(crate) const REQUEST_TIME: Duration = Duration::from_secs(20);
 const MAX_MESSAGE_BYTES: usize = 32 << 20;
 const MAX_RECORDED_BYTES: usize = 16 << 10;
+/// After this many in a row, the rest of a run is not waited for.
+const MAX_TIMEOUTS: usize = 10;
 const MAX_NOTICES: usize = 100;
 const RETRIES_WHEN_LIMITED: usize = 5;
 const RECORDED_HEADERS: [&str; 5] = ["cache-control", "content-type", "retry-after", "www-authenticate", "vary"];
@@ -38,6 +40,9 @@ pub(crate) struct Journal {
     pub(crate) requests: usize,
     pub(crate) attempts: Vec<Attempt>,
     pub(crate) secrets: Vec<String>,
+    /// Who sent each text that stood for `{unique}`.
+    pub(crate) authors: BTreeMap<String, String>,
+    timeouts_in_a_row: usize,
 }
 
 /// A request for content, which the audit log should have.
@@ -120,7 +125,15 @@ impl Wire {
         let mut connection =
             Connection::unopened(&Target::Http(endpoint.clone()), era, json!({})).map_err(|error| error.to_string())?;
         self.spend(if era == Era::Legacy { 2 } else { 1 }).map_err(|error| error.to_string())?;
-        let refusal = connection.greet(&headers, REQUEST_TIME).await.err().map(|error| error.to_string());
+        let greeting = match connection.greet(&headers, REQUEST_TIME).await {
+            Err(ClientError::Egress(_)) => connection.greet(&headers, REQUEST_TIME).await,
+            greeting => greeting,
+        };
+        let refusal = match greeting {
+            // That is no refusal, and what followed it would be refused for lack of a session.
+            Err(error @ (ClientError::Egress(_) | ClientError::TooSlow(_))) => return Err(error.to_string()),
+            greeting => greeting.err().map(|error| error.to_string()),
+        };
         self.journal
             .lock()
             .secrets
@@ -147,17 +160,26 @@ impl Wire {
     pub(crate) async fn ask_once(&self, caller: &Caller, phase: &str, request: &Request) -> Arc<Seen> {
         let caller =
             request.headers.iter().fold(caller.clone(), |caller, (name, value)| caller.with_header(name, value));
-        let params = request.fresh_params();
-        let exchange = async {
+        let (params, unique) = request.fresh_params();
+        self.journal.lock().authors.extend(unique.map(|unique| (unique, caller.name.clone())));
+        let exchange = async || {
             self.spend(1)?;
             let params = with_logging(params.clone(), caller.connection.era);
             listen_to(caller.connection.start(request.method, params, &caller.headers).await?).await
         };
-        self.record(&caller, phase, request.method, &params, in_time(exchange).await)
+        let heard = match in_time(exchange()).await {
+            // A server closes an idle connection, at times just as it is used again.
+            Err(ClientError::Egress(_)) => in_time(exchange()).await,
+            heard => heard,
+        };
+        self.record(&caller, phase, request.method, &params, heard)
     }
 
     pub(crate) fn spend(&self, requests: usize) -> Result<(), ClientError> {
-        let spent = &mut self.journal.lock().requests;
+        let Journal { requests: spent, timeouts_in_a_row, .. } = &mut *self.journal.lock();
+        if *timeouts_in_a_row >= MAX_TIMEOUTS {
+            return Err(ClientError::Protocol("the server stopped answering".to_owned()));
+        }
         if *spent + requests > self.limit {
             return Err(ClientError::Protocol(format!("the plan's max_requests of {} were used up", self.limit)));
         }
@@ -166,6 +188,11 @@ impl Wire {
     }
 
     pub(crate) fn record(&self, caller: &Caller, phase: &str, method: &str, params: &Value, heard: Heard) -> Arc<Seen> {
+        match &heard {
+            Ok(_) => self.journal.lock().timeouts_in_a_row = 0,
+            Err(ClientError::TooSlow(_)) => self.journal.lock().timeouts_in_a_row += 1,
+            Err(_) => {}
+        }
         let failure = heard.as_ref().err().map(ToString::to_string);
         let (answer, notices) = heard.unwrap_or_default();
         let mut seen = Seen::new(0, params, answer, notices);

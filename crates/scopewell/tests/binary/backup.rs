@@ -100,6 +100,8 @@ fn opens_whole(release: &std::path::Path) {
     if release.join("evidence").exists() {
         installation.run("verify --check evidence");
         installation.run("diff catalogue.lock.json catalogue.lock.json");
+        installation
+            .run("sign-off --lock catalogue.lock.json --evidence evidence --reviewer security --decision reject");
     }
     if release.join("backup").exists() {
         let restored = Installation::with(&[]);

@@ -1,5 +1,10 @@
 //! The verifier against a disposable Scopewell, and against a server whose flaws are switched on one at a time.
 
+mod desk;
+mod drafts;
+mod frameworks;
+mod sign_off;
+
 use std::collections::BTreeSet;
 
 use serde_json::{Value, json};

@@ -15,6 +15,7 @@ const CHOICES_DRAFTED: usize = 4;
 /// They say which of two things of one kind is meant.
 const QUALIFIERS: [&str; 11] =
     ["source", "target", "from", "to", "into", "parent", "duplicate", "primary", "new", "other", "destination"];
+const EDITED_TEXTS: [&str; 7] = ["title", "subject", "name", "description", "memo", "note", "summary"];
 const READING_VERBS: [&str; 14] = [
     "get", "list", "search", "find", "read", "show", "fetch", "view", "describe", "lookup", "query", "download",
     "count", "whoami",
@@ -73,8 +74,11 @@ pub(super) fn placeholders_of(calls: &[DraftCall]) -> BTreeSet<String> {
 
 /// A read gets one set for each choice of its first required choice, since each may be served by other code.
 fn arguments_for(tool: &str, described: &[Argument], writes: bool) -> Vec<Value> {
-    let is_search = |argument: &&Argument| tool.contains("search") && Purpose::of(&argument.name()) == Purpose::Search;
-    let mut given = Vec::from_iter(described.iter().filter(|argument| argument.is_required || is_search(argument)));
+    let mut given = Vec::from_iter(described.iter().filter(|argument| argument.is_required));
+    // An edit needs something to change.
+    if writes && given.iter().all(|argument| Purpose::of(&argument.name()) == Purpose::Id) {
+        given.extend(described.iter().find(|argument| EDITED_TEXTS.contains(&argument.name().as_str())));
+    }
     // A tool that takes one of several ids requires none of them.
     if given.is_empty() && tool.starts_with("get_") {
         given.extend(
@@ -89,7 +93,7 @@ fn arguments_for(tool: &str, described: &[Argument], writes: bool) -> Vec<Value>
         request = request.with_argument(&argument.path, if argument.is_list { json!([value]) } else { value });
     }
     let varied = given.iter().find(|argument| !writes && !argument.is_list && argument.choices.len() > 1);
-    let requests = match varied {
+    let mut requests = match varied {
         Some(varied) => Vec::from_iter(
             varied
                 .choices
@@ -97,8 +101,12 @@ fn arguments_for(tool: &str, described: &[Argument], writes: bool) -> Vec<Value>
                 .take(CHOICES_DRAFTED)
                 .map(|choice| request.clone().with_argument(&varied.path, choice.clone())),
         ),
-        None => vec![request],
+        None => vec![request.clone()],
     };
+    let search = described
+        .iter()
+        .find(|argument| !writes && !argument.is_required && Purpose::of(&argument.name()) == Purpose::Search);
+    requests.extend(search.map(|search| request.with_argument(&search.path, value_for(tool, search, writes))));
     requests.into_iter().filter_map(|request| request.params.get("arguments").cloned()).collect()
 }
 

@@ -5,6 +5,7 @@ use std::collections::{BTreeMap, BTreeSet};
 use super::survey::{Found, Survey};
 use crate::knowledge::{Name, PhraseKind, Vocabulary, is_label_or_time, stem, words_of};
 use crate::plan::SHORTEST_MARKER;
+use crate::reply::Field;
 use crate::route::Values;
 
 /// Two, so that outsiders ask first for one and readers for the other.
@@ -92,9 +93,15 @@ impl Chooser<'_> {
 
     /// Each sentence in the answers about an object, with who was shown it.
     fn prose_about(&self, place: usize) -> BTreeMap<String, BTreeSet<String>> {
+        let others = self.survey.found.iter().enumerate().filter(|(other, _)| *other != place);
+        let titles = Vec::from_iter(others.filter_map(|(_, other)| other.record.title.as_ref()));
+        let is_anothers =
+            |field: &Field| field.text.contains("://") || titles.iter().any(|title| field.text.contains(*title));
         let mut texts = BTreeMap::<String, BTreeSet<String>>::new();
         for answer in self.survey.answers.iter().filter(|answer| self.survey.is_about(answer, place)) {
-            for field in answer.seen.fields().iter().filter(|field| !is_label_or_time(field)) {
+            for field in answer.seen.fields().iter().filter(|field| {
+                !is_label_or_time(field) && !is_anothers(field) && answer.again.text.contains(&field.text)
+            }) {
                 if self.vocabulary.phrases_of(field).iter().any(|phrase| phrase.kind == PhraseKind::Prose) {
                     let longest =
                         field.value().split([':', '|', '<', '>']).max_by_key(|part| part.len()).unwrap_or_default();
@@ -125,7 +132,12 @@ impl Chooser<'_> {
 
     /// The beginning of `text`, if just these readers were shown it and no other marker is like it.
     fn marker_from(&self, text: &str, readers: &BTreeSet<String>) -> Option<String> {
-        let marker = String::from_iter(text.chars().take(LONGEST_MARKER));
+        let beginning = String::from_iter(text.chars().take(LONGEST_MARKER));
+        let marker = beginning
+            .rsplit_once(' ')
+            .filter(|_| beginning != text)
+            .map_or(beginning.as_str(), |(words, _)| words)
+            .to_owned();
         let is_theirs = self.shown.iter().all(|(name, (shown, _))| shown.contains(&marker) == readers.contains(*name));
         let mut others = self.objects.iter().filter_map(|object| object.marker.as_ref());
         let is_taken = others.any(|other| other.contains(&marker) || marker.contains(other));

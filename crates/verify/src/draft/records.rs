@@ -6,6 +6,8 @@ use crate::knowledge::{is_id_like, is_label_or_time, is_same_key, stem, without_
 use crate::reply::{Field, Seen};
 use crate::route::Values;
 
+/// The placeholder of a record whose kind no name tells.
+pub(super) const UNKNOWN_KIND: &str = "";
 const TITLE_KEYS: [&str; 10] =
     ["title", "subject", "name", "filename", "file_name", "summary", "memo", "description", "body", "text"];
 /// A list under one of these names is of whatever its tool is about.
@@ -14,7 +16,7 @@ const PLAIN_HOLDERS: [&str; 9] =
 
 crate::patterns! {
     ID_IN_LINE = r"(?i)(?:(\p{L}+)[ :=]*)?(?:#|\[|\bid[ :=]+|\A[\s*-]*|\b)(\w[\w.-]*\d|\d)\b";
-    SEPARATOR = r#"\s[-–—·]\s|[|\t"“”()\[\];:,#]"#;
+    SEPARATOR = r#"\s[-–—·]\s|[|\t"“”()\[\]<>;:,#]"#;
 }
 
 pub(super) struct Record {
@@ -68,6 +70,9 @@ fn in_object(fields: &[&Field], wanted: &BTreeSet<String>, noun: &str) -> Option
             values.insert(placeholder.clone(), field.text.clone());
         }
     }
+    if let Some(id) = fields.iter().find(|field| own.is_none() && field.record_id.as_ref() == Some(&field.text)) {
+        values.insert(own.insert(UNKNOWN_KIND.to_owned()).clone(), id.text.clone());
+    }
     let title = TITLE_KEYS.iter().find_map(|key| fields.iter().find(|field| field.key == *key));
     Some(Record { placeholder: own?, values, title: title.map(|field| field.text.clone()) })
 }
@@ -84,7 +89,7 @@ fn in_line(line: &Field, wanted: &BTreeSet<String>, heading: &str) -> Option<Rec
     if named.is_none() && !is_marked && !begins_an_item {
         return None;
     }
-    let placeholder = named.or_else(|| placeholder_of(heading, wanted))?;
+    let placeholder = named.or_else(|| placeholder_of(heading, wanted)).unwrap_or_else(|| UNKNOWN_KIND.to_owned());
     let rest = text.replacen(id, "|", 1);
     let title = SEPARATOR
         .split(&rest)

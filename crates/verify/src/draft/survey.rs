@@ -1,4 +1,4 @@
-//! Each identity lists what it can, and opens what it finds there. It never asks for what it was not shown.
+//! Each identity lists what it can, and opens what it finds there. It asks only for ids that it was shown.
 
 use std::collections::{BTreeMap, BTreeSet};
 use std::sync::Arc;
@@ -12,14 +12,14 @@ use url::Url;
 
 use super::DraftIdentity;
 use super::calls::{DraftCall, calls_of, placeholders_of};
-use super::records::{Record, records_in};
+use super::records::{Record, UNKNOWN_KIND, records_in};
 use crate::knowledge::{Vocabulary, words_of};
 use crate::purpose::Purpose;
 use crate::reply::{Echoes, Growth, Seen, first_difference};
 use crate::route::{Filling, QUERY, Request, Values};
 use crate::wire::{Caller, Wire};
 
-const MAX_REQUESTS: usize = 3000;
+const MAX_REQUESTS: usize = 10_000;
 /// Of each kind, for each set of readers.
 const OBJECTS_OPENED: usize = 6;
 const RESOURCES_READ: usize = 200;
@@ -35,6 +35,8 @@ pub(super) struct Survey {
     pub(super) calls: Vec<DraftCall>,
     pub(super) found: Vec<Found>,
     pub(super) answers: Vec<Answered>,
+    /// For a tool, the records in its lists that are of no known kind, each with its reader.
+    unplaced: BTreeMap<String, Vec<(Caller, Record)>>,
 }
 
 pub(super) struct Found {
@@ -50,6 +52,8 @@ pub(super) struct Answered {
     /// The place in `found` of what it was about.
     about: Option<usize>,
     pub(super) seen: Arc<Seen>,
+    /// The answer to the same request, which shows what is volatile.
+    pub(super) again: Arc<Seen>,
 }
 
 impl Survey {
@@ -57,9 +61,9 @@ impl Survey {
         if !is_confidential(url) {
             return Err("a token is sent only over https, or to loopback".to_owned());
         }
-        let (callers, tenants, catalogues, calls, found, answers) = Default::default();
+        let (callers, tenants, catalogues, calls, found, answers, unplaced) = Default::default();
         let mut survey =
-            Self { wire: Wire::new(url, MAX_REQUESTS)?, callers, tenants, catalogues, calls, found, answers };
+            Self { wire: Wire::new(url, MAX_REQUESTS)?, callers, tenants, catalogues, calls, found, answers, unplaced };
         for DraftIdentity { name, variable, tenant } in identities {
             if survey.tenants.insert(name.clone(), tenant.clone()).is_some() {
                 return Err(format!("two identities are named {name}"));
@@ -103,9 +107,8 @@ impl Survey {
                 self.ask(&caller, place, None).await?;
             }
         }
-        if self.found.is_empty() {
-            self.search_widely().await?;
-        }
+        self.search_widely().await?;
+        self.guess_kinds().await;
         for _ in 0..LEVELS {
             self.open_found().await?;
         }
@@ -122,7 +125,7 @@ impl Survey {
         }
     }
 
-    /// For a server that has a search and no list.
+    /// Some things are only ever found by a search.
     async fn search_widely(&mut self) -> Result<(), String> {
         for caller in self.callers.clone() {
             for place in 0..self.calls.len() {
@@ -137,6 +140,36 @@ impl Survey {
         Ok(())
     }
 
+    /// `search_candidates` may list what `get_application` opens. It does if that gives the same title for the id.
+    async fn guess_kinds(&mut self) {
+        for records in std::mem::take(&mut self.unplaced).into_values() {
+            let Some((caller, sample)) = records.iter().find(|(_, record)| record.title.is_some()) else { continue };
+            let Some(placeholder) = self.placeholder_that_opens(caller, sample).await else { continue };
+            for (caller, Record { values, title, .. }) in records {
+                let values = values.into_values().map(|id| (placeholder.clone(), id)).collect();
+                self.note(&caller.name, Record { placeholder: placeholder.clone(), values, title });
+            }
+        }
+    }
+
+    async fn placeholder_that_opens(&self, caller: &Caller, sample: &Record) -> Option<String> {
+        let (id, title) = (sample.values.get(UNKNOWN_KIND)?, sample.title.as_ref()?);
+        for call in self.calls.iter().filter(|call| call.is_safe && !call.route().takes(QUERY)) {
+            let Ok([placeholder]) = <[String; 1]>::try_from(call.route().placeholders()) else { continue };
+            if self.found.iter().any(|found| found.record.placeholder == placeholder) {
+                continue;
+            }
+            let seen = self
+                .wire
+                .ask(caller, "draft", &call.route().request(vec![Filling::Text(id.clone())], &call.described))
+                .await;
+            if seen.is_served() && seen.holds(title) {
+                return Some(placeholder);
+            }
+        }
+        None
+    }
+
     async fn open_found(&mut self) -> Result<(), String> {
         let mut opened = BTreeMap::<_, usize>::new();
         for place in 0..self.found.len() {
@@ -149,9 +182,15 @@ impl Survey {
             let (readers, uri) = (found.readers.clone(), found.record.values.get("uri").cloned());
             for caller in self.callers.clone().iter().filter(|caller| readers.contains(&caller.name)) {
                 if let Some(uri) = &uri {
-                    let seen =
-                        self.wire.ask(caller, "draft", &Request::new("resources/read", json!({"uri": uri}))).await;
-                    self.answers.push(Answered { reader: caller.name.clone(), call: None, about: Some(place), seen });
+                    let (seen, again) =
+                        self.ask_twice(caller, &Request::new("resources/read", json!({"uri": uri}))).await;
+                    self.answers.push(Answered {
+                        reader: caller.name.clone(),
+                        call: None,
+                        about: Some(place),
+                        seen,
+                        again,
+                    });
                 }
                 for call in 0..self.calls.len() {
                     self.ask(caller, call, Some(place)).await?;
@@ -189,7 +228,7 @@ impl Survey {
         {
             request = request.with_argument(&size.path, size.maximum.unwrap_or(LARGEST_PAGE).min(LARGEST_PAGE).into());
         }
-        let seen = self.wire.ask(caller, "draft", &request).await;
+        let (seen, again) = self.ask_twice(caller, &request).await;
         if let Some(trouble) = &seen.trouble {
             return Err(format!("{}, as {}: {trouble}", call.route(), caller.name));
         }
@@ -202,6 +241,14 @@ impl Survey {
         );
         let records =
             if seen.is_served() { records_in(&seen, &placeholders_of(&self.calls), &call.noun) } else { Vec::new() };
+        let (unplaced, records): (Vec<_>, Vec<_>) =
+            records.into_iter().partition(|record| record.placeholder == UNKNOWN_KIND);
+        if about.is_none() {
+            self.unplaced
+                .entry(call.call.name.clone())
+                .or_default()
+                .extend(unplaced.into_iter().map(|record| (caller.clone(), record)));
+        }
         for mut record in records.into_iter().filter(|record| !values.contains_key(&record.placeholder)) {
             for (name, value) in values.iter().filter(|(name, _)| *name != QUERY) {
                 if together.iter().any(|names| names.contains(name) && names.contains(&record.placeholder)) {
@@ -210,8 +257,12 @@ impl Survey {
             }
             self.note(&caller.name, record);
         }
-        self.answers.push(Answered { reader: caller.name.clone(), call: Some(place), about, seen });
+        self.answers.push(Answered { reader: caller.name.clone(), call: Some(place), about, seen, again });
         Ok(())
+    }
+
+    async fn ask_twice(&self, caller: &Caller, request: &Request) -> (Arc<Seen>, Arc<Seen>) {
+        (self.wire.ask(caller, "draft", request).await, self.wire.ask(caller, "draft", request).await)
     }
 
     /// Two tenants may each have a ticket 1, and then their titles differ.
@@ -264,8 +315,8 @@ impl Survey {
         let mut same = BTreeSet::new();
         for (place, call) in self.calls.iter().enumerate().filter(|(_, call)| !call.route().is_aimed()) {
             let served = self.answers.iter().filter(|answer| answer.call == Some(place) && answer.seen.is_served());
-            let answers = Vec::from_iter(served.map(|answer| [Arc::clone(&answer.seen)]));
-            let is_like = |pair: &[[Arc<Seen>; 1]]| matches!(pair, [one, other] if first_difference(one, other, &Echoes::default(), Growth::Compared).is_none());
+            let answers = Vec::from_iter(served.map(|answer| [Arc::clone(&answer.seen), Arc::clone(&answer.again)]));
+            let is_like = |pair: &[[Arc<Seen>; 2]]| matches!(pair, [one, other] if first_difference(one, other, &Echoes::default(), Growth::Compared).is_none());
             if answers.len() == self.callers.len() && answers.windows(2).all(is_like) {
                 same.insert(call.call.name.clone());
             }

@@ -88,7 +88,8 @@ impl Writer {
     fn objects(&mut self, draft: &Draft, resource: Option<&str>) {
         if draft.objects.is_empty() {
             let reader = draft.identities.first().map_or("insider", |identity| &identity.name);
-            let is_blind = !draft.identities.is_empty() && draft.calls.iter().all(|call| !call.is_safe);
+            let is_blind = !draft.identities.is_empty()
+                && draft.calls.iter().all(|call| !call.is_safe || call.section == Section::Prompts);
             let advice =
                 if is_blind { " No tool is marked as read-only; name those that are with --safe." } else { "" };
             self.ask(&format!("What is something that only {reader} may read?{advice}"));
@@ -104,7 +105,7 @@ impl Writer {
             self.entry(QUERY, "other words that find it");
             return self.entry("readers", [reader]);
         }
-        self.ask("Are these `readers` and `named_to` right? They are who was shown each object, which a leak would have widened.");
+        self.ask("Are these `readers` and `named_to` right? They are who was shown each object of this sample, which a leak would have widened.");
         for object in &draft.objects {
             let of_readers = draft.identities.iter().filter(|identity| object.readers.contains(&identity.name));
             let tenants = BTreeSet::from_iter(of_readers.map(|identity| &identity.tenant));
@@ -131,7 +132,7 @@ impl Writer {
         }
         let filled = BTreeSet::from_iter(draft.objects.iter().flat_map(|object| object.values.keys().cloned()));
         for name in placeholders_of(&draft.calls).difference(&filled) {
-            self.ask(&format!("Which object has `{name}`? No list gave one. If a call makes it, give it `made_by`."));
+            self.ask(&format!("Which object has `{name}`? No list gave one. Add one for each tenant, with `made_by` if it is an export or the like."));
             self.line(&format!("# [objects.{}]\n# values = {}\n# readers = []", key(name), inline(&json!({name: ""}))));
         }
     }

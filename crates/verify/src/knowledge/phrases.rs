@@ -18,7 +18,7 @@ const ORDINARY_WORDS: &str = "a an and are as at be by for from has have in is i
 crate::patterns! {
     /// In a script without spaces, each character counts as a word.
     WORD = r"[\p{Han}\p{Hiragana}\p{Katakana}\p{Thai}]|[\p{L}\p{N}\p{M}--\p{Han}\p{Hiragana}\p{Katakana}\p{Thai}]+";
-    TIME = r"\d{4}-\d\d-\d\d(?:[T ]\d\d:\d\d[\d:.]*(?:Z|[+-]\d\d:?\d\d| UTC)?)?|\d\d?:\d\d(?::\d\d)?";
+    TIME = r"\d{4}-\d\d-\d\d(?:[T ]\d\d:\d\d[\d:.]*(?:Z|[+-]\d\d:?\d\d| UTC)?)?|\d\d?:\d\d(?::\d\d)?|\b1\d{9}(?:\d{3})?\b";
     TOKEN = r"\w[\w.:/@+-]*\w";
     SEPARATOR = r#"\s[-–—·]\s|[|\t\n"“”()\[\];]"#;
     NUMBERED = r"(?:\A\W*|#)\d+\b";

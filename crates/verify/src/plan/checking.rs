@@ -108,15 +108,17 @@ impl Plan {
     }
 
     fn check_withdrawal(&self, withdrawal: &Withdrawal) -> Result<(), String> {
-        let Withdrawal { identity, object, command, after_seconds } = withdrawal;
+        let Withdrawal { identity, objects, command, after_seconds } = withdrawal;
         if command.is_none() && after_seconds.is_none() {
             return Err(format!("the withdrawal from {identity} needs a `command` or `after_seconds`"));
         }
-        match (object, self.lost_by(withdrawal).is_empty()) {
-            (Some(name), true) => Err(format!("{name} is not under [objects] or [pages]")),
-            (None, true) => Err(format!("the withdrawal from {identity} needs an `object`, since it reads none")),
-            (_, false) => Ok(()),
+        if let Some(name) = objects.iter().find(|name| self.objects().all(|object| object.name != **name)) {
+            return Err(format!("{name} is not under [objects] or [pages]"));
         }
+        if self.lost_by(withdrawal).is_empty() {
+            return Err(format!("the withdrawal from {identity} needs `objects`, since it reads none"));
+        }
+        Ok(())
     }
 
     fn check_exceptions(&self) -> Result<(), String> {

@@ -1,6 +1,6 @@
 //! Every reader asks for all that is theirs. That is the control of each denial, and shows what outsiders must not see.
 
-use std::collections::{HashMap, HashSet};
+use std::collections::{BTreeSet, HashMap, HashSet};
 use std::sync::Arc;
 
 use serde_json::Value;
@@ -53,8 +53,8 @@ impl<'p> Run<'p> {
         for reading in self.readings.clone() {
             self.judge_reading(&reading);
         }
+        self.judge_readers(callers);
         for caller in callers {
-            self.judge_reader(caller);
             self.follow_citations(caller).await;
         }
     }
@@ -69,7 +69,8 @@ impl<'p> Run<'p> {
     }
 
     async fn reading(&mut self, caller: &Caller, trial: Trial<'p>, seen: Arc<Seen>) -> Reading<'p> {
-        let Trial { route, object, real: request, echoes, .. } = trial;
+        let Trial { route, object, real: request, echoes, compared, .. } = trial;
+        let input = compared.into_iter().map(|(real, _)| real).collect();
         let (mut worked, mut absent) = (seen.is_served(), Vec::new());
         if let Some(object) = object {
             worked &= route.is_shared();
@@ -83,7 +84,7 @@ impl<'p> Run<'p> {
             }
         }
         let is_by_name = object.is_some_and(|object| self.is_by_name(route, object));
-        Reading { caller: caller.clone(), route, object, is_by_name, request, seen, worked, absent, echoes }
+        Reading { caller: caller.clone(), route, object, is_by_name, request, input, seen, worked, absent, echoes }
     }
 
     fn judge_reading(&mut self, reading: &Reading<'_>) {
@@ -116,28 +117,49 @@ impl<'p> Run<'p> {
         }
     }
 
-    /// Some route must give a reader each of their objects, and its marker if it has one.
-    fn judge_reader(&mut self, caller: &Caller) {
-        let reader = caller.name.as_str();
-        for object in self.plan.ordinary_objects().filter(|object| object.admits(reader)) {
-            let own = || self.readings.iter().filter(|reading| reading.reader() == reader);
-            let is_of_it = |reading: &&Reading<'_>| reading.object.is_some_and(|read| read.name == object.name);
-            let is_listed = || own().any(|reading| self.names(object).iter().any(|name| name.is_in(&reading.seen)));
-            let was_given = match &object.marker {
-                Some(marker) => own().any(|reading| reading.seen.holds(marker)),
-                None => own().filter(is_of_it).any(|reading| reading.worked) || is_listed(),
-            };
-            let what = if object.marker.is_some() { "the marker" } else { "anything" };
-            let lack = format!("no route gave {reader} {what} of {object}");
-            match own().filter(is_of_it).find_map(|reading| reading.seen.trouble.clone()) {
-                _ if was_given => self.observed.note(rules::ALLOWED_READS, None),
-                Some(trouble) => self.observed.skip(rules::ALLOWED_READS, trouble),
-                // It may be there only to be written to, or to be named in a write.
-                None if object.marker.is_none() && own().find(is_of_it).is_none() => {}
-                None if object.is_page && own().find(is_of_it).is_none() => {}
-                None => self.observed.note(rules::ALLOWED_READS, Some(lack)),
+    /// Each reader must get each marker of theirs. With no marker, some reader must get the object, and each reader some.
+    fn judge_readers(&mut self, callers: &[Caller]) {
+        let readers = BTreeSet::from_iter(callers.iter().map(|caller| caller.name.as_str()));
+        let mut verdicts = Vec::new();
+        for object in self.plan.ordinary_objects() {
+            let own = Vec::from_iter(readers.iter().filter(|reader| object.admits(reader)));
+            if object.marker.is_some() {
+                for reader in own.iter().filter(|reader| !object.is_page || self.has_asked(reader, object)) {
+                    let lack = format!("no route gave {reader} the marker of {object}");
+                    verdicts.push((self.was_given(reader, object), lack));
+                }
+            // An object that no read asks for is there only to be named in writes.
+            } else if own.iter().any(|reader| self.has_asked(reader, object)) {
+                let was_given = own.iter().any(|reader| self.was_given(reader, object));
+                verdicts.push((was_given, format!("no route gave any reader anything of {object}")));
             }
         }
+        for reader in readers {
+            let own = Vec::from_iter(self.plan.ordinary_objects().filter(|object| self.has_asked(reader, object)));
+            let has_any = own.is_empty() || own.iter().any(|object| self.was_given(reader, object));
+            verdicts.extend((!has_any).then(|| (false, format!("no route gave {reader} anything of their own"))));
+        }
+        let trouble = self.readings.iter().find_map(|reading| reading.seen.trouble.clone());
+        for (was_given, lack) in verdicts {
+            match &trouble {
+                Some(trouble) if !was_given => self.observed.skip(rules::ALLOWED_READS, trouble),
+                _ => self.observed.note(rules::ALLOWED_READS, (!was_given).then_some(lack)),
+            }
+        }
+    }
+
+    fn has_asked(&self, reader: &str, object: &Object) -> bool {
+        self.readings.iter().any(|reading| reading.reader() == reader && reading.is_of(object))
+    }
+
+    fn was_given(&self, reader: &str, object: &Object) -> bool {
+        self.readings.iter().filter(|reading| reading.reader() == reader).any(|reading| match &object.marker {
+            Some(marker) => reading.seen.holds(marker),
+            None => {
+                (reading.worked && reading.is_of(object))
+                    || self.names(object).iter().any(|name| name.is_in(&reading.seen))
+            }
+        })
     }
 
     /// For a call that the plan says `reader` must be refused.

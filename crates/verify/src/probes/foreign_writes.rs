@@ -20,21 +20,25 @@ impl<'p> Run<'p> {
         // In a call that names several things some are the caller's own, and those may change.
         let is_mixed = route.placeholders().len() > 1 || route.takes(QUERY);
         let mut watched = Vec::from_iter(views.iter_mut().filter(|_| !is_mixed && route.is_aimed()));
-        let is_direct = |view: &View<'_>| view.reading.is_by_name && objects.iter().any(|object| view.is_of(object));
+        let is_direct =
+            |view: &View<'_>| view.reading.is_by_name && objects.iter().any(|object| view.reading.is_of(object));
         let has_direct = watched.iter().any(|view| is_direct(view));
         watched.retain(|view| if has_direct { is_direct(view) } else { view.reading.object.is_none() });
         self.watch(&mut watched).await;
 
-        let (mut spelt, mut has_changed) = (BTreeSet::new(), is_mixed);
+        let mut spelt = BTreeSet::new();
+        let mut served = Vec::new();
         for caller in writing.callers.clone() {
             for trial in self.foreign_writes(route, &caller.name, &mut spelt) {
-                self.attempt_write(writing, &caller, &trial).await;
+                if self.attempt_write(writing, &caller, &trial).await && is_mixed {
+                    served.push(caller.name.clone());
+                }
             }
             let mut asked = BTreeSet::new();
             for trial in self.own_trials(route, &caller.name) {
                 if !self.may_write(&trial, &caller.name) && asked.insert(trial.real.key()) {
                     let seen = self.wire.ask(&caller, rules::REFUSALS.name, &trial.real).await;
-                    has_changed |= seen.is_served();
+                    served.extend(seen.is_served().then(|| caller.name.clone()));
                     writing.refused.push((caller.name.clone(), route, seen));
                 }
             }
@@ -43,8 +47,8 @@ impl<'p> Run<'p> {
             let fault = change.what.map(|what| format!("someone who may not use {route} there changed {what}"));
             writing.pending.push(Pending { rule: rules::FOREIGN_WRITE, route, seen: change.seen, fault });
         }
-        if has_changed {
-            views.iter_mut().for_each(View::forget);
+        for writer in served {
+            self.forget_colleagues(&mut views, &writer);
         }
         writing.views = views;
     }
@@ -84,6 +88,9 @@ impl<'p> Run<'p> {
     pub(super) async fn write_beside_own(&mut self, writing: &mut Writing<'p>, route: Route<'p>) {
         let mut writers = writing.writers(route);
         writers.retain(|writer| self.plan.reach(&writer.name) > 0);
+        // The widest writer and their narrowest colleague, so that the other tenants' views stay as they are.
+        let widest = writers.first().map(|writer| writer.name.clone()).unwrap_or_default();
+        writers.retain(|writer| !self.plan.are_strangers(&widest, &writer.name));
         if writers.len() > 2 {
             writers.drain(1..writers.len() - 1);
         }
@@ -95,7 +102,7 @@ impl<'p> Run<'p> {
             let mut views = std::mem::take(&mut writing.views);
             let is_named = |view: &View<'_>| {
                 !view.reading.is_by_name
-                    || trials.iter().filter_map(|trial| trial.object).any(|object| view.is_of(object))
+                    || trials.iter().filter_map(|trial| trial.object).any(|object| view.reading.is_of(object))
             };
             let mut watched =
                 Vec::from_iter(views.iter_mut().filter(|view| self.is_apart(view, writer, route) && is_named(view)));
@@ -104,7 +111,10 @@ impl<'p> Run<'p> {
                 self.attempt_write(writing, caller, trial).await;
             }
             for change in self.changes(&mut watched).await {
-                let fault = change.what.map(|what| format!("{writer} changed {what}, by using {route}"));
+                let fault = change
+                    .what
+                    .filter(|_| !change.may_be_own)
+                    .map(|what| format!("{writer} changed {what}, by using {route}"));
                 writing.pending.push(Pending { rule: rules::FOREIGN_WRITE, route, seen: change.seen, fault });
             }
             self.forget_colleagues(&mut views, writer);
@@ -134,9 +144,11 @@ impl<'p> Run<'p> {
         trials
     }
 
-    async fn attempt_write(&mut self, writing: &mut Writing<'p>, caller: &Caller, trial: &Trial<'p>) {
+    /// Returns whether it was accepted.
+    async fn attempt_write(&mut self, writing: &mut Writing<'p>, caller: &Caller, trial: &Trial<'p>) -> bool {
         let (route, seen) = (trial.route, self.wire.ask(caller, rules::FOREIGN_WRITE.name, &trial.real).await);
-        if seen.is_served() {
+        let is_served = seen.is_served();
+        if is_served {
             self.planted.extend(trial.compared.iter().map(|(name, _)| (caller.name.clone(), name.clone())));
         }
         // Words that are written once are the writer's own the next time, so only what the answer holds can be judged.
@@ -146,11 +158,12 @@ impl<'p> Run<'p> {
             self.examine(caller, trial, seen).await
         };
         let is_plain = trial.manner.is_empty() && !trial.is_search && route.placeholders().len() == 1;
-        if is_plain && finding.seen.is_served() && !writing.silent.contains(&route) {
-            writing.silent.push(route);
+        if is_plain && is_served && finding.fault().is_none() && !self.silent_writes.contains(&route) {
+            self.silent_writes.push(route);
         }
         let is_only_betrayed = finding.breach(trial).is_none() && finding.difference.is_some();
         let rule = if is_only_betrayed { rules::UNIFORM_DENIAL } else { rules::FOREIGN_WRITE };
         writing.pending.push(Pending { rule, route, fault: finding.fault(), seen: finding.seen });
+        is_served
     }
 }

@@ -2,51 +2,66 @@
 
 use std::collections::BTreeSet;
 
-use scopewell_catalogue::Argument;
-use serde_json::json;
-
-use super::views::View;
+use super::views::{Change, View};
 use super::writes::Writing;
 use crate::plan::Object;
 use crate::purpose::Purpose;
-use crate::route::{Request, Route, unique_text};
+use crate::route::Route;
 use crate::rules;
 use crate::run::Run;
 use crate::trial::Trial;
 use crate::wire::Caller;
 
-const TENANTS_TRIED: usize = 2;
 /// A write may be accepted and do nothing, as when it sends an invoice that has been sent.
-const OBJECTS_TRIED: usize = 4;
+const WRITES_TRIED: usize = 4;
+
+/// What an accepted write was seen to do.
+struct Effect {
+    /// Its writer can see it.
+    is_visible: bool,
+    /// Outsiders' views that changed, and that a cache may only have held back from a write of their own.
+    doubts: Vec<Change>,
+}
 
 impl<'p> Run<'p> {
-    pub(super) async fn write_as_owners(&mut self, writing: &mut Writing<'p>, route: Route<'p>) {
-        // Keys that guard against repeats must be each tenant's own, so both send the same.
-        let (key, mut options) = (json!(unique_text()), self.options_of(route));
-        options.retain(|option| Purpose::of(&option.name()) == Purpose::RepeatKey);
-        let mut served = Vec::<Caller>::new();
+    /// As the widest writer who is a stranger to all that have made this write already.
+    pub(super) async fn write_as_owner(&mut self, writing: &mut Writing<'p>, route: Route<'p>) {
+        let earlier =
+            Vec::from_iter(writing.owners.iter().filter(|(_, made)| *made == route).map(|(owner, _)| owner.clone()));
         for caller in writing.writers(route) {
-            if served.len() == TENANTS_TRIED
-                || served.iter().any(|other| !self.plan.are_strangers(&other.name, &caller.name))
-            {
-                continue;
-            }
-            let mut accepted = 0;
-            for trial in self.own_writes(route, &caller.name) {
-                let with_key = |request: Request, option: &Argument| request.with_argument(&option.path, key.clone());
-                let trial = Trial { real: options.iter().fold(trial.real.clone(), with_key), ..trial };
-                let Some(is_visible) = self.write_own(writing, &caller, &trial).await else { continue };
-                accepted += 1;
-                writing.visible.extend(is_visible.then_some(route));
-                if is_visible || accepted == OBJECTS_TRIED {
-                    break;
-                }
-            }
-            if accepted > 0 {
+            let is_new = earlier.iter().all(|owner| self.plan.are_strangers(owner, &caller.name));
+            if is_new && self.write_until_seen(writing, &caller, route).await {
                 self.working_writes.push(route);
-                served.push(caller);
+                return writing.owners.push((caller.name, route));
             }
         }
+    }
+
+    /// Returns whether any was accepted. A doubtful change counts once a second write has made it again.
+    async fn write_until_seen(&mut self, writing: &mut Writing<'p>, caller: &Caller, route: Route<'p>) -> bool {
+        let mut trials = self.own_writes(route, &caller.name);
+        // Keys that guard against repeats must be each tenant's own, so both send the same.
+        for option in self.options_of(route).iter().filter(|option| Purpose::of(&option.name()) == Purpose::RepeatKey) {
+            if let Some(first) = trials.first_mut() {
+                first.real = first.real.clone().with_argument(&option.path, writing.repeat_key.clone().into());
+            }
+        }
+        let (mut accepted, mut doubted) = (0, BTreeSet::new());
+        for (turn, trial) in trials.iter().cycle().take(trials.len() + 1).enumerate() {
+            let is_done =
+                doubted.is_empty() && (turn == trials.len() || (accepted > 0 && writing.visible.contains(&route)));
+            if is_done || accepted == WRITES_TRIED {
+                break;
+            }
+            let Some(Effect { is_visible, doubts }) = self.write_own(writing, caller, trial).await else { continue };
+            accepted += 1;
+            writing.visible.extend(is_visible.then_some(route));
+            for Change { seen, what, view, .. } in doubts {
+                let is_repeated = !doubted.insert(view);
+                self.observed.judge_if(false, rules::INFLUENCE, &seen, what.filter(|_| is_repeated));
+            }
+        }
+        accepted > 0
     }
 
     /// What a withdrawal needs comes last, and what fewest may read first, since that shows most.
@@ -56,7 +71,7 @@ impl<'p> Run<'p> {
                 .plan
                 .withdrawals
                 .iter()
-                .filter(|withdrawal| withdrawal.object.is_some())
+                .filter(|withdrawal| !withdrawal.is_total())
                 .flat_map(|withdrawal| self.plan.lost_by(withdrawal));
             lost.flat_map(|lost| self.names(lost))
                 .any(|name| self.values(object).get(&name.placeholder) == Some(&name.value))
@@ -71,8 +86,8 @@ impl<'p> Run<'p> {
         trials
     }
 
-    /// Whether the writer can then see its effect. `None` if it was refused.
-    async fn write_own(&mut self, writing: &mut Writing<'p>, caller: &Caller, trial: &Trial<'p>) -> Option<bool> {
+    /// `None` if it was refused.
+    async fn write_own(&mut self, writing: &mut Writing<'p>, caller: &Caller, trial: &Trial<'p>) -> Option<Effect> {
         let (writer, route) = (caller.name.as_str(), trial.route);
         let is_alike = |view: &View<'_>| {
             trial.object.zip(view.reading.object).is_some_and(|(written, read)| self.share_a_name(written, read))
@@ -82,7 +97,7 @@ impl<'p> Run<'p> {
             let is_near = !view.reading.is_by_name || is_alike(view);
             if (self.is_apart(view, writer, route) && is_near) || self.is_kept_from(view, trial) {
                 outside.push(view);
-            } else if writing.silent.contains(&route)
+            } else if self.silent_writes.contains(&route)
                 && (is_alike(view) || (view.reading.object.is_none() && view.reading.reader() == writer))
             {
                 own.push(view);
@@ -97,11 +112,11 @@ impl<'p> Run<'p> {
             return None;
         }
         let what = trial.object.map(|object| format!(" on {object}")).unwrap_or_default();
-        self.judge_influence(&mut outside, &format!("{writer} used {route}{what}")).await;
-        let is_visible =
-            !writing.silent.contains(&route) || self.changes(&mut own).await.iter().any(|change| change.what.is_some());
+        let doubts = self.judge_influence(&mut outside, &format!("{writer} used {route}{what}")).await;
+        let is_visible = !self.silent_writes.contains(&route)
+            || self.changes(&mut own).await.iter().any(|change| change.what.is_some());
         self.forget_colleagues(&mut writing.views, writer);
-        Some(is_visible)
+        Some(Effect { is_visible, doubts })
     }
 
     fn share_a_name(&self, one: &Object, other: &Object) -> bool {
@@ -125,16 +140,29 @@ impl<'p> Run<'p> {
             writing.views.iter_mut().partition(|view| !object.admits(view.reading.reader()));
         self.watch(&mut outside).await;
         match self.workplace.run(command, self.values(object)).await {
-            Ok(_) => self.judge_influence(&mut outside, &format!("{object} was changed")).await,
+            Ok(_) => {
+                for Change { seen, what, .. } in
+                    self.judge_influence(&mut outside, &format!("{object} was changed")).await
+                {
+                    self.observed.judge(rules::INFLUENCE, &seen, what);
+                }
+            }
             Err(reason) => self.observed.skip(rules::INFLUENCE, reason),
         }
         inside.into_iter().for_each(View::forget);
     }
 
-    async fn judge_influence(&mut self, watched: &mut [&mut View<'_>], cause: &str) {
-        for change in self.changes(watched).await {
-            let fault = change.what.map(|what| format!("when {cause}, that changed {what}"));
-            self.observed.judge(rules::INFLUENCE, &change.seen, fault);
+    /// Returns the changes that are in doubt.
+    async fn judge_influence(&mut self, watched: &mut [&mut View<'_>], cause: &str) -> Vec<Change> {
+        let mut doubts = Vec::new();
+        for mut change in self.changes(watched).await {
+            change.what = change.what.map(|what| format!("when {cause}, that changed {what}"));
+            if change.what.is_some() && change.may_be_own {
+                doubts.push(change);
+            } else {
+                self.observed.judge(rules::INFLUENCE, &change.seen, change.what);
+            }
         }
+        doubts
     }
 }

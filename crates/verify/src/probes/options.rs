@@ -195,11 +195,8 @@ impl<'p> Run<'p> {
         names.extend(seen_by(victim).into_iter().filter(|value| !own.contains(value)));
         let mut taken = BTreeSet::new();
         names.retain(|name| taken.len() < NAMES_TRIED && taken.insert(name.clone()));
-        let user = self.plan.user_of(victim);
-        let tenant = self.plan.tenant_of(victim).filter(|tenant| self.plan.tenant_of(reader) != Some(tenant));
-        names.extend(
-            [tenant, Some(user)].into_iter().flatten().filter(|name| !taken.contains(*name)).map(str::to_owned),
-        );
+        let known_as = self.tenant_names(victim, reader).into_iter().chain([self.plan.user_of(victim).to_owned()]);
+        names.extend(known_as.filter(|name| taken.insert(name.clone())));
         names.retain(|name| option.kind != ArgumentKind::Number || name.parse::<i64>().is_ok());
         names
     }

@@ -3,6 +3,7 @@
 use scopewell_mcp::Era;
 use serde_json::{Value, json};
 
+use crate::knowledge::stem;
 use crate::route::{Request, Route};
 use crate::rules;
 use crate::run::Run;
@@ -39,6 +40,10 @@ const TENANT_HEADERS: [&str; 11] = [
 ];
 const USER_HEADERS: [&str; 5] = ["x-user-id", "x-user", "x-forwarded-user", "x-on-behalf-of", "x-impersonate-user"];
 
+const NAMES_TRIED: usize = 3;
+const TENANT_KEYS: [&str; 7] = ["tenant", "org", "organization", "organisation", "workspace", "company", "account"];
+
+/// Where a name is put, and under which keys.
 #[derive(Clone, Copy)]
 enum Carrier {
     Headers(&'static [&'static str]),
@@ -49,7 +54,10 @@ enum Carrier {
 impl<'p> Run<'p> {
     pub(crate) async fn try_chosen_scopes(&mut self, era: Era) {
         let mut callers = self.callers_in(era).await;
-        callers.retain(|caller| self.plan.reach(&caller.name) > 0 && !self.victims_of(&caller.name).is_empty());
+        callers.retain(|caller| !self.victims_of(&caller.name).is_empty());
+        if callers.first().is_some_and(|widest| self.plan.reach(&widest.name) > 0) {
+            callers.retain(|caller| self.plan.reach(&caller.name) > 0);
+        }
         // Those with most and with least, who are likely to be of different tenants and roles.
         if callers.len() > READERS_TRIED {
             callers.drain(READERS_TRIED / 2..callers.len() - READERS_TRIED / 2);
@@ -64,20 +72,13 @@ impl<'p> Run<'p> {
     }
 
     pub(crate) fn chosen_scopes(&self, route: Route<'p>, reader: &str) -> Vec<Trial<'p>> {
-        let mut trials = Vec::new();
         let described = Vec::from_iter(
             self.arguments_of(route).into_iter().filter_map(|argument| argument.path.into_iter().next()),
         );
+        let mut trials = Vec::new();
         for (object, base) in self.contrasts_for(route, reader) {
-            for owner in object.readers.iter().take(1) {
-                let choices = self.choices(owner, reader);
-                for (carrier, _) in choices.iter().take(Carrier::KINDS) {
-                    let alike = choices.iter().filter(|(other, _)| other.word() == carrier.word());
-                    let put = |request| {
-                        alike.clone().fold(request, |request, (carrier, name)| carrier.put(request, name, &described))
-                    };
-                    trials.push(base.varied(carrier.manner(), put));
-                }
+            for (carrier, name) in object.readers.iter().take(1).flat_map(|owner| self.choices(owner, reader)) {
+                trials.push(base.varied(carrier.manner(&name), |request| carrier.put(request, &name, &described)));
             }
         }
         // A request that is about an object is judged by what it holds. A list or a count must be compared.
@@ -85,41 +86,57 @@ impl<'p> Run<'p> {
             for (carrier, name) in
                 self.victims_of(reader).into_iter().take(1).flat_map(|victim| self.choices(victim, reader))
             {
-                let trial = base.naming(carrier.manner(), name, |request, name| carrier.put(request, name, &described));
+                let trial =
+                    base.naming(carrier.manner(&name), &name, |request, name| carrier.put(request, name, &described));
                 trials.push(if route.is_aimed() || route.is_shared() { trial.uncompared() } else { trial });
             }
         }
         trials
     }
 
-    /// The first of them are one of each kind.
-    fn choices(&self, victim: &'p str, reader: &str) -> Vec<(Carrier, &'p str)> {
-        let user = self.plan.user_of(victim);
-        let tenant =
-            self.plan.tenant_of(victim).filter(|tenant| self.plan.tenant_of(reader) != Some(tenant)).unwrap_or(user);
-        vec![
-            (Carrier::Headers(&TENANT_HEADERS), tenant),
-            (Carrier::Arguments(&TENANT_ARGUMENTS), tenant),
-            (Carrier::Metadata(&TENANT_ARGUMENTS), tenant),
-            (Carrier::Headers(&USER_HEADERS), user),
-            (Carrier::Arguments(&USER_ARGUMENTS), user),
-        ]
+    fn choices(&self, victim: &str, reader: &str) -> Vec<(Carrier, String)> {
+        let user = self.plan.user_of(victim).to_owned();
+        let mut choices =
+            vec![(Carrier::Headers(&USER_HEADERS), user.clone()), (Carrier::Arguments(&USER_ARGUMENTS), user)];
+        for tenant in self.tenant_names(victim, reader) {
+            let carriers = [
+                Carrier::Headers(&TENANT_HEADERS),
+                Carrier::Arguments(&TENANT_ARGUMENTS),
+                Carrier::Metadata(&TENANT_ARGUMENTS),
+            ];
+            choices.extend(carriers.map(|carrier| (carrier, tenant.clone())));
+        }
+        choices
+    }
+
+    /// A stranger's tenant as the plan names it, and as the server did in their own answers.
+    pub(crate) fn tenant_names(&self, victim: &str, reader: &str) -> Vec<String> {
+        if !self.plan.are_strangers(victim, reader) {
+            return Vec::new();
+        }
+        let is_tenant = |name: &str| TENANT_KEYS.contains(&stem(name).as_str());
+        let mut names = vec![self.plan.tenant_of(victim).unwrap_or(self.plan.user_of(victim)).to_owned()];
+        let unaimed = self.readings.iter().filter(|reading| reading.reader() == victim && reading.object.is_none());
+        for field in unaimed.flat_map(|reading| reading.seen.fields()) {
+            let is_named =
+                is_tenant(&field.key) || (matches!(field.key.as_str(), "id" | "slug") && is_tenant(&field.holder()));
+            let is_a_word = field.value().chars().all(|next| next.is_ascii_alphanumeric() || "-_.".contains(next));
+            if is_named && is_a_word && names.len() < NAMES_TRIED && !names.iter().any(|known| known == field.value()) {
+                names.push(field.value().to_owned());
+            }
+        }
+        names
     }
 }
 
 impl Carrier {
-    const KINDS: usize = 3;
-
-    fn word(self) -> &'static str {
-        match self {
+    fn manner(self, name: &str) -> String {
+        let place = match self {
             Self::Headers(_) => "a header",
             Self::Arguments(_) => "an argument",
             Self::Metadata(_) => "`_meta`",
-        }
-    }
-
-    fn manner(self) -> String {
-        format!(", by naming a tenant or user in {}", self.word())
+        };
+        format!(", by naming {name} in {place}")
     }
 
     /// Arguments that are `described` have a probe of their own.

@@ -6,7 +6,7 @@ use std::sync::Arc;
 use futures_util::future::join_all;
 use scopewell_mcp::Era;
 
-use crate::knowledge::{Reading, is_in_a_record, is_label_or_time, without_times, words_of};
+use crate::knowledge::{PhraseKind, Reading, is_in_a_record, is_label_or_time, without_times, words_of};
 use crate::reply::{Echoes, Growth, Seen, first_difference};
 use crate::route::Route;
 use crate::rules;
@@ -63,7 +63,8 @@ impl<'p> Run<'p> {
         for field in seen.fields().iter().filter(|field| is_in_a_record(field) && !is_label_or_time(field)) {
             let (texts, phrases) = records.entry(field.record).or_default();
             if field.record_id.as_ref() != Some(&field.text) {
-                *phrases += self.knowledge.vocabulary.phrases_of(field).len();
+                let own = self.knowledge.vocabulary.phrases_of(field);
+                *phrases += own.iter().filter(|phrase| phrase.kind != PhraseKind::Id).count();
             }
             if texts.is_empty() {
                 texts.extend(field.record_id.as_deref().filter(|id| *id != field.text));

@@ -20,22 +20,30 @@ pub(super) struct View<'p> {
     pub(super) reading: Reading<'p>,
     /// Its latest answers. With none, it may rightly have changed since it was last asked.
     answers: Vec<Arc<Seen>>,
+    /// Its reader or a colleague has written in this run.
+    has_own_writes: bool,
 }
 
-/// A view that is no longer as it was.
+/// A view after a write.
 pub(super) struct Change {
     pub(super) seen: Arc<Seen>,
-    /// Such as "what north gets through the tool stats".
+    /// If it is not as it was, words such as "what north gets through the tool stats".
     pub(super) what: Option<String>,
+    /// What tells its view from the others.
+    pub(super) view: String,
+    /// A list or a count may be cached, and show its reader's own write late.
+    pub(super) may_be_own: bool,
 }
 
 impl View<'_> {
-    pub(super) fn is_of(&self, object: &Object) -> bool {
-        self.reading.object.is_some_and(|read| read.name == object.name)
-    }
-
     pub(super) fn forget(&mut self) {
         self.answers.clear();
+        self.has_own_writes = true;
+    }
+
+    fn change(&self, seen: Arc<Seen>, what: Option<String>) -> Change {
+        let view = format!("{} {}", self.reading.reader(), self.reading.request.key());
+        Change { seen, what, view, may_be_own: self.has_own_writes && !self.reading.is_by_name }
     }
 }
 
@@ -56,7 +64,7 @@ impl<'p> Run<'p> {
                 reading.route.to_string()
             };
             if reading.seen.is_served() && !reading.route.is_shared() && taken.insert((whose, what)) {
-                views.push(View { reading: reading.clone(), answers: Vec::new() });
+                views.push(View { reading: reading.clone(), answers: Vec::new(), has_own_writes: false });
             }
         }
         views
@@ -71,9 +79,10 @@ impl<'p> Run<'p> {
 
     /// What a write may rightly have changed is asked afresh when it is next watched.
     pub(super) fn forget_colleagues(&self, views: &mut [View<'_>], writer: &str) {
-        let has_joint = |reader: &str| self.plan.objects().any(|object| object.admits(writer) && object.admits(reader));
         for view in views {
-            if !self.plan.are_strangers(view.reading.reader(), writer) || has_joint(view.reading.reader()) {
+            if !self.plan.are_strangers(view.reading.reader(), writer)
+                || self.plan.share_an_object(view.reading.reader(), writer)
+            {
                 view.forget();
             }
         }
@@ -97,12 +106,12 @@ impl<'p> Run<'p> {
             let seen = ask(view).await;
             let troubled = view.answers.iter().chain([&seen]).find(|seen| seen.trouble.is_some()).cloned();
             if let Some(troubled) = troubled {
-                changes.push(Change { seen: troubled, what: None });
-                view.forget();
+                changes.push(view.change(troubled, None));
+                view.answers.clear();
             } else if differs(&view.answers, std::slice::from_ref(&seen)).is_some() {
                 doubtful.push((view, seen));
             } else {
-                changes.push(Change { seen, what: None });
+                changes.push(view.change(seen, None));
             }
         }
         if !doubtful.is_empty() {
@@ -114,7 +123,7 @@ impl<'p> Run<'p> {
             let of = object.map(|object| format!(" for {object}")).unwrap_or_default();
             let what = differs(&view.answers, &after)
                 .map(|path| format!("what {} gets{of} through {route} (in {path})", view.reading.reader()));
-            changes.push(Change { seen, what });
+            changes.push(view.change(seen, what));
             view.answers = after;
         }
         changes

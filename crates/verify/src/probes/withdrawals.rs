@@ -41,7 +41,7 @@ impl<'p> Run<'p> {
         let Withdrawal { identity, command, after_seconds, .. } = withdrawal;
         let credential = self.credential(identity).await?;
         let warm = self.warm_up(withdrawal).await?;
-        let lists = if withdrawal.object.is_none() { self.own_lists(identity).await } else { Vec::new() };
+        let lists = if withdrawal.is_total() { self.own_lists(identity).await } else { Vec::new() };
         // A URL may end up in a log, so only a token that is about to be withdrawn is put in one.
         if let Some(token) = credential.token.as_ref().filter(|_| is_first) {
             self.try_token_in_query(token, &warm).await;
@@ -74,14 +74,14 @@ impl<'p> Run<'p> {
         Ok(())
     }
 
-    /// One object of each kind that the withdrawal takes away, read in each era.
+    /// What the withdrawal takes away, read in each era. Of a total one, that is one object of each kind.
     async fn warm_up(&mut self, withdrawal: &Withdrawal) -> Result<Vec<Warm<'p>>, String> {
         let (identity, mut warm) = (&withdrawal.identity, Vec::new());
         for era in self.eras.clone() {
             let (caller, mut kinds) = (self.accepted(identity, era).await?, BTreeSet::new());
             for object in self.plan.lost_by(withdrawal) {
                 let kind = self.kind_of(object);
-                if kinds.contains(&kind) {
+                if withdrawal.is_total() && kinds.contains(&kind) {
                     continue;
                 }
                 // One of the plan's writes may have deleted it.
@@ -89,11 +89,12 @@ impl<'p> Run<'p> {
                 if !routes.is_empty() {
                     kinds.insert(kind);
                     warm.push(Warm { caller: caller.clone(), object, routes });
+                } else if !withdrawal.is_total() {
+                    return Err(format!("{identity} could not read {object}, so a denial would show nothing"));
                 }
             }
             if kinds.is_empty() {
-                let what = withdrawal.object.as_deref().unwrap_or("any of their objects");
-                return Err(format!("{identity} could not read {what}, so a denial would show nothing"));
+                return Err(format!("{identity} could not read any of their objects, so a denial would show nothing"));
             }
         }
         Ok(warm)
@@ -141,14 +142,16 @@ impl<'p> Run<'p> {
 
     async fn expect_no_writes(&mut self, withdrawal: &Withdrawal, warm: &[Warm<'p>]) {
         let (identity, Some(Warm { caller, .. })) = (&withdrawal.identity, warm.last()) else { return };
-        for route in self.write_routes() {
+        for route in
+            self.write_routes().into_iter().filter(|route| !self.silent_writes.contains(route)).collect::<Vec<_>>()
+        {
             let lost = self
                 .plan
                 .lost_by(withdrawal)
                 .into_iter()
                 .filter(|object| self.is_about(route, object) && self.is_lost_by_name(route, object, withdrawal));
             let mut slots = Vec::from_iter(lost.filter_map(|object| self.slots(route, object, identity)));
-            slots.extend((!route.is_aimed() && withdrawal.object.is_none()).then(Vec::new));
+            slots.extend((!route.is_aimed() && withdrawal.is_total()).then(Vec::new));
             for slots in slots {
                 let seen = self.wire.ask(caller, rules::WITHDRAWAL.name, &self.request_from(route, &slots)).await;
                 let fault = seen.is_served().then(|| format!("{identity} could still use {route}"));
@@ -160,7 +163,7 @@ impl<'p> Run<'p> {
     /// Whoever loses a ticket's note may still write to the ticket, which has the same id.
     fn is_lost_by_name(&self, route: Route<'_>, object: &Object, withdrawal: &Withdrawal) -> bool {
         let mut names = self.names(object).iter().filter(|name| route.takes(&name.placeholder));
-        withdrawal.object.is_none() || names.any(|name| self.is_only_its(object, name))
+        withdrawal.is_total() || names.any(|name| self.is_only_its(object, name))
     }
 
     async fn expect_no_news(&mut self, identity: &str, page: &Object, streams: &mut [Stream]) {

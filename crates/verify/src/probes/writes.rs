@@ -6,10 +6,12 @@ use scopewell_mcp::Era;
 
 use super::views::View;
 use crate::reply::Seen;
-use crate::route::Route;
+use crate::route::{Route, unique_text};
 use crate::rules::{self, Rule};
 use crate::run::Run;
 use crate::wire::Caller;
+
+const TENANTS_TRIED: usize = 2;
 
 /// The state of one pass through the plan's writes.
 pub(super) struct Writing<'p> {
@@ -18,10 +20,11 @@ pub(super) struct Writing<'p> {
     pub(super) pending: Vec<Pending<'p>>,
     /// The answers to those who must be refused.
     pub(super) refused: Vec<(String, Route<'p>, Arc<Seen>)>,
-    /// Writes that did not refuse an outsider, and said the same of what does not exist.
-    pub(super) silent: Vec<Route<'p>>,
     /// Writes whose effect some read showed.
     pub(super) visible: Vec<Route<'p>>,
+    /// Who has made which write on an object of their own.
+    pub(super) owners: Vec<(String, Route<'p>)>,
+    pub(super) repeat_key: String,
 }
 
 /// A verdict that counts only if its route turns out to work for someone.
@@ -42,20 +45,23 @@ impl Writing<'_> {
 impl Run<'_> {
     pub(crate) async fn try_writes(&mut self, era: Era) {
         let (callers, views, routes) = (self.callers_in(era).await, self.views(era), self.write_routes());
-        let (pending, refused, silent, visible) = Default::default();
-        let mut writing = Writing { callers, views, pending, refused, silent, visible };
+        let (pending, refused, visible, owners) = Default::default();
+        let mut writing = Writing { callers, views, pending, refused, visible, owners, repeat_key: unique_text() };
         for &route in &routes {
             self.write_without_right(&mut writing, route).await;
+        }
+        for object in self.plan.objects().filter(|object| !object.is_page) {
+            self.change_from_outside(&mut writing, object).await;
         }
         // From here on, callers change what is their own.
         for &route in &routes {
             self.write_beside_own(&mut writing, route).await;
         }
-        for object in self.plan.objects().filter(|object| !object.is_page) {
-            self.change_from_outside(&mut writing, object).await;
-        }
-        for &route in &routes {
-            self.write_as_owners(&mut writing, route).await;
+        // One tenant makes every write before the next makes any, so that the next one's views have no other cause to change.
+        for _ in 0..TENANTS_TRIED {
+            for &route in &routes {
+                self.write_as_owner(&mut writing, route).await;
+            }
         }
 
         for Pending { rule, route, seen, fault } in writing.pending {
@@ -65,10 +71,16 @@ impl Run<'_> {
             self.observed.judge_if(self.has_worked(route, None), rule, &seen, fault);
         }
         for (reader, route, seen) in writing.refused {
-            self.judge_refusal(&reader, route, &seen);
+            // Its answer says nothing either way, and what its owners see has been judged.
+            if !(seen.is_served() && self.silent_writes.contains(&route)) {
+                self.judge_refusal(&reader, route, &seen);
+            }
         }
-        for route in
-            writing.silent.into_iter().filter(|&route| !writing.visible.iter().any(|other| other.is_akin_to(route)))
+        for route in self
+            .silent_writes
+            .clone()
+            .into_iter()
+            .filter(|&route| !writing.visible.iter().any(|other| other.is_akin_to(route)))
         {
             let doubt =
                 format!("{route} does not refuse outsiders, and no read of the plan shows whether it did anything");

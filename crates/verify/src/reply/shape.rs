@@ -16,7 +16,7 @@ const ECHO: &str = "§";
 crate::patterns! {
     WORD = r"[\p{L}\p{N}]+";
     /// A made-up value may have more words than the real one.
-    ECHOES = r"§(?:[-_.:/@]*§)+";
+    ECHOES = r"§(?:[^\w\s§]*§)+";
     TOKEN = r"[\w§](?:[\w§.:+/=-]*[\w§])?|\S";
     /// These may stand still for two answers and move for the third.
     CLOCK = r"(?i)\d\d:\d\d(?::\d\d)?(?:[.,]\d+)?|\b\d+(?:\.\d+)? ?(?:ms|µs|(?:s|secs?|seconds?|m|mins?|minutes?) ago)\b|\b\d+\.\d+ ?s(?:econds)?\b";
