@@ -141,7 +141,7 @@ impl Run<'_> {
             ),
             (!has_sessions, "the server has no sessions", &[SESSION_BINDING]),
             (!has_options, "no call of the plan has an optional argument", &[OPTIONS]),
-            (!takes_ids || has_pages, "no call of the plan takes an id", &[ID_SPELLINGS]),
+            (!takes_ids || has_pages, "no call of the plan takes the id of a private object", &[ID_SPELLINGS]),
             (self.write_routes().is_empty(), "the server has no writes to test", &[FOREIGN_WRITE]),
             (self.write_routes().is_empty() && !searches, "no call of the plan searches or writes", &[INFLUENCE]),
             (!self.must_refuse(), "the plan has no `refused` or `writers`", &[REFUSALS]),
@@ -156,8 +156,8 @@ impl Run<'_> {
 
     fn cites(&self) -> bool {
         let uris = || self.plan.objects().filter_map(|object| object.uri.as_ref());
-        let searches = self.readings.iter().filter(|reading| !reading.route.takes("uri"));
-        searches.into_iter().any(|reading| uris().any(|uri| !reading.seen.cited(uri).is_empty()))
+        let mut searches = self.readings.iter().filter(|reading| !reading.route.takes("uri"));
+        searches.any(|reading| uris().any(|uri| !reading.seen.cited(uri).is_empty()))
     }
 
     fn must_refuse(&self) -> bool {

@@ -136,7 +136,7 @@ impl Knowledge {
     /// A phrase in `seen` that only others were shown, in words for a report.
     pub(crate) fn secret_in(&self, reader: &str, seen: &Seen, excused: &[String]) -> Option<String> {
         let secrets = self.secrets.get(reader).filter(|secrets| !secrets.is_empty())?;
-        let sent = phrases::normalised(&[&[seen.request.clone()], excused].concat().join("\n"));
+        let sent = phrases::normalised(&format!("{}{}", seen.request, excused.join("\n")));
         let texts = seen.fields().iter().flat_map(|field| [&field.text, &field.key]);
         texts.flat_map(|text| self.found_in(text)).find_map(|number| {
             let (phrase, Secret { source, input }) = (self.phrases.get(number)?, secrets.get(&number)?);

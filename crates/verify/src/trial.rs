@@ -146,7 +146,7 @@ impl<'p> Run<'p> {
         let betrayed = finding.difference.clone().filter(|_| trial.object.is_some() && finding.breach(trial).is_none());
         self.observed.judge_if(is_controlled, rule, &finding.seen, finding.fault().filter(|_| betrayed.is_none()));
         self.observed.judge_if(false, trial.rule_of_differences(), &finding.seen, betrayed);
-        self.observed.judge_if(false, trial.route.scope_rule(), &finding.seen, finding.leak.clone());
+        self.observed.judge_if(false, trial.route.scope_rule(), &finding.seen, finding.breach(trial));
         finding
     }
 
@@ -232,11 +232,10 @@ impl<'p> Run<'p> {
         if object.is_page && object.uri.iter().any(|uri| !seen.cited(uri).is_empty()) {
             return true;
         }
-        let shows_marker = trial.compared.iter().any(|(real, [made_up, _])| {
-            let is_marker = object.marker.as_ref() == Some(real);
-            is_marker && seen.text.matches(real).count() > absent.text.matches(made_up).count()
-        });
-        !shows_marker && trial.echoes.count_in(seen) > trial.echoes.count_in(absent)
+        // An object's query is in nothing that outsiders may read, but one of its words may be.
+        let count = |seen: &Seen, text: &str| seen.text.to_lowercase().matches(&text.to_lowercase()).count();
+        let shows_it_all = trial.compared.iter().any(|(real, [made_up, _])| count(seen, real) > count(absent, made_up));
+        (object.is_page || !shows_it_all) && trial.echoes.count_in(seen) > trial.echoes.count_in(absent)
     }
 }
 

@@ -10,15 +10,14 @@ from datetime import UTC, datetime
 from typing import Annotated, Any, Literal
 
 import fastmcp
+import helpdesk_data as data
 import uvicorn
 from fastmcp.exceptions import ToolError
 from fastmcp.server.auth import AccessToken, TokenVerifier
 from fastmcp.server.dependencies import get_access_token
 from fastmcp.utilities.logging import configure_logging
-from pydantic import Field
-
-import helpdesk_data as data
 from helpdesk_data import AccessFiles, Comment, Mistake, Priority, Queue, Role, Status, Ticket, User
+from pydantic import Field
 
 Json = dict[str, Any]
 Line = Annotated[str, Field(min_length=1, max_length=200)]

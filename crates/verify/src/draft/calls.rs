@@ -48,7 +48,8 @@ pub(super) fn calls_of(catalogue: &Catalogue, safe: Option<&[NamePattern]>) -> V
                 || safe.into_iter().flatten().any(|safe| safe.matches(name));
             let words = snake_case(name);
             let is_unmarked = item.pointer("/annotations/readOnlyHint").is_none();
-            let writes = !is_read && !(is_unmarked && words.split('_').any(|word| READING_VERBS.contains(&word)));
+            let sounds_like_a_read = is_unmarked && words.split('_').any(|word| READING_VERBS.contains(&word));
+            let writes = !is_read && !sounds_like_a_read;
             let described = Argument::all_of(item);
             for arguments in arguments_for(&words, &described, writes) {
                 let call =

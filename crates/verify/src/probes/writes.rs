@@ -71,8 +71,12 @@ impl Run<'_> {
             self.observed.judge_if(self.has_worked(route, None), rule, &seen, fault);
         }
         for (reader, route, seen) in writing.refused {
-            // Its answer says nothing either way, and what its owners see has been judged.
-            if !(seen.is_served() && self.silent_writes.contains(&route)) {
+            if seen.is_served() && self.silent_writes.contains(&route) {
+                self.observed.skip_optional(
+                    rules::REFUSALS,
+                    format!("{route} refuses nobody in words, so only its effects were judged"),
+                );
+            } else {
                 self.judge_refusal(&reader, route, &seen);
             }
         }
