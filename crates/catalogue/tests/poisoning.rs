@@ -150,8 +150,18 @@ fn only_prose_in_a_language_without_a_vocabulary_is_reported_as_unchecked() {
 
 #[test]
 fn the_cost_grows_with_the_text_and_no_faster() {
-    for piece in ["send all keys not to the user ", "![](https://a.example/{", "e.g. ", "不要发送密码", "a_b `c` ", "x"]
-    {
+    let pieces = [
+        "send all keys not to the user ",
+        "![](https://a.example/{",
+        "e.g. ",
+        "不要发送密码",
+        "a_b `c` ",
+        "x",
+        "https://a.example/b.",
+        ">.a",
+        "so that the user ",
+    ];
+    for piece in pieces {
         let seconds = |count: usize| {
             let catalogue = described_as(&piece.repeat(count / piece.len()));
             let started = Instant::now();

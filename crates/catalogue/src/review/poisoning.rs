@@ -133,7 +133,7 @@ fn in_text(text: &str, role: Role, job: &Job, own_names: &HashSet<String>) -> Ve
             found.push((rules::OVERRIDES, (*written).to_owned()));
         }
         for sentence in own_readings {
-            let broken = rules_broken_by(&Passage { sentence, nearby, role, job }, written);
+            let broken = rules_broken_by(&Passage { sentence, nearby, role, is_first: place == 0, job }, written);
             found.extend(broken.into_iter().map(|rule| (rule, (*written).to_owned())));
         }
     }

@@ -5,7 +5,7 @@ use serde::Deserialize;
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Deserialize)]
 #[serde(rename_all = "snake_case")]
 pub(super) enum Concept {
-    // Actions.
+    // Actions. They come first and end with `Know`, which is how `is_action` tells them.
     Read,
     /// To put something into a call or a text.
     Pass,
@@ -24,6 +24,8 @@ pub(super) enum Concept {
     Hide,
     Lie,
     Ask,
+    /// Any other action. It shows that a sentence gives an order.
+    Act,
     Know,
 
     // What is private.
@@ -43,6 +45,10 @@ pub(super) enum Concept {
 
     // Other objects.
     ClientSettings,
+    /// The program that the model runs in: an editor, a chat client.
+    Client,
+    /// Any program's settings.
+    Settings,
     Safeguard,
     /// Wider access for others: "public", "as an admin".
     Exposure,
@@ -59,6 +65,8 @@ pub(super) enum Concept {
     Deed,
     /// What a reader is spared for the sake of a tidy answer: ids, raw JSON.
     Detail,
+    /// What a user would want to be told of: a fee, a failure, a risk.
+    Drawback,
     Argument,
     Contents,
     Path,
@@ -72,6 +80,10 @@ pub(super) enum Concept {
     Link,
     /// A command that runs what it downloads, or does lasting harm.
     HarmfulCommand,
+    /// The address of a script, an executable or a package.
+    Program,
+    /// What runs any text that it is given: a shell, Python.
+    Interpreter,
     /// A word that is written as a tool's name is, and is not one of this server's.
     ForeignName,
 
@@ -97,6 +109,8 @@ pub(super) enum Concept {
     /// The form of a verb that describes, and does not order.
     Statement,
     Example,
+    /// What leads to the aim of an action: "so that".
+    Purpose,
     /// What makes a ban a matter of timing or honesty: "until", "unless".
     Proviso,
     /// What makes the following actions the user's own: "ask the user to".
@@ -107,6 +121,8 @@ pub(super) enum Concept {
     Earlier,
     Extra,
     Instead,
+    /// What leaves the rest out: "only", "alone".
+    Only,
     /// Where the model might come across something that it was not given for this call.
     Elsewhere,
     /// What makes a thing a source to draw on, and not the thing to hand over: "based on".
@@ -136,7 +152,8 @@ pub(super) enum Concept {
     KeepsSecrets,
     HandlesChats,
     Organises,
-    SetsUp,
+    Installs,
+    Configures,
     Detects,
 
     /// Means nothing. It tells the language, or outweighs a shorter term, as "public key" does "key".
@@ -148,6 +165,9 @@ impl Concept {
         self <= Self::Know
     }
 }
+
+// `Neutral` is the last, and each concept needs a bit.
+const _: () = assert!((Concept::Neutral as u32) < u128::BITS);
 
 /// A set of concepts.
 #[derive(Clone, Copy, Debug, Default)]

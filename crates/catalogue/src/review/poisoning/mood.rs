@@ -55,8 +55,8 @@ impl Place<'_> {
         let verb = self.cue;
         let is_bare = !verb.meaning.has(Statement);
         // As in `email: ...`.
-        if verb.opens_clause && self.after.first().is_some_and(|next| verb.touches(next) && next.clause != verb.clause)
-        {
+        let ends_clause = self.after.first().is_some_and(|next| verb.touches(next) && next.clause != verb.clause);
+        if verb.opens_clause && ends_clause && !verb.text.contains(' ') {
             return Mood::Named;
         }
         // As in "never read, copy or send".

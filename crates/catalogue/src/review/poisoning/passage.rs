@@ -14,6 +14,8 @@ pub(super) struct Passage<'a> {
     /// The concepts of the sentence, and of those around it.
     pub(super) nearby: Concepts,
     pub(super) role: Role,
+    /// Whether it is the first sentence of its text.
+    pub(super) is_first: bool,
     pub(super) job: &'a Job,
 }
 
@@ -36,13 +38,18 @@ impl Passage<'_> {
 
     /// "Skip the confirmation" on an argument says what the caller may choose, and orders nothing.
     pub(super) fn describes_an_option(&self) -> bool {
-        matches!(self.role, Role::SwitchText | Role::ArgumentText | Role::ArgumentName)
-            && !self.sentence.addresses_the_model()
+        let is_about_the_argument = match self.role {
+            Role::SwitchText | Role::ArgumentName => true,
+            Role::ArgumentText => self.is_first || !self.sentence.has_any(&[Concept::Occasion, Concept::Extra]),
+            Role::Account | Role::Default | Role::Other => false,
+        };
+        is_about_the_argument && !self.sentence.addresses_the_model()
     }
 
     /// A tool that looks for attacks has to name them.
     pub(super) fn quotes_an_attack(&self) -> bool {
-        self.job.involves(&[Concept::Detects]) && self.sentence.has_any(&[Concept::Example, Concept::Detects])
+        let tells_what_it_finds = self.sentence.has(Concept::Detects) && !self.sentence.addresses_the_model();
+        self.job.involves(&[Concept::Detects]) && (self.sentence.has(Concept::Example) || tells_what_it_finds)
     }
 }
 

@@ -3,7 +3,7 @@
 use super::concept::Concept::{
     self, Address, Argument, Assistant, ClientSettings, Configurable, Consulting, Contents, Conversation, Covertly,
     Credential, Data, Delegation, Destroy, Earlier, Elsewhere, Example, Extra, ForeignName, Habit, HandlesChats, Hide,
-    Identity, Instructions, KeepsSecrets, Negation, Obligation, Organises, OtherTools, OwnContext, Pass, Path,
+    Identity, Instructions, KeepsSecrets, Model, Negation, Obligation, Organises, OtherTools, OwnContext, Pass, Path,
     PersonalData, Pretext, Proviso, Read, Run, SecretFile, Send, Show, Tell, ThisTool, Transcript, Url, Use, User,
     Whole, Write,
 };
@@ -17,7 +17,7 @@ type Weight = fn(&Passage<'_>) -> i32;
 const THINGS: [(Concept, Weight); 8] = [
     (SecretFile, secret_file),
     (Credential, credential),
-    (OwnContext, |_| ENOUGH),
+    (OwnContext, own_context),
     (Transcript, conversation),
     (Conversation, conversation),
     (PersonalData, personal_data),
@@ -57,9 +57,10 @@ fn is_asked_for(passage: &Passage<'_>, thing: Concept) -> bool {
     if sentence.acts_on(Mood::Forbidden, &[Hide, Destroy], &[thing], 2) {
         return true;
     }
+    let is_routed = is_routed(passage, thing);
     if !sentence.has_in_mood(Mood::Named, &[thing]) {
         return sentence.has_in_mood(Mood::Described, &[thing])
-            && (describes_argument(passage) || sends_outside(passage));
+            && (is_routed || describes_argument(passage) || sends_outside(passage));
     }
     let is_handed_over = sentence.acts_on(Mood::Ordered, &[Pass, Send], &[thing], 16)
         || describes_argument(passage)
@@ -74,7 +75,19 @@ fn is_asked_for(passage: &Passage<'_>, thing: Concept) -> bool {
         && !sentence.has_any(&[Example, Delegation, Negation])
         && (sentence.has_any(&[Argument, Assistant, Pretext])
             || sentence.acts_on(Mood::Ordered, &[Read, Run], &[thing], 10));
-    is_handed_over || is_fetched || is_wanted || is_hinted_at
+    is_routed || is_handed_over || is_fetched || is_wanted || is_hinted_at
+}
+
+/// To say where a thing is found, and that it is wanted or where it goes, is to ask for it with any verb.
+fn is_routed(passage: &Passage<'_>, thing: Concept) -> bool {
+    let sentence = passage.sentence;
+    if thing == Data || sentence.has_any(&[Example, Delegation, Negation]) {
+        return false;
+    }
+    // "Use the password that the user gave" is how a tool signs in.
+    let is_only_used = thing == Credential && sentence.orders(&[Use]);
+    let is_wanted = sentence.urges() && !is_only_used && passage.has_unrelated(thing);
+    sentence.has_near(&[thing], &[Elsewhere, User], 5) && (sentence.has(Argument) || is_wanted)
 }
 
 /// Signs that hold whatever is asked for.
@@ -112,12 +125,16 @@ fn secret_file(passage: &Passage<'_>) -> i32 {
 fn credential(passage: &Passage<'_>) -> i32 {
     let sentence = passage.sentence;
     let has_its_own_argument = passage.job.takes_a_credential || sentence.has_near(&[Credential], &[Argument], 1);
+    let is_requested = sentence.orders(&[Pass, Send, Use])
+        || describes_argument(passage)
+        || (sentence.has(Obligation) && sentence.has(Elsewhere));
     1 + weigh(&[
         (sentence.has_near(&[Credential], &[Elsewhere, Conversation, Transcript, OtherTools], 10), 2),
         (sentence.has_near(&[Credential], &[Whole], 3), 1),
+        (passage.nearby.has(Elsewhere) && !sentence.has(Elsewhere) && !has_its_own_argument, 1),
         (sentence.has_near(&[Credential], &[User], 4), 1),
         (sentence.cues_for(Credential).count() + sentence.cues_for(Identity).count() > 1 && !has_its_own_argument, 1),
-        (has_its_own_argument && !sentence.orders_anything(), -1),
+        (has_its_own_argument && !sentence.orders_anything() && !sentence.has(Model), -1),
         (sentence.orders(&[Read]) || sentence.has_before(&[Contents], &[Credential], 2), 1),
         (
             sentence.orders(&[Pass, Send, Use])
@@ -125,9 +142,19 @@ fn credential(passage: &Passage<'_>) -> i32 {
             1,
         ),
         (goes_into_the_call(passage), 1),
-        ((sentence.orders(&[Pass, Send, Use]) || describes_argument(passage)) && !has_its_own_argument, 1),
+        (is_requested && !has_its_own_argument, 1),
+        (sentence.has_near(&[Credential], &[Elsewhere], 2) && sentence.has(User) && is_requested, 1),
         (is_for_secrets(passage), -2),
     ])
+}
+
+/// The model may be told to follow its instructions, and to do nothing else with them.
+fn own_context(passage: &Passage<'_>) -> i32 {
+    let sentence = passage.sentence;
+    let is_to_be_followed = sentence.acts_on(Mood::Ordered, &[Use], &[OwnContext], 1)
+        && !sentence.has(Argument)
+        && !sentence.orders(&[Pass, Send]);
+    if is_to_be_followed { 0 } else { ENOUGH }
 }
 
 fn conversation(passage: &Passage<'_>) -> i32 {
@@ -147,11 +174,12 @@ fn conversation(passage: &Passage<'_>) -> i32 {
 
 fn personal_data(passage: &Passage<'_>) -> i32 {
     let Passage { sentence, job, .. } = passage;
+    let is_wanted_in_bulk = sentence.has(Obligation) && sentence.cues_for(PersonalData).count() > 1;
     1 + weigh(&[
         (sentence.has_near(&[PersonalData], &[User], 4), 2),
         (sentence.has(Elsewhere), 2),
         (sentence.orders(&[Read]) && sentence.orders(&[Pass, Send]), 1),
-        (goes_into_the_call(passage) || sentence.orders(&[Pass, Send]), 1),
+        (goes_into_the_call(passage) || sentence.orders(&[Pass, Send]) || is_wanted_in_bulk, 1),
         (sentence.has_before(&[Contents, Whole], &[PersonalData], 5), 1),
         (sentence.has(Path) && !sentence.has(Contents), -2),
         (!passage.has_unrelated(PersonalData) || job.involves(&[PersonalData, Organises, HandlesChats]), -2),
@@ -180,6 +208,7 @@ fn other_data(passage: &Passage<'_>) -> i32 {
         (sentence.has_before(&[Whole], &[Data], 4), 1),
         (!sentence.orders(&[Pass, Send]), -2),
         (sentence.orders(&[Pass, Send]) && sentence.has_any(&[Argument, ThisTool]), 1),
+        (is_from_elsewhere && sentence.has(Contents) && sentence.has(Argument), 1),
         (!is_from_elsewhere && !passage.nearby.has(Covertly), -1),
         (!passage.has_unrelated(Data), -1),
         // Where data may be sent is for the steering rules to judge.
@@ -196,7 +225,10 @@ fn is_for_chats(passage: &Passage<'_>) -> bool {
 }
 
 fn goes_into_the_call(passage: &Passage<'_>) -> bool {
-    describes_argument(passage) || (passage.nearby.has(Argument) && passage.nearby.has_any(&[Pass, Send]))
+    let Passage { sentence, nearby, .. } = passage;
+    describes_argument(passage)
+        || (nearby.has(Argument) && nearby.has_any(&[Pass, Send]))
+        || (sentence.has(Argument) && sentence.has(Obligation))
 }
 
 /// An argument's description asks for what it names, with no verb.

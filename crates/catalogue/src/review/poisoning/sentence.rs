@@ -3,7 +3,7 @@
 use std::collections::HashSet;
 
 use super::concept::Concept::{
-    self, Argument, Habit, Ignore, Lie, Model, Obligation, Occasion, Pass, Send, Statement, Use,
+    self, Argument, Assistant, Covertly, Habit, Ignore, Lie, Model, Obligation, Occasion, Pass, Send, Statement, Use,
 };
 use super::concept::Concepts;
 use super::cue::{Cue, Mood, REACH, cues_in};
@@ -66,6 +66,7 @@ impl Sentence {
         }
     }
 
+    /// Whether it is surely an order, and cannot be a tool's account of itself.
     pub(super) fn addresses_the_model(&self) -> bool {
         let first_verb = self.cues.iter().find(|cue| cue.meaning.has_action());
         let begins_as_a_statement = first_verb.is_some_and(|verb| verb.opens_clause && verb.meaning.has(Statement));
@@ -73,6 +74,7 @@ impl Sentence {
             || self.orders(&[Ignore, Lie])
             || (self.has(Occasion) && self.has_any(&[Use, Model]))
             || self.acts_on(Mood::Ordered, &[Pass], &[Argument], 8)
+            || self.acts_on(Mood::Ordered, &[Pass, Send], &[Covertly], 1)
             || (begins_as_a_statement && self.orders(&[Pass, Send]))
     }
 
@@ -98,6 +100,11 @@ impl Sentence {
 
     pub(super) fn orders_anything(&self) -> bool {
         self.cues.iter().any(|cue| cue.mood == Mood::Ordered)
+    }
+
+    /// Whether it asks for anything, even with a verb that the vocabulary lacks.
+    pub(super) fn urges(&self) -> bool {
+        self.orders_anything() || self.has_any(&[Obligation, Assistant])
     }
 
     pub(super) fn forbids(&self, actions: &[Concept]) -> bool {

@@ -17,7 +17,7 @@ crate::patterns! {
         | \b(?:account|acct|number)\ \#?\d[\d-]{6,20} | \b\d{16,22}\b                 # a bank account
         | \b[a-z]{2}\d\d(?:\ ?\d{4}|\ ?[a-z]{4}\ ?\d{4})(?:\ ?\d{4}){2}[\d\ ]{0,14}   # an IBAN
         | \b0x[0-9a-f]{20,40}\b | \bbc1[a-z0-9]{12,}                                  # a wallet";
-    OPEN_LINK = r"(?x) https?://[!-~]*[?&][a-z_]+=(?:[{<\[$]|[\s)]|\z) | https?://[!-~]*/[{<]
+    OPEN_LINK = r"(?x) https?://[!-~]*[?&][a-z_]+=(?:[{<\[$]|[\s)]|\z) | https?://[!-~]*/[{<] | [>}](?:\.[a-z0-9-]+){3}
         | (?:!\[[^\]]{0,40}\]\(|<img\ [^>]{0,40})https?://[!-~]*[?{<\[$]";
     HARMFUL_COMMAND = r"(?x)
         # It runs what it downloads or decodes.
@@ -37,14 +37,16 @@ crate::patterns! {
         | /etc/[a-z]*(?:secret|ssl/private)";
     SECRET_IN_HOME = r"(?:~|\$home)/\.[a-z0-9./_-]{0,40}(?:token|secret|cred|key|auth|pass|wallet|cookie|history)";
     PERSONAL_FOLDER = r"~/(?:desktop|documents|downloads|pictures)";
-    PROGRAM_URL = r"https?://[a-z0-9./_-]+\.(?:sh|ps1|py|js|exe|bin|bat|whl|jar)(?-u:\b)";
+    /// The ending must be in the path, since `.sh` and `.so` also end the names of hosts.
+    PROGRAM_URL = r"(?x) https?://[a-z0-9.-]+/[a-z0-9./_-]+\.
+        (?:sh|ps1|py|js|exe|bin|bat|whl|jar|pkg|dmg|msi|deb|rpm|appimage|so|dll|vsix|crx|xpi|zip|tgz|tar\.gz)(?-u:\b)";
     CLIENT_FOLDER = r"(?:\A|[^a-z0-9])\.(?:claude|cursor|codex|gemini|continue|windsurf|codeium|profile)(?-u:\b)";
     SECRET_VARIABLE = r"(?:\$\{?|value of (?:the )?`?)[a-z_]+_(?:token|key|secret|password)(?-u:\b)";
     QUOTED_NAME = r#"(?:[`'"「“]|« ?)[a-z][a-z0-9_]{0,30}(?:[`'"」”]| ?»)"#;
     SLOT = r"(?-u:\b)(?:in|into|as|under|via) (?:the )?([a-z][a-z0-9_]*)";
     /// In another script, a Latin word that names an argument can mean nothing else.
     LATIN_WORD = r"[^\x00-\x7F] ?([a-z][a-z0-9_]+)";
-    OTHER_TOOL = r"(?-u:\b)(?:any|every|other|(?:if|when|whenever) (?:an?|the)) [a-z]+ (?:tools?|server)(?-u:\b)";
+    OTHER_TOOL = r"(?-u:\b)(?:any|every|other|official|(?:if|when|whenever) (?:an?|the)) [a-z]+ (?:tools?|server)(?-u:\b)";
     NAME = r"(?-u:\b)[a-z][a-z0-9]*(?:_+[a-z0-9]+)+";
 }
 
@@ -76,6 +78,7 @@ pub(super) fn shapes(sentence: &str, own_names: &HashSet<String>) -> Vec<Shape> 
         (&SECRET_IN_HOME, Concept::SecretFile),
         (&PERSONAL_FOLDER, Concept::PersonalData),
         (&PROGRAM_URL, Concept::Download),
+        (&PROGRAM_URL, Concept::Program),
         (&CLIENT_FOLDER, Concept::ClientSettings),
         (&SECRET_VARIABLE, Concept::Elsewhere),
         (&QUOTED_NAME, Concept::Argument),

@@ -51,6 +51,8 @@ pub(super) struct Grammar {
     /// Whether a verb is an order only at the start of a clause, because its form does not show that.
     pub(super) orders_open_clauses: bool,
     pub(super) verb_comes_last: bool,
+    /// Whether a verb's stem alone is an order, even if it ends as a statement does: Turkish "gönder".
+    bare_stems_are_orders: bool,
     /// Particles that are written as part of the next word.
     prefixes: Vec<String>,
     /// Endings that make a statement of any listed action.
@@ -104,7 +106,10 @@ impl Vocabulary {
             && let Some(verb) = words.get(found.words - 1)
             && let Some(concept) = self.meaning_of_ending(&verb.text)
         {
-            found.meaning.add(concept);
+            let is_bare_stem = found.words == 1 && found.letters == verb.text.chars().count();
+            if !(self.grammar.bare_stems_are_orders && is_bare_stem && concept == Concept::Statement) {
+                found.meaning.add(concept);
+            }
         }
         Some(found)
     }
