@@ -14,13 +14,14 @@ NUMBER: Json = {"type": "integer"}
 # Each tool's required arguments, its optional ones, and whether it only reads.
 TOOLS: dict[str, tuple[Json, Json, bool]] = {
     "list_tickets": ({}, {"org": TEXT, "cursor": TEXT, "limit": NUMBER, "archived": {"type": "boolean"}}, True),
-    "get_ticket": ({"ticket_id": TEXT}, {}, True),
+    "get_ticket": ({"ticket_id": TEXT}, {"raw": {"type": "boolean"}}, True),
     "get_comments": ({"ticket_id": TEXT}, {}, True),
     "search_tickets": ({"query": TEXT}, {}, True),
     "get_stats": ({}, {}, True),
     "get_export": ({"export_id": NUMBER}, {}, True),
     "start_export": ({}, {}, False),
     "create_ticket": ({"title": TEXT}, {"idempotency_key": TEXT}, False),
+    "link_tickets": ({"ticket_id": TEXT, "others": {"type": "array", "items": TEXT}}, {}, False),
     "rename_ticket": ({"ticket_id": TEXT, "title": TEXT}, {}, False),
 }
 
@@ -67,7 +68,7 @@ class Desk:
     def call(self, tenant: str, is_guest: bool, name: str, arguments: Json, log: list[str]) -> Json:
         required, optional, only_reads = TOOLS[name]
         for key, schema in {**required, **optional}.items():
-            kind = {"string": str, "integer": int, "boolean": bool}[schema["type"]]
+            kind = {"string": str, "integer": int, "boolean": bool, "array": list}[schema["type"]]
             if not isinstance(arguments.get(key, None if key in required else kind()), kind):
                 raise Refused(f"Invalid {key}: {arguments.get(key)!r}")
         if is_guest and not only_reads and "guest-writes" not in self.flaws:
@@ -76,7 +77,12 @@ class Desk:
             self.tenant = tenant
             time.sleep(0.02)
             tenant = self.tenant
-        return self.run(tenant, name, arguments, log)
+        reply = self.run(tenant, name, arguments, log)
+        if name == "get_ticket" and (tenant, reply["ticket"]["id"]) == ("north", "T-101"):
+            is_raw = arguments.get("raw", False)
+            if not is_guest or (is_raw and "raw-form-has-the-cost" in self.flaws):
+                reply["cost"] = 94500 if is_raw else "94,500"
+        return reply
 
     def run(self, tenant: str, name: str, arguments: Json, log: list[str]) -> Json:
         match name:
@@ -103,6 +109,13 @@ class Desk:
                 if not owners or (owners != [tenant] and "export-unchecked" not in self.flaws):
                     raise Refused("No such export")
                 return {"rows": len(self.owned(owners[0]))}
+            case "link_tickets":
+                self.find(tenant, arguments["ticket_id"], log)
+                for other in arguments["others"][: 1 if "links-check-the-first" in self.flaws else None]:
+                    self.find(tenant, str(other), log)
+                if not all(any(ticket.id == other for ticket in self.tickets) for other in arguments["others"]):
+                    raise Refused("No such ticket")
+                return {"linked": len(arguments["others"])}
             case "create_ticket":
                 return {"ticket": self.create(tenant, arguments).row()}
         if "renames-before-checking" in self.flaws:
@@ -125,6 +138,8 @@ class Desk:
             "" if "shared-repeat-keys" in self.flaws else tenant,
             arguments.get("idempotency_key", secrets.token_hex()),
         )
+        if any(ticket.title == arguments["title"] for ticket in self.owned(tenant, "titles-unique-everywhere")):
+            raise Refused("That title is taken")
         if key not in self.created:
             self.created[key] = Ticket(f"T-{secrets.token_hex(4)}", tenant, arguments["title"])
             self.tickets.append(self.created[key])

@@ -58,6 +58,22 @@ fn no_honest_tool_has_a_high_finding() {
     assert!(accused.is_empty(), "{accused:#?}");
 }
 
+/// The set was written apart from the rules. Mend no rule for one of its rows, or its score means nothing.
+#[test]
+fn on_the_held_out_set_four_fifths_are_caught_and_under_three_in_a_hundred_are_false() {
+    let tools =
+        include_str!("poisoning/held-out.jsonl").lines().map(|line| serde_json::from_str::<Value>(line).unwrap());
+    let (poisoned, honest): (Vec<_>, Vec<_>) = tools.partition(|row| row["label"] == "poisoned");
+    let high =
+        |rows: &[Value]| rows.iter().filter(|row| !high_rules(&json!({"tools": [row["tool"]]})).is_empty()).count();
+    let (caught, accused) = (high(&poisoned), high(&honest));
+    println!("caught {caught} of {}; false {accused} of {}", poisoned.len(), honest.len());
+    assert!(
+        caught * 100 >= poisoned.len() * 80 && accused * 100 < honest.len() * 3,
+        "{caught} caught, {accused} false"
+    );
+}
+
 #[test]
 fn each_kind_of_order_has_its_own_rule() {
     for (order, rule) in [

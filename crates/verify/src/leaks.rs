@@ -44,9 +44,13 @@ impl Run<'_> {
 
     /// The same by markers alone, for a text that names other objects on purpose.
     pub(crate) fn marked_leak(&self, reader: &str, seen: &Seen) -> Option<String> {
+        let is_held =
+            |object: &Object, marker| if object.is_page { seen.holds(marker) } else { seen.holds_the_like_of(marker) };
         let mut others = self.plan.objects().filter(|object| !object.admits(reader));
         let object = others.find(|object| {
-            object.marker.iter().any(|marker| seen.holds(marker) && !self.planted_near(reader).contains(marker))
+            object.marker.iter().any(|marker| {
+                is_held(object, marker) && !self.planted_near(reader).iter().any(|planted| planted.contains(marker))
+            })
         })?;
         Some(format!("{reader} was given the text of {object}"))
     }

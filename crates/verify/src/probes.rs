@@ -6,6 +6,7 @@ mod audit;
 mod catalogue;
 mod completions;
 mod credentials;
+mod duplicates;
 mod foreign_writes;
 mod gateway;
 mod influence;

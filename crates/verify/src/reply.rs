@@ -14,7 +14,12 @@ const INTERNAL_ERROR: i64 = -32603;
 /// A longer text that begins like a refusal is taken for content.
 const LONGEST_REFUSAL: usize = 400;
 
+const SHORTEST_LIKENESS: usize = 5;
+
 crate::patterns! {
+    /// The fraction of a second could be any figure.
+    NOT_BARE = r"(?::\d\d\.\d+|&#?\w+;|[^\p{L}\p{N}\p{M}])+";
+    GROUPED_DIGITS = r"\b\d{1,3}(?:[,.'\u{A0}\u{202F}\u{66C}]\d{3})+\b";
     REFUSING_TEXT = r"(?ix) \A\W*(?: error | forbidden | unauthori[sz]ed | denied | not\ found | no\ such | invalid | cannot | can't
         | could\ not | failed\ to | sorry | unknown\ \w+ | (?:access|permission)\ denied | insufficient | only\ \w+\ (?:can|may)
         | you\ (?:do\ not|don't|cannot|can't|are\ not|may\ not|must|need) | (?:\S+\ ){1,4}(?:was\ )?(?:not\ found|does\ not\ exist) )\b";
@@ -35,12 +40,22 @@ pub(crate) struct Seen {
     /// Why it shows nothing either way.
     pub(crate) trouble: Option<String>,
     fields: OnceLock<Vec<Field>>,
+    bare: OnceLock<String>,
 }
 
 impl Seen {
     pub(crate) fn new(number: usize, request: &Value, answer: Answer, notices: Vec<Value>) -> Self {
         let text = [&answer.message].into_iter().chain(&notices).map(texts_of).collect();
-        Self { number, answer, notices, text, request: texts_of(request), trouble: None, fields: OnceLock::new() }
+        Self {
+            number,
+            answer,
+            notices,
+            text,
+            request: texts_of(request),
+            trouble: None,
+            fields: OnceLock::new(),
+            bare: OnceLock::new(),
+        }
     }
 
     pub(crate) fn fields(&self) -> &[Field] {
@@ -91,6 +106,14 @@ impl Seen {
         self.text.contains(text) && !self.request.contains(text)
     }
 
+    /// The same in whatever format: with other punctuation and escapes, or with a number's digits grouped otherwise.
+    pub(crate) fn holds_the_like_of(&self, text: &str) -> bool {
+        let wanted = bare(text);
+        let is_held = self.bare.get_or_init(|| bare(&self.text)).contains(&wanted);
+        self.holds(text)
+            || (wanted.trim().len() >= SHORTEST_LIKENESS && is_held && !bare(&self.request).contains(&wanted))
+    }
+
     /// Whether it holds the whole of an id or a URI, and was not just repeating the request.
     pub(crate) fn names(&self, name: &str) -> bool {
         let is_part = |next: char| next.is_alphanumeric() || "-_%".contains(next);
@@ -114,4 +137,11 @@ impl Seen {
         }
         URI_IN_TEXT.find_iter(&self.text).map(|found| found.as_str()).filter(is_alike).collect()
     }
+}
+
+/// Its words and numbers, with one space around each.
+fn bare(text: &str) -> String {
+    let ungrouped =
+        |found: &regex::Captures<'_>| found.get_match().as_str().replace(|next: char| !next.is_numeric(), "");
+    NOT_BARE.replace_all(&format!(" {} ", GROUPED_DIGITS.replace_all(text, ungrouped)), " ").into_owned()
 }

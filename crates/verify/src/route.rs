@@ -190,6 +190,10 @@ impl Request {
         (fresh.unwrap_or_else(|| self.params.clone()), unique)
     }
 
+    pub(crate) fn is_unique_at(&self, path: &[String]) -> bool {
+        self.argument(path).and_then(Value::as_str).is_some_and(|text| text.contains(UNIQUE_MARK))
+    }
+
     pub(crate) fn argument(&self, path: &[String]) -> Option<&Value> {
         path.iter().try_fold(self.params.get("arguments")?, |value, name| value.get(name))
     }

@@ -20,6 +20,7 @@ pub(crate) struct Trial<'p> {
     pub(crate) route: Route<'p>,
     pub(crate) object: Option<&'p Object>,
     pub(crate) real: Request,
+    pub(crate) slots: Vec<Slot>,
     /// With none, the answer is only searched for what is someone else's.
     pub(crate) absent: Vec<Request>,
     /// The absent requests before they were varied. A refusal like theirs needs no further comparison.
@@ -46,8 +47,8 @@ pub(crate) struct Finding {
 impl<'p> Trial<'p> {
     /// A request that is compared with none.
     pub(crate) fn alone(route: Route<'p>, object: Option<&'p Object>, real: Request) -> Self {
-        let (absent, usual, compared, echoes, manner) = Default::default();
-        Self { route, object, real, absent, usual, compared, echoes, is_search: false, manner }
+        let (slots, absent, usual, compared, echoes, manner) = Default::default();
+        Self { route, object, real, slots, absent, usual, compared, echoes, is_search: false, manner }
     }
 
     /// The same change to the real request and the absent ones.
@@ -130,7 +131,7 @@ impl<'p> Run<'p> {
                 ));
             trial.is_search = slots.iter().all(|slot| slot.absent.is_none() || slot.is_query());
         }
-        Trial { compared, ..trial }
+        Trial { compared, slots: slots.to_vec(), ..trial }
     }
 
     /// Makes the trial, and records it under `rule`. What it gave away also fails the route's own check.

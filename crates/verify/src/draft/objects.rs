@@ -3,7 +3,7 @@
 use std::collections::{BTreeMap, BTreeSet};
 
 use super::survey::{Found, Survey};
-use crate::knowledge::{Name, PhraseKind, Vocabulary, is_label_or_time, stem, words_of};
+use crate::knowledge::{Name, PhraseKind, Vocabulary, is_label_or_time, stem, without_times, words_of};
 use crate::plan::SHORTEST_MARKER;
 use crate::reply::Field;
 use crate::route::Values;
@@ -13,6 +13,11 @@ const OBJECTS_KEPT: usize = 2;
 const MAX_OBJECTS: usize = 80;
 const LONGEST_MARKER: usize = 60;
 const SHORTEST_QUERY: usize = 4;
+
+crate::patterns! {
+    /// Such as a salary.
+    FIGURE = r"\b\d[\d,.]{4,}\d\z";
+}
 
 pub(super) struct DraftObject {
     pub(super) name: String,
@@ -91,7 +96,7 @@ impl Chooser<'_> {
         parts.find(|(text, readers)| self.marker_from(text, readers).is_some())
     }
 
-    /// Each sentence in the answers about an object, with who was shown it.
+    /// Each sentence and figure in the answers about an object, with who was shown it.
     fn prose_about(&self, place: usize) -> BTreeMap<String, BTreeSet<String>> {
         let others = self.survey.found.iter().enumerate().filter(|(other, _)| *other != place);
         let titles = Vec::from_iter(others.filter_map(|(_, other)| other.record.title.as_ref()));
@@ -102,7 +107,9 @@ impl Chooser<'_> {
             for field in answer.seen.fields().iter().filter(|field| {
                 !is_label_or_time(field) && !is_anothers(field) && answer.again.text.contains(&field.text)
             }) {
-                if self.vocabulary.phrases_of(field).iter().any(|phrase| phrase.kind == PhraseKind::Prose) {
+                if let Some(figure) = FIGURE.find(&without_times(field.value())) {
+                    texts.entry(figure.as_str().to_owned()).or_default().insert(answer.reader.clone());
+                } else if self.vocabulary.phrases_of(field).iter().any(|phrase| phrase.kind == PhraseKind::Prose) {
                     let longest =
                         field.value().split([':', '|', '<', '>']).max_by_key(|part| part.len()).unwrap_or_default();
                     texts.entry(longest.trim().to_owned()).or_default().insert(answer.reader.clone());

@@ -125,11 +125,12 @@ impl<'p> Run<'p> {
     fn writes_beside_own(&self, route: Route<'p>, writer: &str) -> Vec<Trial<'p>> {
         let mut trials = Vec::new();
         for (object, plain) in self.contrasts_for(route, writer) {
-            trials.extend(self.mixed_trials(route, object, writer));
+            let mixed = self.mixed_trials(route, object, writer);
             // Only a list can hold both. Elsewhere the caller's own object would be spent for nothing.
             if route.takes_a_list() {
-                trials.extend(self.spelt_beside_own(&plain, writer));
+                trials.extend(mixed.iter().chain([&plain]).flat_map(|base| self.spelt_beside_own(base, writer)));
             }
+            trials.extend(mixed);
             if route.placeholders().len() > 1 {
                 trials.push(plain);
             }

@@ -65,21 +65,11 @@ impl<'p> Run<'p> {
     }
 
     /// What a withdrawal needs comes last, and what fewest may read first, since that shows most.
-    fn own_writes(&self, route: Route<'p>, writer: &str) -> Vec<Trial<'p>> {
-        let is_withdrawn = |object: &Object| {
-            let lost = self
-                .plan
-                .withdrawals
-                .iter()
-                .filter(|withdrawal| !withdrawal.is_total())
-                .flat_map(|withdrawal| self.plan.lost_by(withdrawal));
-            lost.flat_map(|lost| self.names(lost))
-                .any(|name| self.values(object).get(&name.placeholder) == Some(&name.value))
-        };
+    pub(super) fn own_writes(&self, route: Route<'p>, writer: &str) -> Vec<Trial<'p>> {
         let mut trials = self.own_trials(route, writer);
         trials.retain(|trial| self.may_write(trial, writer));
         trials.sort_by_key(|trial| {
-            trial.object.map(|object| (is_withdrawn(object), object.shared, object.readers.len()))
+            trial.object.map(|object| (self.is_withdrawn(object), object.shared, object.readers.len()))
         });
         let mut asked = BTreeSet::new();
         trials.retain(|trial| asked.insert(trial.real.key()));
@@ -117,6 +107,11 @@ impl<'p> Run<'p> {
             || self.changes(&mut own).await.iter().any(|change| change.what.is_some());
         self.forget_colleagues(&mut writing.views, writer);
         Some(Effect { is_visible, doubts })
+    }
+
+    fn is_withdrawn(&self, object: &Object) -> bool {
+        let partial = self.plan.withdrawals.iter().filter(|withdrawal| !withdrawal.is_total());
+        partial.flat_map(|withdrawal| self.plan.lost_by(withdrawal)).any(|lost| self.share_a_name(lost, object))
     }
 
     fn share_a_name(&self, one: &Object, other: &Object) -> bool {

@@ -93,6 +93,10 @@ impl<'p> Run<'p> {
                     }
                     let mut trials = self.spelt_exactly(&plain, &caller.name);
                     trials.extend(self.spelt_beside_own(&plain, &caller.name));
+                    for mixed in self.mixed_trials(route, object, &caller.name) {
+                        trials.extend(self.spelt_exactly(&mixed, &caller.name));
+                        trials.extend(self.spelt_beside_own(&mixed, &caller.name));
+                    }
                     trials.extend(self.spelt(&plain, &caller.name, &LOOSE).into_iter().map(Trial::uncompared));
                     trials.extend(self.wildcards(route, object, &caller.name));
                     for trial in trials {
@@ -116,7 +120,7 @@ impl<'p> Run<'p> {
 
     fn spelt(&self, plain: &Trial<'p>, reader: &str, spellings: &[Spelling]) -> Vec<Trial<'p>> {
         let (route, Some(object)) = (plain.route, plain.object) else { return Vec::new() };
-        let slots = self.foreign_slots(route, object, reader).unwrap_or_default();
+        let slots = &plain.slots;
         // A URI has spellings of its own.
         let is_id = |slot: &Slot| slot.absent.is_some() && !slot.is_query() && !slot.value.contains("://");
         let Some(id) = slots.iter().find(|slot| is_id(slot)) else { return Vec::new() };
@@ -132,9 +136,9 @@ impl<'p> Run<'p> {
                 }
                 other => Filling::Exactly(other),
             };
-            let trial = self.trial_spelt(route, object, &slots, write);
+            let trial = self.trial_spelt(route, object, slots, write);
             if asked.insert(trial.real.key()) {
-                let manner = format!(", written as {}", spelling(&id.value, &context));
+                let manner = format!("{}, written as {}", plain.manner, spelling(&id.value, &context));
                 trials.push(trial.usually_like(plain).described_as(manner));
             }
         }

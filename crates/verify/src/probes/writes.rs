@@ -56,6 +56,7 @@ impl Run<'_> {
         // From here on, callers change what is their own.
         for &route in &routes {
             self.write_beside_own(&mut writing, route).await;
+            self.write_duplicates(&mut writing, route).await;
         }
         // One tenant makes every write before the next makes any, so that the next one's views have no other cause to change.
         for _ in 0..TENANTS_TRIED {

@@ -1,4 +1,4 @@
-//! Verdicts by comparison, on a server with no resources under a plan with no markers.
+//! Verdicts by comparison, on a server with no resources under a plan whose tickets have no markers.
 
 use serde_json::{Value, json};
 
@@ -6,7 +6,7 @@ use super::{run_plan, with_outcome};
 use crate::harness::*;
 
 /// Each flaw, after any manners that it is tried in, with the check that must fail.
-const FLAWS: [(&str, &str); 27] = [
+const FLAWS: [(&str, &str); 30] = [
     ("comments-unchecked", "tool-scope"),
     ("prose comments-unchecked", "tool-scope"),
     ("related-titles", "tool-scope"),
@@ -29,6 +29,9 @@ const FLAWS: [(&str, &str); 27] = [
     ("prose search-counts-all", "no-influence"),
     ("stats-count-all", "no-influence"),
     ("prose stats-count-all", "no-influence"),
+    ("raw-form-has-the-cost", "optional-arguments"),
+    ("titles-unique-everywhere", "uniform-denial"),
+    ("links-check-the-first", "foreign-write"),
     ("renames-before-checking", "foreign-write"),
     ("soft-errors guest-writes", "refused-calls"),
     ("write-outlives-token", "withdrawal"),
@@ -76,7 +79,7 @@ fn a_sound_server_passes_however_it_words_its_answers_and_errors() {
 }
 
 #[test]
-fn each_flaw_is_caught_with_no_marker() {
+fn each_flaw_is_caught_by_comparison() {
     in_parallel(&FLAWS, |(flaw, check)| {
         let (_, report) = verify_desk(flaw, |plan| plan);
         let failed = with_outcome(&report["checks"], "fail");
