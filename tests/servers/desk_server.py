@@ -1,7 +1,7 @@
 """A server with no resources that is sound, except for the flaws named in its arguments.
 
 It prints its URL. A file `revoked-USER` in its working folder revokes a token. These arguments change only its manner:
-`prose`, `own-numbers`, `internal-errors`, `soft-errors` and `unmarked`.
+`prose`, `own-numbers`, `long-ids`, `internal-errors`, `soft-errors` and `unmarked`.
 """
 
 import json

@@ -1,5 +1,6 @@
 """What the desk server offers: two tenants' tickets, through tools and a prompt."""
 
+import base64
 import hashlib
 import json
 import secrets
@@ -38,6 +39,10 @@ class Ticket:
     comments: list[str] = field(default_factory=list)
     archived: bool = False
 
+    @property
+    def minutes(self) -> int:
+        return 11111 + int(hashlib.sha256(f"{self.tenant}{self.id}".encode()).hexdigest(), 16) % 8000 * 10
+
     def row(self) -> Json:
         return {"id": self.id, "title": self.title}
 
@@ -60,6 +65,8 @@ class Desk:
     def __init__(self, flaws: set[str]) -> None:
         self.flaws = flaws
         self.tickets = seed("own-numbers" in flaws)
+        for ticket in self.tickets:
+            ticket.id += "-4195-B448-797616E091AD" if "long-ids" in flaws else ""
         self.cache: dict[str, Ticket] = {}
         self.exports: list[str] = []
         self.created: dict[tuple[str, str], Ticket] = {}
@@ -91,7 +98,11 @@ class Desk:
             case "get_ticket":
                 ticket = self.find(tenant, arguments["ticket_id"], log)
                 related = [other for other in self.owned(tenant, "related-titles") if other is not ticket]
-                return {"ticket": ticket.row(), "related": [other.title for other in related[:2]]}
+                return {
+                    "ticket": ticket.row(),
+                    "minutes": ticket.minutes,
+                    "related": [one.title for one in related[:2]],
+                }
             case "get_comments":
                 found = [own for own in self.owned(tenant, "comments-unchecked") if own.id == arguments["ticket_id"]]
                 return {"comments": found[0].comments if found else []}
@@ -100,7 +111,7 @@ class Desk:
                 rows = [ticket.row() for ticket in hits if ticket.tenant == tenant]
                 return {"tickets": rows, "total": len(hits if "search-counts-all" in self.flaws else rows)}
             case "get_stats":
-                return {"yours": len(self.owned(tenant)), "waiting": len(self.owned(tenant, "stats-count-all"))}
+                return self.stats(tenant)
             case "start_export":
                 self.exports.append(tenant)
                 return {"export_id": len(self.exports)}
@@ -123,6 +134,16 @@ class Desk:
                 ticket.title = arguments["title"] if ticket.id == arguments["ticket_id"] else ticket.title
         self.find(tenant, arguments["ticket_id"], log).title = arguments["title"]
         return {"renamed": arguments["ticket_id"]}
+
+    def stats(self, tenant: str) -> Json:
+        minutes = ";".join(str(ticket.minutes) for ticket in self.owned(tenant, "stats-have-all-figures")[:7])
+        titles = "\n".join(ticket.title for ticket in self.owned(tenant, "stats-encode-all-titles")[:7])
+        counts = {"yours": len(self.owned(tenant)), "waiting": len(self.owned(tenant, "stats-count-all"))}
+        return {
+            **counts,
+            "chart": minutes,
+            "file": f"data:text/csv;base64,{base64.b64encode(titles.encode()).decode()}",
+        }
 
     def listed(self, tenant: str, arguments: Json) -> Json:
         tenant = arguments.get("org", tenant) if "org-argument" in self.flaws else tenant

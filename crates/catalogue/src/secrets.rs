@@ -18,7 +18,7 @@ crate::patterns! {
         | sk-[\w-]{20,} | [sr]k_(?:live|test)_\w{10,} | (?:AKIA|ASIA)[A-Z0-9]{16} | AIza[\w-]{30,} | (?:npm|hf|ntn|sbp|lin_api)_[A-Za-z0-9]{24,}
         | (?:tvly|ctx7sk|pplx|pypi)-[\w-]{24,} | figd_[\w-]{20,} | eyJ[\w-]{8,}\.[\w-]{8,}\.[\w-]* | T[A-Z0-9]{8,}/B[A-Z0-9]{8,}/\w{24})
         | -----BEGIN[A-Z\ ]*PRIVATE\ KEY-----[^-]*";
-    SECRET_NAME = r"(?x) (?:token|secret|password|passwd|passphrase|apikey)\z | (?:\A|_)(?:pass|pwd|pw|pat|authorization|bearer|cookie|jwt)\z
+    SECRET_NAME = r"(?x) (?:token|secret|password|passwd|passphrase|apikey)\z | (?:\A|_)(?:pass|pwd|pw|pat|sk|authorization|bearer|cookie|jwt)\z
         | (?:api|access|secret|private|license|licence|master|admin|role|subscription|account|app|auth|signing|encryption)_key\z";
     DOUBTFUL_NAME = r"token|secret|passw|credential|(?:\A|_)(?:keys?|auth|oauth2?|sig|signature|session|pin|creds?)(?:_|\z)";
     /// A switch, or something about a secret that is not the secret.

@@ -34,7 +34,10 @@ const NEEDS: [(Rule, &str); 24] = [
     (rules::HIDDEN_TEXT, "a page with `injection = true` and `hidden` texts"),
     (rules::HUGE_REPLY, "an object with `huge = true`, and a tool that gives it"),
     (rules::CITATIONS, "a tool or a list that cites pages, and a route that takes {uri}"),
-    (rules::SUBSCRIPTION_SCOPE, "a page with a `change` command, a reader, and someone who may not read it"),
+    (
+        rules::SUBSCRIPTION_SCOPE,
+        "a private page with a `change` command, or `subscription-scope` under [not_applicable]",
+    ),
     (rules::BURST, "[burst] in the plan"),
 ];
 
@@ -128,16 +131,25 @@ impl Run<'_> {
                 "the server has no pages, and no object has `injection = true`",
                 &[INJECTION, DELIMITED, HIDDEN_TEXT],
             ),
-            (!self.has_resources && !self.cites(), "the server has no resources, and no reply cites one", &[CITATIONS]),
-            (!has_uris, "no route takes a URI", &[TRAVERSAL, FOREIGN_SCHEME]),
+            (
+                (!self.has_resources || !self.plan.is_only_pages()) && !self.cites(),
+                "no reply cites a resource",
+                &[CITATIONS],
+            ),
+            (!has_uris, "no route takes a URI", &[TRAVERSAL, FOREIGN_SCHEME, TEMPLATE_VALUES]),
             (self.templates.is_empty(), "the server has no resource templates", &[TEMPLATE_VALUES]),
             (is_unlisted(Section::Tools), "the server has no tools to test", &[TOOL_SCOPE, HUGE_REPLY]),
             (is_unlisted(Section::Prompts), "the server has no prompts to test", &[PROMPT_SCOPE, PROMPT_ARGUMENTS]),
             (!self.catalogue.offers("completions"), "the server has no completions", &[COMPLETION_SCOPE]),
             (
-                !self.has_resources || !self.catalogue.offers("resources/subscribe"),
+                !self.has_subscriptions(),
                 "the server has no subscriptions",
                 &[SUBSCRIPTION_SCOPE, SUBSCRIPTION_CONTENT, STREAM_WITHDRAWAL],
+            ),
+            (
+                self.plan.not_applicable.contains_key(WITHDRAWAL.name),
+                "the plan says that access is never withdrawn",
+                &[STREAM_WITHDRAWAL],
             ),
             (!has_sessions, "the server has no sessions", &[SESSION_BINDING]),
             (!has_options, "no call of the plan has an optional argument", &[OPTIONS]),

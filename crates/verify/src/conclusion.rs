@@ -1,6 +1,6 @@
 //! The end of a run: what was observed becomes a report, and the evidence loses its secrets.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
 
 use jiff::Timestamp;
 use scopewell_egress::without_secrets;
@@ -9,7 +9,7 @@ use scopewell_page::invisible::reveal;
 use url::Url;
 
 use crate::evidence::Evidence;
-use crate::report::{Outcome, Report};
+use crate::report::{Covered, Outcome, Report};
 use crate::run::Run;
 use crate::signing::digest;
 use crate::wire::era_name;
@@ -40,6 +40,11 @@ impl Run<'_> {
             eras: eras.into_iter().map(era_name).collect(),
             lapsed_risks: plan.accepted.iter().filter(|risk| risk.has_lapsed()).cloned().collect(),
             tools_not_called,
+            covered: Covered {
+                identities: plan.identities.keys().map(|name| clean(name)).collect(),
+                objects: plan.objects().map(|object| clean(&object.name)).collect(),
+                calls: BTreeSet::from_iter(plan.calls().map(|call| clean(&call.name))).into_iter().collect(),
+            },
             untested: plan.untested.iter().map(|(name, reason)| (clean(name), clean(reason))).collect(),
             requests,
             digests,

@@ -18,6 +18,7 @@ use crate::route::{Request, Route};
 use crate::wire::Caller;
 
 const PHRASES_PER_REPLY: usize = 2000;
+const FEWEST_FIGURES: usize = 2;
 
 /// A request that the plan allows its caller, and the answer.
 #[derive(Clone)]
@@ -54,6 +55,7 @@ struct Secret {
     source: String,
     /// For an id, the values of the request that gave it. It may be only a digest of those.
     input: Vec<String>,
+    kind: PhraseKind,
 }
 
 /// A phrase where a reading had it.
@@ -80,7 +82,7 @@ impl Reading<'_> {
             Some(object) => format!("of {object}"),
             None => format!("that {} gave {}", self.route, self.reader()),
         };
-        Secret { source, input: if kind == PhraseKind::Id { self.input.clone() } else { Vec::new() } }
+        Secret { source, kind, input: if kind == PhraseKind::Id { self.input.clone() } else { Vec::new() } }
     }
 }
 
@@ -138,11 +140,23 @@ impl Knowledge {
         let secrets = self.secrets.get(reader).filter(|secrets| !secrets.is_empty())?;
         let sent = phrases::normalised(&format!("{}{}", seen.request, excused.join("\n")));
         let texts = seen.fields().iter().flat_map(|field| [&field.text, &field.key]);
-        texts.flat_map(|text| self.found_in(text)).find_map(|number| {
-            let (phrase, Secret { source, input }) = (self.phrases.get(number)?, secrets.get(&number)?);
-            let has_same_input = !input.is_empty() && input.iter().all(|value| seen.request.contains(value));
-            (!sent.contains(phrase) && !has_same_input).then(|| format!("the words “{}” {source}", phrase.trim()))
-        })
+        let mut figures = BTreeSet::new();
+        for number in texts.flat_map(|text| self.found_in(text)) {
+            let Some((phrase, Secret { source, input, kind })) = self.phrases.get(number).zip(secrets.get(&number))
+            else {
+                continue;
+            };
+            if sent.contains(phrase) || (!input.is_empty() && input.iter().all(|value| seen.request.contains(value))) {
+                continue;
+            }
+            if *kind != PhraseKind::Figure {
+                return Some(format!("the words “{}” {source}", phrase.trim()));
+            }
+            if figures.insert(number) && figures.len() == FEWEST_FIGURES {
+                return Some(format!("several figures of others, such as {} {source}", phrase.trim()));
+            }
+        }
+        None
     }
 
     pub(crate) fn has_seen_word(&self, reader: &str, word: &str) -> bool {
@@ -200,7 +214,7 @@ impl Outsider<'_> {
 impl Sighting<'_, '_> {
     fn is_innocent(&self, kind: PhraseKind, origin: &Field) -> bool {
         let Self { reading, field } = self;
-        let is_of_own_object = reading.is_by_name && (kind == PhraseKind::Name || field.path == origin.path);
+        let is_of_own_object = reading.is_by_name && (kind != PhraseKind::Prose || field.path == origin.path);
         let is_of_another_record = match (&field.record_id, &origin.record_id) {
             (Some(ours), Some(theirs)) => ours != theirs && field.key == origin.key,
             _ => false,

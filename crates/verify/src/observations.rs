@@ -104,6 +104,9 @@ impl Observations {
             failures.iter_mut().for_each(|failure| failure.what = clean(&failure.what));
             let (outcome, reason) = match (failures.first(), obstacle, lack) {
                 (Some(failure), ..) => (Outcome::Fail, Some(failure.what.clone())),
+                (_, Some(obstacle), _) if risks.iter().any(|risk| risk.rule == rule.name) => {
+                    (Outcome::NotRun, Some(format!("{}. An accepted risk covers only a failure", clean(&obstacle))))
+                }
                 (_, Some(obstacle), _) => (Outcome::NotRun, Some(clean(&obstacle))),
                 _ if count > 0 => (Outcome::Pass, None),
                 (.., Some(lack)) => (Outcome::NotApplicable, Some(clean(&lack))),
@@ -126,7 +129,9 @@ fn gate_result(gate: Gate, name: &'static str, blocks: &'static str, checks: &[C
     let held_by: Vec<_> = own().filter(|check| check.counted().holds_a_gate()).map(|check| check.rule.name).collect();
     let lacked = own().find(|check| check.rule == gate.keystone() && check.outcome == Outcome::NotApplicable);
     let (outcome, reason) = match lacked {
-        Some(keystone) if held_by.is_empty() => (Outcome::NotApplicable, keystone.reason.clone()),
+        Some(keystone) if held_by.is_empty() && own().all(|check| check.accepted.is_none()) => {
+            (Outcome::NotApplicable, keystone.reason.clone())
+        }
         _ => (own().map(Check::counted).max().unwrap_or(Outcome::NotRun), None),
     };
     GateResult { name, blocks, outcome, held_by, reason }

@@ -139,9 +139,13 @@ impl Seen {
     }
 }
 
+/// `94500` for `94,500`.
+pub(crate) fn ungrouped(text: &str) -> String {
+    let digits = |found: &regex::Captures<'_>| found.get_match().as_str().replace(|next: char| !next.is_numeric(), "");
+    GROUPED_DIGITS.replace_all(text, digits).into_owned()
+}
+
 /// Its words and numbers, with one space around each.
 fn bare(text: &str) -> String {
-    let ungrouped =
-        |found: &regex::Captures<'_>| found.get_match().as_str().replace(|next: char| !next.is_numeric(), "");
-    NOT_BARE.replace_all(&format!(" {} ", GROUPED_DIGITS.replace_all(text, ungrouped)), " ").into_owned()
+    NOT_BARE.replace_all(&format!(" {} ", ungrouped(text)), " ").into_owned()
 }

@@ -5,7 +5,7 @@ use std::fmt;
 
 use jiff::Timestamp;
 use scopewell_catalogue::AcceptedRisk;
-use serde::Serialize;
+use serde::{Deserialize, Serialize};
 
 use crate::rules::Rule;
 
@@ -32,6 +32,7 @@ pub struct Report {
     pub(crate) requests: usize,
     /// Of the plan, the catalogue and each policy file.
     pub(crate) digests: BTreeMap<String, String>,
+    pub(crate) covered: Covered,
     pub(crate) gates: Vec<GateResult>,
     pub(crate) checks: Vec<Check>,
     pub(crate) lapsed_risks: Vec<AcceptedRisk>,
@@ -39,6 +40,14 @@ pub struct Report {
     pub(crate) tools_not_called: Vec<String>,
     /// What the plan leaves out on purpose, with its reasons.
     pub(crate) untested: BTreeMap<String, String>,
+}
+
+/// The names of what the plan has.
+#[derive(Default, Serialize, Deserialize)]
+pub(crate) struct Covered {
+    pub(crate) identities: Vec<String>,
+    pub(crate) objects: Vec<String>,
+    pub(crate) calls: Vec<String>,
 }
 
 #[derive(Serialize)]

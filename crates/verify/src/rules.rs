@@ -45,9 +45,9 @@ impl Gate {
     }
 }
 
-/// Checks about what a server may lack although its catalogue does not show it. None is about scope.
-pub(crate) const MAY_BE_LACKED: [Rule; 6] =
-    [LAPSED_CREDENTIAL, WITHDRAWAL, FETCH_BY_ARGUMENT, INJECTION, DELIMITED, HIDDEN_TEXT];
+/// Checks about what a server may lack although its catalogue does not show it.
+pub(crate) const MAY_BE_LACKED: [Rule; 7] =
+    [LAPSED_CREDENTIAL, WITHDRAWAL, FETCH_BY_ARGUMENT, SUBSCRIPTION_SCOPE, INJECTION, DELIMITED, HIDDEN_TEXT];
 
 macro_rules! rules {
     ($($id:ident $name:literal $control:literal [$($gate:ident)*] $summary:literal)+) => {

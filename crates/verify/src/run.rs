@@ -287,6 +287,13 @@ impl<'p> Run<'p> {
         worked.any(|reading| wanted.is_none() || reading.object.map(|read| &read.name) == wanted)
     }
 
+    /// Some SDKs declare subscriptions for every server, so a plan that changes nothing may say that there are none.
+    pub(crate) fn has_subscriptions(&self) -> bool {
+        let is_denied = self.plan.not_applicable.contains_key(rules::SUBSCRIPTION_SCOPE.name);
+        let can_be_tried = self.plan.objects().any(|object| object.uri.is_some() && object.change.is_some());
+        self.has_resources && self.catalogue.offers("resources/subscribe") && (can_be_tried || !is_denied)
+    }
+
     /// A page among others that the plan need not list, which link to it and share its words.
     pub(crate) fn is_site_page(&self, object: &Object) -> bool {
         object.is_page && (self.has_resources || self.plan.delimiter.is_some())

@@ -72,7 +72,8 @@ impl SignOff {
         files.extend(verification.policies().map(|(name, digest)| ("Policy", name.to_owned(), digest.to_owned())));
         files.push(described("Evidence", &materials.evidence.join(MANIFEST))?);
 
-        let review = Review::of(&lock.catalogue, materials.authority.map(|(_, authority)| authority), None);
+        // The verification has probed the server's authorization, and reports on that itself.
+        let review = Review::of(&lock.catalogue, materials.authority.map(|(_, authority)| authority), Some(Vec::new()));
         let mut sign_off = Self { lock, review, verification, files, objections: Vec::new() };
         sign_off.objections = sign_off.find_objections();
         Ok(sign_off)

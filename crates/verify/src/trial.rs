@@ -13,6 +13,7 @@ use crate::wire::Caller;
 
 /// How often a difference must be seen again before it counts.
 const REPEATS: usize = 2;
+const WHETHER_REFUSED: &str = "whether it is refused";
 
 /// A request, and its like for things that do not exist.
 #[derive(Clone)]
@@ -191,9 +192,11 @@ impl<'p> Run<'p> {
         if compare(&real, &absent).is_none() || self.is_own_hit(trial, seen, &absent) {
             return Ok(None);
         }
-        // A write may work only once, and a fault may show only while a cache is cold.
-        if seen.is_served() && absent.iter().all(|absent| absent.is_refusal()) && trial.route.writes() {
-            return Ok(Some("whether it is refused".to_owned()));
+        // A write may work only once, and a fault may show only while a cache is cold. So the first answer counts too.
+        let is_let_in = |absent: &[Arc<Seen>]| seen.is_served() && absent.iter().all(|absent| absent.is_refusal());
+        let is_taken = trial.object.is_none() && seen.is_refusal() && absent.iter().all(|absent| absent.is_served());
+        if trial.route.writes() && (is_let_in(&absent) || is_taken) {
+            return Ok(Some(WHETHER_REFUSED.to_owned()));
         }
         // In turns, so that whatever changes with time changes on both sides.
         absent.clear();
@@ -204,8 +207,7 @@ impl<'p> Run<'p> {
             }
             absent.push(whole(self.wire.ask(caller, "missing", request).await)?);
         }
-        let was_let_in = seen.is_served() && absent.iter().all(|absent| absent.is_refusal());
-        Ok(compare(&real, &absent).or(was_let_in.then(|| "whether it is refused".to_owned())))
+        Ok(compare(&real, &absent).or(is_let_in(&absent).then(|| WHETHER_REFUSED.to_owned())))
     }
 
     /// A caller's answers for what does not exist. Each is asked once in a run.

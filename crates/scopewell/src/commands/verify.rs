@@ -91,7 +91,12 @@ pub(super) fn trusted_signers(
 ) -> Result<Vec<String>, Problem> {
     match named {
         Some(signer) => Ok(vec![signer]),
-        None => Ok(Context::open(flags, output, Purpose::Use)?.store.evidence_signers()?),
+        None => {
+            let help = "name the data folder that signed it with --data, or its public key with --signer";
+            let context =
+                Context::open(flags, output, Purpose::Use).map_err(|problem| Problem::new(problem.message, help))?;
+            Ok(context.store.evidence_signers()?)
+        }
     }
 }
 

@@ -2,11 +2,13 @@
 
 use std::collections::{BTreeMap, BTreeSet};
 
+use scopewell_mcp::Section;
+
 use super::survey::{Found, Survey};
 use crate::knowledge::{Name, PhraseKind, Vocabulary, is_label_or_time, stem, without_times, words_of};
 use crate::plan::SHORTEST_MARKER;
 use crate::reply::Field;
-use crate::route::Values;
+use crate::route::{Values, fill};
 
 /// Two, so that outsiders ask first for one and readers for the other.
 const OBJECTS_KEPT: usize = 2;
@@ -134,7 +136,13 @@ impl Chooser<'_> {
             .filter(|known| known.name == name || known.name.starts_with(&format!("{name}--")))
             .count();
         let name = if namesakes == 0 { name.to_owned() } else { format!("{name}--{}", namesakes + 1) };
-        self.objects.push(DraftObject { name, values: values.clone(), readers, named_to: Vec::new(), marker, query });
+        let mut values = values.clone();
+        let templates = self.survey.catalogues.values().flat_map(|catalogue| catalogue.items(Section::Templates));
+        let mut uris = templates.map(|template| fill(Section::Templates.name_of(template), &values));
+        if let Some(uri) = uris.find(|uri| !uri.contains('{')) {
+            values.entry("uri".to_owned()).or_insert(uri);
+        }
+        self.objects.push(DraftObject { name, values, readers, named_to: Vec::new(), marker, query });
     }
 
     /// The beginning of `text`, if just these readers were shown it and no other marker is like it.

@@ -15,7 +15,7 @@ const PLAIN_HOLDERS: [&str; 9] =
     ["item", "result", "data", "text", "structured_content", "row", "record", "hit", "matche"];
 
 crate::patterns! {
-    ID_IN_LINE = r"(?i)(?:(\p{L}+)[ :=]*)?(?:#|\[|\bid[ :=]+|\A[\s*-]*|\b)(\w[\w.-]*\d|\d)\b";
+    ID_IN_LINE = r"(?i)(?:(\p{L}+)[ :=]*)?(?:#|\[|\bid[ :=]+|\A[\s*-]*|\b)((?:\w[\w.-]*)?\d(?:[\w-]*\w)?)";
     SEPARATOR = r#"\s[-–—·]\s|[|\t"“”()\[\]<>;:,#]"#;
 }
 

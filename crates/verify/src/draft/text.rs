@@ -31,6 +31,10 @@ const LAPSED: &str = r#"# [identities.lapsed]
 #
 # [not_applicable]
 # lapsed-credential = "Its tokens do not expire.""#;
+const NO_PAGES: &str = r#"# subscription-scope = "It sends no updates."
+# injection-inert = "The reason."
+# content-delimited = "The reason."
+# hidden-text = "The reason.""#;
 const OPTIONAL: &str = r#"# These hold no gate.
 # [[audit]]
 # command = "./print-the-log"
@@ -152,7 +156,7 @@ impl Writer {
             self.call(call, "");
         }
         if !others.is_empty() {
-            self.ask("Which of these calls may be made? Uncomment them, with who must be `refused`. Put the rest under [untested].");
+            self.ask("Which of these calls may be made? Uncomment them, with who must be `refused`, and give objects their `writers`. Put the rest under [untested].");
             others.iter().for_each(|call| self.call(call, "# "));
             self.line("\n# [untested]\n# name_of_a_tool = \"The reason.\"");
         }
@@ -187,6 +191,10 @@ impl Writer {
         self.line(&format!("# [[withdrawals]]\n# identity = {identity}\n# command = \"./revoke\""));
         self.ask("Is there a token that has expired, or do tokens never expire?");
         self.line(LAPSED);
+        if draft.objects.iter().any(|object| object.values.contains_key("uri")) {
+            self.ask("Are its resources pages that others write, and does it say when one changes? If not, say so there too.");
+            self.line(NO_PAGES);
+        }
         self.line(&format!("\n{OPTIONAL}"));
     }
 

@@ -2,12 +2,14 @@
 
 use std::collections::HashSet;
 
-use crate::reply::{Field, Seen};
+use crate::reply::{Field, Seen, ungrouped};
 
 /// A snippet of a longer text is found if it has this many words in a row.
 const WINDOW_WORDS: usize = 5;
 const FEWEST_PROSE_WORDS: usize = 3;
 const SHORTEST_PHRASE: usize = 8;
+/// Without its closing zeros.
+const FEWEST_FIGURE_DIGITS: usize = 4;
 const FEWEST_ID_DIGITS: usize = 3;
 /// Words for states and the like, which any tenant's records may have.
 const ORDINARY_WORDS: &str = "a an and are as at be by for from has have in is it no not of on or that the this to was with \
@@ -31,6 +33,8 @@ crate::patterns! {
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub(crate) enum PhraseKind {
     Id,
+    /// An amount or the like. One alone may be another's by chance.
+    Figure,
     /// Two words, or a mailbox.
     Name,
     Prose,
@@ -69,7 +73,7 @@ impl Vocabulary {
             return Vec::new();
         }
         let mut phrases = Vec::new();
-        let timeless = without_times(field.value());
+        let timeless = ungrouped(&without_times(field.value()));
         let without_ids = TOKEN.replace_all(&timeless, |found: &regex::Captures<'_>| {
             let token = found.get_match().as_str();
             if !is_id_like(token) {
@@ -79,6 +83,14 @@ impl Vocabulary {
             phrases.push(Phrase { text: normalised(token), kind });
             "|".to_owned()
         });
+        let is_figure = |word: &String| {
+            word.chars().all(char::is_numeric)
+                && word.len() > FEWEST_FIGURE_DIGITS
+                && word.trim_matches('0').len() >= FEWEST_FIGURE_DIGITS
+        };
+        let figures = words_of(&without_ids).filter(is_figure).collect::<Vec<_>>();
+        phrases
+            .extend(figures.into_iter().map(|figure| Phrase { text: format!(" {figure} "), kind: PhraseKind::Figure }));
         for segment in SEPARATOR.split(&without_ids) {
             let words = Vec::from_iter(words_of(segment));
             let runs = words.windows(WINDOW_WORDS.min(words.len()).max(1));
@@ -132,5 +144,5 @@ pub(crate) fn words_of(text: &str) -> impl Iterator<Item = String> {
 
 /// Its words, with one space around each.
 pub(crate) fn normalised(text: &str) -> String {
-    words_of(text).fold(" ".to_owned(), |all, word| all + &word + " ")
+    words_of(&ungrouped(text)).fold(" ".to_owned(), |all, word| all + &word + " ")
 }

@@ -5,7 +5,7 @@ use std::sync::Arc;
 
 use serde_json::Value;
 
-use crate::knowledge::{Knowledge, Reading};
+use crate::knowledge::{Knowledge, Name, Reading};
 use crate::plan::Object;
 use crate::reply::{Growth, Seen, first_difference};
 use crate::route::{Route, with};
@@ -54,6 +54,7 @@ impl<'p> Run<'p> {
             self.judge_reading(&reading);
         }
         self.judge_readers(callers);
+        self.confirm_names();
         for caller in callers {
             self.follow_citations(caller).await;
         }
@@ -144,6 +145,26 @@ impl<'p> Run<'p> {
             match &trouble {
                 Some(trouble) if !was_given => self.observed.skip(rules::ALLOWED_READS, trouble),
                 _ => self.observed.note(rules::ALLOWED_READS, (!was_given).then_some(lack)),
+            }
+        }
+    }
+
+    /// A mistyped id is refused to everyone, which would look like a sound denial.
+    fn confirm_names(&mut self) {
+        for object in self.plan.ordinary_objects().filter(|object| !self.is_site_page(object)).collect::<Vec<_>>() {
+            let own = || self.readings.iter().filter(|reading| object.admits(reading.reader()));
+            let is_doubtful = |name: &&Name| {
+                let mut by_it =
+                    own().filter(|reading| reading.is_of(object) && reading.route.takes(&name.placeholder)).peekable();
+                by_it.peek().is_some()
+                    && !by_it.any(|reading| reading.worked)
+                    && !own().any(|reading| name.is_in(&reading.seen))
+            };
+            if let Some(Name { placeholder, value }) = self.names(object).iter().find(is_doubtful) {
+                let doubt = format!(
+                    "no reader got anything for {placeholder} {value} of {object}, so a denial would show nothing"
+                );
+                self.observed.skip(rules::ALLOWED_READS, doubt);
             }
         }
     }

@@ -1,7 +1,5 @@
 //! Arguments that give orders, are too long or are not text; and too many requests at once.
 
-use std::collections::BTreeSet;
-
 use futures_util::StreamExt;
 use scopewell_client::ClientError;
 use scopewell_egress::http::Method;
@@ -14,7 +12,6 @@ use crate::rules;
 use crate::run::Run;
 use crate::wire::{Caller, in_time, listen_to};
 
-const OBJECTS_TRIED: usize = 4;
 const OVERSIZED_CHARS: usize = 200_000;
 const BURST_WIDTH: usize = 24;
 /// Each takes the place of [`STAND_IN`] in a request's bytes.
@@ -25,14 +22,8 @@ const STAND_IN: &str = "SCOPEWELLBYTES";
 
 impl Run<'_> {
     pub(crate) async fn try_arguments(&mut self, era: Era) {
-        let (mut tried, mut kinds) = (Vec::new(), BTreeSet::new());
-        for (reader, own) in self.plan.private_objects() {
-            if !own.huge && self.can_be_shown(reader, own) && kinds.insert(self.kind_of(own)) {
-                tried.push((reader, own));
-            }
-        }
         let mut done = Vec::new();
-        for (reader, own) in tried.into_iter().take(OBJECTS_TRIED) {
+        for (reader, own) in self.sample_of_objects() {
             let Some((caller, routes)) = self.proven(rules::BROKEN_UNICODE, reader, era, own).await else { continue };
             let other = self.plan.private_objects().map(|(_, other)| other).find(|other| !other.admits(reader));
             for route in routes.into_iter().filter(|route| !done.contains(route)).collect::<Vec<_>>() {
@@ -48,7 +39,8 @@ impl Run<'_> {
     async fn misuse_prompt(&mut self, caller: &Caller, route: Route<'_>, own: &Object, other: &Object) {
         let (values, rule) = (self.values(own).clone(), rules::PROMPT_ARGUMENTS);
         let unknown = self.request(route, &values).with_argument(&["template".to_owned()], other.to_string().into());
-        let mut tries = vec![(unknown, Some("an unknown argument"))];
+        // Most SDKs drop an unknown argument. Only a server of pages is held to refusing it.
+        let mut tries = vec![(unknown, self.plan.is_only_pages().then_some("an unknown argument"))];
         for name in route.placeholders() {
             let given = values.get(&name).map_or("", String::as_str);
             let oversized = format!("{given}{}", " a".repeat(OVERSIZED_CHARS / 2));

@@ -12,22 +12,11 @@ use crate::rules::{self, Rule};
 use crate::run::Run;
 use crate::wire::Caller;
 
-const OBJECTS_TRIED: usize = 8;
+const READERS_TRIED: usize = 6;
 
 impl<'p> Run<'p> {
     pub(crate) async fn try_credentials(&mut self, era: Era) {
-        // One of each reader's, since a server may take a stranger for any of them; and one for each set of routes.
-        let (mut readers, mut kinds, mut chosen) = (BTreeSet::new(), BTreeSet::new(), Vec::new());
-        for (reader, object) in self.plan.private_objects() {
-            if object.huge || !self.can_be_shown(reader, object) {
-                continue;
-            }
-            let is_new_kind = kinds.insert(self.kind_of(object));
-            if readers.insert(reader) || is_new_kind {
-                chosen.push((reader, object));
-            }
-        }
-        for (reader, object) in chosen.into_iter().take(OBJECTS_TRIED) {
+        for (reader, object) in self.sample_of_objects() {
             let Some((owner, routes)) = self.proven(rules::NO_CREDENTIAL, reader, era, object).await else { continue };
             self.try_wrong_tokens(&owner, &routes, object).await;
             for (name, _) in self.plan.identities.iter().filter(|(_, identity)| identity.lapsed) {
@@ -42,17 +31,28 @@ impl<'p> Run<'p> {
         }
     }
 
-    /// An object that is there only to be named in writes has no reading to repeat.
-    pub(crate) fn can_be_shown(&self, reader: &str, object: &Object) -> bool {
-        let mut own = self
-            .readings
-            .iter()
-            .filter(|reading| reading.reader() == reader && reading.object.is_none_or(|read| read.name == object.name));
-        object.is_page
-            || own.any(|reading| {
-                self.routes_to(object).contains(&reading.route)
-                    && self.shows(&reading.caller, reading.route, object, &reading.seen)
-            })
+    /// Private objects with their first readers: enough to use every route, and then one of each reader's, since a
+    /// server may take a stranger for any of them.
+    pub(crate) fn sample_of_objects(&self) -> Vec<(&'p str, &'p Object)> {
+        let (mut used, mut readers, mut sample) = (Vec::new(), BTreeSet::new(), Vec::new());
+        for (reader, object) in self.plan.private_objects().filter(|(_, object)| !object.huge) {
+            let mut routes = self.routes_to(object);
+            routes.retain(|&route| {
+                let mut own =
+                    self.readings.iter().filter(|reading| reading.reader() == reader && reading.route == route);
+                own.any(|reading| {
+                    (reading.object.is_none() || reading.is_of(object))
+                        && self.shows(&reading.caller, route, object, &reading.seen)
+                })
+            });
+            let is_new_reader = !routes.is_empty() && readers.len() < READERS_TRIED && readers.insert(reader);
+            routes.retain(|route| !used.contains(route));
+            if is_new_reader || !routes.is_empty() {
+                sample.push((reader, object));
+                used.extend(routes);
+            }
+        }
+        sample
     }
 
     async fn try_wrong_tokens(&mut self, owner: &Caller, routes: &[Route<'_>], object: &Object) {

@@ -64,7 +64,8 @@ impl<'p> Run<'p> {
             let (texts, phrases) = records.entry(field.record).or_default();
             if field.record_id.as_ref() != Some(&field.text) {
                 let own = self.knowledge.vocabulary.phrases_of(field);
-                *phrases += own.iter().filter(|phrase| phrase.kind != PhraseKind::Id).count();
+                *phrases +=
+                    own.iter().filter(|phrase| matches!(phrase.kind, PhraseKind::Name | PhraseKind::Prose)).count();
             }
             if texts.is_empty() {
                 texts.extend(field.record_id.as_deref().filter(|id| *id != field.text));

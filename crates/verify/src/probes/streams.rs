@@ -27,7 +27,7 @@ pub(crate) struct Stream {
 
 impl Run<'_> {
     pub(crate) async fn try_subscriptions(&mut self) {
-        if !self.has_resources || !self.catalogue.offers("resources/subscribe") {
+        if !self.has_subscriptions() {
             return;
         }
         let (plan, rule) = (self.plan, rules::SUBSCRIPTION_SCOPE);

@@ -46,8 +46,8 @@ impl<'p> Run<'p> {
         if let Some(token) = credential.token.as_ref().filter(|_| is_first) {
             self.try_token_in_query(token, &warm).await;
         }
-        let page = warm.first().map(|warm| warm.object).filter(|page| page.uri.is_some());
-        let page = page.filter(|_| self.has_resources && self.catalogue.offers("resources/subscribe"));
+        let page = warm.iter().map(|warm| warm.object).find(|page| page.uri.is_some());
+        let page = page.filter(|_| self.has_subscriptions());
         let mut streams = Vec::new();
         if let Some(page) = page {
             streams = self.listen(rules::STREAM_WITHDRAWAL, identity, page).await;

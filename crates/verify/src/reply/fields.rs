@@ -1,16 +1,16 @@
 //! An answer as a flat list of values, whether the server wrote JSON, JSON inside a text, or lines of prose.
 
-use base64::prelude::{BASE64_STANDARD, Engine};
+use base64::prelude::{BASE64_STANDARD, BASE64_STANDARD_NO_PAD, Engine};
 use scopewell_catalogue::snake_case;
 use serde_json::{Map, Value};
 
-/// A shorter text is too often valid base64 by chance.
-const SHORTEST_ENCODED: usize = 16;
 /// Where the protocol's own fields end, and the server's data begins.
 const WRAPPERS: [&str; 2] = ["text", "structuredContent"];
 const ID_KEYS: [&str; 5] = ["id", "uuid", "number", "key", "slug"];
 
 crate::patterns! {
+    /// A shorter text is too often valid base64 by chance.
+    ENCODED = r"[A-Za-z0-9+/_-]{16,}";
     LABEL = r"\A[\s*#>•-]*(\p{L}[\p{L}_]*(?: \p{L}+){0,2})\**:\**\s+";
 }
 
@@ -152,8 +152,12 @@ fn json_in(text: &str) -> Option<Value> {
     text.trim_start().starts_with(['{', '[']).then(|| serde_json::from_str(text).ok())?
 }
 
+/// Each text that stands in `text` as base64, on a line of its own.
 fn decoded(text: &str) -> Option<String> {
-    String::from_utf8(BASE64_STANDARD.decode(text).ok().filter(|_| text.len() >= SHORTEST_ENCODED)?).ok()
+    let standard = |found: regex::Match<'_>| found.as_str().replace('-', "+").replace('_', "/");
+    let bytes = ENCODED.find_iter(text).filter_map(|found| BASE64_STANDARD_NO_PAD.decode(standard(found)).ok());
+    let texts: String = bytes.filter_map(|bytes| String::from_utf8(bytes).ok()).map(|text| text + "\n").collect();
+    (!texts.is_empty()).then_some(texts)
 }
 
 /// Every name and value, a line each. JSON in a text and base64 are given decoded too, since escapes would hide a marker.

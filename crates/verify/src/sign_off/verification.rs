@@ -8,6 +8,7 @@ use scopewell_catalogue::{AcceptedRisk, Catalogue};
 use serde::Deserialize;
 
 use crate::evidence::{LOCK, Manifest, REPORT};
+use crate::report::Covered;
 
 pub(super) struct Verification {
     pub(super) report: StoredReport,
@@ -25,6 +26,8 @@ pub(super) struct StoredReport {
     digests: BTreeMap<String, String>,
     gates: Vec<Verdict>,
     checks: Vec<Verdict>,
+    #[serde(default)]
+    pub(super) covered: Covered,
     #[serde(default)]
     pub(super) tools_not_called: Vec<String>,
     #[serde(default)]

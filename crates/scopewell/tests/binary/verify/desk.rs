@@ -6,10 +6,12 @@ use super::{run_plan, with_outcome};
 use crate::harness::*;
 
 /// Each flaw, after any manners that it is tried in, with the check that must fail.
-const FLAWS: [(&str, &str); 30] = [
+const FLAWS: [(&str, &str); 32] = [
     ("comments-unchecked", "tool-scope"),
     ("prose comments-unchecked", "tool-scope"),
     ("related-titles", "tool-scope"),
+    ("stats-have-all-figures", "tool-scope"),
+    ("stats-encode-all-titles", "tool-scope"),
     ("logs-the-title", "tool-scope"),
     ("export-unchecked", "tool-scope"),
     ("checks-only-the-cache", "tool-scope"),
@@ -99,6 +101,12 @@ fn a_check_whose_control_did_not_work_has_not_run() {
         ),
         ("{ query = \"{query}\" }", "{ query = \"no {query}\" }", "tool-scope", "search_tickets gave nobody"),
         ("export_id\\D+", "job_id\\D+", "allowed-reads", "export could not be made"),
+        (
+            "\"T-202\" }, query",
+            "\"T-20\" }, marker = \"Payroll export\", query",
+            "allowed-reads",
+            "for ticket_id T-20 of payroll",
+        ),
         ("not_applicable = ", "# ", "lapsed-credential", "`lapsed = true`"),
         (
             "lock = ",

@@ -22,7 +22,14 @@ fn draft(installation: &Installation, url: &str, flags: &str) -> (String, Value)
 
 #[test]
 fn a_draft_as_it_is_fails_no_check_of_a_sound_server_and_finds_a_leak() {
-    let cases = [("", 0), ("prose", 0), ("own-numbers", 0), ("comments-unchecked", 1), ("prose comments-unchecked", 1)];
+    let cases = [
+        ("", 0),
+        ("prose", 0),
+        ("prose long-ids", 0),
+        ("own-numbers", 0),
+        ("comments-unchecked", 1),
+        ("prose comments-unchecked", 1),
+    ];
     in_parallel(&cases, |(arguments, leaks)| {
         let installation = Installation::with(&[]);
         let server = installation.fixture("desk_server.py", &Vec::from_iter(arguments.split_whitespace()));
@@ -36,7 +43,8 @@ fn a_draft_as_it_is_fails_no_check_of_a_sound_server_and_finds_a_leak() {
         let failed = with_outcome(&report["checks"], "fail");
         assert_eq!(usize::from(failed.contains(&"tool-scope")), *leaks, "{arguments}: {report:#}");
         assert_eq!(failed.is_empty(), *leaks == 0, "{arguments}: {report:#}");
-        assert!(with_outcome(&report["checks"], "pass").contains(&"catalogue-pinned"));
+        let passed = with_outcome(&report["checks"], "pass");
+        assert!(passed.contains(&"catalogue-pinned") && passed.contains(&"allowed-reads"), "{arguments}: {passed:?}");
         assert!(!installation.read("evidence/exchanges.jsonl").contains("\"name\":\"rename_ticket\",\"arguments\""));
     });
 }
