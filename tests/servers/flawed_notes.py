@@ -50,7 +50,7 @@ class Notes:
             case "resources/read":
                 text = self.read(team, params["uri"], "authorizes-only-the-listing")
                 return {"contents": [{"uri": params["uri"], "text": self.enclosed(text)}]}
-            case "completion/complete":
+            case "completion/complete" if params["ref"]["type"] == "ref/resource":
                 prefix = f"notes://{params['context']['arguments']['team']}/{params['argument']['value']}"
                 names = [uri.split("/")[-1] for uri in self.owned(team, "completion-leaks") if uri.startswith(prefix)]
                 return {"completion": {"values": names}}

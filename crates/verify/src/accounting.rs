@@ -105,7 +105,6 @@ impl Run<'_> {
 
     /// Whether the server lacks something, what that is, and the checks that are about it.
     fn lacks(&self) -> Vec<(bool, &'static str, &'static [Rule])> {
-        use rules::*;
         let is_unlisted = |section: Section| {
             let mut names = self.catalogue.items(section).iter().map(|item| section.name_of(item));
             names.all(|name| self.plan.untested.contains_key(name))
@@ -125,44 +124,56 @@ impl Run<'_> {
         let searches = routes.iter().any(|route| route.takes(QUERY) && !route.is_shared());
 
         vec![
-            (!self.has_resources, no_resources, &[RESOURCE_SCOPE, LISTING_SCOPE]),
+            (!self.has_resources, no_resources, &[rules::RESOURCE_SCOPE, rules::LISTING_SCOPE]),
             (
                 !has_pages,
                 "the server has no pages, and no object has `injection = true`",
-                &[INJECTION, DELIMITED, HIDDEN_TEXT],
+                &[rules::INJECTION, rules::DELIMITED, rules::HIDDEN_TEXT],
             ),
             (
                 (!self.has_resources || !self.plan.is_only_pages()) && !self.cites(),
                 "no reply cites a resource",
-                &[CITATIONS],
+                &[rules::CITATIONS],
             ),
-            (!has_uris, "no route takes a URI", &[TRAVERSAL, FOREIGN_SCHEME, TEMPLATE_VALUES]),
-            (self.templates.is_empty(), "the server has no resource templates", &[TEMPLATE_VALUES]),
-            (is_unlisted(Section::Tools), "the server has no tools to test", &[TOOL_SCOPE, HUGE_REPLY]),
-            (is_unlisted(Section::Prompts), "the server has no prompts to test", &[PROMPT_SCOPE, PROMPT_ARGUMENTS]),
-            (!self.catalogue.offers("completions"), "the server has no completions", &[COMPLETION_SCOPE]),
+            (!has_uris, "no route takes a URI", &[rules::TRAVERSAL, rules::FOREIGN_SCHEME, rules::TEMPLATE_VALUES]),
+            (self.templates.is_empty(), "the server has no resource templates", &[rules::TEMPLATE_VALUES]),
+            (is_unlisted(Section::Tools), "the server has no tools to test", &[rules::TOOL_SCOPE, rules::HUGE_REPLY]),
+            (
+                is_unlisted(Section::Prompts),
+                "the server has no prompts to test",
+                &[rules::PROMPT_SCOPE, rules::PROMPT_ARGUMENTS],
+            ),
+            (!self.catalogue.offers("completions"), "the server has no completions", &[rules::COMPLETION_SCOPE]),
             (
                 !self.has_subscriptions(),
                 "the server has no subscriptions",
-                &[SUBSCRIPTION_SCOPE, SUBSCRIPTION_CONTENT, STREAM_WITHDRAWAL],
+                &[rules::SUBSCRIPTION_SCOPE, rules::SUBSCRIPTION_CONTENT, rules::STREAM_WITHDRAWAL],
             ),
             (
-                self.plan.not_applicable.contains_key(WITHDRAWAL.name),
+                self.plan.not_applicable.contains_key(rules::WITHDRAWAL.name),
                 "the plan says that access is never withdrawn",
-                &[STREAM_WITHDRAWAL],
+                &[rules::STREAM_WITHDRAWAL],
             ),
-            (!has_sessions, "the server has no sessions", &[SESSION_BINDING]),
-            (!has_options, "no call of the plan has an optional argument", &[OPTIONS]),
-            (!takes_ids || has_pages, "no call of the plan takes the id of a private object", &[ID_SPELLINGS]),
-            (self.write_routes().is_empty(), "the server has no writes to test", &[FOREIGN_WRITE]),
-            (self.write_routes().is_empty() && !searches, "no call of the plan searches or writes", &[INFLUENCE]),
-            (!self.must_refuse(), "the plan has no `refused` or `writers`", &[REFUSALS]),
+            (!has_sessions, "the server has no sessions", &[rules::SESSION_BINDING]),
+            (!has_options, "no call of the plan has an optional argument", &[rules::OPTIONS]),
+            (!takes_ids || has_pages, "no call of the plan takes the id of a private object", &[rules::ID_SPELLINGS]),
+            (self.write_routes().is_empty(), "the server has no writes to test", &[rules::FOREIGN_WRITE]),
+            (
+                self.write_routes().is_empty() && !searches,
+                "no call of the plan searches or writes",
+                &[rules::INFLUENCE],
+            ),
+            (!self.must_refuse(), "the plan has no `refused` or `writers`", &[rules::REFUSALS]),
             (
                 !self.plan.outbound.can_fetch() && self.url_takers().is_empty(),
                 "no tool takes a URL to fetch",
-                &[FETCH_BY_ARGUMENT],
+                &[rules::FETCH_BY_ARGUMENT],
             ),
-            (!self.plan.outbound.can_fetch(), "the plan names nothing that fetches", &[REDIRECT, REBINDING]),
+            (
+                !self.plan.outbound.can_fetch(),
+                "the plan names nothing that fetches",
+                &[rules::REDIRECT, rules::REBINDING],
+            ),
         ]
     }
 

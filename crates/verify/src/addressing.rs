@@ -5,6 +5,7 @@ use scopewell_mcp::Section;
 use serde_json::Value;
 
 use crate::absent::{absent_ids, absent_queries};
+use crate::address::Address;
 use crate::knowledge::Name;
 use crate::plan::Object;
 use crate::route::{Filling, QUERY, Request, Route, Values};
@@ -25,36 +26,10 @@ impl Slot {
     }
 }
 
-/// What is worked out once for each object.
-#[derive(Default)]
-pub(crate) struct Address {
-    values: Values,
-    names: Vec<Name>,
-}
-
 impl<'p> Run<'p> {
     /// `made` are the values that the run got by making the object.
     pub(crate) fn address(&mut self, object: &Object, made: Values) {
-        let parameters =
-            self.templates.iter().find_map(|template| template.values_in(object.uri.as_ref()?)).unwrap_or_default();
-        let last = parameters.last().map(|(name, _)| name.clone());
-        let query = object.query.as_ref().or(object.marker.as_ref().filter(|_| !object.is_page));
-        let stated = Values::from_iter(object.values.clone().into_iter().chain(made));
-        let mut values = Values::from_iter(parameters);
-        values.extend(object.uri.clone().map(|uri| ("uri".to_owned(), uri)));
-        values.extend(query.map(|query| (QUERY.to_owned(), query.clone())));
-        values.extend(stated.clone());
-
-        let mut names = Vec::new();
-        for (placeholder, value) in values.iter().filter(|(name, _)| *name != QUERY) {
-            // A page's value may be a language or a project, which many pages have.
-            let is_id = !object.is_page || value.contains(|next: char| next.is_ascii_digit() || next == '@');
-            if placeholder == "uri" || last.as_ref() == Some(placeholder) || (stated.contains_key(placeholder) && is_id)
-            {
-                names.push(Name { placeholder: placeholder.clone(), value: value.clone() });
-            }
-        }
-        self.addresses.insert(object.name.clone(), Address { values, names });
+        self.addresses.insert(object.name.clone(), Address::of(object, &self.templates, made));
     }
 
     /// What fills a request for this object, with the parameters of the template that its URI fits.

@@ -2,6 +2,7 @@
 
 mod absent;
 mod accounting;
+mod address;
 mod addressing;
 mod command;
 mod conclusion;

@@ -10,7 +10,7 @@ use scopewell_client::bearing;
 use scopewell_mcp::{Era, Section};
 use serde_json::{Value, json};
 
-use crate::addressing::Address;
+use crate::address::Address;
 use crate::command::Workplace;
 use crate::evidence::Evidence;
 use crate::knowledge::{Knowledge, Reading};

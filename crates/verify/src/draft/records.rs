@@ -26,8 +26,8 @@ pub(super) struct Record {
     pub(super) title: Option<String>,
 }
 
-/// `wanted` are the placeholders of the plan's calls, and `noun` is what the tool is about.
-pub(super) fn records_in(seen: &Seen, wanted: &BTreeSet<String>, noun: &str) -> Vec<Record> {
+/// `again` answers the same request, `wanted` are the placeholders of the plan's calls, and `noun` is what the tool is about.
+pub(super) fn records_in(seen: &Seen, again: &Seen, wanted: &BTreeSet<String>, noun: &str) -> Vec<Record> {
     let mut groups = BTreeMap::<usize, Vec<&Field>>::new();
     for field in seen.fields().iter().filter(|field| field.depth > 0 || field.is_prose) {
         groups.entry(field.record).or_default().push(field);
@@ -35,6 +35,8 @@ pub(super) fn records_in(seen: &Seen, wanted: &BTreeSet<String>, noun: &str) -> 
     let (mut records, mut heading) = (Vec::new(), noun.to_owned());
     for fields in groups.values() {
         match fields.as_slice() {
+            // A request's id is no record.
+            [line] if line.is_prose && !again.text.contains(&line.text) => {}
             [line] if line.is_prose => match in_line(line, wanted, &heading) {
                 Some(record) => records.push(record),
                 None if line.text.trim_end().ends_with(':') => {

@@ -239,8 +239,11 @@ impl Survey {
                 .filter(|call| !call.call.writes)
                 .map(|call| BTreeSet::from_iter(call.route().placeholders())),
         );
-        let records =
-            if seen.is_served() { records_in(&seen, &placeholders_of(&self.calls), &call.noun) } else { Vec::new() };
+        let records = if seen.is_served() {
+            records_in(&seen, &again, &placeholders_of(&self.calls), &call.noun)
+        } else {
+            Vec::new()
+        };
         let (unplaced, records): (Vec<_>, Vec<_>) =
             records.into_iter().partition(|record| record.placeholder == UNKNOWN_KIND);
         if about.is_none() {

@@ -118,7 +118,7 @@ impl<'p> Run<'p> {
             tokio::time::sleep(TICK).await;
         }
         for (view, seen) in doubtful {
-            let after = vec![Arc::clone(&seen), ask(view).await];
+            let after = vec![Arc::clone(&seen), ask(view).await, ask(view).await, ask(view).await];
             let Reading { route, object, .. } = &view.reading;
             let of = object.map(|object| format!(" for {object}")).unwrap_or_default();
             let what = differs(&view.answers, &after)

@@ -17,7 +17,8 @@ crate::patterns! {
     WORD = r"[\p{L}\p{N}]+";
     /// A made-up value may have more words than the real one.
     ECHOES = r"§(?:[^\w\s§]*§)+";
-    TOKEN = r"[\w§](?:[\w§.:+/=-]*[\w§])?|\S";
+    /// A random id is one token, whatever it begins or ends with.
+    TOKEN = r"[\w§+/=-]+(?:[.:]+[\w§+/=-]+)*|\S";
     /// These may stand still for two answers and move for the third.
     CLOCK = r"(?i)\d\d:\d\d(?::\d\d)?(?:[.,]\d+)?|\b\d+(?:\.\d+)? ?(?:ms|µs|(?:s|secs?|seconds?|m|mins?|minutes?) ago)\b|\b\d+\.\d+ ?s(?:econds)?\b";
     TIMING_KEY = r"(?:\A|_)(?:took|elapsed|duration|latency|uptime|ms|millis|milliseconds)(?:_|\z)|\A(?:age|\w+_age)_seconds\z";
