@@ -10,6 +10,7 @@ mod front_matter;
 mod generators;
 mod glob;
 mod include;
+mod keywords;
 mod layout;
 mod limits;
 mod link_definitions;

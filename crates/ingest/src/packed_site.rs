@@ -10,6 +10,7 @@ use scopewell_scope::Visibility;
 use serde::{Deserialize, Serialize};
 
 use crate::document::{MAX_IMAGE_BYTES, MAX_IMAGES};
+use crate::keywords;
 use crate::limits::{MAX_FILE_BYTES, MAX_PAGES};
 
 const MAX_EDITIONS: usize = 10_000;
@@ -126,6 +127,8 @@ fn mend(page: &mut Page, known: &BTreeMap<String, Image>) -> Result<(), &'static
     }
     page.title = shown(&page.title, MAX_TITLE_CHARS);
     page.description = page.description.as_deref().map(|text| shown(text, MAX_DESCRIPTION_CHARS));
+    page.keywords = keywords::listed_in(page.keywords.iter().map(|text| shown(text, keywords::MAX_LIST_CHARS)));
+    page.origin.take_if(|origin| !origin.is_within_limits());
     let is_link = |url: &String| {
         url.len() <= MAX_URL_BYTES
             && !url.contains(char::is_whitespace)

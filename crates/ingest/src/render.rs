@@ -13,6 +13,7 @@ use crate::error::IngestError;
 use crate::files::{Files, SourceFile};
 use crate::format::Format;
 use crate::front_matter::parse_data;
+use crate::keywords;
 use crate::link_definitions::without_unused_definitions;
 use crate::options::Options;
 use crate::placing::Placed;
@@ -87,7 +88,12 @@ impl Rendering<'_> {
         let is_quiet = addresses.is_empty() && !outcomes.iter().any(is_named);
         let mut pages =
             outcomes.iter().filter_map(|outcome| if let Outcome::Page(_, page) = outcome { Some(page) } else { None });
-        if is_quiet && pages.any(|page| !lines_addressing_an_agent(&page.text.replace('*', "")).is_empty()) {
+        let addresses_an_agent = |text: &String| !lines_addressing_an_agent(&text.replace('*', "")).is_empty();
+        if is_quiet
+            && pages.any(|page| {
+                [&page.text].into_iter().chain(&page.description).chain(&page.keywords).any(addresses_an_agent)
+            })
+        {
             addresses.push(Warning::new(placed.file, ADDRESSES_AN_AGENT).of_kind(WarningKind::Advice));
         }
         outcomes.extend(addresses.into_iter().map(Outcome::Warning));
@@ -164,6 +170,10 @@ impl Rendering<'_> {
             one_line(names.find(|name| !matches!(*name, "index" | "_index")).unwrap_or("index"), MAX_TITLE_CHARS)
         });
         page.description = shown(source.front_matter.text("description"), MAX_DESCRIPTION_CHARS)?;
+        let written = keywords::written_in(&source.front_matter, files.layout.generator).into_iter();
+        // A page is not withheld for a keyword that cannot be shown.
+        page.keywords =
+            keywords::listed_in(written.filter_map(|text| shown(Some(text), keywords::MAX_LIST_CHARS).ok()?));
         page.url = self.url(&page);
 
         let warnings;

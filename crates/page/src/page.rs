@@ -6,6 +6,7 @@ use sha2::{Digest, Sha256};
 
 use crate::derived::Derived;
 use crate::markdown::{AnchorStyle, Heading, outline};
+use crate::origin::Origin;
 use crate::text_index::TextIndex;
 
 /// One page as readers get it. Its audience is kept apart, so that nothing in a page can depend on it.
@@ -14,8 +15,14 @@ pub struct Page {
     pub path: PagePath,
     pub title: String,
     pub description: Option<String>,
+    /// Its author's `keywords` and `tags`.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub keywords: Vec<String>,
     /// Where a person opens it.
     pub url: Option<String>,
+    /// A page that an earlier release stored has none.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub origin: Option<Box<Origin>>,
     pub headings: Vec<Heading>,
     #[serde(default, skip_serializing_if = "Vec::is_empty")]
     pub images: Vec<Image>,
@@ -74,7 +81,18 @@ impl Page {
     pub fn untitled(path: PagePath, text: &str, anchors: AnchorStyle) -> Self {
         let (text, headings) = outline(text, anchors);
         let derived = Derivations::default();
-        Self { path, title: String::new(), description: None, url: None, headings, images: Vec::new(), text, derived }
+        Self {
+            path,
+            title: String::new(),
+            description: None,
+            keywords: Vec::new(),
+            url: None,
+            origin: None,
+            headings,
+            images: Vec::new(),
+            text,
+            derived,
+        }
     }
 
     /// Made at the first call and kept with the page, whose text must not change afterwards.
@@ -98,3 +116,5 @@ impl Page {
 }
 
 pub const MAX_DESCRIPTION_CHARS: usize = 500;
+pub const MAX_KEYWORDS: usize = 50;
+pub const MAX_KEYWORD_CHARS: usize = 100;

@@ -181,7 +181,9 @@ impl Piece {
 fn bytes_of_page(page: &Page) -> usize {
     let headings =
         page.headings.iter().map(|heading| size_of_val(heading) + heading.title.len() + heading.anchor.len());
-    let optional = [&page.description, &page.url].into_iter().flatten().map(String::len);
+    let origin = page.origin.iter().flat_map(|origin| origin.paths());
+    let listed = page.keywords.iter().chain(origin).map(|text| size_of_val(text) + text.len());
+    let optional = [&page.description, &page.url].into_iter().flatten().map(String::len).chain(listed);
     size_of_val(page)
         + page.path.as_str().len()
         + page.title.len()

@@ -12,6 +12,7 @@ mod gaps;
 mod hiding;
 mod includes;
 mod jekyll_text;
+mod keywords;
 mod layouts;
 mod mkdocs_text;
 mod properties;

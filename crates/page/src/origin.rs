@@ -1,0 +1,63 @@
+//! Where a page stands in its own site, which is what the site's links name it by.
+
+use scopewell_scope::Version;
+use serde::{Deserialize, Serialize};
+
+use crate::generator::Generator;
+
+/// Stands for the page's own version. No file's name or address that is kept can hold it.
+const OWN_VERSION: &str = "\u{1}";
+
+/// It follows from the page's own file and its site's configuration, and from no other page.
+///
+/// Its paths are not percent-encoded, have no slash at their start, and are kept [`Origin::without_version`].
+#[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(default)]
+pub struct Origin {
+    pub generator: Generator,
+    /// From the top of the source tree.
+    pub file: String,
+    /// The folder of pages that the file is in.
+    #[serde(skip_serializing_if = "String::is_empty")]
+    pub folder: String,
+    /// The path that the site is served under.
+    #[serde(skip_serializing_if = "String::is_empty")]
+    pub base_path: String,
+    /// The rest of the page's address.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub route: Option<String>,
+    /// Other routes, from which the site redirects to it.
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    pub aliases: Vec<String>,
+}
+
+impl Origin {
+    pub const MAX_ALIASES: usize = 50;
+    pub const MAX_PATH_BYTES: usize = 2048;
+
+    /// `path` with a mark for the first folder that names `version`, so that a page which two versions share is the
+    /// same page, and is stored once.
+    pub fn without_version(path: &str, version: &Version) -> String {
+        let mut names: Vec<_> = path.split('/').map(str::to_owned).collect();
+        for name in &mut names {
+            if let Some(before @ ("" | "version-")) = name.strip_suffix(version.as_str()) {
+                *name = format!("{before}{OWN_VERSION}");
+                break;
+            }
+        }
+        names.join("/")
+    }
+
+    /// What [`Self::without_version`] was given.
+    pub fn with_version(path: &str, version: &Version) -> String {
+        path.replacen(OWN_VERSION, version.as_str(), 1)
+    }
+
+    pub fn paths(&self) -> impl Iterator<Item = &String> {
+        [&self.file, &self.folder, &self.base_path].into_iter().chain(&self.route).chain(&self.aliases)
+    }
+
+    pub fn is_within_limits(&self) -> bool {
+        self.aliases.len() <= Self::MAX_ALIASES && self.paths().all(|path| path.len() <= Self::MAX_PATH_BYTES)
+    }
+}
