@@ -4,7 +4,7 @@ use std::sync::Arc;
 
 use scopewell_page::Page;
 use scopewell_scope::ShardTicket;
-use scopewell_search::{Head, LoadError, Part, ShardSource, Wanted};
+use scopewell_search::{Head, LoadError, Part, ShardSource, ShardVectors, Wanted};
 use scopewell_store::Store;
 use tokio::task::block_in_place;
 
@@ -21,5 +21,9 @@ impl ShardSource for StoredShards {
 
     fn pages(&self, wanted: &[Wanted<'_>]) -> Result<Vec<Page>, LoadError> {
         Ok(block_in_place(|| self.0.load_pages(wanted))?)
+    }
+
+    fn vectors(&self, wanted: &[ShardTicket<'_>]) -> Result<Vec<Option<ShardVectors>>, LoadError> {
+        Ok(wanted.iter().map(|_| None).collect())
     }
 }

@@ -12,6 +12,7 @@ use scopewell_page::Page;
 use scopewell_scope::{Library, Scope, ShardId, ShardTicket, Tenant};
 
 use crate::index::{Head, Part};
+use crate::meaning::ShardVectors;
 
 /// For its key, and for the cache's own records.
 const BYTES_AROUND_A_PIECE: usize = 192;
@@ -26,6 +27,8 @@ pub trait ShardSource: Send + Sync {
     fn heads(&self, wanted: &[ShardTicket<'_>]) -> Result<Vec<Head>, LoadError>;
     fn parts(&self, wanted: &[Wanted<'_>]) -> Result<Vec<Part>, LoadError>;
     fn pages(&self, wanted: &[Wanted<'_>]) -> Result<Vec<Page>, LoadError>;
+    /// Nothing for a shard that is not embedded yet.
+    fn vectors(&self, wanted: &[ShardTicket<'_>]) -> Result<Vec<Option<ShardVectors>>, LoadError>;
 }
 
 /// A part or a page of an open shard, by its number there.
@@ -56,6 +59,7 @@ enum Place {
     Head,
     Part(u32),
     Page(u32),
+    Vectors,
 }
 
 #[derive(Clone)]
@@ -63,6 +67,7 @@ enum Piece {
     Head(Arc<Head>),
     Part(Part),
     Page(Arc<Page>),
+    Vectors(Arc<ShardVectors>),
 }
 
 #[derive(Clone, Copy)]
@@ -110,6 +115,22 @@ impl ShardCache {
             |missing| Ok(self.source.pages(missing)?.into_iter().map(Arc::new).map(Piece::Page).collect()),
             |piece| if let Piece::Page(page) = piece { Some(page) } else { None },
         )
+    }
+
+    /// Nothing unless every one of the shards is embedded.
+    pub(crate) fn vectors(&self, wanted: &[ShardTicket<'_>]) -> Result<Option<Vec<Arc<ShardVectors>>>, LoadError> {
+        let mut all = Vec::with_capacity(wanted.len());
+        for &ticket in wanted {
+            let key = Key::of(ticket, Place::Vectors);
+            if let Some(Piece::Vectors(vectors)) = self.pieces.get(&key) {
+                all.push(vectors);
+                continue;
+            }
+            let Some(vectors) = self.source.vectors(&[ticket])?.pop().flatten().map(Arc::new) else { return Ok(None) };
+            self.keep(key, Piece::Vectors(Arc::clone(&vectors)));
+            all.push(vectors);
+        }
+        Ok(Some(all))
     }
 
     /// Drops those of a tenant's shards that `library` no longer has. They would stay until the cache was full.
@@ -173,6 +194,7 @@ impl Piece {
             Self::Head(head) => head.bytes_in_memory() * 3 / 2,
             Self::Part(part) => part.bytes_in_memory() * 5 / 4,
             Self::Page(page) => bytes_of_page(page) * 3 / 2,
+            Self::Vectors(vectors) => vectors.bytes_in_memory(),
         };
         (bytes + BYTES_AROUND_A_PIECE) as u64
     }

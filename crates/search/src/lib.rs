@@ -4,9 +4,11 @@
 //! depend on any other shard, nor on how the reader's pages happen to be divided among theirs.
 
 mod analysis;
+mod blocks;
 mod bm25;
 mod cache;
 mod index;
+mod meaning;
 mod open_scope;
 mod query;
 mod rank;
@@ -16,6 +18,7 @@ mod statistics;
 
 pub use cache::{LoadError, ShardCache, ShardSource, Wanted};
 pub use index::{Head, INDEX_FORMAT, Index, PageEntry, Part};
+pub use meaning::{PASSAGE_FORMAT, ShardVectors, Vector, texts_to_embed};
 pub use open_scope::OpenScope;
 pub use query::unknown_words;
 pub use rank::{Hit, search};

@@ -108,7 +108,7 @@ fn tidy(source: &str, is_mid_sentence: bool) -> String {
     line
 }
 
-fn without_link_target(word: &str) -> Cow<'_, str> {
+pub(crate) fn without_link_target(word: &str) -> Cow<'_, str> {
     // Looking for one character is much cheaper than for two.
     let link = word.contains(']').then(|| word.split_once("](")).flatten().filter(|(label, _)| ends_in_label(label));
     link.and_then(|(label, rest)| Some(format!("{label}]{}", rest.split_once(')')?.1))).map_or(word.into(), Cow::from)

@@ -73,6 +73,10 @@ impl ShardSource for Shelved {
     fn pages(&self, wanted: &[Wanted<'_>]) -> Result<Vec<Page>, LoadError> {
         Ok(wanted.iter().map(|wanted| self.load(wanted.ticket).0[wanted.number as usize].clone()).collect())
     }
+
+    fn vectors(&self, wanted: &[ShardTicket<'_>]) -> Result<Vec<Option<ShardVectors>>, LoadError> {
+        Ok(wanted.iter().map(|_| None).collect())
+    }
 }
 
 fn many_pages() -> Shelved {

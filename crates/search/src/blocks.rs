@@ -1,0 +1,92 @@
+//! The blocks of a page's Markdown: what a passage may begin and end with.
+
+use std::ops::Range;
+
+use scopewell_page::Page;
+use scopewell_page::markdown::{Kind, Line, lines};
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(crate) enum BlockKind {
+    /// A paragraph or a quotation.
+    Prose,
+    ListItem,
+    Code,
+    Table,
+}
+
+#[derive(Clone, Debug)]
+pub(crate) struct Block {
+    pub(crate) kind: BlockKind,
+    /// Whole lines of the page's text.
+    pub(crate) bytes: Range<usize>,
+}
+
+/// The text under a heading, up to the next of any level. Section 0 is the text before the first heading.
+pub(crate) fn body_of_section(page: &Page, section: usize) -> Range<usize> {
+    let end = page.headings.get(section).map_or(page.text.len(), |next| next.offset);
+    let Some(heading) = section.checked_sub(1).and_then(|number| page.headings.get(number)) else { return 0..end };
+    let own = page.text.get(heading.offset..end).unwrap_or_default();
+    // A heading without marks has a line under it.
+    let heading_lines = if own.trim_start().starts_with('#') { 1 } else { 2 };
+    heading.offset + own.split_inclusive('\n').take(heading_lines).map(str::len).sum::<usize>()..end
+}
+
+/// The blocks of a section's body, in order.
+pub(crate) fn blocks(page: &Page, section: usize) -> Vec<Block> {
+    let body = body_of_section(page, section);
+    let mut blocks = Vec::<Block>::new();
+    let mut is_open = false;
+    for line in lines(page.text.get(body.clone()).unwrap_or_default()) {
+        if line.kind == Kind::Prose && line.is_blank() {
+            is_open = false;
+            continue;
+        }
+        let start = body.start + line.offset;
+        let (kind, end) = (kind_of(line), start + line.text.len());
+        match blocks.last_mut() {
+            Some(last) if is_open && continues(last.kind, kind, line) => last.bytes.end = end,
+            _ => blocks.push(Block { kind, bytes: start..end }),
+        }
+        is_open = line.kind != Kind::FenceEnd;
+    }
+    blocks
+}
+
+fn kind_of(line: Line<'_>) -> BlockKind {
+    if line.kind != Kind::Prose {
+        return BlockKind::Code;
+    }
+    if line.text.trim_start_matches([' ', '\t', '>']).starts_with('|') {
+        return BlockKind::Table;
+    }
+    let unnumbered = line.text.trim_start_matches(|next: char| next.is_ascii_digit());
+    let markers: &[&str] = if unnumbered.len() < line.text.len() { &[". ", ") "] } else { &["- ", "* ", "+ "] };
+    if markers.iter().any(|marker| unnumbered.starts_with(marker)) { BlockKind::ListItem } else { BlockKind::Prose }
+}
+
+/// Whether a line belongs to the block right above it.
+fn continues(above: BlockKind, own: BlockKind, line: Line<'_>) -> bool {
+    match own {
+        BlockKind::Code => line.kind != Kind::FenceStart,
+        BlockKind::Table => above == BlockKind::Table,
+        BlockKind::ListItem => false,
+        BlockKind::Prose => matches!(above, BlockKind::Prose | BlockKind::ListItem),
+    }
+}
+
+/// The numbers of a section's own heading and of those that it stands under, outermost first.
+pub(crate) fn headings_above(page: &Page, section: usize) -> Vec<usize> {
+    let mut above = Vec::new();
+    let mut level = u8::MAX;
+    for (number, heading) in page.headings.iter().enumerate().take(section).rev() {
+        if heading.level < level {
+            above.push(number);
+            level = heading.level;
+        }
+        if level <= 1 {
+            break;
+        }
+    }
+    above.reverse();
+    above
+}
