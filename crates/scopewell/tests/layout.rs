@@ -19,9 +19,10 @@ static USE: LazyLock<Regex> = LazyLock::new(|| Regex::new(r"\buse ([^;]+);").unw
 static PATH: LazyLock<Regex> = LazyLock::new(|| Regex::new(r"\w+(?:::[\w*]+)+").unwrap());
 
 /// What a crate must not link to, even through another.
-const NEVER_LINKED: [(&str, &[&str]); 8] = [
+const NEVER_LINKED: [(&str, &[&str]); 9] = [
     ("scope", &["mcp", "tokio"]),
     ("mcp", &["scope"]),
+    ("embedding", &["egress", "page", "scope"]),
     ("search", &["ingest"]),
     ("store", &["ingest"]),
     ("policy", &["ingest", "store"]),
