@@ -3,6 +3,7 @@
 use std::fmt::Display;
 use std::sync::Arc;
 
+use scopewell_embedding::Model;
 use scopewell_gate::{Decision, Failure};
 use scopewell_page::Page;
 use scopewell_scope::{Access, Grant, LanguageGuess, Library, Miss, PageUri, Scope, Selection, Selector, Tenant, Tool};
@@ -21,6 +22,8 @@ const MAX_PROJECTS_DESCRIBED: usize = 5;
 pub struct Docs {
     pub(crate) store: Arc<Store>,
     shards: Arc<ShardCache>,
+    /// It embeds queries. Without one, search goes by words alone.
+    pub model: Option<Arc<Model>>,
     /// Without a final slash.
     public_url: Option<Arc<str>>,
     /// Its tools are `search` and `fetch`.
@@ -37,9 +40,9 @@ pub struct Reading<'a> {
 
 impl Docs {
     /// It keeps pages and parts of indexes in up to `cache_bytes` of memory.
-    pub fn new(store: Arc<Store>, cache_bytes: u64, public_url: Option<&str>) -> Self {
-        let shards = ShardCache::new(cache_bytes, StoredShards(Arc::clone(&store)));
-        Self { store, shards, public_url: public_url.map(Arc::from), is_research: false }
+    pub fn new(store: Arc<Store>, model: Option<Arc<Model>>, cache_bytes: u64, public_url: Option<&str>) -> Self {
+        let shards = ShardCache::new(cache_bytes, StoredShards { store: Arc::clone(&store), model: model.clone() });
+        Self { store, shards, model, public_url: public_url.map(Arc::from), is_research: false }
     }
 
     /// The same pages, through the tools `search` and `fetch`.

@@ -1,4 +1,4 @@
-//! HTTP over the dialler. It knows no proxy, and follows a redirect only in [`Client::get`].
+//! HTTP over the dialler. It knows no proxy, and follows a redirect only in [`Client::get`] and [`Client::open`].
 
 use std::pin::Pin;
 use std::sync::{Arc, LazyLock};
@@ -75,28 +75,35 @@ impl Client {
         Self(builder.pool_timer(TokioTimer::new()).pool_idle_timeout(Duration::from_secs(30)).build(connector))
     }
 
-    /// Follows redirects, each under the policy. `credentials` are sent to the first origin alone.
-    pub async fn get(&self, url: &Url, mut credentials: HeaderMap, limits: Limits) -> Result<Fetched, EgressError> {
-        let follow = async {
-            let mut url = url.clone();
-            for _ in 0..=MAX_REDIRECTS {
-                let reply = self.send(Method::GET, &url, credentials.clone(), Vec::new()).await?;
-                let location = reply.headers.get(header::LOCATION).filter(|_| reply.status.is_redirection());
-                let Some(next) = location.and_then(|location| url.join(str::from_utf8(location.as_bytes()).ok()?).ok())
-                else {
-                    return reply.whole(url, limits.bytes).await;
-                };
-                if (url.scheme(), next.scheme()) == ("https", "http") {
-                    return Err(EgressError::Downgrade);
-                }
-                if next.origin() != url.origin() {
-                    credentials.clear();
-                }
-                url = next;
-            }
-            Err(EgressError::TooManyRedirects(MAX_REDIRECTS))
+    /// The whole reply that [`Client::open`] leads to.
+    pub async fn get(&self, url: &Url, credentials: HeaderMap, limits: Limits) -> Result<Fetched, EgressError> {
+        let fetch = async {
+            let (url, reply) = self.open(url, credentials).await?;
+            reply.whole(url, limits.bytes).await
         };
-        limits.in_time(follow).await
+        limits.in_time(fetch).await
+    }
+
+    /// Follows redirects, each under the policy, and gives the last URL and its reply. `credentials` are sent to the
+    /// first origin alone. The caller limits the time and size.
+    pub async fn open(&self, url: &Url, mut credentials: HeaderMap) -> Result<(Url, Reply), EgressError> {
+        let mut url = url.clone();
+        for _ in 0..=MAX_REDIRECTS {
+            let reply = self.send(Method::GET, &url, credentials.clone(), Vec::new()).await?;
+            let location = reply.headers.get(header::LOCATION).filter(|_| reply.status.is_redirection());
+            let Some(next) = location.and_then(|location| url.join(str::from_utf8(location.as_bytes()).ok()?).ok())
+            else {
+                return Ok((url, reply));
+            };
+            if (url.scheme(), next.scheme()) == ("https", "http") {
+                return Err(EgressError::Downgrade);
+            }
+            if next.origin() != url.origin() {
+                credentials.clear();
+            }
+            url = next;
+        }
+        Err(EgressError::TooManyRedirects(MAX_REDIRECTS))
     }
 
     /// One request and its whole reply.

@@ -18,7 +18,10 @@ pub struct Destination {
 
 /// Nothing is allowed until it is added.
 #[derive(Clone, Debug, Default)]
-pub struct Policy(HashMap<Destination, Reach>);
+pub struct Policy {
+    destinations: HashMap<Destination, Reach>,
+    domains: Vec<&'static str>,
+}
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub(crate) enum Reach {
@@ -74,7 +77,15 @@ impl Destination {
 impl Policy {
     /// Destinations that the operator named exactly. They may be at any address.
     pub fn naming(destinations: impl IntoIterator<Item = Destination>) -> Self {
-        Self(destinations.into_iter().map(|destination| (destination, Reach::Anywhere)).collect())
+        let destinations = destinations.into_iter().map(|destination| (destination, Reach::Anywhere)).collect();
+        Self { destinations, domains: Vec::new() }
+    }
+
+    /// Adds port 443 of every host under a domain, whose names may lead only to the public internet.
+    #[must_use]
+    pub fn with_hosts_under(mut self, domain: &'static str) -> Self {
+        self.domains.push(domain);
+        self
     }
 
     /// Adds someone's site, whose name may lead only to the public internet, unless it plainly says loopback.
@@ -82,14 +93,22 @@ impl Policy {
         let site = Destination::of(url)?;
         let reach = if site.is_loopback() { Reach::Anywhere } else { Reach::PublicOnly };
         if site.port == 80 {
-            self.0.entry(Destination { port: 443, ..site.clone() }).or_insert(Reach::PublicOnly);
+            self.destinations.entry(Destination { port: 443, ..site.clone() }).or_insert(Reach::PublicOnly);
         }
-        self.0.entry(site).or_insert(reach);
+        self.destinations.entry(site).or_insert(reach);
         Ok(self)
     }
 
     pub(crate) fn reach(&self, destination: &Destination) -> Result<Reach, EgressError> {
-        self.0.get(destination).copied().ok_or_else(|| EgressError::NotAllowed(destination.clone()))
+        if let Some(reach) = self.destinations.get(destination) {
+            return Ok(*reach);
+        }
+        if let (Host::Domain(name), 443) = (&destination.host, destination.port)
+            && self.domains.iter().any(|domain| name.strip_suffix(domain).is_some_and(|start| start.ends_with('.')))
+        {
+            return Ok(Reach::PublicOnly);
+        }
+        Err(EgressError::NotAllowed(destination.clone()))
     }
 }
 

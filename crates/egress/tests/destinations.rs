@@ -171,3 +171,16 @@ async fn git_connects_only_to_the_address_that_was_checked_and_follows_no_redire
     assert_eq!(network.dialled(), [format!("{PUBLIC}:80")]);
     assert!(matches!(network.clone_git("http://git.example/docs.git", 10).await, EgressError::TooLarge(10)));
 }
+
+#[tokio::test]
+async fn a_domain_allows_only_the_hosts_under_it_on_port_443_at_public_addresses() {
+    let network = Recorder::answering(&[PUBLIC, "10.0.0.7"], server());
+    let dialler = Dialler::on(network.clone(), Policy::default().with_hosts_under("hub.example"));
+    let dial = async |host: &str| dialler.dial(&host.parse().unwrap()).await;
+    dial("eu.cdn.hub.example").await.unwrap();
+    assert!(matches!(dial("eu.cdn.hub.example").await, Err(EgressError::NotPublic { .. })));
+    for host in ["cdn.hub.example:80", "otherhub.example", "cdn.hub.example.other.example"] {
+        assert!(matches!(dial(host).await, Err(EgressError::NotAllowed(_))), "{host}");
+    }
+    assert_eq!(network.dialled(), [format!("{PUBLIC}:443")]);
+}

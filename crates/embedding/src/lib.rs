@@ -9,9 +9,11 @@ mod folder;
 mod linear;
 mod model;
 mod normalizer;
+mod pace;
 mod settings;
 mod tokenizer;
 mod weights;
 
 pub use error::ModelError;
 pub use model::Model;
+pub use pace::Pace;

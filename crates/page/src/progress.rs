@@ -1,4 +1,4 @@
-//! How far a publish has come, for whoever waits for it.
+//! How far a publish or other long work has come, for whoever waits for it.
 
 use std::fmt;
 use std::sync::{Mutex, PoisonError};
@@ -14,6 +14,12 @@ impl Progress {
 
     pub fn step(&self) {
         self.0.lock().unwrap_or_else(PoisonError::into_inner).1 += 1;
+    }
+
+    /// From 0 to 1, or nothing if the stage's length is not known.
+    pub fn share_done(&self) -> Option<f64> {
+        let (_, done, total) = *self.0.lock().unwrap_or_else(PoisonError::into_inner);
+        (total > 0).then(|| done.min(total) as f64 / total as f64)
     }
 }
 

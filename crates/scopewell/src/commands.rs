@@ -4,6 +4,7 @@ mod catalogue;
 mod connect;
 mod deployment;
 mod doctor;
+mod embed;
 mod emergency;
 mod eval;
 mod guard;
@@ -41,6 +42,9 @@ pub(crate) enum Command {
         after_help = "Examples:\n  scopewell publish ./docs --project handbook --dry-run\n  scopewell publish https://git.example.com/team/handbook.git --ref v2 --project handbook"
     )]
     Publish(Box<publish::Publish>),
+    /// Fetch the configured model if need be, and embed the published pages that lack its vectors
+    #[command(after_help = "Example:\n  scopewell embed --project handbook")]
+    Embed(embed::Embed),
     /// List pages that a language lacks, leaves untranslated or shows to other readers. Exits with 1 if there are any
     #[command(after_help = "Example:\n  scopewell parity --project handbook")]
     Parity(parity::Parity),
@@ -114,7 +118,7 @@ pub(crate) enum Command {
         after_help = "Examples:\n  scopewell sign-off --lock verify.lock.json --evidence evidence --reviewer security --decision approve\n  scopewell sign-off --check sign-off.html"
     )]
     SignOff(sign_off::SignOff),
-    /// Check the configuration, database, identity providers and upstreams. Exits with 1 if one fails
+    /// Check the configuration, database, model, identity providers and upstreams. Exits with 1 if one fails
     #[command(after_help = "Example:\n  scopewell doctor --config config.toml")]
     Doctor,
     /// Print a shell's completions
@@ -182,6 +186,7 @@ impl Command {
             Self::Serve(serve) => serve.run(context)?,
             Self::Guard(guard) => guard.run(context)?,
             Self::Project(project) => project.run(&context)?,
+            Self::Embed(embed) => embed.run(&context)?,
             Self::Tenant(tenant) => tenant.run(&context)?,
             Self::Policy(policy) => return policy.run(context),
             Self::Eval(eval) => return eval.run(context),
@@ -205,7 +210,7 @@ impl Command {
 
     fn operate(self, administration: &Administration) -> Result<Verdict, Problem> {
         match self {
-            Self::Publish(publish) => publish.run(administration)?,
+            Self::Publish(publish) => return publish.run(administration),
             Self::Search(search) => search.run(administration)?,
             Self::Deployment(deployment) => deployment.run(administration)?,
             Self::Version(version) => version.run(administration)?,

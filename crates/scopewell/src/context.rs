@@ -5,6 +5,8 @@ use std::sync::Arc;
 
 use scopewell_admin::Operator;
 use scopewell_egress::parse_web_url;
+use scopewell_embedding::Model;
+use scopewell_page::Progress;
 use scopewell_problem::Problem;
 use scopewell_scope::Tenant;
 use scopewell_server::{Config, Node};
@@ -13,6 +15,7 @@ use url::Url;
 
 use crate::interruption::clean_up_at_signals;
 use crate::output::Output;
+use crate::progress::showing;
 
 #[derive(clap::Args)]
 #[command(next_help_heading = "Options for every command")]
@@ -57,12 +60,14 @@ pub(crate) struct Context {
     pub(crate) store: Arc<Store>,
     pub(crate) actor: Actor,
     pub(crate) output: Output,
+    /// With PostgreSQL there need be none, until a model is fetched.
+    data_folder: Option<PathBuf>,
 }
 
 impl GlobalFlags {
     pub(crate) fn data_folder(&self) -> Result<PathBuf, Problem> {
         let data = self.data.clone().or_else(|| Some(dirs::data_local_dir()?.join("scopewell")));
-        data.ok_or_else(|| Problem::new("you have no home folder", "name a data folder with --data"))
+        data.ok_or_else(no_data_folder)
     }
 
     pub(crate) fn config_file(&self) -> Option<PathBuf> {
@@ -101,8 +106,19 @@ impl Context {
     }
 
     /// One that serves nobody but this command. It needs a runtime.
-    pub(crate) fn start_node(&self) -> Node {
-        Node::start(Arc::clone(&self.store), self.actor.tenant.clone(), &self.config)
+    pub(crate) fn start_node(&self, model: Option<Arc<Model>>) -> Node {
+        Node::start(Arc::clone(&self.store), self.actor.tenant.clone(), &self.config, model)
+    }
+
+    /// The model, if one is configured. This takes a while, so only commands that search or embed call it.
+    pub(crate) fn open_model(&self) -> Result<Option<Arc<Model>>, Problem> {
+        let Config { search, egress, .. } = &self.config;
+        if !search.has_model() {
+            return Ok(None);
+        }
+        let data_folder = self.data_folder.as_ref().ok_or_else(no_data_folder)?;
+        let progress = Progress::default();
+        Ok(showing(&progress, || search.open_model(data_folder, &egress.allow, &progress))?.map(Arc::new))
     }
 
     pub(crate) fn open(flags: &GlobalFlags, output: Output, purpose: Purpose) -> Result<Self, Problem> {
@@ -146,6 +162,10 @@ impl Context {
                 "check --database-url",
             ));
         }
-        Ok(Self { store: Arc::new(store), actor: flags.actor(), config, output })
+        Ok(Self { store: Arc::new(store), actor: flags.actor(), config, output, data_folder: flags.data_folder().ok() })
     }
+}
+
+fn no_data_folder() -> Problem {
+    Problem::new("you have no home folder", "name a data folder with --data")
 }

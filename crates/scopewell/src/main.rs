@@ -8,6 +8,7 @@ mod flags;
 mod interruption;
 mod listing;
 mod output;
+mod progress;
 mod serving;
 mod target;
 mod time;

@@ -1,11 +1,13 @@
 //! What `serve` and `guard` share: a node on HTTP or stdio, until it is told to stop.
 
 use std::path::PathBuf;
+use std::sync::Arc;
 use std::task::Poll;
 
 use scopewell_admin::keys::standing_key;
-use scopewell_admin::{keep_log, runtime};
+use scopewell_admin::{keep_embedding, keep_log, runtime};
 use scopewell_egress::parse_web_url;
+use scopewell_embedding::Model;
 use scopewell_gate::{Caller, LocalReader};
 use scopewell_guard::Upstreams;
 use scopewell_problem::Problem;
@@ -44,6 +46,7 @@ pub(crate) struct ServerFlags {
 
 pub(crate) struct Serving {
     context: Context,
+    model: Option<Arc<Model>>,
     upstreams: Upstreams,
     main: Option<Project>,
 }
@@ -70,7 +73,8 @@ impl Serving {
         for warning in &upstreams.warnings {
             warn!("{warning}");
         }
-        Ok(Self { context, upstreams, main })
+        let model = if main.is_none() { context.open_model()? } else { None };
+        Ok(Self { context, model, upstreams, main })
     }
 
     /// `prepare` runs once the port is known to be free, and may name the one project that is being served.
@@ -142,7 +146,10 @@ impl Serving {
     fn start_node(self) -> Result<Node, Problem> {
         let Context { store, actor, config, .. } = self.context;
         keep_log(&store, &actor, config.audit.retention_days, config.audit.push.as_ref())?;
-        Ok(Node::guarding(store, actor.tenant, &config, self.upstreams, self.main.as_ref()))
+        if let Some(model) = &self.model {
+            keep_embedding(Arc::clone(&store), Arc::clone(model));
+        }
+        Ok(Node::guarding(store, actor.tenant, &config, self.model, self.upstreams, self.main.as_ref()))
     }
 }
 

@@ -6,7 +6,7 @@ use std::path::{Path, PathBuf};
 use std::str::FromStr;
 
 use ipnet::IpNet;
-use scopewell_admin::PushConfig;
+use scopewell_admin::{PushConfig, SearchConfig};
 use scopewell_egress::{Destination, SecretSource, is_confidential, parse_web_url};
 use scopewell_gate::Rates;
 use scopewell_guard::UpstreamConfig;
@@ -33,6 +33,7 @@ pub struct Config {
     pub server: ServerConfig,
     pub audit: AuditConfig,
     pub egress: EgressConfig,
+    pub search: SearchConfig,
     #[serde(rename = "issuer")]
     pub issuers: Vec<IssuerConfig>,
     #[serde(rename = "upstream")]
@@ -85,7 +86,7 @@ pub struct AuditConfig {
 #[derive(Clone, Debug, Default, Deserialize)]
 #[serde(default, deny_unknown_fields)]
 pub struct EgressConfig {
-    /// Hosts that may be contacted besides a publish's source and an issuer's own, at any address.
+    /// Hosts that may be contacted besides a publish's source, an issuer's own and a model's hub, at any address.
     pub allow: Vec<Destination>,
 }
 
@@ -123,6 +124,7 @@ impl Config {
         for upstream in config.upstreams.values_mut() {
             upstream.settle_in(folder);
         }
+        config.search.settle_in(folder);
         if let Some(tls) = &mut config.server.tls {
             tls.certificate = folder.join(&tls.certificate);
             tls.key = folder.join(&tls.key);

@@ -4,6 +4,7 @@ use std::sync::Arc;
 
 use scopewell_admin::Backends;
 use scopewell_docs::{Docs, LocalClient};
+use scopewell_embedding::Model;
 use scopewell_gate::{Backend, Caller, Gate, Settings};
 use scopewell_guard::{Guard, Upstreams};
 use scopewell_identity::Issuers;
@@ -24,8 +25,8 @@ pub struct Node {
 
 impl Node {
     /// One that serves documentation alone. `home` is where refusals that name no tenant are logged.
-    pub fn start(store: Arc<Store>, home: Tenant, config: &Config) -> Self {
-        Self::guarding(store, home, config, Upstreams::default(), None)
+    pub fn start(store: Arc<Store>, home: Tenant, config: &Config, model: Option<Arc<Model>>) -> Self {
+        Self::guarding(store, home, config, model, Upstreams::default(), None)
     }
 
     /// `main` is the upstream that is served in place of the documentation.
@@ -33,12 +34,13 @@ impl Node {
         store: Arc<Store>,
         home: Tenant,
         config: &Config,
+        model: Option<Arc<Model>>,
         upstreams: Upstreams,
         main: Option<&Project>,
     ) -> Self {
         let environment = config.environment();
         let cache_bytes = u64::from(config.server.cache_mib) << 20;
-        let docs = Arc::new(Docs::new(Arc::clone(&store), cache_bytes, environment.audience.as_deref()));
+        let docs = Arc::new(Docs::new(Arc::clone(&store), model, cache_bytes, environment.audience.as_deref()));
         let issuers = Arc::new(config.open_issuers());
         let cache = Arc::clone(&docs);
         let settings = Settings {

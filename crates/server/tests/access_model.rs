@@ -226,7 +226,7 @@ async fn check(steps: Vec<Step>) {
     let [store, served] = [(); 2].map(|()| Store::open(folder.path(), StoreOptions::default()).unwrap());
     let mut config = Config::default();
     config.server.rate_limit = named("off");
-    let node = Node::start(Arc::new(served), Tenant::default(), &config);
+    let node = Node::start(Arc::new(served), Tenant::default(), &config, None);
     let (mut model, mut issued) = (Model::default(), Vec::new());
     for (number, step) in steps.into_iter().enumerate() {
         apply(number, step, &store, &mut model, &mut issued);

@@ -226,7 +226,7 @@ async fn replies(corpus: &BTreeMap<Place, Document>, reader: &Reader, requests: 
     let caller = if reader.has_key { holder_of("reader", limits) } else { anonymous };
     let mut config = Config::default();
     config.server.rate_limit = "off".parse().unwrap();
-    let node = Node::start(store, Tenant::default(), &config);
+    let node = Node::start(store, Tenant::default(), &config, None);
 
     let mut replies = Vec::new();
     for (method, mut params) in requests.iter().cloned() {

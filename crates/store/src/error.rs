@@ -32,6 +32,8 @@ pub enum StoreError {
     NewerFormat { found: i64, known: i64 },
     #[error("stored data is damaged: {0}")]
     Damaged(String),
+    #[error(transparent)]
+    Model(#[from] scopewell_embedding::ModelError),
     #[error("the system gave no random numbers: {0}")]
     Random(getrandom::Error),
     #[error("the audit log cannot be written")]
@@ -88,6 +90,7 @@ impl StoreError {
             Self::WouldRaise(_) => "lower --visibility, or have an admin publish it that way once",
             Self::NewerFormat { .. } => "use the newer Scopewell that wrote it",
             Self::Damaged(_) => "publish damaged pages again, or restore a backup",
+            Self::Model(_) => "check `model` in [search]; `scopewell doctor` says whether it is ready",
             Self::Random(_) => "run Scopewell where the getrandom system call is allowed",
             Self::NoSuchKey => "`scopewell key list` shows the ids; check --tenant and --data too",
             Self::NoSuchDeployment | Self::NoSuchVersion => "`scopewell deployment list` shows what there is",

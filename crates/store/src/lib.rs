@@ -34,6 +34,7 @@ mod terms;
 mod tokens;
 mod transfer;
 mod users;
+mod vectors;
 mod widening;
 
 pub use access::Epoch;
@@ -60,4 +61,5 @@ pub use tenants::TenantRecord;
 pub use terms::Terms;
 pub use tokens::{token_id, typed_token_id};
 pub use users::{UserAction, UserChange};
+pub use vectors::{Coverage, Embedded, Extent};
 pub use widening::{Widening, WideningKind};

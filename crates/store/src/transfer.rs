@@ -15,7 +15,7 @@ macro_rules! copying {
 
 /// In order, with the old tenant, the project and the new tenant as parameters. Tenants share no stored page, so the
 /// project's own are copied.
-const STEPS: [&str; 11] = [
+const STEPS: [&str; 13] = [
     "INSERT INTO projects SELECT ?3, name, default_version, main_language, warnings FROM projects
      WHERE tenant = ?1 AND name = ?2",
     copying!(
@@ -34,6 +34,16 @@ const STEPS: [&str; 11] = [
     ),
     copying!(
         "INSERT INTO shard_pages SELECT ?3, shard, path, page, fingerprint, in_another_script FROM shard_pages
+         WHERE tenant = ?1 AND shard",
+        ""
+    ),
+    copying!(
+        "INSERT INTO vectors SELECT ?3, page, recipe, number, source, checksum, bytes FROM vectors
+         WHERE tenant = ?1 AND page IN (SELECT page FROM shard_pages WHERE tenant = ?1 AND shard",
+        ")"
+    ),
+    copying!(
+        "INSERT INTO embedded_shards SELECT ?3, shard, recipe, passages FROM embedded_shards
          WHERE tenant = ?1 AND shard",
         ""
     ),

@@ -116,7 +116,7 @@ impl AuditCommand {
 
     /// What only the holder of the database does.
     pub(crate) fn keep(self, context: &Context) -> Result<Verdict, Problem> {
-        let Context { store, actor, output, config } = context;
+        let Context { store, actor, output, config, .. } = context;
         match self {
             Self::Query(_) | Self::Export { .. } => {}
             Self::Verify { checkpoint } => return verify(context, checkpoint.as_deref()),

@@ -17,7 +17,7 @@ pub(crate) struct BackupFile {
 }
 
 impl BackupFile {
-    pub(crate) fn write(self, Context { store, actor, config, output }: &Context) -> Result<Verdict, Problem> {
+    pub(crate) fn write(self, Context { store, actor, config, output, .. }: &Context) -> Result<Verdict, Problem> {
         clean_up_at_signals()?;
         let backup = store.back_up(actor, &self.file, config.seal()?.as_deref())?;
         let text = format!(

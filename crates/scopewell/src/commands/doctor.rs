@@ -1,4 +1,4 @@
-use scopewell_admin::{examine_store, runtime};
+use scopewell_admin::{examine_model, examine_store, runtime};
 use scopewell_problem::{Condition, Diagnosis, Problem};
 use scopewell_server::examine_settings;
 use serde_json::json;
@@ -16,6 +16,8 @@ pub(super) fn run(flags: &GlobalFlags, output: Output) -> Result<Verdict, Proble
             let mut checks = vec![Diagnosis::of("configuration", Ok(described))];
             let context = examine_database(flags, output, &mut checks);
             let store = context.as_ref().map(|context| &*context.store);
+            let data_folder = flags.data_folder().unwrap_or_default();
+            checks.extend(examine_model(&config.search, &data_folder, &flags.actor().tenant, store));
             checks.extend(runtime()?.block_on(examine_settings(&config, &flags.actor().tenant, store)));
             checks
         }

@@ -28,9 +28,13 @@ impl Eval {
         // It is the operator's own process that asks, and nobody else waits for it.
         context.config.server.rate_limit = RateLimit::OFF;
         context.config.server.user_rate_limit = None;
+        let model = context.open_model()?;
+        if let Some(problem) = self.reader.missing_vectors(&context, model.as_deref())? {
+            return Err(problem);
+        }
         let caller = self.reader.caller(&context);
         let evaluation = runtime()?.block_on(async {
-            let client = context.start_node().local_client(caller);
+            let client = context.start_node(model).local_client(caller);
             Examiner { client, project: self.reader.project, version: self.reader.version }
                 .evaluate(&self.questions)
                 .await

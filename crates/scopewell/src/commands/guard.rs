@@ -113,7 +113,7 @@ fn standalone(lock: &Path, policy: Option<&Path>) -> Result<(Project, UpstreamCo
 }
 
 impl PolicyCommand {
-    pub(crate) fn run(self, Context { mut config, store, actor, output }: Context) -> Result<Verdict, Problem> {
+    pub(crate) fn run(self, Context { mut config, store, actor, output, .. }: Context) -> Result<Verdict, Problem> {
         let Self::Explain(asked) = self;
         let (name, upstream) = match &asked.lock {
             Some(lock) => standalone(lock, asked.policy.as_deref())?,

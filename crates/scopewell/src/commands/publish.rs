@@ -1,22 +1,21 @@
 use std::ffi::OsString;
-use std::sync::mpsc::{RecvTimeoutError, channel};
-use std::time::Duration;
 
 use scopewell_admin::{Origin, PublishReport, Publisher};
 use scopewell_egress::{Destination, parse_web_url};
 use scopewell_ingest::Options;
-use scopewell_page::{Progress, Urgency};
+use scopewell_page::Urgency;
 use scopewell_problem::Problem;
 use scopewell_scope::{Language, Project, Version, Visibility};
 use scopewell_store::Terms;
 use tracing::warn;
 use url::Url;
 
+use super::{Verdict, embed};
 use crate::administration::Administration;
+use crate::progress::showing;
 
 /// A person reads this many about pages. `--dry-run` and `--json` have them all.
 const WARNINGS_SHOWN: usize = 20;
-const PROGRESS_PERIOD: Duration = Duration::from_secs(2);
 
 #[derive(clap::Args)]
 pub(crate) struct Publish {
@@ -61,7 +60,7 @@ pub(crate) struct Publish {
 }
 
 impl Publish {
-    pub(crate) fn run(self, administration: &Administration) -> Result<(), Problem> {
+    pub(crate) fn run(self, administration: &Administration) -> Result<Verdict, Problem> {
         let (config, actor) = administration.settings();
         let output = administration.output();
         let token = std::env::var("SCOPEWELL_SOURCE_TOKEN").ok().filter(|token| !token.is_empty());
@@ -83,7 +82,8 @@ impl Publish {
             if verdict.is_ok() || !output.json {
                 output.result(&dry_run, &dry_run)?;
             }
-            return Ok(verdict?);
+            verdict?;
+            return Ok(Verdict::Success);
         }
         let report = showing(progress, || match administration {
             Administration::Local(context) => publisher.publish(&context.store),
@@ -94,23 +94,13 @@ impl Publish {
             }
         })?;
         show_warnings(&report);
-        output.result(&report, &report)
+        output.result(&report, &report)?;
+        Ok(match administration {
+            Administration::Local(context) => embed::after_publish(context, &publisher.options.project),
+            // The server embeds what it is sent, with its own model.
+            Administration::Remote { .. } => Verdict::Success,
+        })
     }
-}
-
-/// Says how far `work` has come, once it has taken long enough for someone to wonder.
-pub(super) fn showing<T>(progress: &Progress, work: impl FnOnce() -> T) -> T {
-    let (working, done) = channel::<()>();
-    std::thread::scope(|scope| {
-        scope.spawn(move || {
-            while done.recv_timeout(PROGRESS_PERIOD) == Err(RecvTimeoutError::Timeout) {
-                tracing::info!("{progress}");
-            }
-        });
-        let value = work();
-        drop(working);
-        value
-    })
 }
 
 pub(super) fn show_warnings(report: &PublishReport) {

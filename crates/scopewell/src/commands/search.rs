@@ -1,9 +1,11 @@
 use scopewell_admin::runtime;
 use scopewell_admin::view::{self, Viewer};
 use scopewell_docs::SearchHit;
+use scopewell_embedding::Model;
 use scopewell_gate::{Caller, LocalReader};
 use scopewell_problem::Problem;
 use scopewell_scope::{KeyId, Language, Limit, Project, Tool, Version};
+use scopewell_store::{Coverage, Extent};
 use serde_json::json;
 
 use crate::administration::Administration;
@@ -42,6 +44,21 @@ impl ReaderFlags {
         let reads_as = self.key.clone().map_or(LocalReader::Member(Limit::All), |id| LocalReader::Key(KeyId(id)));
         Caller::Local { actor: context.actor.clone(), reads_as }
     }
+
+    /// What is wrong if some of the pages that may be searched lack the model's vectors.
+    pub(super) fn missing_vectors(&self, context: &Context, model: Option<&Model>) -> Result<Option<Problem>, Problem> {
+        let Some(model) = model else { return Ok(None) };
+        let extent =
+            Extent { tenant: &context.actor.tenant, project: self.project.as_ref(), version: self.version.as_ref() };
+        if context.store.is_embedded(extent, model)? {
+            return Ok(None);
+        }
+        let Coverage { pages, embedded_pages, .. } = context.store.coverage(extent, model)?;
+        Ok(Some(Problem::new(
+            format!("only {embedded_pages} of {pages} pages are embedded, so some searches go by words alone"),
+            "run `scopewell embed`",
+        )))
+    }
 }
 
 impl Search {
@@ -49,9 +66,19 @@ impl Search {
         let Self { query, reader, language, limit } = self;
         let arguments = json!({"query": query.join(" "), "project": reader.project, "version": reader.version, "language": language, "limit": limit});
         let found = match administration {
-            Administration::Local(context) => runtime()?.block_on(async {
-                context.start_node().local_client(reader.caller(context)).call(Tool::SearchPages, arguments).await
-            })?,
+            Administration::Local(context) => {
+                let model = context.open_model()?;
+                if let Some(problem) = reader.missing_vectors(context, model.as_deref())? {
+                    tracing::warn!("{problem}; {}", problem.help);
+                }
+                runtime()?.block_on(async {
+                    context
+                        .start_node(model)
+                        .local_client(reader.caller(context))
+                        .call(Tool::SearchPages, arguments)
+                        .await
+                })?
+            }
             remote => remote
                 .run(view::Search { arguments, viewer: reader.key.map(KeyId).map(Viewer::Key).unwrap_or_default() })?,
         };

@@ -7,8 +7,9 @@ use scopewell_problem::Problem;
 use scopewell_scope::Project;
 use scopewell_store::Terms;
 
-use super::publish::{show_warnings, showing};
+use super::publish::show_warnings;
 use crate::context::Context;
+use crate::progress::showing;
 use crate::serving::{ServerFlags, Serving};
 
 #[derive(clap::Args)]

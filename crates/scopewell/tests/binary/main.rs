@@ -18,6 +18,7 @@ mod harness;
 mod hidden_pages;
 mod large_sites;
 mod log_keeping;
+mod meaning;
 mod oauth;
 mod official_clients;
 mod operating;

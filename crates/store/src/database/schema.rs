@@ -6,7 +6,7 @@ use super::{Connection, Mode, Pool, Reach, now, params};
 use crate::StoreError;
 
 /// A released migration is never edited. The database's format is the number of migrations that it has had.
-const MIGRATIONS: [&str; 7] = [
+const MIGRATIONS: [&str; 8] = [
     include_str!("../../migrations/0001_first.sql"),
     include_str!("../../migrations/0002_production.sql"),
     include_str!("../../migrations/0003_widening.sql"),
@@ -14,6 +14,7 @@ const MIGRATIONS: [&str; 7] = [
     include_str!("../../migrations/0005_access_changes.sql"),
     include_str!("../../migrations/0006_audit_lookups.sql"),
     include_str!("../../migrations/0007_shard_parts.sql"),
+    include_str!("../../migrations/0008_vectors.sql"),
 ];
 
 /// Migrations are written for SQLite, and these make them PostgreSQL's. Text sorts by its bytes in both.
@@ -41,7 +42,7 @@ pub(crate) enum Rows {
 }
 
 /// Each after those that it refers to.
-pub(crate) const TABLES: [(&str, Rows); 29] = [
+pub(crate) const TABLES: [(&str, Rows); 31] = [
     ("epochs", Rows::Lasting),
     ("users", Rows::OfTenants),
     ("keys", Rows::OfTenants),
@@ -60,6 +61,8 @@ pub(crate) const TABLES: [(&str, Rows); 29] = [
     ("shards", Rows::OfTenants),
     ("shard_pages", Rows::OfTenants),
     ("shard_parts", Rows::OfTenants),
+    ("vectors", Rows::OfTenants),
+    ("embedded_shards", Rows::OfTenants),
     ("readings", Rows::Passing),
     ("deployments", Rows::OfTenants),
     ("editions", Rows::OfTenants),

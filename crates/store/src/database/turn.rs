@@ -21,13 +21,7 @@ pub(crate) enum Turn {
 impl Turn {
     /// Waits until no other process holds the turn of this name.
     pub(crate) fn take(location: &Location, name: &str) -> Result<Self, StoreError> {
-        let turn = match location {
-            Location::Sqlite(file) => {
-                let path = file.with_added_extension(format!("{name}.lock"));
-                Self::File(open_private(&path)?, path)
-            }
-            Location::Postgres(server) => Self::Postgres(Box::new(Postgres::connect(server)?)),
-        };
+        let turn = Self::not_yet_held(location, name)?;
         // Waiting inside the database would keep one of a pooler's connections, which the holder may need.
         let mut pause = FIRST_PAUSE;
         wait_for(&holder_of(name), Instant::now() + LONGEST_WAIT, |until| {
@@ -41,6 +35,22 @@ impl Turn {
             Ok(Some(()))
         })?;
         Ok(turn)
+    }
+
+    /// Nothing if another process holds it.
+    pub(crate) fn take_if_free(location: &Location, name: &str) -> Result<Option<Self>, StoreError> {
+        let turn = Self::not_yet_held(location, name)?;
+        Ok(turn.try_take(name)?.then_some(turn))
+    }
+
+    fn not_yet_held(location: &Location, name: &str) -> Result<Self, StoreError> {
+        Ok(match location {
+            Location::Sqlite(file) => {
+                let path = file.with_added_extension(format!("{name}.lock"));
+                Self::File(open_private(&path)?, path)
+            }
+            Location::Postgres(server) => Self::Postgres(Box::new(Postgres::connect(server)?)),
+        })
     }
 
     fn try_take(&self, name: &str) -> Result<bool, StoreError> {
@@ -68,6 +78,7 @@ fn holder_of(name: &str) -> String {
         (_, Some(tenant)) => format!("another publish, transfer or deletion in the tenant {tenant}"),
         ("open", _) => "another process to finish opening, migrating or restoring the database".to_owned(),
         ("erase", _) => "another prune of the log".to_owned(),
+        _ if name.starts_with("embed-") => "another process that embeds this tenant's pages".to_owned(),
         _ => format!("another process's turn to {name}"),
     }
 }

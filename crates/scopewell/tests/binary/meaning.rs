@@ -1,0 +1,16 @@
+//! Search by meaning, apart from its ranking: the model, its download, and the vectors that are stored.
+
+mod download;
+mod models;
+mod vectors;
+
+use crate::harness::*;
+
+/// Gives each later command of the installation this `[search]` table.
+fn configure(installation: &Installation, table: &str) {
+    installation.write("data/config.toml", format!("[search]\n{table}"));
+}
+
+fn use_model(installation: &Installation, name: &str) {
+    configure(installation, &format!("model = '{}'", model_folder(name).display()));
+}
