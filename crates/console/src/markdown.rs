@@ -1,14 +1,16 @@
 //! A page's Markdown as HTML. Its own HTML stays text, and it can load nothing but its own pictures.
 
-use percent_encoding::percent_decode_str;
 use pulldown_cmark::{Alignment, Event, LinkType, Options, Parser, Tag, TagEnd, html};
+use scopewell_docs::Links;
+use scopewell_gate::Failure;
 use scopewell_page::{IMAGE_SEPARATOR, Page};
-use scopewell_search::OpenScope;
+use scopewell_scope::PageUri;
 use url::Url;
 
 /// `read_root` is where the addresses of reader pages begin.
-pub(crate) fn render(page: &Page, open: &OpenScope, read_root: &str) -> String {
-    let pictures = format!("{}{IMAGE_SEPARATOR}", open.scope().uri(&page.path));
+pub(crate) fn render(page: &Page, uri: &PageUri, links: &Links<'_>, read_root: &str) -> Result<String, Failure> {
+    let mut failure = None;
+    let pictures = format!("{uri}{IMAGE_SEPARATOR}");
     // For each link and image that has begun, whether it is kept.
     let mut kept = Vec::new();
     let options =
@@ -30,7 +32,7 @@ pub(crate) fn render(page: &Page, open: &OpenScope, read_root: &str) -> String {
             Event::Start(Tag::Link { link_type, dest_url, title, id }) => {
                 let written =
                     if link_type == LinkType::Email { format!("mailto:{dest_url}") } else { dest_url.into_string() };
-                let address = link_to(&written, page, open, read_root);
+                let address = link_to(&written, links, read_root).map_err(|cause| failure = Some(cause)).ok().flatten();
                 kept.push(address.is_some());
                 Event::Start(Tag::Link { link_type: LinkType::Inline, dest_url: address?.into(), title, id })
             }
@@ -48,29 +50,18 @@ pub(crate) fn render(page: &Page, open: &OpenScope, read_root: &str) -> String {
     });
     let mut text = String::new();
     html::push_html(&mut text, events);
-    text
+    failure.map_or(Ok(text), Err)
 }
 
 /// A link within the site is kept only if it leads to one of this reader's pages.
-fn link_to(written: &str, page: &Page, open: &OpenScope, read_root: &str) -> Option<String> {
+fn link_to(written: &str, links: &Links<'_>, read_root: &str) -> Result<Option<String>, Failure> {
     if written.starts_with('#') {
-        return Some(written.to_owned());
-    } else if let Ok(url) = Url::parse(written) {
-        return matches!(url.scheme(), "http" | "https" | "mailto").then(|| url.into());
+        return Ok(Some(written.to_owned()));
+    } else if let Ok(url) = Url::parse(written)
+        && matches!(url.scheme(), "http" | "https" | "mailto")
+    {
+        return Ok(Some(url.into()));
     }
-    // A site may serve a page as a file or as a folder, and under a prefix of its own.
-    let mut own = Url::parse("docs://site/").ok()?;
-    [format!("/{}", page.path), format!("/{}/", page.path)].iter().find_map(|base| {
-        own.set_path(base);
-        let target = own.join(written).ok().filter(|target| target.host() == own.host())?;
-        let path = percent_decode_str(target.path()).decode_utf8().ok()?;
-        let path = [".md", ".mdx", ".rst", ".html", "/"].iter().find_map(|end| path.strip_suffix(end)).unwrap_or(&path);
-        let prefixes = if written.starts_with('/') { 4 } else { 1 };
-        let ends = path.match_indices('/').take(prefixes).map(|(place, _)| path.split_at(place + 1).1);
-        let found = ends
-            .flat_map(|end| [end.to_owned(), format!("{end}/index")])
-            .find_map(|path| path.parse().ok().filter(|path| open.has(path)))?;
-        let fragment = target.fragment().map(|fragment| format!("#{fragment}")).unwrap_or_default();
-        Some(format!("{read_root}{}{fragment}", open.scope().uri(&found).place()))
-    })
+    let fragment = written.split_once('#').map(|(_, fragment)| format!("#{fragment}")).unwrap_or_default();
+    Ok(links.page_of(written)?.map(|uri| format!("{read_root}{}{fragment}", uri.place())))
 }

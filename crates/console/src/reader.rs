@@ -60,7 +60,7 @@ impl Reader {
     fn of(reading: &mut Reading<'_>, uri: PageUri, frame: &Frame, read_root: &str) -> Result<Self, Failure> {
         let access = reading.page_access()?;
         let (scope, page) = reading.with_page(access, &uri, |scope, page| Ok((scope.clone(), page.clone())))?;
-        let body = markdown::render(&page, &reading.open(scope)?, read_root);
+        let body = markdown::render(&page, &uri, &reading.links_of(&scope, &page)?, read_root)?;
         let siblings =
             access.scopes().filter(|scope| (scope.project(), scope.version()) == (&uri.project, &uri.version));
         let mut translations = Vec::new();

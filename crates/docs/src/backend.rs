@@ -5,6 +5,7 @@ use scopewell_scope::{PageUri, Tool};
 use scopewell_store::{Event, Fingerprint, Store};
 
 use crate::reading::{Docs, Reading};
+use crate::section_uri::split_fragment;
 use crate::watching::{self, PageWatcher};
 use crate::{completion, prompts, research, resources, tools};
 
@@ -38,8 +39,9 @@ impl Backend for Docs {
             Query::List { .. } | Query::Complete(_) => None,
         };
         if let Some(text) = uri {
-            let uri = text.parse::<PageUri>().ok();
-            event.target = Some(known_or_hashed(text, uri.is_some()));
+            // A section's name is a client's own text, so the log has the page alone.
+            let uri = split_fragment(text).0.parse::<PageUri>().ok();
+            event.target = Some(uri.as_ref().map_or_else(|| store.keyed_hash(text), PageUri::to_string));
             event.project = uri.map(|uri| uri.project.to_string());
         }
     }

@@ -1,6 +1,7 @@
 //! A page or one of its sections, in pieces that add up to it exactly.
 
 use std::cell::LazyCell;
+use std::collections::HashSet;
 use std::ops::Range;
 
 use scopewell_gate::Failure;
@@ -12,8 +13,10 @@ use serde::Serialize;
 
 use crate::arguments::Arguments;
 use crate::cursor::{BAD_CURSOR, Cursors};
+use crate::links::Links;
 use crate::output::{Budget, REPLY_BUDGET, ToolOutput, json_bytes};
-use crate::reading::{Reading, page_uri};
+use crate::reading::Reading;
+use crate::section_uri;
 
 const OUTLINE_BUDGET: usize = 6000;
 
@@ -29,6 +32,17 @@ pub(crate) struct PagePiece {
     pub(crate) url: Option<String>,
     outline: Vec<OutlineEntry>,
     pub(crate) text: String,
+    pub(crate) links: Vec<Link>,
+}
+
+/// A link in the piece's text that leads to one of the reader's pages.
+#[derive(Serialize)]
+pub(crate) struct Link {
+    #[serde(skip)]
+    offset: usize,
+    text: String,
+    href: String,
+    uri: String,
 }
 
 #[derive(Serialize)]
@@ -43,7 +57,7 @@ pub(crate) fn answer(
     access: Access<'_>,
     arguments: &Arguments<'_>,
 ) -> Result<ToolOutput<PagePiece>, Failure> {
-    let uri = page_uri(arguments.text("uri").unwrap_or_default())?;
+    let (uri, fragment) = section_uri::parse(arguments.text("uri").unwrap_or_default())?;
     if arguments.contradicts("project", &uri.project)
         || arguments.contradicts("version", &uri.version)
         || arguments.contradicts("language", &uri.language)
@@ -53,20 +67,37 @@ pub(crate) fn answer(
         ));
     }
     let reader_url = reading.reader_url(&uri);
-    reading.with_page(access, &uri, |_, page| piece(page, &uri, page.url.clone().or(reader_url), arguments))
+    let docs = reading.docs;
+    reading.with_page(access, &uri, |scope, page| {
+        let section = section_of(page, fragment, arguments.text("section"))?;
+        piece(page, &uri, page.url.clone().or(reader_url), section, &Links::new(docs, access, scope, page), arguments)
+    })
+}
+
+/// The section that the URI or the argument names. Where both name one, it has to be the same.
+fn section_of(page: &Page, fragment: Option<&str>, name: Option<&str>) -> Result<Option<Range<usize>>, Failure> {
+    let in_uri = fragment.map(|fragment| section_uri::wanted_by(page, Some(fragment))).transpose()?;
+    match (in_uri, name.map(|name| page.section(name))) {
+        (in_uri, None) => Ok(in_uri),
+        (Some(in_uri), Some(named)) if named.as_ref() != Some(&in_uri) => {
+            Err(Failure::invalid("`section` disagrees with the section after the URI's `#`. Send only one of them."))
+        }
+        (_, Some(None)) => {
+            let text = "The page has no such section. Read it without `section` to see its outline.".to_owned();
+            Err(Failure::Refused(Outcome::NotFound, "section", text))
+        }
+        (_, Some(named)) => Ok(named),
+    }
 }
 
 fn piece(
     page: &Page,
     uri: &PageUri,
     url: Option<String>,
+    section: Option<Range<usize>>,
+    resolver: &Links<'_>,
     arguments: &Arguments<'_>,
 ) -> Result<ToolOutput<PagePiece>, Failure> {
-    let section = arguments.text("section").map(|name| {
-        let text = "The page has no such section. Read it without `section` to see its outline.".to_owned();
-        page.section(name).ok_or(Failure::Refused(Outcome::NotFound, "section", text))
-    });
-    let section = section.transpose()?;
     let cursors = LazyCell::new(|| Cursors::of(&[&uri.to_string(), &hex::encode(page.text_index().digest)]));
     let wanted = match arguments.text("cursor") {
         None => section.unwrap_or(0..page.text.len()),
@@ -88,8 +119,19 @@ fn piece(
     let title = page.title.clone();
     let description = page.description.clone();
     let text = String::new();
-    let piece =
-        PagePiece { uri: uri.clone(), project, version, language, path, title, description, url, outline, text };
+    let piece = PagePiece {
+        uri: uri.clone(),
+        project,
+        version,
+        language,
+        path,
+        title,
+        description,
+        url,
+        outline,
+        text,
+        links: Vec::new(),
+    };
     let room = REPLY_BUDGET.saturating_sub(json_bytes(&piece));
     let mut output = ToolOutput::new(piece);
     if !is_whole_outline {
@@ -97,10 +139,11 @@ fn piece(
     }
 
     let text = page.text.split_at(wanted.end).0;
-    let limit = wanted.start + bytes_that_fit(text.split_at(wanted.start).1, room);
+    let (mut links, limit) = links_that_fit(page, &wanted, room, resolver)?;
     let end = if limit < wanted.end { page.text_index().pieces.end(text, wanted.start, limit) } else { wanted.end };
     let text = text.get(wanted.start..end).unwrap_or_default();
     output.fields.text = text.to_owned();
+    links.retain(|link| link.offset < end);
 
     output.data = format!("title: {}\nuri: {uri}\n", page.title);
     if let Some(url) = &output.fields.url {
@@ -115,8 +158,50 @@ fn piece(
             output.data += &format!("{}- {anchor} ({title})\n", " ".repeat(usize::from(*level) - 1));
         }
     }
+    if !links.is_empty() {
+        output.data += "links:\n";
+    }
+    for Link { text, href, uri, .. } in &links {
+        output.data += &format!("- [{text}]({href}) {uri}\n");
+    }
+    output.fields.links = links;
     output.data.extend(["\n", text]);
     Ok(output)
+}
+
+/// The first links in `wanted`, and the offset up to which the text fits in `room` together with its links.
+fn links_that_fit(
+    page: &Page,
+    wanted: &Range<usize>,
+    room: usize,
+    resolver: &Links<'_>,
+) -> Result<(Vec<Link>, usize), Failure> {
+    let all = page.links();
+    let first = all.partition_point(|link| link.offset < wanted.start);
+    let (mut links, mut seen) = (Vec::new(), HashSet::new());
+    let (mut reached, mut left) = (wanted.start, room);
+    for written in all.iter().skip(first).take_while(|link| link.offset < wanted.end) {
+        let before = page.text.get(reached..written.offset).unwrap_or_default();
+        if bytes_that_fit(before, left) < before.len() {
+            break;
+        }
+        (reached, left) = (written.offset, left - before.bytes().map(bytes_in_json).sum::<usize>());
+        if seen.insert(&written.href)
+            && let Some(uri) = resolver.uri_of(&written.href)?
+        {
+            let link = Link { offset: written.offset, text: written.text.clone(), href: written.href.clone(), uri };
+            match json_bytes(&link) + 1 {
+                // A piece must always have room for some text.
+                bytes if bytes > room / 2 => {}
+                bytes if bytes > left => return Ok((links, reached)),
+                bytes => {
+                    left -= bytes;
+                    links.push(link);
+                }
+            }
+        }
+    }
+    Ok((links, reached + bytes_that_fit(page.text.get(reached..wanted.end).unwrap_or_default(), left)))
 }
 
 fn parse_range(position: &str) -> Option<Range<usize>> {
@@ -144,12 +229,16 @@ fn outline(page: &Page, range: &Range<usize>) -> (Vec<OutlineEntry>, bool) {
 fn bytes_that_fit(text: &str, room: usize) -> usize {
     let mut used = 0;
     let overflows = |byte| {
-        used += match byte {
-            b'"' | b'\\' | b'\n' | b'\t' => 2,
-            ..0x20 => 6,
-            _ => 1,
-        };
+        used += bytes_in_json(byte);
         used > room
     };
     text.bytes().position(overflows).unwrap_or(text.len())
+}
+
+fn bytes_in_json(byte: u8) -> usize {
+    match byte {
+        b'"' | b'\\' | b'\n' | b'\t' => 2,
+        ..0x20 => 6,
+        _ => 1,
+    }
 }

@@ -18,7 +18,8 @@ use serde_json::{Map, Value, json};
 use sha2::{Digest, Sha256};
 
 use crate::envelope::{enclose, enclose_arguments};
-use crate::reading::{Reading, page_uri};
+use crate::reading::Reading;
+use crate::section_uri;
 
 /// For the page text in one prompt.
 const DATA_BUDGET: usize = 18_000;
@@ -87,8 +88,11 @@ pub(crate) fn get(reading: &mut Reading<'_>, asked: &Invocation) -> Result<Reply
 }
 
 fn whole_page(reading: &mut Reading<'_>, access: Access<'_>, arguments: &Arguments<'_>) -> Result<String, Failure> {
-    let uri = page_uri(arguments.text("uri").unwrap_or_default())?;
-    reading.with_page(access, &uri, |_, page| Ok(quote(&uri, page, &page.text, DATA_BUDGET)))
+    let (uri, fragment) = section_uri::parse(arguments.text("uri").unwrap_or_default())?;
+    reading.with_page(access, &uri, |_, page| {
+        let text = page.text.get(section_uri::wanted_by(page, fragment)?).unwrap_or_default();
+        Ok(quote(&uri, page, text, DATA_BUDGET))
+    })
 }
 
 /// Part of a page under its title and address, cut between blocks to `most` bytes.

@@ -25,7 +25,7 @@ pub struct Docs {
     /// It embeds queries. Without one, search goes by words alone.
     pub model: Option<Arc<Model>>,
     /// Without a final slash.
-    public_url: Option<Arc<str>>,
+    pub(crate) public_url: Option<Arc<str>>,
     /// Its tools are `search` and `fetch`.
     pub(crate) is_research: bool,
 }
@@ -54,6 +54,10 @@ impl Docs {
     /// Lets go of the tenant's shards that `library` no longer has.
     pub fn keep_only(&self, tenant: &Tenant, library: &Library) {
         self.shards.keep_only(tenant, library);
+    }
+
+    pub(crate) fn open(&self, scope: Scope) -> Result<OpenScope, Failure> {
+        OpenScope::new(scope, &self.shards).map_err(Failure::internal)
     }
 
     /// With the caller's own grant.
@@ -91,7 +95,7 @@ impl<'a> Reading<'a> {
 
     /// Loads the lists of the scope's pages, if they are not in memory.
     pub fn open(&self, scope: Scope) -> Result<OpenScope, Failure> {
-        OpenScope::new(scope, &self.docs.shards).map_err(Failure::internal)
+        self.docs.open(scope)
     }
 
     /// Opens a selection in the language whose pages have most of the query's words.

@@ -66,9 +66,10 @@ fn fetch(reading: &mut Reading<'_>, call: &Invocation) -> Result<Value, Failure>
     }
     let metadata = json!({"project": page.project, "version": page.version, "language": page.language, "next": next});
     let notes = if_any(found.notes);
-    Ok(
-        json!({"id": page.uri, "title": page.title, "text": text, "url": page.url, "metadata": metadata, "notes": notes}),
-    )
+    Ok(json!({
+        "id": page.uri, "title": page.title, "text": text, "url": page.url, "links": page.links, "metadata": metadata,
+        "notes": notes,
+    }))
 }
 
 fn if_any(notes: Vec<String>) -> Option<Vec<String>> {

@@ -11,7 +11,8 @@ use tokio::task::block_in_place;
 
 use crate::cursor::Cursors;
 use crate::envelope::{NOTICE, enclose};
-use crate::reading::{Reading, page_uri};
+use crate::reading::Reading;
+use crate::section_uri;
 
 /// `+` keeps the slashes in a path from being escaped (RFC 6570).
 pub(crate) const TEMPLATE: &str = "docs://{project}/{version}/{language}/{+path}";
@@ -65,13 +66,14 @@ pub(crate) fn list_templates(reading: &Reading<'_>) -> Vec<Value> {
 }
 
 pub(crate) fn read(reading: &mut Reading<'_>, given: &str) -> Result<Reply, Failure> {
-    let uri = page_uri(given)?;
+    let (uri, fragment) = section_uri::parse(given)?;
     let content = match read_image(reading, &uri)? {
         Some((mime_type, bytes)) => {
             ResourceContent::Blob { uri: given.to_owned(), mime_type, blob: BASE64_STANDARD.encode(bytes) }
         }
         None => reading.with_page(reading.page_access()?, &uri, |_, page| {
-            let text = enclose(&format!("title: {}\n\n{}", page.title, page.text));
+            let text = page.text.get(section_uri::wanted_by(page, fragment)?).unwrap_or_default();
+            let text = enclose(&format!("title: {}\n\n{text}", page.title));
             Ok(ResourceContent::Text { uri: given.to_owned(), mime_type: MEDIA_TYPE, text })
         })?,
     };

@@ -11,7 +11,7 @@ use serde_json::json;
 
 /// The one text for a URI that is malformed, missing or not the reader's.
 pub const NO_SUCH_PAGE: &str = "No page has this URI. Use a URI exactly as search_pages or list_pages gave it: \
-    docs://{project}/{version}/{language}/{path}, with no file extension, query or fragment.";
+    docs://{project}/{version}/{language}/{path}, with no file extension or query.";
 
 /// Why a request gets no result. Its text is what the client is told; a reason or an outcome is for the log alone.
 #[derive(Clone, Debug, PartialEq, Eq, thiserror::Error)]

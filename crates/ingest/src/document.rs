@@ -20,6 +20,7 @@ use crate::dialect::{Dialect, Extensions};
 use crate::files::{Files, SourceFile};
 use crate::format::Format;
 use crate::link_definitions::without_unused_definitions;
+use crate::origin::LinkNotes;
 use crate::placing::Placed;
 use crate::writer::{Element, Writer};
 
@@ -70,6 +71,7 @@ pub(crate) struct Document<'s> {
     /// The page has more of MyST than a label, which is too little to drop a line for.
     pub(crate) is_plainly_myst: bool,
     pub(crate) rst: RstState,
+    pub(crate) link_notes: LinkNotes,
     images: Vec<(String, Image)>,
     warnings: Vec<Warning>,
 }
@@ -113,6 +115,7 @@ impl<'s> Document<'s> {
             is_myst: dialect == Dialect::Myst,
             is_plainly_myst: dialect == Dialect::Myst,
             rst: RstState::default(),
+            link_notes: LinkNotes::default(),
             images: Vec::new(),
             warnings: Vec::new(),
         }

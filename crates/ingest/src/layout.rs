@@ -11,6 +11,7 @@ use url::Url;
 use crate::dialect::{Dialect, Extensions};
 use crate::format::Format;
 use crate::front_matter::FrontMatter;
+use crate::redirects::Redirects;
 use crate::restriction::Restriction;
 use crate::tree::Tree;
 
@@ -37,6 +38,7 @@ pub(crate) struct Layout {
     pub(crate) site_url: Option<Url>,
     /// The path that a site is built to be served under, where it would not work under another.
     pub(crate) base_path: String,
+    pub(crate) redirects: Redirects,
     /// Files in the navigation, without their extensions, with any title that it gives them.
     pub(crate) listed: BTreeMap<String, String>,
     /// Values that pages can show.
@@ -172,6 +174,7 @@ impl Layout {
             languages: BTreeMap::new(),
             site_url: None,
             base_path: String::new(),
+            redirects: Redirects::default(),
             listed: BTreeMap::new(),
             parameters: Map::new(),
             cascade: Value::Null,

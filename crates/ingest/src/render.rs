@@ -4,7 +4,9 @@ use rayon::prelude::*;
 use scopewell_page::injection::{ADDRESSES_AN_AGENT, lines_addressing_an_agent, warnings_in};
 use scopewell_page::invisible::{clean_markdown, remove_invisible};
 use scopewell_page::markdown::{Heading, MAX_TITLE_CHARS, one_line};
-use scopewell_page::{Generator, IMAGE_SEPARATOR, KeptPage, MAX_DESCRIPTION_CHARS, Page, Warning, WarningKind, paths};
+use scopewell_page::{
+    Generator, IMAGE_SEPARATOR, KeptPage, MAX_DESCRIPTION_CHARS, Origin, Page, Warning, WarningKind, paths,
+};
 use scopewell_scope::{Audience, PagePath, PageUri};
 use serde::{Deserialize, Serialize};
 
@@ -16,6 +18,7 @@ use crate::front_matter::parse_data;
 use crate::keywords;
 use crate::link_definitions::without_unused_definitions;
 use crate::options::Options;
+use crate::origin::{LinkNotes, origin_of};
 use crate::placing::Placed;
 use crate::restriction::Restriction;
 use crate::writer::{Writer, code_span};
@@ -175,6 +178,7 @@ impl Rendering<'_> {
         page.keywords =
             keywords::listed_in(written.filter_map(|text| shown(Some(text), keywords::MAX_LIST_CHARS).ok()?));
         page.url = self.url(&page);
+        page.origin = self.origin(&page, std::mem::take(&mut document.link_notes)).map(Box::new);
 
         let warnings;
         (page.images, warnings) = document.finish();
@@ -190,6 +194,16 @@ impl Rendering<'_> {
         }
         let entry = files.layout.entry(placed.file, files.tree).filter(|_| page.path.as_str() == placed.path)?;
         files.layout.url_of(options.base_url.as_ref(), entry, &source.front_matter, &page.title)
+    }
+
+    /// A page that was fetched has its address, and no route.
+    fn origin(&self, page: &Page, notes: LinkNotes) -> Option<Origin> {
+        let Self { files, options, placed, source, .. } = *self;
+        let entry = files.layout.entry(placed.file, files.tree)?;
+        let has_route = page.path.as_str() == placed.path && (options.fetched.is_none() || options.base_url.is_some());
+        let route =
+            has_route.then(|| files.layout.conventions.route(entry, &source.front_matter, &page.title)).flatten();
+        origin_of(files.layout, entry, placed, &source.front_matter, route, notes)
     }
 
     fn operations(&self) -> Result<Vec<Outcome>, String> {

@@ -2,10 +2,13 @@
 
 mod anchors;
 mod lines;
+mod links;
 mod outline;
 mod pieces;
 
 pub use anchors::{AnchorStyle, PythonLetters, PythonSlugs};
 pub use lines::{Fence, Kind, Line, lines};
+pub use links::WrittenLink;
+pub(crate) use links::links_in;
 pub use outline::{BADGE, Heading, MAX_TITLE_CHARS, one_line, outline};
 pub use pieces::{Pieces, end_of_piece};

@@ -5,7 +5,7 @@ use serde::{Deserialize, Serialize};
 use sha2::{Digest, Sha256};
 
 use crate::derived::Derived;
-use crate::markdown::{AnchorStyle, Heading, outline};
+use crate::markdown::{AnchorStyle, Heading, WrittenLink, links_in, outline};
 use crate::origin::Origin;
 use crate::text_index::TextIndex;
 
@@ -36,6 +36,7 @@ pub struct Page {
 #[derive(Clone, Debug, Default, PartialEq, Eq)]
 pub(crate) struct Derivations {
     text_index: Derived<Box<TextIndex>>,
+    links: Derived<Vec<WrittenLink>>,
     pub(crate) digest: Derived<[u8; 32]>,
     pub(crate) fingerprint: Derived<Option<i64>>,
 }
@@ -98,6 +99,11 @@ impl Page {
     /// Made at the first call and kept with the page, whose text must not change afterwards.
     pub fn text_index(&self) -> &TextIndex {
         self.derived.text_index.get_or(|| Box::new(TextIndex::of(&self.text)))
+    }
+
+    /// In order of offset. They are found at the first call and kept with the page.
+    pub fn links(&self) -> &[WrittenLink] {
+        self.derived.links.get_or(|| links_in(&self.text))
     }
 
     /// The bytes of the section with this anchor or heading, with its subsections.

@@ -3,6 +3,7 @@
 //! A score is computed from one page and from statistics summed over the open shards. It therefore does not
 //! depend on any other shard, nor on how the reader's pages happen to be divided among theirs.
 
+mod address;
 mod analysis;
 mod blocks;
 mod bm25;
@@ -16,6 +17,7 @@ mod shards;
 mod snippet;
 mod statistics;
 
+pub use address::AddressKind;
 pub use cache::{LoadError, ShardCache, ShardSource, Wanted};
 pub use index::{Head, INDEX_FORMAT, Index, PageEntry, Part};
 pub use meaning::{PASSAGE_FORMAT, ShardVectors, Vector, texts_to_embed};

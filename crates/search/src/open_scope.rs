@@ -2,11 +2,15 @@
 
 use std::sync::Arc;
 
-use scopewell_page::Page;
+use scopewell_page::{Page, paths};
 use scopewell_scope::{PagePath, Scope};
 
+use crate::address::{AddressKind, page_path};
 use crate::cache::{LoadError, ShardCache, Wanted};
 use crate::index::{Head, PageEntry};
+
+/// Pages with one address that are told apart, such as `a.html` and `a/index.html`.
+const MAX_RIVALS: usize = 4;
 
 /// All the pages of one scope, and no others.
 pub struct OpenScope {
@@ -34,6 +38,34 @@ impl OpenScope {
     /// The page at `path`, which is loaded if it is not in memory.
     pub fn page(&self, path: &PagePath) -> Result<Option<Arc<Page>>, LoadError> {
         Ok(self.cache.pages(self.find(path).as_slice())?.pop())
+    }
+
+    /// The page that has this address. It loads nothing.
+    pub fn page_at(&self, kind: AddressKind, address: &str) -> Option<PagePath> {
+        if kind == AddressKind::Path {
+            return page_path(address).filter(|path| self.has(path));
+        }
+        let mut rivals = Vec::new();
+        for key in kind.keys(address, self.scope.version()) {
+            rivals
+                .extend(self.heads.iter().flat_map(|head| head.pages_at(key).take(MAX_RIVALS)).map(|page| &page.path));
+        }
+        // The choice must not depend on how the reader's pages are divided among shards.
+        rivals.sort();
+        rivals.dedup();
+        rivals.truncate(MAX_RIVALS);
+        match (kind, address.split_once('?')) {
+            // A query seldom tells pages apart.
+            (AddressKind::Url, Some((url, _))) if rivals.is_empty() => return self.page_at(kind, url),
+            (AddressKind::FileName, _) if rivals.len() > 1 => return None,
+            _ => {}
+        }
+        let asked = paths::without_extension(address.rsplit('/').next().unwrap_or_default());
+        let unlikeliness = |path: &&PagePath| {
+            let name = paths::split(path.as_str()).1;
+            (name != asked, !matches!(name, "index" | "_index"))
+        };
+        rivals.into_iter().min_by_key(unlikeliness).cloned()
     }
 
     /// Up to `count` pages whose paths begin with `prefix` and follow `after`, in order of path.

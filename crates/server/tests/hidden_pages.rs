@@ -8,7 +8,7 @@ use proptest::collection::{btree_map, btree_set, vec};
 use proptest::sample::{select, subsequence};
 use proptest::test_runner::RngSeed;
 use scopewell_gate::{Caller, Incoming};
-use scopewell_page::{Edition, Page, Site};
+use scopewell_page::{Edition, Origin, Page, Site};
 use scopewell_scope::{Audience, KeyLimits, Limit, Tenant, Tool, Visibility};
 use scopewell_server::{Config, Node};
 use scopewell_store::{Actor, KeyRequest, Publication, SecretDigest, Source, Store, StoreOptions};
@@ -41,6 +41,9 @@ const WORDS: &[&str] = &[
     "مفتاح",
     "設定方法",
 ];
+
+/// To a file, a route, a URL or an alias, in the page's own edition or another. Many pages share each alias.
+const LINK: &str = r"\[a\]\((\.\./[ab]/[a-z]\.md|/(v[12]/)?(en/|ar/)?[ab]/[a-z]|https://(alpha|beta)\.example/v[12]/en/[ab]/[a-z]|/was/[a-z])(#proxy)?\) ";
 
 /// Project, version, language and path.
 type Place = (&'static str, &'static str, &'static str, String);
@@ -90,8 +93,10 @@ fn corpus() -> impl Strategy<Value = BTreeMap<Place, Document>> {
     // Most pages fall in one place, so that it has more of them than a search ranks twice or a list shows at once.
     let mostly_first = |names: &'static [&'static str]| prop_oneof![4 => Just(names[0]), 1 => select(names)];
     let place = (mostly_first(PROJECTS), mostly_first(VERSIONS), mostly_first(LANGUAGES), "[ab]/[a-z]{1,2}");
-    let text = vec((words(3), words(25)), 1..4).prop_map(|sections| {
-        sections.iter().map(|(heading, body)| format!("## {heading}\n\n{body}\n\n")).collect::<String>()
+    let text = vec((words(3), words(25), vec(LINK, 0..5)), 1..4).prop_map(|sections| {
+        let section =
+            |(heading, body, links): &(_, _, Vec<String>)| format!("## {heading}\n\n{body}\n\n{}\n\n", links.concat());
+        sections.iter().map(section).collect::<String>()
     });
     let groups = proptest::option::weighted(0.7, vec(btree_set(select(GROUPS), 0..3), 0..3));
     let document = (groups, words(4), text).prop_map(|(groups, title, text)| Document { groups, title, text });
@@ -145,6 +150,8 @@ fn requests(corpus: &BTreeMap<Place, Document>, queries: &[String]) -> Vec<(&'st
     for (project, version, language, path) in corpus.keys().step_by(corpus.len() / 15 + 1) {
         let uri = json!({"uri": format!("docs://{project}/{version}/{language}/{path}")});
         requests.extend([call("get_page", uri.clone()), prompt("explain_page", uri.clone()), ("resources/read", uri)]);
+        let url = format!("https://{project}.example/{version}/{language}/{path}#proxy");
+        requests.push(call("search_pages", json!({"query": if path.starts_with('a') { &url } else { path }})));
     }
     requests
 }
@@ -155,15 +162,26 @@ fn parsed<T: std::str::FromStr<Err: std::fmt::Debug> + Ord>(
     names.into_iter().map(|name| name.as_ref().parse().unwrap()).collect()
 }
 
+fn page_at((project, version, language, path): &Place, title: &str, text: &str) -> Page {
+    let mut page = Page::new(path.parse().unwrap(), title.to_owned(), text.to_owned());
+    let route = format!("{version}/{language}/{path}");
+    page.url = Some(format!("https://{project}.example/{route}"));
+    let route = Origin::without_version(&route, &version.parse().unwrap());
+    let aliases = vec![format!("was/{}", path.chars().last().unwrap())];
+    page.origin =
+        Some(Box::new(Origin { file: format!("{route}.md"), route: Some(route), aliases, ..Origin::default() }));
+    page
+}
+
 fn publish(store: &Store, actor: &Actor, corpus: &BTreeMap<Place, Document>) {
     let pages: Vec<_> = corpus.iter().collect();
     for project in pages.chunk_by(|(a, _), (b, _)| a.0 == b.0) {
         let editions = project.chunk_by(|(a, _), (b, _)| (a.1, a.2) == (b.1, b.2)).map(|edition| {
-            let pages = edition.iter().map(|((.., path), Document { groups, title, text })| {
+            let pages = edition.iter().map(|(place, Document { groups, title, text })| {
                 let audience = groups
                     .as_ref()
                     .map_or(Audience::Public, |sets| Audience::Members(sets.iter().map(parsed).collect()));
-                (audience, Page::new(path.parse().unwrap(), title.clone(), text.clone()))
+                (audience, page_at(place, title, text))
             });
             let (_, version, language, _) = edition[0].0;
             Edition {

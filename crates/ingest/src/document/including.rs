@@ -75,6 +75,9 @@ impl Document<'_> {
             writer.titled_code(&language.map_or_else(|| paths::extension(&file), str::to_owned), &title, &text);
             return Ok(());
         };
+        if format == Format::Markdown {
+            self.link_notes.includes(&file, self.placed.file);
+        }
         self.inside(file, include.is_whole(), |document| {
             document.nested(writer, |writer, document| {
                 writer.open_block("include", None);

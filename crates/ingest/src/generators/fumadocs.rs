@@ -9,6 +9,7 @@ use crate::error::IngestError;
 use crate::format::Format;
 use crate::front_matter::FrontMatter;
 use crate::layout::{Conventions, Entry, Layout, Mount, PageSource, Role};
+use crate::redirects::Redirects;
 use crate::script::{Script, Setting};
 use crate::tree::Tree;
 use crate::unknowns::Place;
@@ -112,6 +113,7 @@ impl SiteReader for Fumadocs {
         Ok(Layout {
             mounts,
             base_path: site.next.base_path.clone(),
+            redirects: Redirects::new(site.next.moved.clone()),
             main_language: site.languages.as_ref().and_then(|languages| language_named(&languages.main)),
             languages: listed.filter_map(|name| Some((name.clone(), language_named(name)?))).collect(),
             ..Layout::new(Generator::Fumadocs, survey.folder, site)

@@ -15,6 +15,7 @@ use crate::error::IngestError;
 use crate::format::Format;
 use crate::front_matter::FrontMatter;
 use crate::layout::{Conventions, Entry, Layout, Mount, Role};
+use crate::redirects::Redirects;
 use crate::tree::Tree;
 
 scopewell_page::patterns! {
@@ -75,7 +76,13 @@ impl SiteReader for MdBook {
                 || config.pointer(&format!("/preprocessor/{preprocessor}")).is_some()
         };
         let readme_is_index = runs("index");
+        let moved = config.pointer("/output/html/redirect").and_then(|moved| moved.as_object()).into_iter().flatten();
+        let redirects = Redirects::new(moved.filter_map(|(from, to)| {
+            let to = to.as_str()?;
+            Some((from.clone(), paths::join(if to.starts_with('/') { "" } else { paths::split(from).0 }, to)?))
+        }));
         Ok(Layout {
+            redirects,
             mounts: vec![Mount::at(source)],
             dialect: if runs("links") { Dialect::MdBook } else { Dialect::CommonMark },
             anchors: AnchorStyle::MdBook,

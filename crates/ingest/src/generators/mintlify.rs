@@ -13,6 +13,7 @@ use crate::format::Format;
 use crate::front_matter::{FrontMatter, parse_data};
 use crate::glob::IgnoreFile;
 use crate::layout::{Conventions, Entry, Layout, PageSource, Role};
+use crate::redirects::Redirects;
 use crate::restriction::{Restriction, flag};
 use crate::tree::Tree;
 
@@ -52,11 +53,16 @@ impl SiteReader for Mintlify {
 
     fn read(&self, survey: &Survey<'_>) -> Result<Layout, IngestError> {
         let mut site = Site::default();
+        let mut redirects = Redirects::default();
         match survey.first_of(self.configuration_names()) {
             Some(file) => {
                 let mut config = survey.data(&file)?;
                 resolve(survey, &file, &mut config, 0, &mut 0)?;
                 site.shows_unlisted = text_at(&config, "/seo/indexing") == Some("all");
+                let listed = config.get("redirects").and_then(Value::as_array).into_iter().flatten();
+                redirects = Redirects::new(listed.filter_map(|redirect| {
+                    Some((text_at(redirect, "/source")?.to_owned(), text_at(redirect, "/destination")?.to_owned()))
+                }));
                 site.navigation = Navigation::read(survey.folder, config.get("navigation").unwrap_or(&Value::Null))
                     .map_err(IngestError::in_file(&file))?;
                 for address in &site.navigation.remote_apis {
@@ -74,6 +80,7 @@ impl SiteReader for Mintlify {
         }
         Ok(Layout {
             anchors: AnchorStyle::Mintlify,
+            redirects,
             default_version: site.navigation.default_version.clone(),
             main_language: site.navigation.main_language.clone(),
             languages: site.navigation.languages.clone(),

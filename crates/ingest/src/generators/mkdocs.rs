@@ -20,6 +20,7 @@ use crate::format::Format;
 use crate::front_matter::{FrontMatter, add_field};
 use crate::glob::{GlobRules, Globs, IgnoreFile};
 use crate::layout::{Conventions, Entry, Layout, Mount, PageSource, Role, site_url};
+use crate::redirects::Redirects;
 use crate::restriction::Restriction;
 use crate::tree::Tree;
 
@@ -91,7 +92,10 @@ impl SiteReader for MkDocs {
         }
         let languages = sites.first().and_then(|site| site.languages.as_ref());
         let by_theme = || text_at(&main.data, "/theme/language").and_then(language_code);
+        let as_index = |file: &str| file.replace("README.md", "index.md");
+        let moved = main.plugins("redirects").filter_map(|options| options.get("redirect_maps")?.as_object()).flatten();
         let mut layout = Layout {
+            redirects: Redirects::new(moved.filter_map(|(from, to)| Some((as_index(from), as_index(to.as_str()?))))),
             dialect: Dialect::PythonMarkdown,
             extensions: extensions::read(&main, survey),
             anchors: main.anchors(),

@@ -13,6 +13,8 @@ pub(super) struct NextSettings {
     has_trailing_slash: bool,
     /// The routes that every request is sent on from.
     redirected: Vec<Regex>,
+    /// The same as they are written, each with where it leads.
+    pub(super) moved: Vec<(String, String)>,
 }
 
 impl NextSettings {
@@ -20,8 +22,14 @@ impl NextSettings {
         let redirects = config.get("redirects").items().into_iter();
         let unconditional =
             redirects.filter(|redirect| !redirect.get("has").is_set() && !redirect.get("missing").is_set());
+        let unconditional: Vec<_> = unconditional.collect();
         Self {
+            moved: unconditional
+                .iter()
+                .filter_map(|redirect| redirect.get("source").text().zip(redirect.get("destination").text()))
+                .collect(),
             redirected: unconditional
+                .iter()
                 .filter_map(|redirect| rewrites::compile(redirect.get("source").text()?.trim_end_matches('/')))
                 .filter(|source| !source.is_match(""))
                 .collect(),

@@ -11,6 +11,7 @@ use crate::error::IngestError;
 use crate::format::Format;
 use crate::front_matter::FrontMatter;
 use crate::layout::{Conventions, Entry, Layout, Mount, PageSource, Role};
+use crate::redirects::Redirects;
 use crate::tree::Tree;
 
 /// A mount's part is its position here.
@@ -74,6 +75,7 @@ impl SiteReader for Nextra {
             dialect: Dialect::CommonMark,
             anchors: AnchorStyle::Nextra,
             base_path: site.next.base_path.clone(),
+            redirects: Redirects::new(site.next.moved.clone()),
             main_language: language_named(&site.main_locale),
             languages: site.locales.iter().filter_map(|name| Some((name.clone(), language_named(name)?))).collect(),
             ..Layout::new(Generator::Nextra, survey.folder, site)

@@ -14,6 +14,7 @@ use crate::error::IngestError;
 use crate::format::Format;
 use crate::front_matter::FrontMatter;
 use crate::layout::{Conventions, Entry, Layout, Mount, PageSource, Role, site_url};
+use crate::redirects::Redirects;
 use crate::script::{Script, Setting};
 use crate::tree::Tree;
 
@@ -85,6 +86,11 @@ impl SiteReader for Starlight {
         if let Some((script, config)) = script.as_ref().zip(config) {
             layout.site_url = config.get("site").address().and_then(|url| site_url(&url));
             layout.base_path = config.get("base").address().unwrap_or_default();
+            layout.redirects =
+                Redirects::new(config.get("redirects").entries().into_iter().filter_map(|(from, to)| {
+                    let to = to.text().or_else(|| to.get("destination").text())?;
+                    Some((from, scopewell_page::Origin::route_under(&to, &layout.base_path)?.to_owned()))
+                }));
             let options = script.arguments_to(|name| name == "@astrojs/starlight").pop();
             read_languages(
                 options.as_ref().filter(|options| options.get("locales").is_set()).unwrap_or(&config.get("i18n")),

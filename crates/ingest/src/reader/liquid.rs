@@ -246,7 +246,9 @@ impl Template<'_, '_> {
         let file = format!("{}{}", self.document.site_folder(), file.trim_start_matches('/'));
         let is_page = matches!(paths::extension(&file).as_str(), "md" | "markdown" | "html");
         let target = if is_page { paths::without_extension(&file) } else { &file };
-        self.write(&link_between(self.document.page_file(), target).replace(' ', "%20"));
+        let link = link_between(self.document.page_file(), target).replace(' ', "%20");
+        self.document.link_notes.names_file(&link);
+        self.write(&link);
         Ok(())
     }
 

@@ -132,6 +132,9 @@ impl Observer {
         }
         for uri in uris {
             self.note(uri, &self.client.call("get_page", json!({"uri": uri})));
+            self.note(uri, &self.client.call("get_page", json!({"uri": format!("{uri}#part")})));
+            let file = uri.replace("docs://handbook/", "") + ".md#part";
+            self.note(uri, &self.client.call("search_pages", json!({"query": file})));
             let address = uri.replace("docs://", &self.reader_pages);
             self.note(uri, &self.client.at(address).send("GET", b"").unwrap());
         }

@@ -17,6 +17,7 @@ mod guard;
 mod harness;
 mod hidden_pages;
 mod large_sites;
+mod links;
 mod log_keeping;
 mod meaning;
 mod oauth;

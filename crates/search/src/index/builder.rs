@@ -70,7 +70,13 @@ impl<'a> Builder<'a> {
         totals.sections += sections.iter().filter(|section| section.words > 0).count() as u64;
         sizes.push(PageSize { words, title_worth: title_worth(title_words) });
         let text_hash = xxh3_128(page.text.as_bytes());
-        pages.push(PageEntry { path: page.path.clone(), title: page.title.clone(), digest, text_hash });
+        pages.push(PageEntry {
+            path: page.path.clone(),
+            title: page.title.clone(),
+            digest,
+            text_hash,
+            addresses: crate::address::keys_of(page),
+        });
     }
 
     /// Counts what has no place in the text, and returns how many words it has.

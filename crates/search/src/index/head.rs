@@ -1,6 +1,6 @@
 //! What every use of a shard needs: its list of pages, and which part holds what.
 
-use std::sync::Arc;
+use std::sync::{Arc, OnceLock};
 
 use scopewell_scope::PagePath;
 use serde::{Deserialize, Serialize};
@@ -23,6 +23,9 @@ pub struct Head {
     pub(super) blocks: u32,
     /// Alongside the parts.
     pub(super) checksums: Vec<[u8; 8]>,
+    /// Each page's addresses with its number, in order. It is made when the first is looked for.
+    #[serde(skip)]
+    pub(super) by_address: OnceLock<Vec<(u64, u32)>>,
 }
 
 /// What is known of a page without loading it.
@@ -34,6 +37,8 @@ pub struct PageEntry {
     pub digest: [u8; 32],
     /// The same for two pages that have the same text.
     pub text_hash: u128,
+    /// The keys of the names that links know it by.
+    pub(crate) addresses: Vec<u64>,
 }
 
 #[derive(Clone, Copy, Default, Serialize, Deserialize)]
@@ -70,6 +75,22 @@ impl Head {
         &self.pages
     }
 
+    /// The pages that have an address with this key, in order of path.
+    pub(crate) fn pages_at(&self, key: u64) -> impl Iterator<Item = &PageEntry> {
+        let table = self.by_address.get_or_init(|| {
+            let mut table = Vec::with_capacity(self.pages.iter().map(|page| page.addresses.len()).sum());
+            for (number, page) in self.pages.iter().enumerate() {
+                table.extend(page.addresses.iter().map(|key| (*key, number as u32)));
+            }
+            table.sort_unstable();
+            table
+        });
+        let rest = table.split_at(table.partition_point(|(other, _)| *other < key)).1;
+        rest.iter()
+            .take_while(move |(other, _)| *other == key)
+            .filter_map(|(_, number)| self.pages.get(*number as usize))
+    }
+
     /// Nothing unless these are the bytes that the part of this number was built with.
     pub fn part(&self, number: u32, bytes: &[u8]) -> Option<Part> {
         (self.checksums.get(number as usize) == Some(&checksum(bytes))).then(|| Part(Arc::new(bytes.into())))
@@ -84,7 +105,11 @@ impl Head {
     }
 
     pub(crate) fn bytes_in_memory(&self) -> usize {
-        let names = self.pages.iter().map(|page| page.path.as_str().len() + page.title.len());
+        let of_address = size_of::<u64>() + size_of::<(u64, u32)>();
+        let names = self
+            .pages
+            .iter()
+            .map(|page| page.path.as_str().len() + page.title.len() + page.addresses.len() * of_address);
         names.sum::<usize>() + size_of_val(&*self.pages) + size_of_val(&*self.sizes) + size_of_val(&*self.checksums)
     }
 }

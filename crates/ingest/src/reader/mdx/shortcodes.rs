@@ -52,7 +52,10 @@ impl Scanner<'_, '_, '_> {
                 }
                 None => self.needs_build(source),
             },
-            "ref" | "relref" => self.writer.text(argument),
+            "ref" | "relref" => {
+                self.document.link_notes.names_file(argument);
+                self.writer.text(argument);
+            }
             "include" | "readfile" if includes && element.is_set("code") => {
                 let language = element.first(&["lang"]).unwrap_or_default();
                 self.document.include(&Include::code(argument, language, None), self.writer)?;
