@@ -42,7 +42,7 @@ pub(crate) async fn own(request: &mut ScreenRequest<'_>) -> Shown {
     let query = request.browser.text("query");
     let mut found = None;
     if !query.is_empty() {
-        let arguments = json!({"query": query, "limit": 10});
+        let arguments = json!({"query": query, "limit": 10, "brief": true});
         let target = request.browser.console.gate.store.keyed_hash(query);
         found = Some(
             match request.admin.read(Tool::SearchPages, target, |reading| search(reading, Some(&arguments))).await {
@@ -83,7 +83,8 @@ pub(crate) async fn as_another(request: &mut ScreenRequest<'_>) -> Shown {
     let mut found = None;
     if let Some(query) = browser.field("query") {
         let named = ["project", "version", "language"].map(|name| (name, Value::from(browser.field(name))));
-        let arguments = named.into_iter().chain([("query", query.into()), ("limit", 10.into())]).collect();
+        let arguments =
+            named.into_iter().chain([("query", query.into()), ("limit", 10.into()), ("brief", true.into())]).collect();
         found = Some(match request.ask(Search { arguments, viewer: viewer.clone() }).await {
             Ok(found) => Ok(found),
             Err(rejection) if rejection.status == 400 => Err(sentence(&rejection.problem.message)),

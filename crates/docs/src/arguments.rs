@@ -72,6 +72,10 @@ impl<'a> Arguments<'a> {
         self.known.get(name)?.as_str()
     }
 
+    pub(crate) fn is_set(&self, name: &str) -> bool {
+        self.known.get(name) == Some(&Value::Bool(true))
+    }
+
     /// JSON Schema counts `5.0` as an integer.
     pub(crate) fn count(&self, name: &str) -> Option<usize> {
         self.known.get(name)?.as_f64().map(|count| count as usize)

@@ -75,14 +75,18 @@ pub(crate) fn list(reading: &Reading<'_>) -> Vec<Value> {
 pub(crate) fn get(reading: &mut Reading<'_>, asked: &Invocation) -> Result<Reply, Failure> {
     let (prompt, access) = Prompt::usable(reading, &asked.name)?;
     let arguments = prompt.check(asked.arguments.as_ref())?;
-    let data = match asked.name.as_str() {
-        "answer_from_docs" => answer::sections(reading, access, &arguments),
-        "compare_versions" => compare::differences(reading, access, &arguments),
-        _ => whole_page(reading, access, &arguments),
-    }?;
+    let (data, notes) = match asked.name.as_str() {
+        "answer_from_docs" => answer::best_passages(reading, access, &arguments)?,
+        "compare_versions" => (compare::differences(reading, access, &arguments)?, Vec::new()),
+        _ => (whole_page(reading, access, &arguments)?, Vec::new()),
+    };
     let arguments: Vec<_> =
         arguments.0.iter().map(|(name, value)| format!("{name}: {}", remove_invisible(value))).collect();
-    let text = [prompt.instructions.trim(), &enclose_arguments(&arguments.join("\n")), &enclose(&data)].join("\n\n");
+    let mut text =
+        [prompt.instructions.trim(), &enclose_arguments(&arguments.join("\n")), &enclose(&data)].join("\n\n");
+    for note in &notes {
+        text.extend(["\n", note]);
+    }
     let messages = [PromptMessage::User { content: Content::Text { text } }];
     Ok(Reply::Prompt { description: &prompt.description, messages })
 }

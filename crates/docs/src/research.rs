@@ -45,6 +45,7 @@ fn search(reading: &mut Reading<'_>, call: &Invocation) -> Result<Value, Failure
     let mut arguments = call.arguments.clone();
     if let Some(Value::Object(given)) = &mut arguments {
         given.entry("limit").or_insert(10.into());
+        given.insert("brief".to_owned(), true.into());
     }
     let found = tools::search(reading, arguments.as_ref())?;
     let results = found.fields.results.iter().map(|hit| json!({"id": hit.uri, "title": hit.title, "url": hit.url}));

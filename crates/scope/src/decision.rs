@@ -58,6 +58,8 @@ pub struct Selection {
     pub changed_language: bool,
     /// No language was named, and the request could be in these too.
     pub alternatives: Vec<Scope>,
+    /// No language was named, and these are all that the reader has of the version, the main one first.
+    pub languages: Vec<Scope>,
 }
 
 /// A selector names something that the reader does not have. Each variant lists what they do have.
@@ -116,6 +118,7 @@ impl<'a> Access<'a> {
                     scope: version.scope(name)?.clone(),
                     changed_language: false,
                     alternatives: Vec::new(),
+                    languages: Vec::new(),
                 }),
                 None => project.choose_language(version, guess),
             })
@@ -201,7 +204,8 @@ impl<'a> HeldProject<'a> {
         let guessed = guess.map(|guess| guess(&offered)).unwrap_or_default();
         let scope = version.scope(guessed.first().or(offered.first().copied())?)?.clone();
         let alternatives = guessed.iter().skip(1).filter_map(|language| version.scope(language)).cloned().collect();
-        Some(Selection { scope, changed_language: guess.is_some() && guessed.is_empty(), alternatives })
+        let languages = offered.iter().filter_map(|language| version.scope(language)).cloned().collect();
+        Some(Selection { scope, changed_language: guess.is_some() && guessed.is_empty(), alternatives, languages })
     }
 }
 

@@ -90,3 +90,20 @@ pub(crate) fn headings_above(page: &Page, section: usize) -> Vec<usize> {
     above.reverse();
     above
 }
+
+/// A block's sentences, or the lines of one that is not prose. They add up to its text.
+pub(crate) fn sentences(text: &str, kind: BlockKind) -> impl Iterator<Item = &str> {
+    let mut rest = text;
+    std::iter::from_fn(move || {
+        let ends = |&(offset, mark): &(usize, &str)| match mark {
+            "\n" => kind != BlockKind::Prose,
+            _ if matches!(kind, BlockKind::Table | BlockKind::Code) => false,
+            "。" => true,
+            _ => rest.split_at(offset + mark.len()).1.starts_with([' ', '\n']),
+        };
+        let end = rest.match_indices(['\n', '.', '?', '!', '؟', '。']).find(ends);
+        let (sentence, after) = rest.split_at(end.map_or(rest.len(), |(offset, mark)| offset + mark.len()));
+        rest = after;
+        (!sentence.is_empty()).then_some(sentence)
+    })
+}

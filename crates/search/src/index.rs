@@ -9,6 +9,7 @@ mod head;
 mod page_index;
 mod part;
 mod postings;
+mod release_notes;
 mod vocabulary;
 
 use scopewell_page::Page;

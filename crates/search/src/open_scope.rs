@@ -18,16 +18,35 @@ pub struct OpenScope {
     /// Alongside the scope's tickets.
     heads: Vec<Arc<Head>>,
     pub(crate) cache: Arc<ShardCache>,
+    /// For each shard, whether each page is one that a search may find. Empty if they all are.
+    pub(crate) untranslated: Vec<Vec<bool>>,
 }
 
 impl OpenScope {
     /// Opens a scope's shards, of which it loads only the heads.
     pub fn new(scope: Scope, cache: &Arc<ShardCache>) -> Result<Self, LoadError> {
-        Ok(Self { heads: cache.heads(&scope)?, scope, cache: Arc::clone(cache) })
+        Ok(Self { heads: cache.heads(&scope)?, scope, cache: Arc::clone(cache), untranslated: Vec::new() })
     }
 
     pub fn scope(&self) -> &Scope {
         &self.scope
+    }
+
+    /// This scope, in which a search finds only the pages that none of `preferred` has. Nothing if there are none.
+    pub fn untranslated_in(mut self, preferred: &[Self]) -> Option<Self> {
+        for head in &self.heads {
+            let mut is_missing = vec![true; head.pages.len()];
+            for other in preferred.iter().flat_map(|open| &open.heads) {
+                head.mark_shared(other, &mut is_missing);
+            }
+            self.untranslated.push(is_missing);
+        }
+        self.untranslated.iter().any(|pages| pages.contains(&true)).then_some(self)
+    }
+
+    /// Whether all its pages have their vectors, which it loads.
+    pub fn is_embedded(&self) -> Result<bool, LoadError> {
+        Ok(self.cache.vectors(&Vec::from_iter(self.scope.tickets()))?.is_some())
     }
 
     /// Whether it has a page at `path`. It loads nothing.

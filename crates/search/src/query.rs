@@ -1,23 +1,26 @@
 //! A query is plain text. No character in it is syntax.
 
-use std::cmp::Reverse;
-use std::collections::{BTreeMap, BTreeSet};
+mod mending;
 
+use std::collections::BTreeMap;
+
+use scopewell_page::language::guess_language;
 use scopewell_scope::Language;
 
+use self::mending::Mender;
 use crate::OpenScope;
-use crate::analysis::{Analysed, Analyser, Gram, Term, Word, chunks, pair};
+use crate::analysis::{Analysed, Analyser, Gram, Term, Word, chunks, letters, pair};
 use crate::cache::LoadError;
-use crate::index::{Head, Vocabulary, can_be_mistyped};
 use crate::shards::Shards;
 
 /// Words past this many are ignored, which bounds the cost of a search.
 const MAX_QUERY_WORDS: usize = 64;
 /// The share of a word's weight that its camel-case parts have together.
 const PARTS_WEIGHT: f32 = 0.5;
+/// And that which it has inside a compound.
+const MEMBER_WEIGHT: f32 = 0.5;
 /// A word that no page has may be a typo, or just a word that no page has.
-const MENDED_WEIGHT: f32 = 0.5;
-const MAX_MENDED_WORDS: usize = 4;
+const MENDED_WEIGHT: f32 = 0.8;
 /// A flag must outweigh its words, which a title may hold.
 const LITERAL_WEIGHT: f32 = 3.0;
 /// A query this short may be a name, or a piece of one, written with spaces.
@@ -28,93 +31,159 @@ pub(crate) struct QueryTerm {
     pub(crate) weight: f32,
     /// The query word that it stands for, counted from 0, and that word's length in bytes.
     pub(crate) word: Option<(usize, usize)>,
+    /// It stands for a word that no page has.
+    pub(crate) is_guess: bool,
+}
+
+/// A word of the query as it was typed, even one that says nothing of its subject.
+pub(crate) struct TypedWord {
+    pub(crate) offset: u32,
+    pub(crate) terms: Vec<Term>,
+    /// Its number among the words that do.
+    pub(crate) subject: Option<usize>,
 }
 
 pub(crate) struct Query {
     pub(crate) terms: Vec<QueryTerm>,
     /// The grams of each word weigh 1 together.
     pub(crate) grams: BTreeMap<Gram, f32>,
+    pub(crate) typed: Vec<TypedWord>,
+    /// How many words say what it is about.
+    pub(crate) subjects: usize,
+    pub(crate) letters: String,
+    pub(crate) is_about_releases: bool,
+    /// Than the pages' language.
+    pub(crate) is_in_another_script: bool,
+}
+
+scopewell_page::patterns! {
+    /// It names a version, or asks what is new.
+    ABOUT_RELEASES = r"(?i)(?:^|\s)v?\d+\.\d+(?:\.\d+)?(?:$|[\s?؟,])|change ?log|release|what(?:['’]?s| is| has)? (?:new|changed)|(?:which|what) version|التغييرات|[إا]صدار|ما الجديد";
 }
 
 impl Query {
     pub(crate) fn new(text: &str, language: &Language, shards: &Shards<'_>) -> Result<Self, LoadError> {
         let analyser = Analyser::new(language);
-        let analysed = analyse(text, &analyser);
-        let mut query = Self { terms: Vec::new(), grams: BTreeMap::new() };
-
-        let mut tries = 0..MAX_MENDED_WORDS;
+        let text = as_plain_text(text);
+        let analysed = analyse(&text, &analyser);
         let words = Vec::from_iter(subject(&analysed));
-        for (number, (word, is_unknown)) in words.iter().zip(are_unknown(&words, shards)?).enumerate() {
-            let is_suspect = can_be_mistyped(&word.spelling) && is_unknown && tries.next().is_some();
-            let mended = if is_suspect { mend(word, &analyser, shards)? } else { None };
-            let (readings, weight) =
-                mended.as_ref().map_or((&word.readings, 1.0), |readings| (readings, MENDED_WEIGHT));
-            for &reading in readings {
-                query.add(reading, weight / readings.len() as f32, Some((number, word.bytes)));
+        let mut query = Self {
+            terms: Vec::new(),
+            grams: BTreeMap::new(),
+            typed: typed_words(&analysed, &words),
+            subjects: words.len(),
+            letters: letters(&text),
+            is_about_releases: ABOUT_RELEASES.is_match(&text),
+            is_in_another_script: guess_language(&text, &[language]).is_empty(),
+        };
+
+        let mut mender = Mender::new(&analyser, shards);
+        for (number, (word, is_unknown)) in words.iter().zip(are_unknown(&words, &analyser, shards)?).enumerate() {
+            let mended = if is_unknown { mender.mend(word)? } else { Vec::new() };
+            if mended.is_empty() {
+                query.add_word(number, word, &word.readings, false);
             }
-            for &(_, part) in &word.parts {
-                query.add(part, PARTS_WEIGHT / word.parts.len() as f32, None);
+            for readings in mended {
+                query.add_word(number, word, &readings, true);
             }
+            query.add_forms(&Vec::from_iter(word.parts.iter().map(|(_, part)| *part)), PARTS_WEIGHT);
+            query.add_forms(&analyser.as_member(word), MEMBER_WEIGHT);
             let grams = Vec::from_iter(word.grams());
             for &gram in &grams {
                 *query.grams.entry(gram).or_default() += 1.0 / grams.len() as f32;
             }
         }
-        for joined in analysed.iter().filter_map(|chunk| chunk.joined).take(MAX_QUERY_WORDS) {
-            query.add(joined, 1.0, None);
-        }
-        for literal in analysed.iter().filter_map(|chunk| chunk.literal).take(MAX_QUERY_WORDS) {
-            query.add(literal, LITERAL_WEIGHT, None);
-        }
-        let spellings =
-            Vec::from_iter(analysed.iter().flat_map(|chunk| &chunk.words).map(|word| word.spelling.as_str()));
-        if (2..=MAX_NAME_WORDS).contains(&spellings.len()) && text.is_ascii() {
-            query.add(analyser.stem(&spellings.concat()), 1.0, None);
-            for (first, second) in spellings.iter().zip(spellings.iter().skip(1)) {
-                query.add(pair(first, second), PARTS_WEIGHT, None);
-            }
-        }
+        query.add_names(&analysed, &analyser);
         Ok(query)
     }
 
-    fn add(&mut self, term: Term, weight: f32, word: Option<(usize, usize)>) {
-        match self.terms.iter_mut().find(|known| known.term == term) {
-            Some(known) => (known.weight, known.word) = (known.weight.max(weight), known.word.or(word)),
-            None => self.terms.push(QueryTerm { term, weight, word }),
+    fn add_word(&mut self, number: usize, word: &Word, readings: &[Term], is_guess: bool) {
+        for &term in readings {
+            let weight = if is_guess { MENDED_WEIGHT } else { 1.0 } / readings.len() as f32;
+            self.add(QueryTerm { term, weight, word: Some((number, word.bytes)), is_guess });
         }
+    }
+
+    /// Weaker ways for a page to have a word, which share a weight.
+    fn add_forms(&mut self, forms: &[Term], weight: f32) {
+        for &term in forms {
+            self.add(QueryTerm { term, weight: weight / forms.len() as f32, word: None, is_guess: false });
+        }
+    }
+
+    fn add_names(&mut self, analysed: &[(usize, Analysed)], analyser: &Analyser) {
+        let mut add = |term, weight| self.add(QueryTerm { term, weight, word: None, is_guess: false });
+        let chunks = || analysed.iter().map(|(_, chunk)| chunk).take(MAX_QUERY_WORDS);
+        for &(_, joined) in chunks().flat_map(|chunk| &chunk.joined).take(MAX_QUERY_WORDS) {
+            add(joined, 1.0);
+        }
+        for literal in chunks().filter_map(|chunk| chunk.literal) {
+            add(literal, LITERAL_WEIGHT);
+        }
+        let spellings = Vec::from_iter(chunks().flat_map(|chunk| &chunk.words).map(|word| word.spelling.as_str()));
+        let neighbours = || spellings.iter().zip(spellings.iter().skip(1));
+        if (2..=MAX_NAME_WORDS).contains(&spellings.len())
+            && spellings.iter().all(|word| word.is_ascii() && !word.is_empty())
+        {
+            add(analyser.stem(&spellings.concat()), 1.0);
+            for (first, second) in neighbours() {
+                add(pair(first, second), PARTS_WEIGHT);
+            }
+        }
+        if analyser.has_half_spaces() {
+            for reading in neighbours().flat_map(|(first, second)| analyser.readings(&format!("{first}{second}"))) {
+                add(reading, PARTS_WEIGHT);
+            }
+        }
+    }
+
+    fn add(&mut self, new: QueryTerm) {
+        let Some(known) = self.terms.iter_mut().find(|known| known.term == new.term) else {
+            return self.terms.push(new);
+        };
+        known.weight = known.weight.max(new.weight);
+        known.word = known.word.or(new.word);
     }
 }
 
 /// How many of a query's words are on none of a scope's pages, which tells languages of one script apart.
 pub fn unknown_words(open: &OpenScope, text: &str) -> Result<usize, LoadError> {
-    let analysed = analyse(text, &Analyser::new(open.scope().language()));
-    let unknown = are_unknown(&Vec::from_iter(subject(&analysed)), &Shards::of(open, &[]))?;
+    let analyser = Analyser::new(open.scope().language());
+    let analysed = analyse(&as_plain_text(text), &analyser);
+    let unknown = are_unknown(&Vec::from_iter(subject(&analysed)), &analyser, &Shards::of(open, &[]))?;
     Ok(unknown.into_iter().filter(|is_unknown| *is_unknown).count())
 }
 
-fn analyse(text: &str, analyser: &Analyser) -> Vec<Analysed> {
-    // A query is not Markdown: what follows `](` counts.
-    chunks(&text.replace(']', " ")).map(|(_, chunk)| analyser.analyse(chunk)).collect()
+/// A query is not Markdown: what follows `](` counts.
+fn as_plain_text(text: &str) -> String {
+    text.replace("](", "] (")
+}
+
+/// Each chunk, with its offset.
+fn analyse(text: &str, analyser: &Analyser) -> Vec<(usize, Analysed)> {
+    chunks(text).map(|(offset, chunk)| (offset, analyser.analyse(chunk))).collect()
 }
 
 /// The words that say what a query is about, or all of them if none does.
-fn subject(analysed: &[Analysed]) -> impl Iterator<Item = &Word> {
-    let words = || analysed.iter().flat_map(|chunk| &chunk.words);
+fn subject(analysed: &[(usize, Analysed)]) -> impl Iterator<Item = &Word> {
+    let words = || analysed.iter().flat_map(|(_, chunk)| &chunk.words);
     let has_subject = words().any(|word| !word.is_stop_word());
     words().filter(move |word| !(has_subject && word.is_stop_word())).take(MAX_QUERY_WORDS)
 }
 
-/// Whether each word is on none of the pages.
-fn are_unknown(words: &[&Word], shards: &Shards<'_>) -> Result<Vec<bool>, LoadError> {
-    let mut counts = shards.pages_with(words.iter().flat_map(|word| &word.readings).copied().collect())?.into_iter();
-    Ok(words.iter().map(|word| counts.by_ref().take(word.readings.len()).sum::<u64>() == 0).collect())
+fn typed_words(analysed: &[(usize, Analysed)], subjects: &[&Word]) -> Vec<TypedWord> {
+    let words = analysed.iter().flat_map(|(start, chunk)| chunk.words.iter().map(move |word| (start, word)));
+    let typed = words.take(MAX_QUERY_WORDS).map(|(start, word)| {
+        // A word that is typed twice has its terms under the first.
+        let subject = subjects.iter().position(|subject| subject.readings == word.readings);
+        TypedWord { offset: (start + word.offset) as u32, terms: word.readings.clone(), subject }
+    });
+    typed.collect()
 }
 
-/// The stems of the reader's commonest word that is one slip away.
-fn mend(word: &Word, analyser: &Analyser, shards: &Shards<'_>) -> Result<Option<Vec<Term>>, LoadError> {
-    let vocabularies = Vec::from_iter(shards.part_of_each(Head::VOCABULARY)?.into_iter().map(Vocabulary));
-    let near: BTreeSet<_> = vocabularies.iter().flat_map(|vocabulary| vocabulary.near(&word.spelling)).collect();
-    let near = Vec::from_iter(near.into_iter().map(|other| analyser.readings(other)));
-    let mut counts = shards.pages_with(near.concat())?.into_iter();
-    Ok(near.into_iter().min_by_key(|readings| Reverse(counts.by_ref().take(readings.len()).min())))
+/// Whether each word is on none of the pages, even inside a compound.
+fn are_unknown(words: &[&Word], analyser: &Analyser, shards: &Shards<'_>) -> Result<Vec<bool>, LoadError> {
+    let forms = Vec::from_iter(words.iter().map(|word| [word.readings.clone(), analyser.as_member(word)].concat()));
+    let mut counts = shards.pages_with(forms.concat())?.into_iter();
+    Ok(forms.iter().map(|forms| counts.by_ref().take(forms.len()).sum::<u64>() == 0).collect())
 }

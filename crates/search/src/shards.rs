@@ -9,6 +9,7 @@ use crate::OpenScope;
 use crate::analysis::Term;
 use crate::cache::{LoadError, ShardCache, Wanted};
 use crate::index::{Head, Part, Postings, TermBlock};
+use crate::meaning::ShardVectors;
 
 pub(crate) struct Shards<'a> {
     cache: &'a ShardCache,
@@ -18,6 +19,10 @@ pub(crate) struct Shards<'a> {
 #[derive(Clone, Copy)]
 pub(crate) struct Shard<'a> {
     pub(crate) scope: &'a Scope,
+    /// Its place among the shards of this search.
+    pub(crate) number: usize,
+    /// Which of its pages may be hits, if not all.
+    untranslated: Option<&'a [bool]>,
     wanted: Wanted<'a>,
 }
 
@@ -30,8 +35,19 @@ pub(crate) struct TermBlocks {
 impl<'a> Shards<'a> {
     pub(crate) fn of(first: &'a OpenScope, others: &[&'a OpenScope]) -> Self {
         let scopes = [first].into_iter().chain(others.iter().copied());
-        let all = scopes.flat_map(|open| open.shards().map(|wanted| Shard { scope: open.scope(), wanted }));
-        Self { cache: &first.cache, all: all.collect() }
+        let mut all = Vec::new();
+        for open in scopes {
+            for (place, wanted) in open.shards().enumerate() {
+                let untranslated = open.untranslated.get(place).map(Vec::as_slice);
+                all.push(Shard { scope: open.scope(), number: all.len(), untranslated, wanted });
+            }
+        }
+        Self { cache: &first.cache, all }
+    }
+
+    /// Nothing unless every shard is embedded.
+    pub(crate) fn vectors(&self) -> Result<Option<Vec<Arc<ShardVectors>>>, LoadError> {
+        self.cache.vectors(&Vec::from_iter(self.all.iter().map(|shard| shard.wanted.ticket)))
     }
 
     /// The part of this number, of each shard.
@@ -71,6 +87,15 @@ impl<'a> Shards<'a> {
 impl<'a> Shard<'a> {
     pub(crate) fn head(self) -> &'a Head {
         self.wanted.head
+    }
+
+    pub(crate) fn is_untranslated(self) -> bool {
+        self.untranslated.is_some()
+    }
+
+    /// Whether the page of this number may be a hit.
+    pub(crate) fn offers(self, page: u32) -> bool {
+        self.untranslated.is_none_or(|pages| pages.get(page as usize) == Some(&true))
     }
 
     fn at(self, number: u32) -> Wanted<'a> {

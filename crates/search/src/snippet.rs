@@ -5,6 +5,7 @@ use std::borrow::Cow;
 use scopewell_page::Page;
 
 use crate::analysis::ends_in_label;
+use crate::hit::Match;
 
 const SNIPPET_CHARS: usize = 320;
 /// Matches this near to each other count as one passage.
@@ -13,14 +14,6 @@ const PASSAGE_BYTES: usize = 260;
 const LEAD_BYTES: usize = 120;
 /// Enough text for a snippet, even with link targets and table padding taken out.
 const SOURCE_BYTES: usize = 2000;
-
-/// Where one of the query's terms stands in a page's text.
-#[derive(Clone, Copy)]
-pub(crate) struct Match {
-    pub(crate) offset: usize,
-    pub(crate) term: usize,
-    pub(crate) weight: f32,
-}
 
 pub(crate) fn snippet(page: &Page, section: usize, matches: &[Match]) -> String {
     let text = page.text.as_str();

@@ -11,6 +11,8 @@ use crate::shards::Shards;
 pub(crate) struct Statistics {
     /// Alongside [`Query::terms`].
     pub(crate) term_weights: Vec<TermWeights>,
+    /// What a word weighs that is on one page.
+    pub(crate) rarest: f32,
     grams: Vec<Gram>,
     /// Alongside the grams.
     gram_weights: Vec<f32>,
@@ -65,6 +67,7 @@ impl Statistics {
         let counted = gram_pages.into_iter().zip(query.grams.values());
         Ok(Self {
             term_weights,
+            rarest: rarity(1, all.pages),
             gram_weights: counted.map(|(pages, weight)| weight * rarity(pages, all.pages)).collect(),
             grams,
             per_page_word: all.pages.max(1) as f32 / all.words.max(1) as f32,

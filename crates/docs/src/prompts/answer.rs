@@ -1,36 +1,35 @@
-//! `answer_from_docs`: the best section of each of the best pages.
+//! `answer_from_docs`: the passages of the best pages.
 
 use scopewell_gate::Failure;
-use scopewell_page::language::guess_language;
-use scopewell_scope::{Access, Language, Selector};
-use scopewell_search::{Hit, search};
+use scopewell_scope::{Access, Selector};
 
-use super::{Arguments, DATA_BUDGET, Reading, quote};
+use super::{Arguments, DATA_BUDGET, Reading};
+use crate::finding::Inquiry;
+use crate::passages::passages;
+use crate::search_pages::url_of_section;
 
 const PAGES: usize = 5;
 
-pub(super) fn sections(
+/// The quoted text, and the server's own remarks on it.
+pub(super) fn best_passages(
     reading: &mut Reading<'_>,
     access: Access<'_>,
     arguments: &Arguments<'_>,
-) -> Result<String, Failure> {
-    let question = arguments.text("question").unwrap_or_default();
+) -> Result<(String, Vec<String>), Failure> {
     let selector = Selector {
         project: arguments.name("project")?,
         version: arguments.name("version")?,
         language: arguments.name("language")?,
     };
-    let selections =
-        reading.select(access, &selector, Some(&|offered: &[&Language]| guess_language(question, offered)))?;
-    let scopes: Vec<_> =
-        selections.into_iter().map(|selection| reading.open_for(question, selection)).collect::<Result<_, _>>()?;
-    let hits = search(&scopes, question, PAGES).map_err(Failure::internal)?;
-    let sections = hits.iter().map(|hit| {
-        let Hit { scope, page, .. } = hit;
-        let uri = scope.uri(&page.path);
-        let section = hit.heading().and_then(|heading| page.text.get(page.section(&heading.anchor)?));
+    let inquiry = Inquiry::open(reading, access, &selector, arguments.text("question").unwrap_or_default())?;
+    let found = inquiry.answer(reading, PAGES)?;
+    let mut quoted = Vec::new();
+    for (hit, passage) in found.hits.iter().zip(passages(&found.hits, DATA_BUDGET, DATA_BUDGET)) {
+        let uri = hit.scope.uri(&hit.page.path);
+        let url = hit.page.url.clone().map(|url| format!("\nurl: {}", url_of_section(url, hit))).unwrap_or_default();
+        let untranslated = if hit.is_untranslated { "\nuntranslated: true" } else { "" };
+        quoted.push(format!("title: {}\nuri: {uri}{url}{untranslated}\n\n{passage}", hit.page.title));
         reading.event.results.push(uri.to_string());
-        quote(&uri, page, section.unwrap_or(&page.text), DATA_BUDGET / PAGES)
-    });
-    Ok(sections.collect::<Vec<_>>().join("\n\n"))
+    }
+    Ok((quoted.join("\n\n"), found.notes))
 }

@@ -1,6 +1,6 @@
 use scopewell_admin::runtime;
 use scopewell_admin::view::{self, Viewer};
-use scopewell_docs::SearchHit;
+use scopewell_docs::{NO_MATCH, SearchHit};
 use scopewell_embedding::Model;
 use scopewell_gate::{Caller, LocalReader};
 use scopewell_problem::Problem;
@@ -24,6 +24,9 @@ pub(crate) struct Search {
     /// How many pages to show
     #[arg(long, default_value = "5", value_parser = clap::value_parser!(u8).range(1..=20))]
     limit: u8,
+    /// Print each hit's passage, as an agent gets it, in place of its snippet
+    #[arg(long)]
+    passages: bool,
 }
 
 #[derive(clap::Args)]
@@ -63,7 +66,7 @@ impl ReaderFlags {
 
 impl Search {
     pub(crate) fn run(self, administration: &Administration) -> Result<(), Problem> {
-        let Self { query, reader, language, limit } = self;
+        let Self { query, reader, language, limit, passages } = self;
         let arguments = json!({"query": query.join(" "), "project": reader.project, "version": reader.version, "language": language, "limit": limit});
         let found = match administration {
             Administration::Local(context) => {
@@ -82,19 +85,25 @@ impl Search {
             remote => remote
                 .run(view::Search { arguments, viewer: reader.key.map(KeyId).map(Viewer::Key).unwrap_or_default() })?,
         };
-        let hits: Vec<_> = (1..).zip(&found.fields.results).map(describe).collect();
+        let hits: Vec<_> =
+            (1..).zip(&found.fields.results).map(|(number, hit)| describe(number, hit, passages)).collect();
+        for note in found.notes.iter().filter(|note| *note != NO_MATCH) {
+            tracing::info!("{note}");
+        }
         if hits.is_empty() {
             return administration.output().result(&found, "No page matches.");
-        }
-        for note in &found.notes {
-            tracing::info!("{note}");
         }
         administration.output().result(&found, hits.join("\n\n"))
     }
 }
 
-fn describe((number, hit): (usize, &SearchHit)) -> String {
+fn describe(number: usize, hit: &SearchHit, with_passage: bool) -> String {
     let heading = hit.heading.as_ref().filter(|heading| **heading != hit.title).map(|heading| format!(" > {heading}"));
     let url = hit.url.as_ref().map(|url| format!("{url}\n   ")).unwrap_or_default();
-    format!("{number}. {}{}\n   {}\n   {url}{}", hit.title, heading.unwrap_or_default(), hit.uri, hit.snippet)
+    let untranslated = if hit.untranslated { " (untranslated)" } else { "" };
+    let text = match hit.passage.as_ref().filter(|passage| with_passage && !passage.is_empty()) {
+        Some(passage) => passage.replace('\n', "\n   "),
+        None => hit.snippet.clone(),
+    };
+    format!("{number}. {}{}{untranslated}\n   {}\n   {url}{text}", hit.title, heading.unwrap_or_default(), hit.uri)
 }

@@ -8,10 +8,14 @@ const CONJUNCTIONS: [char; 2] = ['و', 'ف'];
 const PREPOSITIONS: [char; 3] = ['ب', 'ك', 'ل'];
 /// The article, alone and after each preposition.
 const ARTICLES: [&str; 4] = ["ال", "بال", "كال", "لل"];
-const OWNERS: [&str; 6] = ["ك", "كم", "نا", "ه", "ها", "هم"];
+const OWNERS: [&str; 7] = ["ك", "كم", "نا", "هما", "ه", "ها", "هم"];
+/// "My" and the dual after a feminine noun, and the persons of a verb, in which people tell what they did.
+const OTHER_ENDINGS: [&str; 6] = ["تي", "تان", "تين", "ني", "وا", "ت"];
 /// Pronouns, then plural and dual endings, then the feminine and adjectival ones, as spelt after [`fold`].
 const SUFFIXES: [&[&str]; 4] = [&["ها", "هم"], &["ات", "ون", "ين", "ان"], &["ه", "ا"], &["ي"]];
 
+/// Many roots have a long vowel as one of their three letters.
+const MIN_SKELETON_LETTERS: usize = 2;
 const LONG_VOWELS: [char; 3] = ['ا', 'و', 'ي'];
 /// They make verbs, verbal nouns and participles from a root.
 const DERIVING_PREFIXES: [&str; 7] = ["است", "مست", "يست", "تست", "ت", "م", "ن"];
@@ -52,7 +56,7 @@ pub(super) fn stems(word: &str) -> Vec<&str> {
             let after_preposition = after_conjunction.unwrap_or(word).strip_prefix(PREPOSITIONS);
             let shorter = [after_conjunction, after_preposition].into_iter().flatten();
             let bare = Vec::from_iter([word].into_iter().chain(shorter.filter(|rest| letters(rest) >= 2)));
-            bare.iter().copied().chain(bare.iter().copied().filter_map(without_owner)).collect()
+            bare.iter().copied().chain(bare.iter().copied().filter_map(without_ending)).collect()
         }
     };
     readings.iter_mut().for_each(|reading| *reading = without_suffixes(reading));
@@ -65,16 +69,26 @@ pub(super) fn skeleton(stem: &str) -> Option<String> {
     let strong = |text: &str| text.chars().filter(|letter| !LONG_VOWELS.contains(letter)).collect::<String>();
     let mut without_prefix =
         DERIVING_PREFIXES.iter().filter_map(|prefix| stem.strip_prefix(prefix)).chain([stem]).map(strong);
-    without_prefix.find(|skeleton| letters(skeleton) >= MIN_STEM_LETTERS).map(|skeleton| format!("√{skeleton}"))
+    without_prefix.find(|skeleton| letters(skeleton) >= MIN_SKELETON_LETTERS).map(|skeleton| format!("√{skeleton}"))
+}
+
+/// A word as it is, and without each thing that may be attached before it.
+pub(super) fn without_prefixes(word: &str) -> Vec<&str> {
+    let after_conjunction = word.strip_prefix(CONJUNCTIONS);
+    match without_article(word).or_else(|| without_article(after_conjunction?)) {
+        Some(noun) => vec![noun],
+        None => [Some(word), after_conjunction, word.strip_prefix(PREPOSITIONS)].into_iter().flatten().collect(),
+    }
 }
 
 fn without_article(word: &str) -> Option<&str> {
     ARTICLES.iter().find_map(|article| word.strip_prefix(article)).filter(|rest| letters(rest) >= 2)
 }
 
-/// The noun in مشروعك, and in ذاكرتها, whose ة has become ت.
-fn without_owner(word: &str) -> Option<&str> {
-    let noun = OWNERS.iter().find_map(|owner| word.strip_suffix(owner))?;
+/// The noun in مشروعك, that in ذاكرتها, whose ة has become ت, and the verb in حذفت.
+fn without_ending(word: &str) -> Option<&str> {
+    let others = OTHER_ENDINGS.iter().filter(|_| !word.ends_with("ات") && !word.ends_with("اتي"));
+    let noun = others.chain(&OWNERS).find_map(|owner| word.strip_suffix(owner))?;
     Some(noun.strip_suffix('ت').filter(|_| !noun.ends_with("ات")).unwrap_or(noun))
         .filter(|noun| letters(noun) >= MIN_STEM_LETTERS)
 }

@@ -1,11 +1,19 @@
 //! Where words and names begin and end.
 
-use super::arabic;
+use std::ops::Range;
+
+use icu_properties::CodePointMapData;
+use icu_properties::props::{GeneralCategory, GeneralCategoryGroup};
+
+use super::{arabic, hebrew};
 
 const MAX_CHUNK_BYTES: usize = 160;
 /// What holds a name together. Markdown may escape each with a backslash.
-const JOINERS: [&str; 7] = ["_", "-", ".", "::", "\\_", "\\-", "\\."];
-const FLAG: &str = "--";
+const JOINERS: [&str; 11] = ["_", "-", ".", "::", ":", "/", "&", HALF_SPACE, "\\_", "\\-", "\\."];
+/// Persian writes it between the members of a word, and is often typed without it.
+pub(super) const HALF_SPACE: &str = "\u{200C}";
+/// What may begin a name, as in `--watch`, `-v`, `.NET`, `@types`, `$ref` and `__init__`.
+const BEGINNINGS: [&str; 6] = ["--", "-", ".", "@", "$", "__"];
 const ENDINGS: [&str; 2] = ["++", "#"];
 
 /// Each word, joined name or flag in Markdown text, with its offset. Link targets are left out.
@@ -29,13 +37,35 @@ pub(crate) fn chunks(text: &str) -> impl Iterator<Item = (usize, &str)> {
             rest = rest.split_at(first.len_utf8()).1;
             return Some((offset, pair));
         }
-        let is_apart = |before: &&str| !before.ends_with(|last| last == '-' || is_word_character(last));
-        let start = text.split_at(offset).0.strip_suffix(FLAG).filter(is_apart).map_or(offset, str::len);
+        let start = start_with_sign(text.split_at(offset).0);
         rest = rest.split_at(name_length(rest)).1;
         let after_ending = ENDINGS.into_iter().find_map(|ending| rest.strip_prefix(ending));
         rest = after_ending.filter(|after| !after.starts_with(is_word_character)).unwrap_or(rest);
         Some((start, text.get(start..text.len() - rest.len())?))
     })
+}
+
+/// Where the name after `before` begins, with any sign that belongs to it.
+fn start_with_sign(before: &str) -> usize {
+    let is_apart =
+        |rest: &&str| !rest.ends_with(|last| matches!(last, '-' | '.' | ')' | ']' | '>') || is_word_character(last));
+    BEGINNINGS.into_iter().find_map(|sign| before.strip_suffix(sign)).filter(is_apart).map_or(before.len(), str::len)
+}
+
+/// A whole name, each folder or file in it, and each member: `src/agent.max_rpm`, `agent.max_rpm` and `max_rpm`.
+pub(super) fn inner_names(chunk: &str) -> Vec<Range<usize>> {
+    let mut names = Vec::new();
+    for separators in [&[][..], &['/', ':'], &['/', ':', '.']] {
+        let mut start = 0;
+        for name in chunk.split(separators) {
+            let place = start..start + name.len();
+            start = place.end + 1;
+            if !names.contains(&place) {
+                names.push(place);
+            }
+        }
+    }
+    names
 }
 
 /// The ASCII word that `text` begins with, if nothing after it could make it part of a longer name.
@@ -49,7 +79,7 @@ fn plain_word(text: &str) -> Option<&str> {
 
 /// Whether a chunk's signs set it apart from its words, as in `--watch` and `C++`.
 pub(super) fn is_literal(chunk: &str) -> bool {
-    chunk.starts_with(FLAG) || ENDINGS.iter().any(|ending| chunk.ends_with(ending))
+    BEGINNINGS.iter().any(|sign| chunk.starts_with(sign)) || ENDINGS.iter().any(|ending| chunk.ends_with(ending))
 }
 
 /// Whether a `](` after this text begins a link's target. In `handlers[name](event)` it does not.
@@ -88,14 +118,15 @@ fn name_length(text: &str) -> usize {
     }
 }
 
-/// A chunk's words. An Arabic prefix glued to a Latin name, as in `لPEFT`, is a word of its own.
+/// A chunk's words. An Arabic or Hebrew prefix glued to a Latin name, as in `لPEFT`, is a word of its own.
 pub(super) fn words(chunk: &str) -> impl Iterator<Item = (usize, &str)> {
     let mut rest = chunk;
     std::iter::from_fn(move || {
         rest = rest.trim_start_matches(|next| !is_word_character(next));
         let offset = chunk.len() - rest.len();
-        let is_arabic = arabic::is_letter(rest.chars().next()?);
-        let ends = |next| !is_word_character(next) || (!is_mark(next) && arabic::is_letter(next) != is_arabic);
+        let takes_prefixes = |letter| arabic::is_letter(letter) || hebrew::is_letter(letter);
+        let is_prefixing = takes_prefixes(rest.chars().next()?);
+        let ends = |next| !is_word_character(next) || (!is_mark(next) && takes_prefixes(next) != is_prefixing);
         let (word, after) = rest.split_at(rest.find(ends).unwrap_or(rest.len()));
         rest = after;
         Some((offset, word))
@@ -124,13 +155,17 @@ fn is_word_character(character: char) -> bool {
         || (!character.is_ascii() && (character.is_alphanumeric() || is_mark(character)) && !is_unspaced(character))
 }
 
-/// Combining accents, and the viramas that Unicode does not count as alphabetic.
+/// Accents, points and viramas, which Unicode does not all count as alphabetic.
 fn is_mark(character: char) -> bool {
-    matches!(character, '\u{300}'..='\u{36F}' | '\u{93C}' | '\u{94D}' | '\u{9CD}' | '\u{BCD}')
+    let is_variation_selector = matches!(character, '\u{FE00}'..='\u{FE0F}');
+    !character.is_ascii()
+        && !is_variation_selector
+        && GeneralCategoryGroup::Mark.contains(CodePointMapData::<GeneralCategory>::new().get(character))
 }
 
-/// Han, kana, Hangul and Thai.
+/// Han, kana, Hangul, Thai, Lao, Burmese and Khmer.
 pub(super) fn is_unspaced(character: char) -> bool {
-    matches!(character, '\u{E01}'..='\u{E4E}' | '\u{3041}'..='\u{30FA}' | '\u{30FC}' | '\u{3400}'..='\u{9FFF}'
+    matches!(character, '\u{E01}'..='\u{E4E}' | '\u{E81}'..='\u{ECE}' | '\u{1000}'..='\u{103F}' | '\u{1780}'..='\u{17D3}'
+        | '\u{3041}'..='\u{30FA}' | '\u{30FC}' | '\u{3400}'..='\u{9FFF}'
         | '\u{AC00}'..='\u{D7A3}' | '\u{F900}'..='\u{FAFF}' | '\u{FF66}'..='\u{FF9F}' | '\u{20000}'..='\u{323AF}')
 }

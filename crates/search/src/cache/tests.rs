@@ -6,7 +6,7 @@ use scopewell_scope::{
 };
 
 use super::*;
-use crate::{Index, OpenScope, search};
+use crate::{Index, OpenScope, Question, search};
 
 /// The shards of one scope, which count the pieces that are loaded from them.
 #[derive(Clone)]
@@ -87,7 +87,11 @@ fn many_pages() -> Shelved {
 
 fn paths_found(shelved: &Shelved, cache: &Arc<ShardCache>, query: &str) -> Vec<String> {
     let scopes = [OpenScope::new(shelved.scope(), cache).unwrap()];
-    search(&scopes, query, 5).unwrap().iter().map(|hit| hit.page.path.to_string()).collect()
+    search(&scopes, Question { text: query, meaning: None }, 5)
+        .unwrap()
+        .iter()
+        .map(|hit| hit.page.path.to_string())
+        .collect()
 }
 
 #[test]

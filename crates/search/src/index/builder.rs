@@ -11,6 +11,7 @@ use self::counts::{GramCounter, TermCounter};
 use self::lexicon::Lexicon;
 use super::head::checksum;
 use super::part::join_columns;
+use super::release_notes::are_release_notes;
 use super::{Head, Index, PageEntry, PageIndex, PageSize, Section, Vocabulary};
 use crate::analysis::chunks;
 use crate::bm25::title_worth;
@@ -19,6 +20,8 @@ const TITLE_WEIGHT: u32 = 3;
 /// Added to the count that a heading's words already have as part of the text.
 const HEADING_WEIGHT: u32 = 1;
 const DESCRIPTION_WEIGHT: u32 = 1;
+/// An author gives these so that the page is found by them.
+const KEYWORD_WEIGHT: u32 = 3;
 const PATH_WEIGHT: u32 = 1;
 
 struct Builder<'a> {
@@ -58,6 +61,7 @@ impl<'a> Builder<'a> {
         let words = title_words
             + sections.iter().map(|section| section.words + section.heading_words).sum::<u32>()
             + self.add_field(page.description.as_deref().unwrap_or_default(), DESCRIPTION_WEIGHT)
+            + page.keywords.iter().map(|keyword| self.add_field(keyword, KEYWORD_WEIGHT)).sum::<u32>()
             + self.add_field(page.path.as_str(), PATH_WEIGHT);
 
         let grams = self.grams.end_page(&self.lexicon);
@@ -68,7 +72,11 @@ impl<'a> Builder<'a> {
         totals.pages += 1;
         totals.words += u64::from(words);
         totals.sections += sections.iter().filter(|section| section.words > 0).count() as u64;
-        sizes.push(PageSize { words, title_worth: title_worth(title_words) });
+        sizes.push(PageSize {
+            words,
+            title_worth: title_worth(title_words),
+            is_release_notes: are_release_notes(page),
+        });
         let text_hash = xxh3_128(page.text.as_bytes());
         pages.push(PageEntry {
             path: page.path.clone(),

@@ -1,5 +1,6 @@
 //! What every use of a shard needs: its list of pages, and which part holds what.
 
+use std::cmp::Ordering;
 use std::sync::{Arc, OnceLock};
 
 use scopewell_scope::PagePath;
@@ -46,6 +47,7 @@ pub(crate) struct PageSize {
     pub(crate) words: u32,
     /// What a word of its title is worth, which is less in a long one.
     pub(crate) title_worth: f32,
+    pub(crate) is_release_notes: bool,
 }
 
 #[derive(Clone, Copy, Default, Serialize, Deserialize)]
@@ -94,6 +96,22 @@ impl Head {
     /// Nothing unless these are the bytes that the part of this number was built with.
     pub fn part(&self, number: u32, bytes: &[u8]) -> Option<Part> {
         (self.checksums.get(number as usize) == Some(&checksum(bytes))).then(|| Part(Arc::new(bytes.into())))
+    }
+
+    /// Clears the mark of each page whose path `other` has too. It takes no longer than the shorter list needs.
+    pub(crate) fn mark_shared(&self, other: &Self, marks: &mut [bool]) {
+        let (mut own, mut others) = (0, 0);
+        while let (Some(page), Some(their)) = (self.pages.get(own), other.pages.get(others)) {
+            match page.path.cmp(&their.path) {
+                Ordering::Less => own = self.pages.partition_point(|page| page.path < their.path),
+                Ordering::Greater => others = other.pages.partition_point(|their| their.path < page.path),
+                Ordering::Equal => {
+                    marks.get_mut(own).into_iter().for_each(|mark| *mark = false);
+                    own += 1;
+                    others += 1;
+                }
+            }
+        }
     }
 
     pub(crate) fn part_with_term(&self, term: Term) -> u32 {

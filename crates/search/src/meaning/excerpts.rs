@@ -4,7 +4,7 @@ use std::ops::Range;
 
 use scopewell_page::Page;
 
-use crate::blocks::{Block, BlockKind, blocks, headings_above};
+use crate::blocks::{Block, BlockKind, blocks, headings_above, sentences};
 use crate::snippet::without_link_target;
 
 /// Raise this with any change to what [`texts_to_embed`] gives, so that each shard's vectors are gathered again.
@@ -86,23 +86,6 @@ fn pieces(page: &Page, section: usize, block: &Block) -> Vec<Excerpt> {
         start += sentence.len();
     }
     pieces
-}
-
-/// They add up to the text. A table's are its rows.
-pub(crate) fn sentences(text: &str, kind: BlockKind) -> impl Iterator<Item = &str> {
-    let mut rest = text;
-    std::iter::from_fn(move || {
-        let ends = |&(offset, mark): &(usize, &str)| match mark {
-            "\n" => kind != BlockKind::Prose,
-            _ if matches!(kind, BlockKind::Table | BlockKind::Code) => false,
-            "。" => true,
-            _ => rest.split_at(offset + mark.len()).1.starts_with([' ', '\n']),
-        };
-        let end = rest.match_indices(['\n', '.', '?', '!', '؟', '。']).find(ends);
-        let (sentence, after) = rest.split_at(end.map_or(rest.len(), |(offset, mark)| offset + mark.len()));
-        rest = after;
-        (!sentence.is_empty()).then_some(sentence)
-    })
 }
 
 /// The first words of a text, without link targets, emphasis and the lines of tables.

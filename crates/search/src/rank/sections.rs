@@ -21,11 +21,14 @@ pub(super) struct Sections<'q> {
     offsets: Vec<u32>,
     word: WordPlaces,
     word_before: WordPlaces,
+    title_score: f32,
+    has_pair: bool,
 }
 
 pub(super) struct Best {
-    pub(super) section: usize,
     pub(super) score: f32,
+    /// Two neighbours of the query are neighbours somewhere in the page.
+    pub(super) has_pair: bool,
 }
 
 #[derive(Clone, Copy, Default)]
@@ -45,22 +48,32 @@ struct WordPlaces {
 impl<'q> Sections<'q> {
     pub(super) fn new(query: &'q Query, statistics: &'q Statistics) -> Self {
         let (word, word_before) = Default::default();
-        Self { query, statistics, sections: Vec::new(), scores: Vec::new(), offsets: Vec::new(), word, word_before }
+        Self {
+            query,
+            statistics,
+            sections: Vec::new(),
+            scores: Vec::new(),
+            offsets: Vec::new(),
+            word,
+            word_before,
+            title_score: 0.0,
+            has_pair: false,
+        }
     }
 
-    /// A section is chosen with its heading, and the page's opening with the title, so that a short "see also" loses.
     pub(super) fn best(&mut self, index: PageIndex<'_>, size: PageSize) -> Best {
         self.sections.clear();
         self.sections.extend(index.sections());
         self.scores.clear();
         self.scores.resize(self.sections.len(), SectionScore::default());
         self.word.word = None;
-        let mut title_score = 0.0;
+        self.has_pair = false;
+        self.title_score = 0.0;
         for (term, weights) in self.query.terms.iter().zip(&self.statistics.term_weights) {
             let Some(held) = index.term(term.term) else { continue };
             let weight = weights.section;
             if held.is_in_title {
-                title_score += weight * size.title_worth;
+                self.title_score += weight * size.title_worth;
             }
             self.offsets.clear();
             self.offsets.extend(held.offsets());
@@ -68,20 +81,23 @@ impl<'q> Sections<'q> {
             self.add_term(weight, follows);
         }
 
-        let (mut best, mut best_fitness) = (Best { section: 0, score: 0.0 }, title_score);
-        for (number, (so_far, section)) in self.scores.iter().zip(&self.sections).enumerate() {
-            if so_far.score == 0.0 {
-                continue;
-            }
-            let named = (section.start > 0).then(|| so_far.weight_in_heading * title_worth(section.heading_words));
+        let mut score = 0.0_f32;
+        for (so_far, section) in self.scores.iter().zip(&self.sections).filter(|(so_far, _)| so_far.score > 0.0) {
             // The title is in the page's score already.
-            best.score = best.score.max(so_far.score + TITLE_WEIGHT * named.unwrap_or_default());
-            let fitness = so_far.score + named.unwrap_or(title_score);
-            if fitness > best_fitness {
-                (best.section, best_fitness) = (number, fitness);
-            }
+            score = score.max(so_far.score + TITLE_WEIGHT * so_far.named(section).unwrap_or_default());
         }
-        best
+        Best { score, has_pair: self.has_pair }
+    }
+
+    /// Of each section of the page that [`Self::best`] last read. A section is weighed with its heading, and the page's
+    /// opening with the title, so that a short "see also" loses.
+    pub(super) fn fitness(&self) -> impl Iterator<Item = f32> {
+        let scored = self.scores.iter().zip(&self.sections).enumerate();
+        scored.map(|(number, (so_far, section))| match so_far.named(section) {
+            _ if number > 0 && so_far.score == 0.0 => 0.0,
+            Some(named) => so_far.score + named,
+            None => so_far.score + self.title_score,
+        })
     }
 
     /// Notes the current offsets as a word's, and says whether [`Self::word_before`] is the one before it in the query.
@@ -120,9 +136,17 @@ impl<'q> Sections<'q> {
                 pairs += u32::from(before.first().is_some_and(|earlier| earlier < offset));
                 (count, offsets) = (count + 1, rest);
             }
+            self.has_pair |= pairs > 0;
             let worth = |count| self.statistics.in_section(count, section.words);
             so_far.score += weight * (worth(count) + PAIR_WEIGHT * worth(pairs));
             so_far.weight_in_heading += if first < section.heading_end { weight } else { 0.0 };
         }
+    }
+}
+
+impl SectionScore {
+    /// What its heading is worth as a title, unless it opens the page.
+    fn named(&self, section: &Section) -> Option<f32> {
+        (section.start > 0).then(|| self.weight_in_heading * title_worth(section.heading_words))
     }
 }

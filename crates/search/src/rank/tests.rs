@@ -10,7 +10,7 @@ fn open(language: &str, texts: &[&str], shards: usize) -> [OpenScope; 1] {
 }
 
 fn search<'a>(scopes: &'a [OpenScope], query: &str, limit: usize) -> Vec<Hit<'a>> {
-    super::search(scopes, query, limit).unwrap()
+    super::search(scopes, Question { text: query, meaning: None }, limit).unwrap()
 }
 
 /// The texts that a query finds, best first.
@@ -116,8 +116,8 @@ fn a_hit_names_its_best_section_and_shows_the_sentence() {
     let scopes = open("en", &[&text], 1);
     let hits = search(&scopes, "how do I rotate keys", 5);
     assert_eq!(hits[0].heading().unwrap().anchor, "rotation");
-    assert!(hits[0].snippet.starts_with("Rotate [your keys] monthly. Nothing"), "{}", hits[0].snippet);
-    assert!(hits[0].snippet.chars().count() <= 322);
+    assert!(hits[0].snippet().starts_with("Rotate [your keys] monthly. Nothing"), "{}", hits[0].snippet());
+    assert!(hits[0].snippet().chars().count() <= 322);
 }
 
 proptest! {
@@ -131,7 +131,7 @@ proptest! {
     ) {
         let texts: Vec<&str> = texts.iter().map(String::as_str).collect();
         let hits = |shards| -> Vec<_> {
-            search(&open("en", &texts, shards), &query, 20).into_iter().map(|hit| (hit.page.path.clone(), hit.snippet)).collect()
+            search(&open("en", &texts, shards), &query, 20).into_iter().map(|hit| (hit.page.path.clone(), hit.snippet())).collect()
         };
         prop_assert_eq!(hits(1), hits(shards));
     }
@@ -177,7 +177,7 @@ fn a_huge_changelog_does_not_outrank_the_page_on_the_subject() {
 #[test]
 fn a_call_through_an_index_is_not_a_link() {
     let text = "Run `table[key](wombat)` or [read on](koala).";
-    assert_eq!(search(&open("en", &[text], 1), "wombat", 1)[0].snippet, "Run `table[key](wombat)` or [read on].");
+    assert_eq!(search(&open("en", &[text], 1), "wombat", 1)[0].snippet(), "Run `table[key](wombat)` or [read on].");
     assert!(found("en", &[text], "koala").is_empty());
 }
 

@@ -71,12 +71,14 @@ impl<'a> Lexicon<'a> {
 
     fn analyse(&mut self, text: &str) -> Chunk {
         let analysed = self.analyser.analyse(text);
-        let mut found = Vec::from_iter(analysed.joined.into_iter().chain(analysed.literal).map(|whole| (0, whole)));
+        let mut found = analysed.joined;
+        found.extend(analysed.literal.map(|literal| (0, literal)));
         let (first_term, first_gram) = (self.chunk_terms.len() as u32, self.chunk_grams.len() as u32);
         let words = analysed.words.len() as u32;
         for word in analysed.words {
             found.extend(word.readings.iter().map(|&reading| (word.offset, reading)));
             found.extend(word.parts.iter().chain(&word.pairs));
+            found.extend(self.analyser.members_of(&word).into_iter().map(|member| (word.offset, member)));
             if let Some(known) = self.spellings.get(&word.spelling) {
                 self.chunk_grams.extend_from_within(known.clone());
             } else {

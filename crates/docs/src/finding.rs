@@ -1,0 +1,154 @@
+//! The one way from a question to hits, for every tool, prompt and page that searches.
+
+use std::collections::BTreeSet;
+
+use scopewell_gate::Failure;
+use scopewell_page::language::guess_language;
+use scopewell_scope::{Access, Language, Scope, Selection, Selector};
+use scopewell_search::{Hit, OpenScope, Question, Vector, search};
+use tokio::task::block_in_place;
+
+use crate::reading::{Reading, names};
+
+/// Of each project, the likeliest of those that were not named.
+const MAX_LANGUAGES_TRIED: usize = 3;
+const MAX_LANGUAGES_NAMED: usize = 5;
+/// How many hits in other languages are looked at for a good one.
+const HITS_TRIED: usize = 5;
+
+/// The note of a search with no hits.
+pub const NO_MATCH: &str = "No page matches. Try other words, or browse with list_projects and list_pages.";
+const NO_GOOD_MATCH: &str = "No result is a good match: the documentation may not cover this. Quote one only if it \
+    plainly answers, and otherwise try other words or say that you found nothing.";
+const UNTRANSLATED: &str = "Results marked untranslated are pages that you have only in another language.";
+const NOT_EMBEDDED: &str =
+    "Only words were searched, since these pages are still being prepared for search by meaning.";
+
+/// A question, with the scopes that it is asked of.
+pub(crate) struct Inquiry<'r> {
+    query: &'r str,
+    access: Access<'r>,
+    selector: &'r Selector,
+    /// Each project's in the chosen language, and what it has only in other languages.
+    scopes: Vec<OpenScope>,
+    meaning: Option<Vector>,
+    notes: Vec<String>,
+}
+
+/// The best first.
+pub(crate) struct Found<'i> {
+    pub(crate) hits: Vec<Hit<'i>>,
+    pub(crate) is_good_match: bool,
+    pub(crate) notes: Vec<String>,
+}
+
+impl<'r> Inquiry<'r> {
+    pub(crate) fn open(
+        reading: &mut Reading<'_>,
+        access: Access<'r>,
+        selector: &'r Selector,
+        query: &'r str,
+    ) -> Result<Self, Failure> {
+        let selections =
+            reading.select(access, selector, Some(&|offered: &[&Language]| guess_language(query, offered)))?;
+        let mut notes = Vec::from_iter(note_on_changed_language(&selections));
+        let mut scopes = Vec::new();
+        for mut selection in selections {
+            let languages = std::mem::take(&mut selection.languages);
+            let mut of_project = vec![reading.open_for(query, selection)?];
+            for scope in languages {
+                if of_project.iter().all(|open| open.scope().language() != scope.language()) {
+                    of_project.extend(reading.open(scope)?.untranslated_in(&of_project));
+                }
+            }
+            scopes.extend(of_project);
+        }
+
+        let mut meaning = None;
+        if let Some(model) = reading.docs.model.as_ref().filter(|_| !scopes.is_empty()) {
+            if are_embedded(&scopes)? {
+                meaning = Some(Vector::of(&block_in_place(|| model.embed_query(query)).map_err(Failure::internal)?));
+            } else {
+                notes.push(NOT_EMBEDDED.to_owned());
+            }
+        }
+        Ok(Self { query, access, selector, scopes, meaning, notes })
+    }
+
+    pub(crate) fn answer(&self, reading: &Reading<'_>, limit: usize) -> Result<Found<'_>, Failure> {
+        let question = Question { text: self.query, meaning: self.meaning.as_ref() };
+        let hits = search(&self.scopes, question, limit).map_err(Failure::internal)?;
+        let is_good_match = hits.iter().any(|hit| hit.is_good);
+        let mut notes = self.notes.clone();
+        if hits.iter().any(|hit| hit.is_untranslated) {
+            notes.push(UNTRANSLATED.to_owned());
+        }
+        if !is_good_match {
+            notes.push(if hits.is_empty() { NO_MATCH } else { NO_GOOD_MATCH }.to_owned());
+        }
+        let elsewhere = self.languages_with_better_matches(reading, hits.first().filter(|_| is_good_match))?;
+        if !elsewhere.is_empty() {
+            notes.push(format!(
+                "There are matches in another language: {}. Ask again with that `language`.",
+                names(&elsewhere)
+            ));
+        }
+        Ok(Found { hits, is_good_match, notes })
+    }
+
+    /// Where a language is named. Beside a good hit, only pages that it lacks can be better.
+    fn languages_with_better_matches(
+        &self,
+        reading: &Reading<'_>,
+        good: Option<&Hit<'_>>,
+    ) -> Result<Vec<Language>, Failure> {
+        let Some(named) = &self.selector.language else { return Ok(Vec::new()) };
+        let in_any_language = Selector { language: None, ..self.selector.clone() };
+        let guess = |offered: &[&Language]| guess_language(self.query, offered);
+        let mut scopes = Vec::new();
+        for selection in self.access.select(&in_any_language, Some(&guess)).unwrap_or_default() {
+            let translation = self.scopes.iter().find(|open| open.scope().project() == selection.scope.project());
+            for scope in other_languages(selection, named) {
+                let open = reading.open(scope)?;
+                scopes.extend(match translation.filter(|_| good.is_some()) {
+                    Some(translation) => open.untranslated_in(std::slice::from_ref(translation)),
+                    None => Some(open),
+                });
+            }
+        }
+        let question = Question { text: self.query, meaning: self.meaning.as_ref() };
+        let hits = search(&scopes, question, HITS_TRIED).map_err(Failure::internal)?;
+        let better = hits.iter().filter(|hit| hit.is_good && good.is_none_or(|good| hit.outranks(good)));
+        Ok(Vec::from_iter(BTreeSet::from_iter(better.map(|hit| hit.scope.language().clone()))))
+    }
+}
+
+fn are_embedded(scopes: &[OpenScope]) -> Result<bool, Failure> {
+    for open in scopes {
+        if !open.is_embedded().map_err(Failure::internal)? {
+            return Ok(false);
+        }
+    }
+    Ok(true)
+}
+
+/// The query's own first.
+fn other_languages(selection: Selection, named: &Language) -> Vec<Scope> {
+    let Selection { scope: likeliest, mut languages, .. } = selection;
+    languages.retain(|scope| scope.language() != named);
+    languages.sort_by_key(|scope| scope.language() != likeliest.language());
+    languages.truncate(MAX_LANGUAGES_TRIED);
+    languages
+}
+
+fn note_on_changed_language(selections: &[Selection]) -> Option<String> {
+    let changed = selections.iter().filter(|selection| selection.changed_language);
+    let changed = BTreeSet::from_iter(changed.map(|selection| selection.scope.language()));
+    let changed = Vec::from_iter(changed.into_iter().take(MAX_LANGUAGES_NAMED));
+    (!changed.is_empty()).then(|| {
+        format!(
+            "The language was changed to {} where you have no pages in the query's language. Asking in that language finds more.",
+            names(&changed)
+        )
+    })
+}

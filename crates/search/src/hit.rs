@@ -1,0 +1,144 @@
+//! A page that was found, and where in it the answer is likely to be.
+
+use std::ops::Range;
+use std::sync::Arc;
+
+use scopewell_page::Page;
+use scopewell_page::markdown::Heading;
+use scopewell_scope::Scope;
+
+use crate::passage::{PassageRoom, passage};
+use crate::snippet::snippet;
+
+/// More than any section can score by its words.
+const PHRASE_WORTH: f32 = 10_000.0;
+
+/// A page that was found.
+pub struct Hit<'a> {
+    pub scope: &'a Scope,
+    pub page: Arc<Page>,
+    /// Whether it matches well enough to be quoted as an answer.
+    pub is_good: bool,
+    /// The reader does not have the page in the language that was preferred.
+    pub is_untranslated: bool,
+    pub(crate) is_word_for_word: bool,
+    pub(crate) score: f32,
+    clues: Clues,
+    section: usize,
+}
+
+/// What ranking learnt of a page.
+#[derive(Default)]
+pub(crate) struct Clues {
+    /// In order of their offsets.
+    pub(crate) matches: Vec<Match>,
+    /// How well each section fits by its words.
+    pub(crate) sections: Vec<f32>,
+    /// The bytes of each excerpt, and what its meaning is worth on the scale of words.
+    pub(crate) excerpts: Vec<(Range<usize>, f32)>,
+    /// Where it has the query word for word.
+    pub(crate) phrase: Option<usize>,
+}
+
+/// Where one of the query's terms stands in a page's text.
+#[derive(Clone, Copy)]
+pub(crate) struct Match {
+    pub(crate) offset: usize,
+    pub(crate) term: usize,
+    pub(crate) weight: f32,
+}
+
+impl<'a> Hit<'a> {
+    /// A page that was asked for by its address, with the number of the heading that the address names, if any.
+    pub fn at(scope: &'a Scope, page: Arc<Page>, heading: Option<usize>) -> Self {
+        let is_named = |section: usize| heading.is_some_and(|heading| heading + 1 == section);
+        let sections = (0..=page.headings.len()).map(|section| f32::from(is_named(section))).collect();
+        let clues = Clues { sections, ..Clues::default() };
+        Self { is_good: true, ..Self::new(scope, page, clues) }
+    }
+
+    pub(crate) fn new(scope: &'a Scope, page: Arc<Page>, clues: Clues) -> Self {
+        // The earlier wins a tie.
+        let best = clues.fitness(&page).into_iter().enumerate().min_by(|a, b| b.1.total_cmp(&a.1));
+        let section = best.map_or(0, |(section, _)| section);
+        Self {
+            scope,
+            page,
+            is_good: false,
+            is_untranslated: false,
+            is_word_for_word: false,
+            score: 0.0,
+            clues,
+            section,
+        }
+    }
+
+    /// That of the best section, unless that is the text before any heading.
+    pub fn heading(&self) -> Option<&Heading> {
+        self.page.headings.get(self.section.checked_sub(1)?)
+    }
+
+    /// One line from the best section.
+    pub fn snippet(&self) -> String {
+        let start = self.heading().map_or(0, |heading| heading.offset);
+        let end = self.page.headings.get(self.section).map_or(self.page.text.len(), |next| next.offset);
+        let from = self.clues.phrase.unwrap_or(start);
+        snippet(&self.page, self.section, self.clues.matches_in(&(from..end)))
+    }
+
+    /// Whether it would come before a hit of another search for the same question.
+    pub fn outranks(&self, other: &Hit<'_>) -> bool {
+        (self.is_word_for_word, self.score) > (other.is_word_for_word, other.score)
+    }
+
+    /// The blocks that are likeliest to answer, under their headings.
+    pub fn passage(&self, room: PassageRoom) -> String {
+        passage(&self.page, &self.clues, self.section, room)
+    }
+}
+
+impl Clues {
+    /// How well each section fits, by words and meaning.
+    pub(crate) fn fitness(&self, page: &Page) -> Vec<f32> {
+        let section_at = |offset| page.headings.partition_point(|heading| heading.offset <= offset);
+        let mut fitness = self.sections.clone();
+        for (bytes, worth) in &self.excerpts {
+            let section = section_at(bytes.start);
+            if let (Some(best), Some(words)) = (fitness.get_mut(section), self.sections.get(section)) {
+                *best = best.max(words + worth);
+            }
+        }
+        if let Some(with_phrase) = self.phrase.and_then(|offset| fitness.get_mut(section_at(offset))) {
+            *with_phrase += PHRASE_WORTH;
+        }
+        fitness
+    }
+
+    /// That of the distinct terms in these bytes, and of their meaning.
+    pub(crate) fn worth_of(&self, bytes: &Range<usize>) -> f32 {
+        self.worth_of_words(bytes) + self.meaning_in(bytes)
+    }
+
+    pub(crate) fn worth_of_words(&self, bytes: &Range<usize>) -> f32 {
+        let mut seen = Vec::new();
+        let mut worth = if self.phrase.is_some_and(|offset| bytes.contains(&offset)) { PHRASE_WORTH } else { 0.0 };
+        for found in self.matches_in(bytes) {
+            if !seen.contains(&found.term) {
+                seen.push(found.term);
+                worth += found.weight;
+            }
+        }
+        worth
+    }
+
+    fn matches_in(&self, bytes: &Range<usize>) -> &[Match] {
+        let [start, end] = [bytes.start, bytes.end].map(|at| self.matches.partition_point(|found| found.offset < at));
+        self.matches.get(start..end).unwrap_or_default()
+    }
+
+    /// What the nearest of the excerpts that overlap these bytes is worth.
+    pub(crate) fn meaning_in(&self, bytes: &Range<usize>) -> f32 {
+        let later = self.excerpts.split_at(self.excerpts.partition_point(|(own, _)| own.end <= bytes.start)).1;
+        later.iter().take_while(|(own, _)| own.start < bytes.end).fold(0.0, |best, (_, worth)| worth.max(best))
+    }
+}
