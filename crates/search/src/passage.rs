@@ -133,3 +133,6 @@ impl Unit {
         start..self.blocks.last().map_or(start, |block| block.bytes.end)
     }
 }
+
+#[cfg(test)]
+mod tests;

@@ -2,19 +2,28 @@
 #![cfg(test)]
 
 use std::collections::{BTreeMap, BTreeSet};
-use std::sync::Arc;
+use std::ops::Range;
+use std::sync::{Arc, LazyLock};
 
 use proptest::collection::{btree_map, btree_set, vec};
 use proptest::sample::{select, subsequence};
 use proptest::test_runner::RngSeed;
+use scopewell_embedding::Model;
 use scopewell_gate::{Caller, Incoming};
 use scopewell_page::{Edition, Origin, Page, Site};
 use scopewell_scope::{Audience, KeyLimits, Limit, Tenant, Tool, Visibility};
 use scopewell_server::{Config, Node};
-use scopewell_store::{Actor, KeyRequest, Publication, SecretDigest, Source, Store, StoreOptions};
+use scopewell_store::{Actor, Extent, KeyRequest, Publication, SecretDigest, Source, Store, StoreOptions};
 use serde_json::{Value, json};
 
 use proptest::prelude::*;
+
+#[path = "../../scopewell/tests/binary/harness/models.rs"]
+#[expect(dead_code, reason = "the tests of the binary use the rest")]
+mod models;
+
+static MODEL: LazyLock<Arc<Model>> =
+    LazyLock::new(|| Arc::new(Model::open(&models::model_folder(models::RECOMMENDED_MODEL)).unwrap()));
 
 const PROJECTS: &[&str] = &["alpha", "beta"];
 const VERSIONS: &[&str] = &["v1", "v2", "latest"];
@@ -40,6 +49,8 @@ const WORDS: &[&str] = &[
     "كتاب",
     "مفتاح",
     "設定方法",
+    "بروكسي",
+    "proxytoken",
 ];
 
 /// To a file, a route, a URL or an alias, in the page's own edition or another. Many pages share each alias.
@@ -89,7 +100,8 @@ fn words(most: usize) -> impl Strategy<Value = String> + Clone {
     vec(select(WORDS), 1..most).prop_map(|words| words.join(" "))
 }
 
-fn corpus() -> impl Strategy<Value = BTreeMap<Place, Document>> {
+/// Of a few pages, or of `many`.
+fn corpus(many: Range<usize>) -> impl Strategy<Value = BTreeMap<Place, Document>> {
     // Most pages fall in one place, so that it has more of them than a search ranks twice or a list shows at once.
     let mostly_first = |names: &'static [&'static str]| prop_oneof![4 => Just(names[0]), 1 => select(names)];
     let place = (mostly_first(PROJECTS), mostly_first(VERSIONS), mostly_first(LANGUAGES), "[ab]/[a-z]{1,2}");
@@ -100,7 +112,7 @@ fn corpus() -> impl Strategy<Value = BTreeMap<Place, Document>> {
     });
     let groups = proptest::option::weighted(0.7, vec(btree_set(select(GROUPS), 0..3), 0..3));
     let document = (groups, words(4), text).prop_map(|(groups, title, text)| Document { groups, title, text });
-    prop_oneof![btree_map(place.clone(), document.clone(), 1..15), btree_map(place, document, 100..350)]
+    prop_oneof![btree_map(place.clone(), document.clone(), 1..15), btree_map(place, document, many)]
 }
 
 fn reader() -> impl Strategy<Value = Reader> {
@@ -214,11 +226,20 @@ fn publish(store: &Store, actor: &Actor, corpus: &BTreeMap<Place, Document>) {
 }
 
 /// What a new server that holds `corpus` replies to `reader`, with every cursor followed.
-async fn replies(corpus: &BTreeMap<Place, Document>, reader: &Reader, requests: &[(&str, Value)]) -> Vec<String> {
+async fn replies(
+    corpus: &BTreeMap<Place, Document>,
+    reader: &Reader,
+    requests: &[(&str, Value)],
+    model: Option<&Arc<Model>>,
+) -> Vec<String> {
     let folder = tempfile::tempdir().unwrap();
     let store = Arc::new(Store::open(folder.path(), StoreOptions::default()).unwrap());
     let actor = Actor::new(Tenant::default(), "operator".to_owned(), "test");
     publish(&store, &actor, corpus);
+    if let Some(model) = model {
+        let everything = Extent { tenant: &actor.tenant, project: None, version: None };
+        store.embed(everything, model, &Default::default()).unwrap();
+    }
 
     let limits = KeyLimits {
         projects: Limit::all_unless_named(parsed(&reader.projects)),
@@ -244,7 +265,7 @@ async fn replies(corpus: &BTreeMap<Place, Document>, reader: &Reader, requests: 
     let caller = if reader.has_key { holder_of("reader", limits) } else { anonymous };
     let mut config = Config::default();
     config.server.rate_limit = "off".parse().unwrap();
-    let node = Node::start(store, Tenant::default(), &config, None);
+    let node = Node::start(store, Tenant::default(), &config, model.cloned());
 
     let mut replies = Vec::new();
     for (method, mut params) in requests.iter().cloned() {
@@ -267,25 +288,64 @@ async fn replies(corpus: &BTreeMap<Place, Document>, reader: &Reader, requests: 
     replies
 }
 
+/// Gives what the reader was told.
+fn compare(
+    corpus: &BTreeMap<Place, Document>,
+    reader: &Reader,
+    queries: &[String],
+    model: Option<&Arc<Model>>,
+) -> Vec<String> {
+    // The second server has no audiences and its reader no limits, so it cannot share a mistake in the decision.
+    let visible = corpus.iter().filter(|(place, document)| reader.may_read(place, document));
+    let theirs =
+        visible.map(|(place, document)| (place.clone(), Document { groups: None, ..document.clone() })).collect();
+    let unlimited = Reader { projects: vec![], versions: vec![], languages: vec![], groups: vec![], ..reader.clone() };
+
+    let requests = requests(corpus, queries);
+    let runtime = tokio::runtime::Runtime::new().unwrap();
+    let actual = runtime.block_on(replies(corpus, reader, &requests, model));
+    let expected = runtime.block_on(replies(&theirs, &unlimited, &requests, model));
+    for (actual, expected) in actual.iter().zip(&expected) {
+        assert_eq!(actual, expected);
+    }
+    assert_eq!(actual.len(), expected.len());
+    actual
+}
+
+fn seeded(cases: u32, max_shrink_iters: u32) -> ProptestConfig {
+    ProptestConfig {
+        cases,
+        rng_seed: RngSeed::Fixed(1),
+        max_shrink_iters,
+        failure_persistence: None,
+        ..ProptestConfig::default()
+    }
+}
+
 proptest! {
-    #![proptest_config(ProptestConfig {
-        cases: 40, rng_seed: RngSeed::Fixed(1), max_shrink_iters: 50, failure_persistence: None, ..ProptestConfig::default()
-    })]
+    #![proptest_config(seeded(40, 50))]
 
     #[test]
-    fn hidden_pages_have_no_effect(corpus in corpus(), reader in reader(), queries in vec(words(5), 12)) {
-        // The second server has no audiences and its reader no limits, so it cannot share a mistake in the decision.
-        let visible = corpus.iter().filter(|(place, document)| reader.may_read(place, document));
-        let theirs = visible.map(|(place, document)| (place.clone(), Document { groups: None, ..document.clone() })).collect();
-        let unlimited = Reader { projects: vec![], versions: vec![], languages: vec![], groups: vec![], ..reader.clone() };
+    fn hidden_pages_have_no_effect(corpus in corpus(100..350), reader in reader(), queries in vec(words(5), 12)) {
+        compare(&corpus, &reader, &queries, None);
+    }
+}
 
-        let requests = requests(&corpus, &queries);
-        let runtime = tokio::runtime::Runtime::new().unwrap();
-        let actual = runtime.block_on(replies(&corpus, &reader, &requests));
-        let expected = runtime.block_on(replies(&theirs, &unlimited, &requests));
-        for (actual, expected) in actual.iter().zip(&expected) {
-            prop_assert_eq!(actual, expected);
-        }
-        prop_assert_eq!(actual.len(), expected.len());
+proptest! {
+    #![proptest_config(seeded(5, 0))]
+
+    #[test]
+    fn hidden_pages_have_no_effect_with_the_real_model(
+        corpus in corpus(70..110).prop_filter("enough pages to hide some", |corpus| corpus.len() > 15),
+        groups in subsequence(GROUPS, 0..3),
+        mut queries in vec(words(5), 5),
+    ) {
+        let reader = Reader { has_key: true, projects: vec![], versions: vec![], languages: vec![], groups, tools: vec![] };
+        prop_assert!(corpus.iter().any(|(place, document)| !reader.may_read(place, document)));
+        // No page has a word of it, so any hit was found by its meaning.
+        let by_meaning_alone = "monthly invoice payments";
+        queries.push(by_meaning_alone.to_owned());
+        let told = compare(&corpus, &reader, &queries, Some(&MODEL));
+        prop_assert!(told.iter().any(|reply| reply.contains(by_meaning_alone) && reply.contains("passage")));
     }
 }

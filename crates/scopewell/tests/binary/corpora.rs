@@ -35,7 +35,7 @@ fn a_key_for_one_arabic_version_of_crewai_gets_answers_from_it_alone() {
 }
 
 #[test]
-fn five_hits_cost_under_1500_tokens_in_either_form_of_the_reply() {
+fn five_brief_hits_cost_under_1500_tokens_in_either_form_of_the_reply() {
     let Some(sets) = shared("retrieval") else { return };
     let tokenizer = tiktoken_rs::o200k_base().unwrap();
     in_parallel(&["arcd", "aws-docs", "ray-docs"], |set| {
@@ -46,7 +46,7 @@ fn five_hits_cost_under_1500_tokens_in_either_form_of_the_reply() {
         let questions = std::fs::read_to_string(sets.join(set).join("queries.jsonl")).unwrap();
         let costs = questions.lines().take(100).filter_map(|line| {
             let question: Value = serde_json::from_str(line).unwrap();
-            let reply = client.call("search_pages", json!({"query": question["query"]}));
+            let reply = client.call("search_pages", json!({"query": question["query"], "brief": true}));
             let structured = &reply.json["result"]["structuredContent"];
             let cost = |text: &str| tokenizer.encode_ordinary(text).len();
             (structured["results"].as_array().unwrap().len() == 5)

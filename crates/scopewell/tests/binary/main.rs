@@ -3,6 +3,7 @@
 #![expect(clippy::disallowed_methods, reason = "the tests start their own programs, and use loopback alone")]
 
 mod admin;
+mod answers;
 mod audit;
 mod backup;
 mod bad_input;

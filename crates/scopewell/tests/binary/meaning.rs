@@ -1,7 +1,8 @@
-//! Search by meaning, apart from its ranking: the model, its download, and the vectors that are stored.
+//! Search by meaning: the model, its download, the vectors that are stored, and what they find.
 
 mod download;
 mod models;
+mod ranking;
 mod vectors;
 
 use crate::harness::*;

@@ -49,6 +49,8 @@ fn arabic_spellings_and_prefixes_meet() {
             ("لحل", "الحل"),
             ("ذاكرتك", "ذاكرة"),
             ("بياناتك", "البيانات"),
+            ("مهمتي", "المهمة"),
+            ("حذفت", "حذف"),
         ],
     );
 }
@@ -186,4 +188,106 @@ fn a_section_named_for_the_query_beats_a_short_one_that_mentions_it() {
     let filler = "More words of explanation follow here. ".repeat(8);
     let text = format!("Welcome.\n\n## Proxies\n\nSet one in the file. {filler}\n\n## More\n\nSee proxies.");
     assert_eq!(search(&open("en", &[&text], 1), "proxies", 1)[0].heading().unwrap().anchor, "proxies");
+}
+
+#[test]
+fn a_word_meets_its_spellings_without_accents_and_in_either_case() {
+    assert_each_finds_the_other("vi", &[("đường", "duong"), ("khóa", "khoá"), ("khẩu", "kha\u{302}\u{309}u")]);
+    assert_each_finds_the_other(
+        "tr",
+        &[("IŞIK", "ışık"), ("IŞIK", "isik"), ("İZİN", "izin"), ("kullanıcı", "kullanici"), ("API", "api")],
+    );
+    assert_each_finds_the_other(
+        "de",
+        &[("Straße", "STRASSE"), ("Schlüssel", "Schluessel"), ("Schlüssel", "schlussel")],
+    );
+    assert_each_finds_the_other("fr", &[("sécurité", "securite"), ("Œuvre", "oeuvre"), ("configurées", "configurer")]);
+    assert_each_finds_the_other("el", &[("ΚΩΔΙΚΟΣ", "κωδικός")]);
+    assert_each_finds_the_other("pl", &[("hasło", "haslo")]);
+    assert_each_finds_the_other("ru", &[("ёлка", "елка")]);
+    // The accents that were typed still count.
+    assert_eq!(found("vi", &["bàn", "bán", "bạn"], "bán")[0], "bán");
+}
+
+#[test]
+fn hebrew_prefixes_and_points_and_persian_half_spaces_meet() {
+    let hebrew =
+        [("והסיסמה", "סיסמה"), ("כשהשרת", "שרתים"), ("בקובץ", "קבצים"), ("גִּבּוּי", "גיבוי"), ("בPython", "python")];
+    assert_each_finds_the_other("he", &hebrew);
+    let [half_spaced, joined, spaced] = ["نرم\u{200C}افزار", "نرمافزار", "نرم افزار"];
+    assert_each_finds_the_other("fa", &[(half_spaced, joined), (half_spaced, spaced), (joined, spaced)]);
+}
+
+#[test]
+fn a_compound_meets_its_members_and_the_word_itself_comes_first() {
+    let german =
+        [("Datenbanksicherung", "Sicherung"), ("Sicherungsdatei", "Sicherungen"), ("Serverzertifikate", "Zertifikat")];
+    for (compound, member) in german {
+        assert_eq!(found("de", &["Anmeldung", compound, member], member), [member, compound]);
+    }
+    assert_each_finds_the_other("de", &[("Datenbanksicherung", "Sicherung der Datenbank")]);
+    assert_each_finds_the_other("en", &[("healthcheck", "health check")]);
+    assert!(found("en", &["understanding"], "standing").is_empty());
+}
+
+#[test]
+fn a_name_with_punctuation_finds_its_own_page() {
+    for (name, own, other) in [
+        (".NET", "It runs on .NET as well as on others.", "# Net\n\nThe net total."),
+        ("$ref", "Point to it with `$ref` in the schema.", "# Ref\n\nA git ref."),
+        ("@types", "Install it from `@types` first of all.", "# Types\n\nAll types."),
+        ("-v", "Pass -v to see much more of it.", "Version v is in table v."),
+        ("__init__", "Define `__init__` in the class first.", "# Init\n\nRun init."),
+        ("CI/CD", "It suits CI/CD pipelines well.", "Use cd in CI, or ci after cd."),
+        ("I/O", "It waits for I/O most of the time.", "O is what I said."),
+        ("user:read", "Ask for the scope `user:read` first.", "Read what the user wrote, and read the user."),
+        ("max_rpm", "Set `agent.max_rpm` to limit the calls.", "The rpm has a max, the max of rpm."),
+    ] {
+        assert_eq!(found("en", &[other, own, "unrelated"], name)[0], own, "{name}");
+    }
+}
+
+#[test]
+fn a_name_in_arabic_letters_finds_its_latin_spelling() {
+    let texts = [
+        "Build the Docker image.",
+        "Open a terminal.",
+        "Search YouTube videos.",
+        "Count each token.",
+        "The dark theme.",
+    ];
+    for (query, page) in [("دوكر", 0), ("في التيرمنال", 1), ("يوتيوب", 2), ("التوكنات", 3)]
+    {
+        assert_eq!(found("en", &texts, query), [texts[page]], "{query}");
+    }
+    assert!(found("en", &texts, "ذاكرة").is_empty());
+}
+
+#[test]
+fn a_page_that_has_the_query_word_for_word_comes_first_however_many_have_its_words() {
+    let filler = "Something else is told here at length. ".repeat(80);
+    let rival = "# Plan options\n\nThis option is enabled in a plan, or is not. This plan has an option.";
+    for (message, query) in [
+        ("this option is not enabled in this plan", "This option is not enabled in this plan."),
+        ("this **option** is not\n  enabled in this `plan`", "\"this option is not enabled in this plan\""),
+        ("option not enabled", "option not enabled"),
+    ] {
+        let own = format!("# FAQ\n\n{filler}\n\n## Errors\n\nYou may see: {message}");
+        let texts = [vec![rival; 60], vec![own.as_str()]].concat();
+        let scopes = open("en", &texts, 2);
+        let hits = search(&scopes, query, 5);
+        assert_eq!((hits[0].page.text.as_str(), hits[0].heading().unwrap().anchor.as_str()), (own.as_str(), "errors"));
+    }
+    let unspaced = format!("{}无法连接到服务器。", "其他内容。".repeat(200));
+    assert_eq!(found("zh", &["# 服务器\n\n无法连接。连接到服务器。", &unspaced], "无法连接到服务器")[0], unspaced);
+}
+
+#[test]
+fn release_notes_yield_to_a_guide_unless_they_are_asked_for() {
+    let notes = String::from_iter((1..7).rev().map(|minor| format!("## 2.{minor}.0\n\nFix proxy retry timeout.\n\n")));
+    let chapters = String::from_iter((1..7).map(|minor| format!("## 2.{minor}.0\n\nFix proxy retry timeout.\n\n")));
+    let guide = "A proxy may drop a call. Each retry then waits for the timeout that you set in the file.";
+    assert_eq!(found("en", &[&notes, guide, "other"], "proxy retry timeout")[0], guide);
+    assert_eq!(found("en", &[&notes, guide, "other"], "proxy retry timeout in 2.3.0")[0], notes);
+    assert_eq!(found("en", &[&chapters, guide, "other"], "proxy retry timeout")[0], chapters);
 }
