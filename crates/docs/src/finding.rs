@@ -10,8 +10,8 @@ use tokio::task::block_in_place;
 
 use crate::reading::{Reading, names};
 
-/// Of each project, the likeliest of those that were not named.
-const MAX_LANGUAGES_TRIED: usize = 3;
+/// Of each project, the likeliest of those that were not searched.
+const MAX_LANGUAGES_TRIED: usize = 2;
 const MAX_LANGUAGES_NAMED: usize = 5;
 /// How many hits in other languages are looked at for a good one.
 const HITS_TRIED: usize = 5;
@@ -96,22 +96,24 @@ impl<'r> Inquiry<'r> {
         Ok(Found { hits, is_good_match, notes })
     }
 
-    /// Where a language is named. Beside a good hit, only pages that it lacks can be better.
+    /// Beside a good hit, only a page that its language lacks can be better, and those are hits unless a language is named.
     fn languages_with_better_matches(
         &self,
         reading: &Reading<'_>,
         good: Option<&Hit<'_>>,
     ) -> Result<Vec<Language>, Failure> {
-        let Some(named) = &self.selector.language else { return Ok(Vec::new()) };
+        if good.is_some() && self.selector.language.is_none() {
+            return Ok(Vec::new());
+        }
         let in_any_language = Selector { language: None, ..self.selector.clone() };
         let guess = |offered: &[&Language]| guess_language(self.query, offered);
         let mut scopes = Vec::new();
         for selection in self.access.select(&in_any_language, Some(&guess)).unwrap_or_default() {
-            let translation = self.scopes.iter().find(|open| open.scope().project() == selection.scope.project());
-            for scope in other_languages(selection, named) {
+            let searched = self.scopes.iter().find(|open| open.scope().project() == selection.scope.project());
+            for scope in other_languages(selection, searched.map(|open| open.scope().language())) {
                 let open = reading.open(scope)?;
-                scopes.extend(match translation.filter(|_| good.is_some()) {
-                    Some(translation) => open.untranslated_in(std::slice::from_ref(translation)),
+                scopes.extend(match searched.filter(|_| good.is_some()) {
+                    Some(searched) => open.untranslated_in(std::slice::from_ref(searched)),
                     None => Some(open),
                 });
             }
@@ -133,9 +135,9 @@ fn are_embedded(scopes: &[OpenScope]) -> Result<bool, Failure> {
 }
 
 /// The query's own first.
-fn other_languages(selection: Selection, named: &Language) -> Vec<Scope> {
+fn other_languages(selection: Selection, searched: Option<&Language>) -> Vec<Scope> {
     let Selection { scope: likeliest, mut languages, .. } = selection;
-    languages.retain(|scope| scope.language() != named);
+    languages.retain(|scope| Some(scope.language()) != searched);
     languages.sort_by_key(|scope| scope.language() != likeliest.language());
     languages.truncate(MAX_LANGUAGES_TRIED);
     languages

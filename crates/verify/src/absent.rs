@@ -1,9 +1,24 @@
 //! Makes up values that look like a real one and name nothing.
 
+use std::ops::RangeInclusive;
+
 /// Two of each kind, so that what a server derives from its input can be told from what it knows.
 const DIGITS: [&str; 3] = ["987365214", "986475321", "975836412"];
 const HEX_LETTERS: [&str; 3] = ["fedcab", "dafbec", "cbfade"];
 const LETTERS: [&str; 3] = ["zqxjvk", "xkqzjw", "qjzvxy"];
+/// A server may treat a query by its script, so nonsense keeps to it: Greek, Cyrillic, Hebrew, Arabic, Devanagari, Thai,
+/// kana, Han and Hangul.
+const OTHER_LETTERS: [(RangeInclusive<char>, [&str; 3]); 9] = [
+    ('\u{370}'..='\u{3FF}', ["ψξζφχθ", "ξθψχζφ", "ζχξθφψ"]),
+    ('\u{400}'..='\u{52F}', ["щжцфхш", "жшщхцф", "цхжшфщ"]),
+    ('\u{590}'..='\u{5FF}', ["זצטגקס", "צסזקטג", "טקצסגז"]),
+    ('\u{600}'..='\u{6FF}', ["ظغضذخث", "غثظخضذ", "ضخغثذظ"]),
+    ('\u{900}'..='\u{97F}', ["झढठघछथ", "ढथझछठघ", "ठछढथघझ"]),
+    ('\u{E00}'..='\u{E7F}', ["ฌฏฒฬฮฐ", "ฏฐฌฮฒฬ", "ฒฮฏฐฬฌ"]),
+    ('\u{3040}'..='\u{30FF}', ["ゐゑヰヱゎヂ", "ゑヂゐゎヰヱ", "ヰゎゑヂヱゐ"]),
+    ('\u{4E00}'..='\u{9FFF}', ["龘靐齉爩鱻麤", "靐麤龘鱻齉爩", "齉鱻靐麤爩龘"]),
+    ('\u{AC00}'..='\u{D7A3}', ["뷁쀍똠퓱쒫햏", "쀍햏뷁쒫똠퓱", "똠쒫쀍햏퓱뷁"]),
+];
 /// An id with fewer digits is likely to have a neighbour of every value.
 const FEWEST_DIGITS: usize = 3;
 
@@ -31,10 +46,18 @@ pub(crate) fn absent_queries(query: &str, is_known: impl Fn(&str) -> bool) -> Op
     Some(two_other_than(query, |variant| {
         let nonsense = |found: &regex::Captures<'_>| match found.get_match().as_str() {
             word if is_known(word) => word.to_owned(),
-            word => scrambled(word, variant, word.chars().count()),
+            word => nonsense_like(word, variant),
         };
         WORD.replace_all(query, nonsense).into_owned()
     }))
+}
+
+fn nonsense_like(word: &str, variant: usize) -> String {
+    let length = word.chars().count();
+    match OTHER_LETTERS.iter().find(|(script, _)| word.starts_with(|first| script.contains(&first))) {
+        Some((_, letters)) => endless(letters, variant).take(length).collect(),
+        None => scrambled(word, variant, length),
+    }
 }
 
 fn two_other_than(real: &str, make: impl Fn(usize) -> String) -> [String; 2] {

@@ -94,8 +94,10 @@ fn a_page_that_the_reader_has_only_in_another_language_is_a_hit_and_says_so() {
     assert_eq!((&hit["uri"], &hit["untranslated"]), (&json!("docs://manual/latest/en/webhooks"), &json!(true)));
     assert_has(&found["notes"], &["untranslated"]);
     // The English page has the word, but the reader has it in Arabic.
-    assert_eq!(client.search("installer"), ["docs://manual/latest/en/install"]);
-    assert!(client.search("أين installer").is_empty());
+    assert_eq!(client.search("restart"), ["docs://manual/latest/en/install"]);
+    let found = ask(&client, "أين restart the machine");
+    assert_eq!(found["results"], json!([]));
+    assert_has(&found["notes"], &["matches in another language: en."]);
 
     // A translation that is hidden is like none.
     let staff = server.client(&installation.key("--user staff --group staff"));
