@@ -4,6 +4,7 @@
 mod api;
 pub mod audit;
 mod doctor;
+pub mod gaps;
 pub mod keys;
 mod log_keeping;
 mod meaning;

@@ -72,7 +72,7 @@ impl AdminRequest {
         mut act: impl FnMut(&mut Reading<'_>) -> Result<T, Failure>,
     ) -> Result<T, Failure> {
         let _at_work = self.admitted.begin_work().await?;
-        let event = Event { target: Some(target), ..self.event(tool.as_str()) };
+        let event = Event { target: Some(target), is_question: tool == Tool::SearchPages, ..self.event(tool.as_str()) };
         let docs = &self.backends.docs;
         self.admitted.decide(Purpose::Serve, event, Record::Always, |decision| act(&mut docs.reading(decision))).await
     }

@@ -69,7 +69,7 @@ impl Operation for Search {
     async fn perform(self, request: &mut AdminRequest) -> Result<Self::Output, Rejection> {
         let store = Arc::clone(&request.admitted.gate.store);
         let target = self.arguments.get("query").and_then(Value::as_str).map(|query| store.keyed_hash(query));
-        let event = Event { target, ..request.event(Self::NAME) };
+        let event = Event { target, is_question: true, ..request.event(Self::NAME) };
         request.admitted.prepare_to_view(self.viewer.credential()).await?;
         let docs = &request.backends.docs;
         let found = request.admitted.decide(Purpose::Serve, event, Record::Always, |decision| {

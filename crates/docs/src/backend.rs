@@ -24,6 +24,7 @@ impl Backend for Docs {
                 let is_known = call.name.parse::<Tool>().is_ok() || research::tool_named(&call.name).is_some();
                 event.tool = Some(known_or_hashed(&call.name, is_known));
                 event.target = call.text("query").map(|query| store.keyed_hash(query));
+                event.is_question = event.target.is_some();
                 match call.name.as_str() {
                     "get_page" => call.text("uri"),
                     "fetch" => call.text("id").map(|id| research::split_id(id).0),
@@ -33,6 +34,7 @@ impl Backend for Docs {
             Query::GetPrompt(prompt) => {
                 event.tool = Some(known_or_hashed(&prompt.name, prompts::is_prompt(&prompt.name)));
                 event.target = prompt.text("question").map(|question| store.keyed_hash(question));
+                event.is_question = event.target.is_some();
                 prompt.text("uri")
             }
             Query::Read(uri) => Some(uri.as_str()),
@@ -42,6 +44,7 @@ impl Backend for Docs {
             // A section's name is a client's own text, so the log has the page alone.
             let uri = split_fragment(text).0.parse::<PageUri>().ok();
             event.target = Some(uri.as_ref().map_or_else(|| store.keyed_hash(text), PageUri::to_string));
+            event.is_question = false;
             event.project = uri.map(|uri| uri.project.to_string());
         }
     }

@@ -75,7 +75,7 @@ impl<'r> Inquiry<'r> {
         Ok(Self { query, access, selector, scopes, meaning, notes })
     }
 
-    pub(crate) fn answer(&self, reading: &Reading<'_>, limit: usize) -> Result<Found<'_>, Failure> {
+    pub(crate) fn answer(&self, reading: &mut Reading<'_>, limit: usize) -> Result<Found<'_>, Failure> {
         let question = Question { text: self.query, meaning: self.meaning.as_ref() };
         let hits = search(&self.scopes, question, limit).map_err(Failure::internal)?;
         let is_good_match = hits.iter().any(|hit| hit.is_good);
@@ -84,6 +84,7 @@ impl<'r> Inquiry<'r> {
             notes.push(UNTRANSLATED.to_owned());
         }
         if !is_good_match {
+            reading.note_unanswered(self.query, &self.scopes);
             notes.push(if hits.is_empty() { NO_MATCH } else { NO_GOOD_MATCH }.to_owned());
         }
         let elsewhere = self.languages_with_better_matches(reading, hits.first().filter(|_| is_good_match))?;

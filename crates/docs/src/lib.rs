@@ -8,6 +8,7 @@ mod editions;
 mod envelope;
 mod evaluation;
 mod finding;
+mod gaps;
 mod get_page;
 mod links;
 mod listing;
@@ -24,7 +25,10 @@ mod stored_shards;
 mod tools;
 mod watching;
 
-pub use evaluation::{Evaluation, Examiner, Miss, Score};
+pub use evaluation::{
+    Comparison, Decline, Difference, EarlierRun, Evaluation, Examiner, Miss, NotCompared, QuestionResult, Score,
+    Searched,
+};
 pub use finding::NO_MATCH;
 pub use links::Links;
 pub use local::LocalClient;

@@ -8,7 +8,7 @@ use scopewell_gate::{Decision, Failure};
 use scopewell_page::Page;
 use scopewell_scope::{Access, Grant, LanguageGuess, Library, Miss, PageUri, Scope, Selection, Selector, Tenant, Tool};
 use scopewell_search::{OpenScope, ShardCache, unknown_words};
-use scopewell_store::{Event, Outcome, Store};
+use scopewell_store::{Event, Outcome, Store, Unanswered};
 use tokio::task::block_in_place;
 
 use crate::stored_shards::StoredShards;
@@ -16,6 +16,7 @@ use crate::stored_shards::StoredShards;
 /// Names in one list of alternatives. `list_projects` has them all.
 const MAX_NAMED: usize = 40;
 const MAX_PROJECTS_DESCRIBED: usize = 5;
+pub(crate) const NO_SUCH_LANGUAGE: &str = "That language is not available.";
 
 /// A node's documentation, as one of its endpoints serves it.
 #[derive(Clone)]
@@ -28,6 +29,8 @@ pub struct Docs {
     pub(crate) public_url: Option<Arc<str>>,
     /// Its tools are `search` and `fetch`.
     pub(crate) is_research: bool,
+    /// It answers an operator's own commands, whose questions are no reader's.
+    is_for_operator: bool,
 }
 
 /// One reader's way to their pages. What is read is noted in the event.
@@ -35,6 +38,8 @@ pub struct Reading<'a> {
     pub(crate) docs: &'a Docs,
     pub(crate) grant: &'a Grant,
     pub(crate) event: &'a mut Event,
+    /// `None` where it is not a reader who asks.
+    pub(crate) unanswered: Option<&'a mut Option<Unanswered>>,
     is_anonymous: bool,
 }
 
@@ -42,13 +47,19 @@ impl Docs {
     /// It keeps pages and parts of indexes in up to `cache_bytes` of memory.
     pub fn new(store: Arc<Store>, model: Option<Arc<Model>>, cache_bytes: u64, public_url: Option<&str>) -> Self {
         let shards = ShardCache::new(cache_bytes, StoredShards { store: Arc::clone(&store), model: model.clone() });
-        Self { store, shards, model, public_url: public_url.map(Arc::from), is_research: false }
+        Self { store, shards, model, public_url: public_url.map(Arc::from), is_research: false, is_for_operator: false }
     }
 
     /// The same pages, through the tools `search` and `fetch`.
     #[must_use]
     pub fn for_research(&self) -> Self {
         Self { is_research: true, ..self.clone() }
+    }
+
+    /// The same pages, for an operator who tries them out.
+    #[must_use]
+    pub fn for_operator(&self) -> Self {
+        Self { is_for_operator: true, ..self.clone() }
     }
 
     /// Lets go of the tenant's shards that `library` no longer has.
@@ -62,12 +73,14 @@ impl Docs {
 
     /// With the caller's own grant.
     pub fn reading<'a>(&'a self, decision: &'a mut Decision<'_>) -> Reading<'a> {
-        Reading { docs: self, grant: decision.grant, is_anonymous: decision.is_anonymous(), event: decision.event }
+        let is_anonymous = decision.is_anonymous();
+        let unanswered = (!self.is_for_operator).then_some(&mut *decision.unanswered);
+        Reading { docs: self, grant: decision.grant, event: decision.event, unanswered, is_anonymous }
     }
 
     /// With the grant of a reader whom an admin views the pages as.
     pub fn reading_as<'a>(&'a self, grant: &'a Grant, event: &'a mut Event) -> Reading<'a> {
-        Reading { docs: self, grant, event, is_anonymous: false }
+        Reading { docs: self, grant, event, unanswered: None, is_anonymous: false }
     }
 }
 
@@ -194,7 +207,7 @@ fn explain(miss: &Miss) -> String {
             let others: Vec<_> = elsewhere.iter().map(|(project, version)| format!("{project} {version}")).collect();
             let hint =
                 if others.is_empty() { String::new() } else { format!(" That language is in: {}.", names(&others)) };
-            format!("That language is not available. Your languages: {}.{hint}", described(each.collect()))
+            format!("{NO_SUCH_LANGUAGE} Your languages: {}.{hint}", described(each.collect()))
         }
     }
 }

@@ -6,7 +6,7 @@ use std::time::Instant;
 use jiff::Timestamp;
 use scopewell_identity::Token;
 use scopewell_scope::{AccessState, Credential, Grant, Holder, NoGrant, Permission, Purpose, Tenant};
-use scopewell_store::{Actor, Authority, Committed, Event, Snapshot};
+use scopewell_store::{Actor, Authority, Committed, Event, Snapshot, Unanswered};
 
 use crate::caller::Subject;
 use crate::directory::Freshness;
@@ -40,6 +40,8 @@ pub struct Decision<'a> {
     pub grant: &'a Grant,
     /// What the log will say.
     pub event: &'a mut Event,
+    /// A question that had no good match. It is kept if this try counts, and the tenant has chosen that.
+    pub unanswered: &'a mut Option<Unanswered>,
     admitted: &'a Admitted,
 }
 
@@ -106,9 +108,13 @@ impl Admitted {
         let deadline = self.next_deadline.take().unwrap_or_else(|| Instant::now() + REQUEST_TIME);
         while Instant::now() < deadline {
             let mut event = Event { tenant: self.event.tenant.clone(), ..begun.clone() };
+            self.hide_question(&mut event);
             let grant = self.grant_within_allowance(purpose);
+            let mut unanswered = None;
             let mut answer = match &grant {
-                Ok(grant) => act(&mut Decision { grant, event: &mut event, admitted: self }),
+                Ok(grant) => {
+                    act(&mut Decision { grant, event: &mut event, unanswered: &mut unanswered, admitted: self })
+                }
                 Err(failure) => Err(failure.clone()),
             };
             if answer.is_ok() && Instant::now() >= deadline {
@@ -138,9 +144,20 @@ impl Admitted {
                 self.is_recorded = true;
                 self.logged_failure = answer.as_ref().err().cloned();
             }
+            if let (Some(question), Some(run), Ok(_)) = (unanswered, self.snapshot.gap_run, &answer) {
+                self.gate.unanswered.add(self.tenant(), run, question);
+            }
             return answer;
         }
         Err(self.shed(Failure::TooSlow, begun).await)
+    }
+
+    /// Whoever reads a kept question could ask it too, and look for the same hash under another's name. No search has
+    /// its hash then, so that the lack of one does not mark those that were kept.
+    fn hide_question(&self, event: &mut Event) {
+        if event.is_question && self.snapshot.gap_run.is_some() {
+            event.target = None;
+        }
     }
 
     /// Records `events` if the snapshot is still current, and otherwise takes a newer one.
@@ -166,7 +183,8 @@ impl Admitted {
 
     /// Acts on the snapshot at hand. Nothing may be sent until [`Self::commit`] has confirmed it.
     pub(crate) fn try_out<T>(&self, act: impl FnOnce(&mut Decision<'_>) -> Result<T, Failure>) -> Result<T, Failure> {
-        act(&mut Decision { grant: &self.grant(Purpose::Serve)?, event: &mut self.event.clone(), admitted: self })
+        let grant = self.grant(Purpose::Serve)?;
+        act(&mut Decision { grant: &grant, event: &mut self.event.clone(), unanswered: &mut None, admitted: self })
     }
 
     /// Makes sure that the log has `failure`, unless the caller has lost access, which then is the failure.
@@ -191,7 +209,8 @@ impl Admitted {
     }
 
     /// A refusal under overload, which rests on nobody's access.
-    async fn shed(&mut self, failure: Failure, event: Event) -> Failure {
+    async fn shed(&mut self, failure: Failure, mut event: Event) -> Failure {
+        self.hide_question(&mut event);
         self.logged_failure = Some(failure.clone());
         self.gate.refuse(failure, event).await
     }

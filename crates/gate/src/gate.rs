@@ -21,6 +21,7 @@ use crate::metrics::{Measurement, Metrics};
 use crate::open_streams::OpenStreams;
 use crate::rate::{Limiter, Rates};
 use crate::refusals::RefusalCounter;
+use crate::unanswered::UnansweredQueue;
 
 /// How soon an open stream or a waiting call learns of what happened on another node.
 const POLL_PERIOD: Duration = Duration::from_millis(150);
@@ -57,6 +58,7 @@ pub struct Gate {
     pub(crate) streams: OpenStreams,
     pub(crate) calls: Calls,
     pub(crate) refusals: RefusalCounter,
+    pub(crate) unanswered: UnansweredQueue,
     pub(crate) metrics: Metrics,
     health: Arc<Health>,
     ledger: Ledger,
@@ -77,6 +79,7 @@ impl Gate {
             streams: OpenStreams::new(),
             calls: Calls::default(),
             refusals: RefusalCounter::default(),
+            unanswered: UnansweredQueue::default(),
             metrics: Metrics::new(),
             health: Arc::clone(&health),
             ledger: Ledger::start(Arc::clone(&store), move |error| health.note_failure(error)),
@@ -99,6 +102,14 @@ impl Gate {
         gate.repeat(HOUSEKEEPING_PERIOD, PRUNE_PERIOD, |gate| async move {
             if let Err(error) = block_in_place(|| gate.store.prune_access(gate.verifier.longest_lifetime())) {
                 tracing::warn!("lapsed keys and revoked tokens were not pruned: {error}");
+            }
+        });
+        gate.repeat(HOUSEKEEPING_PERIOD, HOUSEKEEPING_PERIOD, |gate| async move {
+            block_in_place(|| gate.unanswered.write_to(&gate.store));
+        });
+        gate.repeat(HOUSEKEEPING_PERIOD, PRUNE_PERIOD, |gate| async move {
+            if let Err(error) = block_in_place(|| gate.store.tend_gaps()) {
+                tracing::warn!("old unanswered questions were not deleted: {error}");
             }
         });
         gate
@@ -180,9 +191,10 @@ impl Gate {
         }
     }
 
-    /// Writes out the refusals that were counted, and signs the log. Call it before the process ends.
+    /// Writes out what was counted, and signs the log. Call it before the process ends.
     pub async fn close(&self) {
         self.record(self.refusals.take_counts()).await;
+        block_in_place(|| self.unanswered.write_to(&self.store));
         if let Err(error) = block_in_place(|| self.store.checkpoint()) {
             tracing::warn!("{error}");
         }

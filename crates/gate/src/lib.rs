@@ -23,6 +23,7 @@ mod outgoing;
 mod rate;
 mod refusals;
 mod stream;
+mod unanswered;
 
 pub use admission::{Identity, InFlight};
 pub use backend::{Answered, Backend, Exchange, Notice, Subscriptions, Watcher};

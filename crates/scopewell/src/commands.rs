@@ -7,6 +7,7 @@ mod doctor;
 mod embed;
 mod emergency;
 mod eval;
+mod gaps;
 mod guard;
 mod key;
 mod parity;
@@ -52,8 +53,15 @@ pub(crate) enum Command {
     #[command(after_help = "Example:\n  scopewell search \"how do I rotate a key\" --as key_3f9a1c0b7e52d846")]
     Search(search::Search),
     /// Score your own questions in each language, and list the misses
-    #[command(after_help = "Example:\n  scopewell eval questions.jsonl --project handbook --fail-under 0.8")]
+    #[command(
+        after_help = "Examples:\n  scopewell eval questions.jsonl --project handbook --fail-under 0.8\n  scopewell eval questions.jsonl --since earlier.json --fail-if-worse"
+    )]
     Eval(eval::Eval),
+    /// List the questions that readers asked and no page matched well. It is off until `gaps on`
+    #[command(
+        after_help = "Examples:\n  scopewell gaps on\n  scopewell gaps --project handbook --since 7d --min-asked 2"
+    )]
+    Gaps(gaps::Gaps),
     /// List, promote and roll back deployments
     #[command(subcommand)]
     Deployment(deployment::DeploymentCommand),
@@ -168,6 +176,7 @@ impl Command {
             Self::Backup(_) => Purpose::Examine,
             Self::Audit(audit) if audit.only_reads() => Purpose::Examine,
             Self::Audit(_) | Self::Parity(_) | Self::Lockdown(_) | Self::Token(_) | Self::Tenant(_) => Purpose::Use,
+            Self::Gaps(_) => Purpose::Use,
             _ => Purpose::UseOrCreate,
         };
         let context = Context::open(flags, output, purpose)?;
@@ -204,7 +213,7 @@ impl Command {
             Self::Lockdown(lockdown) => !lockdown.all,
             Self::Audit(audit) => audit.is_operation(),
             Self::Publish(_) | Self::Search(_) | Self::Deployment(_) | Self::Version(_) | Self::Parity(_) => true,
-            other => matches!(other, Self::Key(_) | Self::User(_) | Self::Token(_)),
+            other => matches!(other, Self::Key(_) | Self::User(_) | Self::Token(_) | Self::Gaps(_)),
         }
     }
 
@@ -212,6 +221,7 @@ impl Command {
         match self {
             Self::Publish(publish) => return publish.run(administration),
             Self::Search(search) => search.run(administration)?,
+            Self::Gaps(gaps) => gaps.run(administration)?,
             Self::Deployment(deployment) => deployment.run(administration)?,
             Self::Version(version) => version.run(administration)?,
             Self::Key(key) => key.run(administration)?,

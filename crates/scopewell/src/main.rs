@@ -41,7 +41,8 @@ fn command_line() -> clap::Command {
             .get_subcommands()
             .filter_map(|inner| Some(format!("\n{}", inner.get_after_help()?.to_string().lines().nth(1)?)));
         let examples: String = examples.collect();
-        if examples.is_empty() { command } else { command.after_help(format!("Examples:{examples}")) }
+        let has_own = command.get_after_help().is_some();
+        if has_own || examples.is_empty() { command } else { command.after_help(format!("Examples:{examples}")) }
     })
 }
 

@@ -72,9 +72,9 @@ impl Node {
         }
     }
 
-    /// A client of its documentation, in this process.
+    /// An operator's client of its documentation, in this process.
     pub fn local_client(&self, caller: Caller) -> LocalClient {
-        LocalClient { gate: Arc::clone(&self.gate), docs: Arc::clone(&self.backends.docs), caller }
+        LocalClient { gate: Arc::clone(&self.gate), docs: Arc::new(self.backends.docs.for_operator()), caller }
     }
 
     /// Stops the guarded servers, and writes out and signs the log. Call it before the process ends.

@@ -66,6 +66,7 @@ impl Store {
         }
         let copy = open_backup(&draft, seal)?;
         self.scan(Reach::Everyone, |source| copy.stage(Reach::Everyone, |target| copy_tables(source, target)))?;
+        copy.tend_gaps()?;
         // Read last, so that they include whichever signed the newest checkpoint.
         let secrets = self.newest_secrets()?.lines();
         copy.stage(Reach::Everyone, |sql| copy.vault.replace(sql, &secrets))?;

@@ -30,6 +30,9 @@ pub struct Event {
     pub method: String,
     pub tool: Option<String>,
     pub target: Option<String>,
+    /// `target` is the hash of a reader's question, which is left out while their tenant keeps questions.
+    #[serde(skip)]
+    pub is_question: bool,
     pub project: Option<String>,
     pub deployment: Option<String>,
     pub outcome: Outcome,
@@ -94,6 +97,7 @@ impl Event {
             method: method.to_owned(),
             tool: None,
             target: None,
+            is_question: false,
             project: None,
             deployment: None,
             outcome: Outcome::Allowed,

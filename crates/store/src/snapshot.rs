@@ -7,7 +7,7 @@ use scopewell_scope::{AccessState, Holder, HolderRows, Library, Tenant};
 use crate::access::journal::{RowName, Run, Stamp};
 use crate::access::{OWN_LOCKDOWN, access_state, epoch, lockdowns, raise_epoch, rows_of, rows_of_everyone};
 use crate::database::{Connection, EVERY_TENANT, Reach, params};
-use crate::{Actor, Epoch, Store, StoreError, deployments};
+use crate::{Actor, Epoch, GapRun, Store, StoreError, deployments, gaps};
 
 /// A tenant's library and lockdown, the rows of some of its holders, and what the ledger checks decisions on it by.
 pub struct Snapshot {
@@ -15,6 +15,8 @@ pub struct Snapshot {
     /// The keys, users and tokens that it rests on, whether or not they exist.
     pub rests_on: Vec<RowName>,
     pub state: AccessState,
+    /// `None` unless the tenant keeps the questions that had no good match.
+    pub gap_run: Option<GapRun>,
 }
 
 /// What has happened in a tenant since an earlier stamp.
@@ -37,7 +39,8 @@ impl Store {
     pub fn snapshot_for(&self, tenant: &Tenant, holders: &[Holder]) -> Result<Snapshot, StoreError> {
         self.read(tenant, |sql| {
             let stamp = Stamp::at(sql, epoch(sql, tenant)?)?;
-            Ok(Snapshot::of(stamp, holders, with_library(sql, tenant, rows_of(sql, tenant, holders)?)?))
+            let state = with_library(sql, tenant, rows_of(sql, tenant, holders)?)?;
+            Ok(Snapshot::of(stamp, holders, state, gaps::run_of(sql, tenant)?))
         })
     }
 
@@ -47,7 +50,8 @@ impl Store {
         let tenant = earlier.stamp.tenant();
         self.read(tenant, |sql| {
             let Some(run) = Run::between(sql, &earlier.stamp, &epoch(sql, tenant)?)? else { return Ok(None) };
-            Ok(Some(Snapshot::of(run.last, holders, earlier.state.for_holders(rows_of(sql, tenant, holders)?))))
+            let state = earlier.state.for_holders(rows_of(sql, tenant, holders)?);
+            Ok(Some(Snapshot::of(run.last, holders, state, earlier.gap_run)))
         })
     }
 
@@ -115,7 +119,7 @@ impl Store {
 }
 
 impl Snapshot {
-    fn of(stamp: Stamp, holders: &[Holder], state: AccessState) -> Self {
+    fn of(stamp: Stamp, holders: &[Holder], state: AccessState, gap_run: Option<GapRun>) -> Self {
         let mut rests_on = Vec::new();
         for holder in holders {
             match holder {
@@ -128,7 +132,7 @@ impl Snapshot {
                 Holder::Token(name, id) => rests_on.extend([RowName::user(name), RowName::token(id)]),
             }
         }
-        Self { stamp, rests_on, state }
+        Self { stamp, rests_on, state, gap_run }
     }
 
     pub fn epoch(&self) -> &Epoch {

@@ -56,8 +56,15 @@ fn every_operation_is_described_and_answers_its_example_as_described() {
 fn each_role_runs_only_its_own_operations_and_every_attempt_is_logged() {
     let (installation, server) = handbook();
     let examples = examples(&installation, &server);
-    let releasing =
-        ["publish", "parity", "deployment/list", "deployment/rollback", "version/retire", "version/reinstate"];
+    let releasing = [
+        "publish",
+        "parity",
+        "deployment/list",
+        "deployment/rollback",
+        "version/retire",
+        "version/reinstate",
+        "gaps/list",
+    ];
     for (number, (flags, allowed)) in [
         ("", &[][..]),
         ("--role author --project handbook", &["publish"]),

@@ -189,6 +189,7 @@ fn hear_until_marker(stream: &Stream, heard: &mut Vec<String>) {
 fn told(issuer: &Issuer, reader: (Credential, Audience), history: &[Pages; 4], kept: &[String]) -> Vec<String> {
     let installation = Installation::with(&[("data/config.toml", &issuer.config("corp", "tenant = 'default'"))]);
     publish(&installation, 0, &history[0]);
+    installation.run("gaps on");
     let server = installation.serve(&format!("--public-url {PUBLIC_URL}"));
     let groups = if reader.1 == Audience::Staff { json!(["Payroll"]) } else { json!([]) };
     let client = match reader.0 {

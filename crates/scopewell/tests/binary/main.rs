@@ -14,6 +14,7 @@ mod diff;
 mod eval;
 mod first_steps;
 mod folder;
+mod gaps;
 mod guard;
 mod harness;
 mod hidden_pages;

@@ -6,7 +6,7 @@ use super::{Connection, Mode, Pool, Reach, now, params};
 use crate::StoreError;
 
 /// A released migration is never edited. The database's format is the number of migrations that it has had.
-const MIGRATIONS: [&str; 8] = [
+const MIGRATIONS: [&str; 9] = [
     include_str!("../../migrations/0001_first.sql"),
     include_str!("../../migrations/0002_production.sql"),
     include_str!("../../migrations/0003_widening.sql"),
@@ -15,6 +15,7 @@ const MIGRATIONS: [&str; 8] = [
     include_str!("../../migrations/0006_audit_lookups.sql"),
     include_str!("../../migrations/0007_shard_parts.sql"),
     include_str!("../../migrations/0008_vectors.sql"),
+    include_str!("../../migrations/0009_gaps.sql"),
 ];
 
 /// Migrations are written for SQLite, and these make them PostgreSQL's. Text sorts by its bytes in both.
@@ -42,7 +43,7 @@ pub(crate) enum Rows {
 }
 
 /// Each after those that it refers to.
-pub(crate) const TABLES: [(&str, Rows); 31] = [
+pub(crate) const TABLES: [(&str, Rows); 33] = [
     ("epochs", Rows::Lasting),
     ("users", Rows::OfTenants),
     ("keys", Rows::OfTenants),
@@ -67,6 +68,9 @@ pub(crate) const TABLES: [(&str, Rows); 31] = [
     ("deployments", Rows::OfTenants),
     ("editions", Rows::OfTenants),
     ("placements", Rows::OfTenants),
+    // A deletion goes backwards, and so waits at the settings for questions that are being written.
+    ("gaps", Rows::OfTenants),
+    ("gap_settings", Rows::OfTenants),
     ("approvals", Rows::Lasting),
     ("audit_events", Rows::Lasting),
     ("audit_checkpoints", Rows::Lasting),

@@ -36,6 +36,10 @@ static SECRET: LazyLock<Regex> =
     LazyLock::new(|| Regex::new(r"swk_[0-9A-Za-z]{16,}|eyJ[\w-]{8,}(?:\.[\w-]*){2,}").expect("a valid pattern"));
 
 impl Redaction {
+    pub(crate) fn patterns(&self) -> Option<&Regex> {
+        self.patterns.as_ref()
+    }
+
     pub(crate) fn apply(&self, event: &mut Event, secret: &Secret) {
         let target_field = match event.method.split('/').next() {
             Some("user" | "audit") => Field::User,
