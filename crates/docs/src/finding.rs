@@ -8,6 +8,7 @@ use scopewell_scope::{Access, Language, Scope, Selection, Selector};
 use scopewell_search::{Hit, OpenScope, Question, Vector, search};
 use tokio::task::block_in_place;
 
+use crate::addressed_page::{self, AddressedPage};
 use crate::reading::{Reading, names};
 
 /// Of each project, the likeliest of those that were not searched.
@@ -32,6 +33,8 @@ pub(crate) struct Inquiry<'r> {
     /// Each project's in the chosen language, and what it has only in other languages.
     scopes: Vec<OpenScope>,
     meaning: Option<Vector>,
+    /// The page whose address the query is.
+    addressed: Option<AddressedPage>,
     notes: Vec<String>,
 }
 
@@ -49,8 +52,11 @@ impl<'r> Inquiry<'r> {
         selector: &'r Selector,
         query: &'r str,
     ) -> Result<Self, Failure> {
-        let selections =
-            reading.select(access, selector, Some(&|offered: &[&Language]| guess_language(query, offered)))?;
+        let addressed = addressed_page::find(reading, access, selector, query)?;
+        // The other hits come from the same place as that page.
+        let place = addressed.as_ref().map(AddressedPage::place);
+        let guess = |offered: &[&Language]| guess_language(query, offered);
+        let selections = reading.select(access, place.as_ref().unwrap_or(selector), Some(&guess))?;
         let mut notes = Vec::from_iter(note_on_changed_language(&selections));
         let mut scopes = Vec::new();
         for mut selection in selections {
@@ -72,12 +78,16 @@ impl<'r> Inquiry<'r> {
                 notes.push(NOT_EMBEDDED.to_owned());
             }
         }
-        Ok(Self { query, access, selector, scopes, meaning, notes })
+        Ok(Self { query, access, selector, scopes, meaning, addressed, notes })
     }
 
     pub(crate) fn answer(&self, reading: &mut Reading<'_>, limit: usize) -> Result<Found<'_>, Failure> {
         let question = Question { text: self.query, meaning: self.meaning.as_ref() };
-        let hits = search(&self.scopes, question, limit).map_err(Failure::internal)?;
+        let mut hits = search(&self.scopes, question, limit).map_err(Failure::internal)?;
+        if let Some(addressed) = &self.addressed {
+            addressed.put_first(&mut hits, limit);
+            return Ok(Found { hits, is_good_match: true, notes: self.notes.clone() });
+        }
         let is_good_match = hits.iter().any(|hit| hit.is_good);
         let mut notes = self.notes.clone();
         if hits.iter().any(|hit| hit.is_untranslated) {

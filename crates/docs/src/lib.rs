@@ -1,5 +1,6 @@
 //! The documentation backend: four tools, and the same pages as resources, in prompts and in subscriptions.
 
+mod addressed_page;
 mod arguments;
 mod backend;
 mod completion;

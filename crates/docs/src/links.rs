@@ -5,9 +5,10 @@
 pub(crate) mod rules;
 pub(crate) mod site;
 
-use std::cell::OnceCell;
+use std::cell::{Cell, OnceCell};
 
 use scopewell_gate::Failure;
+use scopewell_page::markdown::Heading;
 use scopewell_page::{Origin, Page};
 use scopewell_scope::{Access, PageUri, Scope, Tenant};
 use scopewell_search::AddressKind;
@@ -22,6 +23,8 @@ use crate::section_uri::{self, split_fragment};
 /// Of one project: so many of the editions that a link names are searched, and so many of the nearest.
 const MAX_EDITIONS: usize = 16;
 const MAX_OTHER_PROJECTS: usize = 100;
+/// For all the fragments in one reply. A link that comes after that leads to its whole page.
+const MAX_HEADINGS_COMPARED: usize = 200_000;
 
 /// Resolves the links of one page for one reader.
 pub struct Links<'a> {
@@ -32,13 +35,14 @@ pub struct Links<'a> {
     standing: OnceCell<Standing>,
     editions: OnceCell<Option<Editions<'a>>>,
     other_projects: OnceCell<Vec<Editions<'a>>>,
+    headings_compared: Cell<usize>,
 }
 
 impl<'a> Links<'a> {
     pub(crate) fn new(docs: &'a Docs, access: Access<'a>, scope: &Scope, page: &'a Page) -> Self {
         let own = Edition::new(docs, scope.clone());
-        let (standing, editions, other_projects) = Default::default();
-        Self { docs, access, page, own, standing, editions, other_projects }
+        let (standing, editions, other_projects, headings_compared) = Default::default();
+        Self { docs, access, page, own, standing, editions, other_projects, headings_compared }
     }
 
     /// The page that a link leads to, if it is one of the reader's.
@@ -50,15 +54,23 @@ impl<'a> Links<'a> {
     pub(crate) fn uri_of(&self, href: &str) -> Result<Option<String>, Failure> {
         let (address, fragment) = split_fragment(href);
         if address.is_empty() {
-            let heading = fragment.and_then(|fragment| section_uri::heading_at(self.page, fragment));
+            let heading = fragment.and_then(|fragment| self.heading_at(self.page, fragment));
             return Ok(heading.map(|heading| section_uri::write(&self.own.scope.uri(&self.page.path), Some(heading))));
         }
         let Some(Located { scope, path }) = self.locate(address)? else { return Ok(None) };
         let uri = scope.uri(&path);
         let Some(fragment) = fragment else { return Ok(Some(uri.to_string())) };
         let target = self.docs.open(scope)?.page(&path).map_err(Failure::internal)?;
-        let heading = target.as_ref().and_then(|target| section_uri::heading_at(target, fragment));
+        let heading = target.as_ref().and_then(|target| self.heading_at(target, fragment));
         Ok(Some(section_uri::write(&uri, heading)))
+    }
+
+    fn heading_at<'p>(&self, page: &'p Page, fragment: &str) -> Option<&'p Heading> {
+        if self.headings_compared.get() > MAX_HEADINGS_COMPARED {
+            return None;
+        }
+        self.headings_compared.update(|count| count + page.headings.len());
+        section_uri::heading_at(page, fragment)
     }
 
     fn locate(&self, address: &str) -> Result<Option<Located>, Failure> {

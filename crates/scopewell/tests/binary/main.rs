@@ -2,6 +2,7 @@
 #![cfg(test)]
 #![expect(clippy::disallowed_methods, reason = "the tests start their own programs, and use loopback alone")]
 
+mod addresses;
 mod admin;
 mod answers;
 mod audit;
