@@ -23,7 +23,7 @@ use proptest::prelude::*;
 mod models;
 
 static MODEL: LazyLock<Arc<Model>> =
-    LazyLock::new(|| Arc::new(Model::open(&models::model_folder(models::RECOMMENDED_MODEL)).unwrap()));
+    LazyLock::new(|| Arc::new(Model::open(models::model_folder(models::RECOMMENDED_MODEL)).unwrap()));
 
 const PROJECTS: &[&str] = &["alpha", "beta"];
 const VERSIONS: &[&str] = &["v1", "v2", "latest"];
