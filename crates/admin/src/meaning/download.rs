@@ -61,7 +61,7 @@ impl Hub {
         if missing.is_empty() {
             return Ok(());
         }
-        let megabytes = missing.iter().map(|file| file.bytes).sum::<u64>().div_ceil(MEGABYTE);
+        let megabytes = (missing.iter().map(|file| file.bytes).sum::<u64>() + MEGABYTE / 2) / MEGABYTE;
         tracing::info!("Fetching {} ({megabytes} MB) from {}", pin.name, without_secrets(&self.url));
         progress.begin("Downloading the model, in MB", megabytes as usize);
         let mut meter = Meter { progress, bytes: 0 };

@@ -41,7 +41,7 @@ impl Embed {
         }
 
         let mut text = format!(
-            "{} Vectors are ready for {} of {} pages.",
+            "{}\nVectors are ready for {} of {} pages.",
             describe(embedded),
             coverage.embedded_pages,
             coverage.pages
@@ -49,7 +49,7 @@ impl Embed {
         let mut deleted = 0;
         if self.prune {
             deleted = store.delete_other_vectors(&actor.tenant, &model)?;
-            text += &format!("\nDeleted {deleted} vectors of other models.");
+            text += &format!("\nVectors of other models deleted: {deleted}.");
         }
         context.output.result(&json!({"embedded": embedded, "coverage": coverage, "deleted_vectors": deleted}), text)
     }
@@ -82,5 +82,5 @@ fn describe(Embedded { pages, new_passages, known_passages }: Embedded) -> Strin
     if pages == 0 {
         return "There was nothing new to embed.".to_owned();
     }
-    format!("Embedded {pages} pages: {new_passages} new passages, and {known_passages} that had a vector already.")
+    format!("Pages embedded: {pages}. Passages: {new_passages} new, {known_passages} with a vector already.")
 }

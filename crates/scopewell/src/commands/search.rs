@@ -59,7 +59,7 @@ impl ReaderFlags {
         let Coverage { pages, embedded_pages, .. } = context.store.coverage(extent, model)?;
         Ok(Some(Problem::new(
             format!("only {embedded_pages} of {pages} pages are embedded, so some searches go by words alone"),
-            "run `scopewell embed`",
+            "run `scopewell embed`, or name a --project and --version that are embedded",
         )))
     }
 }

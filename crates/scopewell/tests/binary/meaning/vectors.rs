@@ -29,13 +29,13 @@ fn is_embedded(installation: &Installation) -> bool {
 fn a_publish_embeds_only_the_passages_that_are_new_to_its_tenant() {
     let installation = Installation::with(&SITE);
     use_model(&installation, SMALL_MODEL);
-    assert_has(said_by(&installation, PUBLISH), &["Embedded 2 pages: 3 new passages, and 0 that"]);
+    assert_has(said_by(&installation, PUBLISH), &["Pages embedded: 2. Passages: 3 new, 0 with"]);
     installation.write(SITE[0].0, SITE[0].1.replace("at once", "immediately"));
-    assert_has(said_by(&installation, PUBLISH), &["Embedded 1 pages: 1 new passages, and 1 that"]);
+    assert_has(said_by(&installation, PUBLISH), &["Pages embedded: 1. Passages: 1 new, 1 with"]);
 
     let next_version = "publish site --project site --version v2 --base-url https://docs.example/v2/";
-    assert_has(said_by(&installation, next_version), &["0 new passages, and 3 that"]);
-    assert_has(said_by(&installation, &format!("{PUBLISH} --tenant acme")), &["3 new passages, and 0 that"]);
+    assert_has(said_by(&installation, next_version), &["0 new, 3 with"]);
+    assert_has(said_by(&installation, &format!("{PUBLISH} --tenant acme")), &["3 new, 0 with"]);
 }
 
 #[test]
@@ -126,4 +126,21 @@ fn vectors_follow_their_pages_through_a_backup_and_a_transfer_and_go_when_those_
         installation.run(&format!("{PUBLISH} --tenant acme"));
     }
     assert_eq!(count(&installation, "vectors"), 1);
+}
+
+#[test]
+fn damaged_vectors_rank_nothing_and_are_made_again() {
+    let installation = Installation::with(&SITE);
+    use_model(&installation, SMALL_MODEL);
+    installation.run(PUBLISH);
+    let whole = installation.run("search rotate");
+    for damage in [
+        "UPDATE vectors SET bytes = (SELECT bytes FROM vectors WHERE number = 1)",
+        "DELETE FROM vectors WHERE number = 1",
+    ] {
+        installation.sql(damage);
+        assert_has(said_by(&installation, "search rotate"), &["are damaged, and will be made again"]);
+        assert_eq!(installation.run("embed")["embedded"]["new_passages"], 3);
+    }
+    assert_eq!(installation.run("search rotate"), whole);
 }
