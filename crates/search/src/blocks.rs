@@ -10,8 +10,16 @@ pub(crate) enum BlockKind {
     /// A paragraph or a quotation.
     Prose,
     ListItem,
-    Code,
+    FencedCode,
+    IndentedCode,
     Table,
+}
+
+impl BlockKind {
+    /// Whether it is laid out in lines, and shows what a sentence before it introduces.
+    pub(crate) fn is_display(self) -> bool {
+        matches!(self, Self::FencedCode | Self::IndentedCode | Self::Table)
+    }
 }
 
 #[derive(Clone, Debug)]
@@ -36,14 +44,29 @@ pub(crate) fn blocks(page: &Page, section: usize) -> Vec<Block> {
     let body = body_of_section(page, section);
     let mut blocks = Vec::<Block>::new();
     let mut is_open = false;
+    let mut is_in_list = false;
     for line in lines(page.text.get(body.clone()).unwrap_or_default()) {
         if line.kind == Kind::Prose && line.is_blank() {
             is_open = false;
             continue;
         }
         let start = body.start + line.offset;
-        let (kind, end) = (kind_of(line), start + line.text.len());
+        let (mut kind, end) = (kind_of(line), start + line.text.len());
+        let above = blocks.last().map(|last| last.kind);
+        let is_indented =
+            line.kind == Kind::Prose && !is_in_list && (line.text.starts_with("    ") || line.text.starts_with('\t'));
+        if is_indented && (!is_open || above == Some(BlockKind::IndentedCode)) {
+            kind = BlockKind::IndentedCode;
+        } else if !is_open || kind == BlockKind::ListItem {
+            is_in_list = kind == BlockKind::ListItem || (is_in_list && line.text.starts_with([' ', '\t']));
+        }
         match blocks.last_mut() {
+            // Indented code goes on after an empty line.
+            Some(last) if kind == BlockKind::IndentedCode && last.kind == kind => last.bytes.end = end,
+            // A table need not have bars at its sides, and is then known by its second line.
+            Some(last) if is_open && last.kind == BlockKind::Prose && is_under_header(line) => {
+                *last = Block { kind: BlockKind::Table, bytes: last.bytes.start..end };
+            }
             Some(last) if is_open && continues(last.kind, kind, line) => last.bytes.end = end,
             _ => blocks.push(Block { kind, bytes: start..end }),
         }
@@ -54,22 +77,28 @@ pub(crate) fn blocks(page: &Page, section: usize) -> Vec<Block> {
 
 fn kind_of(line: Line<'_>) -> BlockKind {
     if line.kind != Kind::Prose {
-        return BlockKind::Code;
+        return BlockKind::FencedCode;
     }
     if line.text.trim_start_matches([' ', '\t', '>']).starts_with('|') {
         return BlockKind::Table;
     }
+    // A nested item is a part of the one above it.
     let unnumbered = line.text.trim_start_matches(|next: char| next.is_ascii_digit());
     let markers: &[&str] = if unnumbered.len() < line.text.len() { &[". ", ") "] } else { &["- ", "* ", "+ "] };
     if markers.iter().any(|marker| unnumbered.starts_with(marker)) { BlockKind::ListItem } else { BlockKind::Prose }
 }
 
+fn is_under_header(line: Line<'_>) -> bool {
+    line.text.bytes().all(|byte| b"|-: \t\n".contains(&byte)) && line.text.contains('|') && line.text.contains('-')
+}
+
 /// Whether a line belongs to the block right above it.
 fn continues(above: BlockKind, own: BlockKind, line: Line<'_>) -> bool {
     match own {
-        BlockKind::Code => line.kind != Kind::FenceStart,
+        BlockKind::FencedCode => line.kind != Kind::FenceStart,
         BlockKind::Table => above == BlockKind::Table,
-        BlockKind::ListItem => false,
+        BlockKind::ListItem | BlockKind::IndentedCode => false,
+        BlockKind::Prose if above == BlockKind::Table => line.text.contains('|'),
         BlockKind::Prose => matches!(above, BlockKind::Prose | BlockKind::ListItem),
     }
 }
@@ -97,7 +126,7 @@ pub(crate) fn sentences(text: &str, kind: BlockKind) -> impl Iterator<Item = &st
     std::iter::from_fn(move || {
         let ends = |&(offset, mark): &(usize, &str)| match mark {
             "\n" => kind != BlockKind::Prose,
-            _ if matches!(kind, BlockKind::Table | BlockKind::Code) => false,
+            _ if kind.is_display() => false,
             "。" => true,
             _ => rest.split_at(offset + mark.len()).1.starts_with([' ', '\n']),
         };

@@ -131,6 +131,12 @@ impl Clues {
         worth
     }
 
+    /// The offset of the phrase in these bytes, or of the first of their weightiest matches.
+    pub(crate) fn weightiest_in(&self, bytes: &Range<usize>) -> Option<usize> {
+        let weightiest = self.matches_in(bytes).iter().min_by(|a, b| b.weight.total_cmp(&a.weight));
+        self.phrase.filter(|offset| bytes.contains(offset)).or(weightiest.map(|found| found.offset))
+    }
+
     fn matches_in(&self, bytes: &Range<usize>) -> &[Match] {
         let [start, end] = [bytes.start, bytes.end].map(|at| self.matches.partition_point(|found| found.offset < at));
         self.matches.get(start..end).unwrap_or_default()

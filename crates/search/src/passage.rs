@@ -12,7 +12,7 @@ use scopewell_page::Page;
 
 use self::cutting::cut;
 use self::writing::Draft;
-use crate::blocks::{Block, BlockKind, blocks, body_of_section};
+use crate::blocks::{Block, blocks, body_of_section};
 use crate::hit::Clues;
 
 /// How many bytes of a JSON string a passage may take.
@@ -26,6 +26,7 @@ pub struct PassageRoom {
 /// The sections whose blocks are weighed, and the least that each must have of the best one's fitness.
 const MAX_SECTIONS: usize = 16;
 const LEAST_SHARE: f32 = 0.25;
+const MAX_UNITS_TRIED: usize = 200;
 /// What a unit inherits from the one before it, and a subsection from its section.
 const INHERITED_SHARE: f32 = 0.6;
 /// What a developer needs in order to act is mostly a name, a command or a setting.
@@ -57,7 +58,7 @@ pub(crate) fn passage(page: &Page, clues: &Clues, own: usize, room: PassageRoom)
     if !is_whole {
         add_in_part(&mut draft, page, clues, best);
     }
-    for unit in units {
+    for unit in units.iter().take(MAX_UNITS_TRIED) {
         draft.add_whole(unit.section, &unit.blocks);
     }
     draft.finish()
@@ -124,8 +125,7 @@ fn units_of(page: &Page, clues: &Clues, section: usize, fitness: f32) -> Vec<Uni
 impl Unit {
     /// Whether it is one paragraph or list item, and `next` the code or table after it.
     fn introduces(&self, next: &Block) -> bool {
-        let is_shown = |block: &Block| matches!(block.kind, BlockKind::Code | BlockKind::Table);
-        is_shown(next) && matches!(self.blocks.as_slice(), [only] if !is_shown(only))
+        next.kind.is_display() && matches!(self.blocks.as_slice(), [only] if !only.kind.is_display())
     }
 
     fn bytes(&self) -> Range<usize> {

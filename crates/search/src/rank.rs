@@ -3,6 +3,7 @@
 //! nearest in meaning join them, and each page's nearness adds to its score.
 
 mod confidence;
+mod nearness;
 mod phrase;
 mod sections;
 mod shortlist;
@@ -14,6 +15,7 @@ use std::sync::Arc;
 use scopewell_page::Page;
 use scopewell_scope::{Language, PagePath, Scope};
 
+use self::nearness::Nearness;
 use self::phrase::{Phrase, Phrases};
 use self::sections::Sections;
 use self::shortlist::{Candidate, shortlist};
@@ -21,7 +23,7 @@ use crate::OpenScope;
 use crate::cache::LoadError;
 use crate::hit::{Clues, Hit, Match};
 use crate::index::PageIndex;
-use crate::meaning::{Nearness, Vector};
+use crate::meaning::Vector;
 use crate::query::Query;
 use crate::shards::Shards;
 use crate::statistics::Statistics;

@@ -71,8 +71,12 @@ pub(crate) fn excerpts(page: &Page) -> Vec<Excerpt> {
 fn pieces(page: &Page, section: usize, block: &Block) -> Vec<Excerpt> {
     let text = page.text.get(block.bytes.clone()).unwrap_or_default();
     let piece = |bytes: Range<usize>, words: String| Excerpt { section, bytes, chars: words.chars().count(), words };
-    if block.kind == BlockKind::Code {
-        let code = text.split_once('\n').map_or("", |(_, code)| code);
+    let code = match block.kind {
+        BlockKind::FencedCode => text.split_once('\n').map(|(_, code)| code),
+        BlockKind::IndentedCode => Some(text),
+        _ => None,
+    };
+    if let Some(code) = code {
         return vec![piece(block.bytes.clone(), words(code, CODE_CHARS))];
     }
     let whole = piece(block.bytes.clone(), words(text, EXCERPT_CHARS + 1));

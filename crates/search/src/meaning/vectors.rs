@@ -74,7 +74,7 @@ impl ShardVectors {
     }
 
     /// With each vector. Nothing if the query's has another length.
-    pub(super) fn cosines(&self, query: &Vector) -> Option<Vec<f32>> {
+    pub(crate) fn cosines(&self, query: &Vector) -> Option<Vec<f32>> {
         if query.values.len() != self.dimensions {
             return None;
         }
@@ -84,13 +84,13 @@ impl ShardVectors {
     }
 
     /// The numbers of a page's vectors.
-    pub(super) fn of_page(&self, page: u32) -> Range<usize> {
+    pub(crate) fn of_page(&self, page: u32) -> Range<usize> {
         let [start, end] =
             [page, page + 1].map(|page| self.starts.get(page as usize).map_or(0, |&start| start as usize));
         start..end
     }
 
-    pub(super) fn places(&self, number: u32, page: &Page) -> &[Range<usize>] {
+    pub(crate) fn places(&self, number: u32, page: &Page) -> &[Range<usize>] {
         let work_out = || excerpts(page).into_iter().map(|excerpt| excerpt.bytes).collect();
         self.places.get(number as usize).map_or(&[], |places| places.get_or_init(work_out))
     }

@@ -15,6 +15,14 @@ const MIN_CUT_BYTES: usize = 120;
 /// The share of the room that goes to what comes before the best line.
 const LEAD_SHARE: usize = 4;
 
+/// The line or sentence that a cut is made around.
+struct Best {
+    number: usize,
+    /// In the page's text.
+    start: usize,
+    worth: f32,
+}
+
 /// Empty if too little of it fits.
 pub(super) fn cut(page: &Page, block: &Block, clues: &Clues, room: usize) -> String {
     let text = page.text.get(block.bytes.clone()).unwrap_or_default();
@@ -26,29 +34,36 @@ pub(super) fn cut(page: &Page, block: &Block, clues: &Clues, room: usize) -> Str
     let body = body.trim_end().strip_suffix(closing.trim()).unwrap_or(body);
     let pieces = Vec::from_iter(sentences(body, block.kind));
     let mut start = block.bytes.start + opening.len();
-    let mut best = (0, 0.0);
+    let mut best = Best { number: 0, start, worth: 0.0 };
     for (number, piece) in pieces.iter().enumerate() {
         let bytes = start..start + piece.len();
         let worth = clues.worth_of(&bytes);
-        if worth > best.1 {
-            best = (number, worth);
+        if worth > best.worth {
+            best = Best { number, start, worth };
         }
         start = bytes.end;
     }
 
-    let taken = around(&pieces, best.0, room);
+    let taken = around(&pieces, best.number, room);
     let mut kept = pieces.get(taken.clone()).unwrap_or_default().concat();
-    if kept.is_empty() && block.kind != BlockKind::Table {
-        kept = start_of(pieces.get(best.0).copied().unwrap_or_default(), room).to_owned();
+    let mut is_cut_before = taken.start > 0;
+    if let Some(long) = pieces.get(best.number).filter(|_| taken.is_empty()) {
+        let weightiest =
+            clues.weightiest_in(&(best.start..best.start + long.len())).map_or(0, |offset| offset - best.start);
+        // A row that lost its first cells would stand under the wrong header.
+        let from = if block.kind == BlockKind::Table { 0 } else { weightiest.saturating_sub(room / LEAD_SHARE) };
+        kept = start_of(long.split_at(long.floor_char_boundary(from)).1, room).to_owned();
+        is_cut_before |= from > 0;
     }
     if room < MIN_CUT_BYTES || kept.trim().is_empty() {
         return String::new();
     }
-    let [before, after] = [taken.start > 0, taken.end < pieces.len()].map(|is_cut| if is_cut { OMISSION } else { "" });
+    let [before, after] = [is_cut_before, taken.end < pieces.len()].map(|is_cut| if is_cut { OMISSION } else { "" });
     match block.kind {
         BlockKind::Prose | BlockKind::ListItem => format!("{before}{}{after}", kept.trim()),
+        BlockKind::IndentedCode => format!("{}\n\n{OMISSION}", kept.trim_end()),
         BlockKind::Table => format!("{opening}{}\n\n{OMISSION}", kept.trim_end()),
-        BlockKind::Code => {
+        BlockKind::FencedCode => {
             let containers = closing.trim_end_matches(['`', '~']);
             let [before, after] = [before, after]
                 .map(|mark| if mark.is_empty() { String::new() } else { format!("{containers}{mark}\n") });
@@ -61,9 +76,9 @@ pub(super) fn cut(page: &Page, block: &Block, clues: &Clues, room: usize) -> Str
 fn frame(text: &str, kind: BlockKind) -> (&str, String) {
     let first_lines = |count| text.split_at(text.split_inclusive('\n').take(count).map(str::len).sum()).0;
     match kind {
-        BlockKind::Prose | BlockKind::ListItem => ("", String::new()),
+        BlockKind::Prose | BlockKind::ListItem | BlockKind::IndentedCode => ("", String::new()),
         BlockKind::Table => (first_lines(2), String::new()),
-        BlockKind::Code => (first_lines(1), closing_fence(first_lines(1))),
+        BlockKind::FencedCode => (first_lines(1), closing_fence(first_lines(1))),
     }
 }
 

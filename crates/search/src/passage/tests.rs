@@ -59,6 +59,24 @@ fn a_block_from_inside_a_list_item_loses_its_indentation() {
     assert_eq!(passage(&text, "proxy", 150), "Set the proxy:\n\n```toml\n[a]\n  b = 1\n```");
 }
 
+#[test]
+fn indented_code_and_a_table_without_bars_at_its_sides_stay_whole() {
+    let code = "    start --proxy\n\n    stop";
+    let table = "Name | Value\n--- | ---\nproxy | 1\nport | 2";
+    for block in [code, table] {
+        let text = format!("{0}Like this:\n\n{block}\n\n{0}", filler());
+        assert_eq!(passage(&text, "proxy", 150), format!("Like this:\n\n{block}"));
+    }
+    assert_eq!(passage(&format!("{}{code}\n", filler()), "proxy", 100), code);
+}
+
+#[test]
+fn one_endless_line_is_cut_around_its_match() {
+    let words = "and so on ".repeat(300);
+    let cut = passage(&format!("{words}the proxy is here {words}"), "proxy", 400);
+    assert!(cut.starts_with('…') && cut.contains("the proxy is here") && cut.ends_with('…'), "{cut}");
+}
+
 proptest! {
     #![proptest_config(ProptestConfig { rng_seed: RngSeed::Fixed(4), cases: 500, ..ProptestConfig::default() })]
 

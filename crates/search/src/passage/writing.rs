@@ -18,8 +18,17 @@ pub(super) struct Draft<'p> {
     page: &'p Page,
     room: usize,
     headings: BTreeSet<usize>,
-    /// By their offsets in the page, each with the offset of what follows it there.
-    pieces: BTreeMap<usize, (Cow<'p, str>, usize)>,
+    /// By their offsets in the page.
+    pieces: BTreeMap<usize, Piece<'p>>,
+}
+
+/// A heading, or neighbouring blocks.
+struct Piece<'p> {
+    text: Cow<'p, str>,
+    /// The offset of what follows it in the page.
+    end: usize,
+    /// That of a list item's later block. Without the item above it, it would be read as code.
+    indent: usize,
 }
 
 impl<'p> Draft<'p> {
@@ -48,16 +57,16 @@ impl<'p> Draft<'p> {
             return false;
         }
         let mut text = Cow::from(self.page.text.get(bytes.clone()).unwrap_or_default().trim_end());
-        let code = self.page.text.get(last.bytes.clone()).filter(|_| last.kind == BlockKind::Code);
+        let code = self.page.text.get(last.bytes.clone()).filter(|_| last.kind == BlockKind::FencedCode);
         if let Some(closing) = code.and_then(missing_fence) {
             text = format!("{text}\n{closing}").into();
         }
-        self.add(section, bytes.start, bytes.end, text)
+        self.add(section, first, bytes.end, text)
     }
 
     pub(super) fn add_cut(&mut self, section: usize, block: &Block, text: String) {
         if !text.is_empty() {
-            self.add(section, block.bytes.start, block.bytes.end, text.into());
+            self.add(section, block, block.bytes.end, text.into());
         }
     }
 
@@ -65,19 +74,16 @@ impl<'p> Draft<'p> {
         let mut passage = String::new();
         let mut end_before = None;
         let mut indent = 0;
-        for (start, (text, end)) in &self.pieces {
+        for (start, Piece { text, end, indent: own_indent }) in &self.pieces {
             let between = end_before.map(|before| self.page.text.get(before..*start).unwrap_or_default());
             let follows = between.is_some_and(|between| between.trim().is_empty());
             match between {
                 None => {}
                 Some("") if !passage.ends_with(OMISSION) => passage.push('\n'),
-                Some(_) if follows => passage.push_str("\n\n"),
-                Some(_) if passage.ends_with(OMISSION) => passage.push_str("\n\n"),
+                Some(_) if follows || passage.ends_with(OMISSION) => passage.push_str("\n\n"),
                 Some(_) => passage.extend(["\n\n", OMISSION, "\n\n"]),
             }
-            // Without the list item above it, an indented block would be read as code.
-            let own_indent = text.len() - text.trim_start_matches(' ').len();
-            indent = if follows { indent.min(own_indent) } else { own_indent };
+            indent = if follows { indent.min(*own_indent) } else { *own_indent };
             for line in text.split_inclusive('\n') {
                 passage.push_str(line.split_at(line.bytes().take(indent).take_while(|&byte| byte == b' ').count()).1);
             }
@@ -86,15 +92,18 @@ impl<'p> Draft<'p> {
         passage
     }
 
-    fn add(&mut self, section: usize, start: usize, end: usize, text: Cow<'p, str>) -> bool {
+    fn add(&mut self, section: usize, first: &Block, end: usize, text: Cow<'p, str>) -> bool {
         let Some(room) = self.room_in(section).checked_sub(json_bytes(&text)) else { return false };
         self.room = room;
         for number in self.missing_headings(section) {
             let offset = self.page.headings.get(number).map_or(0, |heading| heading.offset);
-            self.pieces.insert(offset, (self.heading(number).into(), body_of_section(self.page, number + 1).start));
+            let end = body_of_section(self.page, number + 1).start;
+            self.pieces.insert(offset, Piece { text: self.heading(number).into(), end, indent: 0 });
             self.headings.insert(number);
         }
-        self.pieces.insert(start, (text, end));
+        let indent =
+            if first.kind == BlockKind::IndentedCode { 0 } else { text.len() - text.trim_start_matches(' ').len() };
+        self.pieces.insert(first.bytes.start, Piece { text, end, indent });
         true
     }
 

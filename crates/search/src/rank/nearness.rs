@@ -5,8 +5,8 @@ use std::sync::Arc;
 
 use scopewell_page::Page;
 
-use super::{ShardVectors, Vector};
 use crate::cache::LoadError;
+use crate::meaning::{ShardVectors, Vector};
 use crate::shards::Shards;
 
 /// A cosine is counted in these parts of 1, so that sums do not depend on the order of the shards.
@@ -17,7 +17,7 @@ const SHARE_OF_SECOND_NEAREST: f32 = 0.3;
 
 /// Models put their cosines in different ranges. So nearness is measured from the mean of the reader's own excerpts,
 /// in their standard deviations.
-pub(crate) struct Nearness {
+pub(super) struct Nearness {
     /// Each shard's vectors, with the cosine of each.
     shards: Vec<(Arc<ShardVectors>, Vec<f32>)>,
     mean: f32,
@@ -28,7 +28,7 @@ pub(crate) struct Nearness {
 
 impl Nearness {
     /// Nothing unless every shard is embedded.
-    pub(crate) fn scan(shards: &Shards<'_>, query: &Vector) -> Result<Option<Self>, LoadError> {
+    pub(super) fn scan(shards: &Shards<'_>, query: &Vector) -> Result<Option<Self>, LoadError> {
         let Some(all) = shards.vectors()? else { return Ok(None) };
         let (mut count, mut sum, mut squares) = (0_i64, 0_i64, 0_i64);
         let mut scanned = Vec::with_capacity(all.len());
@@ -50,18 +50,18 @@ impl Nearness {
     }
 
     /// That of its two nearest excerpts.
-    pub(crate) fn of_page(&self, shard: usize, page: u32) -> f32 {
+    pub(super) fn of_page(&self, shard: usize, page: u32) -> f32 {
         let (nearest, second) = self.two_nearest(shard, page);
         self.standardised(nearest + SHARE_OF_SECOND_NEAREST * (second - nearest))
     }
 
     /// How much nearer its nearest excerpt is than some excerpt would be to any query.
-    pub(crate) fn beyond_chance(&self, shard: usize, page: u32) -> f32 {
+    pub(super) fn beyond_chance(&self, shard: usize, page: u32) -> f32 {
         self.standardised(self.two_nearest(shard, page).0) - self.chance
     }
 
     /// Each excerpt's bytes in the page's text, with its nearness.
-    pub(crate) fn of_excerpts(&self, shard: usize, number: u32, page: &Page) -> Vec<(Range<usize>, f32)> {
+    pub(super) fn of_excerpts(&self, shard: usize, number: u32, page: &Page) -> Vec<(Range<usize>, f32)> {
         let Some((vectors, _)) = self.shards.get(shard) else { return Vec::new() };
         let nearness = self.cosines(shard, number).iter().map(|&cosine| self.standardised(cosine));
         vectors.places(number, page).iter().cloned().zip(nearness).collect()
