@@ -142,3 +142,19 @@ fn the_best_hit_gets_the_most_room_and_long_pages_never_push_a_hit_out() {
         assert!(limit > 5 || !sizes.contains(&0), "{sizes:?}");
     }
 }
+
+#[test]
+fn the_default_reply_holds_most_answers_on_a_real_site_in_english_and_arabic() {
+    let (Some(site), Some(questions)) = (shared("corpora/crewai"), shared("retrieval/site-questions/crewai.jsonl"))
+    else {
+        return;
+    };
+    let installation = Installation::with(&[]);
+    installation.run(&format!("publish {} --project crewai --version v1.15.17", site.display()));
+    let scored = installation.run(&format!("eval {}", questions.display()));
+    for (language, floor) in [("en", 0.62), ("ar", 0.42)] {
+        let score = &scored["languages"][language];
+        assert!(score["answered"].as_f64().unwrap() >= floor, "{score}");
+        assert!(score["median_reply_bytes"].as_f64().unwrap() < 11_000.0, "{score}");
+    }
+}

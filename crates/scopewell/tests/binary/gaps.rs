@@ -171,6 +171,10 @@ fn secrets_and_configured_patterns_are_removed_before_a_question_is_stored() {
         (r#"k7 {"password": "open sesame"} --token abc"#.to_owned(), r#"k7 {"password": [removed]} --token [removed]"#),
         ("k8 Authorization: Bearer abcdef".to_owned(), "k8 authorization: bearer [removed]"),
         ("k9 my password is hunter2, ada@example.com".to_owned(), "k9 my password is [removed] [removed]"),
+        (
+            "l0 mysql -u root -pOpenSesame كلمة المرور هي hunter2".to_owned(),
+            "l0 mysql -u root -p[removed] كلمة المرور هي [removed]",
+        ),
         ("l1 CUST-1234 wants Project   Falcon".to_owned(), "l1 [removed] wants [removed]"),
         (
             "l2 toHaveBeenLastCalledWith src/components/Button".to_owned(),

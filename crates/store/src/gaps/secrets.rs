@@ -24,10 +24,13 @@ scopewell_page::patterns! {
     ASSIGNED = r#"(?xi) (?:token|secret|pass(?:word|wd|phrase)?|pwd|credentials?|authorization|cookie|signature|\bsig|[_-]key|apikey|accountkey|[?&]key)
         ["']? \s* (?:=>|[:=]) \s* (?:(?:bearer|basic|token)\s+)? ("[^"]*"|'[^']*'|[^\s&]+)"#;
     AFTER_FLAG = r#"(?xi) --[\w-]*(?:token|secret|password|passphrase|api-key) \s+ ("[^"]*"|'[^']*'|[^\s-]\S*)
-        | (?:\s-u|--user) [\s=]+ (\S+:\S+)"#;
+        | (?:\s-u|--user) [\s=]+ (\S+:\S+) | \b(?:mysql\w*|mariadb)\b [^|;&]*? \s-p (\S+)"#;
     /// In a sentence, only a value that is no plain word: "the password is wrong" holds none.
     IN_SENTENCE = r#"(?xi) \b(?:password|passphrase|secret|token|bearer|api\ key) \s+ (?:is\s+|was\s+)?
         ("[^"]{4,}"|'[^']{4,}'|\S{3,}[0-9@\#$%^*]\S*|\S*[0-9@\#$%^*]\S{3,})"#;
+    /// The same after the Arabic for a password, a token or a key.
+    AFTER_ARABIC = r#"(?x) (?:كلم[ةه]\s+(?:ال)?(?:مرور|سر)|باس?وو?رد|توكن|رمز\s+(?:ال)?(?:وصول|دخول)|مفتاح)ي? [\s:=]+ (?:(?:هي|هو)\s+)?
+        ("[^"]{4,}"|[!-~]{3,}[0-9@\#$%^*][!-~]*|[!-~]*[0-9@\#$%^*][!-~]{3,})"#;
     RUN = r"[A-Za-z0-9+/_=-]{16,}";
     WORD = r"[A-Z]?[a-z]+";
     WORD_IN_CAPITALS = r"[A-Z]+";
@@ -40,7 +43,7 @@ pub(super) fn remove(text: &str, configured: Option<&Regex>) -> String {
     for pattern in [&*SHAPED, &*PRIVATE_KEY].into_iter().chain(configured) {
         places.extend(pattern.find_iter(text).map(|found| found.range()));
     }
-    for pattern in [&IN_URL, &COOKIES, &ASSIGNED, &AFTER_FLAG, &IN_SENTENCE] {
+    for pattern in [&IN_URL, &COOKIES, &ASSIGNED, &AFTER_FLAG, &IN_SENTENCE, &AFTER_ARABIC] {
         for found in pattern.captures_iter(text) {
             places.extend(found.iter().skip(1).flatten().map(|value| value.range()));
         }
