@@ -49,7 +49,9 @@ pub(crate) fn find(
     selector: &Selector,
     query: &str,
 ) -> Result<Option<AddressedPage>, Failure> {
-    let (address, fragment) = split_fragment(query.trim().trim_matches(['<', '>', '"', '\'', '`']).trim());
+    // It may have been copied from the end of a sentence.
+    let query = query.trim().trim_end_matches(['.', ',', ';']);
+    let (address, fragment) = split_fragment(query.trim_matches(['<', '>', '"', '\'', '`']).trim());
     let docs = reading.docs;
     let tenant = reading.grant.tenant();
     let as_reader_page = || docs.uri_in(&format!("{}{address}", docs.public_url.as_ref()?), tenant);

@@ -5,7 +5,7 @@ use std::collections::BTreeSet;
 use scopewell_gate::Failure;
 use scopewell_page::language::guess_language;
 use scopewell_scope::{Access, Language, Scope, Selection, Selector};
-use scopewell_search::{Hit, OpenScope, Question, Vector, search};
+use scopewell_search::{Hit, Meaning, OpenScope, Question, Vector, search};
 use tokio::task::block_in_place;
 
 use crate::addressed_page::{self, AddressedPage};
@@ -32,7 +32,7 @@ pub(crate) struct Inquiry<'r> {
     selector: &'r Selector,
     /// Each project's in the chosen language, and what it has only in other languages.
     scopes: Vec<OpenScope>,
-    meaning: Option<Vector>,
+    meaning: Option<Meaning>,
     /// The page whose address the query is.
     addressed: Option<AddressedPage>,
     notes: Vec<String>,
@@ -73,7 +73,8 @@ impl<'r> Inquiry<'r> {
         let mut meaning = None;
         if let Some(model) = reading.docs.model.as_ref().filter(|_| !scopes.is_empty()) {
             if are_embedded(&scopes)? {
-                meaning = Some(Vector::of(&block_in_place(|| model.embed_query(query)).map_err(Failure::internal)?));
+                let vector = Vector::of(&block_in_place(|| model.embed_query(query)).map_err(Failure::internal)?);
+                meaning = Some(Meaning { vector, unrelated_cosine: model.unrelated_cosine() });
             } else {
                 notes.push(NOT_EMBEDDED.to_owned());
             }

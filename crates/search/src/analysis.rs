@@ -188,7 +188,12 @@ impl Analyser {
         if !compounds::are_written_in(&self.language) {
             return Vec::new();
         }
-        let mut forms = vec![word.spelling.clone(), self.stemmer.stem(&word.spelling).into_owned()];
+        // An umlaut may have been spelt out.
+        let spelling = match self.language.primary() {
+            "de" => word.spelling.replace("ae", "a").replace("oe", "o").replace("ue", "u"),
+            _ => word.spelling.clone(),
+        };
+        let mut forms = vec![self.stemmer.stem(&spelling).into_owned(), spelling];
         forms.dedup();
         forms
     }

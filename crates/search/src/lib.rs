@@ -23,7 +23,7 @@ pub use address::AddressKind;
 pub use cache::{LoadError, ShardCache, ShardSource, Wanted};
 pub use hit::Hit;
 pub use index::{Head, INDEX_FORMAT, Index, PageEntry, Part};
-pub use meaning::{PASSAGE_FORMAT, ShardVectors, Vector, texts_to_embed};
+pub use meaning::{Meaning, PASSAGE_FORMAT, ShardVectors, Vector, texts_to_embed};
 pub use open_scope::OpenScope;
 pub use passage::PassageRoom;
 pub use query::unknown_words;

@@ -7,7 +7,7 @@ use std::collections::BTreeMap;
 use scopewell_page::language::guess_language;
 use scopewell_scope::Language;
 
-use self::mending::Mender;
+use self::mending::{Mended, Mender};
 use crate::OpenScope;
 use crate::analysis::{Analysed, Analyser, Gram, Term, Word, chunks, letters, pair};
 use crate::cache::LoadError;
@@ -31,8 +31,6 @@ pub(crate) struct QueryTerm {
     pub(crate) weight: f32,
     /// The query word that it stands for, counted from 0, and that word's length in bytes.
     pub(crate) word: Option<(usize, usize)>,
-    /// It stands for a word that no page has.
-    pub(crate) is_guess: bool,
 }
 
 /// A word of the query as it was typed, even one that says nothing of its subject.
@@ -43,13 +41,22 @@ pub(crate) struct TypedWord {
     pub(crate) subject: Option<usize>,
 }
 
+/// A word that says what the query is about.
+pub(crate) struct Subject {
+    /// A page that has one of these has the word, or a compound with it.
+    pub(crate) forms: Vec<Term>,
+    /// Its root, or the parts of its name.
+    pub(crate) weaker_forms: Vec<Term>,
+    /// No page has it, and what stands in its place may well be another word.
+    pub(crate) is_doubtful: bool,
+}
+
 pub(crate) struct Query {
     pub(crate) terms: Vec<QueryTerm>,
     /// The grams of each word weigh 1 together.
     pub(crate) grams: BTreeMap<Gram, f32>,
     pub(crate) typed: Vec<TypedWord>,
-    /// How many words say what it is about.
-    pub(crate) subjects: usize,
+    pub(crate) subjects: Vec<Subject>,
     pub(crate) letters: String,
     pub(crate) is_about_releases: bool,
     /// Than the pages' language.
@@ -71,7 +78,7 @@ impl Query {
             terms: Vec::new(),
             grams: BTreeMap::new(),
             typed: typed_words(&analysed, &words),
-            subjects: words.len(),
+            subjects: Vec::new(),
             letters: letters(&text),
             is_about_releases: ABOUT_RELEASES.is_match(&text),
             is_in_another_script: guess_language(&text, &[language]).is_empty(),
@@ -79,15 +86,8 @@ impl Query {
 
         let mut mender = Mender::new(&analyser, shards);
         for (number, (word, is_unknown)) in words.iter().zip(are_unknown(&words, &analyser, shards)?).enumerate() {
-            let mended = if is_unknown { mender.mend(word)? } else { Vec::new() };
-            if mended.is_empty() {
-                query.add_word(number, word, &word.readings, false);
-            }
-            for readings in mended {
-                query.add_word(number, word, &readings, true);
-            }
-            query.add_forms(&Vec::from_iter(word.parts.iter().map(|(_, part)| *part)), PARTS_WEIGHT);
-            query.add_forms(&analyser.as_member(word), MEMBER_WEIGHT);
+            let mended = if is_unknown { mender.mend(word)? } else { None };
+            query.add_subject(number, word, mended, &analyser);
             let grams = Vec::from_iter(word.grams());
             for &gram in &grams {
                 *query.grams.entry(gram).or_default() += 1.0 / grams.len() as f32;
@@ -97,22 +97,36 @@ impl Query {
         Ok(query)
     }
 
-    fn add_word(&mut self, number: usize, word: &Word, readings: &[Term], is_guess: bool) {
+    fn add_subject(&mut self, number: usize, word: &Word, mended: Option<Mended>, analyser: &Analyser) {
+        let is_doubtful = mended.as_ref().is_some_and(|mended| mended.is_doubtful);
+        let (words, weight) =
+            mended.map_or_else(|| (vec![word.readings.clone()], 1.0), |mended| (mended.words, MENDED_WEIGHT));
+        for readings in &words {
+            self.add_word(number, word, readings, weight);
+        }
+        let weaker_forms = Vec::from_iter(word.parts.iter().map(|(_, part)| *part));
+        self.add_forms(&weaker_forms, PARTS_WEIGHT);
+        let members = analyser.as_member(word);
+        self.add_forms(&members, MEMBER_WEIGHT);
+        self.subjects.push(Subject { forms: [words.concat(), members].concat(), weaker_forms, is_doubtful });
+    }
+
+    fn add_word(&mut self, number: usize, word: &Word, readings: &[Term], weight: f32) {
         for &term in readings {
-            let weight = if is_guess { MENDED_WEIGHT } else { 1.0 } / readings.len() as f32;
-            self.add(QueryTerm { term, weight, word: Some((number, word.bytes)), is_guess });
+            let weight = weight / readings.len() as f32;
+            self.add(QueryTerm { term, weight, word: Some((number, word.bytes)) });
         }
     }
 
     /// Weaker ways for a page to have a word, which share a weight.
     fn add_forms(&mut self, forms: &[Term], weight: f32) {
         for &term in forms {
-            self.add(QueryTerm { term, weight: weight / forms.len() as f32, word: None, is_guess: false });
+            self.add(QueryTerm { term, weight: weight / forms.len() as f32, word: None });
         }
     }
 
     fn add_names(&mut self, analysed: &[(usize, Analysed)], analyser: &Analyser) {
-        let mut add = |term, weight| self.add(QueryTerm { term, weight, word: None, is_guess: false });
+        let mut add = |term, weight| self.add(QueryTerm { term, weight, word: None });
         let chunks = || analysed.iter().map(|(_, chunk)| chunk).take(MAX_QUERY_WORDS);
         for &(_, joined) in chunks().flat_map(|chunk| &chunk.joined).take(MAX_QUERY_WORDS) {
             add(joined, 1.0);

@@ -23,7 +23,7 @@ use crate::OpenScope;
 use crate::cache::LoadError;
 use crate::hit::{Clues, Hit, Match};
 use crate::index::PageIndex;
-use crate::meaning::Vector;
+use crate::meaning::Meaning;
 use crate::query::Query;
 use crate::shards::Shards;
 use crate::statistics::Statistics;
@@ -33,7 +33,7 @@ const TITLE_WEIGHT: f32 = 0.6;
 const GRAM_WEIGHT: f32 = 2.0;
 const PHRASE_WEIGHT: f32 = 0.5;
 /// Release notes name every feature, and a guide explains it.
-const RELEASE_NOTES_SHARE: f32 = 0.6;
+const RELEASE_NOTES_SHARE: f32 = 0.4;
 /// With fewer words in a row, release notes have a feature's name rather than a message.
 const MIN_MESSAGE_WORDS: usize = 5;
 /// What one standard deviation of nearness is worth, in rare words, for a query of one word.
@@ -51,8 +51,8 @@ const MAX_PHRASES_CHECKED: usize = 20;
 #[derive(Clone, Copy)]
 pub struct Question<'q> {
     pub text: &'q str,
-    /// Its embedding, which is used only if [`OpenScope::is_embedded`] holds for each scope of a language.
-    pub meaning: Option<&'q Vector>,
+    /// It is used only if [`OpenScope::is_embedded`] holds for each scope of a language.
+    pub meaning: Option<&'q Meaning>,
 }
 
 /// A candidate after the second ranking.
@@ -163,7 +163,7 @@ impl<'a> Ranking<'a, '_> {
     fn score(&self, words: f32, candidate: &Candidate<'_>) -> f32 {
         let mut score = words;
         if let Some(nearness) = self.nearness {
-            score += self.worth_of_nearness() * nearness.of_page(candidate.shard.number, candidate.number).max(0.0);
+            score += self.worth_of_nearness() * nearness.of_page(candidate.shard.number, candidate.number);
         }
         if self.yields(candidate) {
             score *= RELEASE_NOTES_SHARE;
@@ -176,7 +176,7 @@ impl<'a> Ranking<'a, '_> {
 
     /// On the scale of words, which grows with the site and with the root of the query's length.
     fn worth_of_nearness(&self) -> f32 {
-        MEANING_WEIGHT * self.statistics.rarest.min(MOST_RARITY) * (self.query.subjects.max(1) as f32).sqrt()
+        MEANING_WEIGHT * self.statistics.rarest.min(MOST_RARITY) * (self.query.subjects.len().max(1) as f32).sqrt()
     }
 
     fn yields(&self, candidate: &Candidate<'_>) -> bool {

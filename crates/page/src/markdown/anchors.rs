@@ -8,6 +8,8 @@ const MAX_ANCHOR_CHARS: usize = 200;
 
 crate::patterns! {
     INVISIBLE = r"\p{Default_Ignorable_Code_Point}";
+    /// Persian spells words with the half-space.
+    INVISIBLE_BUT_HALF_SPACE = r"[\p{Default_Ignorable_Code_Point}--\u{200C}]";
     NOT_KEPT_BY_GITHUB = r"[^\p{Alphabetic}\p{M}\p{Nd}\p{Pc} -]";
     NOT_KEPT_BY_HUGO = r"[^\p{L}\p{Nd}_ -]";
     NOT_A_PYTHON_WORD = r"[^\p{L}\p{N}_ -]";
@@ -82,6 +84,9 @@ impl AnchorStyle {
             let wanted = match heading.id {
                 Some(id) if self == Self::Nextra => self.slug(id),
                 Some(id) => id.to_owned(),
+                None if self == Self::VitePress => {
+                    self.slug(&INVISIBLE_BUT_HALF_SPACE.replace_all(heading.words.trim(), ""))
+                }
                 // GitHub's rule drops an emoji and keeps the invisible mark after it.
                 None => self.slug(&INVISIBLE.replace_all(heading.words.trim(), "")),
             };

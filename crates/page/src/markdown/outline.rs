@@ -141,6 +141,12 @@ mod tests {
     }
 
     #[test]
+    fn only_vitepress_keeps_a_half_space_in_an_anchor() {
+        let anchor = |style| outline("## نرم\u{200C}افزار\n", style).1.remove(0).anchor;
+        assert_eq!([AnchorStyle::VitePress, AnchorStyle::Plain].map(anchor), ["نرم\u{200C}افزار", "نرمافزار"]);
+    }
+
+    #[test]
     fn a_comment_in_code_is_not_a_heading() {
         let text = "<CodeGroup>\n```sh\nls\n\n# one\n```\n</CodeGroup>\n\n- ````md\n  ```\n  # two\n  ````\n\n    # three\n\n# Real\n";
         assert_eq!(summary(text), ["1 Real #real"]);

@@ -180,6 +180,7 @@ fn secrets_and_configured_patterns_are_removed_before_a_question_is_stored() {
             "l2 toHaveBeenLastCalledWith src/components/Button".to_owned(),
             "l2 tohavebeenlastcalledwith src/components/button",
         ),
+        ("l2a OAuth2PasswordRequestFormStrict".to_owned(), "l2a oauth2passwordrequestformstrict"),
         ("l3 Cookie: a=b; id=c app:hunter@tcp(db)".to_owned(), "l3 cookie: [removed] app:[removed]@tcp(db)"),
         ("l4 bearer token expired, C++".to_owned(), "l4 bearer token expired, c++"),
     ];

@@ -46,7 +46,10 @@ fn a_block_takes_more_than_the_usual_room_to_stay_whole_and_past_the_most_is_cut
     let table = format!("| Name | Value |\n|---|---|\n{rows}");
     assert_eq!(passage_within(&table, "name40", PassageRoom { usual: 300, most: 3000 }), table.trim_end());
     let cut = passage(&table, "name40", 300);
-    assert!(cut.starts_with("| Name | Value |\n|---|---|\n| name3") && cut.ends_with(" | value |\n\n…"), "{cut}");
+    assert!(
+        cut.starts_with("| Name | Value |\n|---|---|\n| … |\n| name3") && cut.ends_with(" | value |\n| … |"),
+        "{cut}"
+    );
     assert!(cut.contains("\n| name40 | value |\n| name41 |"), "{cut}");
 
     let cut = passage(&format!("````text\n{rows}````\n"), "name40", 300);
@@ -74,7 +77,17 @@ fn indented_code_and_a_table_without_bars_at_its_sides_stay_whole() {
 fn one_endless_line_is_cut_around_its_match() {
     let words = "and so on ".repeat(300);
     let cut = passage(&format!("{words}the proxy is here {words}"), "proxy", 400);
-    assert!(cut.starts_with('…') && cut.contains("the proxy is here") && cut.ends_with('…'), "{cut}");
+    assert!(cut.starts_with("… ") && cut.contains("the proxy is here") && cut.ends_with(" …"), "{cut}");
+    assert!(cut.split(' ').all(|word| "… and so on the proxy is here".split(' ').any(|whole| whole == word)), "{cut}");
+}
+
+#[test]
+fn a_long_nested_list_keeps_the_items_that_its_match_stands_under() {
+    let options = |from| String::from_iter((from..from + 70).map(|number| format!("    - `--opt{number}`: a flag.\n")));
+    let list = format!("- `build`: builds\n  - Slow\n{}  - Fast\n{}", options(0), options(100));
+    let cut = passage(&list, "opt140", 400);
+    assert!(cut.starts_with("- `build`: builds\n  - Fast\n    - …\n    - `--opt13"), "{cut}");
+    assert!(cut.contains("--opt140") && cut.ends_with(": a flag.\n- …"), "{cut}");
 }
 
 proptest! {

@@ -10,12 +10,20 @@ use crate::shards::Shards;
 
 /// A search for typos reads the whole vocabulary.
 const MAX_MENDED_WORDS: usize = 4;
+/// A shorter word is often one slip from another, as `bread` is from `read`.
+const MIN_CERTAIN_LETTERS: usize = 7;
 const MIN_MEMBER_LETTERS: usize = 4;
 /// Persian's prefixes and endings are as short as this.
 const MIN_HALF_SPACED_LETTERS: usize = 2;
 
 /// A word's stems.
 type Readings = Vec<Term>;
+
+/// The one or two words that a word stands for.
+pub(super) struct Mended {
+    pub(super) words: Vec<Readings>,
+    pub(super) is_doubtful: bool,
+}
 
 pub(super) struct Mender<'a> {
     analyser: &'a Analyser,
@@ -29,9 +37,9 @@ impl<'a> Mender<'a> {
     }
 
     /// The Latin word that it spells in Arabic letters, the word that is one slip away, the two that it joins, or none.
-    pub(super) fn mend(&mut self, word: &Word) -> Result<Vec<Readings>, LoadError> {
+    pub(super) fn mend(&mut self, word: &Word) -> Result<Option<Mended>, LoadError> {
         if !can_be_mistyped(&word.spelling) {
-            return Ok(Vec::new());
+            return Ok(None);
         }
         let vocabularies = Vec::from_iter(self.shards.part_of_each(Head::VOCABULARY)?.into_iter().map(Vocabulary));
         let mut alike = BTreeSet::new();
@@ -39,17 +47,17 @@ impl<'a> Mender<'a> {
             let words = vocabularies.iter().flat_map(|vocabulary| vocabulary.with_consonants(sound.consonants()));
             alike.extend(words.filter(|latin| sound.may_be(latin)));
         }
-        if let Some(found) = self.commonest(alike.into_iter().map(|other| vec![other]))? {
-            return Ok(found);
+        if let Some(words) = self.commonest(alike.into_iter().map(|other| vec![other]))? {
+            return Ok(Some(Mended { words, is_doubtful: false }));
         }
         self.tries += 1;
         if self.tries > MAX_MENDED_WORDS {
-            return Ok(Vec::new());
+            return Ok(None);
         }
         let near: BTreeSet<_> = vocabularies.iter().flat_map(|vocabulary| vocabulary.near(&word.spelling)).collect();
         match self.commonest(near.into_iter().map(|other| vec![other]))? {
-            Some(found) => Ok(found),
-            None => Ok(self.commonest(self.halves(&word.spelling))?.unwrap_or_default()),
+            Some(words) => Ok(Some(Mended { words, is_doubtful: word.spelling.chars().count() < MIN_CERTAIN_LETTERS })),
+            None => Ok(self.commonest(self.halves(&word.spelling))?.map(|words| Mended { words, is_doubtful: false })),
         }
     }
 

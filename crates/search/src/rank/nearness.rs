@@ -6,7 +6,7 @@ use std::sync::Arc;
 use scopewell_page::Page;
 
 use crate::cache::LoadError;
-use crate::meaning::{ShardVectors, Vector};
+use crate::meaning::{Meaning, ShardVectors};
 use crate::shards::Shards;
 
 /// A cosine is counted in these parts of 1, so that sums do not depend on the order of the shards.
@@ -15,6 +15,9 @@ const PARTS: f32 = 16_384.0;
 /// A page on a subject comes back to it, and one that mentions it does not.
 const SHARE_OF_SECOND_NEAREST: f32 = 0.3;
 
+/// How gently nearness levels off below the mean.
+const SOFTNESS: f32 = 0.5;
+
 /// Models put their cosines in different ranges. So nearness is measured from the mean of the reader's own excerpts,
 /// in their standard deviations.
 pub(super) struct Nearness {
@@ -22,18 +25,17 @@ pub(super) struct Nearness {
     shards: Vec<(Arc<ShardVectors>, Vec<f32>)>,
     mean: f32,
     deviation: f32,
-    /// The nearness that the nearest of so many excerpts has by chance.
-    chance: f32,
+    unrelated: f32,
 }
 
 impl Nearness {
     /// Nothing unless every shard is embedded.
-    pub(super) fn scan(shards: &Shards<'_>, query: &Vector) -> Result<Option<Self>, LoadError> {
+    pub(super) fn scan(shards: &Shards<'_>, query: &Meaning) -> Result<Option<Self>, LoadError> {
         let Some(all) = shards.vectors()? else { return Ok(None) };
         let (mut count, mut sum, mut squares) = (0_i64, 0_i64, 0_i64);
         let mut scanned = Vec::with_capacity(all.len());
         for vectors in all {
-            let cosines = vectors.cosines(query).ok_or("a shard's vectors are of another model")?;
+            let cosines = vectors.cosines(&query.vector).ok_or("a shard's vectors are of another model")?;
             for parts in cosines.iter().map(|cosine| (cosine * PARTS) as i64) {
                 count += 1;
                 sum += parts;
@@ -44,20 +46,19 @@ impl Nearness {
         let mean = sum as f64 / count.max(1) as f64;
         let variance = (squares as f64 / count.max(1) as f64 - mean * mean).max(1.0);
         let deviation = variance.sqrt() as f32 / PARTS;
-        // Close to the expected largest of that many values of a normal distribution.
-        let chance = (2.0 * (count.max(2) as f32).ln()).sqrt() - 0.75;
-        Ok(Some(Self { shards: scanned, mean: mean as f32 / PARTS, deviation, chance }))
+        Ok(Some(Self { shards: scanned, mean: mean as f32 / PARTS, deviation, unrelated: query.unrelated_cosine }))
     }
 
-    /// That of its two nearest excerpts.
+    /// That of its two nearest excerpts. Below the mean it nears 0, so that a small site's pages all keep their order.
     pub(super) fn of_page(&self, shard: usize, page: u32) -> f32 {
         let (nearest, second) = self.two_nearest(shard, page);
-        self.standardised(nearest + SHARE_OF_SECOND_NEAREST * (second - nearest))
+        let nearness = self.standardised(nearest + SHARE_OF_SECOND_NEAREST * (second - nearest));
+        nearness.midpoint(nearness.hypot(SOFTNESS))
     }
 
-    /// How much nearer its nearest excerpt is than some excerpt would be to any query.
-    pub(super) fn beyond_chance(&self, shard: usize, page: u32) -> f32 {
-        self.standardised(self.two_nearest(shard, page).0) - self.chance
+    /// Of its nearest excerpt: 0 for a text that has nothing to do with the query, and 1 for the query itself.
+    pub(super) fn likeness(&self, shard: usize, page: u32) -> f32 {
+        (self.two_nearest(shard, page).0 - self.unrelated) / (1.0 - self.unrelated)
     }
 
     /// Each excerpt's bytes in the page's text, with its nearness.

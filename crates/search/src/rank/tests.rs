@@ -291,3 +291,17 @@ fn release_notes_yield_to_a_guide_unless_they_are_asked_for() {
     assert_eq!(found("en", &[&notes, guide, "other"], "proxy retry timeout in 2.3.0")[0], notes);
     assert_eq!(found("en", &[&chapters, guide, "other"], "proxy retry timeout")[0], chapters);
 }
+
+#[test]
+fn a_word_in_another_form_is_a_good_match_and_a_short_word_one_slip_away_is_not() {
+    for (language, written, query, is_good) in [
+        ("de", "Der Zugriffsschlüssel gilt.", "Schluessel", true),
+        ("he", "והמשתמשים", "משתמשים", true),
+        ("ar", "ثبت Docker أولا", "دوكر", true),
+        ("en", "Configure the webhook.", "webhoook", true),
+        ("en", "Read it, and read it again.", "bread", false),
+    ] {
+        let scopes = open(language, &[written, "one", "two"], 1);
+        assert_eq!(search(&scopes, query, 5)[0].is_good, is_good, "{query}");
+    }
+}

@@ -32,6 +32,8 @@ scopewell_page::patterns! {
     AFTER_ARABIC = r#"(?x) (?:كلم[ةه]\s+(?:ال)?(?:مرور|سر)|باس?وو?رد|توكن|رمز\s+(?:ال)?(?:وصول|دخول)|مفتاح)ي? [\s:=]+ (?:(?:هي|هو)\s+)?
         ("[^"]{4,}"|[!-~]{3,}[0-9@\#$%^*][!-~]*|[!-~]*[0-9@\#$%^*][!-~]{3,})"#;
     RUN = r"[A-Za-z0-9+/_=-]{16,}";
+    /// Capitalised words with one digit among them, as in `OAuth2PasswordRequestForm`.
+    NAME = r"\A[A-Z]?(?:[A-Z]?[a-z]{2,12}){1,2}\d(?:[A-Z][a-z]{2,12}){3,}\z";
     WORD = r"[A-Z]?[a-z]+";
     WORD_IN_CAPITALS = r"[A-Z]+";
     UNSPEAKABLE = r"(?i)\A[^aeiouy]+\z|[^aeiouy]{6}";
@@ -68,10 +70,10 @@ fn looks_random(run: &str) -> bool {
     let mut in_all = 0;
     let mut in_words = 0;
     for piece in run.split(|next: char| !next.is_ascii_alphanumeric()) {
-        if piece.len() >= 20 && piece.contains(|next: char| next.is_ascii_digit()) {
+        let words = if piece.contains(|next: char| next.is_ascii_lowercase()) { &WORD } else { &WORD_IN_CAPITALS };
+        if piece.len() >= 20 && piece.contains(|next: char| next.is_ascii_digit()) && !NAME.is_match(piece) {
             return true;
         }
-        let words = if piece.contains(|next: char| next.is_ascii_lowercase()) { &WORD } else { &WORD_IN_CAPITALS };
         in_all += piece.len();
         in_words += words.find_iter(piece).filter(|word| is_word(word.as_str())).map(|word| word.len()).sum::<usize>();
     }
