@@ -8,6 +8,7 @@ mod analysis;
 mod blocks;
 mod bm25;
 mod cache;
+mod clues;
 mod hit;
 mod index;
 mod meaning;

@@ -13,7 +13,7 @@ use scopewell_page::Page;
 use self::cutting::cut;
 use self::writing::Draft;
 use crate::blocks::{Block, blocks, body_of_section};
-use crate::hit::Clues;
+use crate::clues::Clues;
 
 /// How many bytes of a JSON string a passage may take.
 #[derive(Clone, Copy)]

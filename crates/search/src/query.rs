@@ -21,6 +21,7 @@ const PARTS_WEIGHT: f32 = 0.5;
 const MEMBER_WEIGHT: f32 = 0.5;
 /// A word that no page has may be a typo, or just a word that no page has.
 const MENDED_WEIGHT: f32 = 0.8;
+const DOUBTFUL_WEIGHT: f32 = 0.5;
 /// A flag must outweigh its words, which a title may hold.
 const LITERAL_WEIGHT: f32 = 3.0;
 /// A query this short may be a name, or a piece of one, written with spaces.
@@ -99,8 +100,11 @@ impl Query {
 
     fn add_subject(&mut self, number: usize, word: &Word, mended: Option<Mended>, analyser: &Analyser) {
         let is_doubtful = mended.as_ref().is_some_and(|mended| mended.is_doubtful);
-        let (words, weight) =
-            mended.map_or_else(|| (vec![word.readings.clone()], 1.0), |mended| (mended.words, MENDED_WEIGHT));
+        let (words, weight) = match mended {
+            None => (vec![word.readings.clone()], 1.0),
+            Some(mended) if is_doubtful => (mended.words, DOUBTFUL_WEIGHT),
+            Some(mended) => (mended.words, MENDED_WEIGHT),
+        };
         for readings in &words {
             self.add_word(number, word, readings, weight);
         }

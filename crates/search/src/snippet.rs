@@ -5,7 +5,7 @@ use std::borrow::Cow;
 use scopewell_page::Page;
 
 use crate::analysis::ends_in_label;
-use crate::hit::Match;
+use crate::clues::Match;
 
 const SNIPPET_CHARS: usize = 320;
 /// Matches this near to each other count as one passage.

@@ -171,10 +171,7 @@ fn secrets_and_configured_patterns_are_removed_before_a_question_is_stored() {
         (r#"k7 {"password": "open sesame"} --token abc"#.to_owned(), r#"k7 {"password": [removed]} --token [removed]"#),
         ("k8 Authorization: Bearer abcdef".to_owned(), "k8 authorization: bearer [removed]"),
         ("k9 my password is hunter2, ada@example.com".to_owned(), "k9 my password is [removed] [removed]"),
-        (
-            "l0 mysql -u root -pOpenSesame كلمة المرور هي hunter2".to_owned(),
-            "l0 mysql -u root -p[removed] كلمة المرور هي [removed]",
-        ),
+        ("l0 mysql -u root -pOpenSesame".to_owned(), "l0 mysql -u root -p[removed]"),
         ("l1 CUST-1234 wants Project   Falcon".to_owned(), "l1 [removed] wants [removed]"),
         (
             "l2 toHaveBeenLastCalledWith src/components/Button".to_owned(),
@@ -187,11 +184,13 @@ fn secrets_and_configured_patterns_are_removed_before_a_question_is_stored() {
     for (asked, _) in &cases {
         server.client(&key).search(asked);
     }
+    server.client(&key).search("كلمة المرور هي hunter2");
     // The cut falls inside the key.
     server.client(&key).search(&format!("{}{cloud_key} {}", "zz ".repeat(97), "zz ".repeat(99)));
     server.stop();
     let mut expected = Vec::from_iter(cases.iter().map(|(_, stored)| format!("handbook en 1 {stored}")));
     expected.push(format!("handbook en 1 {}[removed]", "zz ".repeat(97)));
+    expected.push("handbook ar 1 كلمة المرور هي [removed]".to_owned());
     assert_eq!(kept(&installation, ""), expected);
 }
 

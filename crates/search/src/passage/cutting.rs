@@ -4,11 +4,10 @@
 use std::ops::Range;
 
 use scopewell_page::Page;
-use scopewell_page::markdown::Fence;
 
-use super::writing::{OMISSION, json_bytes};
+use super::writing::{OMISSION, closing_fence, json_bytes};
 use crate::blocks::{Block, BlockKind, sentences};
-use crate::hit::Clues;
+use crate::clues::Clues;
 
 /// Less than this of a block says nothing.
 const MIN_CUT_BYTES: usize = 80;
@@ -53,14 +52,6 @@ pub(super) fn cut(page: &Page, block: &Block, clues: &Clues, room: usize) -> Str
         BlockKind::Prose | BlockKind::ListItem => keep("", text, 0).map(|kept| kept.as_prose()),
     };
     written.unwrap_or_default()
-}
-
-/// The line that closes the code which `opening` begins, inside the same list item or quotation.
-pub(super) fn closing_fence(opening: &str) -> String {
-    let Some((containers, marks, _)) = Fence::opened_by(opening).map(|fence| fence.parts(opening)) else {
-        return String::new();
-    };
-    containers.replace(|next| !matches!(next, '>' | '\t'), " ") + marks
 }
 
 fn split_after_lines(text: &str, count: usize) -> (&str, &str) {

@@ -4,9 +4,8 @@ use std::borrow::Cow;
 use std::collections::{BTreeMap, BTreeSet};
 
 use scopewell_page::Page;
-use scopewell_page::markdown::{Kind, lines};
+use scopewell_page::markdown::{Fence, Kind, lines};
 
-use super::cutting::closing_fence;
 use crate::blocks::{Block, BlockKind, body_of_section, headings_above};
 
 pub(super) const OMISSION: &str = "…";
@@ -120,6 +119,14 @@ impl<'p> Draft<'p> {
         let written = self.page.text.get(heading.offset..body_of_section(self.page, number + 1).start);
         written.unwrap_or_default().trim().to_owned()
     }
+}
+
+/// The line that closes the code which `opening` begins, inside the same list item or quotation.
+pub(super) fn closing_fence(opening: &str) -> String {
+    let Some((containers, marks, _)) = Fence::opened_by(opening).map(|fence| fence.parts(opening)) else {
+        return String::new();
+    };
+    containers.replace(|next| !matches!(next, '>' | '\t'), " ") + marks
 }
 
 /// The line that would close a block of code that its page leaves open.

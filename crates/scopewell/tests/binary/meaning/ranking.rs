@@ -23,7 +23,7 @@ fn a_model_finds_other_words_and_another_language_and_keeps_exact_names_first() 
     let installation = Installation::with(&PAGES);
     installation.run("publish site --project manual");
     let key = installation.key("--user reader");
-    let [paraphrase, arabic] = ["giving buyers their money back", "نسيت كلمة المرور"];
+    let [paraphrase, arabic] = ["giving buyers their money back", "كيف أعيد تعيين كلمة المرور التي نسيتها؟"];
     let by_words = installation.serve("");
     assert_eq!(by_words.client(&key).search("refunds").len(), 1);
     assert!([paraphrase, arabic].iter().all(|query| by_words.client(&key).search(query).is_empty()));
