@@ -31,7 +31,8 @@ pub use pattern::NamePattern;
 pub use review::{
     Authority, ConfigurationReview, Consent, Finding, Format, Review, ReviewOptions, Severity, probe_authorization,
 };
-pub use schema::{snake_case, url_fields};
+pub use schema::{snake_case, text_fields, url_fields};
+pub use secrets::known_tokens;
 pub use source::{Address, Source};
 pub use template::Template;
 

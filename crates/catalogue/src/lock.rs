@@ -1,6 +1,7 @@
 //! The lock file: a catalogue and its source as indented JSON, for a person to read in a pull request.
 
-use std::fmt::Write;
+use std::fmt::Write as _;
+use std::io::Write as _;
 use std::path::Path;
 
 use scopewell_mcp::Section;
@@ -40,6 +41,15 @@ impl Lock {
 
     pub fn to_text(&self) -> String {
         text_of(&self.catalogue, self.source.as_ref())
+    }
+
+    /// All at once, since a running guard may read it at any moment.
+    pub fn write(&self, file: &Path) -> std::io::Result<()> {
+        let partial = file.with_added_extension(format!("{}.partial", std::process::id()));
+        std::fs::File::create_new(&partial)?
+            .write_all(self.to_text().as_bytes())
+            .and_then(|()| std::fs::rename(&partial, file))
+            .inspect_err(|_| _ = std::fs::remove_file(&partial))
     }
 
     fn parse(text: &str) -> Result<Self, String> {

@@ -91,10 +91,14 @@ impl<'a> Keywords<'a> {
 }
 
 impl Field<'_> {
+    fn is_free_text(&self) -> bool {
+        let keywords = &self.keywords;
+        (keywords.is("string") || !keywords.has(&["type", "anyOf", "oneOf", "properties"]))
+            && !keywords.has(&["enum", "const"])
+    }
+
     pub(crate) fn takes_url(&self) -> bool {
         let Self { name, keywords, .. } = self;
-        let is_free_text = (keywords.is("string") || !keywords.has(&["type", "anyOf", "oneOf", "properties"]))
-            && !keywords.has(&["enum", "const"]);
         let by_format = matches!(
             keywords.text("format"),
             "uri" | "url" | "iri" | "uri-reference" | "iri-reference" | "uri-template" | "hostname"
@@ -103,7 +107,7 @@ impl Field<'_> {
         let said = [keywords.text("pattern"), keywords.text("description")].join(" ").to_lowercase();
         let is_other_scheme =
             said.contains("://") && !["http", "ftp", "file:", "url"].iter().any(|word| said.contains(word));
-        is_free_text
+        self.is_free_text()
             && !is_other_scheme
             && (by_format || URL_NAME.is_match(name) || URL_WORDS.is_match(keywords.text("description")))
     }
@@ -168,6 +172,11 @@ pub(crate) fn cut_short_at(tool: &Value) -> Option<usize> {
 /// The paths of a tool's arguments that take a URL.
 pub fn url_fields(tool: &Value) -> Vec<String> {
     arguments_of(tool).into_iter().filter(Field::takes_url).map(|field| field.path).collect()
+}
+
+/// The path and the name, in snake case, of each of a tool's arguments that takes free text.
+pub fn text_fields(tool: &Value) -> Vec<(String, String)> {
+    arguments_of(tool).into_iter().filter(Field::is_free_text).map(|field| (field.path, field.name)).collect()
 }
 
 /// `ticketId` and `Ticket-ID` are both `ticket_id`.

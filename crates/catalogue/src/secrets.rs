@@ -62,7 +62,7 @@ impl Naming {
 }
 
 /// The tokens in any text that their issuers have marked, other than examples.
-pub(crate) fn known_tokens(text: &str) -> impl Iterator<Item = &str> {
+pub fn known_tokens(text: &str) -> impl Iterator<Item = &str> {
     KNOWN_TOKEN.find_iter(text).map(|token| token.as_str()).filter(|token| !PLACEHOLDER.is_match(token))
 }
 

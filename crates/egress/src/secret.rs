@@ -1,6 +1,6 @@
 //! The secrets that the configuration names.
 
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 
 use serde::Deserialize;
 
@@ -22,6 +22,11 @@ pub enum SecretError {
 }
 
 impl SecretSource {
+    /// The file that holds it, if one does.
+    pub fn file(&self) -> Option<&Path> {
+        if let Self::File(file) = self { Some(file) } else { None }
+    }
+
     /// Without the spaces and line end around it.
     pub fn read(&self) -> Result<String, SecretError> {
         let secret = match self {

@@ -9,6 +9,7 @@ use scopewell_egress::{Destination, SecretSource, is_confidential};
 use scopewell_identity::IssuerConfig;
 use scopewell_policy::{QuestionRules, Rule, Sampling};
 use scopewell_problem::Problem;
+use scopewell_sandbox::Sandbox;
 use scopewell_scope::Tenant;
 use serde::Deserialize;
 use url::Url;
@@ -23,6 +24,7 @@ pub struct UpstreamConfig {
     /// With none named, the server's own.
     pub tenants: BTreeSet<Tenant>,
     pub environment: BTreeMap<String, Variable>,
+    pub sandbox: Option<Sandbox>,
     pub share_between_users: bool,
     pub credential: Option<CredentialConfig>,
     pub timeout_seconds: NonZeroU16,
@@ -36,6 +38,9 @@ pub struct UpstreamConfig {
     /// Where the command runs, if not in this process's own folder.
     #[serde(skip)]
     pub folder: Option<PathBuf>,
+    /// The gateway's own files and folders, which no sandbox may reach.
+    #[serde(skip)]
+    pub protected: Vec<PathBuf>,
 }
 
 #[derive(Clone, Debug, Deserialize)]
@@ -67,6 +72,7 @@ impl Default for UpstreamConfig {
             url: None,
             tenants: BTreeSet::new(),
             environment: BTreeMap::new(),
+            sandbox: None,
             share_between_users: false,
             credential: None,
             timeout_seconds: NonZeroU16::MIN.saturating_add(119),
@@ -78,6 +84,7 @@ impl Default for UpstreamConfig {
             roots: false,
             allow: Vec::new(),
             folder: None,
+            protected: Vec::new(),
         }
     }
 }
@@ -133,18 +140,32 @@ impl UpstreamConfig {
 
     /// The same policy, with nothing in it that needs the server or its secrets.
     pub(crate) fn without_server(&self) -> Self {
-        Self { command: vec![String::new()], url: None, credential: None, environment: BTreeMap::new(), ..self.clone() }
+        let environment = BTreeMap::new();
+        Self { command: vec![String::new()], url: None, credential: None, environment, sandbox: None, ..self.clone() }
+    }
+
+    /// Its lock file, and the files that hold its secrets.
+    pub fn files(&self) -> Vec<PathBuf> {
+        let of_variables = self.environment.values().filter_map(|variable| match variable {
+            Variable::Secret(source) => Some(source),
+            Variable::Text(_) => None,
+        });
+        let secrets = of_variables.chain(self.credential.iter().map(|credential| &credential.secret));
+        secrets.filter_map(SecretSource::file).chain([&*self.lock]).map(Path::to_owned).collect()
     }
 
     pub(crate) fn fault(&self, issuers: &[IssuerConfig]) -> Option<&'static str> {
         let credential = self.credential.as_ref();
         let is_exchanged = credential.is_some_and(|credential| credential.exchange_for.is_some());
-        let names_user =
-            self.environment.values().any(|value| matches!(value, Variable::Text(text) if text.contains("{user}")));
+        let mut places = self.sandbox.iter().flat_map(|sandbox| sandbox.read.iter().chain(&sandbox.write));
+        let names_user = places.any(|path| path.contains("{user}"))
+            || self.command.iter().any(|word| word.contains("{user}"))
+            || self.environment.values().any(|value| matches!(value, Variable::Text(text) if text.contains("{user}")));
         first_fault([
             (self.lock.as_os_str().is_empty(), "it needs a `lock`, which `scopewell pin` writes"),
             (self.command.is_empty() == self.url.is_none(), "it needs either a `command` or a `url`"),
             (self.url.is_some() && !self.environment.is_empty(), "`environment` is for a command, not for a URL"),
+            (self.url.is_some() && self.sandbox.is_some(), "a sandbox is for a command, not for a URL"),
             (self.url.is_none() && credential.is_some(), "`credential` is for a URL; give a command `environment`"),
             (
                 credential.is_some() && self.url.as_ref().is_some_and(|url| !is_confidential(url)),

@@ -59,9 +59,10 @@ impl Link {
     pub(crate) async fn open(
         target: &Target,
         config: &UpstreamConfig,
-        offered: &BTreeSet<String>,
+        pinned: &Catalogue,
         headers: &HeaderMap,
     ) -> Result<Arc<Self>, ClientError> {
+        let offered = &pinned.offered;
         let allowed = declare_capabilities(&config.questions().allowed());
         let capabilities = offered.iter().map(|name| (name.clone(), allowed.get(name).cloned().unwrap_or(json!({}))));
         let link = Arc::new(Self {
@@ -143,7 +144,13 @@ impl Link {
     }
 
     /// The only way to send the server something of a client's.
-    pub(crate) fn forward(&self, permit: &Permit, meta: Map<String, Value>, headers: &HeaderMap) -> (Value, Starting) {
+    pub(crate) fn forward(
+        &self,
+        permit: &Permit,
+        _message: &scopewell_mcp::Message,
+        meta: Map<String, Value>,
+        headers: &HeaderMap,
+    ) -> (Value, Starting) {
         let mut params = permit.params().clone();
         if !meta.is_empty() {
             params.insert("_meta".to_owned(), meta.into());

@@ -78,7 +78,12 @@ impl Links {
             reported: Mutex::default(),
             unlogged: Mutex::default(),
         };
-        shared.target(&Holder::default())?;
+        let program = shared.program(&Holder::default())?;
+        if let Some(sandbox) = &config.sandbox {
+            sandbox
+                .check(&program, &config.protected)
+                .map_err(|problem| format!("{}; {}", problem.message, problem.help))?;
+        }
         Ok(Self(Arc::new(shared)))
     }
 
@@ -229,25 +234,33 @@ impl Links {
 }
 
 impl Shared {
-    /// Secrets are read anew for each process.
-    fn target(&self, (tenant, user): &Holder) -> Result<Target, SecretError> {
+    fn target(&self, holder: &Holder) -> Result<Target, Box<dyn Error>> {
         if let Some(endpoint) = &self.endpoint {
             return Ok(Target::Http(endpoint.clone()));
         }
+        let mut program = self.program(holder)?;
+        if let Some(sandbox) = &self.config.sandbox {
+            let user = utf8_percent_encode(holder.1.as_deref().unwrap_or_default(), NON_ALPHANUMERIC).to_string();
+            let holder = scopewell_sandbox::Holder { tenant: holder.0.as_str(), user: &user };
+            program = sandbox.confine(program, &holder, &self.config.protected).map_err(|problem| problem.message)?;
+        }
+        Ok(Target::Command(program, max_bytes(&self.config)))
+    }
+
+    /// Secrets are read anew for each process.
+    fn program(&self, (tenant, user): &Holder) -> Result<Program, SecretError> {
+        let user = utf8_percent_encode(user.as_deref().unwrap_or_default(), NON_ALPHANUMERIC).to_string();
+        let filled = |text: &str| text.replace("{tenant}", tenant.as_str()).replace("{user}", &user);
         let environment = self.config.environment.iter().map(|(name, variable)| match variable {
-            Variable::Text(text) => {
-                let user = utf8_percent_encode(user.as_deref().unwrap_or_default(), NON_ALPHANUMERIC).to_string();
-                Ok((name.clone(), text.replace("{tenant}", tenant.as_str()).replace("{user}", &user)))
-            }
+            Variable::Text(text) => Ok((name.clone(), filled(text))),
             Variable::Secret(source) => source.read().map(|secret| (name.clone(), secret)),
         });
-        let program = Program {
-            command: self.config.command.iter().map(Into::into).collect(),
+        Ok(Program {
+            command: self.config.command.iter().map(|word| filled(word).into()).collect(),
             environment: Some(environment.collect::<Result<_, _>>()?),
             folder: self.config.folder.clone(),
             is_quiet: false,
-        };
-        Ok(Target::Command(program, max_bytes(&self.config)))
+        })
     }
 
     fn is_fresh(&self, link: &Link, pinned: &Pinned) -> bool {
@@ -306,7 +319,7 @@ impl Shared {
             link.lose();
         }
         let target = self.target(holder).map_err(|error| ClientError::Protocol(error.to_string()))?;
-        let link = Link::open(&target, &self.config, &pinned.catalogue.offered, headers).await?;
+        let link = Link::open(&target, &self.config, &pinned.catalogue, headers).await?;
         // Whether it answers pings at all must be known before it can freeze.
         link.take_pulse(&self.name);
         link.check(pinned, headers).await.map(|()| link)

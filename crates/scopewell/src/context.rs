@@ -62,6 +62,8 @@ pub(crate) struct Context {
     pub(crate) output: Output,
     /// With PostgreSQL there need be none, until a model is fetched.
     data_folder: Option<PathBuf>,
+    /// Where its data and its settings are.
+    pub(crate) own_files: Vec<PathBuf>,
 }
 
 impl GlobalFlags {
@@ -163,7 +165,12 @@ impl Context {
                 "check --database-url",
             ));
         }
-        Ok(Self { store: Arc::new(store), actor: flags.actor(), config, output, data_folder: flags.data_folder().ok() })
+        let data_folder = flags.data_folder().ok();
+        let mut own_files = Vec::from_iter(data_folder.clone().into_iter().chain(flags.config_file()));
+        if let Database::Sqlite(file) = flags.database()? {
+            own_files.push(file);
+        }
+        Ok(Self { store: Arc::new(store), actor: flags.actor(), config, output, data_folder, own_files })
     }
 }
 

@@ -79,6 +79,7 @@ impl Serving {
             warn!("this database role is exempt from row-level security; connect as one that is no superuser");
         }
         context.config.check_secrets()?;
+        context.config.protect(&context.own_files);
         let upstreams = Upstreams::open(&context.config.upstreams, &context.config.issuers, &context.actor.tenant)?;
         for warning in &upstreams.warnings {
             warn!("{warning}");

@@ -148,6 +148,19 @@ impl Config {
         }
     }
 
+    /// Keeps `own` and each file that this names out of every sandbox.
+    pub fn protect(&mut self, own: &[PathBuf]) {
+        let of_issuers = self.issuers.iter().flat_map(IssuerConfig::secrets);
+        let secrets = of_issuers.chain(&self.server.metrics_token).chain(&self.audit.seal);
+        let mut files = own.to_vec();
+        files.extend(secrets.filter_map(SecretSource::file).map(Path::to_owned));
+        files.extend(self.server.tls.iter().map(|tls| tls.key.clone()));
+        files.extend(self.upstreams.values().flat_map(UpstreamConfig::files));
+        for upstream in self.upstreams.values_mut() {
+            upstream.protected = files.iter().filter_map(|file| std::path::absolute(file).ok()).collect();
+        }
+    }
+
     /// Where this server is, for keys that are bound to one place.
     pub fn environment(&self) -> Environment {
         let audience = self.server.public_url.as_ref().map(|url| url.as_str().trim_end_matches('/').to_owned());

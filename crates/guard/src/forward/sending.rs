@@ -62,7 +62,7 @@ impl Forwarding<'_> {
         let headers = self.headers(link, permit).await?;
         let mut strays = link.join_callers();
         let mut deadline = Instant::now() + Duration::from_secs(seconds);
-        let (id, mut starting) = link.forward(permit, self.meta(link), &headers);
+        let (id, mut starting) = link.forward(permit, &self.exchange.message, self.meta(link), &headers);
         let mut call = None::<Call>;
         let failure = loop {
             let is_started = call.is_some();

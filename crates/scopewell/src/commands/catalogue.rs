@@ -3,7 +3,6 @@
 use std::collections::BTreeSet;
 use std::ffi::OsString;
 use std::fmt::Display;
-use std::io::Write;
 use std::path::PathBuf;
 
 use scopewell_admin::runtime;
@@ -67,7 +66,7 @@ impl Pin {
         });
         let mut lock = captured.into_lock();
         lock.source.take_if(|_| self.no_source);
-        self.write(&lock).map_err(|error| {
+        lock.write(&self.lock).map_err(|error| {
             Problem::new(
                 format!("cannot write {}: {error}", self.lock.display()),
                 "name a file in a folder that you may write to",
@@ -105,15 +104,6 @@ impl Pin {
             Err(_) if text.is_empty() || Lock::is_marked_in(&text) => Ok(None),
             read => read.map(Some),
         }
-    }
-
-    /// All at once, since a running guard may read it at any moment.
-    fn write(&self, lock: &Lock) -> std::io::Result<()> {
-        let partial = self.lock.with_added_extension(format!("{}.partial", std::process::id()));
-        let mut file = std::fs::File::create_new(&partial)?;
-        file.write_all(lock.to_text().as_bytes())
-            .and_then(|()| std::fs::rename(&partial, &self.lock))
-            .inspect_err(|_| _ = std::fs::remove_file(&partial))
     }
 }
 

@@ -1,7 +1,7 @@
 use std::path::{Path, PathBuf};
 
 use scopewell_admin::project_name_for;
-use scopewell_egress::SecretSource;
+use scopewell_egress::{Destination, SecretSource};
 use scopewell_guard::{Asker, UpstreamConfig, explain};
 use scopewell_mcp::{Invocation, Query};
 use scopewell_problem::Problem;
@@ -28,6 +28,18 @@ pub(crate) struct Guard {
     /// A variable of this process to give the command, besides PATH, HOME and the like (repeatable)
     #[arg(long = "env", value_name = "NAME")]
     variables: Vec<String>,
+    /// Confine the command to its own program, and to what `sandbox` in the policy and the next three flags allow
+    #[arg(long)]
+    sandbox: bool,
+    /// A file or folder that the confined command may read (repeatable)
+    #[arg(long, requires = "sandbox", value_name = "PATH")]
+    sandbox_read: Vec<String>,
+    /// One that it may change too (repeatable)
+    #[arg(long, requires = "sandbox", value_name = "PATH")]
+    sandbox_write: Vec<String>,
+    /// A host that it may reach, on port 443 unless one is given (repeatable)
+    #[arg(long, requires = "sandbox", value_name = "HOST[:PORT]")]
+    sandbox_host: Vec<Destination>,
     #[command(flatten)]
     pub(super) server: ServerFlags,
     #[command(flatten)]
@@ -101,6 +113,13 @@ impl Guard {
         if upstream.url.is_some() && std::env::var(TOKEN_VARIABLE).is_ok_and(|token| !token.is_empty()) {
             upstream.default_to_bearer(SecretSource::Env(TOKEN_VARIABLE.to_owned()));
         }
+        if self.sandbox {
+            let sandbox = upstream.sandbox.get_or_insert_default();
+            sandbox.read.extend(self.sandbox_read);
+            sandbox.write.extend(self.sandbox_write);
+            sandbox.hosts.extend(self.sandbox_host);
+        }
+        context.own_files.extend(self.policy);
         context.config.upstreams = [(name.clone(), upstream)].into();
         let is_on_stdio = self.server.listen.is_none();
         Serving::new(context, self.server, Some(name))?.run(is_on_stdio, |_| Ok(None))

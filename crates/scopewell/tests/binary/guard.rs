@@ -8,7 +8,10 @@ mod processes;
 mod proof;
 mod questions;
 mod results;
+mod sandbox;
 mod streams;
+mod transports;
+mod wrapping;
 
 use serde_json::{Value, json};
 

@@ -1,0 +1,1 @@
+//! A child process that the kernel confines.

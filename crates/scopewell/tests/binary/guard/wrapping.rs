@@ -1,0 +1,1 @@
+//! Guarding every server in a client's configuration.
