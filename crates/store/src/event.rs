@@ -3,6 +3,7 @@
 mod chain;
 mod redaction;
 
+use std::collections::BTreeMap;
 use std::hash::{BuildHasher, RandomState};
 use std::sync::atomic::{AtomicU64, Ordering};
 use std::sync::{Arc, LazyLock};
@@ -46,6 +47,23 @@ pub struct Event {
     pub detail: Option<String>,
     /// More than 1 where a flood of refusals was counted.
     pub count: u64,
+    /// The arguments of a guarded call that its rule names.
+    #[serde(default, skip_serializing_if = "BTreeMap::is_empty")]
+    pub arguments: BTreeMap<String, String>,
+    /// What a guarded tool says that it does.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub effect: Option<Effect>,
+}
+
+/// What a tool does to its world.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
+pub enum Effect {
+    Reads,
+    /// It only adds.
+    Writes,
+    /// It may overwrite or delete.
+    Destroys,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
@@ -107,6 +125,8 @@ impl Event {
             micros: 0,
             detail: None,
             count: 1,
+            arguments: BTreeMap::new(),
+            effect: None,
         }
     }
 }

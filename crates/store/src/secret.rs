@@ -58,6 +58,10 @@ impl Secret {
         self.keyed.clone().chain_update(purpose).chain_update([0]).chain_update(text).finalize().into_bytes().into()
     }
 
+    pub(crate) fn cipher(&self, purpose: &str) -> Cipher {
+        Cipher::of(&hex::encode(self.derive("cipher", purpose)))
+    }
+
     /// What stands in the log for a text that may not.
     pub(crate) fn keyed_hash(&self, text: &str) -> String {
         format!("hmac:{}:{}", self.name, hex::encode(self.derive("audit", text).split_at(16).0))

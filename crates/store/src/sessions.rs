@@ -84,6 +84,8 @@ impl Store {
             sql.run("DELETE FROM sessions WHERE expires_at < ?1", params![now()])?;
             sql.run("DELETE FROM sign_ins WHERE expires_at < ?1", params![now()])?;
             sql.run("DELETE FROM call_messages WHERE expires_at < ?1", params![now()])?;
+            sql.run("DELETE FROM confirmations WHERE expires_at < ?1", params![now()])?;
+            sql.run("DELETE FROM exposures WHERE expires_at < ?1", params![now()])?;
             let statement = "DELETE FROM sessions WHERE id IN (SELECT id FROM
                 (SELECT id, ROW_NUMBER() OVER (PARTITION BY network ORDER BY expires_at DESC) AS place
                  FROM sessions WHERE network != '') ranked ORDER BY place LIMIT 100000000 OFFSET ?1)";

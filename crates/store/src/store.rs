@@ -140,6 +140,16 @@ impl Store {
         self.secrets.all().any(|secret| digest(hex::encode(secret.derive("seal", text))) == digest(seal))
     }
 
+    /// Encrypts `text` so that it opens only here, and only for this `purpose`.
+    pub fn encrypt(&self, purpose: &str, text: &str) -> Result<String, StoreError> {
+        self.secrets.current.cipher(purpose).seal(text)
+    }
+
+    /// What [`Self::encrypt`] was given, by this secret or an earlier one.
+    pub fn decrypt(&self, purpose: &str, encrypted: &str) -> Option<String> {
+        self.secrets.all().find_map(|secret| secret.cipher(purpose).open(encrypted))
+    }
+
     /// It signs the evidence of `verify`, and nothing else.
     pub fn evidence_key(&self) -> Result<Ed25519KeyPair, StoreError> {
         self.secrets.current.evidence_key()

@@ -7,7 +7,7 @@ use crate::access::journal::RowName;
 use crate::access::{find_user, read_user};
 use crate::database::{Connection, now, params, to_json};
 use crate::store::Recording;
-use crate::{Actor, Event, Store, StoreError, sessions};
+use crate::{Actor, Event, Store, StoreError, sessions, upstream_tokens};
 
 /// An event from further ahead is taken for a fault of the past, which must not bar new tokens for good.
 const LONGEST_CLOCK_STEP: SignedDuration = SignedDuration::from_hours(24);
@@ -57,10 +57,12 @@ impl Store {
             }
             UserAction::Disable => self.change_user(actor, "user/disable", name, |sql, user| {
                 sessions::end_all_of(sql, &actor.tenant, name)?;
+                upstream_tokens::drop_all_of(sql, &actor.tenant, name)?;
                 Ok(User { disabled: true, ..user })
             }),
             UserAction::SignOut => self.change_user(actor, "user/sign-out", name, |sql, user| {
                 sessions::end_all_of(sql, &actor.tenant, name)?;
+                upstream_tokens::drop_all_of(sql, &actor.tenant, name)?;
                 let signed_out = user.signed_out.max(Some(sign_out_time(sql, &actor.tenant)?));
                 Ok(User { signed_out, sign_outs: user.sign_outs + 1, ..user })
             }),

@@ -212,7 +212,7 @@ fn write_lines(out: &mut dyn io::Write, events: impl Iterator<Item = Event>) -> 
 }
 
 fn describe(event: &Event) -> String {
-    let Event { time, outcome, user, method, tool, target, detail, count, results, .. } = event;
+    let Event { time, outcome, user, method, tool, target, detail, count, results, arguments, .. } = event;
     let mut line = format!(
         "{}  {:9}  {}  {}",
         time.strftime("%Y-%m-%d %H:%M:%S"),
@@ -221,6 +221,7 @@ fn describe(event: &Event) -> String {
         tool.as_ref().unwrap_or(method)
     );
     line.extend(target.iter().map(|target| format!("  {target}")));
+    line.extend(arguments.iter().map(|(name, value)| format!("  {name}={value:?}")));
     line.extend(detail.iter().map(|detail| format!("  ({detail})")));
     // A question about a call, and its result, would otherwise read like the call.
     if tool.is_some() && !matches!(method.as_str(), "tools/call" | "prompts/get" | "admin" | "console" | "read") {

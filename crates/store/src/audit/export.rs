@@ -2,15 +2,17 @@
 
 use std::io::{self, Write};
 
+use scopewell_scope::Tool;
 use serde::Deserialize;
 use serde_json::{Value, json};
 
-use crate::{Event, Outcome};
+use crate::secret::digest;
+use crate::{Effect, Event, Outcome};
 
 #[rustfmt::skip]
-const COLUMNS: [&str; 18] = [
+const COLUMNS: [&str; 20] = [
     "time", "correlation", "session", "tenant", "user", "client", "credential", "method", "tool", "target", "project",
-    "deployment", "outcome", "results", "policy", "micros", "detail", "count",
+    "deployment", "outcome", "results", "policy", "micros", "detail", "count", "arguments", "effect",
 ];
 
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Deserialize)]
@@ -57,18 +59,29 @@ fn cell(value: &Value) -> String {
     }
 }
 
-fn ocsf(event: &Event) -> Value {
-    let (activity_id, activity) = match event.method.rsplit('/').next().unwrap_or_default() {
+/// OCSF's number and name for what an event did.
+fn activity_of(event: &Event) -> (u32, &'static str) {
+    let is_about_pages = |tool: &str| tool.parse::<Tool>().is_ok() || matches!(tool, "search" | "fetch");
+    let is_guarded = event.deployment.as_ref().is_some_and(|deployment| deployment.starts_with("sha256:"));
+    match event.method.rsplit('/').next().unwrap_or_default() {
+        "call" | "result" if event.effect == Some(Effect::Reads) => (2, "Read"),
+        "call" | "result" if event.effect == Some(Effect::Writes) => (3, "Update"),
+        "call" | "result" if event.effect == Some(Effect::Destroys) => (4, "Delete"),
+        "call" if !is_guarded && event.tool.as_deref().is_some_and(is_about_pages) => (2, "Read"),
         "publish" | "create" | "add" | "subscribe" | "sign-in" => (1, "Create"),
-        "call" | "read" | "get" | "list" | "complete" | "query" | "listen" | "verify" | "discover" | "parity" => {
-            (2, "Read")
-        }
+        "read" | "get" | "list" | "complete" | "query" | "listen" | "verify" | "discover" | "parity" => (2, "Read"),
         "set" | "rotate" | "promote" | "rollback" | "transfer" | "enable" | "disable" | "sign-out" | "on" | "off" => {
             (3, "Update")
         }
         "revoke" | "disconnect" | "retire" | "erase" | "prune" | "unsubscribe" => (4, "Delete"),
         _ => (99, "Other"),
-    };
+    }
+}
+
+fn ocsf(event: &Event) -> Value {
+    let (activity_id, activity) = activity_of(event);
+    // The events of one request share a correlation, and each export of an event must give it the same id.
+    let uid = hex::encode(digest(json!(event).to_string()).split_at(16).0);
     let is_allowed = event.outcome == Outcome::Allowed;
     let resources: Vec<_> = event.results.iter().map(|uri| json!({"uid": uri})).collect();
     let mut record = json!({
@@ -78,7 +91,7 @@ fn ocsf(event: &Event) -> Value {
         "severity_id": if is_allowed { 1 } else { 2 },
         "status_id": if is_allowed { 1 } else { 2 }, "status_code": event.outcome, "status_detail": event.detail,
         "metadata": {
-            "version": "1.3.0", "uid": event.correlation, "tenant_uid": event.tenant,
+            "version": "1.3.0", "uid": uid, "correlation_uid": event.correlation, "tenant_uid": event.tenant,
             "product": {"name": "Scopewell", "vendor_name": "Scopewell", "version": env!("CARGO_PKG_VERSION")},
         },
         "actor": {
@@ -88,7 +101,10 @@ fn ocsf(event: &Event) -> Value {
         "api": {"operation": event.method, "request": {"uid": event.correlation}, "service": {"name": "scopewell"}},
         "src_endpoint": {"name": event.client.as_deref().unwrap_or("unknown")},
         "resources": resources,
-        "unmapped": {"tool": event.tool, "target": event.target, "project": event.project, "deployment": event.deployment, "policy": event.policy},
+        "unmapped": {
+            "tool": event.tool, "target": event.target, "project": event.project, "deployment": event.deployment,
+            "policy": event.policy, "arguments": (!event.arguments.is_empty()).then_some(&event.arguments),
+        },
     });
     drop_nulls(&mut record);
     record

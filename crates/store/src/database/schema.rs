@@ -6,7 +6,7 @@ use super::{Connection, Mode, Pool, Reach, now, params};
 use crate::StoreError;
 
 /// A released migration is never edited. The database's format is the number of migrations that it has had.
-const MIGRATIONS: [&str; 10] = [
+const MIGRATIONS: [&str; 11] = [
     include_str!("../../migrations/0001_first.sql"),
     include_str!("../../migrations/0002_production.sql"),
     include_str!("../../migrations/0003_widening.sql"),
@@ -17,6 +17,7 @@ const MIGRATIONS: [&str; 10] = [
     include_str!("../../migrations/0008_vectors.sql"),
     include_str!("../../migrations/0009_gaps.sql"),
     include_str!("../../migrations/0010_sign_in.sql"),
+    include_str!("../../migrations/0011_guard.sql"),
 ];
 
 /// Migrations are written for SQLite, and these make them PostgreSQL's. Text sorts by its bytes in both.
@@ -44,7 +45,7 @@ pub(crate) enum Rows {
 }
 
 /// Each after those that it refers to.
-pub(crate) const TABLES: [(&str, Rows); 36] = [
+pub(crate) const TABLES: [(&str, Rows); 39] = [
     ("epochs", Rows::Lasting),
     ("users", Rows::OfTenants),
     ("keys", Rows::OfTenants),
@@ -60,6 +61,9 @@ pub(crate) const TABLES: [(&str, Rows); 36] = [
     ("subscriptions", Rows::Other),
     ("call_messages", Rows::Passing),
     ("sign_ins", Rows::Passing),
+    ("upstream_tokens", Rows::Passing),
+    ("confirmations", Rows::Passing),
+    ("exposures", Rows::Passing),
     ("projects", Rows::OfTenants),
     ("pages", Rows::OfTenants),
     ("images", Rows::OfTenants),

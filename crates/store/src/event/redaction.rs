@@ -18,6 +18,7 @@ pub enum Field {
     Target,
     Results,
     Detail,
+    Arguments,
 }
 
 #[derive(Clone, Debug, Default, Deserialize)]
@@ -45,7 +46,7 @@ impl Redaction {
             Some("publish" | "project") => Field::Project,
             _ => Field::Target,
         };
-        let Event { user, client, project, target, results, detail, .. } = event;
+        let Event { user, client, project, target, results, detail, arguments, .. } = event;
         let single = [
             (Field::User, user),
             (Field::Client, client),
@@ -54,7 +55,8 @@ impl Redaction {
             (Field::Detail, detail),
         ];
         let single = single.into_iter().filter_map(|(field, text)| Some((field, text.as_mut()?)));
-        for (field, text) in single.chain(results.iter_mut().map(|uri| (Field::Results, uri))) {
+        let results = results.iter_mut().map(|uri| (Field::Results, uri));
+        for (field, text) in single.chain(results).chain(arguments.values_mut().map(|text| (Field::Arguments, text))) {
             if let Cow::Owned(redacted) = self.redact(field, text, secret) {
                 *text = redacted;
             }
