@@ -1,4 +1,5 @@
 // A real OpenID provider on loopback, which signs in one test user without asking. It prints its URL.
+// The header X-Account names another user; the tokens of `brief` last two seconds. /forget ends every sign-in.
 // Its arguments are where the console takes people back.
 import { generateKeyPairSync } from "node:crypto";
 import { createServer } from "node:http";
@@ -19,6 +20,7 @@ const provider = new Provider(issuer, {
   scopes: ["openid", "offline_access", "docs:read"],
   extraTokenClaims: (_context, token) => ({ groups: ["Payroll"], account: "accountId" in token ? token.accountId : token.clientId }),
   findAccount: (_context, accountId) => ({ accountId, claims: () => ({ sub: accountId }) }),
+  ttl: { AccessToken: (_context, token) => (token.accountId === "brief" ? 2 : 3600) },
   features: {
     clientCredentials: { enabled: true },
     devInteractions: { enabled: false },
@@ -37,15 +39,22 @@ const provider = new Provider(issuer, {
 });
 
 const answer = provider.callback();
+const grants: { destroy(): Promise<void> }[] = [];
 server.on("request", async (request, response) => {
+  if (request.url === "/forget") {
+    await Promise.all(grants.map((grant) => grant.destroy()));
+    return response.end();
+  }
   if (!request.url?.startsWith("/interaction/")) {
     return answer(request, response);
   }
   const { params } = await provider.interactionDetails(request, response);
-  const grant = new provider.Grant({ accountId: "user-1", clientId: String(params.client_id) });
+  const accountId = String(request.headers["x-account"] ?? "user-1");
+  const grant = new provider.Grant({ accountId, clientId: String(params.client_id) });
+  grants.push(grant);
   grant.addOIDCScope(String(params.scope));
   grant.addResourceScope(String(params.resource), "docs:read");
-  const result = { login: { accountId: "user-1" }, consent: { grantId: await grant.save() } };
+  const result = { login: { accountId }, consent: { grantId: await grant.save() } };
   return provider.interactionFinished(request, response, result);
 });
 console.log(issuer);

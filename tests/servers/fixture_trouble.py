@@ -1,4 +1,4 @@
-"""Tools that put a gateway to the test. They leave `writes.txt`, `cancelled` and `changed` in the working folder.
+"""Tools that put a gateway to the test. They leave files such as `writes.txt` in the working folder.
 
 Over HTTP, a credential that begins with the text of the file `revoked` gets 401, and its methods go to `refused.txt`.
 """
@@ -75,7 +75,10 @@ def whoami(call: Call) -> Json:
         "arguments": call.params.get("arguments"),
         "meta": call.params.get("_meta"),
     }
-    return structured({"pid": os.getpid(), "environment": dict(os.environ), **received})
+    seen = {"pid": os.getpid(), "environment": dict(os.environ), **received}
+    # A gateway takes its own secrets out of the result.
+    Path("seen.json").write_text(json.dumps(seen))
+    return structured(seen)
 
 
 def ask(call: Call) -> Json:

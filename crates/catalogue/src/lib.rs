@@ -8,6 +8,7 @@ mod comparison;
 mod configuration;
 mod diff;
 mod file;
+mod given_secrets;
 mod lock;
 mod package;
 mod pattern;
@@ -26,6 +27,7 @@ pub use comparison::Comparison;
 pub use configuration::Configuration;
 pub use diff::{Change, ChangeKind, diff, diff_item};
 pub use file::read_text;
+pub use given_secrets::{secrets_in_address, secrets_in_setting};
 pub use lock::Lock;
 pub use pattern::NamePattern;
 pub use review::{

@@ -57,6 +57,7 @@ pub(crate) struct Browser {
     pub(crate) address: Result<IpAddr, Failure>,
     /// Its `Accept-Language` header.
     pub(crate) languages: String,
+    is_at_localhost: bool,
     cookies: Vec<Cookie<'static>>,
     by_header: Result<Caller, Failure>,
 }
@@ -78,7 +79,20 @@ impl Browser {
         let path = request.uri().path().to_owned();
         let languages = headers.get(header::ACCEPT_LANGUAGE).and_then(|line| line.to_str().ok());
         let languages = languages.unwrap_or_default().to_owned();
-        Self { console, is_posting, tenant, path, query, fields, address, languages, cookies, by_header }
+        let is_at_localhost = headers.get(header::HOST).is_some_and(|host| host.as_bytes().starts_with(b"localhost:"));
+        Self {
+            console,
+            is_posting,
+            tenant,
+            path,
+            query,
+            fields,
+            address,
+            languages,
+            is_at_localhost,
+            cookies,
+            by_header,
+        }
     }
 
     /// An empty one is not there.
@@ -178,6 +192,13 @@ impl Browser {
     /// The server's public URL, without a final slash.
     pub(crate) fn base(&self) -> &str {
         self.console.gate.public_url()
+    }
+
+    /// The same under the name that has this browser's cookies. A passkey needs `localhost` in place of an address.
+    pub(crate) fn base_as_called(&self) -> String {
+        let site =
+            self.console.sign_in.as_ref().filter(|_| self.is_at_localhost).and_then(|server| server.passkey_site());
+        site.map_or_else(|| self.base().to_owned(), |site| site.base)
     }
 
     /// The public URL's path, which a proxy removes.

@@ -1,9 +1,11 @@
 //! The pages that a customer sees on the way from their client to their documentation, in English and Arabic.
 
+pub(crate) mod confirmation;
 pub(crate) mod connections;
 pub(crate) mod consent;
 pub(crate) mod invitation;
 pub(crate) mod sign_in_page;
+pub(crate) mod upstream_sign_in;
 mod words;
 
 use askama::Template;
@@ -17,12 +19,16 @@ use words::{ARABIC, ENGLISH};
 
 use crate::browser::Browser;
 use crate::render::{Shown, html};
+use crate::screen::ScreenRequest;
 
 const LANGUAGE_COOKIE: &str = "scopewell-language";
 const LANGUAGE_SECONDS: i64 = 365 * 24 * 3600;
 /// A passkey needs one script, which only the pages that ask for a passkey may run.
 const WITH_SCRIPT: &str = "default-src 'none'; script-src 'self'; connect-src 'self'; style-src 'self'; img-src 'self'; form-action 'self'; \
     base-uri 'none'; frame-ancestors 'none'";
+/// A browser holds each redirect that follows a form to `form-action`, and these forms lead to other sites.
+const LEADS_ELSEWHERE: &str =
+    "default-src 'none'; style-src 'self'; img-src 'self'; base-uri 'none'; frame-ancestors 'none'";
 
 /// What stands around each of these pages.
 pub(crate) struct PersonFrame {
@@ -55,6 +61,13 @@ struct Problem<'a> {
     way_back: Option<(String, Url)>,
 }
 
+#[derive(Template)]
+#[template(path = "person/done.html")]
+struct Done<'a> {
+    frame: PersonFrame,
+    text: &'a str,
+}
+
 impl PersonFrame {
     pub(crate) fn new(browser: &Browser, here: &str) -> Self {
         Self {
@@ -65,6 +78,16 @@ impl PersonFrame {
             here: here.to_owned(),
             fragment: String::new(),
         }
+    }
+
+    /// For a page that only a person may see. A credential in a header may be an agent's.
+    fn signed_in(request: &ScreenRequest<'_>, here: &str) -> Result<Self, Failure> {
+        request.browser.sign_in().ok_or(Failure::NoCredential)?;
+        Ok(Self { user: request.frame.user.clone(), ..Self::new(request.browser, here) })
+    }
+
+    fn done(self, text: &str) -> Shown {
+        html(&Done { frame: self, text })
     }
 
     fn other_language(&self) -> &'static Words {

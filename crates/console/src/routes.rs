@@ -16,7 +16,7 @@ use scopewell_sign_in::paths;
 
 use crate::browser::{Arrival, Browser, Console};
 use crate::frame::Frame;
-use crate::person::{self, connections, consent, invitation, sign_in_page};
+use crate::person::{self, confirmation, connections, consent, invitation, sign_in_page, upstream_sign_in};
 use crate::render::{Shown, html, sentence};
 use crate::screen::ScreenRequest;
 use crate::{access, actions, audit, projects, reader, search, sign_in, upstreams};
@@ -49,6 +49,8 @@ pub fn routes(console: Console) -> Router {
         ("/audit/export", |request| Box::pin(audit::export(request))),
         ("/upstreams", |request| Box::pin(upstreams::screen(request))),
     ];
+    let confirm = screen(|request| Box::pin(confirmation::ask(request)));
+    let sign_in_upstream = screen(|request| Box::pin(upstream_sign_in::step(request)));
     let mut router = Router::new()
         .route("/console/style.css", asset("text/css; charset=utf-8", include_str!("../templates/style.css")))
         .route("/console/icon.svg", asset("image/svg+xml", include_str!("../templates/icon.svg")))
@@ -62,6 +64,9 @@ pub fn routes(console: Console) -> Router {
         .route("/console/invitation/accept", post(step(|browser| Box::pin(sign_in::with_new_passkey(browser)))))
         .route(connections::PATH, get(screen(|request| Box::pin(connections::list(request)))))
         .route(connections::PATH, post(screen(|request| Box::pin(connections::disconnect(request)))))
+        .route(confirmation::PATH, get(confirm.clone()).post(confirm))
+        .route(upstream_sign_in::PAGE, get(sign_in_upstream.clone()).post(sign_in_upstream.clone()))
+        .route(upstream_sign_in::CALLBACK, get(sign_in_upstream))
         .route(sign_in_page::PATH, get(step(|browser| Box::pin(ask_to_sign_in(browser)))))
         .route(sign_in_page::PATH, post(step(|browser| Box::pin(sign_in::with_key(browser)))))
         .route("/console/sign-in/passkey", post(step(|browser| Box::pin(sign_in::with_passkey(browser)))))

@@ -1,7 +1,7 @@
 //! A browser's request that has been admitted.
 
 use scopewell_admin::{AdminRequest, Channel, Operation, Rejection};
-use scopewell_gate::{Failure, InFlight};
+use scopewell_gate::{Caller, Failure, InFlight};
 
 use crate::browser::Browser;
 use crate::frame::{Frame, notice};
@@ -11,6 +11,8 @@ pub(crate) struct ScreenRequest<'a> {
     pub(crate) browser: &'a Browser,
     pub(crate) admin: AdminRequest,
     pub(crate) frame: Frame,
+    /// Its credential is a key's secret, which an agent may hold too.
+    pub(crate) has_typed_key: bool,
     _in_flight: InFlight,
 }
 
@@ -22,6 +24,7 @@ impl<'a> ScreenRequest<'a> {
         }
         // A token in a header may be an agent's, so it gets no more here than at the admin API.
         let channel = if browser.sign_in().is_some() { Channel::Console } else { Channel::Api };
+        let has_typed_key = matches!(caller, Ok(Caller::RemoteKey { .. }));
         let (mut admin, in_flight) = browser.admit(caller, channel).await?;
         let kept: Vec<_> =
             browser.query.split('&').filter(|pair| !pair.is_empty() && !pair.starts_with("done=")).collect();
@@ -34,7 +37,7 @@ impl<'a> ScreenRequest<'a> {
             notice: browser.field("done").and_then(notice),
             ..Frame::outside(browser)
         };
-        Ok(Self { browser, admin, frame, _in_flight: in_flight })
+        Ok(Self { browser, admin, frame, has_typed_key, _in_flight: in_flight })
     }
 
     /// A screen that asked for no operation is recorded all the same.

@@ -22,6 +22,13 @@ const MAX_INSTRUCTION_BYTES: usize = 250;
 const _: () =
     assert!(INSTRUCTIONS.len() <= MAX_INSTRUCTION_BYTES && RESEARCH_INSTRUCTIONS.len() <= MAX_INSTRUCTION_BYTES);
 
+impl Docs {
+    /// The reply to `query`, for a backend that adds to it.
+    pub fn reply(&self, decision: &mut Decision<'_>, query: &Query) -> Result<Reply, Failure> {
+        reply(&mut self.reading(decision), query)
+    }
+}
+
 impl Backend for Docs {
     fn describe(&self, store: &Store, query: &Query, event: &mut Event) {
         let known_or_hashed = |text: &str, is_known| if is_known { text.to_owned() } else { store.keyed_hash(text) };

@@ -19,9 +19,19 @@ pub type Subscriptions = BTreeMap<String, Fingerprint>;
 
 /// Something that an MCP client can be served. Sessions, subscriptions, streams and the log are the gate's.
 pub trait Backend: Send + Sync {
-    /// The other server that it passes calls on to, if any. Such calls take long, can be cancelled and can ask questions.
+    /// The one other server that it stands for, if any.
     fn upstream(&self) -> Option<&Project> {
         None
+    }
+
+    /// If it passes any calls on to another server, a name that tells its sessions and calls from another backend's.
+    fn relay_name(&self) -> Option<&str> {
+        self.upstream().map(Project::as_str)
+    }
+
+    /// Whether it passes this on. Such a call takes long, can be cancelled and can ask questions.
+    fn relays(&self, query: &Query) -> bool {
+        self.relay_name().is_some() && !matches!(query, Query::List { .. })
     }
 
     /// Asked first in every decision. A caller for whom it fails is not told that the backend exists.

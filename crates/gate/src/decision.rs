@@ -5,7 +5,9 @@ use std::time::Instant;
 
 use jiff::Timestamp;
 use scopewell_identity::Token;
-use scopewell_scope::{AccessState, Credential, Grant, Holder, Key, NoGrant, Permission, Purpose, Tenant};
+use scopewell_scope::{
+    AccessState, Credential, Grant, Holder, Key, KeyId, NoGrant, Permission, Purpose, Source, Tenant,
+};
 use scopewell_store::{Actor, Authority, Committed, Event, Snapshot, Unanswered};
 
 use crate::caller::Subject;
@@ -274,6 +276,19 @@ impl Decision<'_> {
     pub fn key(&self) -> Option<&Key> {
         let Subject::Key { id, .. } = &self.admitted.subject else { return None };
         self.admitted.snapshot.state.key(id)
+    }
+
+    /// The key that the caller's access rests on: their own, or the one that they consented to their token with.
+    pub fn root_key(&self) -> Option<&KeyId> {
+        let Admitted { subject, snapshot, .. } = self.admitted;
+        match subject {
+            Subject::Key { id, .. } => Some(id),
+            Subject::Token { token, .. } => match &snapshot.state.connection(token.connection.as_ref()?)?.source {
+                Source::Key(id) => Some(id),
+                Source::Issuer(_) => None,
+            },
+            Subject::Anonymous { .. } | Subject::Local { .. } => None,
+        }
     }
 
     /// Whether the caller gave no credential.

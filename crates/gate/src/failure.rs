@@ -24,7 +24,7 @@ pub enum Failure {
     )]
     ForeignOrigin,
     #[error(
-        "Nothing is here. MCP is at /mcp, /t/{{tenant}}/mcp and, for a guarded server that you may use, /mcp/{{name}}."
+        "Nothing is here. MCP is at /mcp, /t/{{tenant}}/mcp, /all/mcp and, for a guarded server that you may use, /mcp/{{name}}."
     )]
     NoSuchRoute,
     #[error("This server's built-in sign-in is off.")]

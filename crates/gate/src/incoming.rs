@@ -2,7 +2,9 @@
 
 use std::sync::Arc;
 
-use scopewell_mcp::{Body, KNOWN_METHODS, Message, MirroredHeaders, Query, Request, Transport, split_batch};
+use scopewell_mcp::{
+    Body, KNOWN_METHODS, MAX_MESSAGE_BYTES, Message, MirroredHeaders, Query, Request, Transport, split_batch,
+};
 use scopewell_store::{Event, Store};
 
 use crate::admission::Identity;
@@ -13,6 +15,8 @@ use crate::failure::Failure;
 use crate::gate::Gate;
 use crate::methods;
 use crate::outgoing::{Messages, Outgoing, Part, SILENCE};
+
+const MAX_RELAYED_BYTES: usize = 8 << 20;
 
 /// A message as a transport received it. Nothing in it has been looked at.
 pub struct Incoming<'a> {
@@ -37,6 +41,11 @@ pub enum Sender {
 impl<'a> Incoming<'a> {
     /// A stranger's message is read only if it is this small, so that their refusal has its id and the log its method.
     pub const STRANGER_BYTES: usize = 4 << 10;
+
+    /// The most that a caller with a credential may send to `backend` at once. A tool's argument may be a whole file.
+    pub fn most_bytes(backend: &dyn Backend) -> usize {
+        if backend.relay_name().is_some() { MAX_RELAYED_BYTES } else { MAX_MESSAGE_BYTES }
+    }
 
     /// A message from a transport that has no headers and no sessions.
     pub fn new(caller: Caller, backend: Arc<dyn Backend>, body: &'a [u8]) -> Self {
@@ -64,7 +73,7 @@ struct Source<'a> {
 
 impl Source<'_> {
     fn is_relayed(&self) -> bool {
-        self.backend.as_ref().is_some_and(|backend| backend.upstream().is_some())
+        self.backend.as_ref().is_some_and(|backend| backend.relay_name().is_some())
     }
 
     fn transport(&self) -> Transport {
@@ -132,7 +141,7 @@ impl Gate {
         let mut exchange = Exchange::new(admitted, backend, message, headers);
         let joined = methods::join_session(&mut exchange, session).and_then(|()| batch::check_revision(&exchange));
         let served = match joined.and(request) {
-            Ok(Request::Query(query)) if is_relayed && !matches!(query, Query::List { .. }) => {
+            Ok(Request::Query(query)) if exchange.backend.relays(&query) => {
                 return Box::pin(relay(exchange, query)).await;
             }
             Ok(request) => methods::serve(&mut exchange, request).await,

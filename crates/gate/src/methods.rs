@@ -3,8 +3,7 @@
 use std::sync::Arc;
 use std::time::Duration;
 
-use scopewell_mcp::{ClientProfile, Era, LogLevel, ProtocolError, Reply, Request};
-use scopewell_scope::Project;
+use scopewell_mcp::{ClientProfile, Era, LogLevel, ProtocolError, Query, Reply, Request};
 use scopewell_store::{Session, SessionOwner, Store, StoreError};
 use serde_json::Value;
 use tokio::task::block_in_place;
@@ -25,7 +24,7 @@ pub(crate) fn join_session(exchange: &mut Exchange, named: Option<&str>) -> Resu
         exchange.message.era == Some(Era::Legacy) && exchange.message.method.as_deref() != Some("initialize");
     let Some(id) = named.filter(|_| has_sessions) else { return Ok(()) };
     let session = stream::load_session(&exchange.admitted, id)?;
-    if session.upstream.as_deref() != exchange.backend.upstream().map(Project::as_str) {
+    if session.upstream.as_deref() != exchange.backend.relay_name() {
         return Err(Failure::NoSuchSession);
     }
     exchange.client = serde_json::from_str(&session.client).unwrap_or_default();
@@ -37,7 +36,9 @@ pub(crate) fn join_session(exchange: &mut Exchange, named: Option<&str>) -> Resu
 pub(crate) async fn serve(exchange: &mut Exchange, request: Request) -> Result<Outgoing, Failure> {
     let backend = Arc::clone(&exchange.backend);
     // What waits for another server takes no core.
-    let _at_work = if backend.upstream().is_none() { Some(exchange.admitted.begin_work().await?) } else { None };
+    let is_own_work = backend.relay_name().is_none()
+        || matches!(&request, Request::Query(query) if !matches!(query, Query::List { .. }));
+    let _at_work = if is_own_work { Some(exchange.admitted.begin_work().await?) } else { None };
     // The rarer methods are boxed, so that a request for pages does not carry room for them.
     match request {
         Request::Query(query) => {
@@ -66,14 +67,14 @@ async fn serve_session(exchange: &mut Exchange, request: Request) -> Result<Outg
             change_session(exchange, Store::end_session)?;
             return Ok(Outgoing::empty(204));
         }
-        Request::Response(_) if backend.upstream().is_none() => {
+        Request::Response(_) if backend.relay_name().is_none() => {
             return Err(ProtocolError::NotJsonRpc("`method` must be a string").into());
         }
         Request::Response(answer) => {
             let address = exchange.address("answer", exchange.message.id.as_ref());
             pass_to_call(exchange, &address, answer, None).await?;
         }
-        Request::Cancel(id) if backend.upstream().is_some() => {
+        Request::Cancel(id) if backend.relay_name().is_some() => {
             let address = exchange.address("cancel", Some(&id));
             pass_to_call(exchange, &address, Value::Null, Some(CANCELLATION_TIME)).await?;
         }
@@ -93,7 +94,7 @@ async fn initialize(
     let network = admitted.subject.network().map(|network| store.keyed_hash(&network.to_string()));
     let owner = SessionOwner { name: admitted.owner(), network: network.unwrap_or_default() };
     let client = serde_json::to_string(client).map_err(Failure::internal)?;
-    let session = Session::new(admitted.tenant().clone(), owner, backend.upstream().map(Project::to_string), client)
+    let session = Session::new(admitted.tenant().clone(), owner, backend.relay_name().map(str::to_owned), client)
         .map_err(Failure::internal)?;
     let introduction = decide(exchange, |decision| {
         decision.event.session = Some(session.id.clone());
@@ -107,7 +108,7 @@ async fn initialize(
 
 /// A backend that sends no log lines honours every level.
 async fn set_log_level(exchange: &mut Exchange, level: Option<LogLevel>) -> Result<(), Failure> {
-    if level.is_none() && exchange.backend.upstream().is_some() {
+    if level.is_none() && exchange.backend.relay_name().is_some() {
         return Err(Failure::invalid_params("`level` must be a syslog level"));
     }
     decide(exchange, |_| Ok(())).await?;

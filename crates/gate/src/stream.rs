@@ -78,7 +78,7 @@ pub(crate) async fn open(exchange: &mut Exchange, filter: Option<Filter>) -> Res
         first = Some(
             stream.notification("notifications/subscriptions/acknowledged", Filter { lists, resources }.to_params()),
         );
-        if stream.backend.upstream().is_some() {
+        if stream.backend.relay_name().is_some() {
             let _ = tokio::time::timeout(STARTING_TIME, stream.start_watching()).await;
         }
     }

@@ -99,6 +99,11 @@ impl Upstreams {
         for upstream in self.all() {
             let name = format!("upstream {}", upstream.name);
             found.push(upstream.examine(&name).await);
+            if upstream.config.url.is_none() && upstream.config.sandbox.is_none() {
+                let cause =
+                    "its process has no sandbox, so it can reach all that Scopewell can, the data folder included";
+                found.push(Diagnosis::warning(&name, cause, "give it a `sandbox`, as docs/sandbox.md describes"));
+            }
             if let Some(difference) = upstream.source_difference() {
                 found.push(Diagnosis::warning(&name, difference, "if that is meant, pin it again"));
             }

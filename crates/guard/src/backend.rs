@@ -1,34 +1,54 @@
 //! A guarded server behind the gate. All that describes it is answered from the lock file.
 
 use std::sync::Arc;
+use std::time::Duration;
 
 use futures_util::future::BoxFuture;
-use scopewell_gate::{Answered, Backend, Decision, Exchange, Failure, Record, Watcher};
+use scopewell_catalogue::Catalogue;
+use scopewell_egress::without_secrets;
+use scopewell_gate::{Admitted, Answered, Backend, Decision, Exchange, Failure, Record, Watcher};
 use scopewell_identity::Needs;
-use scopewell_mcp::{Capabilities, Feature, Introduction, Query, Reply, Section, own_server_info};
+use scopewell_mcp::{Capabilities, Feature, Introduction, Query, Reply, Section, only_reads, own_server_info};
 use scopewell_policy::{Judge, clean};
 use scopewell_scope::Project;
-use scopewell_store::{Event, Fingerprint, Store};
+use scopewell_store::{Effect, Event, Fingerprint, Store};
 use serde::Deserialize;
 use serde_json::Value;
 
+use crate::credential::UpstreamCredential;
 use crate::forward::{connect_if, forward};
 use crate::results::permit;
+use crate::signing_in::UpstreamSignIn;
 use crate::upstream::Upstream;
+use crate::user_tokens::is_sign_in_needed;
 use crate::watching::UpstreamWatcher;
 
 /// The backend for one guarded server.
 pub struct Guard(pub(crate) Arc<Upstream>);
 
+/// What a server offers now. By default that is not known, and it is taken to be as it was pinned.
+#[derive(Default)]
+pub struct Offering(Option<Arc<Catalogue>>);
+
 impl Guard {
     /// What its rules and its credential ask of a token.
-    pub fn needs(&self) -> Needs<'_> {
-        let rules = &self.0.config.allow;
-        let exchanges_tokens = self.0.links.credential().is_some_and(|credential| credential.is_per_user());
+    pub fn needs(&self) -> Needs {
+        let rules = &self.0.policy().allow;
+        let exchanges_tokens = self.0.links.supplies().credential.as_ref().is_some_and(UpstreamCredential::is_per_user);
         Needs {
-            scopes: rules.iter().flat_map(|rule| &rule.scopes).map(String::as_str).collect(),
+            scopes: rules.iter().flat_map(|rule| &rule.scopes).cloned().collect(),
             provider: exchanges_tokens || (!rules.is_empty() && rules.iter().all(|rule| !rule.scopes.is_empty())),
         }
+    }
+
+    /// The name that it has in the configuration.
+    pub fn name(&self) -> &Project {
+        &self.0.name
+    }
+
+    /// Where it is, without secrets, if it is at a URL.
+    pub fn place(&self) -> Option<String> {
+        self.0.config.url.as_ref().map(without_secrets)
     }
 
     /// The pinned items of a list that a client which the caller connects would get. The server is not asked.
@@ -43,14 +63,75 @@ impl Guard {
         self.0.links.is_healthy() && self.0.pinned().is_ok()
     }
 
+    /// The pinned items of a list that the caller can use, of those that the server is `offering`.
+    pub fn listed(
+        &self,
+        decision: &mut Decision<'_>,
+        offering: &Offering,
+        section: Section,
+    ) -> Result<Vec<Value>, Failure> {
+        let mut items: Vec<_> =
+            self.0.judge(decision, offering.0.as_deref(), |judge| Ok(judge.list(section).cloned().collect()))?;
+        items.iter_mut().for_each(clean);
+        Ok(items)
+    }
+
+    /// Whether any rule is for the caller.
+    pub fn has_rules_for(&self, decision: &mut Decision<'_>) -> bool {
+        self.0.judge(decision, None, |judge| Ok(judge.has_rules())).unwrap_or_default()
+    }
+
+    /// Whether the caller may ask this of it, if the server is as it was pinned.
+    pub fn allows(&self, decision: &mut Decision<'_>, query: &Query) -> Result<(), Failure> {
+        self.0.judge(decision, None, |judge| permit(judge, query)).map(drop)
+    }
+
+    /// Whether its lock file lists a resource at this URI, for anyone.
+    pub fn lists_resource(&self, uri: &str) -> bool {
+        self.0.pinned_lately().is_ok_and(|pinned| !pinned.catalogue.named(Section::Resources, uri).is_empty())
+    }
+
+    /// What the server offers on the connection of a caller whom a decision has just allowed to use it. One that takes
+    /// longer than `patience` goes on connecting.
+    pub async fn offering_for(&self, caller: &Admitted, patience: Duration) -> Offering {
+        let Ok(pinned) = self.0.pinned_lately() else { return Offering::default() };
+        if let Some(link) = self.0.links.ready(caller, &pinned) {
+            return Offering(Some(link.live()));
+        }
+        let (links, caller) = (self.0.links.clone(), caller.clone());
+        let connecting = tokio::spawn(async move { links.connect_for(&caller, &pinned).await });
+        match tokio::time::timeout(patience, connecting).await {
+            Ok(Ok(Ok(link))) => Offering(Some(link.live())),
+            _ => Offering::default(),
+        }
+    }
+
+    /// Answers a call that came as the arguments of another.
+    pub async fn answer_inner(&self, exchange: &mut Exchange, query: &Query) -> Result<Answered, Failure> {
+        forward(&self.0, exchange, query, false).await
+    }
+
+    /// For a browser whose person wants to sign in at the server. `seal` is from the link that they followed.
+    pub async fn sign_in<'a>(
+        &self,
+        admitted: &'a mut Admitted,
+        seal: Option<&str>,
+    ) -> Result<UpstreamSignIn<'a>, Failure> {
+        UpstreamSignIn::admit(&self.0, admitted, seal).await
+    }
+
     async fn list(&self, exchange: &mut Exchange, section: Section) -> Result<Answered, Failure> {
-        let link = connect_if(&self.0, exchange, |judge| Ok(judge.list(section).next().is_some())).await?;
-        let live = link.map(|link| link.live()).unwrap_or_default();
+        let has_items = |decision: &mut Decision<'_>| {
+            self.0.judge(decision, None, |judge| Ok(judge.list(section).next().is_some()))
+        };
+        let offering = match connect_if(&self.0, exchange, has_items).await {
+            Ok(link) => Offering(Some(link.map(|link| link.live()).unwrap_or_default())),
+            // A model learns of the sign-in by calling a tool.
+            Err(failure) if is_sign_in_needed(&failure) => Offering::default(),
+            Err(failure) => return Err(failure),
+        };
         let listed = exchange.reply(exchange.admitted.event.clone(), |decision| {
-            let mut items: Vec<_> =
-                self.0.judge(decision, Some(&live), |judge| Ok(judge.list(section).cloned().collect()))?;
-            items.iter_mut().for_each(clean);
-            Ok(Reply::list(section, items))
+            Ok(Reply::list(section, self.listed(decision, &offering, section)?))
         });
         listed.await
     }
@@ -67,10 +148,10 @@ impl Backend for Guard {
 
     /// Names that are pinned are logged as they are. The rest are a client's own words.
     fn describe(&self, store: &Store, query: &Query, event: &mut Event) {
-        let named = |section, name: &str| {
-            let is_pinned = self.0.pinned().is_ok_and(|pinned| !pinned.catalogue.named(section, name).is_empty());
-            Some(if is_pinned { name.to_owned() } else { store.keyed_hash(name) })
-        };
+        let pinned = self.0.pinned().ok();
+        let item = |section, name: &str| pinned.as_ref()?.catalogue.named(section, name).first();
+        let named =
+            |section, name: &str| Some(item(section, name).map_or_else(|| store.keyed_hash(name), |_| name.to_owned()));
         let (section, invocation) = match query {
             Query::CallTool(invocation) => (Section::Tools, invocation),
             Query::GetPrompt(invocation) => (Section::Prompts, invocation),
@@ -78,6 +159,7 @@ impl Backend for Guard {
             Query::List { .. } | Query::Complete(_) => return,
         };
         event.tool = named(section, &invocation.name);
+        event.effect = item(section, &invocation.name).filter(|_| section == Section::Tools).map(effect_of);
         event.target = invocation.arguments.as_ref().map(|arguments| store.keyed_hash(&arguments.to_string()));
     }
 
@@ -99,7 +181,7 @@ impl Backend for Guard {
                 Box::pin(async { Err(Failure::invalid_params("this list has no further page")) })
             }
             Query::List { section, cursor: None } => Box::pin(self.list(exchange, *section)),
-            _ => Box::pin(forward(&self.0, exchange, query)),
+            _ => Box::pin(forward(&self.0, exchange, query, true)),
         }
     }
 
@@ -148,6 +230,15 @@ fn capabilities(judge: Judge<'_>) -> Capabilities {
         tools.list_changed = Some(true);
     }
     capabilities
+}
+
+/// By MCP's defaults, a tool that does not say may destroy.
+fn effect_of(tool: &Value) -> Effect {
+    match tool.pointer("/annotations/destructiveHint") {
+        _ if only_reads(tool) => Effect::Reads,
+        Some(Value::Bool(false)) => Effect::Writes,
+        _ => Effect::Destroys,
+    }
 }
 
 fn cleaned(value: Option<&Value>) -> Option<Value> {

@@ -4,8 +4,7 @@ use std::sync::Arc;
 use std::time::{Duration, Instant};
 
 use moka::sync::Cache;
-use scopewell_client::{HeaderMap, HeaderValue};
-use scopewell_egress::http::{HeaderName, header};
+use scopewell_egress::http::HeaderName;
 use scopewell_egress::{Client, Destination, Limits, ProviderError, SecretError};
 use scopewell_identity::Token;
 use scopewell_store::SecretDigest;
@@ -36,8 +35,6 @@ pub(crate) enum CredentialError {
     Provider(#[from] ProviderError),
     #[error("the caller has no token that can be exchanged")]
     NothingToExchange,
-    #[error("its credential cannot be put in a header")]
-    NotAHeader,
 }
 
 impl UpstreamCredential {
@@ -57,20 +54,20 @@ impl UpstreamCredential {
         self.config.exchange_for.as_ref().is_none_or(|name| issuer.is_some_and(|issuer| issuer.name.as_str() == name))
     }
 
-    pub(crate) async fn headers(&self, token: Option<&Token>) -> Result<HeaderMap, CredentialError> {
-        let secret = match &self.config.token_url {
-            None => self.config.secret.read()?.into(),
-            Some(_) if !self.suits(token) => return Err(CredentialError::NothingToExchange),
+    /// The header that it is sent in, unless it is a bearer token.
+    pub(crate) fn header(&self) -> Option<HeaderName> {
+        self.config.header.as_ref()?.parse().ok()
+    }
+
+    pub(crate) async fn secret(&self, token: Option<&Token>) -> Result<String, CredentialError> {
+        match &self.config.token_url {
+            None => Ok(self.config.secret.read()?),
+            Some(_) if !self.suits(token) => Err(CredentialError::NothingToExchange),
             Some(url) => match self.tokens.get(&self.key(token)) {
-                Some((known, until)) if Instant::now() < until => known,
-                _ => self.fetch(url, token).await?,
+                Some((known, until)) if Instant::now() < until => Ok(known.to_string()),
+                _ => Ok(self.fetch(url, token).await?.to_string()),
             },
-        };
-        let (name, value) = match self.config.header.as_ref().and_then(|name| name.parse::<HeaderName>().ok()) {
-            Some(name) => (name, HeaderValue::from_str(&secret)),
-            None => (header::AUTHORIZATION, HeaderValue::from_str(&format!("Bearer {secret}"))),
-        };
-        Ok(HeaderMap::from_iter([(name, value.map_err(|_| CredentialError::NotAHeader)?)]))
+        }
     }
 
     pub(crate) fn forget(&self, token: Option<&Token>) {

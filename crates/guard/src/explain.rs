@@ -14,7 +14,7 @@ use serde::Serialize;
 use serde_json::{Map, Value};
 
 use crate::config::UpstreamConfig;
-use crate::upstream::Upstream;
+use crate::upstream::{Upstream, look_at_nothing, look_at_own_files};
 
 /// The caller that an operator has in mind. With neither a key nor a user, it is a member of every project.
 pub struct Asker {
@@ -73,18 +73,22 @@ pub fn explain(
     let Some(principal) = Principal::new(&grant, name, &user, &asker.scopes) else {
         return refused("the caller is an auditor, or their key is limited to documentation or to other projects");
     };
-    let judge = Judge { rules: &config.allow, pinned: &pinned, live: &pinned.catalogue, principal };
+    let look_at = if config.url.is_some() { look_at_nothing } else { look_at_own_files };
+    let (rules, denials) = (&config.allow, &config.deny);
+    let judge = Judge { rules, denials, pinned: &pinned, live: &pinned.catalogue, principal, look_at };
     let mut rules = Vec::new();
     for rule in judge.rules {
-        rules.push(match ((Judge { rules: std::slice::from_ref(rule), ..judge }).request(query), query) {
-            _ if !rule.is_for(&principal) => format!("is for {}", rule.audience()),
-            (Ok(_), _) => "allows it".to_owned(),
-            (Err(Refusal::NoRule), Query::Read(uri)) if rule.has_template_for(uri) => {
-                "covers it, but `bind` or `schema` refuses its values".to_owned()
-            }
-            (Err(Refusal::NoRule), _) => "does not cover it".to_owned(),
-            (Err(refusal), _) => format!("refuses it: {refusal}"),
-        });
+        rules.push(
+            match ((Judge { rules: std::slice::from_ref(rule), denials: &[], ..judge }).request(query), query) {
+                _ if !rule.is_for(&principal) => format!("is for {}", rule.audience()),
+                (Ok(_), _) => "allows it".to_owned(),
+                (Err(Refusal::NoRule), Query::Read(uri)) if rule.has_template_for(uri) => {
+                    "covers it, but `bind` or `schema` refuses its values".to_owned()
+                }
+                (Err(Refusal::NoRule), _) => "does not cover it".to_owned(),
+                (Err(refusal), _) => format!("refuses it: {refusal}"),
+            },
+        );
     }
     Ok(match judge.request(query) {
         Ok(permit) => Explanation {

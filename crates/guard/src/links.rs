@@ -6,20 +6,19 @@ use std::sync::{Arc, Weak};
 use std::time::{Duration, Instant};
 
 use parking_lot::Mutex;
-use percent_encoding::{NON_ALPHANUMERIC, utf8_percent_encode};
 use scopewell_catalogue::{Catalogue, diff};
-use scopewell_client::{ClientError, Endpoint, HeaderMap, Program, Target};
-use scopewell_egress::SecretError;
+use scopewell_client::{ClientError, HeaderMap};
 use scopewell_gate::{Admitted, Failure};
 use scopewell_identity::Token;
 use scopewell_page::invisible::reveal;
-use scopewell_policy::Pinned;
+use scopewell_policy::{Pinned, Scrubber};
 use scopewell_scope::{Project, Tenant};
 use scopewell_store::{Event, Outcome};
 
-use crate::config::{UpstreamConfig, Variable};
-use crate::credential::UpstreamCredential;
+use crate::config::UpstreamConfig;
+use crate::inspection::GivenSecrets;
 use crate::link::Link;
+use crate::supplies::{Holder, Supplied, Supplies};
 use crate::used_credentials::UsedCredentials;
 
 const MAX_LINKS: usize = 200;
@@ -28,9 +27,7 @@ const IDLE_TIME: Duration = Duration::from_mins(10);
 const RETRY_PAUSE: Duration = Duration::from_secs(2);
 const CONNECT_TIME: Duration = Duration::from_secs(90);
 const NAMED_CHANGES: usize = 8;
-
-/// A tenant, and the user whose own connection it is.
-pub(crate) type Holder = (Tenant, Option<String>);
+const CREDENTIAL_REFUSED: &str = "it refuses the gateway's credential";
 
 #[derive(Clone)]
 pub(crate) struct Links(Arc<Shared>);
@@ -38,8 +35,7 @@ pub(crate) struct Links(Arc<Shared>);
 struct Shared {
     name: Project,
     config: Arc<UpstreamConfig>,
-    credential: Option<UpstreamCredential>,
-    endpoint: Option<Endpoint>,
+    supplies: Supplies,
     places: Mutex<HashMap<Holder, Arc<Place>>>,
     /// Each tenant's last reported pair of pinned and live digests.
     reported: Mutex<HashMap<Tenant, (String, String)>>,
@@ -53,6 +49,7 @@ struct Place {
     turn: tokio::sync::Mutex<()>,
     /// None are noted where users share the connection.
     credentials: Mutex<UsedCredentials>,
+    secrets: Mutex<GivenSecrets>,
     /// Its earlier connections, which last for as long as their calls do.
     replaced: Mutex<Vec<Weak<Link>>>,
 }
@@ -66,37 +63,24 @@ struct State {
 
 impl Links {
     pub(crate) fn new(name: &Project, config: &Arc<UpstreamConfig>) -> Result<Self, Box<dyn Error>> {
-        let endpoint = config.url.clone().map(|url| Endpoint::new(url, max_bytes(config)));
-        let credential =
-            config.credential.clone().zip(config.url.clone()).map(|(own, url)| UpstreamCredential::new(own, url));
-        let shared = Shared {
+        Ok(Self(Arc::new(Shared {
             name: name.clone(),
             config: Arc::clone(config),
-            credential: credential.transpose()?,
-            endpoint: endpoint.transpose()?,
+            supplies: Supplies::new(name, config)?,
             places: Mutex::default(),
             reported: Mutex::default(),
             unlogged: Mutex::default(),
-        };
-        let program = shared.program(&Holder::default())?;
-        if let Some(sandbox) = &config.sandbox {
-            sandbox
-                .check(&program, &config.protected)
-                .map_err(|problem| format!("{}; {}", problem.message, problem.help))?;
-        }
-        Ok(Self(Arc::new(shared)))
+        })))
     }
 
-    pub(crate) fn credential(&self) -> Option<&UpstreamCredential> {
-        self.0.credential.as_ref()
+    pub(crate) fn supplies(&self) -> &Supplies {
+        &self.0.supplies
     }
 
-    pub(crate) async fn headers(&self, token: Option<&Token>) -> Result<HeaderMap, Failure> {
-        let Some(credential) = self.credential() else { return Ok(HeaderMap::new()) };
-        credential.headers(token).await.map_err(|cause| {
-            tracing::error!("{}: {cause}", self.0.name);
-            Failure::Upstream("upstream credential", "the gateway has no credential for it".to_owned())
-        })
+    /// What takes out all the secrets that the connection of the user whom `event` names has had, and `given` too.
+    pub(crate) fn scrubber(&self, event: &Event, given: &[String]) -> Result<Arc<Scrubber>, Failure> {
+        let place = self.0.places.lock().get(&self.holder(event)).cloned();
+        place.ok_or_else(|| failure_for(&ClientError::Ended))?.secrets.lock().with(given)
     }
 
     fn holder(&self, event: &Event) -> Holder {
@@ -129,8 +113,23 @@ impl Links {
         token: Option<&Arc<Token>>,
         pinned: &Pinned,
     ) -> Result<Arc<Link>, Failure> {
+        match self.try_to_connect(event, token, pinned).await {
+            // A user's token that the server has revoked is refreshed, or they are asked to sign in again.
+            Err(failure) if is_refusal_of_credential(&failure) && self.supplies().user_tokens.is_some() => {
+                self.try_to_connect(event, token, pinned).await
+            }
+            connected => connected,
+        }
+    }
+
+    async fn try_to_connect(
+        &self,
+        event: &Event,
+        token: Option<&Arc<Token>>,
+        pinned: &Pinned,
+    ) -> Result<Arc<Link>, Failure> {
         let holder = self.holder(event);
-        let headers = self.headers(token.map(Arc::as_ref)).await?;
+        let headers = self.supplies().headers(event, token.map(Arc::as_ref)).await?;
         let place = {
             let mut places = self.0.places.lock();
             if places.len() >= MAX_LINKS && !places.contains_key(&holder) {
@@ -141,14 +140,15 @@ impl Links {
             place
         };
         let link = self.0.refresh(&holder, &place, pinned, &headers).await;
-        if let (Err(_), Some(credential)) = (&link, self.credential()) {
-            credential.forget(token.map(Arc::as_ref));
+        if link.as_ref().is_err_and(is_refusal_of_credential) {
+            self.supplies().doubt(token.map(Arc::as_ref), &headers.value);
+            place.state.lock().fault.take_if(|_| self.supplies().user_tokens.is_some());
         }
         link
     }
 
     pub(crate) fn works_alone(&self) -> bool {
-        !self.credential().is_some_and(UpstreamCredential::is_per_user)
+        self.supplies().work_alone()
     }
 
     /// Adds a connection that nobody uses, which [`Self::tend`] opens once and then closes.
@@ -187,7 +187,7 @@ impl Links {
                 let (links, holder, place, pinned) =
                     (self.clone(), holder.clone(), Arc::clone(place), Arc::clone(pinned));
                 tokio::spawn(async move {
-                    let headers = links.headers(None).await.ok()?;
+                    let headers = links.supplies().headers(&Event::begin(holder.0.clone(), ""), None).await.ok()?;
                     links.0.refresh(&holder, &place, &pinned, &headers).await.ok()?.forget_unwanted().await;
                     Some(())
                 });
@@ -234,35 +234,6 @@ impl Links {
 }
 
 impl Shared {
-    fn target(&self, holder: &Holder) -> Result<Target, Box<dyn Error>> {
-        if let Some(endpoint) = &self.endpoint {
-            return Ok(Target::Http(endpoint.clone()));
-        }
-        let mut program = self.program(holder)?;
-        if let Some(sandbox) = &self.config.sandbox {
-            let user = utf8_percent_encode(holder.1.as_deref().unwrap_or_default(), NON_ALPHANUMERIC).to_string();
-            let holder = scopewell_sandbox::Holder { tenant: holder.0.as_str(), user: &user };
-            program = sandbox.confine(program, &holder, &self.config.protected).map_err(|problem| problem.message)?;
-        }
-        Ok(Target::Command(program, max_bytes(&self.config)))
-    }
-
-    /// Secrets are read anew for each process.
-    fn program(&self, (tenant, user): &Holder) -> Result<Program, SecretError> {
-        let user = utf8_percent_encode(user.as_deref().unwrap_or_default(), NON_ALPHANUMERIC).to_string();
-        let filled = |text: &str| text.replace("{tenant}", tenant.as_str()).replace("{user}", &user);
-        let environment = self.config.environment.iter().map(|(name, variable)| match variable {
-            Variable::Text(text) => Ok((name.clone(), filled(text))),
-            Variable::Secret(source) => source.read().map(|secret| (name.clone(), secret)),
-        });
-        Ok(Program {
-            command: self.config.command.iter().map(|word| filled(word).into()).collect(),
-            environment: Some(environment.collect::<Result<_, _>>()?),
-            folder: self.config.folder.clone(),
-            is_quiet: false,
-        })
-    }
-
     fn is_fresh(&self, link: &Link, pinned: &Pinned) -> bool {
         link.offered == pinned.catalogue.offered
             && link.was_checked_within(Duration::from_secs(self.config.check_seconds.get().into()))
@@ -273,9 +244,10 @@ impl Shared {
         holder: &Holder,
         place: &Place,
         pinned: &Pinned,
-        headers: &HeaderMap,
+        Supplied { value: headers, secrets }: &Supplied<HeaderMap>,
     ) -> Result<Arc<Link>, Failure> {
         let _turn = place.turn.lock().await;
+        place.secrets.lock().with(secrets)?;
         let State { link, fault, .. } = place.state.lock().clone();
         if let Some(link) = &link {
             link.headers.lock().clone_from(headers);
@@ -285,7 +257,7 @@ impl Shared {
             (_, Some((since, failure))) if since.elapsed() < RETRY_PAUSE => return Err(failure.clone()),
             _ => {}
         }
-        let checked = tokio::time::timeout(CONNECT_TIME, self.checked(holder, link, pinned, headers)).await;
+        let checked = tokio::time::timeout(CONNECT_TIME, self.checked((holder, place), link, pinned, headers)).await;
         let checked = checked.unwrap_or(Err(ClientError::TooSlow(CONNECT_TIME.as_secs())));
         match &checked {
             Ok(link) => self.report_drift(&holder.0, pinned, &link.live()),
@@ -306,7 +278,7 @@ impl Shared {
     /// A connection whose check fails is replaced, since its session may have expired.
     async fn checked(
         &self,
-        holder: &Holder,
+        (holder, place): (&Holder, &Place),
         known: Option<Arc<Link>>,
         pinned: &Pinned,
         headers: &HeaderMap,
@@ -318,8 +290,9 @@ impl Shared {
             }
             link.lose();
         }
-        let target = self.target(holder).map_err(|error| ClientError::Protocol(error.to_string()))?;
-        let link = Link::open(&target, &self.config, &pinned.catalogue, headers).await?;
+        let target = self.supplies.target(holder).map_err(|error| ClientError::Protocol(error.to_string()))?;
+        place.secrets.lock().with(&target.secrets).map_err(|failure| ClientError::Protocol(failure.to_string()))?;
+        let link = Link::open(&target.value, &self.config, &pinned.catalogue, headers).await?;
         // Whether it answers pings at all must be known before it can freeze.
         link.take_pulse(&self.name);
         link.check(pinned, headers).await.map(|()| link)
@@ -360,8 +333,8 @@ impl Shared {
     }
 }
 
-fn max_bytes(config: &UpstreamConfig) -> usize {
-    usize::from(config.max_result_mib.get()) << 20
+fn is_refusal_of_credential(failure: &Failure) -> bool {
+    matches!(failure, Failure::Upstream(_, cause) if cause == CREDENTIAL_REFUSED)
 }
 
 fn failure_for(error: &ClientError) -> Failure {
@@ -369,9 +342,7 @@ fn failure_for(error: &ClientError) -> Failure {
         ClientError::Ended => Failure::Upstream("upstream ended", error.to_string()),
         ClientError::TooSlow(_) => Failure::Upstream("upstream time", error.to_string()),
         ClientError::TooLarge(_) => Failure::Upstream("upstream size", error.to_string()),
-        ClientError::Unauthorized(_) => {
-            Failure::Upstream("upstream credential", "it refuses the gateway's credential".to_owned())
-        }
+        ClientError::Unauthorized(_) => Failure::Upstream("upstream credential", CREDENTIAL_REFUSED.to_owned()),
         _ => Failure::Upstream("upstream unreachable", "it cannot be reached, or does not speak MCP".to_owned()),
     }
 }

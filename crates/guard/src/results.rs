@@ -9,6 +9,7 @@ use scopewell_policy::{Judge, Permit, Refusal, clean, clean_json};
 use scopewell_store::Outcome;
 use serde_json::{Value, json};
 
+use crate::inspection::Inspection;
 use crate::links::Links;
 
 const MAX_ERROR_BYTES: usize = 16 << 10;
@@ -23,7 +24,7 @@ pub(crate) fn permit(judge: Judge<'_>, query: &Query) -> Result<Permit, Failure>
         }
         Err(Refusal::Invalid(text)) => return Err(Failure::invalid(format!("Invalid arguments: {text}."))),
         Err(Refusal::NotPinned | Refusal::BadUri(_)) => Outcome::NotFound,
-        Err(Refusal::Changed | Refusal::NoRule) => Outcome::Denied,
+        Err(Refusal::Changed | Refusal::NoRule | Refusal::Denied(_)) => Outcome::Denied,
     };
     Err(match query {
         Query::CallTool(_) => Failure::UnknownTool(outcome),
@@ -55,17 +56,24 @@ pub(crate) struct Sifted {
 }
 
 /// The result, or the server's own error, or what kept it from giving either.
-pub(crate) fn of(response: &Response, asked: &Query, links: &Links) -> Result<Given, Failure> {
+pub(crate) fn of(
+    response: &Response,
+    asked: &Query,
+    links: &Links,
+    inspection: &mut Inspection,
+) -> Result<Given, Failure> {
     let broken = |cause: String| links.failure(&ClientError::Protocol(cause));
     let [result, error] =
         response.message.as_ref().map(|message| message.json().get_each(["result", "error"])).unwrap_or_default();
     if let Some(result) = result.filter(|result| result.is_object()) {
         if result.get("resultType").and_then(Json::as_text).is_some_and(|kind| kind == "input_required") {
             let too_large = || broken(format!("its questions have more than {MAX_PARSED_VALUES} names and values"));
-            return result.to_small_value().map(Given::InputRequired).ok_or_else(too_large);
+            let mut result = result.to_small_value().ok_or_else(too_large)?;
+            inspection.redact(&mut result);
+            return Ok(Given::InputRequired(result));
         }
         let unreadable = || broken("its result nests too deeply, or has a text that is not Unicode".to_owned());
-        return clean_json(result).map(Given::Complete).ok_or_else(unreadable);
+        return inspection.inspect(clean_json(result).ok_or_else(unreadable)?).map(Given::Complete);
     }
     let [code, message, data] = error.map(|error| error.get_each(["code", "message", "data"])).unwrap_or_default();
     Err(match (response.status, code.and_then(|code| code.source().parse().ok()), asked) {
@@ -73,7 +81,10 @@ pub(crate) fn of(response: &Response, asked: &Query, links: &Links) -> Result<Gi
         (_, Some(-32002 | -32602), Query::Read(uri)) => Failure::NoSuchResource(Outcome::NotFound, uri.clone()),
         (_, Some(code), _) => {
             let short = |field: Option<Json<'_>>| {
-                clean_json(field?).filter(|text| text.json().source().len() <= MAX_ERROR_BYTES)?.json().to_value()
+                let text = clean_json(field?).filter(|text| text.json().source().len() <= MAX_ERROR_BYTES)?;
+                let mut value = text.json().to_value()?;
+                inspection.redact(&mut value);
+                Some(value)
             };
             let message = short(message);
             let message = message.as_ref().and_then(Value::as_str).unwrap_or("The server failed.").to_owned();

@@ -1,25 +1,28 @@
 //! One guarded server, with its lock file and its policy.
 
 use std::collections::{BTreeMap, BTreeSet, HashMap};
+use std::io::ErrorKind;
 use std::os::unix::fs::MetadataExt;
 use std::path::Path;
 use std::sync::Arc;
 
-use governor::clock::Clock;
-use governor::{DefaultKeyedRateLimiter, Quota, RateLimiter};
 use parking_lot::Mutex;
-use scopewell_catalogue::{Address, Catalogue, Lock, Source};
+use scopewell_catalogue::{Catalogue, Lock, Source};
 use scopewell_gate::{Decision, Exchange, Failure, Gate};
 use scopewell_identity::{IssuerConfig, Token};
-use scopewell_policy::{Judge, Pinned, Principal, dead_rules};
+use scopewell_mcp::Query;
+use scopewell_policy::{Entry, Judge, Permit, Pinned, Principal, schema_warnings};
 use scopewell_problem::Problem;
 use scopewell_scope::{Grant, Permission, Project, Tenant};
-use scopewell_store::{Event, Store, StoreError};
+use scopewell_store::{Store, StoreError};
 use tokio::sync::oneshot;
 use tokio::task::block_in_place;
 
 use crate::config::UpstreamConfig;
+use crate::exposure::ExposureRecord;
 use crate::links::Links;
+use crate::policy::Policy;
+use crate::results::permit;
 
 static NO_SCOPES: BTreeSet<String> = BTreeSet::new();
 
@@ -33,8 +36,9 @@ pub(crate) struct Upstream {
     lock_file: Mutex<(Stamp, Option<Arc<Pinned>>)>,
     /// The digest of the lock file that it stands in for, and what an admin has approved since.
     approved: Mutex<Option<(String, Arc<Pinned>)>>,
-    /// One for each rule, by tenant and user.
-    rates: Vec<Option<DefaultKeyedRateLimiter<(Tenant, String)>>>,
+    /// It takes the place of the one in `config`.
+    policy: Mutex<Arc<Policy>>,
+    pub(crate) exposure: ExposureRecord,
 }
 
 /// What tells one state of a file from the next.
@@ -60,9 +64,9 @@ impl Upstream {
         }
         let stamp = stamp_of(&config.lock);
         let pinned = read_lock(&config.lock)?;
-        for fault in dead_rules(&config.allow, &pinned, !issuers.is_empty()) {
-            warnings.push(format!("{name}: {fault}"));
-        }
+        let policy = Policy::of(config);
+        let of_policy = policy.warnings(&pinned, !issuers.is_empty(), config.url.is_some());
+        warnings.extend(of_policy.iter().chain(&schema_warnings(&pinned)).map(|fault| format!("{name}: {fault}")));
         for (capability, is_on) in [("sampling", config.sampling.is_some()), ("roots", config.roots)] {
             if is_on && !pinned.catalogue.offered.contains(capability) {
                 warnings.push(format!(
@@ -71,7 +75,6 @@ impl Upstream {
             }
         }
         let config = Arc::new(config.clone());
-        let rates = config.allow.iter().map(|rule| Some(RateLimiter::keyed(Quota::per_minute(rule.calls_per_minute?))));
         let upstream = Self {
             name: name.clone(),
             tenants: if config.tenants.is_empty() { [home.clone()].into() } else { config.tenants.clone() },
@@ -79,7 +82,8 @@ impl Upstream {
             parked: Mutex::default(),
             approved: Mutex::default(),
             lock_file: Mutex::new((stamp, Some(pinned))),
-            rates: rates.collect(),
+            policy: Mutex::new(Arc::new(policy)),
+            exposure: ExposureRecord::default(),
             config,
         };
         if let Some(difference) = upstream.source_difference() {
@@ -92,7 +96,7 @@ impl Upstream {
     /// kind of error.
     pub(crate) fn principal<'a>(&self, decision: &'a Decision<'_>) -> Result<Principal<'a>, Failure> {
         let token: Option<&Token> = decision.token().map(|token| &**token);
-        let has_credential = self.links.credential().is_none_or(|credential| credential.suits(token));
+        let has_credential = self.links.supplies().credential.as_ref().is_none_or(|credential| credential.suits(token));
         if !has_credential || !self.tenants.contains(decision.grant.tenant()) {
             return Err(Failure::NoSuchRoute);
         }
@@ -111,7 +115,36 @@ impl Upstream {
         let pinned = self.pinned()?;
         decision.event.deployment = Some(pinned.digest.clone());
         let principal = self.principal(decision)?;
-        act(Judge { rules: &self.config.allow, pinned: &pinned, live: live.unwrap_or(&pinned.catalogue), principal })
+        let policy = self.policy();
+        let look_at = if self.config.url.is_some() { look_at_nothing } else { look_at_own_files };
+        let live = live.unwrap_or(&pinned.catalogue);
+        act(Judge { rules: &policy.allow, denials: &policy.deny, pinned: &pinned, live, principal, look_at })
+    }
+
+    /// Judges a request, and puts the arguments that its rule names in the log whether or not it is allowed.
+    pub(crate) fn judge_request(
+        &self,
+        decision: &mut Decision<'_>,
+        live: Option<&Catalogue>,
+        query: &Query,
+    ) -> Result<Permit, Failure> {
+        let (judged, logged) = self.judge(decision, live, |judge| {
+            let judged = permit(judge, query);
+            let logged = judge.logged_arguments(query, judged.as_ref().ok());
+            Ok((judged, logged))
+        })?;
+        decision.event.arguments = logged;
+        judged
+    }
+
+    /// The policy that is in force now.
+    pub(crate) fn policy(&self) -> Arc<Policy> {
+        Arc::clone(&self.policy.lock())
+    }
+
+    /// From the next decision on, in open streams and calls in flight too.
+    pub(crate) fn replace_policy(&self, policy: Policy) {
+        *self.policy.lock() = Arc::new(policy);
     }
 
     /// What is approved now.
@@ -164,19 +197,8 @@ impl Upstream {
     /// This withholds nothing: the operator wrote both, and a lock is often pinned with other paths than it is used with.
     pub(crate) fn source_difference(&self) -> Option<String> {
         let pinned = self.pinned_source()?;
-        let address = match &self.config.url {
-            Some(url) => Address::Url(url.to_string()),
-            None => Address::Command(self.config.command.clone()),
-        };
-        let source = address.source();
+        let source = self.config.address().source();
         (source != pinned).then(|| format!("it was pinned as `{pinned}`, and is now `{source}`"))
-    }
-
-    /// Counts one call by the user that `event` names against a rule's rate.
-    pub(crate) fn charge(&self, rule: usize, event: &Event) -> Result<(), Failure> {
-        let Some(Some(limiter)) = self.rates.get(rule) else { return Ok(()) };
-        let user = (event.tenant.clone(), event.user.clone().unwrap_or_default());
-        limiter.check_key(&user).map_err(|refusal| Failure::RateLimited(refusal.wait_time_from(limiter.clock().now())))
     }
 
     /// Ends the connections of users who have lost access to this server, wherever that was done.
@@ -203,16 +225,28 @@ impl Upstream {
     fn has_use_for(&self, grant: &Grant, user: &str, token: Option<&Token>) -> bool {
         let principal = Principal::new(grant, &self.name, user, token.map_or(&NO_SCOPES, |token| &token.scopes));
         grant.may(Permission::Manage)
-            || principal.is_some_and(|principal| self.config.allow.iter().any(|rule| rule.is_for(&principal)))
+            || principal.is_some_and(|principal| self.policy().allow.iter().any(|rule| rule.is_for(&principal)))
     }
 
     /// Closes idle connections, and checks the others in the background.
     pub(crate) fn tend(&self) {
-        for limiter in self.rates.iter().flatten() {
-            limiter.retain_recent();
-        }
+        self.policy().forget_idle_users();
         self.links.tend(self.pinned().ok().as_ref());
     }
+}
+
+/// A child process has the gateway's own file system.
+pub(crate) fn look_at_own_files(path: &Path) -> Entry {
+    match path.read_link().map_err(|error| error.kind()) {
+        Ok(target) => Entry::Link(target),
+        Err(ErrorKind::InvalidInput | ErrorKind::NotFound | ErrorKind::NotADirectory) => Entry::Plain,
+        Err(_) => Entry::Unknown,
+    }
+}
+
+/// A server at a URL has files of its own.
+pub(crate) fn look_at_nothing(_: &Path) -> Entry {
+    Entry::Plain
 }
 
 fn stamp_of(file: &Path) -> Stamp {

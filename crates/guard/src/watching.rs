@@ -8,13 +8,14 @@ use scopewell_catalogue::{Catalogue, digest_of};
 use scopewell_gate::{Decision, Failure, Notice, Subscriptions, Watcher};
 use scopewell_identity::Token;
 use scopewell_mcp::Section;
-use scopewell_policy::Judge;
+use scopewell_policy::{Judge, Scrubber, Treatment};
 use scopewell_store::{Event, Outcome};
 use serde_json::Value;
 use tokio::sync::broadcast;
 use tokio::task::JoinHandle;
 use tokio::time::Instant;
 
+use crate::inspection::Inspection;
 use crate::link::Link;
 use crate::results;
 use crate::upstream::Upstream;
@@ -69,12 +70,21 @@ impl UpstreamWatcher {
     }
 
     /// A change that only others can see is not announced.
-    fn compare(&mut self, judge: Judge<'_>, live: &Arc<Catalogue>, subscriptions: &Subscriptions) -> Vec<Notice> {
+    fn compare(
+        &mut self,
+        judge: Judge<'_>,
+        live: &Arc<Catalogue>,
+        given: Arc<Scrubber>,
+        subscriptions: &Subscriptions,
+    ) -> Vec<Notice> {
         let heard = self.heard.as_ref().unwrap_or(&Value::Null);
         let method = heard.get("method").and_then(Value::as_str).unwrap_or_default();
         let mut notices = Vec::new();
         if method == "notifications/message" && judge.has_rules() {
-            notices.push(Notice::Log(results::notice(heard)));
+            let treatment = if judge.inspects_results() { Treatment::Redact } else { Treatment::Pass };
+            let mut params = results::notice(heard);
+            Inspection { given, treatment, has_redacted: false }.redact(&mut params);
+            notices.push(Notice::Log(params));
         } else if method == "notifications/resources/updated"
             && let Some(Ok(permit)) = heard.pointer("/params/uri").and_then(Value::as_str).map(|uri| judge.read(uri))
             && subscriptions.contains_key(&permit.uris().concat())
@@ -130,7 +140,12 @@ impl Watcher for UpstreamWatcher {
             // Nothing is known of a server that is away, or not yet of one that is being checked.
             _ => return Ok(Vec::new()),
         };
-        upstream.judge(decision, Some(&live), |judge| Ok(self.compare(judge, &live, subscriptions)))
+        let given = match upstream.links.scrubber(decision.event, &[]) {
+            Ok(given) => given,
+            Err(_) if !has_rules => Arc::default(),
+            Err(_) => return Ok(Vec::new()),
+        };
+        upstream.judge(decision, Some(&live), |judge| Ok(self.compare(judge, &live, given, subscriptions)))
     }
 
     fn mark_told(&mut self) {

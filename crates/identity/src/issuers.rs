@@ -38,9 +38,9 @@ pub struct Issuers {
 
 /// What an endpoint asks of a token, besides what every endpoint does.
 #[derive(Default)]
-pub struct Needs<'a> {
+pub struct Needs {
     /// Each gives more there.
-    pub scopes: Vec<&'a str>,
+    pub scopes: Vec<String>,
     /// Only an identity provider's token is of any use there.
     pub provider: bool,
 }
@@ -151,7 +151,7 @@ impl Issuers {
     }
 
     /// RFC 9728, for the resource with this URL. There is none if nobody issues tokens for `tenant`.
-    pub fn metadata(&self, resource: &str, tenant: Option<&Tenant>, needs: &Needs<'_>) -> Option<Value> {
+    pub fn metadata(&self, resource: &str, tenant: Option<&Tenant>, needs: &Needs) -> Option<Value> {
         let mut servers: Vec<_> = self.serving(tenant).map(|provider| &provider.config.url).collect();
         // Clients take the first. The built-in sign-in leads on to the providers, so it serves everyone.
         if self.offers_own(needs) {
@@ -173,7 +173,7 @@ impl Issuers {
     }
 
     /// What a client should ask for. There is nothing if nobody issues tokens for `tenant`.
-    pub fn scopes(&self, tenant: Option<&Tenant>, needs: &Needs<'_>) -> Vec<String> {
+    pub fn scopes(&self, tenant: Option<&Tenant>, needs: &Needs) -> Vec<String> {
         let mut scopes = BTreeSet::new();
         for Provider { config, .. } in self.serving(tenant) {
             let prefix = config.scope_prefix();
@@ -187,7 +187,7 @@ impl Issuers {
         scopes.into_iter().collect()
     }
 
-    fn offers_own(&self, needs: &Needs<'_>) -> bool {
+    fn offers_own(&self, needs: &Needs) -> bool {
         self.own_tokens.is_some() && !needs.provider
     }
 

@@ -1,11 +1,15 @@
 //! A call's arguments against the pinned schema and one rule. What was checked is what is forwarded.
 
 use jsonschema::Validator;
-use scopewell_mcp::{Invocation, Section};
+use scopewell_mcp::{Invocation, JsonText, Section};
 use scopewell_scope::{names_scope, plain_name};
 use serde_json::{Map, Value};
 
+use crate::argument_paths::{folded, rewrite};
+use crate::credentials::{Scrubber, Treatment};
+use crate::denial::Denial;
 use crate::pinned::Shape;
+use crate::rule::Confirmation;
 use crate::uri::url_at;
 use crate::{Judge, Permit, Refusal, Rule};
 
@@ -23,9 +27,9 @@ impl Judge<'_> {
             Some(_) => return Err(Refusal::Invalid("`arguments` must be an object".to_owned())),
         };
         let dropped = drop_unknown(&mut arguments, shape)?;
-        let needs_confirmation = rule.confirm.unwrap_or(!shape.is_read_only);
+        let confirmation = rule.confirm.unwrap_or(Confirmation::from(!shape.is_read_only));
         // What was dropped may have been meant to hold a write back, as `dry_run` is.
-        if !dropped.is_empty() && (needs_confirmation || !shape.is_read_only) {
+        if !dropped.is_empty() && (confirmation != Confirmation::None || !shape.is_read_only) {
             let names = dropped.join("`, `");
             return Err(Refusal::Invalid(format!("this tool does not take `{names}`, so the call was not made")));
         }
@@ -33,6 +37,11 @@ impl Judge<'_> {
         self.bind(rule, &mut arguments)?;
 
         let mut arguments = Value::from(arguments);
+        treat_credentials(rule.credentials_in_arguments, &mut arguments)?;
+        let is_about_paths =
+            |denial: &&Denial| !denial.paths.is_empty() && denial.names(section, &invocation.name, shape.is_read_only);
+        let denials: Vec<_> = self.own_denials().filter(is_about_paths).collect();
+        self.confine_arguments(rule, &denials, shape, &mut arguments)?;
         let mut uris = Vec::new();
         for path in &rule.resource_arguments {
             let refusal = || Refusal::Forbidden(format!("`{path}` must be the URI of a resource that you may read"));
@@ -64,7 +73,8 @@ impl Judge<'_> {
         }
         let method = if section == Section::Tools { "tools/call" } else { "prompts/get" };
         let params = [("name", invocation.name.as_str().into()), ("arguments", arguments)];
-        Ok(Permit { needs_confirmation, dropped, uris, ..Permit::new(number, method, params) })
+        let exposure = rule.exposure(shape.exposure);
+        Ok(Permit { confirmation, exposure, dropped, uris, ..Permit::new((number, rule), method, params) })
     }
 
     /// Fills in each bound argument, and refuses another value for it.
@@ -81,6 +91,22 @@ impl Judge<'_> {
     }
 }
 
+fn treat_credentials(treatment: Treatment, arguments: &mut Value) -> Result<(), Refusal> {
+    if treatment == Treatment::Pass {
+        return Ok(());
+    }
+    match Scrubber::of_found(JsonText::of(arguments).json()) {
+        Some(found) if found.is_empty() => {}
+        Some(found) if treatment == Treatment::Redact => found.scrub_value(arguments),
+        _ => {
+            return Err(Refusal::Forbidden(
+                "an argument holds what looks like a credential, so leave that out".to_owned(),
+            ));
+        }
+    }
+    Ok(())
+}
+
 /// A server may take null or an empty list to mean its default, or everything.
 fn names_something(argument: &Value) -> bool {
     match argument {
@@ -88,11 +114,6 @@ fn names_something(argument: &Value) -> bool {
         Value::Array(items) => !items.is_empty() && items.iter().all(names_something),
         _ => false,
     }
-}
-
-/// A server that ignores letter case would take `Path` for `path`, which was checked.
-fn folded(name: &str) -> String {
-    name.to_uppercase().to_lowercase()
 }
 
 fn drop_unknown(arguments: &mut Map<String, Value>, shape: &Shape) -> Result<Vec<String>, Refusal> {
@@ -120,26 +141,4 @@ fn conforms(schema: &Validator, arguments: &Value) -> Result<(), String> {
             .take(500)
             .collect()
     })
-}
-
-/// Replaces each text at a path such as `edits[].url`. It fails at a text that `change` refuses, or at another kind of value.
-fn rewrite(value: &mut Value, path: &str, change: &mut dyn FnMut(&str) -> Option<String>) -> Option<()> {
-    let path = path.trim_start_matches('.');
-    match value {
-        Value::Null => Some(()),
-        Value::Array(items) => {
-            items.iter_mut().try_for_each(|item| rewrite(item, path.strip_prefix("[]").unwrap_or(path), change))
-        }
-        Value::String(text) if matches!(path, "" | "[]") => change(text).map(|changed| *text = changed),
-        _ if path.is_empty() => None,
-        Value::Object(fields) => {
-            let path = folded(path);
-            fields.iter_mut().try_for_each(|(name, field)| {
-                let rest = path.strip_prefix(&folded(name)).or(path.strip_prefix('*'));
-                rest.filter(|rest| rest.is_empty() || rest.starts_with(['.', '[']))
-                    .map_or(Some(()), |rest| rewrite(field, rest, change))
-            })
-        }
-        _ => Some(()),
-    }
 }

@@ -26,6 +26,10 @@ impl Judge<'_> {
             }
         };
         let tries = rules.into_iter().map(|(number, rule)| {
+            // A server would complete from folders that the caller may not see.
+            if rule.paths.is_some() || self.own_denials().any(|denial| denial.hides_values(reference)) {
+                return Err(Refusal::Forbidden("these values are not completed".to_owned()));
+            }
             let mut known = context.clone();
             self.bind(rule, &mut known)?;
             let mut texts = known.values().map(|value| value.as_str().unwrap_or("..")).chain([typed.as_str()]);
@@ -44,7 +48,7 @@ impl Judge<'_> {
             }
             let argument = json!({"name": name, "value": typed});
             let params = [("ref", json!(reference)), ("argument", argument), ("context", json!({"arguments": known}))];
-            Ok(Permit::new(number, "completion/complete", params))
+            Ok(Permit::new((number, rule), "completion/complete", params))
         });
         first_of(tries, Refusal::NoRule)
     }

@@ -6,6 +6,10 @@ use scopewell_catalogue::{Catalogue, Template};
 use scopewell_mcp::{Invocation, Query, Section};
 use serde_json::Value;
 
+use crate::credentials::Treatment;
+use crate::denial::Denial;
+use crate::exposure::Exposure;
+use crate::paths::LookAt;
 use crate::permit::Permit;
 use crate::principal::Principal;
 use crate::rule::UriPattern;
@@ -15,10 +19,12 @@ use crate::{Pinned, Rule, normalise};
 #[derive(Clone, Copy)]
 pub struct Judge<'a> {
     pub rules: &'a [Rule],
+    pub denials: &'a [Denial],
     pub pinned: &'a Pinned,
     /// What the server offers now.
     pub live: &'a Catalogue,
     pub principal: Principal<'a>,
+    pub look_at: LookAt,
 }
 
 /// A caller is told only the text of the last two, which depends on nothing that is hidden from them.
@@ -27,6 +33,8 @@ pub enum Refusal {
     NotPinned,
     Changed,
     NoRule,
+    /// With the place of the `[[deny]]` table, from 0.
+    Denied(usize),
     BadUri(&'static str),
     Forbidden(String),
     Invalid(String),
@@ -81,11 +89,12 @@ impl<'a> Judge<'a> {
                 rule.can_limit(template) && template.values_in(&uri).is_some_and(|values| self.fits(rule, &values))
             }
         };
-        let (rule, _) = self
-            .own_rules()
-            .find(|(_, rule)| rule.resources.iter().any(|pattern| allows(rule, pattern)))
-            .ok_or(Refusal::NoRule)?;
-        Ok(Permit { uris: vec![uri.clone()], ..Permit::new(rule, "resources/read", [("uri", uri.into())]) })
+        self.not_denied(|denial| denial.names_resource(&uri))?;
+        let denials: Vec<_> = self.own_denials().filter(|denial| denial.names_resource(&uri)).collect();
+        let mut rules = self.own_rules().filter(|(_, rule)| rule.resources.iter().any(|pattern| allows(rule, pattern)));
+        let rule = rules.find(|(_, rule)| self.is_confined_uri(rule, &denials, &uri)).ok_or(Refusal::NoRule)?;
+        let exposure = rule.1.exposure(Exposure::PRIVATE);
+        Ok(Permit { uris: vec![uri.clone()], exposure, ..Permit::new(rule, "resources/read", [("uri", uri.into())]) })
     }
 
     /// Whether a result may hold a resource that is in no list, or whose URI could not be asked for.
@@ -96,8 +105,11 @@ impl<'a> Judge<'a> {
         let is_listed_in = |section: Section| {
             self.pinned.catalogue.items(section).iter().any(|item| scheme(section.name_of(item)) == scheme(uri))
         };
-        !(is_listed_in(Section::Resources) || is_listed_in(Section::Templates))
-            || self.own_rules().any(|(_, rule)| self.allows_any_uri(rule))
+        if !(is_listed_in(Section::Resources) || is_listed_in(Section::Templates)) {
+            return !self.own_denials().any(|denial| denial.paths.is_empty() && denial.names_resource(uri));
+        }
+        !self.own_denials().any(|denial| denial.names_resource(uri) || denial.templates().next().is_some())
+            && self.own_rules().any(|(_, rule)| rule.paths.is_none() && self.allows_any_uri(rule))
     }
 
     fn allows_any_uri(self, rule: &Rule) -> bool {
@@ -126,8 +138,10 @@ impl<'a> Judge<'a> {
     pub(crate) fn rules_naming(self, section: Section, name: &str) -> Result<Vec<(usize, &'a Rule)>, Refusal> {
         self.unchanged(section, name)?;
         let shape = self.pinned.shapes.get(&(section, name.to_owned())).ok_or(Refusal::NotPinned)?;
+        self.not_denied(|denial| denial.names(section, name, shape.is_read_only))?;
         self.some_rules(|rule| {
             rule.patterns(section).iter().any(|pattern| pattern.matches(name))
+                && (shape.is_read_only || !rule.read_only)
                 && rule.named_arguments().all(|argument| shape.names.contains(argument))
         })
     }
@@ -135,7 +149,18 @@ impl<'a> Judge<'a> {
     pub(crate) fn rules_covering(self, template: &str) -> Result<Vec<(usize, &'a Rule)>, Refusal> {
         self.unchanged(Section::Templates, template)?;
         let template = self.pinned.templates.iter().find(|own| own.as_str() == template).ok_or(Refusal::NotPinned)?;
+        self.not_denied(|denial| denial.names_template(template.as_str()))?;
         self.some_rules(|rule| rule.covers(template))
+    }
+
+    /// One with `paths` leaves an item in the lists, and is applied to each request.
+    fn not_denied(self, names_it: impl Fn(&Denial) -> bool) -> Result<(), Refusal> {
+        let denies = |denial: &Denial| denial.is_for(&self.principal) && denial.paths.is_empty() && names_it(denial);
+        self.denials.iter().position(denies).map_or(Ok(()), |place| Err(Refusal::Denied(place)))
+    }
+
+    pub(crate) fn own_denials(self) -> impl Iterator<Item = &'a Denial> {
+        self.denials.iter().filter(move |denial| denial.is_for(&self.principal))
     }
 
     fn some_rules(self, applies: impl Fn(&Rule) -> bool) -> Result<Vec<(usize, &'a Rule)>, Refusal> {
@@ -145,10 +170,15 @@ impl<'a> Judge<'a> {
 
     /// Whether any rule is for this caller.
     pub fn has_rules(self) -> bool {
-        self.own_rules().next().is_some()
+        self.own_rules().next().is_some() && self.not_denied(Denial::is_total).is_ok()
     }
 
-    fn own_rules(self) -> impl Iterator<Item = (usize, &'a Rule)> {
+    /// Whether one of the caller's rules keeps credentials out of results.
+    pub fn inspects_results(self) -> bool {
+        self.own_rules().any(|(_, rule)| rule.credentials_in_results != Treatment::Pass)
+    }
+
+    pub(crate) fn own_rules(self) -> impl Iterator<Item = (usize, &'a Rule)> {
         self.rules.iter().enumerate().filter(move |(_, rule)| rule.is_for(&self.principal))
     }
 
@@ -179,6 +209,7 @@ impl fmt::Display for Refusal {
             Self::NotPinned => formatter.write_str("the lock file does not have it"),
             Self::Changed => formatter.write_str("it has changed since it was pinned"),
             Self::NoRule => formatter.write_str("no rule for this caller allows it"),
+            Self::Denied(place) => write!(formatter, "[[deny]] table {} denies it", place + 1),
             Self::BadUri(fault) => write!(formatter, "the URI is refused, since {fault}"),
             Self::Forbidden(text) | Self::Invalid(text) => formatter.write_str(text),
         }

@@ -1,10 +1,18 @@
 //! The rules for a guarded server, and the decision about each request to it. It does no I/O.
 
+mod argument_paths;
 mod arguments;
 mod completion;
+mod confinement;
 mod content;
+mod credentials;
 mod decision;
+mod denial;
+mod exposure;
+mod input_schema;
 mod lint;
+mod logged;
+mod paths;
 mod permit;
 mod pinned;
 mod principal;
@@ -14,11 +22,15 @@ mod schema;
 mod uri;
 
 pub use content::{clean, clean_json};
+pub use credentials::{Scrubber, Treatment};
 pub use decision::{Judge, Refusal};
-pub use lint::dead_rules;
+pub use denial::Denial;
+pub use exposure::Exposure;
+pub use lint::{dead_denials, dead_rules, schema_warnings};
+pub use paths::{Entry, LookAt, for_holder};
 pub use permit::Permit;
 pub use pinned::Pinned;
 pub use principal::Principal;
 pub use questions::{Question, QuestionRules, Sampling};
-pub use rule::Rule;
+pub use rule::{Confirmation, Rule};
 pub use uri::normalise;

@@ -4,9 +4,13 @@ use std::collections::{BTreeSet, HashMap};
 use std::sync::Arc;
 
 use jsonschema::Validator;
-use scopewell_catalogue::{Catalogue, Template, url_fields};
+use scopewell_catalogue::{Catalogue, Template, text_fields, url_fields};
 use scopewell_mcp::{ArgumentTypes, Section, only_reads};
 use serde_json::{Map, Value, json};
+
+use crate::exposure::Exposure;
+use crate::input_schema::lenient_validator;
+use crate::paths::is_path_name;
 
 const MAX_PROMPT_ARGUMENT_CHARS: usize = 16_000;
 
@@ -21,12 +25,17 @@ pub struct Pinned {
 /// What a tool or prompt takes.
 pub(crate) struct Shape {
     pub(crate) input: Result<Validator, String>,
+    /// The places in its schema that `input` does not check.
+    pub(crate) unchecked: Vec<String>,
     pub(crate) names: BTreeSet<String>,
     pub(crate) types: ArgumentTypes,
     /// Its schema provides for arguments that `names` lacks.
     pub(crate) is_open: bool,
     pub(crate) url_paths: Vec<String>,
+    pub(crate) takes_text: bool,
+    pub(crate) path_fields: Vec<String>,
     pub(crate) is_read_only: bool,
+    pub(crate) exposure: Exposure,
 }
 
 impl Pinned {
@@ -48,23 +57,36 @@ impl Pinned {
 impl Shape {
     fn of(section: Section, item: &Value) -> Self {
         let is_prompt = section == Section::Prompts;
-        let schema =
-            if is_prompt { prompt_schema(item) } else { item.get("inputSchema").cloned().unwrap_or(json!({})) };
+        let schema = if is_prompt {
+            prompt_schema(item)
+        } else {
+            item.get("inputSchema").filter(|schema| !schema.is_null()).cloned().unwrap_or(json!({}))
+        };
         let openings = ["additionalProperties", "patternProperties", "$ref", "allOf", "anyOf", "oneOf", "if"];
+        let (input, unchecked) = match lenient_validator(&schema) {
+            Ok((validator, unchecked)) => (Ok(validator), unchecked),
+            Err(cause) => (Err(cause), Vec::new()),
+        };
+        let properties = schema.get("properties").and_then(Value::as_object);
+        let required = schema.get("required").and_then(Value::as_array).into_iter().flatten().filter_map(Value::as_str);
+        let names = properties.into_iter().flat_map(Map::keys).map(String::as_str).chain(required);
+        let is_bare = properties.is_none() && schema.get("additionalProperties").is_none();
+        let as_tool = json!({"inputSchema": schema});
+        let texts = text_fields(&as_tool);
         Self {
-            input: validator(&schema, false),
+            input,
+            unchecked,
             types: ArgumentTypes::of(&schema),
-            names: schema
-                .get("properties")
-                .and_then(Value::as_object)
-                .into_iter()
-                .flat_map(Map::keys)
-                .cloned()
-                .collect(),
+            names: names.map(str::to_owned).collect(),
             // A prompt's unknown argument is left for its schema to refuse.
-            is_open: is_prompt || openings.iter().any(|key| schema.get(key).is_some_and(|value| value != false)),
+            is_open: is_prompt
+                || is_bare
+                || openings.iter().any(|key| schema.get(key).is_some_and(|value| value != false)),
             is_read_only: is_prompt || only_reads(item),
-            url_paths: url_fields(&json!({"inputSchema": schema})),
+            exposure: if is_prompt { Exposure::PRIVATE } else { Exposure::of_tool(item) },
+            url_paths: url_fields(&as_tool),
+            takes_text: !texts.is_empty(),
+            path_fields: texts.into_iter().filter(|(_, name)| is_path_name(name)).map(|(place, _)| place).collect(),
         }
     }
 }
@@ -79,11 +101,4 @@ fn prompt_schema(prompt: &Value) -> Value {
         "required": BTreeSet::from_iter(required.map(name)),
         "additionalProperties": false,
     })
-}
-
-/// It fetches no `$ref`, since the library is built without a client.
-pub(crate) fn validator(schema: &Value, checks_formats: bool) -> Result<Validator, String> {
-    let patterns = jsonschema::PatternOptions::fancy_regex().backtrack_limit(100_000);
-    let options = jsonschema::options().with_pattern_options(patterns).should_validate_formats(checks_formats);
-    options.build(schema).map_err(|error| error.to_string())
 }

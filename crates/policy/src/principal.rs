@@ -1,6 +1,6 @@
 use std::collections::BTreeSet;
 
-use scopewell_scope::{Grant, Group, Project};
+use scopewell_scope::{Grant, Group, Project, UserName};
 
 /// A caller at one guarded server. All of it comes from their credential, and nothing from a message.
 #[derive(Clone, Copy)]
@@ -17,6 +17,10 @@ impl<'a> Principal<'a> {
     pub fn new(grant: &'a Grant, server: &Project, user: &'a str, scopes: &'a BTreeSet<String>) -> Option<Self> {
         let (is_member, groups) = grant.membership_at(server)?;
         Some(Self { tenant: grant.tenant().as_str(), user, is_member, groups, scopes })
+    }
+
+    pub(crate) fn is_one_of(&self, users: &BTreeSet<UserName>) -> bool {
+        users.iter().any(|user| user.as_str() == self.user)
     }
 
     /// The same caller, with a credential that has no scopes.

@@ -6,19 +6,28 @@ use std::num::{NonZeroU16, NonZeroU32};
 use scopewell_catalogue::{NamePattern, Template};
 use scopewell_egress::Destination;
 use scopewell_mcp::Section;
-use scopewell_scope::Group;
+use scopewell_scope::{Group, UserName};
 use serde::Deserialize;
+use serde_json::Value;
 
 use crate::Principal;
+use crate::credentials::Treatment;
+use crate::exposure::Exposure;
+use crate::paths::Folder;
 use crate::schema::Schema;
 
 #[derive(Clone, Debug, Default, Deserialize)]
 #[serde(default, deny_unknown_fields)]
 pub struct Rule {
-    /// The caller is in one of these, and their token has all of `scopes`. With neither, they are a member.
+    /// The caller is one of these, is in one of `groups`, and has a token with all of `scopes`.
+    pub(crate) users: Option<BTreeSet<UserName>>,
     pub(crate) groups: Option<BTreeSet<Group>>,
     pub scopes: BTreeSet<String>,
+    /// Whether they must be a member of the server's project. By default they must, unless it has `groups` or `scopes`.
+    members: Option<bool>,
     pub(crate) tools: Vec<NamePattern>,
+    /// Of `tools`, it allows only those that are marked read-only.
+    pub(crate) read_only: bool,
     pub(crate) prompts: Vec<NamePattern>,
     pub(crate) resources: Vec<UriPattern>,
     /// For the arguments, or for a URI's parameters.
@@ -29,9 +38,30 @@ pub struct Rule {
     pub(crate) hosts: Option<Vec<Destination>>,
     /// Besides those that the tool's schema shows to take a URL.
     pub(crate) url_arguments: Vec<String>,
-    pub(crate) confirm: Option<bool>,
+    pub(crate) paths: Option<Vec<Folder>>,
+    /// Besides those whose names show them to take a path.
+    pub(crate) path_arguments: Vec<String>,
+    pub(crate) credentials_in_arguments: Treatment,
+    pub(crate) credentials_in_results: Treatment,
+    pub(crate) log_arguments: Vec<String>,
+    /// Each of these three corrects what a tool says of itself.
+    reads_untrusted: Option<bool>,
+    reads_private: Option<bool>,
+    sends_data: Option<bool>,
+    pub(crate) confirm: Option<Confirmation>,
     pub calls_per_minute: Option<NonZeroU32>,
-    pub timeout_seconds: Option<NonZeroU16>,
+    pub(crate) timeout_seconds: Option<NonZeroU16>,
+}
+
+/// Where a person must agree to a call.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Deserialize)]
+#[serde(try_from = "Value")]
+pub enum Confirmation {
+    None,
+    /// In their client if that can ask, and otherwise in the console.
+    Anywhere,
+    /// The client's word is not taken.
+    InConsole,
 }
 
 #[derive(Clone, Copy, Debug, Deserialize)]
@@ -56,19 +86,47 @@ impl Rule {
     }
 
     pub fn is_for(&self, principal: &Principal<'_>) -> bool {
-        let is_in_group = self.groups.as_ref().map(|groups| !groups.is_disjoint(principal.groups));
-        self.scopes.is_subset(principal.scopes) && is_in_group.unwrap_or(principal.is_member || !self.scopes.is_empty())
+        self.users.as_ref().is_none_or(|users| principal.is_one_of(users))
+            && self.groups.as_ref().is_none_or(|groups| !groups.is_disjoint(principal.groups))
+            && self.scopes.is_subset(principal.scopes)
+            && (principal.is_member || !self.is_for_members())
+    }
+
+    fn is_for_members(&self) -> bool {
+        self.members.unwrap_or(self.groups.is_none() && self.scopes.is_empty())
+    }
+
+    /// Whether it limits paths.
+    pub fn has_paths(&self) -> bool {
+        self.paths.is_some()
+    }
+
+    pub(crate) fn exposure(&self, declared: Exposure) -> Exposure {
+        Exposure {
+            untrusted: self.reads_untrusted.unwrap_or(declared.untrusted),
+            private: self.reads_private.unwrap_or(declared.private),
+            sends: self.sends_data.unwrap_or(declared.sends),
+        }
     }
 
     /// Whom it is for, in words.
     pub fn audience(&self) -> String {
         let groups = self.groups.as_ref().map(|groups| Vec::from_iter(groups.iter().map(Group::as_str)).join(" or "));
         let scopes = Vec::from_iter(self.scopes.iter().map(String::as_str)).join(" and ");
-        match (groups, scopes.is_empty()) {
-            (None, true) => "members".to_owned(),
-            (None, false) => format!("tokens with the scope {scopes}"),
-            (Some(groups), true) => format!("the group {groups}"),
-            (Some(groups), false) => format!("the group {groups}, with the scope {scopes}"),
+        let mut conditions = Vec::new();
+        if let Some(users) = &self.users {
+            conditions.push(format!("the user {}", Vec::from_iter(users.iter().map(UserName::as_str)).join(" or ")));
+        }
+        conditions.extend(groups.map(|groups| format!("the group {groups}")));
+        if !scopes.is_empty() {
+            let tokens = if conditions.is_empty() { "tokens " } else { "" };
+            conditions.push(format!("{tokens}with the scope {scopes}"));
+        }
+        match (conditions.is_empty(), self.is_for_members()) {
+            (true, true) => "members".to_owned(),
+            (true, false) => "everyone in the tenant".to_owned(),
+            (false, true) => format!("{}, if a member", conditions.join(", ")),
+            (false, false) => conditions.join(", "),
         }
     }
 
@@ -77,8 +135,9 @@ impl Rule {
     }
 
     pub(crate) fn named_arguments(&self) -> impl Iterator<Item = &str> {
-        let urls = self.url_arguments.iter().filter_map(|path| path.split(['.', '[']).next());
-        self.limited_values().chain(&self.resource_arguments).map(String::as_str).chain(urls)
+        let places = self.url_arguments.iter().chain(&self.path_arguments);
+        let outermost = places.filter_map(|place| place.split(['.', '[']).next());
+        self.limited_values().chain(&self.resource_arguments).map(String::as_str).chain(outermost)
     }
 
     /// The names that `bind` and `schema` limit.
@@ -101,6 +160,24 @@ impl Rule {
 
     pub(crate) fn can_limit(&self, template: &Template) -> bool {
         self.limited_values().all(|name| template.names().contains(name))
+    }
+}
+
+impl From<bool> for Confirmation {
+    fn from(is_needed: bool) -> Self {
+        if is_needed { Self::Anywhere } else { Self::None }
+    }
+}
+
+impl TryFrom<Value> for Confirmation {
+    type Error = &'static str;
+
+    fn try_from(value: Value) -> Result<Self, Self::Error> {
+        match value {
+            Value::Bool(is_needed) => Ok(is_needed.into()),
+            Value::String(place) if place.eq_ignore_ascii_case("console") => Ok(Self::InConsole),
+            _ => Err("`confirm` is true, false or \"console\""),
+        }
     }
 }
 

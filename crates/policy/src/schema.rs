@@ -4,10 +4,12 @@ use std::collections::BTreeSet;
 use std::sync::Arc;
 
 use jsonschema::Validator;
+use scopewell_catalogue::snake_case;
 use serde::Deserialize;
 use serde_json::{Map, Number, Value};
 
-use crate::pinned::validator;
+use crate::input_schema::build;
+use crate::paths::is_path_name;
 
 const NUMERIC: [&str; 5] = ["minimum", "maximum", "exclusiveMinimum", "exclusiveMaximum", "multipleOf"];
 const PLAIN: &str = "$schema $ref $comment title description type enum const format pattern minLength maxLength minItems \
@@ -23,6 +25,8 @@ pub(crate) struct Schema {
     /// The arguments that it limits.
     pub(crate) names: BTreeSet<String>,
     numbers: BTreeSet<String>,
+    /// Those whose pattern seems meant to keep a path inside a folder.
+    pub(crate) folder_patterns: Vec<String>,
 }
 
 impl Schema {
@@ -45,8 +49,13 @@ impl TryFrom<Value> for Schema {
             return Err(format!("`schema` is wrong: `{key}` is not a keyword of JSON Schema"));
         }
         let (mut names, mut numbers) = (BTreeSet::new(), BTreeSet::new());
+        let mut folder_patterns = Vec::new();
         for (name, property) in schema.get_mut("properties").and_then(Value::as_object_mut).into_iter().flatten() {
             names.insert(name.clone());
+            let patterns = ["/pattern", "/items/pattern"].iter().filter_map(|place| property.pointer(place)?.as_str());
+            if patterns.into_iter().any(|pattern| is_about_folder(name, pattern)) {
+                folder_patterns.push(name.clone());
+            }
             let Value::Object(keywords) = property else { continue };
             if NUMERIC.iter().any(|key| keywords.contains_key(*key)) {
                 keywords.entry("type").or_insert("number".into());
@@ -55,9 +64,14 @@ impl TryFrom<Value> for Schema {
                 numbers.insert(name.clone());
             }
         }
-        let validator = validator(&schema, true).map_err(|cause| format!("`schema` is wrong: {cause}"))?;
-        Ok(Self { validator: Arc::new(validator), names, numbers })
+        let validator = build(&schema, true).map_err(|cause| format!("`schema` is wrong: {cause}"))?;
+        Ok(Self { validator: Arc::new(validator), names, numbers, folder_patterns })
     }
+}
+
+fn is_about_folder(argument: &str, pattern: &str) -> bool {
+    let is_from_root = pattern.trim_start_matches(['^', '(', '?', ':', '\\']).starts_with('/');
+    is_from_root || (pattern.contains('/') && !pattern.contains("://") && is_path_name(&snake_case(argument)))
 }
 
 fn unknown_keyword(schema: &Value) -> Option<&str> {

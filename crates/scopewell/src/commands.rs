@@ -1,6 +1,7 @@
 mod audit;
 mod backup;
 mod catalogue;
+mod confirm;
 mod connect;
 mod connection;
 mod deployment;
@@ -121,6 +122,9 @@ pub(crate) enum Command {
         after_help = "Examples:\n  scopewell guard --lock files.lock.json -- node server.js\n  scopewell guard --lock crm.lock.json --policy crm.toml --listen 127.0.0.1:7878 https://crm.example.com/mcp"
     )]
     Guard(Box<guard::Guard>),
+    /// Allow one call of an agent whose client cannot ask you. Exits with 1 if you refuse it
+    #[command(after_help = "Example:\n  scopewell confirm call_3f9a1c0b7e52d846")]
+    Confirm(confirm::Confirm),
     /// Try a guarded server's policy
     #[command(subcommand)]
     Policy(Box<guard::PolicyCommand>),
@@ -184,7 +188,7 @@ impl Command {
             Self::Backup(_) => Purpose::Examine,
             Self::Audit(audit) if audit.only_reads() => Purpose::Examine,
             Self::Audit(_) | Self::Parity(_) | Self::Lockdown(_) | Self::Token(_) | Self::Tenant(_) => Purpose::Use,
-            Self::Gaps(_) | Self::Connection(_) => Purpose::Use,
+            Self::Gaps(_) | Self::Connection(_) | Self::Confirm(_) => Purpose::Use,
             _ => Purpose::UseOrCreate,
         };
         let context = Context::open(flags, output, purpose)?;
@@ -206,6 +210,7 @@ impl Command {
             Self::Embed(embed) => embed.run(&context)?,
             Self::Tenant(tenant) => tenant.run(&context)?,
             Self::Policy(policy) => return policy.run(context),
+            Self::Confirm(confirm) => return confirm.run(&context),
             Self::Eval(eval) => return eval.run(context),
             Self::Backup(file) => return file.write(&context),
 

@@ -9,7 +9,7 @@ use scopewell_embedding::Model;
 use scopewell_page::Progress;
 use scopewell_problem::Problem;
 use scopewell_scope::Tenant;
-use scopewell_server::{Config, Node};
+use scopewell_server::{Config, Node, PolicyFile};
 use scopewell_store::{Actor, Store, StoreOptions};
 use url::Url;
 
@@ -64,6 +64,7 @@ pub(crate) struct Context {
     data_folder: Option<PathBuf>,
     /// Where its data and its settings are.
     pub(crate) own_files: Vec<PathBuf>,
+    pub(crate) policy_file: Option<PolicyFile>,
 }
 
 impl GlobalFlags {
@@ -170,7 +171,8 @@ impl Context {
         if let Database::Sqlite(file) = flags.database()? {
             own_files.push(file);
         }
-        Ok(Self { store: Arc::new(store), actor: flags.actor(), config, output, data_folder, own_files })
+        let policy_file = flags.config_file().map(PolicyFile::Configuration);
+        Ok(Self { store: Arc::new(store), actor: flags.actor(), config, output, data_folder, own_files, policy_file })
     }
 }
 

@@ -12,6 +12,7 @@ mod output;
 mod progress;
 mod serving;
 mod target;
+mod target_access;
 mod time;
 
 use std::process::ExitCode;

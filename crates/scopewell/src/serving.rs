@@ -13,10 +13,10 @@ use scopewell_gate::{Caller, LocalReader};
 use scopewell_guard::Upstreams;
 use scopewell_problem::Problem;
 use scopewell_scope::{Limit, Project};
-use scopewell_server::{HttpServer, LogFormat, Node, RateLimit, TlsConfig, serve_stdio};
+use scopewell_server::{HttpServer, LogFormat, Node, PolicyFile, RateLimit, TlsConfig, serve_stdio};
 use scopewell_store::{Actor, IssuedKey, SecretDigest};
 use serde_json::json;
-use tokio::signal::unix::{SignalKind, signal};
+use tokio::signal::unix::{Signal, SignalKind, signal};
 use tracing::warn;
 use url::Url;
 
@@ -113,9 +113,13 @@ impl Serving {
                 Caller::Local { actor, reads_as: LocalReader::Member(Limit::all_unless_named(project)) }
             }
         };
-        // A listening server leaves a hang-up to `nohup`, but this one has lost its client.
-        let stop = stop_signal(&[SignalKind::interrupt(), SignalKind::terminate(), SignalKind::hangup()])?;
-        serve_stdio(&self.start_node()?, caller, stop).await
+        // With no policy to read again, a hang-up means that the client is gone.
+        let mut stopping = vec![SignalKind::interrupt(), SignalKind::terminate()];
+        if !self.context.policy_file.as_ref().is_some_and(PolicyFile::can_be_reloaded) {
+            stopping.push(SignalKind::hangup());
+        }
+        let stop = stop_signal(&stopping)?;
+        serve_stdio(&self.start_node().await?, caller, stop).await
     }
 
     async fn on_http(
@@ -140,6 +144,9 @@ impl Serving {
             text += &format!("\nTo let a person connect, run `scopewell invite USER --audience {url}`");
         }
         text.extend(self.context.config.upstreams.keys().map(|name| format!("\nGuarding {name} at {url}/{name}")));
+        if self.main.is_none() && !self.context.config.upstreams.is_empty() {
+            text += &format!("\nAll of these are at {}/all/mcp", server.base_url());
+        }
         if let Some(project) = prepare(&self.context)? {
             let IssuedKey { key, secret } = standing_key(&self.context.operator(), &project)?;
             let headers = json!({"Authorization": format!("Bearer {secret}")});
@@ -154,29 +161,31 @@ impl Serving {
         }
         // Tokens must name this server, which is its own address if nobody has said otherwise.
         self.context.config.server.public_url = server.base_url().parse().ok();
-        let node = self.start_node()?;
+        let node = self.start_node().await?;
         let stop = stop_signal(&[SignalKind::interrupt(), SignalKind::terminate()])?;
         output.result(&announcement, text)?;
         server.run(node, stop).await;
         Ok(())
     }
 
-    fn start_node(self) -> Result<Node, Problem> {
-        let Context { store, actor, config, .. } = self.context;
+    async fn start_node(self) -> Result<Node, Problem> {
+        let Context { store, actor, config, policy_file, .. } = self.context;
         keep_log(&store, &actor, config.audit.retention_days, config.audit.push.as_ref())?;
         if let Some(model) = &self.model {
             keep_embedding(Arc::clone(&store), Arc::clone(model));
         }
-        Ok(Node::guarding(store, actor.tenant, &config, self.model, self.upstreams, self.main.as_ref()))
+        let node = Node::guarding(store, actor.tenant, &config, self.model, self.upstreams, self.main.as_ref());
+        node.follow_policy(policy_file, listen_for(SignalKind::hangup())?).await;
+        Ok(node)
     }
 }
 
+fn listen_for(kind: SignalKind) -> Result<Signal, Problem> {
+    signal(kind).map_err(|error| Problem::new(format!("cannot handle signals: {error}"), "allow this process signals"))
+}
+
 fn stop_signal(kinds: &[SignalKind]) -> Result<impl Future<Output = ()> + use<>, Problem> {
-    let mut signals = kinds
-        .iter()
-        .map(|&kind| signal(kind))
-        .collect::<Result<Vec<_>, _>>()
-        .map_err(|error| Problem::new(format!("cannot handle signals: {error}"), "allow this process signals"))?;
+    let mut signals = kinds.iter().copied().map(listen_for).collect::<Result<Vec<_>, _>>()?;
     Ok(std::future::poll_fn(move |context| {
         if signals.iter_mut().any(|signal| signal.poll_recv(context).is_ready()) {
             Poll::Ready(())

@@ -7,13 +7,13 @@ use std::path::Path;
 use scopewell_catalogue::{
     Address, Catalogue, Finding, Lock, MAX_MESSAGE_BYTES, Source, probe_authorization, read_text,
 };
-use scopewell_client::{ClientError, Endpoint, HeaderMap, Program, Target, bearing};
-use scopewell_egress::{Destination, without_secrets};
+use scopewell_client::{ClientError, Endpoint, HeaderMap, Program, Target};
+use scopewell_egress::without_secrets;
 use scopewell_mcp::Era;
 use scopewell_problem::Problem;
 use url::Url;
 
-pub(crate) const TOKEN_VARIABLE: &str = "SCOPEWELL_TARGET_TOKEN";
+use crate::target_access::{AccessFlags, TOKEN_VARIABLE};
 
 #[derive(clap::Args)]
 pub(crate) struct TargetFlags {
@@ -23,6 +23,8 @@ pub(crate) struct TargetFlags {
     /// A command that serves on stdio, after `--`
     #[arg(last = true)]
     pub(crate) command: Vec<OsString>,
+    #[command(flatten)]
+    pub(crate) access: AccessFlags,
 }
 
 pub(crate) struct Captured {
@@ -55,7 +57,7 @@ impl TargetFlags {
         }
         let (target, headers, name, address) = match self.url()? {
             Some(url) => {
-                let (headers, name) = (credential_for(&url)?, without_secrets(&url));
+                let (headers, name) = (self.access.headers_for(&url).await?, without_secrets(&url));
                 let address = Address::Url(url.to_string());
                 let endpoint = Endpoint::new(url, MAX_MESSAGE_BYTES).map_err(|error| unreachable(&name, &error))?;
                 (Target::Http(endpoint), headers, name, address)
@@ -92,24 +94,13 @@ impl Captured {
     }
 }
 
-fn credential_for(url: &Url) -> Result<HeaderMap, Problem> {
-    let token = std::env::var(TOKEN_VARIABLE).ok().filter(|token| !token.is_empty());
-    if token.is_some() && url.scheme() == "http" && !Destination::of(url).is_ok_and(|found| found.is_loopback()) {
-        return Err(Problem::new(
-            "a token is sent only over https, or to loopback",
-            format!("use an https URL, or unset {TOKEN_VARIABLE}"),
-        ));
-    }
-    Ok(bearing(token.as_deref().map(str::trim)))
-}
-
 pub(crate) fn unreadable(cause: String) -> Problem {
     Problem::new(cause, "give a file that `scopewell pin` wrote, a URL, or a command after `--`")
 }
 
 pub(crate) fn unreachable(name: &str, error: &ClientError) -> Problem {
     let help = match error {
-        ClientError::Unauthorized(_) => format!("put a token for it in {TOKEN_VARIABLE}"),
+        ClientError::Unauthorized(_) => format!("put a token for it in {TOKEN_VARIABLE}, or sign in with --authorize"),
         _ => "check that it is an MCP server, and that it runs".to_owned(),
     };
     Problem::new(format!("cannot read the catalogue of {name}: {error}"), help)

@@ -9,6 +9,7 @@ mod blocks;
 mod bm25;
 mod cache;
 mod clues;
+mod described;
 mod hit;
 mod index;
 mod meaning;
@@ -22,6 +23,7 @@ mod statistics;
 
 pub use address::AddressKind;
 pub use cache::{LoadError, ShardCache, ShardSource, Wanted};
+pub use described::best_described;
 pub use hit::Hit;
 pub use index::{Head, INDEX_FORMAT, Index, PageEntry, Part};
 pub use meaning::{Meaning, PASSAGE_FORMAT, ShardVectors, Vector, texts_to_embed};

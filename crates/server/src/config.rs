@@ -17,15 +17,16 @@ use scopewell_sign_in::{PasskeySite, SignInConfig};
 use scopewell_store::{Durability, Redaction};
 use serde::de::Error as _;
 use serde::{Deserialize, Deserializer};
+use serde_json::Value;
 use url::Url;
 
 use crate::log::LogFormat;
+use crate::settings_file::SettingsFile;
 
 const MIN_SEAL_BYTES: usize = 32;
 /// A user's limit is this many credentials' worth, unless it is configured.
 const CREDENTIALS_PER_USER: NonZeroU32 = NonZeroU32::MIN.saturating_add(4);
 const ANONYMOUS_RATE: NonZeroU32 = NonZeroU32::MIN.saturating_add(49);
-const MANUAL: &str = "docs/configuration.md";
 
 /// The whole file, which docs/configuration.md describes.
 #[derive(Clone, Debug, Default, Deserialize)]
@@ -68,6 +69,8 @@ pub struct ServerConfig {
     pub max_requests: NonZeroU16,
     /// For a handshake and a first request's headers. A body, or a write that the client does not read, has three times as long.
     pub client_seconds: NonZeroU16,
+    /// At `/all/mcp`, a caller who has more of the upstreams' tools gets a search over them.
+    pub max_listed_tools: Option<usize>,
 }
 
 /// A certificate chain and its private key, both in PEM.
@@ -124,6 +127,7 @@ impl Default for ServerConfig {
             log_format: LogFormat::Text,
             max_requests: NonZeroU16::MIN.saturating_add(1023),
             client_seconds: NonZeroU16::MIN.saturating_add(9),
+            max_listed_tools: None,
         }
     }
 }
@@ -131,7 +135,18 @@ impl Default for ServerConfig {
 impl Config {
     /// Paths in it mean the same from whichever folder the server is started.
     pub fn read(file: &Path) -> Result<Self, Problem> {
-        let mut config: Self = read_toml(file, "configuration", MANUAL)?;
+        Self::parse(file, &SettingsFile::configuration(file).text()?).map(|(config, _)| config)
+    }
+
+    /// With all that `text` says besides its upstreams' policies.
+    pub(crate) fn parse(file: &Path, text: &str) -> Result<(Self, Value), Problem> {
+        let settings = SettingsFile::configuration(file);
+        let (mut config, mut written): (Self, Value) = (settings.parse(text)?, settings.parse(text)?);
+        for (name, table) in written.get_mut("upstream").and_then(Value::as_object_mut).into_iter().flatten() {
+            if let Some(upstream) = name.parse().ok().and_then(|name: Project| config.upstreams.get_mut(&name)) {
+                upstream.take_policy_from(table);
+            }
+        }
         let whole = std::path::absolute(file).unwrap_or_default();
         let folder = whole.parent().unwrap_or(&whole);
         for upstream in config.upstreams.values_mut() {
@@ -143,8 +158,8 @@ impl Config {
             tls.key = folder.join(&tls.key);
         }
         match config.fault() {
-            Some(fault) => Err(wrong(file, "configuration", MANUAL, &fault)),
-            None => Ok(config),
+            Some(fault) => Err(settings.wrong(&fault)),
+            None => Ok((config, written)),
         }
     }
 
@@ -243,30 +258,6 @@ impl ServerConfig {
             per_anonymous_network: self.anonymous_rate_limit.unwrap_or(anonymous).0,
         }
     }
-}
-
-/// A file that an operator writes. `manual` is the page that describes it.
-pub fn read_toml<T: serde::de::DeserializeOwned>(file: &Path, kind: &str, manual: &str) -> Result<T, Problem> {
-    let text = std::fs::read_to_string(file).map_err(|error| {
-        Problem::new(format!("cannot read the {kind} {}: {error}", file.display()), "name a TOML file in UTF-8")
-    })?;
-    // Only the place is given, since the line may hold a secret that was put there by mistake.
-    toml::from_str(&text).map_err(|error: toml::de::Error| {
-        let line = error.span().and_then(|span| text.get(..span.start)).unwrap_or_default().matches('\n').count() + 1;
-        let cause = if error.message().contains("expected `env` or `file`") {
-            "a secret is given as { env = \"NAME\" } or { file = \"PATH\" }"
-        } else {
-            error.message()
-        };
-        wrong(file, kind, manual, &format!("at line {line}, {cause}"))
-    })
-}
-
-fn wrong(file: &Path, kind: &str, manual: &str, cause: &str) -> Problem {
-    Problem::new(
-        format!("the {kind} {} is wrong: {cause}", file.display()),
-        format!("correct that; {manual} lists every key"),
-    )
 }
 
 impl TryFrom<String> for Origin {

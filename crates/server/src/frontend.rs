@@ -21,6 +21,8 @@ use crate::node::Node;
 pub(crate) const MCP: &str = "/mcp";
 /// The same pages, through the tools `search` and `fetch`.
 pub(crate) const RESEARCH: &str = "/research/mcp";
+/// The pages and every guarded server.
+pub(crate) const ALL: &str = "/all/mcp";
 
 pub(crate) struct Frontend {
     pub(crate) node: Node,
@@ -115,7 +117,7 @@ impl Frontend {
         };
         let is_cited = rest.starts_with("/read/") && self.node.main_guard.is_none();
         let also_accepts = if is_cited { cites_reader_pages } else { |_: &str| false };
-        let main_path = [MCP, RESEARCH, "/read/"].iter().any(|start| rest.starts_with(start)).then_some(MCP);
+        let main_path = [MCP, RESEARCH, ALL, "/read/"].iter().any(|start| rest.starts_with(start)).then_some(MCP);
         // An endpoint is the same resource with a final slash.
         let path = path.trim_end_matches('/').to_owned();
         let presented = Presented { token: secret.into(), proof, path, also_accepts, main_path };
@@ -133,7 +135,7 @@ pub(crate) fn split_tenant(path: &str) -> Result<(Option<Tenant>, &str), Failure
 
 /// A token for such an endpoint opens the pages that its replies cite.
 fn cites_reader_pages(endpoint: &str) -> bool {
-    matches!(split_tenant(endpoint), Ok((_, MCP | RESEARCH)))
+    matches!(split_tenant(endpoint), Ok((_, MCP | RESEARCH | ALL)))
 }
 
 pub(crate) fn values(headers: &HeaderMap, name: &str) -> Vec<String> {

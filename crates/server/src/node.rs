@@ -3,6 +3,7 @@
 use std::sync::Arc;
 
 use scopewell_admin::Backends;
+use scopewell_composite::Composite;
 use scopewell_docs::{Docs, LocalClient};
 use scopewell_embedding::Model;
 use scopewell_gate::{Backend, Caller, Gate, Settings};
@@ -21,6 +22,7 @@ pub struct Node {
     pub(crate) issuers: Arc<Issuers>,
     pub(crate) sign_in: Option<Arc<SignIn>>,
     pub(crate) research: Arc<Docs>,
+    pub(crate) composite: Arc<Composite>,
     /// It takes the documentation's place at `/mcp` and on stdio.
     pub(crate) main_guard: Option<Arc<Guard>>,
 }
@@ -69,6 +71,11 @@ impl Node {
             sign_in,
             issuers,
             research: Arc::new(docs.for_research()),
+            composite: Arc::new(Composite::new(
+                Arc::clone(&docs),
+                Arc::clone(&upstreams),
+                config.server.max_listed_tools,
+            )),
             backends: Backends { docs, upstreams },
             main_guard,
         }

@@ -22,7 +22,7 @@ use serde_json::json;
 use self::mcp::{Endpoint, METADATA, no_such_route};
 use self::response::respond;
 use crate::body::{FORM, JSON, read_body};
-use crate::frontend::{Frontend, MCP, RESEARCH, split_tenant};
+use crate::frontend::{ALL, Frontend, MCP, RESEARCH, split_tenant};
 
 const OF_TENANT: &str = "/t/{tenant}";
 const MAX_FORM_BYTES: usize = 16 << 10;
@@ -46,6 +46,7 @@ pub(crate) fn routes(frontend: &Arc<Frontend>) -> Router {
         (format!("{OF_TENANT}{MCP}"), Endpoint::Main),
         (RESEARCH.to_owned(), Endpoint::Research),
         (format!("{OF_TENANT}{RESEARCH}"), Endpoint::Research),
+        (ALL.to_owned(), Endpoint::All),
         (format!("{MCP}/{{upstream}}"), Endpoint::Upstream),
     ] {
         for path in [format!("{path}/"), path] {

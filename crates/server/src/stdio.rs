@@ -5,7 +5,7 @@ use std::io::ErrorKind;
 use std::sync::{Arc, Once};
 
 use scopewell_gate::{Backend, Caller, Failure, Gate, Incoming, Messages, Sender};
-use scopewell_mcp::{Body, MAX_MESSAGE_BYTES};
+use scopewell_mcp::Body;
 use scopewell_problem::Problem;
 use serde_json::Value;
 use tokio::io::{AsyncBufRead, AsyncBufReadExt, AsyncReadExt, AsyncWriteExt, BufReader, Stdout};
@@ -13,6 +13,7 @@ use tokio::sync::Mutex;
 use tokio::task::{AbortHandle, JoinSet};
 
 use crate::node::Node;
+use crate::oversized::Outline;
 
 /// For the calls that are in flight when the input ends.
 const PARTING_TIME: std::time::Duration = std::time::Duration::from_secs(10);
@@ -63,16 +64,15 @@ impl Connection {
         // Each stream under the id of the request that opened it.
         let mut opened_by = HashMap::<String, AbortHandle>::new();
         let mut calls = JoinSet::new();
-        while read_bounded(&mut input, &mut line).await? {
-            let mut body = Ok(());
-            while line.len() > MAX_MESSAGE_BYTES && !line.ends_with(b"\n") {
-                body = Err(Failure::TooLarge(MAX_MESSAGE_BYTES));
-                read_bounded(&mut input, &mut line).await?;
-            }
-            if body.is_ok() && line.trim_ascii().is_empty() {
+        let most = Incoming::most_bytes(&*self.backend);
+        while read_bounded(&mut input, &mut line, most).await? {
+            if is_cut_short(&line, most) {
+                self.refuse_oversized(&mut input, &mut line, most).await?;
+                continue;
+            } else if line.trim_ascii().is_empty() {
                 continue;
             }
-            let outgoing = self.gate.handle(self.incoming(body.map(|()| Body::Message(&line)))).await;
+            let outgoing = self.gate.handle(self.incoming(Ok(Body::Message(&line)))).await;
             if outgoing.status == UNAUTHORIZED && matches!(self.caller, Caller::Key { .. }) {
                 warn_of_key();
             }
@@ -107,6 +107,25 @@ impl Connection {
         }
         let _ = tokio::time::timeout(PARTING_TIME, async { while calls.join_next().await.is_some() {} }).await;
         Ok(())
+    }
+
+    /// Reads the rest of a message of which `line` is the start.
+    async fn refuse_oversized(
+        &self,
+        input: &mut (impl AsyncBufRead + Unpin),
+        line: &mut Vec<u8>,
+        most: usize,
+    ) -> std::io::Result<()> {
+        let mut outline = Outline::default();
+        outline.read(line);
+        while is_cut_short(line, most) {
+            read_bounded(input, line, most).await?;
+            outline.read(line);
+        }
+        match self.gate.handle(self.incoming(Err(Failure::TooLarge(most)))).await.body {
+            Some(refusal) => self.write(outline.address(refusal)).await,
+            None => Ok(()),
+        }
     }
 
     fn incoming<'a>(&'a self, body: Result<Body<'a>, Failure>) -> Incoming<'a> {
@@ -153,8 +172,16 @@ fn warn_of_key() {
     });
 }
 
+fn is_cut_short(line: &[u8], most: usize) -> bool {
+    line.len() > most && !line.ends_with(b"\n")
+}
+
 /// Reads a line, or the next part of one that is too long. False at the end of the input.
-async fn read_bounded(input: &mut (impl AsyncBufRead + Unpin), line: &mut Vec<u8>) -> std::io::Result<bool> {
+async fn read_bounded(
+    input: &mut (impl AsyncBufRead + Unpin),
+    line: &mut Vec<u8>,
+    most: usize,
+) -> std::io::Result<bool> {
     line.clear();
-    Ok(input.take(MAX_MESSAGE_BYTES as u64 + 1).read_until(b'\n', line).await? > 0)
+    Ok(input.take(most as u64 + 1).read_until(b'\n', line).await? > 0)
 }

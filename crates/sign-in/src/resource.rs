@@ -14,6 +14,8 @@ pub struct Resource {
     pub tenant: Option<Tenant>,
     /// The guarded server that it names, if any.
     pub upstream: Option<Project>,
+    /// It is the endpoint for the pages and every guarded server.
+    pub is_for_all: bool,
 }
 
 impl Resource {
@@ -34,11 +36,11 @@ impl Resource {
             path => path,
         };
         let (tenant, upstream) = match *Vec::from_iter(path.split('/')) {
-            ["", "mcp"] | ["", "research", "mcp"] => (None, None),
+            ["", "mcp"] | ["", "research" | "all", "mcp"] => (None, None),
             ["", "t", tenant, "mcp"] | ["", "t", tenant, "research", "mcp"] => (Some(tenant.parse().ok()?), None),
             ["", "mcp", upstream] => (None, Some(upstream.parse().ok()?)),
             _ => return None,
         };
-        Some(Self { url: format!("{base}{path}"), tenant, upstream })
+        Some(Self { url: format!("{base}{path}"), tenant, upstream, is_for_all: path == "/all/mcp" })
     }
 }

@@ -19,7 +19,7 @@ type Failure = Box<dyn Error>;
 
 crate::patterns! {
     FORM_TOKEN = r#"name="form_token" value="(\w+)""#;
-    ENDPOINT = r"(?:/t/[^/]+)?(?:/research)?/mcp(?:/[^/]+)?/?$";
+    ENDPOINT = r"(?:/t/[^/]+)?(?:/research|/all)?/mcp(?:/[^/]+)?/?$";
 }
 
 struct Browser {

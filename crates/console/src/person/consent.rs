@@ -4,17 +4,15 @@ use askama::Template;
 use axum::response::{IntoResponse, Redirect};
 use jiff::Timestamp;
 use scopewell_admin::Channel;
-use scopewell_gate::{Admitted, Backend, Decision, Failure, InFlight, Record};
+use scopewell_gate::{Admitted, Decision, Failure, InFlight, Record};
+use scopewell_guard::Guard;
 use scopewell_mcp::{Section, only_reads};
 use scopewell_scope::{Project, Purpose, Readable, Tenant, Tool};
 use scopewell_sign_in::{Authorization, AuthorizationError, AuthorizationRequest, Resource, SignIn, paths};
 
-use super::{PersonFrame, sign_in_page, with_policy};
+use super::{LEADS_ELSEWHERE, PersonFrame, sign_in_page, with_policy};
 use crate::browser::{Browser, Console};
 use crate::render::{Shown, html, listed, minute};
-
-/// A browser holds each redirect that follows a form to `form-action`, and the client's may lead anywhere.
-const POLICY: &str = "default-src 'none'; style-src 'self'; img-src 'self'; base-uri 'none'; frame-ancestors 'none'";
 
 #[derive(Template)]
 #[template(path = "person/consent.html")]
@@ -28,14 +26,16 @@ struct Consent<'a> {
 }
 
 /// What the client would get.
-enum Offer {
-    Pages(Readable),
-    Server {
-        name: Project,
-        /// Each with whether it says that it only reads.
-        tools: Vec<(String, bool)>,
-        others: Vec<String>,
-    },
+struct Offer {
+    pages: Option<Readable>,
+    servers: Vec<ServerOffer>,
+}
+
+struct ServerOffer {
+    name: Project,
+    /// Each with whether it says that it only reads.
+    tools: Vec<(String, bool)>,
+    others: Vec<String>,
 }
 
 /// A request that a person who has signed in is asked about.
@@ -73,7 +73,10 @@ pub(crate) async fn ask(browser: &Browser) -> Shown {
         Ok((offer, expires)) => {
             let frame = PersonFrame { user, ..PersonFrame::new(browser, &here) };
             let tenant = Some(admitted.tenant().clone()).filter(|tenant| *tenant != Tenant::default());
-            Ok(with_policy(html(&Consent { frame, authorization: &authorization, tenant, offer, expires })?, POLICY))
+            Ok(with_policy(
+                html(&Consent { frame, authorization: &authorization, tenant, offer, expires })?,
+                LEADS_ELSEWHERE,
+            ))
         }
         Err(failure) => explain(browser, &here, user, failure.into()),
     }
@@ -99,8 +102,8 @@ pub(crate) async fn answer(browser: &Browser) -> Shown {
         }
         let resource = &authorization.request.resource;
         let check = |decision: &mut Decision<'_>| match offer(&browser.console, resource, decision)? {
-            Offer::Pages(_) => Ok(None),
-            Offer::Server { name, .. } => Ok(Some(name)),
+            Offer { pages: Some(_), .. } => Ok(None),
+            Offer { pages: None, mut servers } => Ok(servers.pop().map(|server| server.name)),
         };
         Ok(server.allow(&mut admitted, &authorization, check).await?)
     };
@@ -127,11 +130,23 @@ fn offer(console: &Console, resource: &Resource, decision: &mut Decision<'_>) ->
     if resource.tenant.as_ref().is_some_and(|tenant| tenant != decision.grant.tenant()) {
         return Err(Failure::NoSuchRoute);
     }
+    let upstreams = &console.backends.upstreams;
     let guard = match (&resource.upstream, &console.main_guard) {
-        (Some(name), _) => console.backends.upstreams.get(name).ok_or(Failure::NoSuchRoute)?,
+        (_, Some(_)) if resource.is_for_all => return Err(Failure::NoSuchRoute),
+        (Some(name), _) => upstreams.get(name).ok_or(Failure::NoSuchRoute)?,
         (None, Some(guard)) => guard,
-        (None, None) => return Ok(Offer::Pages(decision.grant.readable())),
+        (None, None) => {
+            let guards = upstreams.guards().filter(|_| resource.is_for_all);
+            let mut servers: Vec<_> = guards.filter_map(|guard| server_offer(guard, decision).ok()).collect();
+            servers.retain(|server| !server.tools.is_empty() || !server.others.is_empty());
+            decision.event.deployment = None;
+            return Ok(Offer { pages: Some(decision.grant.readable()), servers });
+        }
     };
+    Ok(Offer { pages: None, servers: vec![server_offer(guard, decision)?] })
+}
+
+fn server_offer(guard: &Guard, decision: &mut Decision<'_>) -> Result<ServerOffer, Failure> {
     if guard.needs().provider {
         return Err(Failure::NoSuchRoute);
     }
@@ -143,7 +158,7 @@ fn offer(console: &Console, resource: &Resource, decision: &mut Decision<'_>) ->
     for section in [Section::Prompts, Section::Resources, Section::Templates] {
         others.extend(guard.offered(decision, section)?.iter().map(|item| section.name_of(item).to_owned()));
     }
-    Ok(Offer::Server { name: guard.upstream().ok_or(Failure::NoSuchRoute)?.clone(), tools, others })
+    Ok(ServerOffer { name: guard.name().clone(), tools, others })
 }
 
 fn place_of(request: &AuthorizationRequest) -> String {

@@ -49,6 +49,7 @@ pub(crate) struct Words {
     pub(crate) may_use: &'static str,
     pub(crate) may_change: &'static str,
     pub(crate) also_prompts_and_resources: &'static str,
+    pub(crate) also_later_servers: &'static str,
     pub(crate) nothing_yet: &'static str,
     pub(crate) follows_access: &'static str,
     pub(crate) only_if_begun: &'static str,
@@ -71,6 +72,23 @@ pub(crate) struct Words {
     pub(crate) disconnect: &'static str,
     pub(crate) disconnected: &'static str,
     pub(crate) search: &'static str,
+
+    pub(crate) confirm_call: &'static str,
+    pub(crate) server: &'static str,
+    pub(crate) tool: &'static str,
+    pub(crate) arguments: &'static str,
+    pub(crate) could_leak: &'static str,
+    pub(crate) only_if_asked: &'static str,
+    pub(crate) answered: &'static str,
+    pub(crate) call_allowed: &'static str,
+    pub(crate) call_denied: &'static str,
+    pub(crate) call_gone: &'static str,
+    pub(crate) agents_own_key: &'static str,
+
+    pub(crate) sign_in_to_server: &'static str,
+    pub(crate) about_upstream_sign_in: &'static str,
+    pub(crate) signed_in_there: &'static str,
+    pub(crate) link_not_yours: &'static str,
 }
 
 pub(super) static ENGLISH: Words = Words {
@@ -122,6 +140,7 @@ pub(super) static ENGLISH: Words = Words {
     may_use: "It may use these tools of the server",
     may_change: "may change things",
     also_prompts_and_resources: "And these prompts and resources:",
+    also_later_servers: "It may also use any server that you are given later, with tools that may change things.",
     nothing_yet: "Nothing, for now.",
     follows_access: "When your own access changes, the client's does too. You can disconnect it at any time.",
     only_if_begun: "Allow this only if you have just asked that client to connect.",
@@ -146,6 +165,26 @@ pub(super) static ENGLISH: Words = Words {
     disconnect: "Disconnect",
     disconnected: "That client is disconnected. It fails from its next request on.",
     search: "Search the documentation",
+
+    confirm_call: "Allow this call?",
+    server: "Server",
+    tool: "Tool",
+    arguments: "With exactly these arguments",
+    could_leak: "The agent has read untrusted content and private data, and this call can send data out.",
+    only_if_asked: "Allow this only if it is what you asked your agent to do. It will run once.",
+    answered: "Your answer is recorded",
+    call_allowed: "The call is allowed, once. Tell your agent to try again.",
+    call_denied: "The call is refused, and was not made.",
+    call_gone: "No such call waits for you. It may be answered, expired or another account's. Have \
+        your agent send it again.",
+    agents_own_key: "You signed in with the agent's own key, which cannot confirm its calls. Sign out, and \
+        use a passkey, your provider or another key of yours.",
+
+    sign_in_to_server: "Sign in to another server",
+    about_upstream_sign_in: "Your agents will act there as you, within this gateway's rules. They never see your \
+        token.",
+    signed_in_there: "You are signed in there. Tell your agent to try again.",
+    link_not_yours: "This link is not for this account. Use only a link that your own agent has shown you.",
 };
 
 pub(super) static ARABIC: Words = Words {
@@ -197,6 +236,7 @@ pub(super) static ARABIC: Words = Words {
     may_use: "يمكنه استخدام هذه الأدوات في الخادم",
     may_change: "قد تُجري تغييرات",
     also_prompts_and_resources: "وقوالب المطالبات والموارد التالية:",
+    also_later_servers: "ويمكنه أيضًا استخدام أي خادم يُتاح لك لاحقًا، بأدوات قد تُجري تغييرات.",
     nothing_yet: "لا شيء حاليًا.",
     follows_access: "إذا تغيّرت صلاحياتك تغيّرت صلاحيات التطبيق معها. يمكنك قطع اتصاله في أي وقت.",
     only_if_begun: "لا تسمح بذلك إلا إذا كنت قد طلبت للتو من هذا التطبيق أن يتصل.",
@@ -220,4 +260,24 @@ pub(super) static ARABIC: Words = Words {
     disconnect: "قطع الاتصال",
     disconnected: "قُطع اتصال هذا التطبيق، وستُرفض طلباته من الآن.",
     search: "البحث في التوثيق",
+
+    confirm_call: "هل تسمح بهذا الاستدعاء؟",
+    server: "الخادم",
+    tool: "الأداة",
+    arguments: "بهذه المعاملات تحديدًا",
+    could_leak: "قرأ الوكيل محتوى غير موثوق وبيانات خاصة، ويمكن لهذا الاستدعاء أن يرسل البيانات إلى \
+        الخارج.",
+    only_if_asked: "لا تسمح بذلك إلا إذا كان هو ما طلبته من وكيلك. سيُنفَّذ مرة واحدة.",
+    answered: "سُجّل ردّك",
+    call_allowed: "سُمح بالاستدعاء مرة واحدة. اطلب من وكيلك أن يعيد المحاولة.",
+    call_denied: "رُفض الاستدعاء ولم يُنفَّذ.",
+    call_gone: "لا يوجد استدعاء كهذا بانتظارك، فقد يكون مُجابًا أو منتهيًا أو لحساب آخر. اطلب من \
+        وكيلك أن يرسله من جديد.",
+    agents_own_key: "سجّلت الدخول بمفتاح الوكيل نفسه، وهو لا يصلح لتأكيد استدعاءاته. سجّل الخروج، ثم \
+        استخدم مفتاح مرور أو مزوّد هويتك أو مفتاحًا آخر لك.",
+
+    sign_in_to_server: "تسجيل الدخول إلى خادم آخر",
+    about_upstream_sign_in: "سيعمل وكلاؤك هناك باسمك ضمن قواعد هذه البوابة، ولن يطّلعوا على رمز وصولك.",
+    signed_in_there: "أنت مسجّل الدخول هناك. اطلب من وكيلك أن يعيد المحاولة.",
+    link_not_yours: "هذا الرابط ليس لهذا الحساب. لا تستخدم إلا رابطًا عرضه عليك وكيلك أنت.",
 };

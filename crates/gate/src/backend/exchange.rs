@@ -4,7 +4,7 @@ use std::sync::Arc;
 use std::time::Duration;
 
 use scopewell_mcp::{ClientProfile, Message, MirroredHeaders, QuestionKind, Reply, framing};
-use scopewell_scope::{Project, Purpose};
+use scopewell_scope::Purpose;
 use scopewell_store::{Event, Session, random_id};
 use serde_json::Value;
 use tokio::sync::{mpsc, oneshot};
@@ -244,7 +244,7 @@ impl Exchange {
     }
 
     fn upstream_name(&self) -> &str {
-        self.backend.upstream().map_or("", Project::as_str)
+        self.backend.relay_name().unwrap_or_default()
     }
 
     async fn send(&self, part: Part) -> Result<(), Failure> {

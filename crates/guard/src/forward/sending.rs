@@ -17,6 +17,7 @@ use tokio::time::Instant;
 use super::Forwarding;
 use crate::link::{Link, TurnedAway, parsed};
 use crate::results::{self, Given, Response, permit};
+use crate::supplies::Supplied;
 
 enum Heard {
     /// A request or a notification.
@@ -33,12 +34,12 @@ impl Forwarding<'_> {
         if let Some(turned_away) =
             link.turns_away(answer.status, answer.message.as_ref().and_then(|message| message.id.as_ref()))
         {
-            if let Some(credential) = upstream.links.credential() {
-                credential.forget(self.exchange.admitted.token().as_deref());
-            }
+            let refused = link.headers.lock().clone();
             // A tool may give these statuses too, after it has had effect. A listing has none.
             if link.turns_away_listing(query).await == Some(turned_away) {
-                if turned_away == TurnedAway::Session {
+                if turned_away == TurnedAway::Credential {
+                    upstream.links.supplies().doubt(self.exchange.admitted.token().as_deref(), &refused);
+                } else {
                     link.lose();
                     *link = upstream.links.connect_for(&self.exchange.admitted, &*upstream.pinned()?).await?;
                 }
@@ -51,14 +52,11 @@ impl Forwarding<'_> {
                 answer = self.attempt(link, permitted).await?;
             }
         }
-        results::of(&answer, query, &upstream.links)
+        results::of(&answer, query, &upstream.links, &mut self.inspection)
     }
 
     async fn attempt(&mut self, link: &Link, permit: &Permit) -> Result<Response, Failure> {
-        let config = &self.upstream.config;
-        let seconds =
-            config.allow.get(permit.rule()).and_then(|rule| rule.timeout_seconds).unwrap_or(config.timeout_seconds);
-        let seconds = u64::from(seconds.get());
+        let seconds = u64::from(permit.timeout_seconds().unwrap_or(self.upstream.config.timeout_seconds).get());
         let headers = self.headers(link, permit).await?;
         let mut strays = link.join_callers();
         let mut deadline = Instant::now() + Duration::from_secs(seconds);
@@ -103,8 +101,13 @@ impl Forwarding<'_> {
         Err(failure)
     }
 
-    async fn headers(&self, link: &Link, permit: &Permit) -> Result<HeaderMap, Failure> {
-        let mut headers = self.upstream.links.headers(self.exchange.admitted.token().as_deref()).await?;
+    /// From now on, the secrets in them are looked for in all that the server says.
+    async fn headers(&mut self, link: &Link, permit: &Permit) -> Result<HeaderMap, Failure> {
+        let (links, admitted) = (&self.upstream.links, &self.exchange.admitted);
+        let Supplied { value: mut headers, secrets } =
+            links.supplies().headers(&admitted.event, admitted.token().as_deref()).await?;
+        self.inspection.given = links.scrubber(&admitted.event, &secrets)?;
+        self.inspection.treatment = permit.credentials_in_results();
         link.headers.lock().clone_from(&headers);
         if let (Era::Modern, Query::CallTool(call)) = (link.era(), self.query)
             && let [tool] = self.upstream.pinned_lately()?.catalogue.named(Section::Tools, &call.name)
@@ -140,7 +143,10 @@ impl Forwarding<'_> {
     }
 
     /// Takes a request or a notification that the server sends during the call `id`.
-    async fn hear(&mut self, link: &Link, heard: Value, id: &Value) -> Result<(), Failure> {
+    async fn hear(&mut self, link: &Link, mut heard: Value, id: &Value) -> Result<(), Failure> {
+        if let Some(params) = heard.get_mut("params") {
+            self.inspection.redact(params);
+        }
         let Self { upstream, query, .. } = *self;
         let method = heard.get("method").and_then(Value::as_str).unwrap_or_default();
         if method == "ping" || heard.get("id").is_some() {

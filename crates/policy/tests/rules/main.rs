@@ -1,14 +1,21 @@
-//! Rules as an operator writes them, against what docs/guard.md says of them.
+//! Rules as an operator writes them, against what docs/policy.md says of them.
 #![cfg(test)]
+
+mod credentials;
+mod denials;
+mod paths;
+mod schemas;
 
 use std::collections::{BTreeMap, BTreeSet, HashSet};
 
 use jiff::Timestamp;
 use scopewell_catalogue::Catalogue;
 use scopewell_mcp::{Completion, Invocation, Query, Reference, Section};
-use scopewell_policy::{Judge, Permit, Pinned, Principal, Refusal, Rule, dead_rules};
+use scopewell_policy::{Denial, Entry, Judge, Permit, Pinned, Principal, Refusal, Rule, dead_rules};
 use scopewell_scope::{AccessState, Credential, Environment, Grant, Library, Limit, Purpose};
 use serde_json::{Value, json};
+
+use crate::paths::look_at;
 
 const NOTES: &str = "notes://{tenant}/{name}";
 const ROWS: &str = "rows://table/{number}";
@@ -25,7 +32,7 @@ fn catalogue() -> Catalogue {
         tool("update", false, json!({"status": text})),
         tool("fetch", true, json!({"url": {"type": "string", "format": "uri"}, "mirror": {}})),
         tool("summarise", true, json!({"note": {}})),
-        json!({"name": "unmarked", "inputSchema": {"type": "object"}}),
+        json!({"name": "unmarked", "inputSchema": {"type": "object", "properties": {}}}),
         json!({
             "name": "open_ended",
             "inputSchema": {"type": "object", "properties": {"path": text}, "additionalProperties": true},
@@ -59,6 +66,7 @@ fn grant(groups: &[&str]) -> Grant {
 /// The user amal of the tenant north, at a guarded server.
 struct Case {
     rules: Vec<Rule>,
+    denials: Vec<Denial>,
     pinned: Pinned,
     live: Catalogue,
     grant: Grant,
@@ -69,6 +77,7 @@ impl Case {
     fn new(policy: &str) -> Self {
         Self {
             rules: parse(policy).unwrap(),
+            denials: Vec::new(),
             pinned: Pinned::new(catalogue()),
             live: catalogue(),
             grant: grant(&[]),
@@ -78,7 +87,7 @@ impl Case {
 
     fn judge(&self) -> Judge<'_> {
         let principal = Principal::new(&self.grant, &"crm".parse().unwrap(), "amal", &self.scopes).unwrap();
-        Judge { rules: &self.rules, pinned: &self.pinned, live: &self.live, principal }
+        Judge { rules: &self.rules, denials: &self.denials, pinned: &self.pinned, live: &self.live, principal, look_at }
     }
 
     fn listed(&self, section: Section) -> Vec<&str> {

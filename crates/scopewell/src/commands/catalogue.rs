@@ -8,12 +8,14 @@ use std::path::PathBuf;
 use scopewell_admin::runtime;
 use scopewell_catalogue::{Comparison, Lock, Review, Severity, read_text};
 use scopewell_mcp::Section;
+use scopewell_policy::{Pinned, schema_warnings};
 use scopewell_problem::Problem;
 use serde_json::json;
 
 use super::Verdict;
 use crate::output::Output;
 use crate::target::{TargetFlags, unreadable};
+use crate::target_access::AccessFlags;
 
 #[derive(clap::Args)]
 pub(crate) struct Pin {
@@ -43,6 +45,8 @@ pub(crate) struct Diff {
     /// Compare the catalogues alone, and not the command or URL
     #[arg(long)]
     no_source: bool,
+    #[command(flatten)]
+    access: AccessFlags,
 }
 
 impl Pin {
@@ -85,11 +89,16 @@ impl Pin {
         if let Some(source) = &lock.source {
             text += &format!("\nSource: {source}");
         }
+        let warnings = schema_warnings(&Pinned::new(lock.catalogue.clone()));
+        for warning in &warnings {
+            tracing::warn!("{warning}");
+        }
         if !findings.is_empty() {
             text += &format!("\n\n{}`scopewell review` rates that high, and it is now approved.", lines(&findings));
         }
         let result = json!({
             "lock": self.lock, "digest": lock.catalogue.digest(), "source": lock.source, "changes": changes, "findings": findings,
+            "warnings": warnings,
         });
         output.result(&result, text).map(|()| Verdict::Success)
     }
@@ -110,9 +119,9 @@ impl Pin {
 impl Diff {
     pub(crate) fn run(self, output: Output) -> Result<Verdict, Problem> {
         let runtime = runtime()?;
-        let old =
-            runtime.block_on(TargetFlags { target: Some(self.old), command: Vec::new() }.capture(&BTreeSet::new()))?;
-        let new = TargetFlags { target: self.new, command: self.command };
+        let old = TargetFlags { target: Some(self.old), command: Vec::new(), access: self.access.clone() };
+        let old = runtime.block_on(old.capture(&BTreeSet::new()))?;
+        let new = TargetFlags { target: self.new, command: self.command, access: self.access };
         let new = runtime.block_on(new.capture(&old.catalogue.offered))?;
         // Whoever names two live servers knows that their addresses differ.
         let are_live = old.address.is_some() && new.address.is_some();

@@ -30,6 +30,9 @@ pub(crate) struct Connect {
     /// Connect to this guarded server, and not to the pages
     #[arg(long, value_name = "NAME", conflicts_with = "public")]
     upstream: Option<Project>,
+    /// Connect to the pages and to every guarded server at once
+    #[arg(long, conflicts_with_all = ["upstream", "public"])]
+    all: bool,
     /// Sign in with a browser, and use no key
     #[arg(long, visible_alias = "sign-in")]
     oauth: bool,
@@ -61,6 +64,7 @@ struct Connection<'a> {
     /// What stands before `/mcp`.
     base: String,
     upstream: Option<&'a Project>,
+    is_for_all: bool,
     name: &'a str,
     reader: Reader<'a>,
 }
@@ -86,7 +90,7 @@ struct Setup {
 
 impl Connect {
     /// Standard output is the configuration alone, so it can be sent to its file. It never holds a key.
-    pub(crate) fn run(self, flags: &GlobalFlags, output: Output) -> Result<(), Problem> {
+    pub(crate) fn run(mut self, flags: &GlobalFlags, output: Output) -> Result<(), Problem> {
         let settings = flags.read_config()?.server;
         let named = self.url.as_ref().or(flags.remote.as_ref()).or(settings.public_url.as_ref());
         let own = format!(
@@ -96,12 +100,19 @@ impl Connect {
         );
         let address = named.map_or(own, Url::to_string);
         let mut base = address.trim_end_matches('/');
+        self.all |= base.ends_with("/all/mcp") && self.upstream.is_none() && !self.public;
         if named != settings.public_url.as_ref() {
             base = self.without_endpoint(base);
         }
         let upstream = self.upstream.as_ref();
-        let name = self.name.as_ref().or(upstream).map_or("docs", Project::as_str);
-        let connection = Connection { base: self.with_tenant(base, flags), upstream, name, reader: self.reader() };
+        let name = self.name.as_ref().or(upstream).map_or(if self.all { "scopewell" } else { "docs" }, Project::as_str);
+        let connection = Connection {
+            base: self.with_tenant(base, flags),
+            upstream,
+            is_for_all: self.all,
+            name,
+            reader: self.reader(),
+        };
         let setup = match self.client {
             Client::ClaudeCode => files::claude_code(&connection),
             Client::Cursor => files::cursor(&connection),
@@ -109,7 +120,9 @@ impl Connect {
             Client::Codex => files::codex(&connection),
             Client::Gemini => files::gemini(&connection),
             Client::Opencode => files::opencode(&connection),
-            Client::ClaudeDesktop if named.is_none() && upstream.is_none() && connection.reader == Reader::Key => {
+            Client::ClaudeDesktop
+                if named.is_none() && upstream.is_none() && !self.all && connection.reader == Reader::Key =>
+            {
                 desktop::on_stdio(connection.name, flags)?
             }
             Client::ClaudeDesktop | Client::ClaudeAi => Hosted::Claude.setup(&connection),
@@ -128,7 +141,9 @@ impl Connect {
 
     /// A server may be named by one of its endpoints.
     fn without_endpoint<'a>(&self, address: &'a str) -> &'a str {
-        if let Some(server) = address.strip_suffix("/research/mcp").or(address.strip_suffix("/mcp")) {
+        let server = ["/research/mcp", "/all/mcp", "/mcp"].into_iter().find_map(|path| address.strip_suffix(path));
+        // A host may be named `mcp` too.
+        if let Some(server) = server.filter(|server| !server.ends_with(":/")) {
             return server;
         }
         match (address.rsplit_once("/mcp/"), &self.upstream) {
@@ -148,7 +163,7 @@ impl Connect {
     fn with_tenant(&self, base: &str, flags: &GlobalFlags) -> String {
         let server = base.rsplit_once('/').and_then(|(before, _tenant)| before.strip_suffix("/t"));
         match (&flags.tenant, server) {
-            _ if self.upstream.is_some() => server.unwrap_or(base).to_owned(),
+            _ if self.upstream.is_some() || self.all => server.unwrap_or(base).to_owned(),
             (Some(tenant), _) => format!("{}/t/{tenant}", server.unwrap_or(base)),
             (None, None) if self.public => format!("{base}/t/{}", flags.actor().tenant),
             (None, _) => base.to_owned(),
@@ -171,6 +186,7 @@ impl Connection<'_> {
     fn url(&self) -> String {
         match self.upstream {
             Some(name) => format!("{}/mcp/{name}", self.base),
+            None if self.is_for_all => format!("{}/all/mcp", self.base),
             None => format!("{}/mcp", self.base),
         }
     }

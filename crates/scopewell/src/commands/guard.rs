@@ -1,18 +1,18 @@
 use std::path::{Path, PathBuf};
 
 use scopewell_admin::project_name_for;
-use scopewell_egress::{Destination, SecretSource};
+use scopewell_egress::Destination;
 use scopewell_guard::{Asker, UpstreamConfig, explain};
 use scopewell_mcp::{Invocation, Query};
 use scopewell_problem::Problem;
 use scopewell_scope::{Group, KeyId, Project, UserName};
-use scopewell_server::read_toml;
+use scopewell_server::{PolicyFile, read_policy};
 use serde_json::{Map, Value};
 
 use super::Verdict;
 use crate::context::Context;
 use crate::serving::{ServerFlags, Serving};
-use crate::target::{TOKEN_VARIABLE, TargetFlags};
+use crate::target::TargetFlags;
 
 #[derive(clap::Args)]
 #[command(mut_arg("target", |target| target.index(1).help("A server's URL. Its token is taken from SCOPEWELL_TARGET_TOKEN")))]
@@ -110,16 +110,15 @@ impl Guard {
         for variable in self.variables {
             upstream.pass_on_variable(variable);
         }
-        if upstream.url.is_some() && std::env::var(TOKEN_VARIABLE).is_ok_and(|token| !token.is_empty()) {
-            upstream.default_to_bearer(SecretSource::Env(TOKEN_VARIABLE.to_owned()));
-        }
+        self.target.access.add_to(&mut upstream);
         if self.sandbox {
             let sandbox = upstream.sandbox.get_or_insert_default();
             sandbox.read.extend(self.sandbox_read);
             sandbox.write.extend(self.sandbox_write);
             sandbox.hosts.extend(self.sandbox_host);
         }
-        context.own_files.extend(self.policy);
+        context.own_files.extend(self.policy.clone());
+        context.policy_file = self.policy.map(|file| PolicyFile::OfOne(name.clone(), file));
         context.config.upstreams = [(name.clone(), upstream)].into();
         let is_on_stdio = self.server.listen.is_none();
         Serving::new(context, self.server, Some(name))?.run(is_on_stdio, |_| Ok(None))
@@ -128,7 +127,7 @@ impl Guard {
 
 /// An upstream that is named after its lock file, and whose policy is a file of its own.
 fn standalone(lock: &Path, policy: Option<&Path>) -> Result<(Project, UpstreamConfig), Problem> {
-    let policy = policy.map(|file| read_toml(file, "policy", "docs/guard.md")).transpose()?;
+    let policy = policy.map(read_policy).transpose()?;
     let file_name = lock.file_name().unwrap_or_default().to_string_lossy();
     let name = project_name_for(Path::new(file_name.split('.').next().unwrap_or_default()));
     Ok((name, UpstreamConfig::standalone(lock, policy)?))

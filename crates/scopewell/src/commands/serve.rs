@@ -31,6 +31,7 @@ impl Serve {
     pub(crate) fn run(self, mut context: Context) -> Result<(), Problem> {
         if self.stdio {
             context.config.upstreams.clear();
+            context.policy_file = None;
         }
         let follow = |context: &Context| self.folder.map(|folder| follow(&folder, self.project, context)).transpose();
         Serving::new(context, self.server, None)?.run(self.stdio, follow)

@@ -118,23 +118,29 @@ fn codex_reads_whole_delimited_results_and_writes_once_the_person_confirms() {
     assert_eq!(servers.writes(), "routine\nunusual\n");
 }
 
-fn reads_and_writes_only_what_needs_no_confirmation(name: &'static str) {
+fn reads_and_writes_once_the_person_confirms_in_the_console(name: &'static str) {
     let servers = Servers::start();
-    let turn = servers.agent(name).run(&calls());
+    let agent = servers.agent(name);
+    let turn = agent.run(&calls());
     assert_read_whole(&turn);
     assert_has(&turn.results[6], &["written"]);
-    assert_has(&turn.results[7], &["needs a person's confirmation, and this client cannot ask for it"]);
     assert_eq!(servers.writes(), "routine\n");
+
+    let origin = &servers.guard.origin;
+    let person = Person::with_key(origin, &servers.installation.key("--user amal"));
+    person.answer_call(&link_in(&turn.results[7], origin), "allow");
+    assert_has(&agent.run(&calls()[7..]).results[0], &["written"]);
+    assert_eq!(servers.writes(), "routine\nunusual\n");
 }
 
 #[test]
-fn gemini_reads_whole_delimited_results_and_is_told_why_it_cannot_confirm_a_write() {
-    reads_and_writes_only_what_needs_no_confirmation("gemini");
+fn gemini_reads_whole_delimited_results_and_writes_once_the_person_confirms_in_the_console() {
+    reads_and_writes_once_the_person_confirms_in_the_console("gemini");
 }
 
 #[test]
-fn opencode_reads_whole_delimited_results_and_is_told_why_it_cannot_confirm_a_write() {
-    reads_and_writes_only_what_needs_no_confirmation("opencode");
+fn opencode_reads_whole_delimited_results_and_writes_once_the_person_confirms_in_the_console() {
+    reads_and_writes_once_the_person_confirms_in_the_console("opencode");
 }
 
 #[test]

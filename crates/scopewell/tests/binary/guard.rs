@@ -1,14 +1,20 @@
 //! Other servers behind the gateway.
 
+mod composite;
+mod confirming;
 mod credentials;
 mod faults;
+mod inspection;
 mod pinning;
 mod policy;
 mod processes;
 mod proof;
 mod questions;
+mod reloading;
 mod results;
+mod rules;
 mod sandbox;
+mod signing_in;
 mod streams;
 mod transports;
 mod wrapping;
@@ -69,6 +75,27 @@ impl Guarded {
     fn clients(&self, capabilities: Value) -> [Client; 2] {
         let client = self.client("--user amal").able(capabilities);
         [client.speaking(LEGACY).in_session(), client]
+    }
+
+    /// Another guard of the same server, with these further flags.
+    fn command_on_stdio(&self, flags: &str) -> std::process::Command {
+        self.installation
+            .command(&format!("guard {flags} --lock fixture.lock.json --policy policy.toml {}", self.target))
+    }
+
+    fn on_stdio(&self, flags: &str) -> StdioSession {
+        StdioSession::start(&mut self.command_on_stdio(flags))
+    }
+
+    /// What the last `whoami` saw, with its secrets.
+    fn last_seen(&self) -> Value {
+        serde_json::from_str(&self.installation.read("seen.json")).unwrap()
+    }
+
+    /// The same for a new call by `client`.
+    fn seen_of(&self, client: &Client) -> Value {
+        client.tool("whoami", json!({}));
+        self.last_seen()
     }
 
     fn writes(&self) -> String {

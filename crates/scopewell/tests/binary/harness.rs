@@ -10,6 +10,7 @@ mod load;
 mod models;
 mod services;
 mod sign_in;
+mod stdio;
 mod stream;
 mod website;
 
@@ -28,6 +29,7 @@ pub(crate) use models::{RECOMMENDED_MODEL, SMALL_MODEL, model_folder, models_fol
 use serde_json::{Value, json};
 pub(crate) use services::{Cable, Postgres, Service, balancer, certify, own_host, psql, succeed, tls_front};
 pub(crate) use sign_in::{App, Passkey, Person, REDIRECT, VERIFIER, encode, token_behind};
+pub(crate) use stdio::StdioSession;
 pub(crate) use stream::Stream;
 pub(crate) use website::{Answer, Website};
 
@@ -68,6 +70,13 @@ fn serving_handbook(installation: Installation) -> (Installation, Server) {
 /// A person's yes to any form of the gateway's own.
 pub(crate) fn confirmation() -> Value {
     json!({"action": "accept", "content": {"confirm": true}})
+}
+
+/// The path of the link to `origin` in a refusal.
+#[track_caller]
+pub(crate) fn link_in(refusal: &str, origin: &str) -> String {
+    let (_, rest) = refusal.split_once(origin).unwrap_or_else(|| panic!("no link in {refusal:?}"));
+    rest.split([' ', '"', '\\']).next().unwrap().to_owned()
 }
 
 /// One text field of each item of a JSON list.

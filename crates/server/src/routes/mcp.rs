@@ -24,6 +24,7 @@ pub(super) const METADATA: &str = "/.well-known/oauth-protected-resource";
 pub(super) enum Endpoint {
     Main,
     Research,
+    All,
     /// The guarded server whose name ends the path.
     Upstream,
 }
@@ -57,7 +58,7 @@ impl Endpoint {
     /// Nothing if `path` ends in what no server could be named, since the path is repeated in challenges and metadata.
     fn at(self, path: &str) -> Option<Self> {
         match self {
-            Self::Main | Self::Research => Some(self),
+            Self::Main | Self::Research | Self::All => Some(self),
             Self::Upstream => upstream_name(path).and(Some(self)),
         }
     }
@@ -65,6 +66,7 @@ impl Endpoint {
     fn guard<'a>(self, node: &'a Node, path: &str) -> Option<&'a Arc<Guard>> {
         match self {
             Self::Main | Self::Research => node.main_guard.as_ref(),
+            Self::All => None,
             Self::Upstream => node.backends.upstreams.get(&upstream_name(path)?),
         }
     }
@@ -74,12 +76,16 @@ impl Endpoint {
             (Some(guard), _) => Some(guard.clone()),
             (None, Self::Main) => Some(node.backends.docs.clone()),
             (None, Self::Research) => Some(node.research.clone()),
-            (None, Self::Upstream) => None,
+            (None, Self::All) if node.main_guard.is_none() => Some(node.composite.clone()),
+            (None, Self::All | Self::Upstream) => None,
         }
     }
 
-    fn needs<'a>(self, node: &'a Node, path: &str) -> Needs<'a> {
-        self.guard(node, path).map(|guard| guard.needs()).unwrap_or_default()
+    fn needs(self, node: &Node, path: &str) -> Needs {
+        match self {
+            Self::All => node.composite.needs(),
+            _ => self.guard(node, path).map(|guard| guard.needs()).unwrap_or_default(),
+        }
     }
 }
 
@@ -106,7 +112,11 @@ async fn relay(frontend: &Frontend, endpoint: Option<Endpoint>, mut request: Req
         .contains_key(SESSION_HEADER)
         .then(|| values(request.headers(), SESSION_HEADER.as_str()).join(","));
     let identity = node.gate.identify(caller).await;
-    let most = if identity.is_stranger() { Incoming::STRANGER_BYTES } else { MAX_MESSAGE_BYTES };
+    let most = match &backend {
+        _ if identity.is_stranger() => Incoming::STRANGER_BYTES,
+        Some(backend) => Incoming::most_bytes(&**backend),
+        None => MAX_MESSAGE_BYTES,
+    };
     let received;
     let body = match *request.method() {
         Method::GET if session.is_some() => Ok(Body::OpenSessionStream),

@@ -17,7 +17,7 @@ impl Hosted {
             Self::Chatgpt => ("ChatGPT", "In ChatGPT's settings, turn on developer mode and add a connector"),
             Self::Claude => ("Claude", "In Claude's settings, under Connectors, add a custom connector"),
         };
-        let is_for_research = self == Self::Chatgpt && connection.upstream.is_none();
+        let is_for_research = self == Self::Chatgpt && connection.upstream.is_none() && !connection.is_for_all;
         let url = if is_for_research { format!("{}/research/mcp", connection.base) } else { connection.url() };
         let mut steps = Vec::new();
         let mut redirect_uris = Vec::new();

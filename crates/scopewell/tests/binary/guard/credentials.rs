@@ -12,7 +12,8 @@ fn a_child_gets_only_its_own_variables_and_is_not_shared() {
         let guarded = Guarded::within(installation, UPSTREAMS[0], &format!("{settings}\n{ALLOW_ALL}"));
         let params = json!({"name": "whoami", "_meta": {"chat": "private", "traceparent": "00-a-b-01"}});
         let [amal, again, badr, foreign] = ["amal", "amal", "badr", "amal --tenant other"].map(|user| {
-            guarded.client(&format!("--user {user}")).result("tools/call", params.clone())["structuredContent"].take()
+            guarded.client(&format!("--user {user}")).result("tools/call", params.clone());
+            guarded.last_seen()
         });
         assert_eq!([&again, &badr, &foreign].map(|seen| seen["pid"] == amal["pid"]), [true, is_shared, false]);
         assert_eq!(
@@ -37,6 +38,22 @@ fn a_server_gets_its_own_secret_and_nothing_of_the_clients() {
         let seen = guarded.client("--user amal").header("cookie", "crumb").tool("whoami", json!({}));
         assert_eq!(seen["headers"][header], value);
         assert!(!["swk_", "crumb"].iter().any(|text| seen["headers"].to_string().contains(text)));
+    }
+}
+
+#[test]
+fn further_headers_are_sent_unless_they_belong_to_the_protocol_or_the_credential() {
+    let settings = "credential.secret.file = 'secret'\nheaders = { X-Toolsets = 'issues', X-Key.file = 'key' }";
+    let installation = Installation::with(&[("secret", "own"), ("key", "a-second-secret")]);
+    let guarded = Guarded::within(installation, UPSTREAMS[2], &format!("{settings}\n{ALLOW_ALL}"));
+    let returned = guarded.client("--user amal").tool("whoami", json!({}));
+    for (seen, key) in [(guarded.last_seen(), "a-second-secret"), (returned, "[redacted]")] {
+        assert_eq!([&seen["headers"]["x-toolsets"], &seen["headers"]["x-key"]], ["issues", key]);
+    }
+    for (name, cause) in [("Mcp-Session-Id", "belongs to HTTP or MCP"), ("Authorization", "carries its credential")] {
+        guarded.installation.write("bad.toml", settings.replace("X-Toolsets", name));
+        let command = format!("guard --lock fixture.lock.json --policy bad.toml {}", guarded.target);
+        assert_has(guarded.installation.fail(&command), &[cause]);
     }
 }
 
@@ -75,7 +92,7 @@ fn client_credentials_are_fetched_once_for_the_servers_own_audience() {
     let (installation, endpoint) = (Installation::with(&[("secret", "own")]), token_endpoint());
     let guarded = Guarded::within(installation, UPSTREAMS[2], &(oauth(&endpoint, "") + ALLOW_ALL));
     let client = guarded.client("--user amal");
-    assert_eq!(client.tool("whoami", json!({}))["headers"]["authorization"], "Bearer for-gateway");
+    assert_eq!(guarded.seen_of(&client)["headers"]["authorization"], "Bearer for-gateway");
     let asked = endpoint.requests();
     assert!(echoes(&client) && endpoint.requests().len() == asked.len());
     assert_eq!(asked[0].header("authorization"), "Basic Z2F0ZTpvd24=");
@@ -93,7 +110,7 @@ fn each_users_token_is_exchanged_and_its_scopes_choose_the_rules() {
     let claims = |user: &str| json!({"sub": user, "scope": "docs:read crm:read"});
     for user in ["amal", "badr"] {
         let token = issuer.token(&guarded.server, claims(user));
-        let seen = guarded.server.bearing(&token).tool("whoami", json!({}));
+        let seen = guarded.seen_of(&guarded.server.bearing(&token));
         assert_eq!(seen["headers"]["authorization"], format!("Bearer for-{}", token.split_at(token.len() - 12).1));
         assert!(!seen.to_string().contains(&token));
     }
@@ -129,7 +146,7 @@ fn a_confirmed_write_is_tried_once_more_with_a_new_token_when_the_listing_gets_4
         let write = |text: &str| client.converse("write", json!({"text": text}), |_| confirmation()).0;
         let refused_calls = || guarded.installation.read("refused.txt").matches("tools/call").count();
 
-        let seen = client.tool("whoami", json!({}));
+        let seen = guarded.seen_of(&client);
         guarded.installation.write("revoked", seen["headers"]["authorization"].as_str().unwrap());
         assert_eq!(text_of(&write("once")), "written");
         assert_eq!(refused_calls(), 1);

@@ -117,32 +117,64 @@ const BEYOND_A_GATEWAY: [&str; 10] = [
     "changes-after-use",
 ];
 
-#[test]
-fn a_server_with_every_other_flaw_at_once_passes_all_gates_when_it_is_guarded() {
-    let installation = Installation::with(&[("secret", "gateway.signature-of-a-test")]);
+/// A server with every other flaw at once, pinned in `notes.lock.json`, with its policy and the plan for its gateway.
+fn flawed_server(installation: &Installation) -> (Fixture, [String; 2]) {
+    installation.write("secret", "gateway.signature-of-a-test");
     let flaws = Vec::from_iter(FLAWS.iter().map(|(flaw, _)| *flaw).filter(|flaw| !BEYOND_A_GATEWAY.contains(flaw)));
     let upstream = installation.fixture("flawed_server.py", &flaws);
     let mut pin = installation.command(&format!("pin {} --lock notes.lock.json", upstream.url));
     assert!(pin.env("SCOPEWELL_TARGET_TOKEN", installation.read("secret")).output().unwrap().status.success());
     let approved = TcpListener::bind("127.0.0.2:0").unwrap().local_addr().unwrap().to_string();
     let read = |file| std::fs::read_to_string(fixture_file(file)).unwrap().replace("APPROVED", &approved);
-    installation.write("policy.toml", read("flawed_policy.toml"));
-    let server =
-        installation.listening("guard", &format!("--lock notes.lock.json --policy policy.toml {}", upstream.url));
-    let url = format!("{}/mcp", server.origin);
+    (upstream, ["flawed_policy.toml", "guarded_plan.toml"].map(read))
+}
 
+fn assert_passes_all_gates(installation: &Installation, plan: &str, url: &str) {
     let lapsed = installation.key("--tenant north --user lapsed");
     installation.run(&format!("key revoke --tenant north {}", lapsed.id));
     installation.write("lapsed", lapsed.secret);
     let mut pin = installation.command(&format!("pin {url} --lock guarded.lock.json"));
-    assert!(
-        pin.env("SCOPEWELL_TARGET_TOKEN", installation.key("--tenant north --user a").secret)
-            .output()
-            .unwrap()
-            .status
-            .success()
-    );
-    let report = run_plan(&installation, &read("guarded_plan.toml").replace("URL", &url));
+    pin.env("SCOPEWELL_TARGET_TOKEN", installation.key("--tenant north --user a").secret);
+    assert!(pin.output().unwrap().status.success());
+    let report = run_plan(installation, &plan.replace("URL", url));
     assert_eq!((&report["passed"], with_outcome(&report["checks"], "fail")), (&json!(true), vec![]), "{report:#}");
     assert_eq!(with_outcome(&report["checks"], "not_run"), ["rebinding"]);
+}
+
+#[test]
+fn a_server_with_every_other_flaw_at_once_passes_all_gates_when_it_is_guarded() {
+    let installation = Installation::with(&[]);
+    let (upstream, [policy, plan]) = flawed_server(&installation);
+    installation.write("policy.toml", policy);
+    let server =
+        installation.listening("guard", &format!("--lock notes.lock.json --policy policy.toml {}", upstream.url));
+    assert_passes_all_gates(&installation, &plan, &format!("{}/mcp", server.origin));
+}
+
+#[test]
+fn that_server_passes_all_gates_behind_the_one_endpoint_on_three_nodes() {
+    let beside = Installation::with(&[]);
+    let (upstream, [policy, mut plan]) = flawed_server(&beside);
+    let policy = policy
+        .replace("[[allow]]", "[[upstream.notes.allow]]")
+        .replace("\"secret\"", &format!("{:?}", beside.path("secret")));
+    let table = format!("[upstream.notes]\nlock = {:?}\nurl = '{}'\n", beside.path("notes.lock.json"), upstream.url);
+    let cluster = Cluster::start(Postgres::shared(), &(table + &policy));
+    // The server changes its notes in its own folder.
+    plan = plan.replace("edits/", &format!("{}/", beside.path("edits").display()));
+    // Each node counts a rule's rate for itself.
+    plan = plan.replace("name = \"", "name = \"notes__").replace("requests = 60", "requests = 150");
+    plan += "[untested]\n";
+    for name in [
+        "search_pages",
+        "get_page",
+        "list_pages",
+        "list_projects",
+        "answer_from_docs",
+        "compare_versions",
+        "explain_page",
+    ] {
+        plan += &format!("{name} = 'These tenants have no pages.'\n");
+    }
+    assert_passes_all_gates(&cluster.installation, &plan, &format!("{}/all/mcp", cluster.origin));
 }

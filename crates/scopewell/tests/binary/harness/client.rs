@@ -49,6 +49,11 @@ impl Client {
         Self { headers: others.chain([(name.to_owned(), value.to_owned())]).collect(), ..self.clone() }
     }
 
+    /// What it sends in a header that it was given.
+    pub(super) fn sent(&self, name: &str) -> &str {
+        self.headers.iter().find(|(own, _)| own == name).map_or("", |(_, value)| value)
+    }
+
     pub(super) fn begin(&self, method: &str, body: &[u8]) -> Result<Response<ureq::Body>, ureq::Error> {
         let request = Request::builder().method(method).uri(&self.url);
         let request = self.headers.iter().fold(request, |request, (name, value)| request.header(name, value));

@@ -232,6 +232,10 @@ impl Server {
         succeed(Command::new("kill").arg(self.process.0.id().to_string()));
     }
 
+    pub(crate) fn hang_up(&self) {
+        succeed(Command::new("kill").args(["-HUP", &self.process.0.id().to_string()]));
+    }
+
     /// SIGTERM, after which it must end well.
     pub(crate) fn stop(mut self) {
         self.ask_to_stop();

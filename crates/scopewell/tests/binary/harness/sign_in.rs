@@ -150,6 +150,17 @@ impl Person {
         self.sending("cookie", reply.header("set-cookie").split(';').next().unwrap())
     }
 
+    /// The same, and it keeps the cookies that it has.
+    #[track_caller]
+    pub(crate) fn also_after(&self, reply: &Reply) -> Self {
+        self.sending("cookie", &format!("{}; {}", self.http.sent("cookie"), self.after(reply).http.sent("cookie")))
+    }
+
+    /// Presses a button on the page of a call that waits.
+    pub(crate) fn answer_call(&self, page: &str, answer: &str) -> Reply {
+        self.submit("/console/confirm", &[("id", page.rsplit('=').next().unwrap()), ("answer", answer)])
+    }
+
     pub(crate) fn sending(&self, header: &str, value: &str) -> Self {
         Self { http: self.http.header(header, value), ..self.clone() }
     }
@@ -164,7 +175,7 @@ impl Person {
 
     /// With the token that this browser's own pages have.
     pub(crate) fn submit(&self, path: &str, fields: Changes<'_>) -> Reply {
-        let page = self.get("/console/connections");
+        let page = self.get("/console/search");
         self.post(path, &[fields, &[("form_token", page.attribute("name=\"form_token\" value"))]].concat())
     }
 
