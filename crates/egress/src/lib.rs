@@ -6,6 +6,7 @@ mod destination;
 mod dial;
 mod git;
 mod oauth;
+mod proxy;
 mod secret;
 mod tunnel;
 
@@ -15,4 +16,5 @@ pub use dial::{Dialler, Network, Pending};
 pub use git::{GitLimits, GitSource};
 pub use http;
 pub use oauth::ProviderError;
+pub use proxy::Proxy;
 pub use secret::{SecretError, SecretSource};
