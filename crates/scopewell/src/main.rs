@@ -49,6 +49,10 @@ fn command_line() -> clap::Command {
 }
 
 fn main() -> ExitCode {
+    // A process can enter a new user namespace only while it has one thread.
+    if let Some(code) = scopewell_sandbox::launch_if_asked() {
+        return code;
+    }
     scopewell_server::start_logging();
     let CommandLine { command, flags } =
         CommandLine::from_arg_matches(&command_line().get_matches()).unwrap_or_else(|error| error.exit());
