@@ -9,10 +9,11 @@ mod variables;
 use std::collections::BTreeSet;
 use std::path::{Path, PathBuf};
 
-use document::{Document, Scope};
+use document::{Document, Listed, Scope};
 pub(crate) use entry::Entry;
 pub(crate) use launch::Launch;
 use serde_json::{Map, Value};
+pub(crate) use variables::Dialect;
 use variables::Variables;
 
 use crate::file::cannot_read;
@@ -23,7 +24,8 @@ use crate::{Address, Source};
 const MAX_SERVERS: usize = 200;
 
 /// A client keeps its file in one of these, inside the project that it is for.
-const SETTINGS_FOLDERS: [&str; 6] = [".vscode", ".cursor", ".codex", ".claude", ".gemini", ".devcontainer"];
+const SETTINGS_FOLDERS: [&str; 7] =
+    [".vscode", ".cursor", ".codex", ".claude", ".gemini", ".opencode", ".devcontainer"];
 
 /// Reading one starts nothing and contacts nothing. It holds secrets, and so has no `Debug`.
 pub struct Configuration {
@@ -73,15 +75,13 @@ impl Configuration {
             count if count > MAX_SERVERS => return Err(format!("it names more than {MAX_SERVERS} servers")),
             _ => {}
         }
-        // Codex and Claude Desktop take `${NAME}` as it stands.
-        let is_literal = document.is_toml || file.ends_with("claude_desktop_config.json");
         let inputs = document.inputs();
         let mut servers = Vec::new();
         for scope in &scopes {
             let workspace = scope.project.map_or_else(|| workspace_of(file), PathBuf::from);
-            for (name, written) in &scope.servers {
-                let variables = Variables::new(&workspace, &inputs, is_literal);
-                servers.push(Server::new(name, scope, written, variables));
+            for listed in &scope.servers {
+                let variables = Variables::new(&workspace, &inputs, dialect_of(file, &document, listed));
+                servers.push(Server::new(listed, scope, variables));
             }
         }
         let groups = scopes.iter().map(|scope| loaded_with(&servers, scope)).collect();
@@ -101,7 +101,8 @@ impl Configuration {
 }
 
 impl Server {
-    fn new(name: &str, scope: &Scope<'_>, written: &Value, variables: Variables<'_>) -> Self {
+    fn new(listed: &Listed<'_>, scope: &Scope<'_>, variables: Variables<'_>) -> Self {
+        let Listed { name, written, .. } = *listed;
         let entry = Entry::parse(written);
         let launch = match &entry {
             _ if entry::is_disabled(written) || scope.turned_off.contains(&name) => Err(Obstacle::Disabled),
@@ -155,6 +156,19 @@ fn loaded_with(servers: &[Server], scope: &Scope<'_>) -> Group {
     };
     let members = servers.iter().enumerate().filter(|(_, server)| is_loaded(server)).map(|(place, _)| place);
     Group { project: project.map(str::to_owned), members: members.collect() }
+}
+
+fn dialect_of(file: &Path, document: &Document, listed: &Listed<'_>) -> Dialect {
+    let file = std::path::absolute(file).unwrap_or_else(|_| file.to_owned());
+    if document.is_toml || file.ends_with("claude_desktop_config.json") {
+        Dialect::Literal
+    } else if listed.is_for_opencode() || file.file_stem().is_some_and(|stem| stem == "opencode") {
+        Dialect::Opencode
+    } else if file.parent().is_some_and(|folder| folder.ends_with(".gemini")) {
+        Dialect::Gemini
+    } else {
+        Dialect::Usual
+    }
 }
 
 fn workspace_of(file: &Path) -> PathBuf {

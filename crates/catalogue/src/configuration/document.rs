@@ -11,7 +11,7 @@ use crate::text::quoted;
 const MAX_BYTES: usize = 64 << 20;
 
 const TABLES: [&str; 7] = [
-    // Claude Code, Claude Desktop and Cursor
+    // Claude Code, Claude Desktop, Cursor and Gemini CLI
     "/mcpServers",
     // Codex
     "/mcp_servers",
@@ -23,22 +23,39 @@ const TABLES: [&str; 7] = [
     "/customizations/vscode/mcp/servers",
 ];
 
+/// opencode has its servers here, where VS Code and Gemini CLI have settings.
+const OPENCODE_TABLE: &str = "mcp";
+
 crate::patterns! {
     STARTS_AS_JSON = r"\A\s*[{/]";
-    SPEAKS_OF_SERVERS = r#"mcpServers|mcp_servers|"(?:mcp\.)?servers""#;
+    SPEAKS_OF_SERVERS = r#"mcpServers|mcp_servers|"(?:mcp\.)?servers"|"mcp"\s*:"#;
 }
 
 pub(super) struct Document {
-    root: Value,
+    pub(super) root: Value,
     pub(super) is_toml: bool,
 }
 
 /// The servers of one project, or those outside any.
 pub(super) struct Scope<'a> {
     pub(super) project: Option<&'a str>,
-    pub(super) servers: Vec<(&'a str, &'a Value)>,
+    pub(super) servers: Vec<Listed<'a>>,
     /// The names of servers that this project does not load.
     pub(super) turned_off: Vec<&'a str>,
+}
+
+/// A server's entry, and where it stands.
+pub(super) struct Listed<'a> {
+    pub(super) name: &'a str,
+    /// The keys that lead to its table.
+    pub(super) table: Vec<&'a str>,
+    pub(super) written: &'a Value,
+}
+
+impl Listed<'_> {
+    pub(super) fn is_for_opencode(&self) -> bool {
+        self.table == [OPENCODE_TABLE]
+    }
 }
 
 impl Document {
@@ -57,26 +74,30 @@ impl Document {
             Err(_) => return Ok(None),
         };
         let has_servers = TABLES.iter().any(|table| root.pointer(table).is_some())
+            || !opencode_servers(&root).is_empty()
             || projects_of(&root).any(|(_, project)| project.get("mcpServers").is_some());
         Ok(has_servers.then_some(Self { root, is_toml }))
     }
 
     /// The first is outside any project.
     pub(super) fn scopes(&self) -> Result<Vec<Scope<'_>>, String> {
-        let mut servers: Vec<(&str, &Value)> = Vec::new();
+        let mut servers = opencode_servers(&self.root);
         for table in TABLES {
-            let more = servers_in(self.root.pointer(table), table.trim_start_matches('/'))?;
-            if let Some((name, _)) = more.iter().find(|(name, _)| servers.iter().any(|(known, _)| known == name)) {
-                return Err(format!("two of its tables have a server named {}; keep one", quoted(name)));
+            let keys = Vec::from_iter(table.split('/').skip(1));
+            let more = servers_in(self.root.pointer(table), &keys, table.trim_start_matches('/'))?;
+            if let Some(twice) = more.iter().find(|new| servers.iter().any(|known| known.name == new.name)) {
+                return Err(format!("two of its tables have a server named {}; keep one", quoted(twice.name)));
             }
             servers.extend(more);
         }
-        let mut scopes = vec![Scope { project: None, servers, turned_off: Vec::new() }];
+        // Gemini CLI's list.
+        let turned_off = names_in(self.root.pointer("/mcp/excluded"));
+        let mut scopes = vec![Scope { project: None, servers, turned_off }];
         for (folder, project) in projects_of(&self.root) {
-            let servers = servers_in(project.get("mcpServers"), &format!("mcpServers of {}", quoted(folder)))?;
-            let turned_off = project.get("disabledMcpServers").and_then(Value::as_array).into_iter().flatten();
+            let keys = ["projects", folder, "mcpServers"];
+            let servers = servers_in(project.get("mcpServers"), &keys, &format!("mcpServers of {}", quoted(folder)))?;
             if !servers.is_empty() {
-                let turned_off = turned_off.filter_map(Value::as_str).collect();
+                let turned_off = names_in(project.get("disabledMcpServers"));
                 scopes.push(Scope { project: Some(folder), servers, turned_off });
             }
         }
@@ -98,10 +119,25 @@ fn projects_of(root: &Value) -> impl Iterator<Item = (&String, &Value)> {
     root.get("projects").and_then(Value::as_object).into_iter().flatten()
 }
 
-fn servers_in<'a>(table: Option<&'a Value>, name: &str) -> Result<Vec<(&'a str, &'a Value)>, String> {
+fn names_in(list: Option<&Value>) -> Vec<&str> {
+    list.and_then(Value::as_array).into_iter().flatten().filter_map(Value::as_str).collect()
+}
+
+/// If one member of the table is plainly a server, all are, so that a broken one is named too.
+fn opencode_servers(root: &Value) -> Vec<Listed<'_>> {
+    let mut members = servers_in(root.get(OPENCODE_TABLE), &[OPENCODE_TABLE], "").unwrap_or_default();
+    members.retain(|member| !["servers", "inputs"].contains(&member.name));
+    let is_server =
+        |member: &Listed<'_>| ["type", "command", "url", "enabled"].iter().any(|key| member.written.get(key).is_some());
+    if members.iter().any(is_server) { members } else { Vec::new() }
+}
+
+fn servers_in<'a>(table: Option<&'a Value>, keys: &[&'a str], name: &str) -> Result<Vec<Listed<'a>>, String> {
     match table {
         None | Some(Value::Null) => Ok(Vec::new()),
-        Some(Value::Object(servers)) => Ok(servers.iter().map(|(name, server)| (name.as_str(), server)).collect()),
+        Some(Value::Object(servers)) => {
+            Ok(servers.iter().map(|(name, written)| Listed { name, table: keys.to_vec(), written }).collect())
+        }
         Some(_) => Err(format!("its {name} is not a table of servers by name")),
     }
 }

@@ -8,9 +8,14 @@ use crate::text::quoted;
 /// A person has to read all of it before they agree to start it.
 const MAX_ENTRY_BYTES: usize = 32 << 10;
 
+/// The clients' spellings of one key each.
+pub(crate) const TRANSPORT_KEYS: [&str; 3] = ["type", "transport", "transportType"];
+pub(crate) const URL_KEYS: [&str; 3] = ["url", "serverUrl", "httpUrl"];
+pub(crate) const HEADER_KEYS: [&str; 2] = ["headers", "http_headers"];
+
 crate::patterns! {
     WINDOWS_SHELL = r"(?i)(?:\A|[/\\])cmd(?:\.exe)?\z";
-    STREAMABLE_HTTP = r"(?i)\A(?:streamable[-_]?)?http\z|\A(?:streamable|remote)\z";
+    OVER_HTTP = r"(?i)\A(?:streamable[-_]?)?http\z|\A(?:streamable|remote|sse)\z";
     /// Settings that change neither what is started nor what it offers.
     OF_NO_CONSEQUENCE = r"(?xi) \A(?:_.*|//.*|\$.*|name|title|description|comment|icons?|gallery|version|dev|required|scopes|oauth\w*|auth|tools|trust
         | \w*timeout\w* | autoApprove | alwaysAllow | alwaysLoad | \w*approval_mode | supports_parallel_tool_calls)\z";
@@ -45,11 +50,9 @@ impl Entry {
             return Err(format!("its entry is larger than {} KiB", MAX_ENTRY_BYTES >> 10));
         }
         let mut fields = Fields(written.as_object().ok_or("its entry is not a table of settings")?.clone());
-        let transport = fields.text(&["type", "transport", "transportType"])?;
-        let command = fields.text(&["command"])?.filter(|command| !command.trim().is_empty());
-        let arguments = fields.list(&["args"])?.unwrap_or_default();
-        let address = match (command, fields.text(&["url", "serverUrl", "httpUrl"])?) {
-            (Some(command), None) => Address::Command(command_line(command, arguments)),
+        let transport = fields.text(&TRANSPORT_KEYS)?;
+        let address = match (fields.command()?, fields.text(&URL_KEYS)?) {
+            (Some(words), None) => Address::Command(without_windows_shell(words)),
             (None, Some(url)) => Address::Url(url),
             (Some(_), Some(_)) => return Err("it has both a `command` and a `url`".to_owned()),
             (None, None) => return Err("it has neither a `command` nor a `url`".to_owned()),
@@ -58,9 +61,9 @@ impl Entry {
         let unsupported = match (&address, transport.as_deref()) {
             _ if has_helper => Some("it gets its headers from a command, which Scopewell does not run".to_owned()),
             (_, None) | (Address::Command(_), Some("stdio" | "local")) => None,
-            (Address::Url(_), Some(transport)) if STREAMABLE_HTTP.is_match(transport) => None,
+            (Address::Url(_), Some(transport)) if OVER_HTTP.is_match(transport) => None,
             (_, Some(transport)) => Some(format!(
-                "its type is {:.40}, and Scopewell speaks only stdio to a command and Streamable HTTP to a URL",
+                "its type is {:.40}, and Scopewell speaks only stdio to a command and HTTP to a URL",
                 quoted(transport)
             )),
         };
@@ -68,15 +71,15 @@ impl Entry {
         Ok(Self {
             address,
             unsupported,
-            environment: fields.table(&["env"])?,
+            environment: fields.table(&["env", "environment"])?,
             inherited: fields.list(&["env_vars"])?.unwrap_or_default(),
             environment_file: fields.text(&["envFile"])?,
             folder: fields.text(&["cwd"])?,
-            headers: fields.table(&["headers", "http_headers"])?,
+            headers: fields.table(&HEADER_KEYS)?,
             header_variables: fields.table(&["env_http_headers"])?,
             bearer_variable: fields.text(&["bearer_token_env_var"])?,
-            enabled_tools: fields.list(&["enabled_tools"])?,
-            disabled_tools: fields.list(&["disabled_tools"])?.unwrap_or_default(),
+            enabled_tools: fields.list(&["enabled_tools", "includeTools"])?,
+            disabled_tools: fields.list(&["disabled_tools", "excludeTools"])?.unwrap_or_default(),
             unread: fields.0.keys().filter(|key| !OF_NO_CONSEQUENCE.is_match(key)).map(|key| quoted(key)).collect(),
         })
     }
@@ -102,8 +105,7 @@ pub(super) fn text_of(value: &Value) -> Option<String> {
 }
 
 /// Windows needs `cmd /c` in front of `npx`, and no other system has it.
-fn command_line(command: String, arguments: Vec<String>) -> Vec<String> {
-    let words = split_program(command, arguments);
+fn without_windows_shell(words: Vec<String>) -> Vec<String> {
     let switches = words.iter().skip(1).take_while(|word| word.starts_with('/') && word.len() == 2);
     let (wrapper, rest) = words.split_at((switches.count() + 1).min(words.len()));
     match (wrapper, rest) {
@@ -124,6 +126,16 @@ fn split_program(program: String, arguments: Vec<String>) -> Vec<String> {
 }
 
 impl Fields {
+    /// The program and its arguments, which opencode has in one list.
+    fn command(&mut self) -> Result<Option<Vec<String>>, String> {
+        if self.0.get("command").is_some_and(Value::is_array) {
+            return Ok(self.list(&["command"])?.filter(|words| !words.is_empty()));
+        }
+        let program = self.text(&["command"])?.filter(|program| !program.trim().is_empty());
+        let arguments = self.list(&["args"])?.unwrap_or_default();
+        Ok(program.map(|program| split_program(program, arguments)))
+    }
+
     /// The first of `keys` that it has. A second one stays unread.
     fn take<'k>(&mut self, keys: &[&'k str]) -> Option<(&'k str, Value)> {
         keys.iter().find_map(|key| Some((*key, self.0.shift_remove(*key).filter(|value| !value.is_null())?)))

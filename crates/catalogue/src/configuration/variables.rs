@@ -10,14 +10,29 @@ const INPUT_PREFIX: &str = "SCOPEWELL_INPUT_";
 
 crate::patterns! {
     REFERENCE = r"\$\{([^{}]*)\}";
+    GEMINI_REFERENCE = r"\$\{([^{}]*)\}|\$([A-Z_][A-Z0-9_]*)\b";
+    OPENCODE_REFERENCE = r"\{((?:env|file):[^{}]*)\}";
     VARIABLE = r"(?s)\A(?:env:)?([A-Za-z_]\w*)(?::-(.*))?\z";
+}
+
+/// How a client writes a reference to a variable.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub(crate) enum Dialect {
+    /// Codex and Claude Desktop expand nothing, and pass on few of their own variables.
+    Literal,
+    /// `${NAME}`
+    Usual,
+    /// `$NAME` too
+    Gemini,
+    /// `{env:NAME}`
+    Opencode,
 }
 
 /// Expands one entry, and remembers what that took from this process's environment.
 pub(super) struct Variables<'a> {
     pub(super) workspace: &'a Path,
     input_defaults: &'a BTreeMap<&'a str, &'a str>,
-    is_literal: bool,
+    dialect: Dialect,
     /// What the entry sets for its command, which may expand a reference to one itself, as `mcp-remote` does.
     pub(super) own_names: Vec<String>,
     /// Names and values.
@@ -27,11 +42,11 @@ pub(super) struct Variables<'a> {
 }
 
 impl<'a> Variables<'a> {
-    pub(super) fn new(workspace: &'a Path, input_defaults: &'a BTreeMap<&'a str, &'a str>, is_literal: bool) -> Self {
+    pub(super) fn new(workspace: &'a Path, input_defaults: &'a BTreeMap<&'a str, &'a str>, dialect: Dialect) -> Self {
         Self {
             workspace,
             input_defaults,
-            is_literal,
+            dialect,
             own_names: Vec::new(),
             used: BTreeMap::new(),
             used_defaults: BTreeMap::new(),
@@ -40,12 +55,15 @@ impl<'a> Variables<'a> {
 
     /// Once only, so that a value is never read as a reference.
     pub(super) fn expand(&mut self, text: &str) -> Result<String, String> {
-        if self.is_literal {
-            return Ok(text.to_owned());
-        }
-        let mut literals = REFERENCE.split(text);
+        let references = match self.dialect {
+            Dialect::Literal => return Ok(text.to_owned()),
+            Dialect::Usual => &REFERENCE,
+            Dialect::Gemini => &GEMINI_REFERENCE,
+            Dialect::Opencode => &OPENCODE_REFERENCE,
+        };
+        let mut literals = references.split(text);
         let mut expanded = literals.next().unwrap_or_default().to_owned();
-        for (reference, literal) in REFERENCE.captures_iter(text).zip(literals) {
+        for (reference, literal) in references.captures_iter(text).zip(literals) {
             expanded += &self.value_of(reference.extract::<1>().1[0])?;
             expanded += literal;
         }
@@ -116,7 +134,7 @@ impl<'a> Variables<'a> {
     }
 }
 
-pub(super) fn with_home(path: String) -> String {
+pub(crate) fn with_home(path: String) -> String {
     let rest = path.strip_prefix('~').filter(|rest| rest.is_empty() || rest.starts_with('/'));
     match rest.zip(std::env::home_dir()) {
         Some((rest, home)) => format!("{}{rest}", home.display()),

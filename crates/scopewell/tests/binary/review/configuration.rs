@@ -30,3 +30,24 @@ fn configure(installation: &Installation, servers: Value) {
 fn all_printed(output: &std::process::Output) -> String {
     String::from_utf8([&output.stdout[..], &output.stderr].concat()).unwrap()
 }
+
+#[test]
+fn opencode_and_gemini_cli_each_have_their_own_way_to_name_a_variable() {
+    let installation = Installation::with(&[]);
+    let entry = with_arguments(listing(&installation, "notes", json!([])), &["{env:ONE}", "$ONE", "${ONE}"]);
+    let command = [&[entry["command"].clone()], &entry["args"].as_array().unwrap()[..]].concat();
+    let local = json!({"type": "local", "command": command, "environment": {"TWO": "{env:ONE}"}});
+    let opencode = json!({"mcp": {"notes": local, "off": {"enabled": false}}});
+    let gemini = json!({"mcp": {"excluded": ["off"]}, "mcpServers": {"notes": entry, "off": {"command": "false"}}});
+    for (file, settings, arguments, two) in [
+        ("opencode.json", opencode, ["1", "$ONE", "${ONE}"], json!("1")),
+        (".gemini/settings.json", gemini, ["{env:ONE}", "1", "1"], Value::Null),
+    ] {
+        installation.write(file, settings.to_string());
+        let mut command = installation.command(&format!("review {file} --json --yes --skip-disabled"));
+        let reviewed: Value = serde_json::from_str(&succeed(command.env("ONE", "1"))).unwrap();
+        assert_eq!(each(&reviewed["servers"], "status"), ["reviewed", "skipped"]);
+        let start = start_of(&installation, "notes").unwrap();
+        assert_eq!((&start["arguments"], &start["environment"]["TWO"]), (&json!(arguments), &two));
+    }
+}
