@@ -1,7 +1,9 @@
 //! An MCP client's configuration file: which servers it names, and how each would be started or reached.
 
 mod document;
+mod edit;
 mod entry;
+mod guarded;
 mod launch;
 mod question;
 mod variables;
@@ -10,11 +12,13 @@ use std::collections::BTreeSet;
 use std::path::{Path, PathBuf};
 
 use document::{Document, Listed, Scope};
-pub(crate) use entry::Entry;
+pub(crate) use edit::{Patch, with_entry};
+pub(crate) use entry::{Entry, HEADER_KEYS, TRANSPORT_KEYS, URL_KEYS};
+pub(crate) use guarded::Guarded;
 pub(crate) use launch::Launch;
 use serde_json::{Map, Value};
-pub(crate) use variables::Dialect;
 use variables::Variables;
+pub(crate) use variables::{Dialect, with_home};
 
 use crate::file::cannot_read;
 use crate::secrets::{Redactor, Secret};
@@ -31,6 +35,7 @@ const SETTINGS_FOLDERS: [&str; 7] =
 pub struct Configuration {
     pub(crate) file: PathBuf,
     pub(crate) text: String,
+    pub(crate) is_toml: bool,
     pub(crate) servers: Vec<Server>,
     /// The first is outside any project.
     pub(crate) groups: Vec<Group>,
@@ -47,6 +52,10 @@ pub(crate) struct Server {
     pub(crate) name: String,
     /// The folder that it is for, where one file has several.
     pub(crate) project: Option<String>,
+    /// The keys that lead to its entry, of which the last is its name.
+    pub(crate) keys: Vec<String>,
+    pub(crate) written: Value,
+    pub(crate) dialect: Dialect,
     /// None if it was not understood.
     pub(crate) entry: Option<Entry>,
     /// Those that are written in the file.
@@ -85,7 +94,7 @@ impl Configuration {
             }
         }
         let groups = scopes.iter().map(|scope| loaded_with(&servers, scope)).collect();
-        Ok(Some(Self { file: file.to_owned(), text: text.to_owned(), servers, groups }))
+        Ok(Some(Self { file: file.to_owned(), text: text.to_owned(), is_toml: document.is_toml, servers, groups }))
     }
 
     /// The line on which a server is named, from 1.
@@ -103,14 +112,31 @@ impl Configuration {
 impl Server {
     fn new(listed: &Listed<'_>, scope: &Scope<'_>, variables: Variables<'_>) -> Self {
         let Listed { name, written, .. } = *listed;
+        let dialect = variables.dialect;
         let entry = Entry::parse(written);
         let launch = match &entry {
             _ if entry::is_disabled(written) || scope.turned_off.contains(&name) => Err(Obstacle::Disabled),
             Ok(entry) => Launch::prepare(entry, variables),
             Err(cause) => Err(Obstacle::NotUnderstood(cause.clone())),
         };
-        let secrets = written.as_object().map(secrets_in).unwrap_or_default();
-        Self { name: name.to_owned(), project: scope.project.map(str::to_owned), entry: entry.ok(), secrets, launch }
+        let entry = entry.ok();
+        let guarded = entry.as_ref().and_then(Guarded::of);
+        let secrets = written.as_object().map(|written| secrets_in(written, guarded.as_ref())).unwrap_or_default();
+        Self {
+            name: name.to_owned(),
+            project: scope.project.map(str::to_owned),
+            keys: listed.table.iter().chain([&name]).map(|key| (*key).to_owned()).collect(),
+            written: written.clone(),
+            dialect,
+            entry,
+            secrets,
+            launch,
+        }
+    }
+
+    /// What its guard is told, if its command is `scopewell guard`.
+    pub(crate) fn guarded(&self) -> Option<Guarded<'_>> {
+        Guarded::of(self.entry.as_ref()?)
     }
 
     /// What tells it from the others, fit to show.
@@ -128,7 +154,7 @@ impl Server {
 }
 
 /// From the entry as it was written, so that a secret is found in a field or an entry that is not understood.
-fn secrets_in(written: &Map<String, Value>) -> Vec<Secret> {
+fn secrets_in(written: &Map<String, Value>, guarded: Option<&Guarded<'_>>) -> Vec<Secret> {
     let mut redactor = Redactor::default();
     for (key, value) in written {
         match (key.as_str(), value) {
@@ -137,6 +163,7 @@ fn secrets_in(written: &Map<String, Value>) -> Vec<Secret> {
             ("args" | "command", Value::Array(words)) => {
                 let program = written.get("command").filter(|_| key == "args").into_iter();
                 let words = program.chain(words).filter_map(entry::text_of);
+                let words = words.filter(|word| !guarded.is_some_and(|guarded| guarded.names_header(word)));
                 Address::Command(words.collect()).redacted(&mut redactor);
             }
             _ => drop(redactor.json(key, value)),

@@ -18,6 +18,7 @@ mod secrets;
 mod source;
 mod template;
 mod text;
+mod wrapping;
 
 pub use accepted::AcceptedRisk;
 pub use argument::{Argument, ArgumentKind};
@@ -37,5 +38,6 @@ pub use schema::{snake_case, text_fields, url_fields};
 pub use secrets::known_tokens;
 pub use source::{Address, Source};
 pub use template::Template;
+pub use wrapping::{WrapOptions, WrapReport, Wrapping, undo_wrapping};
 
 use scopewell_page::patterns;

@@ -22,6 +22,7 @@ mod sign_off;
 mod tenant;
 mod user;
 mod verify;
+mod wrap;
 
 use scopewell_problem::Problem;
 
@@ -125,6 +126,11 @@ pub(crate) enum Command {
     /// Allow one call of an agent whose client cannot ask you. Exits with 1 if you refuse it
     #[command(after_help = "Example:\n  scopewell confirm call_3f9a1c0b7e52d846")]
     Confirm(confirm::Confirm),
+    /// Pin every server in a client's configuration and put each behind `guard`, or undo that
+    #[command(
+        after_help = "Examples:\n  scopewell wrap .mcp.json --dry-run\n  scopewell wrap ~/.codex/config.toml\n  scopewell wrap --undo ~/.codex/config.toml"
+    )]
+    Wrap(wrap::Wrap),
     /// Try a guarded server's policy
     #[command(subcommand)]
     Policy(Box<guard::PolicyCommand>),
@@ -174,6 +180,7 @@ impl Command {
             (Self::Review(review), _) => review.run(output),
             (Self::Pin(pin), _) => pin.run(output),
             (Self::Diff(diff), _) => diff.run(output),
+            (Self::Wrap(wrap), _) => wrap.run(flags, output),
             (Self::Verify(verify), _) => verify.run(flags, output),
             (Self::SignOff(sign_off), _) => sign_off.run(flags, output),
             (command, Some(url)) if command.is_operation() => {

@@ -11,7 +11,7 @@ const MAX_ANSWER_BYTES: u64 = 64;
 /// Shows `intentions` whatever the answer is, so that a log says what `--yes` agreed to.
 pub(crate) fn ask(intentions: &str, has_agreed: bool) -> Consent {
     let mut terminal = io::stderr();
-    let shown = writeln!(terminal, "{}", printable(intentions));
+    let shown = show(intentions);
     if has_agreed {
         return Consent::Given;
     }
@@ -22,4 +22,9 @@ pub(crate) fn ask(intentions: &str, has_agreed: bool) -> Consent {
     let mut answer = String::new();
     let _ = io::stdin().lock().take(MAX_ANSWER_BYTES).read_line(&mut answer);
     if matches!(answer.trim().to_lowercase().as_str(), "y" | "yes") { Consent::Given } else { Consent::Declined }
+}
+
+/// On standard error, so that standard output has the result alone.
+pub(crate) fn show(intentions: &str) -> io::Result<()> {
+    writeln!(io::stderr(), "{}", printable(intentions))
 }

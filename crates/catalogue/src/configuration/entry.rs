@@ -26,15 +26,15 @@ pub(crate) struct Entry {
     pub(crate) address: Address,
     /// A transport that the entry asks for and Scopewell does not speak, or the like.
     pub(super) unsupported: Option<String>,
-    pub(super) environment: Vec<(String, String)>,
+    pub(crate) environment: Vec<(String, String)>,
     /// Variables that the command inherits.
-    pub(super) inherited: Vec<String>,
+    pub(crate) inherited: Vec<String>,
     pub(super) environment_file: Option<String>,
     pub(super) folder: Option<String>,
-    pub(super) headers: Vec<(String, String)>,
+    pub(crate) headers: Vec<(String, String)>,
     /// Headers, each with the variable that holds its value.
-    pub(super) header_variables: Vec<(String, String)>,
-    pub(super) bearer_variable: Option<String>,
+    pub(crate) header_variables: Vec<(String, String)>,
+    pub(crate) bearer_variable: Option<String>,
     enabled_tools: Option<Vec<String>>,
     disabled_tools: Vec<String>,
     /// The keys that were passed over.
@@ -84,6 +84,16 @@ impl Entry {
         })
     }
 
+    /// `docker run -e NAME` passes on a variable that the client has.
+    pub(crate) fn container_variables(&self) -> Vec<&String> {
+        let Address::Command(words) = &self.address else { return Vec::new() };
+        let names = words.windows(2).filter_map(|pair| match pair {
+            [flag, name] if flag == "-e" || flag == "--env" => Some(name),
+            _ => None,
+        });
+        names.collect()
+    }
+
     /// Whether the client shows this tool to its model.
     pub(crate) fn loads(&self, tool: &str) -> bool {
         let is_in = |names: &[String]| names.iter().any(|name| name == tool);
@@ -96,7 +106,7 @@ pub(super) fn is_disabled(written: &Value) -> bool {
 }
 
 /// People write a port or a switch without quotes.
-pub(super) fn text_of(value: &Value) -> Option<String> {
+pub(crate) fn text_of(value: &Value) -> Option<String> {
     match value {
         Value::String(text) => Some(text.clone()),
         Value::Number(_) | Value::Bool(_) => Some(value.to_string()),

@@ -33,7 +33,7 @@ pub(crate) struct Launch {
     pub(super) variables: BTreeMap<String, String>,
     pub(super) input_defaults: BTreeMap<String, String>,
     /// What its `envFile` sets.
-    pub(super) names_in_file: Vec<String>,
+    pub(crate) names_in_file: Vec<String>,
     /// All that it is given, wherever each came from.
     secrets: Redactor,
 }
@@ -63,6 +63,13 @@ impl Launch {
         self.secrets.distinctive_secrets()
     }
 
+    /// Whether `text` has in it anything that the server is given and that is, or may be, a secret.
+    pub(crate) fn is_disclosed_by(&self, text: &str) -> bool {
+        let certain = self.secrets.secrets.iter().map(|secret| &secret.value);
+        let doubtful = self.secrets.withheld.iter().filter(|value| self.variables.values().any(|own| own == *value));
+        certain.chain(doubtful).any(|value| value.len() >= MIN_SCRUBBED_BYTES && text.contains(value))
+    }
+
     /// An error's text, with each variable's name in place of its value.
     pub(crate) fn without_values(&self, text: &str) -> String {
         let mut text = text.to_owned();
@@ -84,11 +91,7 @@ fn program(
     names_in_file: &mut Vec<String>,
 ) -> Result<Program, String> {
     let mut environment = Vec::new();
-    // `docker run -e NAME` passes on a variable that the client has.
-    let for_container = words.windows(2).filter_map(|pair| match pair {
-        [flag, name] if flag == "-e" || flag == "--env" => Some(name),
-        _ => None,
-    });
+    let for_container = entry.container_variables();
     let is_set_here = |name: &String| entry.environment.iter().any(|(own, _)| own == name);
     for name in entry.inherited.iter().chain(for_container).filter(|name| !is_set_here(name) && !name.contains('=')) {
         environment.extend(variables.optional(name).map(|value| (name.clone(), value)));

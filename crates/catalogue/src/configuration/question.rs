@@ -9,11 +9,21 @@ use crate::text::quoted;
 impl Configuration {
     /// Each command that a review would start and each URL that it would contact, unless there are none.
     pub fn intentions(&self) -> Option<String> {
-        let described: String = self.servers.iter().filter_map(describe).collect();
+        self.intentions_for("review", self.servers.iter())
+    }
+
+    /// The same for some of its servers. `purpose` is a verb.
+    pub(crate) fn intentions_for<'a>(
+        &self,
+        purpose: &str,
+        servers: impl Iterator<Item = &'a Server>,
+    ) -> Option<String> {
+        let described: String = servers.filter_map(describe).collect();
         if described.is_empty() {
             return None;
         }
-        let mut text = format!("To review {}, Scopewell would:\n{described}", quoted(&self.file.display().to_string()));
+        let mut text =
+            format!("To {purpose} {}, Scopewell would:\n{described}", quoted(&self.file.display().to_string()));
         if described.contains(SECRET) || described.contains(WITHHELD) {
             text += &format!(
                 "\n{SECRET} and {WITHHELD} stand for values in the file. If it is not yours, read them there."

@@ -32,7 +32,7 @@ pub(crate) enum Dialect {
 pub(super) struct Variables<'a> {
     pub(super) workspace: &'a Path,
     input_defaults: &'a BTreeMap<&'a str, &'a str>,
-    dialect: Dialect,
+    pub(super) dialect: Dialect,
     /// What the entry sets for its command, which may expand a reference to one itself, as `mcp-remote` does.
     pub(super) own_names: Vec<String>,
     /// Names and values.
