@@ -16,7 +16,7 @@ use record::{Record, WrappedEntry};
 pub use report::WrapReport;
 use report::{ServerOutcome, Status};
 use rewrite::Rewrite;
-use scopewell_mcp::Section;
+use scopewell_mcp::{Section, only_reads};
 pub use undo::undo_wrapping;
 
 use crate::configuration::{Dialect, Guarded, Launch, Obstacle, Patch, Server, with_entry};
@@ -28,6 +28,8 @@ const SERVERS_AT_ONCE: usize = 4;
 /// How a server would be wrapped, or why it is left.
 type Plan = Result<Rewrite, Box<ServerOutcome>>;
 
+type ShowSignIn = fn(&str, &url::Url);
+
 /// Where things are. A client starts the guard in a folder of its own choosing, so each path is absolute.
 pub struct WrapOptions {
     /// This program.
@@ -38,6 +40,8 @@ pub struct WrapOptions {
     pub data: PathBuf,
     /// The folder for lock files, if they are not to be beside the copies.
     pub locks: Option<PathBuf>,
+    /// Shows the person a server's name, and the link at which they sign in to it. With none, nobody signs in.
+    pub show_sign_in: Option<ShowSignIn>,
 }
 
 /// A configuration file that has been read in order to wrap it. Nothing has been started or written.
@@ -45,6 +49,7 @@ pub struct Wrapping {
     file: ClientFile,
     /// One for each of its servers.
     plans: Vec<Plan>,
+    show_sign_in: Option<ShowSignIn>,
 }
 
 impl Wrapping {
@@ -52,7 +57,7 @@ impl Wrapping {
     pub fn plan(file: &Path, options: &WrapOptions) -> Result<Self, String> {
         let file = ClientFile::read(file, &options.data)?;
         let plans = file.configuration.servers.iter().map(|server| plan_for(server, &file, options)).collect();
-        Ok(Self { file, plans })
+        Ok(Self { file, plans, show_sign_in: options.show_sign_in })
     }
 
     /// Each command that it would start and each URL that it would contact, unless there are none.
@@ -72,26 +77,27 @@ impl Wrapping {
 
     /// Without consent it starts, contacts and writes nothing. After an error the file is as it was.
     pub async fn carry_out(&self, consent: Consent) -> Result<WrapReport, String> {
-        let visits = stream::iter(self.servers()).map(|(server, plan)| visit(server, plan, consent));
+        let visits = stream::iter(self.servers()).map(|(server, plan)| visit(server, plan, consent, self.show_sign_in));
         let visited: Vec<_> = visits.buffered(SERVERS_AT_ONCE).collect().await;
 
         let mut text = self.file.configuration.text.clone();
         let (mut outcomes, mut wrapped) = (Vec::new(), Vec::new());
         for (server, visit) in self.file.configuration.servers.iter().zip(visited) {
-            let (rewrite, Pinned { lock, findings, notes }) = match visit {
+            let (rewrite, Pinned { lock, findings, notes, has_signed_in }) = match visit {
                 Ok(pinned) => pinned,
                 Err(left) => {
                     outcomes.push(*left);
                     continue;
                 }
             };
-            let edited = with_entry(&text, &server.keys, &rewrite.entry)
+            let after = if has_signed_in { &rewrite.entry_signing_in } else { &rewrite.entry };
+            let edited = with_entry(&text, &server.keys, after)
                 .map_err(|cause| format!("cannot wrap {}: {cause}", server.label()))?;
             let mut outcome = ServerOutcome { findings, ..planned(server, rewrite, Status::Wrapped) };
             outcome.notes.extend(notes.into_iter().chain(unconfirmable(server, &lock)));
             outcomes.push(outcome);
             let patch = Patch::between(&text, &edited);
-            let entry = WrappedEntry { before: server.written.clone(), after: rewrite.entry.clone(), patch };
+            let entry = WrappedEntry { before: server.written.clone(), after: after.clone(), patch };
             wrapped.push((rewrite.lock.as_str(), lock, entry));
             text = edited;
         }
@@ -163,10 +169,11 @@ async fn visit<'a>(
     server: &Server,
     plan: &'a Plan,
     consent: Consent,
+    show_sign_in: Option<ShowSignIn>,
 ) -> Result<(&'a Rewrite, Pinned), Box<ServerOutcome>> {
     let rewrite = plan.as_ref().map_err(Clone::clone)?;
     let cause = match consent {
-        Consent::Given => return Ok((rewrite, pinning::pin(server, launch_of(server)?, rewrite).await?)),
+        Consent::Given => return Ok((rewrite, pinning::pin(server, launch_of(server)?, rewrite, show_sign_in).await?)),
         Consent::Declined => "you declined",
         Consent::NotAsked => "there is no terminal to ask at; --yes agrees without one",
     };
@@ -183,14 +190,14 @@ fn planned(server: &Server, rewrite: &Rewrite, status: Status) -> ServerOutcome 
     }
 }
 
-/// A person would otherwise learn only from their agent that half of a server has stopped working.
+/// A person would otherwise learn only from their agent that half of a server now needs a second terminal.
 fn unconfirmable(server: &Server, lock: &Lock) -> Option<String> {
     let tools = lock.catalogue.items(Section::Tools).iter();
-    let count = tools.filter(|tool| tool.pointer("/annotations/readOnlyHint") != Some(&true.into())).count();
+    let count = tools.filter(|tool| !only_reads(tool)).count();
     (count > 0 && matches!(server.dialect, Dialect::Gemini | Dialect::Opencode)).then(|| {
         format!(
-            "this client cannot confirm a call, so tools that are not marked read-only ({count}) are refused \
-             unless you give the guard a --policy with `confirm = false`"
+            "this client cannot confirm a call, so for a tool that is not marked read-only ({count}) its agent will \
+             ask you to run `scopewell confirm`"
         )
     })
 }

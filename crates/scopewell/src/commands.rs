@@ -177,9 +177,9 @@ impl Command {
                 let script = String::from_utf8_lossy(&script).replace('\t', "    ");
                 output.result(&serde_json::json!({"script": script}), &script).map(|()| Verdict::Success)
             }
-            (Self::Review(review), _) => review.run(output),
-            (Self::Pin(pin), _) => pin.run(output),
-            (Self::Diff(diff), _) => diff.run(output),
+            (Self::Review(review), _) => review.run(flags, output),
+            (Self::Pin(pin), _) => pin.run(flags, output),
+            (Self::Diff(diff), _) => diff.run(flags, output),
             (Self::Wrap(wrap), _) => wrap.run(flags, output),
             (Self::Verify(verify), _) => verify.run(flags, output),
             (Self::SignOff(sign_off), _) => sign_off.run(flags, output),

@@ -62,7 +62,7 @@ pub(crate) struct Context {
     pub(crate) output: Output,
     /// With PostgreSQL there need be none, until a model is fetched.
     data_folder: Option<PathBuf>,
-    /// Where its data and its settings are.
+    /// No sandbox may reach these.
     pub(crate) own_files: Vec<PathBuf>,
     pub(crate) policy_file: Option<PolicyFile>,
 }
@@ -75,6 +75,15 @@ impl GlobalFlags {
 
     pub(crate) fn config_file(&self) -> Option<PathBuf> {
         self.config.clone().or_else(|| Some(self.data_folder().ok()?.join("config.toml")).filter(|file| file.exists()))
+    }
+
+    /// Where its data and its settings are.
+    pub(crate) fn own_files(&self) -> Vec<PathBuf> {
+        let mut files = Vec::from_iter(self.data_folder().into_iter().chain(self.config_file()));
+        if let Ok(Database::Sqlite(file)) = self.database() {
+            files.push(file);
+        }
+        files
     }
 
     pub(crate) fn read_config(&self) -> Result<Config, Problem> {
@@ -167,10 +176,7 @@ impl Context {
             ));
         }
         let data_folder = flags.data_folder().ok();
-        let mut own_files = Vec::from_iter(data_folder.clone().into_iter().chain(flags.config_file()));
-        if let Database::Sqlite(file) = flags.database()? {
-            own_files.push(file);
-        }
+        let own_files = flags.own_files();
         let policy_file = flags.config_file().map(PolicyFile::Configuration);
         Ok(Self { store: Arc::new(store), actor: flags.actor(), config, output, data_folder, own_files, policy_file })
     }

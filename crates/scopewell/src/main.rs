@@ -13,6 +13,7 @@ mod progress;
 mod serving;
 mod target;
 mod target_access;
+mod target_sandbox;
 mod time;
 
 use std::process::ExitCode;

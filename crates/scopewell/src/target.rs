@@ -14,8 +14,9 @@ use scopewell_problem::Problem;
 use url::Url;
 
 use crate::target_access::{AccessFlags, TOKEN_VARIABLE};
+use crate::target_sandbox::SandboxFlags;
 
-#[derive(clap::Args)]
+#[derive(Default, clap::Args)]
 pub(crate) struct TargetFlags {
     /// A server's URL, a lock file or a saved catalogue. A URL's token is taken from SCOPEWELL_TARGET_TOKEN
     #[arg(required_unless_present = "command", conflicts_with = "command")]
@@ -25,6 +26,8 @@ pub(crate) struct TargetFlags {
     pub(crate) command: Vec<OsString>,
     #[command(flatten)]
     pub(crate) access: AccessFlags,
+    #[command(flatten)]
+    pub(crate) sandbox: SandboxFlags,
 }
 
 pub(crate) struct Captured {
@@ -66,7 +69,7 @@ impl TargetFlags {
                 let program =
                     Program { command: self.command.clone(), environment: None, folder: None, is_quiet: false };
                 let words = self.command.iter().map(|word| word.to_string_lossy().into_owned());
-                let target = Target::Command(program, MAX_MESSAGE_BYTES);
+                let target = Target::Command(self.sandbox.confine(program)?, MAX_MESSAGE_BYTES);
                 (target, HeaderMap::new(), "the command".to_owned(), Address::Command(words.collect()))
             }
         };

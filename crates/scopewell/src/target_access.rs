@@ -31,7 +31,7 @@ pub(crate) struct AccessFlags {
 }
 
 impl AccessFlags {
-    fn are_given(&self) -> bool {
+    pub(crate) fn are_given(&self) -> bool {
         self.authorize || !self.headers.is_empty()
     }
 

@@ -2,12 +2,15 @@
 
 use std::path::Path;
 
-use scopewell_client::{ClientError, Target};
+use scopewell_client::{ClientError, HeaderMap, Target, bearing};
 use scopewell_egress::EgressError;
+use scopewell_oauth::{LoopbackSignIn, OAuthConfig, OAuthError, ProtectedServer};
+use url::Url;
 
+use super::ShowSignIn;
 use super::client_file::cannot_write;
 use super::report::{ServerOutcome, Status};
-use super::rewrite::{NEEDS_OAUTH, Rewrite};
+use super::rewrite::Rewrite;
 use crate::configuration::{Launch, Server};
 use crate::secrets::SECRET;
 use crate::{Address, Catalogue, Comparison, Finding, Lock, Review, Severity, probe_authorization};
@@ -17,10 +20,16 @@ pub(super) struct Pinned {
     /// Those that are high.
     pub(super) findings: Vec<Finding>,
     pub(super) notes: Vec<String>,
+    pub(super) has_signed_in: bool,
 }
 
 /// It writes nothing.
-pub(super) async fn pin(server: &Server, launch: &Launch, rewrite: &Rewrite) -> Result<Pinned, Box<ServerOutcome>> {
+pub(super) async fn pin(
+    server: &Server,
+    launch: &Launch,
+    rewrite: &Rewrite,
+    show_sign_in: Option<ShowSignIn>,
+) -> Result<Pinned, Box<ServerOutcome>> {
     let not_wrapped = |cause: &str| Box::new(ServerOutcome::left(server, Status::NotWrapped, cause));
     let file = Path::new(&rewrite.lock);
     let earlier = file.exists().then(|| Lock::read(file)).transpose();
@@ -28,7 +37,18 @@ pub(super) async fn pin(server: &Server, launch: &Launch, rewrite: &Rewrite) -> 
     let offered = earlier.as_ref().map(|earlier| earlier.catalogue.offered.clone()).unwrap_or_default();
 
     let (target, address) = as_guarded(launch, rewrite);
-    let fetched = Catalogue::fetch(&target, &offered, &launch.headers).await;
+    let mut headers = launch.headers.clone();
+    let mut fetched = Catalogue::fetch(&target, &offered, &headers).await;
+    let mut has_signed_in = false;
+    if let (Err(ClientError::Unauthorized(401)), Target::Http(endpoint), Some(show)) = (&fetched, &target, show_sign_in)
+        && !headers.contains_key("authorization")
+    {
+        let token = sign_in(&endpoint.url, |link| show(&server.label(), link)).await;
+        headers
+            .extend(token.map_err(|error| not_wrapped(&launch.without_values(&format!("cannot sign in: {error}"))))?);
+        has_signed_in = true;
+        fetched = Catalogue::fetch(&target, &offered, &headers).await;
+    }
     let (catalogue, era) = fetched.map_err(|error| not_wrapped(&failure(launch, &error)))?;
     if catalogue.without(&launch.secrets()).digest() != catalogue.digest() {
         return Err(not_wrapped("it repeats one of its secrets in its catalogue, so a lock file would hold that"));
@@ -50,14 +70,22 @@ pub(super) async fn pin(server: &Server, launch: &Launch, rewrite: &Rewrite) -> 
 
     let mut probed = None;
     if let Target::Http(endpoint) = &target {
-        match probe_authorization(endpoint, era, &launch.headers).await {
+        match probe_authorization(endpoint, era, &headers).await {
             Ok(findings) => probed = Some(findings),
             Err(error) => notes.push(format!("its authorization was not reviewed: {}", failure(launch, &error))),
         }
     }
     let mut findings = Review::of(&lock.catalogue, None, probed).findings;
     findings.retain(|finding| finding.reaches(Severity::High));
-    Ok(Pinned { lock, findings, notes })
+    notes.extend(has_signed_in.then(|| "its agent will show you a link at which the guard signs in".to_owned()));
+    Ok(Pinned { lock, findings, notes, has_signed_in })
+}
+
+/// The header with a token that is not kept.
+async fn sign_in(url: &Url, show: impl FnOnce(&Url)) -> Result<HeaderMap, OAuthError> {
+    let sign_in = LoopbackSignIn::begin(ProtectedServer::new(url.clone(), OAuthConfig::default())?).await?;
+    show(&sign_in.link);
+    sign_in.finish(|tokens| Ok(bearing(Some(tokens.access())))).await
 }
 
 /// A lock file that is there already has been found to agree, and stays.
@@ -85,7 +113,7 @@ fn as_guarded(launch: &Launch, rewrite: &Rewrite) -> (Target, Address) {
 /// It repeats neither the program nor the host, since a variable may have gone into either.
 fn failure(launch: &Launch, error: &ClientError) -> String {
     let cause = match error {
-        ClientError::Unauthorized(401) => format!("{error}; {NEEDS_OAUTH}"),
+        ClientError::Unauthorized(401) => format!("{error}; if it takes OAuth, add --authorize"),
         ClientError::Start { cause, .. } => format!("its command cannot be started: {cause}"),
         ClientError::Egress(EgressError::Unreachable { cause, .. }) => format!("it cannot be reached: {cause}"),
         ClientError::Ended => "its process ended, perhaps for want of a variable that its entry does not name; \

@@ -14,9 +14,6 @@ use crate::text::quoted;
 pub(super) const TOKEN_VARIABLE: &str = "SCOPEWELL_TARGET_TOKEN";
 const HEADER_VARIABLE_PREFIX: &str = "SCOPEWELL_HEADER_";
 
-pub(super) const NEEDS_OAUTH: &str =
-    "for OAuth, run `scopewell pin --authorize URL` and put `scopewell guard --authorize` in its entry";
-
 crate::patterns! {
     VARIABLE_NAME = r"\A\w[\w.-]*\z";
     CAPITALS = r"\A[A-Z_][A-Z0-9_]*\z";
@@ -26,6 +23,8 @@ crate::patterns! {
 /// It holds the entry's secrets, and so has no `Debug`.
 pub(super) struct Rewrite {
     pub(super) entry: Value,
+    /// The same for a URL that turns out to need OAuth.
+    pub(super) entry_signing_in: Value,
     pub(super) lock: String,
     /// The names of those that the guard passes on to a command.
     pub(super) variables: Vec<String>,
@@ -47,6 +46,7 @@ impl Rewrite {
         }
         let mut words = [&options.program, "guard", "--no-key", "--lock", &lock].map(str::to_owned).to_vec();
         words.extend_from_slice(&options.guard_flags);
+        let before_target = words.len();
         let mut variables = Vec::new();
         match (&entry.address, &launch.target) {
             (Address::Command(command), Target::Command(program, _)) => {
@@ -74,7 +74,10 @@ impl Rewrite {
             _ => server.dialect == Dialect::Opencode,
         };
         set_command(&mut fields, &words, has_one_list);
-        Ok(Self { entry: fields.into(), lock, variables })
+        let entry = fields.clone().into();
+        words.insert(before_target, "--authorize".to_owned());
+        set_command(&mut fields, &words, has_one_list);
+        Ok(Self { entry, entry_signing_in: fields.into(), lock, variables })
     }
 }
 
@@ -156,8 +159,13 @@ fn check_url(url: &Url, launch: &Launch) -> Result<(), String> {
 
 /// What a client does for a URL, it no longer does once the entry is a command.
 fn check_settings_of_url(entry: &Entry, fields: &Map<String, Value>) -> Result<(), String> {
-    if fields.iter().any(|(key, value)| OAUTH_KEY.is_match(key) && *value != false) {
-        return Err(format!("its client signs in to it; {NEEDS_OAUTH}"));
+    let is_plain = |value: &Value| value.is_boolean() || [json!({}), json!({"enabled": true})].contains(value);
+    if fields.iter().any(|(key, value)| OAUTH_KEY.is_match(key) && !is_plain(value)) {
+        return Err(
+            "its client signs in to it with settings of its own; give those to `scopewell pin --authorize`, and \
+                    to `scopewell guard --authorize` in its entry"
+                .to_owned(),
+        );
     }
     if !entry.unread.is_empty() {
         return Err(format!("its settings {} are not known, and may apply only to a URL", entry.unread.join(", ")));

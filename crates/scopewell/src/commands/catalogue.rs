@@ -13,9 +13,11 @@ use scopewell_problem::Problem;
 use serde_json::json;
 
 use super::Verdict;
+use crate::context::GlobalFlags;
 use crate::output::Output;
 use crate::target::{TargetFlags, unreadable};
 use crate::target_access::AccessFlags;
+use crate::target_sandbox::SandboxFlags;
 
 #[derive(clap::Args)]
 pub(crate) struct Pin {
@@ -47,10 +49,13 @@ pub(crate) struct Diff {
     no_source: bool,
     #[command(flatten)]
     access: AccessFlags,
+    #[command(flatten)]
+    sandbox: SandboxFlags,
 }
 
 impl Pin {
-    pub(crate) fn run(self, output: Output) -> Result<Verdict, Problem> {
+    pub(crate) fn run(mut self, flags: &GlobalFlags, output: Output) -> Result<Verdict, Problem> {
+        self.target.sandbox.protected = [flags.own_files(), vec![self.lock.clone()]].concat();
         let earlier = self.earlier().map_err(unreadable)?;
         let offered = match &earlier {
             Some(earlier) if self.offer.is_empty() => earlier.catalogue.offered.clone(),
@@ -117,11 +122,12 @@ impl Pin {
 }
 
 impl Diff {
-    pub(crate) fn run(self, output: Output) -> Result<Verdict, Problem> {
+    pub(crate) fn run(mut self, flags: &GlobalFlags, output: Output) -> Result<Verdict, Problem> {
+        self.sandbox.protected = [flags.own_files(), vec![self.old.clone().into()]].concat();
         let runtime = runtime()?;
-        let old = TargetFlags { target: Some(self.old), command: Vec::new(), access: self.access.clone() };
+        let old = TargetFlags { target: Some(self.old), access: self.access.clone(), ..TargetFlags::default() };
         let old = runtime.block_on(old.capture(&BTreeSet::new()))?;
-        let new = TargetFlags { target: self.new, command: self.command, access: self.access };
+        let new = TargetFlags { target: self.new, command: self.command, access: self.access, sandbox: self.sandbox };
         let new = runtime.block_on(new.capture(&old.catalogue.offered))?;
         // Whoever names two live servers knows that their addresses differ.
         let are_live = old.address.is_some() && new.address.is_some();

@@ -1,7 +1,6 @@
 use std::path::{Path, PathBuf};
 
 use scopewell_admin::project_name_for;
-use scopewell_egress::Destination;
 use scopewell_guard::{Asker, UpstreamConfig, explain};
 use scopewell_mcp::{Invocation, Query};
 use scopewell_problem::Problem;
@@ -25,21 +24,6 @@ pub(crate) struct Guard {
     /// Rules in TOML [default: allow all that is pinned, and confirm what is not marked read-only]
     #[arg(long, value_name = "FILE")]
     policy: Option<PathBuf>,
-    /// A variable of this process to give the command, besides PATH, HOME and the like (repeatable)
-    #[arg(long = "env", value_name = "NAME")]
-    variables: Vec<String>,
-    /// Confine the command to its own program, and to what `sandbox` in the policy and the next three flags allow
-    #[arg(long)]
-    sandbox: bool,
-    /// A file or folder that the confined command may read (repeatable)
-    #[arg(long, requires = "sandbox", value_name = "PATH")]
-    sandbox_read: Vec<String>,
-    /// One that it may change too (repeatable)
-    #[arg(long, requires = "sandbox", value_name = "PATH")]
-    sandbox_write: Vec<String>,
-    /// A host that it may reach, on port 443 unless one is given (repeatable)
-    #[arg(long, requires = "sandbox", value_name = "HOST[:PORT]")]
-    sandbox_host: Vec<Destination>,
     #[command(flatten)]
     pub(super) server: ServerFlags,
     #[command(flatten)]
@@ -107,16 +91,8 @@ impl Guard {
         let words = self.target.command.iter().map(|word| word.to_str().map(str::to_owned));
         upstream.command =
             words.collect::<Option<_>>().ok_or_else(|| Problem::new("the command is not UTF-8", help))?;
-        for variable in self.variables {
-            upstream.pass_on_variable(variable);
-        }
+        self.target.sandbox.add_to(&mut upstream);
         self.target.access.add_to(&mut upstream);
-        if self.sandbox {
-            let sandbox = upstream.sandbox.get_or_insert_default();
-            sandbox.read.extend(self.sandbox_read);
-            sandbox.write.extend(self.sandbox_write);
-            sandbox.hosts.extend(self.sandbox_host);
-        }
         context.own_files.extend(self.policy.clone());
         context.policy_file = self.policy.map(|file| PolicyFile::OfOne(name.clone(), file));
         context.config.upstreams = [(name.clone(), upstream)].into();

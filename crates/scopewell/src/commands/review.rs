@@ -11,6 +11,7 @@ use serde_json::json;
 
 use super::Verdict;
 use crate::consent;
+use crate::context::GlobalFlags;
 use crate::flags::one_of;
 use crate::output::{Output, printable, write_out};
 use crate::target::{Captured, TargetFlags};
@@ -42,7 +43,8 @@ pub(crate) struct Review {
 }
 
 impl Review {
-    pub(crate) fn run(self, output: Output) -> Result<Verdict, Problem> {
+    pub(crate) fn run(mut self, flags: &GlobalFlags, output: Output) -> Result<Verdict, Problem> {
+        self.target.sandbox.protected = flags.own_files();
         let authority = self
             .authority
             .as_deref()
@@ -55,6 +57,10 @@ impl Review {
             Some((name, text)) => {
                 let help = "correct that; docs/review.md says which files are read";
                 match Configuration::in_file(Path::new(name), text).map_err(|cause| Problem::new(cause, help))? {
+                    Some(_) if self.target.access.are_given() => {
+                        let help = "review that server by its URL, or put its headers in the file";
+                        return Err(Problem::new("--authorize and --header are for one server", help));
+                    }
                     Some(configuration) => return self.review_all(&configuration, authority.as_ref(), output),
                     None => Captured::from_file(name, text)?,
                 }

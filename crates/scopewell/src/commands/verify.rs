@@ -135,7 +135,7 @@ fn draft(
         (None, []) => Draft::of_catalogue(None, None),
         (None, _) => return Err(Problem::new("--identity needs a server", "put its URL after --init")),
         (Some(url), []) => {
-            let target = TargetFlags { target: Some(url.to_string()), command: Vec::new(), access: Default::default() };
+            let target = TargetFlags { target: Some(url.to_string()), ..TargetFlags::default() };
             Draft::of_catalogue(Some(url), Some(runtime()?.block_on(target.capture(&BTreeSet::new()))?.catalogue))
         }
         (Some(url), _) => runtime()?.block_on(Draft::of_survey(url, identities, safe)).map_err(|cause| {

@@ -18,6 +18,9 @@ pub(crate) struct Wrap {
     /// Start the file's commands, and send your variables to its URLs, without asking
     #[arg(long, short)]
     yes: bool,
+    /// Sign in with a browser to each URL that asks for OAuth
+    #[arg(long, conflicts_with = "undo")]
+    authorize: bool,
     /// Say what would be done, and start, contact and write nothing
     #[arg(long)]
     dry_run: bool,
@@ -46,6 +49,9 @@ impl Wrap {
             guard_flags: guard_flags(flags)?,
             data: whole(&flags.data_folder()?)?.into(),
             locks: self.locks.as_deref().map(whole).transpose()?.map(PathBuf::from),
+            show_sign_in: self
+                .authorize
+                .then_some(|server, link| tracing::info!("To sign in to {server}, open {link}")),
         };
         let wrapping = Wrapping::plan(&self.file, &options).map_err(unchanged)?;
         let intentions = wrapping.intentions();

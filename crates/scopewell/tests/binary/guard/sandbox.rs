@@ -422,3 +422,19 @@ fn nothing_starts_where_a_namespace_cannot_be_made() {
         assert_has(String::from_utf8_lossy(&output.stderr), &[&cause]);
     }
 }
+
+#[test]
+fn pin_diff_and_review_can_confine_the_command_that_they_start() {
+    let installation = Installation::with(&[("open/tools.json", "[]"), ("closed/tools.json", "[]")]);
+    let server = |folder| format!("-- python3 -B {} {folder}/tools.json", fixture_file("listed_server.py"));
+    for command in ["pin --lock a.json", "diff a.json", "review"] {
+        let confined =
+            |folder| format!("{command} --sandbox --sandbox-write open --env SCOPEWELL_DATA {}", server(folder));
+        installation.run(&confined("open"));
+        assert_has(installation.fail(&confined("closed")), &["No such file"]);
+    }
+    let started = installation.read("open/tools.json.started");
+    assert!(started.contains("SCOPEWELL_DATA") && !started.contains("CARGO_MANIFEST_DIR"));
+    let reaching = format!("pin --lock open/a.json --sandbox --sandbox-write open {}", server("open"));
+    assert_has(installation.fail(&reaching), &["Scopewell's own"]);
+}

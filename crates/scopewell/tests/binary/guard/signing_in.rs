@@ -25,15 +25,15 @@ impl Protected {
         let mut server = Process(node.spawn().unwrap());
         let url = BufReader::new(server.0.stdout.as_mut().unwrap()).lines().next().unwrap().unwrap();
         let protected = Self { _processes: [provider, server], issuer, url, installation: Installation::with(&[]) };
-        protected.authorizing("pin --lock crm.json");
+        protected.authorizing(&format!("pin --lock crm.json {}", protected.url));
         protected
     }
 
     fn authorizing(&self, command: &str) {
-        let mut command = self.installation.command(&format!("{command} --authorize {}", self.url));
+        let mut command = self.installation.command(&format!("{command} --authorize"));
         let mut process = Process(command.stderr(Stdio::piped()).stdout(Stdio::null()).spawn().unwrap());
         let mut said = BufReader::new(process.0.stderr.take().unwrap()).lines().map(Result::unwrap);
-        self.sign_in_on_loopback(&said.next().unwrap(), "operator");
+        self.sign_in_on_loopback(&said.find(|line| line.contains("To sign in")).unwrap(), "operator");
         assert!(process.0.wait().unwrap().success(), "{:?}", Vec::from_iter(said));
     }
 
@@ -184,7 +184,7 @@ fn review_and_a_personal_guard_sign_in_on_loopback_and_the_guard_stays_signed_in
     let protected = Protected::start(&[]);
     let Protected { installation, url, .. } = &protected;
     assert_has(installation.fail(&format!("review {url}")), &["--authorize"]);
-    protected.authorizing("review");
+    protected.authorizing(&format!("review {url}"));
 
     let start = || {
         let mut guard = installation.command(&format!("guard --lock crm.json --authorize --header X-Team=TEAM {url}"));
@@ -197,6 +197,28 @@ fn review_and_a_personal_guard_sign_in_on_loopback_and_the_guard_stays_signed_in
         let seen = session.ask("tools/call", call.clone())["result"]["structuredContent"].take();
         assert_eq!([&seen["account"], &seen["team"]], ["me", "north"]);
     }
+}
+
+#[test]
+fn wrap_signs_in_to_pin_a_server_and_its_guard_sends_the_entrys_headers() {
+    let protected = Protected::start(&[]);
+    let installation = &protected.installation;
+    let file = json!({"mcpServers": {"crm": {"type": "http", "url": protected.url, "headers": {"X-Team": "north"}}}});
+    installation.write(".mcp.json", file.to_string());
+    protected.authorizing("wrap .mcp.json --yes");
+
+    let wrapped: Value = serde_json::from_str(&installation.read(".mcp.json")).unwrap();
+    let entry = &wrapped["mcpServers"]["crm"];
+    let mut guard = installation.program(entry["command"].as_str().unwrap());
+    guard.args(entry["args"].as_array().unwrap().iter().filter_map(Value::as_str));
+    guard.envs(entry["env"].as_object().unwrap().iter().map(|(name, value)| (name, value.as_str().unwrap())));
+    let mut session = StdioSession::start(&mut guard);
+    protected.sign_in_on_loopback(text_of(&session.ask("tools/call", json!({"name": "whoami"}))), "me");
+    let seen = session.ask("tools/call", json!({"name": "whoami"}))["result"]["structuredContent"].take();
+    assert_eq!([&seen["account"], &seen["team"]], ["me", "north"]);
+    installation.write(".mcp.json", installation.read(".mcp.json") + "\n");
+    installation.run("wrap --undo .mcp.json");
+    assert_eq!(serde_json::from_str::<Value>(&installation.read(".mcp.json")).unwrap(), file);
 }
 
 #[test]

@@ -167,7 +167,7 @@ fn a_server_that_cannot_be_pinned_or_expressed_is_left_as_it_was_and_named_with_
         ("mistyped", json!({"command": "true", "args": "a b"}), "not a list"),
         ("unset", json!({"command": "true", "env_vars": ["SCOPEWELL_TEST_UNSET"]}), "SCOPEWELL_TEST_UNSET"),
         ("templated", json!({"command": "true", "args": ["/home/{user}"]}), "would replace"),
-        ("closed", json!({"url": url}), "`scopewell pin --authorize URL` and put `scopewell guard --authorize`"),
+        ("closed", json!({"url": url}), "add --authorize"),
         ("oauth", json!({"url": url, "oauth": {"clientId": "a"}}), "signs in"),
         ("keyed", json!({"url": format!("{url}?q=${{NOTES_TOKEN}}")}), "command line"),
         ("bearer", json!({"url": url, "bearer_token_env_var": "NOTES_TOKEN"}), "env_http_headers"),

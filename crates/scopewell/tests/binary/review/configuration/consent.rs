@@ -89,7 +89,7 @@ fn a_server_that_was_not_reviewed_is_named_in_every_format_and_the_rest_are_revi
         "absent": {"command": "./no-such-program"},
         "quits": {"command": "true"},
         "unset": {"command": "true", "args": ["${SCOPEWELL_TEST_UNSET}"]},
-        "old": {"type": "sse", "url": "http://127.0.0.1:1/sse"},
+        "old": {"type": "ws", "url": "http://127.0.0.1:1/sse"},
         "mistyped": {"command": "true", "args": "a b"},
     });
     configure(&installation, servers);
