@@ -1,19 +1,23 @@
 //! A URI template (RFC 6570), read backwards: which values would give this URI?
 
+mod pattern;
+mod query;
+
+use std::ops::Range;
 use std::str::FromStr;
 
 use percent_encoding::percent_decode_str;
-use regex::Regex;
 
-crate::patterns! {
-    EXPRESSION = r"\{([+#./;?&]?)([^{}]*)\}";
-}
+use self::pattern::{Pattern, Piece, pieces};
+use self::query::Query;
 
 #[derive(Clone, Debug)]
 pub struct Template {
     text: String,
-    pattern: Regex,
-    /// One for each group of the pattern.
+    path: Pattern,
+    query: Query,
+    /// With its `#`.
+    fragment: Pattern,
     names: Vec<String>,
 }
 
@@ -21,28 +25,28 @@ impl FromStr for Template {
     type Err = regex::Error;
 
     fn from_str(text: &str) -> Result<Self, Self::Err> {
-        let (mut pattern, mut names, mut end) = (String::from(r"\A"), Vec::new(), 0);
-        for found in EXPRESSION.captures_iter(text) {
-            let (whole, [operator, variables]) = (found.get_match(), found.extract().1);
-            pattern += &regex::escape(text.get(end..whole.start()).unwrap_or_default());
-            end = whole.end();
-            for (number, variable) in variables.split(',').enumerate() {
-                let (name, comma) =
-                    (variable.split([':', '*']).next().unwrap_or_default(), if number == 0 { "" } else { "," });
-                pattern += &match operator {
-                    "+" => format!("{comma}([^?#]+)"),
-                    "#" => "(?:[#,]([^,]*))?".to_owned(),
-                    "/" if variable.ends_with('*') => "(?:/([^?#]+))?".to_owned(),
-                    "/" | "." => format!("(?:[{operator}]([^/?#]+))?"),
-                    "?" | "&" | ";" => format!("(?:[?&;]{}=([^&;#]*))?", regex::escape(name)),
-                    _ if variable.ends_with('*') => format!("{comma}([^?#]+)"),
-                    _ => format!("{comma}([^/?#]+)"),
-                };
-                names.push(name.to_owned());
+        let (mut path, mut query, mut fragment) = (Vec::new(), Vec::new(), Vec::new());
+        let mut names = Vec::new();
+        let mut is_in_query = false;
+        for piece in pieces(text) {
+            if let Piece::Variable(variable) = piece {
+                names.push(variable.name.to_owned());
+            }
+            is_in_query |= piece == Piece::Literal('?') || (piece == Piece::Literal('&') && !query.is_empty());
+            match piece {
+                _ if !fragment.is_empty() || piece.begins_fragment() => fragment.push(piece),
+                Piece::Variable(variable) if matches!(variable.operator, "?" | "&") => query.push(piece),
+                _ if is_in_query => query.push(piece),
+                _ => path.push(piece),
             }
         }
-        pattern += &regex::escape(text.split_at(end).1);
-        Ok(Self { text: text.to_owned(), pattern: Regex::new(&(pattern + r"\z"))?, names })
+        Ok(Self {
+            text: text.to_owned(),
+            path: Pattern::of_path(&path)?,
+            query: Query::of(&query)?,
+            fragment: Pattern::of_path(&fragment)?,
+            names,
+        })
     }
 }
 
@@ -57,33 +61,41 @@ impl Template {
 
     /// A URI that fits.
     pub fn example(&self) -> String {
-        let filled = |found: &regex::Captures<'_>| if matches!(found.extract().1, ["" | "+", _]) { "x" } else { "" };
-        EXPRESSION.replace_all(&self.text, filled).into_owned()
+        pattern::example(&self.text)
     }
 
-    /// Each parameter that `uri` gives, in order and decoded, if it fits.
+    /// Each parameter that `uri` gives, in the template's order and decoded, if it fits.
+    ///
+    /// After the items of a list such as `{?tag*}` comes the whole list, joined by commas. So whoever keeps only the
+    /// last value of a name still judges all that the server gets.
     pub fn values_in(&self, uri: &str) -> Option<Vec<(String, String)>> {
-        let found = self.pattern.captures(uri)?;
-        let values = self.names.iter().zip(found.iter().skip(1));
-        Some(
-            values
-                .filter_map(|(name, value)| {
-                    Some((name.clone(), percent_decode_str(value?.as_str()).decode_utf8_lossy().into_owned()))
-                })
-                .collect(),
-        )
+        let decoded = |place| percent_decode_str(uri.get(place).unwrap_or_default()).decode_utf8_lossy().into_owned();
+        let mut values = Vec::new();
+        for same in self.places_in(uri)?.chunk_by(|one, other| one.0 == other.0) {
+            let name = same.first()?.0;
+            let items = Vec::from_iter(same.iter().map(|(_, place)| decoded(place.clone())));
+            let whole = items.iter().any(|item| Some(item) != items.first()).then(|| items.join(","));
+            values.extend(items.into_iter().chain(whole).map(|value| (name.to_owned(), value)));
+        }
+        Some(values)
     }
 
     /// `uri` with `text`, just as it is, in the place of one parameter.
     pub fn written_with(&self, uri: &str, name: &str, text: &str) -> String {
-        let place = self
-            .names
-            .iter()
-            .position(|own| own == name)
-            .and_then(|number| self.pattern.captures(uri)?.get(number + 1));
-        place.map_or_else(
-            || uri.to_owned(),
-            |place| [uri.split_at(place.start()).0, text, uri.split_at(place.end()).1].concat(),
-        )
+        let mut written = uri.to_owned();
+        if let Some((_, place)) = self.places_in(uri).into_iter().flatten().find(|(own, _)| *own == name) {
+            written.replace_range(place, text);
+        }
+        written
+    }
+
+    fn places_in(&self, uri: &str) -> Option<Vec<(&str, Range<usize>)>> {
+        let fragment_start = uri.find('#').unwrap_or(uri.len());
+        let query_start = uri.find(['?', '#']).unwrap_or(uri.len());
+        let mut places = self.path.places_in(uri, 0..query_start)?;
+        places.extend(self.query.places_in(uri, query_start..fragment_start, &self.names)?);
+        places.extend(self.fragment.places_in(uri, fragment_start..uri.len())?);
+        places.sort_by_key(|(name, _)| self.names.iter().position(|own| own == name));
+        Some(places)
     }
 }
