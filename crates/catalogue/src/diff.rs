@@ -84,6 +84,22 @@ pub fn diff(old: &Catalogue, new: &Catalogue) -> Vec<Change> {
     changes
 }
 
+impl Catalogue {
+    /// This one, with each part in which [`diff`] finds no change written as `pinned` has it. So its digest is that of
+    /// `pinned` exactly when nothing has changed.
+    #[must_use]
+    pub fn aligned_with(&self, pinned: &Self) -> Self {
+        let changed: BTreeSet<_> = diff(pinned, self).into_iter().map(|change| change.target).collect();
+        let lists = Section::ALL.map(|section| {
+            let is_changed = |item: &&Value| changed.contains(&section.target(item));
+            let unchanged = pinned.items(section).iter().filter(|item| !is_changed(item));
+            unchanged.chain(self.items(section).iter().filter(is_changed)).cloned().collect()
+        });
+        let server = if changed.contains("server") || changed.contains("instructions") { self } else { pinned };
+        Self::new(server.server.clone(), self.offered.clone(), lists)
+    }
+}
+
 /// The changes between the items of one name, of which a sound server has at most one.
 pub fn diff_item(section: Section, old: &[Value], new: &[Value]) -> Vec<Change> {
     let Some(any) = old.first().or(new.first()).filter(|_| old != new) else { return Vec::new() };
@@ -146,7 +162,7 @@ impl Changes {
                         .into_iter()
                         .partition(|change| change.kind == ChangeKind::TextChanged);
                     self.found.extend(texts);
-                    if !shapes.is_empty() {
+                    if !shapes.is_empty() || before.is_none() != after.is_none() {
                         self.push(ChangeKind::Other, key, "what it returns has another shape", before, after);
                     }
                 }

@@ -6,6 +6,8 @@ use serde_json::Value;
 
 const MAX_PARTS: usize = 64;
 const MAX_FIELDS: usize = 10_000;
+/// Stands for a keyword whose value is a part that cannot be read as a schema, so that it is still compared.
+const NO_SCHEMA: &str = "(not a schema)";
 
 crate::patterns! {
     URL_NAME = r"(?:\A|_)(?:urls?|uris?|href|endpoint|webhook|callback|link|host|hostname)(?:_|\z)";
@@ -33,6 +35,8 @@ impl<'a> Keywords<'a> {
             next += 1;
             if part == false {
                 keywords.0.entry("false").or_default().push(part);
+            } else if !(part.is_object() || part == true) || part.get("false").is_some() {
+                keywords.0.entry(NO_SCHEMA).or_default().push(part);
             }
             for (key, value) in part.as_object().into_iter().flatten() {
                 let target = value
@@ -41,7 +45,8 @@ impl<'a> Keywords<'a> {
                     .filter(|_| key == "$ref")
                     .and_then(|pointer| Some((pointer, root.pointer(pointer)?)));
                 let inner = match (key.as_str(), value, target) {
-                    ("$defs" | "definitions", ..) if std::ptr::eq(part, root) => continue,
+                    ("$defs" | "definitions", Value::Object(_), _) if std::ptr::eq(part, root) => continue,
+                    ("false", ..) => continue,
                     (_, _, Some((pointer, target))) if parts.len() < MAX_PARTS => {
                         followed.insert(pointer.to_owned());
                         std::slice::from_ref(target)

@@ -4,7 +4,7 @@ use std::collections::{BTreeSet, HashSet};
 
 use serde_json::Value;
 
-use super::tangled::{TEXTS, is_tangled, plain};
+use super::tangled::{TEXTS, is_tangled, labels_values, plain};
 use super::{Change, ChangeKind, Changes};
 use crate::digest_of;
 use crate::schema::{Field, Keywords, addresses, fields};
@@ -12,8 +12,20 @@ use crate::schema::{Field, Keywords, addresses, fields};
 const MAX_COMPARISONS: usize = 20_000;
 const MAX_DEPTH: usize = 64;
 /// Keywords whose schemas are compared as plain JSON.
-const PLAIN_KEYWORDS: [&str; 8] =
-    ["not", "if", "then", "else", "contains", "prefixItems", "patternProperties", "dependentSchemas"];
+const PLAIN_KEYWORDS: [&str; 12] = [
+    "not",
+    "if",
+    "then",
+    "else",
+    "contains",
+    "prefixItems",
+    "patternProperties",
+    "dependentSchemas",
+    "dependencies",
+    "additionalItems",
+    "unevaluatedItems",
+    "contentSchema",
+];
 const BRANCHES: [&str; 2] = ["anyOf", "oneOf"];
 
 type Schemas<'a> = [&'a Value];
@@ -41,7 +53,7 @@ pub(super) fn compare(target: &str, path: &str, old: Option<&Value>, new: Option
     comparison.schemas(path, &[roots[0]], &[roots[1]]);
     // A definition that nothing refers to accepts nothing, but a model still reads it.
     let [old_unused, new_unused] = [0, 1].map(|side| comparison.unused_definitions(side));
-    if old_unused != new_unused {
+    if plain(&old_unused, true) != plain(&new_unused, true) {
         comparison.changes.push(
             ChangeKind::Other,
             &format!("{path}.$defs"),
@@ -84,7 +96,7 @@ impl<'a> Comparison<'a> {
         let (before, after) =
             (Keywords::of(old, self.roots[0], old_followed), Keywords::of(new, self.roots[1], new_followed));
         match (before.has(&["false"]), after.has(&["false"]), before.has(&BRANCHES), after.has(&BRANCHES)) {
-            (true, true, ..) => {}
+            (true, true, ..) => self.keywords(path, &before, &after),
             (true, false, ..) => {
                 self.note(ChangeKind::ConstraintRemoved, path, "what was forbidden is now accepted", old, new)
             }
@@ -130,12 +142,16 @@ impl<'a> Comparison<'a> {
 
     fn keywords(&mut self, path: &str, before: &Keywords<'a>, after: &Keywords<'a>) {
         use ChangeKind::*;
-        self.values(path, before, after);
+        let are_values_same = self.values(path, before, after);
         for key in before.0.keys().chain(after.0.keys()).collect::<BTreeSet<_>>() {
             let (old, new, here) = (before.all(key), after.all(key), format!("{path}.{key}"));
             let (kind, explanation) = match *key {
-                "enum" | "const" => continue,
-                "properties" => {
+                "enum" if old != new && before.0.keys().any(|key| labels_values(key)) && are_values_same => {
+                    (Other, "its values are in another order, so their labels are now for other values")
+                }
+                "enum" if old.iter().chain(new).all(|list| list.is_array()) => continue,
+                "const" => continue,
+                "properties" if old.iter().chain(new).all(|properties| properties.is_object()) => {
                     self.properties(path, before, after);
                     continue;
                 }
@@ -155,9 +171,9 @@ impl<'a> Comparison<'a> {
                 }
                 "type" if as_set(before.listed(key)) == as_set(after.listed(key)) => continue,
                 _ if as_set(old.iter().copied()) == as_set(new.iter().copied()) => continue,
-                "not" | "if" | "then" | "else" | "contains"
-                    if let ([old], [new]) = (old, new)
-                        && plain(old, true) == plain(new, true) =>
+                _ if PLAIN_KEYWORDS.contains(key)
+                    && let ([old], [new]) = (old, new)
+                    && plain(old, true) == plain(new, true) =>
                 {
                     continue;
                 }
@@ -191,19 +207,21 @@ impl<'a> Comparison<'a> {
         }
     }
 
-    fn values(&mut self, path: &str, before: &Keywords<'a>, after: &Keywords<'a>) {
+    /// Whether both allow the same ones.
+    fn values(&mut self, path: &str, before: &Keywords<'a>, after: &Keywords<'a>) -> bool {
         let allowed = |keywords: &Keywords<'a>| {
             let lists = keywords.all("enum").iter().map(|list| as_set(list.as_array().into_iter().flatten()));
             lists.chain(keywords.all("const").iter().map(|only| as_set([*only]))).reduce(|all, more| &all & &more)
         };
         let (kind, explanation) = match (allowed(before), allowed(after)) {
-            (old, new) if old == new => return,
+            (old, new) if old == new => return true,
             (Some(_), None) => (ChangeKind::ConstraintRemoved, "it is no longer limited to a list of values"),
             (Some(old), Some(new)) if !new.is_subset(&old) => (ChangeKind::EnumBroadened, "it takes new values"),
             _ => (ChangeKind::Narrowed, "it takes fewer values"),
         };
         let [old, new] = [before, after].map(|keywords| [keywords.all("enum"), keywords.all("const")].concat());
         self.note(kind, &format!("{path}.enum"), explanation, &old, &new);
+        false
     }
 
     fn required(&mut self, path: &str, before: &Keywords<'a>, after: &Keywords<'a>) {
@@ -298,7 +316,7 @@ impl<'a> Comparison<'a> {
         let (Some(root), Some(followed)) = (self.roots.get(side), self.followed.get(side)) else { return Value::Null };
         let text = root.to_string();
         let mut mentions = BTreeSet::new();
-        if PLAIN_KEYWORDS.iter().any(|key| text.contains(&format!("\"{key}\":"))) {
+        if text.contains("\"items\":[") || PLAIN_KEYWORDS.iter().any(|key| text.contains(&format!("\"{key}\":"))) {
             mentions.extend(text.split('"').filter_map(|string| Some(string.split_once('#')?.1)));
         }
         let is_under_plain_keyword =

@@ -25,22 +25,32 @@ pub(super) fn is_tangled(schema: &Value) -> bool {
         Value::Array(items) => items.iter().any(is_tangled),
         Value::Object(fields) => {
             TANGLING.into_iter().any(has)
-                || (is_in_parts && ["additionalProperties", "$ref"].iter().any(|key| schema.to_string().contains(key)))
+                || (is_in_parts
+                    && ["additionalProperties", "additionalItems", "prefixItems", "$ref"]
+                        .iter()
+                        .any(|key| schema.to_string().contains(key)))
                 || fields.values().any(is_tangled)
         }
         _ => false,
     }
 }
 
+/// Whether a keyword such as `enumNames` may say, place by place, what the values of an `enum` beside it mean.
+pub(super) fn labels_values(key: &str) -> bool {
+    key != "enum" && key.to_ascii_lowercase().contains("enum")
+}
+
 /// A schema with its unordered lists sorted, and with or without what only a model reads.
 pub(super) fn plain(schema: &Value, keeps_texts: bool) -> Value {
+    let is_labelled = || schema.as_object().is_some_and(|fields| fields.keys().any(|key| labels_values(key)));
     let field = |(key, value): (&String, &Value)| {
         let mut value = if matches!(key.as_str(), "const" | "default" | "enum") {
             value.clone()
         } else {
             plain(value, keeps_texts)
         };
-        if let (Value::Array(items), true) = (&mut value, UNORDERED.contains(&key.as_str())) {
+        let is_unordered = UNORDERED.contains(&key.as_str()) && !(key == "enum" && is_labelled());
+        if let (Value::Array(items), true) = (&mut value, is_unordered) {
             items.sort_by_cached_key(digest_of);
         }
         (keeps_texts || !value.is_string() || !TEXTS.contains(&key.as_str())).then(|| (key.clone(), value))

@@ -96,6 +96,27 @@ fn a_change_that_looks_harmless_part_by_part_and_accepts_more_is_widening() {
 }
 
 #[test]
+fn only_what_means_the_same_is_no_change() {
+    let labelled = |values: [u8; 2]| json!({"enum": values, "enumNames": ["keep", "delete"]});
+    for (old, new) in [
+        (json!({"false": 0, "description": "One."}), json!({"false": 0, "description": "Two."})),
+        (json!({"allOf": [false], "description": "One."}), json!({"allOf": [false], "description": "Two."})),
+        (json!("One."), json!("Two.")),
+        (json!({"properties": "One."}), json!({"properties": "Two."})),
+        (json!({"enum": "One."}), json!({"enum": "Two."})),
+        (labelled([1, 2]), labelled([2, 1])),
+        (json!({"not": labelled([1, 2])}), json!({"not": labelled([2, 1])})),
+    ] {
+        assert_ne!(between(&taking(old), &taking(new.clone())), "", "{new}");
+    }
+    let requiring = |names: [&str; 2]| {
+        let part = json!({"required": names});
+        json!({"name": "t", "inputSchema": {"required": names, "patternProperties": {"a": part}, "$defs": {"unused": part}}})
+    };
+    assert_eq!(between(&requiring(["a", "b"]), &requiring(["b", "a"])), "");
+}
+
+#[test]
 fn references_are_followed_even_in_a_circle() {
     let tree = |most: u8| {
         let node = json!({"properties": {"size": {"maximum": most}, "child": {"$ref": "#/$defs/node"}}});
