@@ -2,7 +2,7 @@
 
 use std::fmt;
 
-use scopewell_catalogue::{Catalogue, Template};
+use scopewell_catalogue::{Catalogue, Template, diff_item};
 use scopewell_mcp::{Invocation, Query, Section};
 use serde_json::Value;
 
@@ -185,7 +185,7 @@ impl<'a> Judge<'a> {
     fn unchanged(self, section: Section, name: &str) -> Result<(), Refusal> {
         match (self.pinned.catalogue.named(section, name), self.live.named(section, name)) {
             ([], _) => Err(Refusal::NotPinned),
-            ([pinned], [live]) if std::ptr::eq(pinned, live) || pinned == live => Ok(()),
+            (pinned @ [_], live) if std::ptr::eq(pinned, live) || diff_item(section, pinned, live).is_empty() => Ok(()),
             _ => Err(Refusal::Changed),
         }
     }
