@@ -37,6 +37,9 @@ fn cleaned(text: &str) -> Option<String> {
     {
         return None;
     }
-    let lines = text.split_inclusive(LINE_ENDS).map(|line| line.split_at(line.trim_end_matches(LINE_ENDS).len()));
-    Some(lines.flat_map(|(line, end)| [remove_invisible(line), end.into()]).collect())
+    // The text is cleaned as a whole, since a direction mark is kept by right-to-left letters on any of its lines.
+    let mut ends = text.chars().filter(|next| *next == '\n' || LINE_ENDS.contains(next));
+    let plain = text.replace(LINE_ENDS, "\n");
+    let visible = remove_invisible(&plain);
+    Some(visible.chars().map(|next| if next == '\n' { ends.next().unwrap_or(next) } else { next }).collect())
 }
