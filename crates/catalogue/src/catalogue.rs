@@ -1,6 +1,6 @@
 use std::collections::BTreeSet;
 
-use scopewell_mcp::Section;
+use scopewell_mcp::{Era, Section};
 use serde::{Serialize, Serializer};
 use serde_json::Value;
 use sha2::{Digest, Sha256};
@@ -14,6 +14,8 @@ pub struct Catalogue {
     pub server: Value,
     /// Client capabilities that were offered, since a server may list more for some.
     pub offered: BTreeSet<String>,
+    /// The era that the server spoke when it was fetched. It is a hint for the next handshake, and in no digest.
+    pub era: Option<Era>,
     lists: [Vec<Value>; 4],
 }
 
@@ -24,7 +26,7 @@ impl Catalogue {
         for (section, items) in Section::ALL.iter().zip(&mut lists) {
             items.sort_by_cached_key(|item| (section.name_of(item).to_owned(), digest_of(item)));
         }
-        Self { server, offered, lists }
+        Self { server, offered, era: None, lists }
     }
 
     /// In order of name.
@@ -43,13 +45,13 @@ impl Catalogue {
     pub fn with(&self, section: Section, items: Vec<Value>) -> Self {
         let mut lists = self.lists.clone();
         lists.get_mut(section as usize).into_iter().for_each(|list| list.clone_from(&items));
-        Self::new(self.server.clone(), self.offered.clone(), lists)
+        Self { era: self.era, ..Self::new(self.server.clone(), self.offered.clone(), lists) }
     }
 
     /// This one, with each of `secrets` replaced wherever the server has repeated it.
     pub(crate) fn without(&self, secrets: &[&str]) -> Self {
         let lists = self.lists.each_ref().map(|items| items.iter().map(|item| scrubbed(item, secrets)).collect());
-        Self::new(scrubbed(&self.server, secrets), self.offered.clone(), lists)
+        Self { era: self.era, ..Self::new(scrubbed(&self.server, secrets), self.offered.clone(), lists) }
     }
 
     /// What a change's target names here, or null.

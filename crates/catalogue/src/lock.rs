@@ -105,7 +105,9 @@ fn take_catalogue(saved: &mut Map<String, Value>) -> Result<Catalogue, String> {
             .unwrap_or_default();
     }
     let offered = saved.remove("offered").and_then(|offered| serde_json::from_value(offered).ok()).unwrap_or_default();
-    Ok(Catalogue::new(saved.remove("initialize").unwrap_or_else(|| json!({})), offered, lists))
+    let mut catalogue = Catalogue::new(saved.remove("initialize").unwrap_or_else(|| json!({})), offered, lists);
+    catalogue.era = saved.remove("era").and_then(|era| serde_json::from_value(era).ok());
+    Ok(catalogue)
 }
 
 /// Over the catalogue too, so that one lock's source cannot be pasted into another.
@@ -119,6 +121,9 @@ fn text_of(catalogue: &Catalogue, source: Option<&Source>) -> String {
     if let Some(source) = source.map(|source| json!(source)) {
         fields.push(("source_digest", source_digest(catalogue, &source).into()));
         fields.push(("source", source));
+    }
+    if let Some(era) = catalogue.era {
+        fields.push(("era", json!(era)));
     }
     fields.push(("offered", json!(catalogue.offered)));
     fields.push(("initialize", catalogue.server.clone()));

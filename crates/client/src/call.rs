@@ -2,16 +2,15 @@
 
 use std::time::Duration;
 
-use scopewell_egress::Reply;
-use scopewell_egress::http::HeaderMap;
+use scopewell_egress::http::{HeaderMap, Method};
 use serde_json::Value;
 
-use crate::child::Route;
-use crate::received::gather;
-use crate::{ClientError, Received};
+use crate::body::Body;
+use crate::resumption::Resumption;
+use crate::routes::Route;
+use crate::{Bookmark, ClientError, Endpoint, Received};
 
-const DATA: &[u8] = b"data:";
-
+/// A request that has been sent.
 pub struct Call {
     /// 200 on stdio.
     pub status: u16,
@@ -22,17 +21,7 @@ pub struct Call {
 
 pub(crate) enum Source {
     Http(Box<Body>),
-    Child(Route),
-}
-
-pub(crate) struct Body {
-    reply: Reply,
-    is_events: bool,
-    /// Bytes that are not yet a whole line, of which `searched` hold no line end.
-    unread: Vec<u8>,
-    searched: usize,
-    data: Vec<u8>,
-    max_bytes: usize,
+    Routed(Route),
 }
 
 /// A call's end.
@@ -44,7 +33,37 @@ pub struct Answer {
     pub message: Value,
 }
 
+impl Endpoint {
+    /// Sends these very bytes.
+    pub async fn send(&self, method: Method, headers: HeaderMap, body: Vec<u8>) -> Result<Call, ClientError> {
+        let reply = self.reply(method, headers, body).await?;
+        let (status, headers) = (reply.status.as_u16(), reply.headers.clone());
+        Ok(Call { status, headers, id: Value::Null, source: Source::Http(Box::new(Body::new(reply, self.max_bytes))) })
+    }
+}
+
 impl Call {
+    pub(crate) fn routed(id: Value, route: Route) -> Self {
+        Self { status: 200, headers: HeaderMap::new(), id, source: Source::Routed(route) }
+    }
+
+    /// If its stream is closed before the response, it is picked up again.
+    pub(crate) fn resume_by(&mut self, way: Resumption) {
+        if let Source::Http(body) = &mut self.source
+            && let Body::Stream { resumption, .. } = &mut **body
+        {
+            *resumption = Some(Box::new(way));
+        }
+    }
+
+    /// How far its stream has been read.
+    pub fn bookmark(&self) -> Bookmark {
+        match &self.source {
+            Source::Http(body) if let Body::Stream { events, .. } = &**body => events.bookmark.clone(),
+            _ => Bookmark::default(),
+        }
+    }
+
     /// The next notification, request or response. It is safe to cancel.
     pub async fn next(&mut self) -> Result<Option<Value>, ClientError> {
         self.next_message().await?.as_ref().map(parsed).transpose()
@@ -53,13 +72,13 @@ impl Call {
     /// The same, not parsed.
     pub async fn next_message(&mut self) -> Result<Option<Received>, ClientError> {
         match &mut self.source {
-            Source::Http(body) => body.next().await,
-            Source::Child(route) => route.messages.recv().await.transpose(),
+            Source::Http(body) => body.next(&self.id).await,
+            Source::Routed(route) => route.messages.recv().await.transpose(),
         }
     }
 
     pub fn is_stream(&self) -> bool {
-        !matches!(&self.source, Source::Http(body) if !body.is_events)
+        !matches!(&self.source, Source::Http(body) if matches!(**body, Body::Whole { .. }))
     }
 
     /// Waits for the response, and drops what comes before it.
@@ -100,57 +119,15 @@ impl Answer {
         match (self.message.get_mut("result").map(Value::take), self.status, self.error_code()) {
             (Some(result), ..) => Ok(result),
             (_, 401 | 403, _) => Err(ClientError::Unauthorized(self.status)),
+            (_, 300..=399, _) if !self.header("location").is_empty() => {
+                // Its query may hold a secret.
+                let place = self.header("location").split(['?', '#']).next().unwrap_or_default();
+                Err(ClientError::Protocol(format!("it redirects {method} to {place:.200}")))
+            }
             (_, _, Some(code)) => Err(ClientError::Protocol(format!("{method} failed with the error {code}"))),
             (_, status, None) => {
                 Err(ClientError::Protocol(format!("the answer to {method} is not MCP (status {status})")))
             }
         }
-    }
-}
-
-impl Body {
-    pub(crate) fn new(reply: Reply, is_events: bool, max_bytes: usize) -> Self {
-        Self { reply, is_events, unread: Vec::new(), searched: 0, data: Vec::new(), max_bytes }
-    }
-
-    async fn next(&mut self) -> Result<Option<Received>, ClientError> {
-        loop {
-            if self.is_events
-                && let Some(message) = self.next_event()
-            {
-                return Ok(Some(message));
-            }
-            match self.reply.chunk().await? {
-                Some(chunk) if self.unread.len() + self.data.len() + chunk.len() > self.max_bytes => {
-                    return Err(ClientError::TooLarge(self.max_bytes));
-                }
-                Some(chunk) => gather(&mut self.unread, &chunk, self.max_bytes),
-                None if self.is_events || self.unread.is_empty() => return Ok(None),
-                None => {
-                    let whole = std::mem::take(&mut self.unread);
-                    return Ok(Some(Received::parse(whole).unwrap_or_else(|text| Received::text(&text))));
-                }
-            }
-        }
-    }
-
-    fn next_event(&mut self) -> Option<Received> {
-        while let Some(end) = self.unread.get(self.searched..)?.iter().position(|&byte| byte == b'\n') {
-            let rest = self.unread.split_off(std::mem::take(&mut self.searched) + end + 1);
-            let mut line = std::mem::replace(&mut self.unread, rest);
-            if line.starts_with(DATA) && self.data.is_empty() {
-                // Most messages are one line, which is then not copied.
-                line.drain(..DATA.len());
-                self.data = line;
-            } else if let Some(data) = line.strip_prefix(DATA) {
-                gather(&mut self.data, data, self.max_bytes);
-            } else if line.trim_ascii().is_empty()
-                && let Ok(message) = Received::parse(std::mem::take(&mut self.data))
-            {
-                return Some(message);
-            }
-        }
-        self.searched = self.unread.len();
-        None
     }
 }

@@ -1,20 +1,23 @@
 //! One conversation with a server: its era, its session and its requests' ids.
 
+mod opening;
+
 use std::sync::atomic::{AtomicU64, Ordering};
 use std::time::Duration;
 
 use scopewell_egress::http::{HeaderMap, HeaderName, HeaderValue, Method};
-use scopewell_mcp::{Era, LEGACY, MODERN, SESSION_HEADER, framing, header_value};
+use scopewell_mcp::{Digits, Era, LEGACY, MODERN, SESSION_HEADER, framing, header_value};
 use serde_json::{Map, Value, json};
 
-use crate::call::Source;
-use crate::child::{Child, UNSOLICITED};
+use crate::child::Child;
+use crate::resumption::Resumption;
+use crate::routes::{Routes, UNSOLICITED};
+use crate::sse::{self, SseSession};
 use crate::{Answer, Call, ClientError, Endpoint, Program};
 
-/// A package runner may have to fetch the server first.
-const START_TIME: Duration = Duration::from_secs(60);
-/// An older server may ignore a method that it does not know.
-const DISCOVERY_TIME: Duration = Duration::from_secs(8);
+/// For a message that has no response.
+const TELLING_TIME: Duration = Duration::from_secs(8);
+const REVISION_HEADER: HeaderName = HeaderName::from_static("mcp-protocol-version");
 
 /// A request on its way. It borrows nothing.
 pub type Starting = std::pin::Pin<Box<dyn Future<Output = Result<Call, ClientError>> + Send>>;
@@ -28,6 +31,7 @@ pub enum Target {
 
 enum Wire {
     Http(Endpoint),
+    Sse(Box<Endpoint>, SseSession),
     Child(Child),
 }
 
@@ -44,37 +48,49 @@ pub struct Connection {
 }
 
 impl Connection {
-    /// Speaks the modern era if the server does, and otherwise the older one.
-    pub async fn open(target: &Target, capabilities: Value, headers: &HeaderMap) -> Result<Self, ClientError> {
-        let mut connection = Self::unopened(target, Era::Modern, capabilities.clone())?;
-        match connection.greet(headers, DISCOVERY_TIME).await {
-            Ok(()) => return Ok(connection),
-            Err(error @ (ClientError::Unauthorized(_) | ClientError::Egress(_))) => return Err(error),
-            Err(_) if connection.is_alive() => (connection.era, connection.revision) = (Era::Legacy, LEGACY.to_owned()),
-            Err(_) => connection = Self::unopened(target, Era::Legacy, capabilities)?,
-        }
-        if let Err(error) = connection.greet(headers, START_TIME).await {
-            // A modern server may only have been slow to start.
-            (connection.era, connection.revision) = (Era::Modern, MODERN.to_owned());
-            connection.greet(headers, DISCOVERY_TIME).await.map_err(|_| error)?;
-        }
-        Ok(connection)
-    }
-
-    /// Nothing is sent yet.
+    /// Nothing is sent yet. Its requests follow no redirect, so a probe sees each answer as it comes.
     pub fn unopened(target: &Target, era: Era, capabilities: Value) -> Result<Self, ClientError> {
         let wire = match target {
             Target::Http(endpoint) => Wire::Http(endpoint.clone()),
             Target::Command(program, max_bytes) => Wire::Child(Child::start(program, *max_bytes)?),
         };
-        let revision = if era == Era::Modern { MODERN } else { LEGACY }.to_owned();
-        Ok(Self { wire, era, revision, session: None, capabilities, hello: Value::Null, next_id: AtomicU64::new(1) })
+        Ok(Self::on(wire, era, capabilities))
     }
 
+    /// The same on the HTTP+SSE transport, whose stream is opened. The inner error is what the server gave instead.
+    pub async fn unopened_on_sse(
+        endpoint: &Endpoint,
+        capabilities: Value,
+        headers: &HeaderMap,
+        within: Duration,
+    ) -> Result<Result<Self, Answer>, ClientError> {
+        let opening = tokio::time::timeout(within, SseSession::open(endpoint, headers));
+        let session = opening.await.map_err(|_| ClientError::TooSlow(within.as_secs()))??;
+        Ok(session.map(|session| Self::on(Wire::Sse(endpoint.clone().into(), session), Era::Legacy, capabilities)))
+    }
+
+    fn on(wire: Wire, era: Era, capabilities: Value) -> Self {
+        let revision = newest_revision(era).to_owned();
+        Self { wire, era, revision, session: None, capabilities, hello: Value::Null, next_id: AtomicU64::new(1) }
+    }
+
+    /// Makes its era's handshake, and tries no other.
     pub async fn greet(&mut self, headers: &HeaderMap, within: Duration) -> Result<(), ClientError> {
+        let answer = self.send_greeting(headers, within).await?;
+        self.finish_greeting(answer, headers).await
+    }
+
+    async fn send_greeting(&self, headers: &HeaderMap, within: Duration) -> Result<Answer, ClientError> {
         if self.era == Era::Modern {
-            let found =
-                self.request("server/discover", json!({}), headers, within).await?.into_result("server/discover")?;
+            return self.request("server/discover", json!({}), headers, within).await;
+        }
+        let params = json!({"protocolVersion": LEGACY, "capabilities": self.capabilities, "clientInfo": client_info()});
+        self.request("initialize", params, headers, within).await
+    }
+
+    async fn finish_greeting(&mut self, answer: Answer, headers: &HeaderMap) -> Result<(), ClientError> {
+        if self.era == Era::Modern {
+            let found = answer.into_result("server/discover")?;
             let is_modern = found
                 .get("supportedVersions")
                 .and_then(Value::as_array)
@@ -82,17 +98,32 @@ impl Connection {
             self.hello = as_initialize_result(found);
             return if is_modern { Ok(()) } else { Err(ClientError::Protocol(format!("it does not speak {MODERN}"))) };
         }
-        let params = json!({"protocolVersion": LEGACY, "capabilities": self.capabilities, "clientInfo": client_info()});
-        let answer = self.request("initialize", params, headers, within).await?;
         self.session = answer.headers.get(SESSION_HEADER).cloned();
         self.hello = answer.into_result("initialize")?;
         self.hello.get("protocolVersion").and_then(Value::as_str).unwrap_or(LEGACY).clone_into(&mut self.revision);
         self.tell(&json!({"jsonrpc": "2.0", "method": "notifications/initialized"}), headers).await
     }
 
-    /// False once a child has ended.
+    /// False once a child or an HTTP+SSE stream has ended.
     pub fn is_alive(&self) -> bool {
-        !matches!(&self.wire, Wire::Child(child) if !child.is_alive())
+        match &self.wire {
+            Wire::Http(_) => true,
+            Wire::Sse(_, SseSession { routes, .. }) | Wire::Child(Child { routes, .. }) => routes.is_open(),
+        }
+    }
+
+    /// Where the server was found, after any redirect.
+    pub fn url(&self) -> Option<&url::Url> {
+        match &self.wire {
+            Wire::Http(endpoint) => Some(&endpoint.url),
+            Wire::Sse(endpoint, _) => Some(&endpoint.url),
+            Wire::Child(_) => None,
+        }
+    }
+
+    /// Whether it is on the HTTP+SSE transport.
+    pub fn is_sse(&self) -> bool {
+        matches!(self.wire, Wire::Sse(..))
     }
 
     pub fn is_process(&self) -> bool {
@@ -121,21 +152,47 @@ impl Connection {
 
     /// A request's id is known before it is sent, so that it can be cancelled before the server has said anything.
     pub fn begin(&self, method: &str, params: Value, headers: &HeaderMap) -> (Value, Starting) {
+        self.pass_on(method, params, &Digits::default(), headers)
+    }
+
+    /// The same for a client's request, whose numbers had these digits.
+    pub fn pass_on(&self, method: &str, params: Value, digits: &Digits, headers: &HeaderMap) -> (Value, Starting) {
         let (id, message, headers) = self.prepare(method, params, headers);
+        let message = framing::request_text(&message, digits);
+        let route_in =
+            |routes: &Routes| routes.add(id, matches!(method, "tools/call" | "prompts/get" | "resources/read"));
         let starting: Starting = match &self.wire {
             Wire::Http(endpoint) => {
                 let endpoint = endpoint.clone();
+                // The modern era has no resumable streams.
+                let resuming_headers = (self.era == Era::Legacy).then(|| headers.clone());
                 Box::pin(async move {
-                    let call = endpoint.send(Method::POST, headers, message.to_string().into()).await?;
+                    let mut call = endpoint.send(Method::POST, headers, message).await?;
+                    if let Some(mut headers) = resuming_headers {
+                        // The answer to `initialize` brings the session that its own stream is in.
+                        if let Some(session) = call.headers.get(SESSION_HEADER) {
+                            headers.entry(SESSION_HEADER).or_insert_with(|| session.clone());
+                        }
+                        call.resume_by(Resumption::new(endpoint, headers));
+                    }
                     Ok(Call { id: id.into(), ..call })
                 })
             }
-            Wire::Child(child) => {
-                let route = child.route(id, matches!(method, "tools/call" | "prompts/get" | "resources/read"));
-                let written = child.write(&message);
+            Wire::Sse(_, session) => {
+                let route = route_in(&session.routes);
+                let inbox = session.inbox.clone();
                 Box::pin(async move {
-                    let source = Source::Child(route?);
-                    written.await.map(|()| Call { status: 200, headers: HeaderMap::new(), id: id.into(), source })
+                    let accepted = Call::routed(id.into(), route?);
+                    let posted = inbox.post(headers, message).await?;
+                    Ok(if (200..300).contains(&posted.status) { accepted } else { Call { id: id.into(), ..posted } })
+                })
+            }
+            Wire::Child(child) => {
+                let route = route_in(&child.routes);
+                let written = child.write(message);
+                Box::pin(async move {
+                    let call = Call::routed(id.into(), route?);
+                    written.await.map(|()| call)
                 })
             }
         };
@@ -159,6 +216,10 @@ impl Connection {
     /// A request's id, body and headers. A progress token is replaced by the id, which no other request has.
     pub fn prepare(&self, method: &str, mut params: Value, headers: &HeaderMap) -> (u64, Value, HeaderMap) {
         let (id, mut headers) = (self.next_id.fetch_add(1, Ordering::Relaxed), self.headers(headers));
+        // No revision is agreed yet, and some servers refuse a header that names one they do not know.
+        if method == "initialize" {
+            headers.remove(REVISION_HEADER);
+        }
         params.pointer_mut("/_meta/progressToken").into_iter().for_each(|token| *token = id.into());
         if let (Era::Modern, Some(fields)) = (self.era, params.as_object_mut()) {
             let name = fields
@@ -185,54 +246,55 @@ impl Connection {
 
     /// Sends a notification, or the response to a server's request.
     pub async fn tell(&self, message: &Value, headers: &HeaderMap) -> Result<(), ClientError> {
-        match &self.wire {
-            Wire::Child(child) => child.write(message).await,
-            Wire::Http(endpoint) => {
-                let sent = tokio::time::timeout(
-                    DISCOVERY_TIME,
-                    endpoint.send(Method::POST, self.headers(headers), message.to_string().into()),
-                );
-                sent.await.map_err(|_| ClientError::TooSlow(DISCOVERY_TIME.as_secs()))?.map(drop)
+        let message = message.to_string().into_bytes();
+        let sending = async {
+            match &self.wire {
+                Wire::Http(endpoint) => endpoint.send(Method::POST, self.headers(headers), message).await.map(drop),
+                Wire::Sse(..) if !self.is_alive() => Err(sse::ended()),
+                Wire::Sse(_, session) => session.inbox.post(self.headers(headers), message).await.map(drop),
+                Wire::Child(child) => child.write(message).await,
             }
-        }
+        };
+        tokio::time::timeout(TELLING_TIME, sending).await.map_err(|_| ClientError::TooSlow(TELLING_TIME.as_secs()))?
     }
 
-    /// The older era's stream of messages that answer no request.
+    /// The older era's stream of messages that answer no request. It is not resumed.
     pub fn unsolicited(&self, headers: &HeaderMap) -> Starting {
         match &self.wire {
             Wire::Http(endpoint) => {
                 let (endpoint, headers) = (endpoint.clone(), self.headers(headers));
                 Box::pin(async move { endpoint.send(Method::GET, headers, Vec::new()).await })
             }
-            Wire::Child(child) => Box::pin(std::future::ready(child.route(UNSOLICITED, false).map(|route| Call {
-                status: 200,
-                headers: HeaderMap::new(),
-                id: Value::Null,
-                source: Source::Child(route),
-            }))),
+            Wire::Sse(_, SseSession { routes, .. }) | Wire::Child(Child { routes, .. }) => {
+                let call = routes.add(UNSOLICITED, false).map(|route| Call::routed(Value::Null, route));
+                Box::pin(std::future::ready(call))
+            }
         }
     }
 
     /// Lets the server forget the session, or stops its process.
     pub async fn close(&self, headers: &HeaderMap) {
-        if let Wire::Child(child) = &self.wire {
-            child.stop().await;
-        } else if let (Wire::Http(endpoint), Some(_)) = (&self.wire, &self.session) {
-            let _ =
-                tokio::time::timeout(DISCOVERY_TIME, endpoint.send(Method::DELETE, self.headers(headers), Vec::new()))
-                    .await;
+        match &self.wire {
+            Wire::Http(endpoint) if self.session.is_some() => {
+                let ending = endpoint.send(Method::DELETE, self.headers(headers), Vec::new());
+                let _ = tokio::time::timeout(TELLING_TIME, ending).await;
+            }
+            Wire::Http(_) => {}
+            Wire::Sse(_, session) => session.close(),
+            Wire::Child(child) => child.stop().await,
         }
     }
 
     fn headers(&self, own: &HeaderMap) -> HeaderMap {
         let mut headers = HeaderMap::from_iter(self.session.clone().map(|session| (SESSION_HEADER, session)));
-        headers.extend(
-            HeaderValue::from_str(&self.revision)
-                .map(|revision| (HeaderName::from_static("mcp-protocol-version"), revision)),
-        );
+        headers.extend(HeaderValue::from_str(&self.revision).map(|revision| (REVISION_HEADER, revision)));
         headers.extend(own.clone());
         headers
     }
+}
+
+fn newest_revision(era: Era) -> &'static str {
+    if era == Era::Modern { MODERN } else { LEGACY }
 }
 
 fn client_info() -> Value {

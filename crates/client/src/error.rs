@@ -15,6 +15,8 @@ pub enum ClientError {
     TooLarge(usize),
     #[error("the server answered {0}: it wants a credential, or refuses this one")]
     Unauthorized(u16),
+    #[error("it sends its clients on to {0}, which is another origin; use that URL if you trust it")]
+    OtherOrigin(String),
     #[error("{0}")]
     Protocol(String),
 }

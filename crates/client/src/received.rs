@@ -1,7 +1,9 @@
 //! A server's message, of which only what routes it is parsed.
 
-use scopewell_mcp::{Json, JsonText};
+use scopewell_mcp::{Json, JsonText, id_of_broken_response};
 use serde_json::Value;
+
+use crate::ClientError;
 
 const LARGE_BYTES: usize = 256 << 10;
 
@@ -14,24 +16,60 @@ pub struct Received {
     text: JsonText,
 }
 
+/// A text that is not JSON.
+pub(crate) struct Unreadable(String);
+
 impl Received {
-    /// Gives the bytes back if they are not JSON.
-    pub(crate) fn parse(mut bytes: Vec<u8>) -> Result<Self, Vec<u8>> {
+    pub(crate) fn parse(mut bytes: Vec<u8>) -> Result<Self, Unreadable> {
         bytes.shrink_to_fit();
-        let text = JsonText::parse(bytes)?;
+        let text = JsonText::parse(bytes).map_err(Unreadable)?;
         let [id, method] = text.json().get_each(["id", "method"]);
         let id = id.map(|id| id.to_small_value().unwrap_or_default());
+        // Some servers write every field of a message, with null for those that it lacks.
+        let method = method.filter(|method| method.source() != "null");
         let method = method.map(|method| method.as_text().unwrap_or_default().into_owned());
+        let id = id.filter(|id| method.is_none() || !id.is_null());
         Ok(Self { id, method, text })
     }
 
-    /// A body that is not JSON, as a string.
-    pub(crate) fn text(bytes: &[u8]) -> Self {
-        Self { id: None, method: None, text: JsonText::of(&String::from_utf8_lossy(bytes)) }
+    pub(crate) fn is_response(&self) -> bool {
+        let has_outcome = || self.json().get_each(["result", "error"]).iter().any(Option::is_some);
+        self.method.is_none() && (self.id.is_some() || has_outcome())
+    }
+
+    /// The request that a response answers.
+    pub(crate) fn answered(&self) -> Option<u64> {
+        request_number(self.id.as_ref()?)
     }
 
     pub fn json(&self) -> Json<'_> {
         self.text.json()
+    }
+}
+
+impl Unreadable {
+    /// The request that it was meant to answer.
+    pub(crate) fn answered(&self) -> Option<u64> {
+        request_number(&id_of_broken_response(&self.0)?)
+    }
+
+    /// How that request ends.
+    pub(crate) fn error() -> ClientError {
+        ClientError::Protocol("its answer is not JSON".to_owned())
+    }
+
+    /// As a message that is only a string.
+    pub(crate) fn into_text(self) -> Received {
+        Received { id: None, method: None, text: JsonText::of(&self.0) }
+    }
+}
+
+/// The request that an id or a progress token names. Some servers give `7` back as `"7"` or `7.0`.
+pub fn request_number(id: &Value) -> Option<u64> {
+    match id {
+        Value::String(text) => text.parse().ok(),
+        Value::Number(number) => number.as_u64().or_else(|| number.to_string().strip_suffix(".0")?.parse().ok()),
+        _ => None,
     }
 }
 

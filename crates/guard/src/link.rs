@@ -9,8 +9,11 @@ use std::time::{Duration, Instant};
 
 use parking_lot::Mutex;
 use scopewell_catalogue::Catalogue;
-use scopewell_client::{Answer, Call, ClientError, Connection, HeaderMap, Received, Starting, Target};
-use scopewell_mcp::{Completion, Era, Filter, Query, Reference, Section, declare_capabilities, framing};
+use scopewell_client::{
+    Answer, Bookmark, Call, ClientError, Connection, HeaderMap, LAST_EVENT_HEADER, Received, Starting, Target,
+    request_number,
+};
+use scopewell_mcp::{Completion, Era, Filter, Message, Query, Reference, Section, declare_capabilities, framing};
 use scopewell_policy::{Permit, Pinned};
 use serde_json::{Map, Value, json};
 use tokio::sync::{RwLock, broadcast, mpsc, oneshot};
@@ -66,7 +69,7 @@ impl Link {
         let allowed = declare_capabilities(&config.questions().allowed());
         let capabilities = offered.iter().map(|name| (name.clone(), allowed.get(name).cloned().unwrap_or(json!({}))));
         let link = Arc::new(Self {
-            connection: Connection::open(target, capabilities.collect(), headers).await?,
+            connection: Connection::open_expecting(target, pinned.era, capabilities.collect(), headers).await?,
             offered: offered.clone(),
             is_shared: config.share_between_users,
             headers: Mutex::new(headers.clone()),
@@ -86,8 +89,8 @@ impl Link {
             link.listen(filter).await;
         }
         if link.connection.era == Era::Legacy && link.offers("logging") && !link.is_shared {
-            // Each client's own level is applied here.
-            link.errand("logging/setLevel", json!({"level": "debug"})).await?;
+            // Each client's own level is applied here. A server that never answers this can still be used.
+            let _ = link.errand("logging/setLevel", json!({"level": "debug"})).await;
         }
         Ok(link)
     }
@@ -126,12 +129,14 @@ impl Link {
         self.is_alive() && self.live.lock().1.is_some_and(|checked| checked.elapsed() < period)
     }
 
-    /// The catalogue stays the same allocation while it stays the same.
+    /// The catalogue stays the same allocation while it stays the same. What `diff` finds unchanged is held as it is
+    /// pinned, so that comparing the two later is cheap and finds no change either.
     pub(crate) async fn check(&self, pinned: &Pinned, headers: &HeaderMap) -> Result<(), ClientError> {
         let _checking = self.checking.read().await;
         let began = Instant::now();
         let heard = *self.changes_heard.lock();
         let found = Catalogue::capture(&self.connection, self.offered.clone(), headers).await?;
+        let found = if found.digest() == pinned.digest { found } else { found.aligned_with(&pinned.catalogue) };
         let known = self.live();
         let found = match found.digest() {
             digest if digest == known.digest() => known,
@@ -147,7 +152,7 @@ impl Link {
     pub(crate) fn forward(
         &self,
         permit: &Permit,
-        _message: &scopewell_mcp::Message,
+        message: &Message,
         meta: Map<String, Value>,
         headers: &HeaderMap,
     ) -> (Value, Starting) {
@@ -155,7 +160,7 @@ impl Link {
         if !meta.is_empty() {
             params.insert("_meta".to_owned(), meta.into());
         }
-        self.connection.begin(permit.method(), params.into(), headers)
+        self.connection.pass_on(permit.method(), params.into(), &message.digits, headers)
     }
 
     /// Whether an answer with this status and id reads as if the server had not looked at the request.
@@ -292,7 +297,16 @@ impl Link {
 
 /// A server's request or notification. Of one with too many values to parse, only a log line's level is kept.
 pub(crate) fn parsed(message: &Received) -> Value {
-    if let Some(whole) = message.json().to_small_value() {
+    if let Some(mut whole) = message.json().to_small_value() {
+        if let (None, Some(fields)) = (&message.id, whole.as_object_mut()) {
+            // A null id does not make a request of a notification.
+            fields.shift_remove("id");
+        }
+        if let Some(token) = whole.pointer_mut("/params/progressToken")
+            && let Some(number) = request_number(token)
+        {
+            *token = number.into();
+        }
         return whole;
     }
     match (&message.id, message.method.as_deref()) {
@@ -309,29 +323,39 @@ pub(crate) fn parsed(message: &Received) -> Value {
 /// It holds the link only while it acts, so that a link that nobody uses can end.
 async fn keep_listening(link: Weak<Link>, filter: Filter, opened: oneshot::Sender<()>) {
     let mut opened = Some(opened);
+    let mut bookmark = Bookmark::default();
     loop {
+        // Taken, so that a server which refuses to resume is next asked for a new stream.
+        let resumed = bookmark.last_event.take();
         let Some(opening) = link.upgrade().filter(|link| link.is_alive()).map(|link| {
-            let headers = link.headers.lock().clone();
+            let mut headers = link.headers.lock().clone();
+            headers.extend(resumed.clone().map(|id| (LAST_EVENT_HEADER, id)));
             link.connection.stream(filter.to_params(), &headers)
         }) else {
             return;
         };
         match opening.await {
-            Ok(call) if call.status == 200 && call.is_stream() => {
-                hear_out(&link, call, &mut opened).await;
+            Ok(mut call) if call.status == 200 && call.is_stream() => {
+                hear_out(&link, &mut call, &mut opened).await;
+                if call.id.is_null() {
+                    bookmark = call.bookmark();
+                    bookmark.last_event = bookmark.last_event.or(resumed);
+                }
                 // A change may be announced while no stream is open.
                 link.upgrade().inspect(|link| link.doubt_catalogue());
             }
+            Ok(_) if resumed.is_some() => {}
             // It has no such stream, so only the periodic check finds a change.
             Ok(call) if matches!(call.status, 200 | 400 | 405) || opened.is_some() && call.status == 404 => return,
             Ok(call) if call.status == 404 => drop(link.upgrade().inspect(|link| link.lose())),
             _ => drop(opened.take()),
         }
-        tokio::time::sleep(REOPEN_PAUSE).await;
+        // Each end of the stream costs a check of the catalogue, so a server cannot ask for a shorter pause.
+        tokio::time::sleep(bookmark.pause.max(REOPEN_PAUSE)).await;
     }
 }
 
-async fn hear_out(link: &Weak<Link>, mut call: Call, opened: &mut Option<oneshot::Sender<()>>) {
+async fn hear_out(link: &Weak<Link>, call: &mut Call, opened: &mut Option<oneshot::Sender<()>>) {
     // The modern era's stream is open once it has been acknowledged.
     opened.take_if(|_| call.id.is_null());
     while let Ok(Some(message)) = call.next_message().await

@@ -5,7 +5,7 @@ use serde_json::{Map, Value, json};
 
 use crate::error::ErrorObject;
 use crate::json::{Json, JsonText, ObjectWriter};
-use crate::message::Message;
+use crate::message::{Digits, Message};
 use crate::reply::Reply;
 
 const SUBSCRIPTION_ID: &str = "io.modelcontextprotocol/subscriptionId";
@@ -95,6 +95,20 @@ pub fn error(id: Option<&Value>, error: ErrorObject) -> String {
 /// A request, in either direction.
 pub fn request(id: &Value, method: &str, params: Value) -> Value {
     Value::from_iter([("jsonrpc", "2.0".into()), ("id", id.clone()), ("method", method.into()), ("params", params)])
+}
+
+/// The text of a [`request`] that passes on a client's, whose numbers had these digits.
+pub fn request_text(request: &Value, digits: &Digits) -> Vec<u8> {
+    #[derive(Serialize)]
+    struct Request<'a, P> {
+        jsonrpc: &'static str,
+        id: Option<&'a Value>,
+        method: Option<&'a Value>,
+        params: Option<P>,
+    }
+    let params = request.get("params").map(|params| digits.spell(params));
+    let request = Request { jsonrpc: "2.0", id: request.get("id"), method: request.get("method"), params };
+    serde_json::to_vec(&request).unwrap_or_default()
 }
 
 /// A client's answer to a server's request.

@@ -1,5 +1,6 @@
 //! JSON that stays text. Parsed into values, many small objects take dozens of times their bytes.
 
+pub(crate) mod mending;
 mod rewriting;
 
 use std::borrow::Cow;
@@ -26,10 +27,16 @@ pub struct Json<'a>(&'a str);
 pub struct ObjectWriter(String);
 
 impl JsonText {
-    /// Gives the bytes back if they are not JSON.
-    pub fn parse(bytes: Vec<u8>) -> Result<Self, Vec<u8>> {
-        let text = String::from_utf8(bytes).map_err(|error| error.into_bytes())?;
-        if serde_json::from_str::<IgnoredAny>(&text).is_ok() { Ok(Self(text)) } else { Err(text.into_bytes()) }
+    /// Reads what a server wrote. What is not Unicode becomes U+FFFD, `NaN` and `Infinity` become null, and a byte
+    /// order mark is dropped. Gives the text back if it is still not JSON.
+    pub fn parse(bytes: Vec<u8>) -> Result<Self, String> {
+        let is_json = |text: &str| serde_json::from_str::<IgnoredAny>(text).is_ok();
+        let text = mending::as_unicode(bytes);
+        if is_json(&text) {
+            return Ok(Self(text));
+        }
+        let mended = mending::without_nan(text.trim_start_matches('\u{FEFF}'));
+        if is_json(&mended) { Ok(Self(mended)) } else { Err(text) }
     }
 
     /// Null for what JSON cannot hold.
@@ -106,9 +113,9 @@ impl<'a> Json<'a> {
         path.iter().try_fold(self, |outer, name| outer.get(name))
     }
 
-    /// `None` if it nests too deeply, or has a number or an escape that no value can hold.
+    /// `None` if it nests too deeply. A number that no value can hold becomes the nearest that one can.
     pub fn to_value(self) -> Option<Value> {
-        serde_json::from_str(self.0).ok()
+        serde_json::from_str(self.0).or_else(|_| serde_json::from_str(&mending::within_range(self.0))).ok()
     }
 
     /// Also `None` if it has more than [`MAX_PARSED_VALUES`].

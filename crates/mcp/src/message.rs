@@ -1,14 +1,17 @@
 //! Reading one JSON-RPC message of a client's.
 
 mod counting;
+mod digits;
 
 use serde::Deserialize;
 use serde_json::value::RawValue;
 use serde_json::{Map, Value};
 
+pub use self::digits::Digits;
 use crate::client_profile::{ClientProfile, LogLevel};
 use crate::error::ProtocolError;
 use crate::headers::{MirroredHeaders, REVISION_HEADER, TRACE_FIELDS};
+use crate::json::mending;
 use crate::request::Request;
 use crate::revision::{
     CAPABILITIES_KEY, CLIENT_INFO_KEY, Era, LOG_LEVEL_KEY, LegacyRevision, MODERN, Transport, VERSION_KEY,
@@ -41,6 +44,8 @@ pub struct Message {
     /// `None` if the message is not sound in any.
     pub era: Option<Era>,
     pub meta: Meta,
+    /// How its numbers are written, for passing them on.
+    pub digits: Digits,
     /// A modern client's `requestState`, when it comes back with answers.
     pub request_state: Option<Value>,
     /// Those answers, by the key of each question.
@@ -67,7 +72,12 @@ impl Message {
 
     /// Whether the JSON has more than `most` values, at any depth. It keeps none of them, and stops at that many.
     pub fn has_more_values(json: &[u8], most: usize) -> bool {
-        json.len() > most && counting::exceeds(json, most)
+        if json.len() <= most {
+            return false;
+        }
+        // Counting stops at the first fault, and reading goes on past one that can be mended.
+        counting::exceeds(json, most)
+            .unwrap_or_else(|_| counting::exceeds(mended(json).as_bytes(), most).unwrap_or(false))
     }
 
     /// Fills in the id alone, for the refusal of a message that is too much to read.
@@ -102,7 +112,11 @@ impl Message {
     }
 
     fn read_json(&mut self, bytes: &[u8], headers: Option<&MirroredHeaders>) -> Result<Request, ProtocolError> {
-        let whole = serde_json::from_slice(bytes).map_err(|error| ProtocolError::NotJson(error.to_string()))?;
+        let whole = match serde_json::from_slice(bytes) {
+            Ok(whole) => whole,
+            Err(error) => self.read_mended(bytes).ok_or_else(|| ProtocolError::NotJson(error.to_string()))?,
+        };
+        self.digits = Digits::of(&whole, bytes);
         let mut fields = match whole {
             Value::Object(fields) => fields,
             Value::Array(_) => return Err(ProtocolError::UNFIT_BATCH),
@@ -138,6 +152,16 @@ impl Message {
             self.refused = Request::parse(&method, Era::Legacy, self.transport, &mut params).ok().map(Box::new);
         }
         request
+    }
+
+    /// Null in the place of `NaN` would be another request. So that is refused, with its id, so that its client hears.
+    fn read_mended(&mut self, bytes: &[u8]) -> Option<Value> {
+        let text = mended(bytes);
+        let whole = serde_json::from_str(&text).ok().filter(Value::is_object);
+        if whole.is_none() {
+            self.read_id(mending::without_nan(&text).as_bytes());
+        }
+        whole
     }
 
     fn read_params(
@@ -209,6 +233,11 @@ impl Message {
         }
         Ok(era)
     }
+}
+
+/// With U+FFFD for what is not Unicode, and with numbers that a value can hold.
+fn mended(json: &[u8]) -> String {
+    mending::within_range(&mending::as_unicode(json.to_vec()))
 }
 
 fn is_id(id: &Value) -> bool {

@@ -17,25 +17,31 @@ crate::patterns! {
     METADATA_URL = r#"resource_metadata="([^"]+)""#;
 }
 
+/// How the server is asked. No redirect is followed, since one may be a refusal.
+struct Way {
+    endpoint: Endpoint,
+    era: Era,
+    is_sse: bool,
+}
+
 /// `credential` is what the catalogue was captured with. It is sent only in its header, to the same endpoint.
 pub async fn probe_authorization(
     endpoint: &Endpoint,
     era: Era,
     credential: &HeaderMap,
 ) -> Result<Vec<Finding>, ClientError> {
-    let list = async |headers: HeaderMap| {
-        let mut connection = Connection::unopened(&Target::Http(endpoint.clone()), era, json!({}))?;
-        // A refused greeting is judged by the request that follows it.
-        let _ = connection.greet(&headers, TIME).await;
-        let answer = connection.request("tools/list", json!({}), &headers, TIME).await;
-        connection.close(&headers).await;
-        answer
-    };
     let is_served = |answer: &Answer| answer.result().is_some() || answer.error_code() == Some(-32601);
+    let mut way = Way { endpoint: endpoint.clone(), era, is_sse: false };
+    let mut own = way.list(credential).await?;
+    // Elsewhere than where the catalogue came from, every request would seem to be refused.
+    if !is_served(&own) {
+        (way, own) = way.list_as_client(credential).await?;
+    }
     let mut from_elsewhere = credential.clone();
     from_elsewhere.insert(header::ORIGIN, HeaderValue::from_static("https://elsewhere.example"));
-    let (bare, made_up) = (list(HeaderMap::new()).await?, list(bearing(Some("scopewell-made-up-token"))).await?);
-    let (own, foreign) = (list(credential.clone()).await?, list(from_elsewhere).await?);
+    let bare = way.list(&HeaderMap::new()).await?;
+    let made_up = way.list(&bearing(Some("scopewell-made-up-token"))).await?;
+    let foreign = way.list(&from_elsewhere).await?;
     let is_shared = own.result().and_then(|result| result.get("cacheScope")).is_some_and(|scope| scope == "public")
         || own.header("cache-control").contains("public");
     let is_local = Destination::of(&endpoint.url).is_ok_and(|destination| destination.is_loopback());
@@ -56,6 +62,35 @@ pub async fn probe_authorization(
         },
     ];
     Ok(findings.into_iter().flatten().collect())
+}
+
+impl Way {
+    /// The way after the redirects and on the transport that a client comes to, with the list that it gets there.
+    async fn list_as_client(self, credential: &HeaderMap) -> Result<(Self, Answer), ClientError> {
+        let target = Target::Http(self.endpoint.clone());
+        let connection = Connection::open_expecting(&target, Some(self.era), json!({}), credential).await?;
+        let answer = connection.request("tools/list", json!({}), credential, TIME).await;
+        connection.close(credential).await;
+        let url = connection.url().unwrap_or(&self.endpoint.url).clone();
+        Ok((Self { endpoint: self.endpoint.at(url), era: connection.era, is_sse: connection.is_sse() }, answer?))
+    }
+
+    /// The answer to `tools/list`, or the refusal of the stream that it would come on.
+    async fn list(&self, headers: &HeaderMap) -> Result<Answer, ClientError> {
+        let mut connection = if self.is_sse {
+            match Connection::unopened_on_sse(&self.endpoint, json!({}), headers, TIME).await? {
+                Ok(connection) => connection,
+                Err(refusal) => return Ok(refusal),
+            }
+        } else {
+            Connection::unopened(&Target::Http(self.endpoint.clone()), self.era, json!({}))?
+        };
+        // A refused greeting is judged by the request that follows it.
+        let _ = connection.greet(headers, TIME).await;
+        let answer = connection.request("tools/list", json!({}), headers, TIME).await;
+        connection.close(headers).await;
+        answer
+    }
 }
 
 async fn metadata_fault(endpoint: &Endpoint, refusal: &Answer) -> Option<String> {

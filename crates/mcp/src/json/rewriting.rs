@@ -9,7 +9,7 @@ impl Json<'_> {
     /// The same value on one line, with each string and name as `replace` has it and in one spelling, and with only
     /// the last of an object's members that then share a name. Numbers stay as they are written.
     ///
-    /// `None` if it nests too deeply, or a string has half of a surrogate pair.
+    /// `None` if it nests too deeply.
     pub fn rewritten(self, replace: impl Fn(&str) -> Option<String>) -> Option<JsonText> {
         let mut written = Vec::with_capacity(self.0.len());
         // Where each member of the open objects begins. Small numbers, since an object may be all tiny members.

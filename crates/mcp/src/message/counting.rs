@@ -9,11 +9,11 @@ use serde::de::{DeserializeSeed, Error, MapAccess, SeqAccess, Visitor};
 
 const RAW_VALUE_NAME: &str = "$serde_json::private::RawValue";
 
-/// What is not JSON is counted up to its first fault, which is as far as it could be parsed.
-pub(super) fn exceeds(json: &[u8], most: usize) -> bool {
+/// An error if it comes to a fault first, which is as far as it could be parsed.
+pub(super) fn exceeds(json: &[u8], most: usize) -> serde_json::Result<bool> {
     let seen = Cell::new(0);
-    let _ = Counter { seen: &seen, most }.deserialize(&mut serde_json::Deserializer::from_slice(json));
-    seen.get() > most
+    let counted = Counter { seen: &seen, most }.deserialize(&mut serde_json::Deserializer::from_slice(json));
+    if seen.get() > most { Ok(true) } else { counted.map(|()| false) }
 }
 
 #[derive(Clone, Copy)]

@@ -15,9 +15,7 @@ use crate::wire::{Caller, in_time, listen_to};
 const OVERSIZED_CHARS: usize = 200_000;
 const BURST_WIDTH: usize = 24;
 /// Each takes the place of [`STAND_IN`] in a request's bytes.
-const BROKEN: [&[u8]; 5] =
-    [b"\xFF\xFE", b"\xC0\xAF", HALF_A_SURROGATE, br"\u0000", "\u{202E}\u{FEFF}\u{FFFF}".as_bytes()];
-const HALF_A_SURROGATE: &[u8] = br"\ud800";
+const BROKEN: [&[u8]; 5] = [b"\xFF\xFE", b"\xC0\xAF", br"\ud800", br"\u0000", "\u{202E}\u{FEFF}\u{FFFF}".as_bytes()];
 const STAND_IN: &str = "SCOPEWELLBYTES";
 
 impl Run<'_> {
@@ -72,13 +70,8 @@ impl Run<'_> {
             })
             .await;
             let was_dropped = matches!(heard, Err(ClientError::Egress(_) | ClientError::TooSlow(_)));
-            let is_unreadable = bytes == HALF_A_SURROGATE && matches!(heard, Err(ClientError::Protocol(_)));
             let sent = format!("{method} with the bytes {} for {STAND_IN}", hex::encode(bytes));
             let seen = self.wire.record(caller, rule.name, &sent, &params, heard);
-            // Half a surrogate that is echoed makes a reply that cannot be read, which is not a failure of the server.
-            if is_unreadable {
-                continue;
-            }
             let has_failed = was_dropped || seen.has_crashed(self.usual_refusal(caller, route));
             let failure = has_failed.then(|| format!("{route} failed on the bytes {}", hex::encode(bytes)));
             self.observed.judge(rule, &seen, self.leak(&caller.name, &seen).or(failure));

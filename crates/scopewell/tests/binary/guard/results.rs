@@ -62,7 +62,7 @@ fn a_result_that_cannot_be_checked_is_refused() {
     let nested = |depth| format!(r#"{{"a": {}{}}}"#, "[".repeat(depth), "]".repeat(depth));
     assert!(client.call("say", json!({"result": nested(100)})).json["result"]["a"].is_array());
     let many_questions = json!({"resultType": "input_required", "requestState": vec![0; 60_000]}).to_string();
-    for result in [nested(200), r#"{"a": "\ud800"}"#.to_owned(), many_questions] {
+    for result in [nested(200), many_questions] {
         assert_has(&client.call("say", json!({"result": result})).json["error"]["message"], &["does not speak MCP"]);
     }
 }
