@@ -91,8 +91,9 @@ impl Forwarding<'_> {
                 if !is_awaiting {
                     return self.converse(link, permit).await;
                 }
+                let could_leak = self.is_exposed && permit.exposure().sends;
                 let question =
-                    confirming::question(&upstream.name, &permit, self.is_exposed && permit.exposure().sends);
+                    confirming::question(&upstream.name, &permit, &self.exchange.message.digits, could_leak)?;
                 if self.exchange.message.is_modern() {
                     let round = Round::new(Stage::Confirming)?;
                     return self.reply_with(&[(CONFIRMATION_KEY.to_owned(), question)], &round).await;

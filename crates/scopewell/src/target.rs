@@ -54,7 +54,16 @@ impl TargetFlags {
         Ok(Some((file, read_text(Path::new(file)).map_err(unreadable)?)))
     }
 
-    pub(crate) async fn capture(&self, offered: &BTreeSet<String>) -> Result<Captured, Problem> {
+    pub(crate) async fn capture(&self) -> Result<Captured, Problem> {
+        self.capture_expecting(None, &BTreeSet::new()).await
+    }
+
+    /// `era` is tried first, and `offered` names the client's capabilities.
+    pub(crate) async fn capture_expecting(
+        &self,
+        era: Option<Era>,
+        offered: &BTreeSet<String>,
+    ) -> Result<Captured, Problem> {
         if let Some((file, text)) = self.read()? {
             return Captured::from_file(file, &text);
         }
@@ -73,8 +82,9 @@ impl TargetFlags {
                 (target, HeaderMap::new(), "the command".to_owned(), Address::Command(words.collect()))
             }
         };
-        let (catalogue, era) =
-            Catalogue::fetch(&target, offered, &headers).await.map_err(|error| unreachable(&name, &error))?;
+        let (catalogue, era) = Catalogue::fetch_expecting(&target, era, offered, &headers)
+            .await
+            .map_err(|error| unreachable(&name, &error))?;
         let http = if let Target::Http(endpoint) = target { Some((endpoint, era, headers)) } else { None };
         Ok(Captured { catalogue, source: None, address: Some(address), http })
     }

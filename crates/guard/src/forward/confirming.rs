@@ -1,7 +1,7 @@
 //! Getting a person's agreement to one exact call, in their client or outside it.
 
 use scopewell_gate::{Decision, Exchange, Failure, Gate};
-use scopewell_mcp::Transport;
+use scopewell_mcp::{Digits, Transport};
 use scopewell_page::invisible::reveal;
 use scopewell_policy::{Permit, Question};
 use scopewell_scope::Project;
@@ -15,6 +15,7 @@ pub(super) struct ConfirmationOutside {
     upstream: Project,
     owner: String,
     has_console: bool,
+    digits: Digits,
     /// The call whose confirmation this request has spent. A request may be decided more than once.
     taken: Option<String>,
 }
@@ -26,6 +27,7 @@ impl ConfirmationOutside {
             upstream: upstream.clone(),
             owner: exchange.admitted.owner(),
             has_console: exchange.message.transport == Transport::Http,
+            digits: exchange.message.digits.clone(),
             taken: None,
         }
     }
@@ -40,6 +42,7 @@ impl ConfirmationOutside {
         let (store, tenant) = (&self.gate.store, decision.grant.tenant());
         let mut params = Value::from(permit.params().clone());
         params.sort_all_objects();
+        let params = serde_json::to_string(&self.digits.spell(&params)).map_err(Failure::internal)?;
         let exact =
             json!([tenant, self.owner, self.upstream, decision.event.deployment, permit.method(), params]).to_string();
         if self.taken.as_ref() == Some(&exact)
@@ -48,7 +51,7 @@ impl ConfirmationOutside {
             self.taken = Some(exact);
             return Ok(());
         }
-        let (tool, arguments) = as_shown(permit);
+        let (tool, arguments) = as_shown(permit, &self.digits)?;
         let call = CallToConfirm {
             upstream: self.upstream.clone(),
             tool,
@@ -73,19 +76,26 @@ impl ConfirmationOutside {
 }
 
 /// The form for a client that can ask.
-pub(super) fn question(server: &Project, permit: &Permit, is_exposed: bool) -> Question {
-    let (tool, arguments) = as_shown(permit);
+pub(super) fn question(
+    server: &Project,
+    permit: &Permit,
+    digits: &Digits,
+    is_exposed: bool,
+) -> Result<Question, Failure> {
+    let (tool, arguments) = as_shown(permit, digits)?;
     let mut text =
         format!("Scopewell asks: may the server \"{server}\" run \"{tool}\" with these arguments?\n{arguments}");
     if is_exposed {
         text += "\nThis session has read untrusted content and private data, and this call can send data out.";
     }
-    Question::confirmation(text, Map::new())
+    Ok(Question::confirmation(text, Map::new()))
 }
 
 /// The name and the arguments as they will be sent, with anything invisible spelt out.
-fn as_shown(permit: &Permit) -> (String, String) {
-    let [name, arguments] = ["name", "arguments"].map(|field| permit.params().get(field).unwrap_or(&Value::Null));
-    let arguments = format!("{arguments:#}").lines().map(reveal).collect::<Vec<_>>().join("\n");
-    (reveal(name.as_str().unwrap_or_default()).to_string(), arguments)
+fn as_shown(permit: &Permit, digits: &Digits) -> Result<(String, String), Failure> {
+    let params = Value::from(permit.params().clone());
+    let arguments = serde_json::to_string_pretty(&digits.spell_arguments(&params)).map_err(Failure::internal)?;
+    let arguments = arguments.lines().map(reveal).collect::<Vec<_>>().join("\n");
+    let name = params.get("name").and_then(Value::as_str).unwrap_or_default();
+    Ok((reveal(name).to_string(), arguments))
 }

@@ -7,7 +7,7 @@ use serde_json::value::RawValue;
 use crate::json::mending;
 
 /// The digits of a request's numbers. It can only spell a number that is already there, and never adds a value.
-#[derive(Debug, Default)]
+#[derive(Clone, Debug, Default)]
 pub struct Digits {
     /// The request's `params` with each number as a string, or null if parsing lost nothing.
     written: Value,

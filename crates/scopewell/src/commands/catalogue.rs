@@ -1,6 +1,5 @@
 //! `pin` and `diff`. They need no data folder.
 
-use std::collections::BTreeSet;
 use std::ffi::OsString;
 use std::fmt::Display;
 use std::path::PathBuf;
@@ -62,7 +61,8 @@ impl Pin {
             _ => self.offer.iter().cloned().collect(),
         };
         let runtime = runtime()?;
-        let captured = runtime.block_on(self.target.capture(&offered))?;
+        let era = earlier.as_ref().and_then(|earlier| earlier.catalogue.era);
+        let captured = runtime.block_on(self.target.capture_expecting(era, &offered))?;
         if captured.address.as_ref().is_some_and(|address| address.is_disclosed_by(&captured.catalogue)) {
             return Err(Problem::new(
                 "the server repeats a secret from its command or URL in its catalogue, so a lock file would hold it",
@@ -126,9 +126,9 @@ impl Diff {
         self.sandbox.protected = [flags.own_files(), vec![self.old.clone().into()]].concat();
         let runtime = runtime()?;
         let old = TargetFlags { target: Some(self.old), access: self.access.clone(), ..TargetFlags::default() };
-        let old = runtime.block_on(old.capture(&BTreeSet::new()))?;
+        let old = runtime.block_on(old.capture())?;
         let new = TargetFlags { target: self.new, command: self.command, access: self.access, sandbox: self.sandbox };
-        let new = runtime.block_on(new.capture(&old.catalogue.offered))?;
+        let new = runtime.block_on(new.capture_expecting(old.catalogue.era, &old.catalogue.offered))?;
         // Whoever names two live servers knows that their addresses differ.
         let are_live = old.address.is_some() && new.address.is_some();
         let (old, new) = (old.into_lock(), new.into_lock());

@@ -1,6 +1,5 @@
 //! `review`, of one server or of all in a client's configuration. It needs no data folder.
 
-use std::collections::BTreeSet;
 use std::path::{Path, PathBuf};
 
 use scopewell_admin::runtime;
@@ -65,7 +64,7 @@ impl Review {
                     None => Captured::from_file(name, text)?,
                 }
             }
-            None => runtime.block_on(self.target.capture(&BTreeSet::new()))?,
+            None => runtime.block_on(self.target.capture())?,
         };
         let probed = runtime.block_on(captured.probe())?;
         let review = scopewell_catalogue::Review::of(&captured.catalogue, authority.as_ref(), probed);

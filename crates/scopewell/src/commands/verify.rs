@@ -1,4 +1,3 @@
-use std::collections::BTreeSet;
 use std::io::Write;
 use std::path::{Path, PathBuf};
 
@@ -136,7 +135,7 @@ fn draft(
         (None, _) => return Err(Problem::new("--identity needs a server", "put its URL after --init")),
         (Some(url), []) => {
             let target = TargetFlags { target: Some(url.to_string()), ..TargetFlags::default() };
-            Draft::of_catalogue(Some(url), Some(runtime()?.block_on(target.capture(&BTreeSet::new()))?.catalogue))
+            Draft::of_catalogue(Some(url), Some(runtime()?.block_on(target.capture())?.catalogue))
         }
         (Some(url), _) => runtime()?.block_on(Draft::of_survey(url, identities, safe)).map_err(|cause| {
             Problem::new(format!("cannot draft a plan: {cause}"), "check the server's URL, and each identity's token")

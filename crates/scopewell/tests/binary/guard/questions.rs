@@ -45,7 +45,7 @@ fn a_write_runs_only_once_a_person_has_confirmed_it() {
         assert!(echoes(&client));
     }
     for client in guarded.clients(json!({})) {
-        assert_has(client.refusal("write", json!({"text": "no"})), &["cannot ask"]);
+        assert_has(client.refusal("write", json!({"text": "no"})), &["/console/confirm?id="]);
     }
     assert_eq!(guarded.writes(), "yes\u{202E}\n".repeat(2));
 }

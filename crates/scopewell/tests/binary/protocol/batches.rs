@@ -109,7 +109,7 @@ fn a_batch_of_guarded_calls_is_judged_call_by_call_and_streams_only_if_it_must()
     let replies =
         post(&client, json!([echo, call(2, "write", json!({"text": "a"})), request(3, "ping", json!({}))])).json;
     assert_has(&response(&replies, 1)["result"], &["مرحبا"]);
-    assert_has(&response(&replies, 2)["result"], &["cannot ask for it"]);
+    assert_has(&response(&replies, 2)["result"], &["needs a person's confirmation"]);
     assert_eq!(response(&replies, 3)["result"], json!({}));
     assert!(!installation.path("writes.txt").exists());
 

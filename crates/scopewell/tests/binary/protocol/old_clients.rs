@@ -51,5 +51,5 @@ fn each_gets_a_guarded_result_in_the_kinds_of_content_that_it_knows() {
         assert_has(&contents[0][1]["text"], &["resource_link", "demo://resource/"]);
     }
     assert_eq!([&audio[0][0][0]["type"], &audio[1][0][0]["type"]], ["audio", "text"]);
-    audio.iter().for_each(|contents| assert_has(&contents[1][0]["text"], &["this client cannot ask for it"]));
+    audio.iter().for_each(|contents| assert_has(&contents[1][0]["text"], &["needs a person's confirmation"]));
 }

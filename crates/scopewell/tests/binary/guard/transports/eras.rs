@@ -14,6 +14,8 @@ fn a_server_that_the_probe_breaks_is_pinned_and_then_guarded_without_a_probe() {
     assert_eq!(lock_of(&installation)["era"], "legacy");
 
     installation.write("heard.txt", "");
+    installation.run(&format!("pin --lock a.lock.json {}", verbatim("brittle")));
+    installation.run(&format!("diff a.lock.json {}", verbatim("brittle")));
     let server =
         installation.listening("guard", &format!("--lock a.lock.json --policy policy.toml {}", verbatim("brittle")));
     server.client(&installation.key("--user amal")).result("tools/call", json!({"name": "write"}));

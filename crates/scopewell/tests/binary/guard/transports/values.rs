@@ -82,6 +82,21 @@ fn a_clients_numbers_reach_the_server_as_they_were_written() {
 }
 
 #[test]
+fn a_person_is_shown_every_digit_and_confirms_only_those() {
+    let guarded = guarding(Installation::with(&[]), &verbatim(""), &format!("{CONFIRMING}confirm = 'console'"));
+    let client = guarded.client("--user amal").speaking(LEGACY).in_session();
+    let origin = &guarded.server.origin;
+    let [shown, other] = [0, 1].map(|last| format!(r#"{{"a":12345678901234567890123456789{last}}}"#));
+    let page = link_in(send_call(&client, shown.as_bytes()).tool_text(), origin);
+    let person = Person::with_key(origin, &guarded.installation.key("--user amal"));
+    assert_has(person.get(&page).text, &["123456789012345678901234567890"]);
+    person.answer_call(&page, "allow");
+    assert_has(send_call(&client, other.as_bytes()).text, &["needs a person's confirmation"]);
+    send_call(&client, shown.as_bytes());
+    assert_eq!(heard(&guarded), shown);
+}
+
+#[test]
 fn a_clients_broken_text_is_mended_and_its_nan_is_refused_by_id() {
     let (guarded, client) = start();
     assert!(send_call(&client, b"{\"a\":\"\\ud83d \xFF\",\"b\":1.10}").json["result"].is_object());
