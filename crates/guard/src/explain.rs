@@ -14,7 +14,8 @@ use serde::Serialize;
 use serde_json::{Map, Value};
 
 use crate::config::UpstreamConfig;
-use crate::upstream::{Upstream, look_at_nothing, look_at_own_files};
+use crate::files::files_of;
+use crate::upstream::Upstream;
 
 /// The caller that an operator has in mind. With neither a key nor a user, it is a member of every project.
 pub struct Asker {
@@ -73,9 +74,8 @@ pub fn explain(
     let Some(principal) = Principal::new(&grant, name, &user, &asker.scopes) else {
         return refused("the caller is an auditor, or their key is limited to documentation or to other projects");
     };
-    let look_at = if config.url.is_some() { look_at_nothing } else { look_at_own_files };
     let (rules, denials) = (&config.allow, &config.deny);
-    let judge = Judge { rules, denials, pinned: &pinned, live: &pinned.catalogue, principal, look_at };
+    let judge = Judge { rules, denials, pinned: &pinned, live: &pinned.catalogue, principal, files: files_of(config) };
     let mut rules = Vec::new();
     for rule in judge.rules {
         rules.push(
@@ -99,8 +99,18 @@ pub fn explain(
             forwarded: Some(permit.params().clone()),
             rules,
         },
-        Err(refusal) => Explanation { reason: refusal.to_string(), rules, ..Explanation::default() },
+        Err(refusal) => {
+            let reason = deciding_denial(judge, query).map_or(refusal, Refusal::Denied).to_string();
+            Explanation { reason, rules, ..Explanation::default() }
+        }
     })
+}
+
+/// The place of the `[[deny]]` table that stops what a rule allows. A caller is not told that of a path.
+fn deciding_denial(judge: Judge<'_>, query: &Query) -> Option<usize> {
+    let is_allowed_under = |denials| Judge { denials, ..judge }.request(query).is_ok();
+    let denying = || judge.denials.chunks(1).position(|denial| !is_allowed_under(denial));
+    is_allowed_under(&[]).then(denying).flatten()
 }
 
 impl Asker {

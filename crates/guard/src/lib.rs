@@ -6,6 +6,7 @@ mod config;
 mod credential;
 mod explain;
 mod exposure;
+mod files;
 mod forward;
 mod inspection;
 mod link;

@@ -1,7 +1,6 @@
 //! One guarded server, with its lock file and its policy.
 
 use std::collections::{BTreeMap, BTreeSet, HashMap};
-use std::io::ErrorKind;
 use std::os::unix::fs::MetadataExt;
 use std::path::Path;
 use std::sync::Arc;
@@ -11,7 +10,7 @@ use scopewell_catalogue::{Catalogue, Lock, Source};
 use scopewell_gate::{Decision, Exchange, Failure, Gate};
 use scopewell_identity::{IssuerConfig, Token};
 use scopewell_mcp::Query;
-use scopewell_policy::{Entry, Judge, Permit, Pinned, Principal, schema_warnings};
+use scopewell_policy::{Judge, Permit, Pinned, Principal, schema_warnings};
 use scopewell_problem::Problem;
 use scopewell_scope::{Grant, Permission, Project, Tenant};
 use scopewell_store::{Store, StoreError};
@@ -20,6 +19,7 @@ use tokio::task::block_in_place;
 
 use crate::config::UpstreamConfig;
 use crate::exposure::ExposureRecord;
+use crate::files::files_of;
 use crate::links::Links;
 use crate::policy::Policy;
 use crate::results::permit;
@@ -75,7 +75,7 @@ impl Upstream {
             }
         }
         let config = Arc::new(config.clone());
-        let upstream = Self {
+        Ok(Self {
             name: name.clone(),
             tenants: if config.tenants.is_empty() { [home.clone()].into() } else { config.tenants.clone() },
             links: Links::new(name, &config).map_err(|cause| wrong(&cause))?,
@@ -85,11 +85,7 @@ impl Upstream {
             policy: Mutex::new(Arc::new(policy)),
             exposure: ExposureRecord::default(),
             config,
-        };
-        if let Some(difference) = upstream.source_difference() {
-            tracing::warn!("{name}: {difference}. If that is meant, pin it again");
-        }
-        Ok(upstream)
+        })
     }
 
     /// The caller, unless they may not use this server at all. Then they are not told that it exists, not even by the
@@ -116,9 +112,9 @@ impl Upstream {
         decision.event.deployment = Some(pinned.digest.clone());
         let principal = self.principal(decision)?;
         let policy = self.policy();
-        let look_at = if self.config.url.is_some() { look_at_nothing } else { look_at_own_files };
+        let files = files_of(&self.config);
         let live = live.unwrap_or(&pinned.catalogue);
-        act(Judge { rules: &policy.allow, denials: &policy.deny, pinned: &pinned, live, principal, look_at })
+        act(Judge { rules: &policy.allow, denials: &policy.deny, pinned: &pinned, live, principal, files })
     }
 
     /// Judges a request, and puts the arguments that its rule names in the log whether or not it is allowed.
@@ -233,20 +229,6 @@ impl Upstream {
         self.policy().forget_idle_users();
         self.links.tend(self.pinned().ok().as_ref());
     }
-}
-
-/// A child process has the gateway's own file system.
-pub(crate) fn look_at_own_files(path: &Path) -> Entry {
-    match path.read_link().map_err(|error| error.kind()) {
-        Ok(target) => Entry::Link(target),
-        Err(ErrorKind::InvalidInput | ErrorKind::NotFound | ErrorKind::NotADirectory) => Entry::Plain,
-        Err(_) => Entry::Unknown,
-    }
-}
-
-/// A server at a URL has files of its own.
-pub(crate) fn look_at_nothing(_: &Path) -> Entry {
-    Entry::Plain
 }
 
 fn stamp_of(file: &Path) -> Stamp {

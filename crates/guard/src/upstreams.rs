@@ -39,6 +39,9 @@ impl Upstreams {
         let mut upstreams = Self { has_issuer: !issuers.is_empty(), ..Self::default() };
         for (name, config) in configs {
             let mut upstream = Upstream::open(name, config, issuers, home, &mut upstreams.warnings)?;
+            if let Some(difference) = upstream.source_difference() {
+                tracing::warn!("{name}: {difference}. If that is meant, pin it again");
+            }
             upstream.exposure = upstreams.exposure.clone();
             upstreams.by_name.insert(name.clone(), Arc::new(Guard(Arc::new(upstream))));
         }

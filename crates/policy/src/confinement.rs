@@ -9,6 +9,7 @@ use crate::decision::{Judge, Refusal};
 use crate::denial::Denial;
 use crate::paths::{Folder, Resolved, is_path_name};
 use crate::pinned::Shape;
+use crate::resolver::Resolver;
 use crate::rule::Rule;
 
 /// Where one request's paths may lead.
@@ -40,18 +41,20 @@ impl Judge<'_> {
         let places: Vec<_> = shape.path_fields.iter().chain(named).chain(undeclared).cloned().collect();
         let Some(first) = places.first() else { return Ok(()) };
 
-        let bounds = self.bounds(rule, denials, !shape.is_read_only).ok_or_else(|| self.outside(rule, first))?;
+        let outside = |place: &str| self.outside(rule, denials, place);
+        let resolver = &mut Resolver::new(self.files);
+        let bounds = self.bounds(rule, denials, !shape.is_read_only, resolver).ok_or_else(|| outside(first))?;
         let mut has_path = false;
         for place in &places {
             let mut check = |text: &str| {
                 has_path = true;
-                let path = Resolved::of_argument(text, self.look_at).filter(|path| bounds.admit(path))?;
+                let path = Resolved::of_argument(text, resolver).filter(|path| bounds.admit(path))?;
                 path.entry.into_os_string().into_string().ok()
             };
-            rewrite(arguments, place, &mut check).ok_or_else(|| self.outside(rule, place))?;
+            rewrite(arguments, place, &mut check).ok_or_else(|| outside(place))?;
         }
         // With none, a server uses a default of its own.
-        if has_path { Ok(()) } else { Err(self.outside(rule, first)) }
+        if has_path { Ok(()) } else { Err(outside(first)) }
     }
 
     /// Only a `file` URI names a path.
@@ -60,27 +63,37 @@ impl Judge<'_> {
             return true;
         };
         let path = percent_decode_str(rest.strip_prefix("//").unwrap_or(rest)).decode_utf8_lossy();
-        let path = Resolved::of_argument(&path, self.look_at).filter(|_| !uri.contains('?'));
-        path.zip(self.bounds(rule, denials, false)).is_some_and(|(path, bounds)| bounds.admit(&path))
+        let resolver = &mut Resolver::new(self.files);
+        let path = Resolved::of_argument(&path, resolver).filter(|_| !uri.contains('?'));
+        path.zip(self.bounds(rule, denials, false, resolver)).is_some_and(|(path, bounds)| bounds.admit(&path))
     }
 
     /// Nothing if it cannot be told where a denied folder is.
-    fn bounds(self, rule: &Rule, denials: &[&Denial], changes_folders: bool) -> Option<Bounds> {
-        let resolve = |folder: &Folder| folder.resolve(&self.principal, self.look_at);
+    fn bounds(
+        self,
+        rule: &Rule,
+        denials: &[&Denial],
+        changes_folders: bool,
+        resolver: &mut Resolver<'_>,
+    ) -> Option<Bounds> {
+        let mut resolve = |folder: &Folder| folder.resolve(&self.principal, resolver);
         Some(Bounds {
-            allowed: rule.paths.as_ref().map(|folders| folders.iter().filter_map(resolve).collect()),
+            allowed: rule.paths.as_ref().map(|folders| folders.iter().filter_map(&mut resolve).collect()),
             denied: denials.iter().flat_map(|denial| &denial.paths).map(resolve).collect::<Option<_>>()?,
             changes_folders,
         })
     }
 
     /// One text for every cause, so that it says nothing of what is outside.
-    fn outside(self, rule: &Rule, argument: &str) -> Refusal {
+    fn outside(self, rule: &Rule, denials: &[&Denial], argument: &str) -> Refusal {
         let argument = scopewell_scope::plain_name(argument.trim_end_matches("[]"));
         let mut text = format!("`{argument}` must be an absolute path that you may use");
         if let Some(folders) = &rule.paths {
             let folders: Vec<_> = folders.iter().map(|folder| folder.text_for(&self.principal)).collect();
             text += &format!(", inside {}", folders.join(" or "));
+        }
+        if !denials.is_empty() {
+            text += ", and not one that is denied";
         }
         Refusal::Forbidden(text)
     }

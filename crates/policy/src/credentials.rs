@@ -21,10 +21,18 @@ patterns! {
     OWN_KIND = SECRET_PATTERN;
     IN_URL = r"://[^\s/:@]*:([^\s/@]{6,})@";
     IN_HEADER = r#"(?i-u)authorization["']?\s*[:=]\s*["']?(?:bearer|basic|token) +([\w.~+/=-]{12,})"#;
-    /// A setting that is named like a secret.
-    ASSIGNED = r#"(?i-u)(?:secret|passw(?:or)?d|token|(?:api|access|secret|private)[_-]?key)["']? *[:=] *["']?([\w.~+/=!@#$%^*-]{8,})"#;
-    /// Code, or a reference to a variable, as in `token = config.token` and `password: $DB_PASSWORD`.
-    NO_VALUE = r"\A(?:[$%].*|[A-Za-z_.-]+|\*+)\z";
+    /// What follows the name of a setting that is named like a secret.
+    ASSIGNED = r#"(?x)
+        (?i-u: secret | passw(?:or)?d | [_-](?:pass|pwd) | token | (?:api|access|secret|private)[_-]?key )
+        (?: ["']?\ *[:=]\ *
+            (?: "( [^\s"\\,)\]}] (?:[^"\\\n]|\\["\\]){7,} )"
+              | '( [^\s'\\,)\]}] [^'\\\n]{7,} )'
+              | ["']?( (?-u:[\w.~+/=!@\#$%^*-]){8,} ) )
+          | > ([^\s<>]{8,}) </ )"#;
+    /// As in a `.env` file, where a value runs to the next space.
+    VARIABLE = r#"(?:SECRET|PASSW(?:OR)?D|_PASS|_PWD|TOKEN|(?:API|ACCESS|SECRET|PRIVATE)_?KEY)=([^\s"'\\]{8,})"#;
+    /// Words, code or a reference to a variable, as in `token = config.token` and `password: $DB_PASSWORD`.
+    NO_VALUE = r"\A(?:[$%]?[\p{L}\p{M} _.,:>-]+|[$%][A-Z\d_]+%?|[$%{][{(].*|<.*>|\*+)\z";
 }
 
 /// What a rule does about a credential.
@@ -81,7 +89,9 @@ impl Scrubber {
         if found.len() > MAX_FOUND {
             return None;
         }
-        Self::replacing(found.iter().flat_map(|own| [own.clone(), escaped(own)]).map(|own| (own, REDACTED.to_owned())))
+        let unescaped = |own: &str| serde_json::from_str(&format!("\"{own}\"")).ok();
+        let spellings = found.iter().flat_map(|own| [own.clone(), escaped(own)].into_iter().chain(unescaped(own)));
+        Self::replacing(spellings.map(|own| (own, REDACTED.to_owned())))
     }
 
     fn replacing(pairs: impl IntoIterator<Item = (String, String)>) -> Option<Self> {
@@ -123,9 +133,10 @@ impl Scrubber {
 }
 
 fn credentials_in(text: &str) -> impl Iterator<Item = &str> {
-    let values =
-        |pattern: &'static regex::Regex| pattern.captures_iter(text).filter_map(|found| Some(found.get(1)?.as_str()));
-    let named = values(&ASSIGNED).filter(|value| !NO_VALUE.is_match(value));
+    let values = |pattern: &'static regex::Regex| {
+        pattern.captures_iter(text).filter_map(|found| Some(found.iter().flatten().nth(1)?.as_str()))
+    };
+    let named = values(&ASSIGNED).chain(values(&VARIABLE)).filter(|value| !NO_VALUE.is_match(value));
     let placed = values(&IN_URL).chain(values(&IN_HEADER)).filter(|value| !value.starts_with(['$', '<', '{', '*']));
     known_tokens(text).chain(OWN_KIND.find_iter(text).map(|found| found.as_str())).chain(placed).chain(named)
 }

@@ -9,9 +9,9 @@ use serde_json::Value;
 use crate::credentials::Treatment;
 use crate::denial::Denial;
 use crate::exposure::Exposure;
-use crate::paths::LookAt;
 use crate::permit::Permit;
 use crate::principal::Principal;
+use crate::resolver::Files;
 use crate::rule::UriPattern;
 use crate::{Pinned, Rule, normalise};
 
@@ -24,7 +24,7 @@ pub struct Judge<'a> {
     /// What the server offers now.
     pub live: &'a Catalogue,
     pub principal: Principal<'a>,
-    pub look_at: LookAt,
+    pub files: &'a dyn Files,
 }
 
 /// A caller is told only the text of the last two, which depends on nothing that is hidden from them.

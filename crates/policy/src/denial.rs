@@ -5,7 +5,8 @@ use std::collections::BTreeSet;
 use scopewell_catalogue::{NamePattern, Template};
 use scopewell_mcp::{Reference, Section};
 use scopewell_scope::{Group, UserName};
-use serde::Deserialize;
+use serde::de::Error;
+use serde::{Deserialize, Deserializer};
 
 use crate::paths::Folder;
 use crate::principal::Principal;
@@ -15,6 +16,7 @@ use crate::rule::UriPattern;
 #[derive(Clone, Debug, Default, Deserialize)]
 #[serde(default, deny_unknown_fields)]
 pub struct Denial {
+    #[serde(deserialize_with = "without_wildcards")]
     users: BTreeSet<UserName>,
     groups: BTreeSet<Group>,
     tools: Option<Vec<NamePattern>>,
@@ -32,7 +34,7 @@ impl Denial {
     pub(crate) fn is_for(&self, principal: &Principal<'_>) -> bool {
         (self.users.is_empty() && self.groups.is_empty())
             || principal.is_one_of(&self.users)
-            || !self.groups.is_disjoint(principal.groups)
+            || !self.groups.is_disjoint(principal.users_groups)
     }
 
     pub(crate) fn patterns(&self, section: Section) -> Option<&[NamePattern]> {
@@ -89,4 +91,13 @@ impl Denial {
     fn names_nothing(&self) -> bool {
         self.tools.is_none() && self.prompts.is_none() && self.resources.is_none()
     }
+}
+
+/// `users = ["*"]` would deny nobody.
+fn without_wildcards<'de, D: Deserializer<'de>>(deserializer: D) -> Result<BTreeSet<UserName>, D::Error> {
+    let users = BTreeSet::<UserName>::deserialize(deserializer)?;
+    if users.iter().any(|user| user.as_str().contains('*')) {
+        return Err(D::Error::custom("`users` takes no wildcard; leave it out to deny everyone"));
+    }
+    Ok(users)
 }

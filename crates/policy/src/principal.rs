@@ -9,6 +9,8 @@ pub struct Principal<'a> {
     pub(crate) user: &'a str,
     pub(crate) is_member: bool,
     pub(crate) groups: &'a BTreeSet<Group>,
+    /// Also those that their key leaves out, so that a narrower key escapes no denial.
+    pub(crate) users_groups: &'a BTreeSet<Group>,
     pub(crate) scopes: &'a BTreeSet<String>,
 }
 
@@ -16,7 +18,14 @@ impl<'a> Principal<'a> {
     /// Nothing, if the grant has no place at `server`. `scopes` are those of the caller's token.
     pub fn new(grant: &'a Grant, server: &Project, user: &'a str, scopes: &'a BTreeSet<String>) -> Option<Self> {
         let (is_member, groups) = grant.membership_at(server)?;
-        Some(Self { tenant: grant.tenant().as_str(), user, is_member, groups, scopes })
+        Some(Self {
+            tenant: grant.tenant().as_str(),
+            user,
+            is_member,
+            groups,
+            users_groups: grant.users_groups(),
+            scopes,
+        })
     }
 
     pub(crate) fn is_one_of(&self, users: &BTreeSet<UserName>) -> bool {

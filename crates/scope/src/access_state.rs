@@ -189,6 +189,7 @@ impl AccessState {
             member_of: if is_member { user.projects.clone() } else { Limit::nothing() },
             limits,
             user_role: user.role,
+            users_groups: user.groups.clone(),
             may_act: is_member,
         }
     }

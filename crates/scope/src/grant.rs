@@ -150,6 +150,7 @@ pub struct Grant {
     /// The key's limits, with only the groups that its user still has.
     pub(crate) limits: KeyLimits,
     pub(crate) user_role: Role,
+    pub(crate) users_groups: BTreeSet<Group>,
     /// Neither anonymous nor an auditor.
     pub(crate) may_act: bool,
 }
@@ -158,6 +159,11 @@ impl Grant {
     /// Whose pages it reads.
     pub fn tenant(&self) -> &Tenant {
         &self.tenant
+    }
+
+    /// All of its user's groups, whether or not the credential has them. They must never allow anything.
+    pub fn users_groups(&self) -> &BTreeSet<Group> {
+        &self.users_groups
     }
 
     /// Whether it is a member at a guarded server, whose name counts as a project's, and its groups. A key that is

@@ -45,11 +45,31 @@ fn what_looks_like_a_credential_is_found_and_code_is_left_alone() {
     ] {
         assert_eq!(redacted(text.into()), expected);
     }
+    for (before, value, after) in [
+        ("DB_PASSWORD=", "$uperS3cret99", "\nA=1"),
+        ("export DB_PASS=", "Abc;1234,5678(x)", " # old"),
+        ("DB_PASSWORD=\"", "Tr0ub4dor&3 \\\"xyz", "\"\r\n"),
+        ("SECRET_KEY = '", "django-insecure-x8#k2$9(a)zq1", "'\nDEBUG = 'no'"),
+        ("<password>", "hunter2&amp;3", "</password>"),
+    ] {
+        assert_eq!(redacted(format!("{before}{value}{after}").into()), format!("{before}[redacted]{after}"));
+    }
+    assert_eq!(redacted(json!({"password": "a\"b\\c 12345"})), json!({"password": "[redacted]"}));
     let twice = redacted(json!({"password": "9f8e7d6c5b4a", "note": "it is 9f8e7d6c5b4a"}));
     assert_eq!(twice, json!({"password": "[redacted]", "note": "it is [redacted]"}));
-    for plain in
-        ["token = config.token", "password: $DB_PASSWORD", "https://example.com:8080/a@b", "a1b2c3d4e5f6a7b8c9d0"]
-    {
+    for plain in [
+        "token = config.token",
+        "password: $DB_PASSWORD",
+        "https://example.com:8080/a@b",
+        "a1b2c3d4e5f6a7b8c9d0",
+        "token = read_token(request)",
+        "API_KEY=${API_KEY_2}",
+        "API_KEY=<your-key-1>",
+        "TOKEN=$(gh auth token)",
+        "token: \"${{ secrets.TOKEN }}\"",
+        "\"password\": \"أدخل كلمة المرور\"",
+        "print(\"token: \" + name1 + \"!\")",
+    ] {
         assert_eq!(redacted(plain.into()), plain);
     }
 }

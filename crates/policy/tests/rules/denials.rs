@@ -19,6 +19,12 @@ fn a_read_only_rule_leaves_out_each_tool_that_is_not_marked_so() {
 }
 
 #[test]
+fn a_wildcard_for_users_is_an_error_since_it_would_deny_nobody() {
+    assert!(toml::from_str::<Denial>("users = ['amal']").is_ok());
+    assert!(toml::from_str::<Denial>("users = ['*']").unwrap_err().to_string().contains("leave it out"));
+}
+
+#[test]
 fn a_denial_outweighs_every_rule_for_those_whom_it_names() {
     let hidden = |denial: &str| {
         let [open, closed] = [Case::new(ALL), Case::new(ALL).denying(denial)];

@@ -11,11 +11,11 @@ use std::collections::{BTreeMap, BTreeSet, HashSet};
 use jiff::Timestamp;
 use scopewell_catalogue::Catalogue;
 use scopewell_mcp::{Completion, Invocation, Query, Reference, Section};
-use scopewell_policy::{Denial, Entry, Judge, Permit, Pinned, Principal, Refusal, Rule, dead_rules};
+use scopewell_policy::{Denial, Entry, Files, Judge, Permit, Pinned, Principal, Refusal, Rule, dead_rules};
 use scopewell_scope::{AccessState, Credential, Environment, Grant, Library, Limit, Purpose};
 use serde_json::{Value, json};
 
-use crate::paths::look_at;
+use crate::paths::FewLinks;
 
 const NOTES: &str = "notes://{tenant}/{name}";
 const ROWS: &str = "rows://table/{number}";
@@ -87,7 +87,14 @@ impl Case {
 
     fn judge(&self) -> Judge<'_> {
         let principal = Principal::new(&self.grant, &"crm".parse().unwrap(), "amal", &self.scopes).unwrap();
-        Judge { rules: &self.rules, denials: &self.denials, pinned: &self.pinned, live: &self.live, principal, look_at }
+        Judge {
+            rules: &self.rules,
+            denials: &self.denials,
+            pinned: &self.pinned,
+            live: &self.live,
+            principal,
+            files: &FewLinks,
+        }
     }
 
     fn listed(&self, section: Section) -> Vec<&str> {

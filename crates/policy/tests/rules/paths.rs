@@ -1,19 +1,29 @@
 //! Path arguments, on a file system that has a few links.
 
+use std::ffi::OsString;
 use std::path::Path;
 
 use super::*;
 
-pub(crate) fn look_at(path: &Path) -> Entry {
-    match path.to_str().unwrap() {
-        "/files/amal/out" => Entry::Link("../badr".into()),
-        "/files/amal/root" => Entry::Link("/".into()),
-        "/files/amal/loop" => Entry::Link("loop".into()),
-        "/files/amal/alias" => Entry::Link("notes".into()),
-        "/files/amal/veiled" => Entry::Link("private/key".into()),
-        "/files/badr/in" => Entry::Link("/files/amal/notes".into()),
-        "/files/amal/locked" => Entry::Unknown,
-        _ => Entry::Plain,
+pub(crate) struct FewLinks;
+
+impl Files for FewLinks {
+    fn look_at(&self, path: &Path) -> Entry {
+        match path.to_str().unwrap() {
+            "/files/amal/out" | "/files/amal/café" | "/files/amal/\u{212A}" => Entry::Link("../badr".into()),
+            "/files/amal/root" => Entry::Link("/".into()),
+            "/files/amal/loop" => Entry::Link("loop".into()),
+            "/files/amal/alias" => Entry::Link("notes".into()),
+            "/files/amal/veiled" => Entry::Link("private/key".into()),
+            "/files/badr/in" => Entry::Link("/files/amal/notes".into()),
+            "/files/amal/locked" => Entry::Unknown,
+            _ => Entry::Missing,
+        }
+    }
+
+    fn names_in(&self, folder: &Path) -> Option<Vec<OsString>> {
+        let names = ["café", "\u{212A}", "ا\u{654}جور", "\u{C5}", "\u{212B}"];
+        Some(names.into_iter().filter(|_| folder == "/files/amal").map(OsString::from).collect())
     }
 }
 
@@ -46,6 +56,7 @@ fn a_path_is_forwarded_as_it_was_resolved_and_only_if_that_is_inside() {
         ("/files/amal/alias/a b.txt", "/files/amal/notes/a b.txt"),
         ("/files/amal/alias", "/files/amal/alias"),
         ("/files/amal/..hidden", "/files/amal/..hidden"),
+        ("/files/amal/أجور/a", "/files/amal/ا\u{654}جور/a"),
     ] {
         assert_eq!(case.forwarded("read", &json!({"path": given})), Some(json!({"path": forwarded})));
     }
@@ -55,6 +66,7 @@ fn a_path_is_forwarded_as_it_was_resolved_and_only_if_that_is_inside() {
         "/files/amal/out/../badr", "/files/amal/root/etc", "/files/amal/loop", "/files/amal/locked/a", "/files/badr/in",
         "n.txt", "~/n.txt", "", "file:///files/amal/a", "/files/amal/.. ", "/files/amal/..\"", "/files/amal/..\\badr",
         "/files/amal/%2e%2e/badr", "/files/amal/.. /badr", "/files/amal/a\0", "/files/amal/.\u{200B}./badr",
+        "/files/amal/cafe\u{301}", "/files/amal/cafe\u{301}/n.txt", "/files/amal/K/n.txt", "/files/amal/A\u{30A}",
     ];
     let refusal = Refusal::Forbidden("`path` must be an absolute path that you may use, inside /files/amal".to_owned());
     for path in outside.map(Value::from).into_iter().chain([json!(null), json!(7), json!({"a": "/etc"})]) {
@@ -91,6 +103,14 @@ fn a_denied_folder_cannot_be_reached_by_a_link_or_moved_with_its_parent() {
         !reads("/files/amal/private/key") && !reads("/files/amal/veiled") && !reads("private") && !moves("/files/amal")
     );
     assert!(case.read("file:///files/amal/notes").is_ok() && case.read("file:///files/amal/veiled").is_err());
+}
+
+#[test]
+fn a_denied_folder_is_denied_in_every_spelling() {
+    let case = files("tools = ['*']").denying("paths = ['/shared/Keys', '/shared/أجور']");
+    let reads = |name: &str| case.call("read", &json!({"path": format!("/shared/{name}/a")})).is_ok();
+    assert!(reads("Keyset") && reads("جور"));
+    assert_eq!(["Keys", "KEYS", "\u{212A}eys", "أجور", "ا\u{654}جور"].map(reads), [false; 5]);
 }
 
 #[test]

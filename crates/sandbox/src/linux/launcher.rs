@@ -21,6 +21,9 @@ use super::plan::{PROXY_VARIABLE, Plan, Role};
 use super::restrictions::{drop_capabilities, unshare};
 use super::step::Step;
 
+/// On the sandbox's own loopback. It is fixed, so that a command line can name it.
+const PROXY_PORT: u16 = 3128;
+
 /// What init needs in order to mount, to forbid namespaces, and then to give all of these up.
 const INIT_CAPABILITIES: [CapabilitySet; 3] =
     [CapabilitySet::SYS_ADMIN, CapabilitySet::SYS_RESOURCE, CapabilitySet::SETPCAP];
@@ -97,7 +100,7 @@ fn start_init(command: &[OsString]) -> io::Result<(Child, TcpListener)> {
     unshare(UnshareFlags::NEWNET | UnshareFlags::NEWPID).step("make network and process namespaces")?;
     loopback::bring_up().step("bring up its loopback")?;
     #[expect(clippy::disallowed_methods, reason = "only the sandbox can reach this, and it leads only to egress")]
-    let listener = TcpListener::bind((Ipv4Addr::LOCALHOST, 0)).step("open its proxy")?;
+    let listener = TcpListener::bind((Ipv4Addr::LOCALHOST, PROXY_PORT)).step("open its proxy")?;
     pass_on_capabilities().step("pass capabilities to its first process")?;
     // The gateway passes on whatever descriptors it was started with.
     close_fds::set_fds_cloexec_threadsafe(3, &[]);

@@ -17,6 +17,7 @@ fn files() -> (Installation, Server, String) {
     let files = installation.path("files").canonicalize().unwrap().display().to_string();
     symlink("../badr", installation.path("files/amal/out")).unwrap();
     symlink("../badr/planted.txt", installation.path("files/amal/dangling")).unwrap();
+    symlink("../badr", installation.path("files/amal/أجور")).unwrap();
     installation.write("policy.toml", POLICY.replace("FILES", &files));
     let program = repository().join("tests/clients/node_modules/.bin/mcp-server-filesystem");
     let flags = format!("--lock files.lock.json -- {} {files}", program.display());
@@ -35,9 +36,14 @@ fn each_user_reaches_only_their_folder_and_the_log_says_which_file() {
     assert_eq!(badr.call("read_text_file", at("badr/n.txt")).tool_text(), "his note");
     amal.tool("write_file", write("amal/new.txt"));
 
-    for path in ["badr/n.txt", "amal/../badr/n.txt", "amal/out/n.txt", "amal/private/key.txt"] {
+    for path in ["badr/n.txt", "amal/../badr/n.txt", "amal/out/n.txt", "amal/private/key.txt", "amal/ا\u{654}جور/n.txt"]
+    {
         assert_has(amal.refusal("read_text_file", at(path)), &["must be an absolute path that you may use"]);
     }
+    let explain = "policy explain --lock files.lock.json --policy policy.toml --user amal --tool read_text_file";
+    let explained = installation.exit(1, &format!("{explain} --arguments {}", at("amal/private/key.txt")));
+    assert_has(String::from_utf8(explained.stdout).unwrap(), &["Refused: [[deny]] table 1"]);
+    assert!(!String::from_utf8(explained.stderr).unwrap().contains("pinned as"));
     amal.refusal("write_file", write("amal/dangling"));
     assert!(
         installation.read("files/amal/new.txt") == "written" && !installation.path("files/badr/planted.txt").exists()
@@ -121,4 +127,12 @@ fn doctor_names_a_child_that_has_no_sandbox() {
     installation.run(&format!("pin --lock a.json -- {}", command.join(" ")));
     installation.write("c.toml", format!("[upstream.bare]\nlock = 'a.json'\ncommand = {command:?}"));
     assert_has(installation.show("doctor --config c.toml"), &["upstream bare", "has no sandbox"]);
+}
+
+#[test]
+fn a_key_that_leaves_out_a_group_does_not_escape_its_denial() {
+    let guarded =
+        Guarded::start(UPSTREAMS[0], &format!("{ALLOW_ALL}[[deny]]\ngroups = ['interns']\ntools = ['write']"));
+    let clients = ["--user badr", "--user amal --group interns", "--user amal"].map(|flags| guarded.client(flags));
+    assert_eq!(clients.map(|client| tools_of(&client).contains(&"write".to_owned())), [true, false, false]);
 }

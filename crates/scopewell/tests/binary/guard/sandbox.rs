@@ -141,7 +141,7 @@ fn each_way_out_that_works_without_the_sandbox_fails_in_it() {
     assert_eq!(works(&client, "read", "docs/open.txt"), "hello");
     works(&client, "replace", "out/new.txt");
     assert!(installation.path("out/new.txt").exists());
-    assert_has(works(&client, "read", "/proc/self/environ"), &["TOKEN=[redacted]"]);
+    assert_has(works(&client, "read", "/proc/self/environ"), &["TOKEN=[redacted]", "HTTP_PROXY=http://127.0.0.1:3128"]);
     for (way, target) in ways {
         fails(&client, way, target);
     }
