@@ -78,9 +78,11 @@ pub(crate) async fn open(exchange: &mut Exchange, filter: Option<Filter>) -> Res
         first = Some(
             stream.notification("notifications/subscriptions/acknowledged", Filter { lists, resources }.to_params()),
         );
-        if stream.backend.relay_name().is_some() {
-            let _ = tokio::time::timeout(STARTING_TIME, stream.start_watching()).await;
-        }
+    }
+    // A session may have subscribed through another node, so that this one has yet to ask the server.
+    let awaits_changes = first.is_some() || !stream.subscriptions.is_empty();
+    if awaits_changes && stream.backend.relay_name().is_some() {
+        let _ = tokio::time::timeout(STARTING_TIME, stream.start_watching()).await;
     }
     tokio::spawn(stream.run_to_end());
     Ok(Outgoing::stream(Messages { first, parts, farewell, ends_in_reply: false }))

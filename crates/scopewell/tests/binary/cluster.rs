@@ -161,7 +161,7 @@ impl Gateways {
         let upstream = installation.fixture("fixture_server.py", &["http", "legacy"]);
         installation.run(&format!("pin --lock files.lock.json {}", upstream.url));
         let table = format!("[upstream.files]\nlock = 'files.lock.json'\nurl = '{}'\n", upstream.url);
-        installation.write("nodes.toml", table + "[[upstream.files.allow]]\ntools = ['*']\n");
+        installation.write("nodes.toml", table + "[[upstream.files.allow]]\ntools = ['*']\nresources = ['*']\n");
         let nodes = ["a", "b"].map(|name| installation.serve(&format!("--config nodes.toml --data node-{name}")));
         Self { nodes, _upstream: upstream, installation }
     }
@@ -197,6 +197,17 @@ fn a_confirmation_that_is_posted_to_another_node_completes_the_call_once_and_onl
     assert_eq!(write("at b", &at_b, &confirmation(), &decline), "written");
     assert_has(write("declined", &at_b, &decline, &confirmation()), &["did not confirm"]);
     assert_eq!(gateways.installation.read("writes.txt"), "at a\nat b\n");
+}
+
+#[test]
+fn a_stream_that_is_opened_at_another_node_than_the_subscription_misses_no_update() {
+    let gateways = Gateways::start();
+    let [at_a, at_b] = gateways.session("amal");
+    let resource = json!({"uri": "test://watched-resource"});
+    at_a.result("resources/subscribe", resource.clone());
+    let stream = at_b.open_stream("GET", b"").unwrap();
+    at_b.result("tools/call", json!({"name": "touch", "arguments": resource}));
+    assert_eq!(stream.next_subject(), resource["uri"]);
 }
 
 #[test]
