@@ -23,16 +23,9 @@ crate::patterns! {
 
 impl Catalogue {
     /// Connects, captures and closes again. It also gives the era that the server spoke.
+    ///
+    /// It tries first the `era` of an earlier catalogue of this server.
     pub async fn fetch(
-        target: &Target,
-        offered: &BTreeSet<String>,
-        headers: &HeaderMap,
-    ) -> Result<(Self, Era), ClientError> {
-        Self::fetch_expecting(target, None, offered, headers).await
-    }
-
-    /// The same, trying first the `era` of an earlier catalogue of this server.
-    pub async fn fetch_expecting(
         target: &Target,
         era: Option<Era>,
         offered: &BTreeSet<String>,

@@ -38,6 +38,6 @@ pub use schema::{snake_case, text_fields, url_fields};
 pub use secrets::known_tokens;
 pub use source::{Address, Source};
 pub use template::Template;
-pub use wrapping::{WrapOptions, WrapReport, Wrapping, undo_wrapping};
+pub use wrapping::{TOKEN_VARIABLE, WrapOptions, WrapReport, Wrapping, undo_wrapping};
 
 use scopewell_page::patterns;

@@ -6,10 +6,8 @@ mod query;
 use std::ops::Range;
 use std::str::FromStr;
 
-use percent_encoding::percent_decode_str;
-
 use self::pattern::{Pattern, Piece, pieces};
-use self::query::Query;
+use self::query::{Query, decoded};
 
 #[derive(Clone, Debug)]
 pub struct Template {
@@ -69,11 +67,11 @@ impl Template {
     /// After the items of a list such as `{?tag*}` comes the whole list, joined by commas. So whoever keeps only the
     /// last value of a name still judges all that the server gets.
     pub fn values_in(&self, uri: &str) -> Option<Vec<(String, String)>> {
-        let decoded = |place| percent_decode_str(uri.get(place).unwrap_or_default()).decode_utf8_lossy().into_owned();
         let mut values = Vec::new();
         for same in self.places_in(uri)?.chunk_by(|one, other| one.0 == other.0) {
             let name = same.first()?.0;
-            let items = Vec::from_iter(same.iter().map(|(_, place)| decoded(place.clone())));
+            let items =
+                Vec::from_iter(same.iter().map(|(_, place)| decoded(uri.get(place.clone()).unwrap_or_default())));
             let whole = items.iter().any(|item| Some(item) != items.first()).then(|| items.join(","));
             values.extend(items.into_iter().chain(whole).map(|value| (name.to_owned(), value)));
         }

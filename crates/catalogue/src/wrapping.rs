@@ -16,6 +16,7 @@ use record::{Record, WrappedEntry};
 pub use report::WrapReport;
 use report::{ServerOutcome, Status};
 use rewrite::Rewrite;
+pub use rewrite::TOKEN_VARIABLE;
 use scopewell_mcp::{Section, only_reads};
 pub use undo::undo_wrapping;
 

@@ -9,7 +9,7 @@ use scopewell_identity::Needs;
 use scopewell_mcp::{Feature, Introduction, Query, Section};
 use scopewell_store::{Effect, Event, Fingerprint, Outcome, Store};
 
-use crate::members::{Members, Route, can_be_prefix, is_page, missing};
+use crate::members::{Members, Route, can_be_prefix, is_page};
 use crate::watching::CompositeWatcher;
 use crate::{lists, tool_search};
 
@@ -59,7 +59,7 @@ impl Composite {
                 found.await
             }
             (Route::Named { server, query, is_wrapped }, _) => {
-                let guard = members.named(server).ok_or_else(|| missing(&query, Outcome::NotFound))?;
+                let guard = members.named(server).ok_or_else(|| Failure::missing(&query, Outcome::NotFound))?;
                 answer_through(guard, exchange, &query, is_wrapped).await
             }
             (Route::ByUri(_), _) => {
@@ -127,7 +127,7 @@ impl Backend for Composite {
         }
         let query = Query::Read(uri.to_owned());
         let or_missing =
-            |failure: Failure| if failure.is_miss() { failure } else { missing(&query, Outcome::NotFound) };
+            |failure: Failure| if failure.is_miss() { failure } else { Failure::missing(&query, Outcome::NotFound) };
         let guard = self.members.only_one_for(decision, &query).map_err(or_missing)?;
         guard.find_resource(decision, uri)
     }
@@ -166,10 +166,10 @@ async fn answer_through(
         if is_wrapped { guard.answer_inner(exchange, query).await } else { guard.answer(exchange, query).await };
     let Err(failure) = answered else { return answered };
     let is_known = exchange.decide(exchange.admitted.event.clone(), Record::IfRefused, |decision| {
-        if guard.has_rules_for(decision) || failure == missing(query, Outcome::Denied) {
+        if guard.has_rules_for(decision) || failure == Failure::missing(query, Outcome::Denied) {
             Ok(())
         } else {
-            Err(missing(query, Outcome::Denied))
+            Err(Failure::missing(query, Outcome::Denied))
         }
     });
     is_known.await.and(Err(failure))

@@ -9,3 +9,6 @@ mod tool_search;
 mod watching;
 
 pub use backend::Composite;
+
+/// Between a server's name and its own name for a tool or a prompt.
+const SEPARATOR: &str = "__";

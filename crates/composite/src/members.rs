@@ -9,10 +9,8 @@ use scopewell_mcp::{Completion, Invocation, Query, Reference, Section};
 use scopewell_scope::Project;
 use scopewell_store::Outcome;
 
-use crate::tool_search;
+use crate::{SEPARATOR, tool_search};
 
-/// Between a server's name and its own name for a tool or a prompt.
-const SEPARATOR: &str = "__";
 const PAGE_SCHEME: &str = "docs://";
 
 #[derive(Clone)]
@@ -117,7 +115,7 @@ impl Members {
         decision.event.deployment = None;
         match *able {
             [guard] => Ok(guard),
-            [] => Err(missing(query, outcome)),
+            [] => Err(Failure::missing(query, outcome)),
             _ => {
                 let places: Vec<_> = able.iter().map(|guard| format!("/mcp/{}", guard.name())).collect();
                 let text = format!("Several servers have this URI. Ask one of them at {}.", places.join(" or "));
@@ -143,14 +141,4 @@ pub(crate) fn prefixed(server: &Project, section: Section, mut item: serde_json:
         fields.insert("name".to_owned(), name.into());
     }
     item
-}
-
-/// What any server says of something that it does not have.
-pub(crate) fn missing(query: &Query, outcome: Outcome) -> Failure {
-    match query {
-        Query::CallTool(_) => Failure::UnknownTool(outcome),
-        Query::GetPrompt(_) => Failure::UnknownPrompt(outcome),
-        Query::Read(uri) => Failure::NoSuchResource(outcome, uri.clone()),
-        Query::List { .. } | Query::Complete(_) => Failure::NoSuchResource(outcome, String::new()),
-    }
 }

@@ -7,6 +7,8 @@ use scopewell_mcp::{Invocation, JsonText, Reply, Section};
 use scopewell_search::best_described;
 use serde_json::{Value, json};
 
+use crate::SEPARATOR;
+
 pub(crate) const SEARCH: &str = "search_tools";
 pub(crate) const CALL: &str = "call_tool";
 const DEFINITIONS: [&str; 2] = [include_str!("../tools/search_tools.json"), include_str!("../tools/call_tool.json")];
@@ -18,7 +20,7 @@ const MAX_HITS: u64 = 20;
 pub(crate) fn definitions(tools: &[Value]) -> Vec<Value> {
     let mut definitions: Vec<Value> = DEFINITIONS.iter().filter_map(|text| serde_json::from_str(text).ok()).collect();
     let servers: BTreeSet<_> =
-        tools.iter().filter_map(|tool| Some(Section::Tools.name_of(tool).split_once("__")?.0)).collect();
+        tools.iter().filter_map(|tool| Some(Section::Tools.name_of(tool).split_once(SEPARATOR)?.0)).collect();
     if let Some(Value::String(description)) = definitions.first_mut().and_then(|search| search.get_mut("description")) {
         *description += &format!(" The servers are {}.", Vec::from_iter(servers).join(", "));
     }

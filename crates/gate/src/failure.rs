@@ -4,7 +4,7 @@ use std::fmt::Display;
 use std::time::Duration;
 
 use scopewell_identity::TokenError;
-use scopewell_mcp::{Era, ErrorObject, ProtocolError};
+use scopewell_mcp::{Era, ErrorObject, ProtocolError, Query};
 use scopewell_scope::NoGrant;
 use scopewell_store::{Event, Outcome};
 use serde_json::json;
@@ -111,6 +111,16 @@ pub enum Advice {
 }
 
 impl Failure {
+    /// What a server says when it does not have what `query` asks for.
+    pub fn missing(query: &Query, outcome: Outcome) -> Self {
+        match query {
+            Query::CallTool(_) => Self::UnknownTool(outcome),
+            Query::GetPrompt(_) => Self::UnknownPrompt(outcome),
+            Query::Read(uri) => Self::NoSuchResource(outcome, uri.clone()),
+            Query::List { .. } | Query::Complete(_) => Self::NoSuchResource(outcome, String::new()),
+        }
+    }
+
     /// The cause goes to the operator, never to the client.
     pub fn internal(cause: impl Display) -> Self {
         tracing::error!("{cause}");

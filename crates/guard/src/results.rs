@@ -26,12 +26,7 @@ pub(crate) fn permit(judge: Judge<'_>, query: &Query) -> Result<Permit, Failure>
         Err(Refusal::NotPinned | Refusal::BadUri(_)) => Outcome::NotFound,
         Err(Refusal::Changed | Refusal::NoRule | Refusal::Denied(_)) => Outcome::Denied,
     };
-    Err(match query {
-        Query::CallTool(_) => Failure::UnknownTool(outcome),
-        Query::GetPrompt(_) => Failure::UnknownPrompt(outcome),
-        Query::Read(uri) => Failure::NoSuchResource(outcome, uri.clone()),
-        Query::List { .. } | Query::Complete(_) => Failure::NoSuchResource(outcome, String::new()),
-    })
+    Err(Failure::missing(query, outcome))
 }
 
 /// How one trip to the server ended.

@@ -81,10 +81,8 @@ impl Sealer {
     pub(crate) fn new(exchange: &Exchange, upstream: &Upstream, query: &Query) -> Result<Self, Failure> {
         let asked = match query {
             Query::CallTool(invocation) | Query::GetPrompt(invocation) => {
-                let mut params = json!({"name": invocation.name, "arguments": invocation.arguments});
-                params.sort_all_objects();
-                // Two long numbers can parse alike, and the server gets all their digits.
-                serde_json::to_string(&exchange.message.digits.spell(&params)).map_err(Failure::internal)?.into()
+                let params = json!({"name": invocation.name, "arguments": invocation.arguments});
+                exchange.message.digits.exact_text(params).map_err(Failure::internal)?.into()
             }
             Query::Read(uri) => json!(uri),
             Query::List { .. } | Query::Complete(_) => Value::Null,

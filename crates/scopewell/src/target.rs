@@ -5,7 +5,7 @@ use std::ffi::OsString;
 use std::path::Path;
 
 use scopewell_catalogue::{
-    Address, Catalogue, Finding, Lock, MAX_MESSAGE_BYTES, Source, probe_authorization, read_text,
+    Address, Catalogue, Finding, Lock, MAX_MESSAGE_BYTES, Source, TOKEN_VARIABLE, probe_authorization, read_text,
 };
 use scopewell_client::{ClientError, Endpoint, HeaderMap, Program, Target};
 use scopewell_egress::without_secrets;
@@ -13,7 +13,7 @@ use scopewell_mcp::Era;
 use scopewell_problem::Problem;
 use url::Url;
 
-use crate::target_access::{AccessFlags, TOKEN_VARIABLE};
+use crate::target_access::AccessFlags;
 use crate::target_sandbox::SandboxFlags;
 
 #[derive(Default, clap::Args)]
@@ -82,9 +82,8 @@ impl TargetFlags {
                 (target, HeaderMap::new(), "the command".to_owned(), Address::Command(words.collect()))
             }
         };
-        let (catalogue, era) = Catalogue::fetch_expecting(&target, era, offered, &headers)
-            .await
-            .map_err(|error| unreachable(&name, &error))?;
+        let (catalogue, era) =
+            Catalogue::fetch(&target, era, offered, &headers).await.map_err(|error| unreachable(&name, &error))?;
         let http = if let Target::Http(endpoint) = target { Some((endpoint, era, headers)) } else { None };
         Ok(Captured { catalogue, source: None, address: Some(address), http })
     }

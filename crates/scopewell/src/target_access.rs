@@ -1,5 +1,6 @@
 //! The flags that say how a server at a URL is let in to: a token, headers, or a sign-in.
 
+use scopewell_catalogue::TOKEN_VARIABLE;
 use scopewell_client::{HeaderMap, HeaderValue, bearing};
 use scopewell_egress::http::HeaderName;
 use scopewell_egress::{SecretSource, is_confidential};
@@ -8,7 +9,6 @@ use scopewell_oauth::{LoopbackSignIn, OAuthConfig, ProtectedServer};
 use scopewell_problem::Problem;
 use url::Url;
 
-pub(crate) const TOKEN_VARIABLE: &str = "SCOPEWELL_TARGET_TOKEN";
 const SECRET_VARIABLE: &str = "SCOPEWELL_TARGET_CLIENT_SECRET";
 
 #[derive(Clone, Default, clap::Args)]

@@ -170,7 +170,7 @@ async fn visit(server: &Server, options: ReviewOptions<'_>) -> Result<(Review, C
 }
 
 async fn review(launch: &Launch, authority: Option<&Authority>) -> Result<(Review, Catalogue), ClientError> {
-    let (catalogue, era) = Catalogue::fetch(&launch.target, &Default::default(), &launch.headers).await?;
+    let (catalogue, era) = Catalogue::fetch(&launch.target, None, &Default::default(), &launch.headers).await?;
     let probed = match &launch.target {
         Target::Http(endpoint) => Some(probe_authorization(endpoint, era, &launch.headers).await?),
         Target::Command(..) => None,

@@ -39,7 +39,7 @@ pub(super) async fn pin(
     let (target, address) = as_guarded(launch, rewrite);
     let mut headers = launch.headers.clone();
     let expected = earlier.as_ref().and_then(|earlier| earlier.catalogue.era);
-    let mut fetched = Catalogue::fetch_expecting(&target, expected, &offered, &headers).await;
+    let mut fetched = Catalogue::fetch(&target, expected, &offered, &headers).await;
     let mut has_signed_in = false;
     if let (Err(ClientError::Unauthorized(401)), Target::Http(endpoint), Some(show)) = (&fetched, &target, show_sign_in)
         && !headers.contains_key("authorization")
@@ -48,7 +48,7 @@ pub(super) async fn pin(
         headers
             .extend(token.map_err(|error| not_wrapped(&launch.without_values(&format!("cannot sign in: {error}"))))?);
         has_signed_in = true;
-        fetched = Catalogue::fetch_expecting(&target, expected, &offered, &headers).await;
+        fetched = Catalogue::fetch(&target, expected, &offered, &headers).await;
     }
     let (catalogue, era) = fetched.map_err(|error| not_wrapped(&failure(launch, &error)))?;
     if catalogue.without(&launch.secrets()).digest() != catalogue.digest() {

@@ -11,7 +11,7 @@ use crate::secrets::Redactor;
 use crate::text::quoted;
 
 /// The guard sends this to its URL as a bearer token.
-pub(super) const TOKEN_VARIABLE: &str = "SCOPEWELL_TARGET_TOKEN";
+pub const TOKEN_VARIABLE: &str = "SCOPEWELL_TARGET_TOKEN";
 const HEADER_VARIABLE_PREFIX: &str = "SCOPEWELL_HEADER_";
 
 crate::patterns! {

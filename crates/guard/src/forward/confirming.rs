@@ -40,9 +40,7 @@ impl ConfirmationOutside {
         is_exposed: bool,
     ) -> Result<(), Failure> {
         let (store, tenant) = (&self.gate.store, decision.grant.tenant());
-        let mut params = Value::from(permit.params().clone());
-        params.sort_all_objects();
-        let params = serde_json::to_string(&self.digits.spell(&params)).map_err(Failure::internal)?;
+        let params = self.digits.exact_text(permit.params().clone().into()).map_err(Failure::internal)?;
         let exact =
             json!([tenant, self.owner, self.upstream, decision.event.deployment, permit.method(), params]).to_string();
         if self.taken.as_ref() == Some(&exact)

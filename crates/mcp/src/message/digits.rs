@@ -41,6 +41,13 @@ impl Digits {
         Spelt { value: params, written: self.sources_of(params) }.inside("arguments")
     }
 
+    /// A text that tells these `params` from any others. Two long numbers can parse alike, and a server gets all
+    /// their digits.
+    pub fn exact_text(&self, mut params: Value) -> serde_json::Result<String> {
+        params.sort_all_objects();
+        serde_json::to_string(&self.spell(&params))
+    }
+
     fn sources_of(&self, params: &Value) -> [&Value; 2] {
         let outer = &self.written;
         let Some(inner) = outer.get("arguments").filter(|inner| inner.get("arguments").is_some_and(Value::is_object))

@@ -14,7 +14,7 @@ use rustix::thread::UnshareFlags;
 use tokio::signal::unix::{SignalKind, signal};
 use tokio::time::{Instant, sleep_until};
 
-use super::plan::{PLAN_VARIABLE, PROXY_VARIABLE, Plan};
+use super::plan::{PLAN_VARIABLE, PROXY_ADDRESS, Plan};
 use super::restrictions::{drop_capabilities, limits_unix_sockets, restrict_files, unshare};
 use super::step::Step;
 use super::{filter, mounts};
@@ -35,8 +35,8 @@ pub(super) fn run(plan: &Plan, command: &[OsString]) -> io::Result<u8> {
 
     #[expect(clippy::disallowed_methods, reason = "this is the command that an operator named, and it is confined")]
     let mut server = Command::new(name);
-    let proxy = std::env::var_os(PROXY_VARIABLE).unwrap_or_default();
-    server.args(arguments).env_remove(PLAN_VARIABLE).env_remove(PROXY_VARIABLE).envs(&plan.environment);
+    let proxy = format!("http://{PROXY_ADDRESS}");
+    server.args(arguments).env_remove(PLAN_VARIABLE).envs(&plan.environment);
     server.envs(PROXY_VARIABLES.map(|name| (name, &proxy))).env("NODE_USE_ENV_PROXY", "1");
     tokio::runtime::Builder::new_current_thread().enable_all().build()?.block_on(supervise(server))
 }

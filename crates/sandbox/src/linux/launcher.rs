@@ -2,7 +2,7 @@
 
 use std::ffi::OsString;
 use std::io::{self, Read, Write};
-use std::net::{Ipv4Addr, TcpListener};
+use std::net::TcpListener;
 use std::os::fd::OwnedFd;
 use std::process::{Child, ChildStderr, Stdio};
 
@@ -17,12 +17,9 @@ use tokio::signal::unix::{SignalKind, signal};
 use tokio::sync::oneshot;
 
 use super::loopback;
-use super::plan::{PROXY_VARIABLE, Plan, Role};
+use super::plan::{PROXY_ADDRESS, Plan, Role};
 use super::restrictions::{drop_capabilities, unshare};
 use super::step::Step;
-
-/// On the sandbox's own loopback. It is fixed, so that a command line can name it.
-const PROXY_PORT: u16 = 3128;
 
 /// What init needs in order to mount, to forbid namespaces, and then to give all of these up.
 const INIT_CAPABILITIES: [CapabilitySet; 3] =
@@ -100,13 +97,13 @@ fn start_init(command: &[OsString]) -> io::Result<(Child, TcpListener)> {
     unshare(UnshareFlags::NEWNET | UnshareFlags::NEWPID).step("make network and process namespaces")?;
     loopback::bring_up().step("bring up its loopback")?;
     #[expect(clippy::disallowed_methods, reason = "only the sandbox can reach this, and it leads only to egress")]
-    let listener = TcpListener::bind((Ipv4Addr::LOCALHOST, PROXY_PORT)).step("open its proxy")?;
+    let listener = TcpListener::bind(PROXY_ADDRESS).step("open its proxy")?;
     pass_on_capabilities().step("pass capabilities to its first process")?;
     // The gateway passes on whatever descriptors it was started with.
     close_fds::set_fds_cloexec_threadsafe(3, &[]);
 
     let mut init = Role::Init.command();
-    init.args(command).env(PROXY_VARIABLE, format!("http://{}", listener.local_addr()?)).stderr(Stdio::piped());
+    init.args(command).stderr(Stdio::piped());
     Ok((init.spawn().step("start its first process")?, listener))
 }
 

@@ -14,8 +14,8 @@ use super::view::View;
 
 /// It is not an argument, since it holds secrets and anyone can read a command line.
 pub(super) const PLAN_VARIABLE: &str = "SCOPEWELL_SANDBOX_PLAN";
-/// The launcher's word to init on where the proxy listens.
-pub(super) const PROXY_VARIABLE: &str = "SCOPEWELL_SANDBOX_PROXY";
+/// On the sandbox's own loopback. It is fixed, so that a command line can name it.
+pub(super) const PROXY_ADDRESS: &str = "127.0.0.1:3128";
 /// This is the running binary even after an upgrade has replaced its file.
 const OWN_BINARY: &str = "/proc/self/exe";
 
