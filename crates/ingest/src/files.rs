@@ -5,6 +5,7 @@ mod cascade;
 use std::collections::HashMap;
 use std::sync::atomic::{AtomicBool, Ordering};
 
+use scopewell_convert::Converted;
 use scopewell_scope::{Audience, Visibility};
 use xxhash_rust::xxh3::xxh3_128;
 
@@ -36,6 +37,8 @@ pub(crate) struct SourceFile {
     body_start: usize,
     pub(crate) front_matter: FrontMatter,
     pub(crate) restriction: Restriction,
+    /// What was left out when it was converted.
+    pub(crate) doubts: Vec<String>,
 }
 
 impl<'s> Files<'s> {
@@ -65,7 +68,16 @@ impl<'s> Files<'s> {
 
     /// The same for a page's own file, when no other page can rest on it.
     pub(crate) fn read_page(&self, file: &str, format: Format) -> Result<SourceFile, String> {
-        self.source_of(file, self.tree.page_text(file)?, Some(format))
+        let Some(job) = format.conversion() else {
+            return self.source_of(file, self.tree.page_text(file)?, Some(format));
+        };
+        let bytes = self.tree.page_bytes(file)?;
+        let text_hash = xxh3_128(&bytes);
+        let Converted { title, html, doubts } = job(bytes).convert()?;
+        let mut source = self.source_of(file, html, Some(format))?;
+        // Such a title is often left over from a template, so the document's own heading comes first.
+        source.front_matter.0.extend(title.map(|title| ("linkTitle".to_owned(), title.into())));
+        Ok(SourceFile { text_hash, doubts, ..source })
     }
 
     fn source_of(&self, file: &str, text: String, format: Option<Format>) -> Result<SourceFile, String> {
@@ -84,7 +96,8 @@ impl<'s> Files<'s> {
             };
             self.layout.conventions.restrict_by_content(entry, &mut page)?;
         }
-        Ok(SourceFile { body_start, front_matter, restriction, text_hash: xxh3_128(text.as_bytes()), text })
+        let text_hash = xxh3_128(text.as_bytes());
+        Ok(SourceFile { body_start, front_matter, restriction, text_hash, text, doubts: Vec::new() })
     }
 
     pub(crate) fn restriction_by_place(&self, file: &str) -> Result<Restriction, String> {

@@ -3,6 +3,7 @@
 mod html;
 pub(crate) mod rst;
 
+use scopewell_convert::Job;
 use serde_json::{Map, Value};
 
 use crate::front_matter::FrontMatter;
@@ -22,6 +23,8 @@ pub(crate) enum Format {
     Html,
     Text,
     OpenApi,
+    Pdf,
+    Word,
 }
 
 impl Format {
@@ -33,6 +36,17 @@ impl Format {
             "html" | "htm" => Some(Self::Html),
             "txt" if !NOT_PROSE.is_match(file) => Some(Self::Text),
             "json" | "yaml" | "yml" => Some(Self::OpenApi),
+            "pdf" => Some(Self::Pdf),
+            "docx" => Some(Self::Word),
+            _ => None,
+        }
+    }
+
+    /// How its bytes become HTML, if it is not text.
+    pub(crate) fn conversion(self) -> Option<fn(Vec<u8>) -> Job> {
+        match self {
+            Self::Pdf => Some(Job::Pdf),
+            Self::Word => Some(Job::Word),
             _ => None,
         }
     }

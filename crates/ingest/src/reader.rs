@@ -46,6 +46,7 @@ pub(crate) fn write(
             html::write_page(&mdx::expand_shortcodes(text, document)?, writer, document)?;
         }
         Format::Html => html::write_page(text, writer, document)?,
+        Format::Pdf | Format::Word => html::write_fragment(text, writer, document)?,
         Format::Text => text.trim_matches('\n').lines().for_each(|line| writer.verbatim(0, line)),
     }
     check_nesting(writer)

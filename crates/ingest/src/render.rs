@@ -74,6 +74,7 @@ impl Rendering<'_> {
         let rendered = match format {
             Format::OpenApi => self.operations(),
             _ => self.page(&placed.path, &source.restriction, |writer, document| {
+                source.doubts.iter().for_each(|doubt| document.warn(doubt));
                 self.write_hero(writer, document)?;
                 reader::write_page(format, source.body(), writer, document)?;
                 source

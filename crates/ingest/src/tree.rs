@@ -16,7 +16,7 @@ use walkdir::{DirEntry, WalkDir};
 use xxhash_rust::xxh3::xxh3_128;
 
 use crate::error::IngestError;
-use crate::limits::{MAX_FILE_BYTES, MAX_FILES, MAX_FOLDER_DEPTH};
+use crate::limits::{MAX_DOCUMENT_BYTES, MAX_FILE_BYTES, MAX_FILES, MAX_FOLDER_DEPTH};
 use crate::lookout::Lookout;
 
 /// They are never pages, but say something of those that are.
@@ -258,6 +258,11 @@ impl Tree {
     /// The same, but the file is not noted as consulted.
     pub(crate) fn page_text(&self, file: &str) -> Result<String, String> {
         decode(self.read(file, MAX_FILE_BYTES)?)
+    }
+
+    /// The same for a page's own file that is not text.
+    pub(crate) fn page_bytes(&self, file: &str) -> Result<Vec<u8>, String> {
+        self.read(file, MAX_DOCUMENT_BYTES)
     }
 
     /// A file of settings may have a name that begins with a dot. It must still be inside the tree.

@@ -51,7 +51,7 @@ fn command_line() -> clap::Command {
 
 fn main() -> ExitCode {
     // A process can enter a new user namespace only while it has one thread.
-    if let Some(code) = scopewell_sandbox::launch_if_asked() {
+    if let Some(code) = scopewell_sandbox::launch_if_asked().or_else(scopewell_convert::convert_if_asked) {
         return code;
     }
     scopewell_server::start_logging();
