@@ -192,7 +192,7 @@ const scenarios: Record<string, (page: Page) => Promise<void>> = {
   },
 
   async layout(page) {
-    const screens = ["sign-in", "projects", "project?name=handbook", "access", "view-as?as=member&query=install&uri=docs://handbook/v2/en/staff/salaries", "audit", "upstreams", "search?query=install", "nothing"];
+    const screens = ["sign-in", "projects", "project?name=handbook", "sources", "access", "view-as?as=member&query=install&uri=docs://handbook/v2/en/staff/salaries", "audit", "upstreams", "search?query=install", "nothing"];
     await signIn(page);
     for (const [width, colorScheme] of [[1280, "light"], [1280, "dark"], [390, "light"], [390, "dark"]] as const) {
       await page.setViewportSize({ width, height: 800 });

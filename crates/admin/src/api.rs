@@ -13,7 +13,7 @@ use crate::publish::Upload;
 use crate::rejection::Rejection;
 use crate::remote::MAX_UPLOAD_BYTES;
 use crate::request::{AdminRequest, Backends, Channel};
-use crate::{audit, connections, gaps, invitations, keys, releases, upstreams, users, view};
+use crate::{audit, connections, gaps, invitations, keys, releases, sources, upstreams, users, view};
 
 /// The admin API, in OpenAPI.
 pub const DESCRIPTION: &str = include_str!("../openapi.json");
@@ -36,6 +36,7 @@ macro_rules! operations {
 operations! {
     Upload, releases::ListProjects, releases::CompareLanguages, releases::ListDeployments, releases::Promote,
     releases::RollBack, releases::Retire, releases::Reinstate, gaps::ListGaps, gaps::SetGaps, gaps::DeleteGaps,
+    releases::DeleteProject, sources::ListSources, sources::ListSharedVersions, sources::RequestSync, sources::DeleteSource,
     keys::CreateKey, keys::KeyQuery, keys::RotateKey, keys::RevokeKey, keys::RevokeToken,
     invitations::Invite, connections::ConnectionQuery, connections::Disconnect,
     users::AddUser, users::SetUser, users::DisableUser, users::EnableUser, users::SignOutUser, users::UserQuery,

@@ -16,6 +16,8 @@ mod rejection;
 pub mod releases;
 mod remote;
 mod request;
+pub mod sources;
+mod sync;
 pub mod upstreams;
 pub mod users;
 pub mod view;
@@ -26,8 +28,11 @@ pub use doctor::examine_store;
 pub use log_keeping::{PushConfig, Pusher, keep_log};
 pub use meaning::{SearchConfig, examine_model, keep_embedding};
 pub use operation::{Operation, Operator};
-pub use publish::{DryRun, Origin, PublishReport, Publisher, Upload, describe_parity, gaps_in, project_name_for};
+pub use publish::{
+    DryRun, GitPlace, Origin, PublishReport, Publisher, Upload, describe_parity, gaps_in, project_name_for,
+};
 pub use rejection::Rejection;
 pub use remote::{RemoteServer, runtime};
 pub use request::{Abilities, AdminRequest, Backends, Channel};
+pub use sync::{Signature, SourceConfig, SyncRecord, SyncState, SyncedSource, Syncing, examine_sources};
 pub use watch::FolderWatch;

@@ -1,22 +1,23 @@
 //! Reads a source and publishes it.
 
+mod origin;
+mod refs;
 mod report;
 mod upload;
 
-use std::borrow::Cow;
-use std::ffi::OsStr;
-use std::path::{Path, PathBuf};
+use std::collections::{BTreeMap, BTreeSet};
+use std::path::Path;
 
-use scopewell_egress::{Destination, Dialler, without_secrets};
-use scopewell_ingest::{Download, IngestError, Options, PackedSite, Remote, read_changes};
+use scopewell_egress::{Destination, Dialler};
+use scopewell_ingest::{Download, IngestError, Options, PackedSite, Remote, VersionRef, read_changes};
 use scopewell_page::{Site, Warning};
 use scopewell_problem::Problem;
-use scopewell_scope::Project;
+use scopewell_scope::{Project, Version};
 use scopewell_store::{Actor, Event, Outcome, Publication, Review, Source, Store, StoreError, Terms};
-use url::Url;
 
 use crate::remote::{MAX_UPLOAD_BYTES, RemoteServer, runtime};
 
+pub use origin::{GitPlace, Origin};
 pub use report::{DryRun, PublishReport, describe_parity, gaps_in};
 pub use upload::Upload;
 
@@ -31,56 +32,22 @@ pub struct Publisher {
     pub options: Options,
     pub is_draft: bool,
     pub terms: Terms,
+    /// The git commit that a folder was checked out at, as its publisher says.
+    pub commit: Option<String>,
 }
 
-/// Where a source is.
-pub enum Origin {
-    /// A folder, or one file.
-    Local(PathBuf),
-    /// With the further destinations that the operator allows.
-    Remote(Remote, Vec<Destination>),
-}
-
-/// A source on this machine.
-enum Files<'a> {
+/// A source that is ready to be read.
+pub(crate) enum Files<'a> {
     Local(&'a Path),
     Downloaded(Download),
-}
-
-impl Origin {
-    /// A source as it was typed. `reference` and `folder` are places in a git repository.
-    pub fn parse(
-        source: &OsStr,
-        reference: Option<String>,
-        folder: Option<String>,
-        token: Option<String>,
-        allowed: Vec<Destination>,
-    ) -> Result<Self, Problem> {
-        let text = source.to_string_lossy();
-        if text.starts_with("git@") || text.starts_with("ssh://") {
-            let help = "give the repository's https URL, or clone it and name the folder";
-            return Err(Problem::new("git over SSH is not supported", help));
-        }
-        let url = if text.contains("://") {
-            Url::parse(text.trim_start_matches("git+")).ok()
-        } else if reference.is_some() || folder.is_some() {
-            std::fs::canonicalize(source).ok().and_then(|path| Url::from_file_path(path).ok())
-        } else {
-            return Ok(Self::Local(source.into()));
-        };
-        let mut url = url.ok_or_else(|| {
-            Problem::new("the source is neither a URL nor a repository's folder", "check its spelling")
-        })?;
-        let reference = reference.or(url.fragment().map(str::to_owned));
-        url.set_fragment(None);
-        Ok(Self::Remote(Remote { url, reference, folder, token }, allowed))
-    }
+    /// Each is fetched as it is read.
+    Refs(&'a Remote, &'a [Destination], BTreeMap<Version, VersionRef>),
 }
 
 impl Publisher {
     /// Replaces the versions and languages that the source holds.
     pub fn publish(&self, store: &Store) -> Result<PublishReport, Problem> {
-        self.publish_changes(store, false, Problem::from)
+        self.publish_changes(store, self.is_mirror(), Problem::from)
     }
 
     /// Like [`Self::publish`], and withdraws the versions and languages that the source no longer holds.
@@ -94,8 +61,51 @@ impl Publisher {
         mirror: bool,
         explain: impl Fn(StoreError) -> Problem,
     ) -> Result<PublishReport, Problem> {
-        let files = self.recording_failure(store, self.fetch())?;
+        let files = self.fetch_for(store)?;
         self.commit_changes(store, mirror, |last| self.read_publishable(&files, last))?.map_err(explain)
+    }
+
+    /// Like [`Self::mirror`], after `prune` has taken out of the site the versions that are to stay as they are.
+    pub(crate) fn mirror_files(
+        &self,
+        store: &Store,
+        files: &Files<'_>,
+        prune: impl Fn(&mut Site),
+    ) -> Result<PublishReport, Problem> {
+        let read = |last: &[u8]| {
+            let (mut site, next) = self.read(files, last)?;
+            let is_publishable = self.check_publishable(&site);
+            prune(&mut site);
+            // A new tag that has no pages is no reason to stop following the others.
+            if !matches!(files, Files::Refs(..)) || site.kept_versions.is_empty() {
+                is_publishable?;
+            }
+            Ok((site, next))
+        };
+        Ok(self.commit_changes(store, true, read)??)
+    }
+
+    /// Notes the versions that the source is in if it has none of its own. Gives the project's retired ones.
+    pub(crate) fn join_shared_versions(&mut self, store: &Store) -> Result<BTreeSet<Version>, Problem> {
+        let Options { project, source, visibility, .. } = &self.options;
+        let others = store.other_versions(&self.actor.tenant, project, source, *visibility)?;
+        self.options.shared_versions = others.shared;
+        Ok(others.retired)
+    }
+
+    pub(crate) fn fetch_for(&self, store: &Store) -> Result<Files<'_>, Problem> {
+        self.recording_failure(store, self.fetch())
+    }
+
+    /// A text that changes whenever a repository's one branch or tag moves. Other sources have none.
+    pub(crate) fn position(&self) -> Result<Option<String>, Problem> {
+        match &self.origin {
+            Origin::Remote(remote, allowed) if !remote.is_site() => {
+                let dialler = Dialler::new(remote.policy(allowed.iter().cloned())?);
+                Ok(Some(runtime()?.block_on(remote.position(&dialler))?))
+            }
+            _ => Ok(None),
+        }
     }
 
     /// `read` is given what the last reading left, and gives a site with what to leave for the next. The outer error is
@@ -106,8 +116,8 @@ impl Publisher {
         mirror: bool,
         read: impl Fn(&[u8]) -> Result<(Site, Vec<u8>), Problem>,
     ) -> Result<Result<PublishReport, StoreError>, Problem> {
-        let Options { project, version, language, .. } = &self.options;
-        let part = [self.source_name(), format!("\0{version:?}{language:?}").into_bytes()].concat();
+        let Options { project, source, version, language, .. } = &self.options;
+        let part = [self.origin.location(), format!("\0{version:?}{language:?}{}", source.name).into_bytes()].concat();
         let last = store.last_reading(&self.actor, project, &part)?;
         let (mut site, mut next) = self.recording_failure(store, read(&last))?;
         let mut outcome = self.commit(store, &site, mirror);
@@ -132,7 +142,7 @@ impl Publisher {
     pub fn dry_run(&self, store: &Store) -> Result<DryRun, Problem> {
         let mut site = self.read_whole()?;
         let found = std::mem::take(&mut site.found);
-        let review = store.preview(&self.actor, &self.publication(&site, false))?;
+        let review = store.preview(&self.actor, &self.publication(&site, self.is_mirror()))?;
         Ok(DryRun { report: PublishReport::unsent(&self.options.project, &site, review), found, compared: true })
     }
 
@@ -179,16 +189,20 @@ impl Publisher {
         self.read_publishable(&self.fetch()?, &[]).map(|(site, _)| site)
     }
 
-    /// A source in which every file is withheld is a mistake, not a wish to have no pages.
     fn read_publishable(&self, files: &Files<'_>, last: &[u8]) -> Result<(Site, Vec<u8>), Problem> {
         let (site, next) = self.read(files, last)?;
+        self.check_publishable(&site).map(|()| (site, next))
+    }
+
+    /// A source in which every file is withheld is a mistake, not a wish to have no pages.
+    fn check_publishable(&self, site: &Site) -> Result<(), Problem> {
         if site.page_count() > 0 || (site.warnings.is_empty() && !site.unpublished.is_empty()) {
-            return Ok((site, next));
+            return Ok(());
         }
         let causes: String =
             site.warnings.iter().take(MAX_CAUSES_SHOWN).map(|warning| format!("\n  {warning}")).collect();
         Err(Problem::new(
-            format!("no file in {} can be published:{causes}", self.name()),
+            format!("no file in {} can be published:{causes}", self.origin.name()),
             "fix those files; nothing was changed",
         ))
     }
@@ -197,19 +211,33 @@ impl Publisher {
         let (remote, allowed) = match &self.origin {
             Origin::Local(path) => return Ok(Files::Local(path)),
             Origin::Remote(remote, allowed) => (remote, allowed),
+            Origin::Refs(remote, allowed, patterns) => {
+                let dialler = Dialler::new(remote.policy(allowed.iter().cloned())?);
+                return Ok(Files::Refs(remote, allowed, runtime()?.block_on(remote.versions(&dialler, patterns))?));
+            }
         };
         let dialler = Dialler::new(remote.policy(allowed.iter().cloned())?);
         Ok(Files::Downloaded(runtime()?.block_on(remote.fetch(dialler, &self.options.progress))?))
     }
 
     fn read(&self, files: &Files<'_>, last: &[u8]) -> Result<(Site, Vec<u8>), Problem> {
-        let download = match files {
-            Files::Local(path) => return Ok(read_changes(path, &self.options, last)?),
-            Files::Downloaded(download) => download,
+        let ((mut site, next), commit) = match files {
+            Files::Local(path) => (read_changes(path, &self.options, last)?, &self.commit),
+            Files::Downloaded(download) => (self.read_download(download, last)?, &download.commit),
+            Files::Refs(remote, allowed, refs) => {
+                return Ok((refs::read(remote, allowed, refs, &self.options)?, Vec::new()));
+            }
         };
+        if let Some(commit) = commit {
+            site.set_commit(commit);
+        }
+        Ok((site, next))
+    }
+
+    fn read_download(&self, download: &Download, last: &[u8]) -> Result<(Site, Vec<u8>), Problem> {
         let options = Options { fetched: download.urls.clone(), ..self.options.clone() };
         let (mut site, next) = read_changes(&download.path(), &options, last).map_err(|error| match error {
-            IngestError::Empty(_) => IngestError::Empty(self.name().into_owned().into()),
+            IngestError::Empty(_) => IngestError::Empty(self.origin.name().into_owned().into()),
             other => other,
         })?;
         site.warnings.extend_from_slice(&download.warnings);
@@ -257,7 +285,7 @@ impl Publisher {
             widen: self.terms.may_widen,
             strict: self.terms.is_strict,
             dry_run: false,
-            source: String::from_utf8_lossy(&self.source_name()).into_owned(),
+            source: String::from_utf8_lossy(&self.origin.location()).into_owned(),
             whole: self.takes_whole_source(),
         }
     }
@@ -266,37 +294,33 @@ impl Publisher {
         self.options.version.is_none() && self.options.language.is_none()
     }
 
+    /// The main source may be published from several places, a version at a time. Any other is all in one.
+    fn is_mirror(&self) -> bool {
+        self.terms.is_sync || (!self.options.source.name.is_main() && self.takes_whole_source())
+    }
+
     /// `serve` has no --widen, which would hold for every later edit too.
     fn with_way_on(&self, error: StoreError, meanwhile: &str) -> Problem {
         let is_stopped = matches!(error, StoreError::Stopped(_));
         let mut problem = Problem::from(error);
         if is_stopped {
+            let visibility = if self.terms.names_visibility {
+                format!(" --visibility {}", self.options.visibility)
+            } else {
+                String::new()
+            };
             problem.help = format!(
                 "correct the rule's path in scopewell.toml, or restrict the new page; if this is what you want, run \
-                 `scopewell publish {} --project {} --widen`{meanwhile}",
-                self.name(),
+                 `scopewell publish {} --project {}{visibility} --widen`{meanwhile}",
+                self.origin.name(),
                 self.options.project
             );
         }
         problem
     }
 
-    fn name(&self) -> Cow<'_, str> {
-        match &self.origin {
-            Origin::Local(path) => path.to_string_lossy(),
-            Origin::Remote(remote, _) => without_secrets(&remote.url).into(),
-        }
-    }
-
     fn source(&self) -> Source {
-        Source::named(&self.source_name())
-    }
-
-    fn source_name(&self) -> Vec<u8> {
-        match &self.origin {
-            Origin::Local(path) => path.canonicalize().as_ref().unwrap_or(path).as_os_str().as_encoded_bytes().to_vec(),
-            Origin::Remote(..) => self.name().as_bytes().to_vec(),
-        }
+        Source::named(&self.origin.location())
     }
 }
 

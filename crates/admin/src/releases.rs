@@ -6,6 +6,7 @@ use scopewell_store::{DeploymentRecord, ProjectRecord, Release, StoreError};
 use serde::{Deserialize, Serialize};
 
 use crate::operation::{Allowed, Operation, Operator};
+use crate::sources::Deleted;
 
 /// Lists the projects, with what each has live.
 #[derive(Serialize, Deserialize)]
@@ -23,6 +24,23 @@ impl Operation for ListProjects {
 
     fn run(self, operator: &Operator<'_>) -> Result<Projects, StoreError> {
         Ok(Projects { projects: operator.store.list_projects(operator.actor)? })
+    }
+}
+
+/// Deletes a project, with all its pages and deployments.
+#[derive(Serialize, Deserialize)]
+#[serde(deny_unknown_fields)]
+pub struct DeleteProject {
+    pub project: Project,
+}
+
+impl Operation for DeleteProject {
+    const NAME: &str = "project/delete";
+    type Output = Deleted;
+
+    fn run(self, operator: &Operator<'_>) -> Result<Deleted, StoreError> {
+        let was_synced = operator.store.delete_project(operator.actor, &self.project)?;
+        Ok(Deleted { project: self.project, deleted: true, was_synced })
     }
 }
 

@@ -5,9 +5,10 @@ use scopewell_admin::Abilities;
 use crate::browser::Browser;
 
 /// The operations that a form may ask for, and what is said once each is done.
-const NOTICES: [(&str, &str); 14] = [
+const NOTICES: [(&str, &str); 15] = [
     ("deployment/promote", "That deployment is live."),
     ("deployment/rollback", "The earlier deployment is live again."),
+    ("source/sync", "The source is about to be synced. Reload this page to see how that went."),
     ("key/create", "The key was created."),
     ("key/rotate", "The key was rotated."),
     ("key/revoke", "The key was revoked. It fails from the next request on."),
@@ -46,6 +47,7 @@ impl Frame {
         let Abilities { manages, audits, .. } = self.abilities;
         let all = [
             (manages, "/console/projects", "Projects"),
+            (manages, "/console/sources", "Sources"),
             (manages, "/console/access", "Access"),
             (manages, "/console/view-as", "View as"),
             (audits, "/console/audit", "Audit"),

@@ -15,6 +15,7 @@ mod routes;
 mod screen;
 mod search;
 mod sign_in;
+mod sources;
 mod upstreams;
 
 pub use browser::{Arrival, Console};

@@ -2,6 +2,7 @@ use std::collections::BTreeSet;
 
 use askama::Template;
 use scopewell_admin::releases::{CompareLanguages, ListDeployments, ListProjects};
+use scopewell_admin::sources::ListSources;
 use scopewell_admin::{Rejection, gaps_in};
 use scopewell_page::Parity;
 use scopewell_scope::{DeploymentState, Language, Version, Visibility};
@@ -18,6 +19,8 @@ const GAPS_SHOWN: usize = 300;
 struct Projects {
     frame: Frame,
     projects: Vec<ProjectRecord>,
+    /// How many sources are not in sync.
+    out_of_sync: usize,
 }
 
 #[derive(Template)]
@@ -32,7 +35,10 @@ struct OneProject {
 }
 
 pub(crate) async fn all(request: &mut ScreenRequest<'_>) -> Shown {
-    html(&Projects { projects: request.ask(ListProjects {}).await?.projects, frame: request.frame.clone() })
+    let projects = request.ask(ListProjects {}).await?.projects;
+    let sources = request.ask(ListSources { project: None }).await?.sources;
+    let out_of_sync = sources.iter().filter(|source| source.needs_attention()).count();
+    html(&Projects { projects, out_of_sync, frame: request.frame.clone() })
 }
 
 pub(crate) async fn one(request: &mut ScreenRequest<'_>) -> Shown {

@@ -19,7 +19,7 @@ use crate::frame::Frame;
 use crate::person::{self, confirmation, connections, consent, invitation, sign_in_page, upstream_sign_in};
 use crate::render::{Shown, html, sentence};
 use crate::screen::ScreenRequest;
-use crate::{access, actions, audit, projects, reader, search, sign_in, upstreams};
+use crate::{access, actions, audit, projects, reader, search, sign_in, sources, upstreams};
 
 const POLICY: &str =
     "default-src 'none'; style-src 'self'; img-src 'self'; form-action 'self'; base-uri 'none'; frame-ancestors 'none'";
@@ -38,7 +38,7 @@ struct ProblemPage<'a> {
 
 /// All under `/console` and `/read/`. Each request must have an [`Arrival`] among its extensions.
 pub fn routes(console: Console) -> Router {
-    let screens: [(&str, Screen); 9] = [
+    let screens: [(&str, Screen); 10] = [
         ("", |request| Box::pin(async { Ok(request.browser.redirect(request.frame.home())) })),
         ("/projects", |request| Box::pin(projects::all(request))),
         ("/project", |request| Box::pin(projects::one(request))),
@@ -47,6 +47,7 @@ pub fn routes(console: Console) -> Router {
         ("/search", |request| Box::pin(search::own(request))),
         ("/audit", |request| Box::pin(audit::screen(request))),
         ("/audit/export", |request| Box::pin(audit::export(request))),
+        ("/sources", |request| Box::pin(sources::screen(request))),
         ("/upstreams", |request| Box::pin(upstreams::screen(request))),
     ];
     let confirm = screen(|request| Box::pin(confirmation::ask(request)));

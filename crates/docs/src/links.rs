@@ -232,7 +232,8 @@ fn page_at_url(editions: &Editions<'_>, url: &Url) -> Result<Option<Located>, Fa
 pub(crate) fn route_of(editions: &Editions<'_>, url: &Url) -> Result<Option<String>, Failure> {
     let Some(Located { scope, path }) = page_on_host(editions, url)? else { return Ok(None) };
     let page = editions.docs.open(scope.clone())?.page(&path).map_err(Failure::internal)?;
-    Ok(page.and_then(|page| Standing::of(&scope, &page).route_of(url)))
+    let Some(standing) = page.map(|page| Standing::of(&scope, &page)) else { return Ok(None) };
+    Ok(standing.route_of(url).map(|route| AddressKind::Route.in_source(&standing.source_folder, &route)))
 }
 
 /// `editions` are those of `project` that are searched.

@@ -1,10 +1,11 @@
-//! One commit's files, fetched by the system's git with no configuration, hooks, submodules or redirects.
+//! One commit's files, or a repository's refs, fetched by the system's git with no configuration, hooks, submodules or redirects.
 
 use std::net::Ipv4Addr;
 use std::path::Path;
 use std::process::Stdio;
 use std::time::Duration;
 
+use tempfile::TempDir;
 use tokio::io::{AsyncBufReadExt, BufReader};
 use tokio::net::TcpListener;
 use tokio::process::Command;
@@ -24,6 +25,9 @@ const SETTINGS: [&str; 8] = [
     "protocol.allow=never",
 ];
 
+const LISTING_TIME: Duration = Duration::from_mins(2);
+const MAX_LISTING_BYTES: u64 = 64 << 20;
+
 pub struct GitSource {
     /// `http`, `https` or `file`.
     pub url: Url,
@@ -42,41 +46,66 @@ pub struct GitLimits {
 }
 
 impl GitSource {
-    /// Writes the files into the empty folder `into`.
-    pub async fn check_out(&self, dialler: &Dialler, into: &Path, limits: GitLimits) -> Result<(), EgressError> {
+    /// Writes the files into the empty folder `into`, and gives their commit's id.
+    pub async fn check_out(&self, dialler: &Dialler, into: &Path, limits: GitLimits) -> Result<String, EgressError> {
         let is_name = |next: char| next.is_alphanumeric() || "._/-+@".contains(next);
         if !self.reference.starts_with(char::is_alphanumeric) || !self.reference.chars().all(is_name) {
             return Err(EgressError::Git("the ref must be the name of a branch or tag, or a commit's id".to_owned()));
         }
-        let repository = tempfile::tempdir().map_err(cannot_run)?;
+        let repository = empty_repository().await?;
         let repository = repository.path();
+        let fetch = async |depth: &[&str]| {
+            let place = ["--", self.url.as_str(), &self.reference];
+            self.contact(
+                dialler,
+                repository,
+                limits.bytes,
+                &[&["fetch", "--quiet", "--no-tags"], depth, &place].concat(),
+            )
+            .await
+        };
         let steps = async {
-            run(git(repository).args(["init", "--quiet", "--bare", "--template="])).await?;
-            match self.fetch(dialler, repository, limits, &["--depth=1"]).await {
+            match fetch(&["--depth=1"]).await {
                 // A plain file server cannot cut a history short.
-                Err(EgressError::Git(message)) if message.contains("dumb http") => {
-                    self.fetch(dialler, repository, limits, &[]).await?
-                }
+                Err(EgressError::Git(message)) if message.contains("dumb http") => fetch(&[]).await?,
                 fetched => fetched?,
-            }
+            };
             check_size(repository, limits).await?;
-            run(git(repository).arg("--work-tree").arg(into).args(["read-tree", "-u", "--reset", "FETCH_HEAD"])).await
+            run(git(repository).arg("--work-tree").arg(into).args(["read-tree", "-u", "--reset", "FETCH_HEAD"]))
+                .await?;
+            let commit = run(git(repository).args(["rev-parse", "--verify", "FETCH_HEAD^{commit}"])).await?;
+            Ok(commit.trim().to_owned())
         };
         tokio::time::timeout(limits.time, steps).await.map_err(|_| EgressError::TooSlow(limits.time))?
     }
 
+    /// Each branch's and tag's full name, or `HEAD` alone, with the id that it points to.
+    pub async fn references(&self, dialler: &Dialler, only_head: bool) -> Result<Vec<(String, String)>, EgressError> {
+        let repository = empty_repository().await?;
+        let url = self.url.as_str();
+        let arguments: &[&str] = if only_head {
+            &["ls-remote", "--", url, "HEAD"]
+        } else {
+            &["ls-remote", "--refs", "--heads", "--tags", "--", url]
+        };
+        let listing =
+            tokio::time::timeout(LISTING_TIME, self.contact(dialler, repository.path(), MAX_LISTING_BYTES, arguments));
+        let listing = listing.await.map_err(|_| EgressError::TooSlow(LISTING_TIME))??;
+        let pairs = listing.lines().filter_map(|line| line.split_once('\t'));
+        Ok(pairs.map(|(object, name)| (name.to_owned(), object.to_owned())).collect())
+    }
+
+    /// Runs a command of git's that reaches the repository, and gives what it prints.
     #[expect(clippy::disallowed_methods, reason = "the tunnel listens on loopback, for git alone")]
-    async fn fetch(
+    async fn contact(
         &self,
         dialler: &Dialler,
         repository: &Path,
-        limits: GitLimits,
-        depth: &[&str],
-    ) -> Result<(), EgressError> {
+        max_bytes: u64,
+        arguments: &[&str],
+    ) -> Result<String, EgressError> {
         let mut command = git(repository);
         command.args(["-c", &format!("protocol.{}.allow=always", self.url.scheme())]);
-        let arguments =
-            [&["fetch", "--quiet", "--no-tags"], depth, &["--", self.url.as_str(), &self.reference]].concat();
         if self.url.scheme() == "file" {
             return run(command.args(arguments)).await;
         }
@@ -89,14 +118,19 @@ impl GitSource {
             command.env("GIT_CONFIG_COUNT", "1").env("GIT_CONFIG_KEY_0", "http.extraHeader");
             command.env("GIT_CONFIG_VALUE_0", format!("Authorization: {authorization}"));
         }
-        let tunnel =
-            Tunnel { dialler: dialler.clone(), destination, max_bytes: limits.bytes, received: Default::default() };
+        let tunnel = Tunnel { dialler: dialler.clone(), destination, max_bytes, received: Default::default() };
         tokio::select! {
             biased;
             refusal = tunnel.run(listener) => Err(refusal),
             fetched = run(command.args(arguments)) => fetched,
         }
     }
+}
+
+async fn empty_repository() -> Result<TempDir, EgressError> {
+    let repository = tempfile::tempdir().map_err(cannot_run)?;
+    run(git(repository.path()).args(["init", "--quiet", "--bare", "--template="])).await?;
+    Ok(repository)
 }
 
 /// A small repository can name the same tree a billion times, so it is measured before it is written out.
@@ -129,11 +163,14 @@ fn git(repository: &Path) -> Command {
     command
 }
 
-async fn run(command: &mut Command) -> Result<(), EgressError> {
+async fn run(command: &mut Command) -> Result<String, EgressError> {
     let output = command.output().await.map_err(cannot_run)?;
     let message = String::from_utf8_lossy(&output.stderr);
     let cause = message.lines().find_map(|line| line.strip_prefix("fatal: ")).unwrap_or(message.trim());
-    if output.status.success() { Ok(()) } else { Err(EgressError::Git(cause.chars().take(300).collect())) }
+    if !output.status.success() {
+        return Err(EgressError::Git(cause.chars().take(300).collect()));
+    }
+    Ok(String::from_utf8_lossy(&output.stdout).into_owned())
 }
 
 fn cannot_run(error: std::io::Error) -> EgressError {

@@ -38,6 +38,8 @@ pub enum Failure {
     BadCredential(&'static str),
     #[error("The DPoP proof is wrong, old or already used. Make a new one for each request.")]
     BadProof(&'static str),
+    #[error("No source here has a webhook with that signature. Check the webhook's address and its secret.")]
+    BadSignature,
     #[error("The token lacks the scope that the WWW-Authenticate header names. Sign in again and ask for it.")]
     InsufficientScope,
     #[error(
@@ -157,6 +159,7 @@ impl Failure {
             Self::NoSuchRoute | Self::SignInOff => (Outcome::NotFound, "route"),
             Self::NoCredential => (Outcome::Denied, "no credential"),
             Self::BadCredential(reason) | Self::BadProof(reason) => (Outcome::Denied, reason),
+            Self::BadSignature => (Outcome::Denied, "signature"),
             Self::InsufficientScope => (Outcome::Denied, "OAuth scope"),
             Self::GroupsOmitted => (Outcome::Denied, NoGrant::GroupsOmitted.as_str()),
             Self::ProviderUnavailable => (Outcome::Error, "issuer"),
@@ -201,7 +204,7 @@ impl Failure {
             Self::Relayed(error) if era == Era::Modern && error.code == -32021 => return (400, error.clone()),
             Self::Relayed(error) => return (200, error.clone()),
             Self::NoCredential | Self::BadCredential(_) | Self::BadProof(_) => (401, 401),
-            Self::ForeignHost | Self::ForeignOrigin | Self::LockedDown => (403, 403),
+            Self::ForeignHost | Self::ForeignOrigin | Self::LockedDown | Self::BadSignature => (403, 403),
             Self::InsufficientScope | Self::GroupsOmitted | Self::Forbidden => (403, 403),
             Self::NoSuchRoute | Self::SignInOff | Self::NoSuchSession | Self::NoSuchOperation => (404, 404),
             Self::TooMany(_) | Self::TenantOverloaded | Self::RateLimited(_) => (429, 429),

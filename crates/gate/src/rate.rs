@@ -16,6 +16,7 @@ use crate::caller::{Subject, network_of};
 const STEPS: Quota = Quota::per_minute(NonZeroU32::MIN.saturating_add(299));
 const REGISTRATIONS: Quota =
     Quota::per_minute(NonZeroU32::MIN.saturating_add(9)).allow_burst(NonZeroU32::MIN.saturating_add(99));
+const WEBHOOK_CALLS: Quota = Quota::per_minute(NonZeroU32::MIN.saturating_add(119));
 /// From all addresses together.
 const ALL_REGISTRATIONS: Quota =
     Quota::per_minute(NonZeroU32::MIN.saturating_add(59)).allow_burst(NonZeroU32::MIN.saturating_add(499));
@@ -28,13 +29,15 @@ pub struct Rates {
     pub per_anonymous_network: Option<NonZeroU32>,
 }
 
-/// Something that a stranger may do towards signing in. Each is limited by network, whatever the rates are.
+/// Something that a stranger may do with no key or token. Each is limited by network, whatever the rates are.
 #[derive(Clone, Copy)]
 pub enum Attempt {
     /// Showing a code, a refresh token, an invitation or a passkey, or beginning a sign-in.
     Step,
     /// Registering a client, or having its document fetched.
     Registration,
+    /// Calling a source's webhook.
+    Webhook,
 }
 
 /// Each refusal says how long to wait.
@@ -49,6 +52,7 @@ pub(crate) struct Limiter {
     steps: Buckets<IpAddr>,
     registrations: Buckets<IpAddr>,
     all_registrations: Buckets<()>,
+    webhook_calls: Buckets<IpAddr>,
 }
 
 struct Buckets<K: Clone + Eq + Hash>(Option<DefaultKeyedRateLimiter<K>>);
@@ -64,6 +68,7 @@ impl Limiter {
             steps: Buckets(Some(RateLimiter::keyed(STEPS))),
             registrations: Buckets(Some(RateLimiter::keyed(REGISTRATIONS))),
             all_registrations: Buckets(Some(RateLimiter::keyed(ALL_REGISTRATIONS))),
+            webhook_calls: Buckets(Some(RateLimiter::keyed(WEBHOOK_CALLS))),
         }
     }
 
@@ -88,6 +93,7 @@ impl Limiter {
         match attempt {
             Attempt::Step => self.steps.take(|| network_of(address)),
             Attempt::Registration => self.registrations.take(|| network_of(address)),
+            Attempt::Webhook => self.webhook_calls.take(|| network_of(address)),
         }
     }
 
@@ -98,6 +104,7 @@ impl Limiter {
     pub(crate) fn forget_idle(&self) {
         self.steps.forget_idle();
         self.registrations.forget_idle();
+        self.webhook_calls.forget_idle();
         self.credentials.forget_idle();
         self.users.forget_idle();
         self.networks.forget_idle();

@@ -32,6 +32,10 @@ pub enum IngestError {
     Fetch { url: String, cause: EgressError },
     #[error("cannot publish {url}: {cause}")]
     Listing { url: String, cause: String },
+    #[error("the repository has no folder {0}")]
+    NoSuchFolder(String),
+    #[error("{0}")]
+    Refs(String),
 }
 
 impl IngestError {
@@ -52,6 +56,8 @@ impl IngestError {
             Self::Fetch { cause: EgressError::Git(cause), .. } if cause.contains("ref") => {
                 "check --ref against the repository's branches and tags"
             }
+            Self::NoSuchFolder(_) => "check --folder, which is a path from the top of the repository",
+            Self::Refs(_) => "check the patterns of the tags and branches that are its versions",
             Self::Listing { .. } => {
                 "check that address in a browser; a private site needs a token in SCOPEWELL_SOURCE_TOKEN"
             }

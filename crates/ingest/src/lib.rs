@@ -37,9 +37,10 @@ mod writer;
 
 pub use error::IngestError;
 pub use finding::may_configure;
+pub use limits::MAX_PAGES;
 pub use lookout::Lookout;
 pub use options::Options;
 pub use packed_site::PackedSite;
 pub use reading::{read_changes, read_site};
-pub use remote::{Download, Remote};
+pub use remote::{Download, RefPatterns, Remote, VersionRef, is_bare_repository};
 pub use tree::is_ignored;

@@ -7,4 +7,4 @@ pub(crate) const MAX_FILES: usize = 500_000;
 /// How many folders may stand between the named one and a file.
 pub(crate) const MAX_FOLDER_DEPTH: usize = 32;
 /// In one publish, counting a page once for each version and language.
-pub(crate) const MAX_PAGES: usize = 200_000;
+pub const MAX_PAGES: usize = 200_000;

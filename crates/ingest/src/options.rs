@@ -1,9 +1,9 @@
 //! What the publisher says about a tree.
 
-use std::collections::HashMap;
+use std::collections::{BTreeSet, HashMap};
 use std::sync::Arc;
 
-use scopewell_page::Progress;
+use scopewell_page::{NamedSource, Progress};
 use scopewell_scope::{Language, Project, Version, Visibility};
 use url::Url;
 
@@ -12,6 +12,9 @@ use crate::lookout::Lookout;
 #[derive(Clone, Debug, Default)]
 pub struct Options {
     pub project: Project,
+    pub source: NamedSource,
+    /// Those of the project's other sources. A tree with no version of its own is in each of them.
+    pub shared_versions: BTreeSet<Version>,
     /// The version of a tree with no version folders, or the only one to take from a tree that has them.
     pub version: Option<Version>,
     /// Likewise for the language.

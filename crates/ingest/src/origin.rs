@@ -53,6 +53,7 @@ pub(crate) fn origin_of(
     }
     let origin = Origin {
         generator: layout.generator,
+        source_folder: String::new(),
         file: kept(placed.file),
         folder: kept(&entry.mount.folder),
         host: layout.site_url.as_ref().map(|url| url.authority().to_owned()),

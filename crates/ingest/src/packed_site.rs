@@ -5,7 +5,9 @@ use std::collections::{BTreeMap, BTreeSet};
 use base64::prelude::{BASE64_STANDARD, Engine};
 use scopewell_page::invisible::{remove_invisible, reveal};
 use scopewell_page::markdown::{AnchorStyle, MAX_TITLE_CHARS, one_line};
-use scopewell_page::{IMAGE_SEPARATOR, Image, MAX_DESCRIPTION_CHARS, Page, RuleRecord, Site, Warning, WarningKind};
+use scopewell_page::{
+    IMAGE_SEPARATOR, Image, MAX_DESCRIPTION_CHARS, Page, RuleRecord, Site, Warning, WarningKind, is_commit,
+};
 use scopewell_scope::Visibility;
 use serde::{Deserialize, Serialize};
 
@@ -57,6 +59,10 @@ impl PackedSite {
         } else if places.len() < site.editions.len() || (places.is_empty() && site.hidden_editions.is_empty()) {
             return Err("it has no edition, or one of them twice".to_owned());
         }
+        if site.commits.len() > MAX_EDITIONS || !site.commits.values().all(|commit| is_commit(commit)) {
+            return Err("a commit is not the hexadecimal id of one".to_owned());
+        }
+        let (source_folder, widest) = (site.source.folder(), site.source.ceiling().and(visibility.ceiling(true)));
         let decode = |text: &String| {
             let bytes = BASE64_STANDARD.decode(text).ok().filter(|bytes| bytes.len() as u64 <= MAX_IMAGE_BYTES)?;
             Image::of(bytes).map(|(image, _)| (image.digest.clone(), image))
@@ -71,7 +77,10 @@ impl PackedSite {
                 return Err(format!("two pages of {}/{} have one path", edition.version, edition.language));
             }
             for (audience, page) in &mut edition.pages {
-                *audience = audience.clone().and(visibility.ceiling(true));
+                if !page.path.as_str().starts_with(&source_folder) {
+                    return Err(format!("the page {} is not under its source's path", page.path));
+                }
+                *audience = audience.clone().and(widest.clone());
                 mend(page, &images).map_err(|fault| format!("the page {} has {fault}", page.path))?;
             }
         }

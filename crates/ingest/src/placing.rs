@@ -51,6 +51,8 @@ pub(crate) struct Placed<'a> {
     pub(crate) path: String,
     /// It is outside the version or language folders, so a page inside them with the same path replaces it.
     pub(crate) is_fallback: bool,
+    /// Neither its tree nor its publisher names a version.
+    pub(crate) is_unversioned: bool,
 }
 
 impl<'a> Candidate<'a> {
@@ -149,7 +151,14 @@ fn complete<'a>(
         warnings.push(Warning::new(&layout.folder, message).of_kind(WarningKind::Guess));
     }
     let only_version = BTreeSet::from([options.version.clone().unwrap_or_else(Version::latest)]);
-    let outer_versions = if versions.is_empty() { &only_version } else { versions };
+    let is_unversioned = versions.is_empty() && options.version.is_none();
+    let outer_versions = if is_unversioned && !options.shared_versions.is_empty() {
+        &options.shared_versions
+    } else if versions.is_empty() {
+        &only_version
+    } else {
+        versions
+    };
     let mut placed = Vec::new();
     for Candidate { file, text, is_in_hidden_edition, path_prefix, names, version, language, .. } in candidates {
         let english = Language::english();
@@ -163,8 +172,8 @@ fn complete<'a>(
         let is_fallback = language.is_none() || (version.is_none() && !versions.is_empty());
         let language = language.unwrap_or_else(|| main.clone());
         // macOS and Linux spell an accented file name differently.
-        let path =
-            ComposingNormalizerBorrowed::new_nfc().normalize(&(path_prefix.to_owned() + &names.join("/"))).into_owned();
+        let path = format!("{}{path_prefix}{}", options.source.folder(), names.join("/"));
+        let path = ComposingNormalizerBorrowed::new_nfc().normalize(&path).into_owned();
         for version in version.iter().chain(outer_versions.iter().filter(|_| version.is_none())) {
             placed.push(Placed {
                 file,
@@ -173,6 +182,7 @@ fn complete<'a>(
                 is_in_hidden_edition,
                 path: path.clone(),
                 is_fallback,
+                is_unversioned,
             });
         }
     }

@@ -96,7 +96,9 @@ fn read_source(source: &Source, path: &Path, options: &Options, last: &[u8]) -> 
     if matching_rules() > matching_before {
         next.clear();
     }
-    gathering::gather(&mut site, placed.iter().zip(outcomes), &options.project);
+    gathering::gather(&mut site, placed.iter().zip(outcomes), options);
+    site.source = options.source.clone();
+    site.follows_versions = !site.source.name.is_main() && placed.iter().all(|placed| placed.is_unversioned);
     if site.page_count() > MAX_PAGES {
         return Err(IngestError::TooManyPages);
     }

@@ -128,12 +128,24 @@ fn decode(bytes: &[u8]) -> Option<Record> {
 }
 
 fn fingerprint(files: &Files<'_>, placed: &[Placed<'_>], options: &Options) -> u128 {
-    let Options { project, version, language, visibility, base_url, fetched, progress: _, lookout: _ } = options;
+    // The shared versions count through the pages' places.
+    let Options {
+        project,
+        source,
+        version,
+        language,
+        visibility,
+        base_url,
+        fetched,
+        shared_versions: _,
+        progress: _,
+        lookout: _,
+    } = options;
     let mut fetched = Vec::from_iter(fetched.iter().flatten());
     fetched.sort();
     let mut inherited = Vec::from_iter(&files.inherited);
     inherited.sort_by_key(|(file, _)| *file);
-    let asked = (project, version, language, visibility.as_str(), base_url, fetched);
+    let asked = (project, source, version, language, visibility.as_str(), base_url, fetched);
     hash_of((*PROGRAM, asked, files.tree.names(), files.tree.take_consulted(), inherited, placed))
 }
 

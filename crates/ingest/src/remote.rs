@@ -1,24 +1,26 @@
 //! Sources that are fetched first, into a folder that is then read like any other.
 
+mod git;
 mod listing;
 mod web;
 
 use std::collections::HashMap;
 use std::time::Duration;
 
-use base64::prelude::{BASE64_STANDARD, Engine};
-use scopewell_egress::{Destination, Dialler, EgressError, GitLimits, GitSource, Policy, without_secrets};
+use scopewell_egress::{Destination, Dialler, EgressError, Policy, without_secrets};
 use scopewell_page::{Progress, Warning, paths};
 use tempfile::TempDir;
 use url::Url;
 
 use crate::error::IngestError;
-use crate::limits::MAX_FILES;
+
+pub use self::git::{RefPatterns, VersionRef, is_bare_repository};
 
 const MAX_DOWNLOAD_BYTES: u64 = 2 << 30;
 const DOWNLOAD_TIME: Duration = Duration::from_mins(30);
 
 /// A git repository, or a site's `llms.txt` or sitemap.
+#[derive(Clone)]
 pub struct Remote {
     pub url: Url,
     /// A git branch, tag or commit.
@@ -33,6 +35,8 @@ pub struct Download {
     /// Deleted when this is dropped.
     folder: TempDir,
     inner: String,
+    /// A repository's.
+    pub commit: Option<String>,
     /// Where people open each of a web site's files.
     pub urls: Option<HashMap<String, String>>,
     pub warnings: Vec<Warning>,
@@ -54,45 +58,32 @@ impl Remote {
             tempfile::tempdir().map_err(|source| IngestError::Unreadable { folder: std::env::temp_dir(), source })?;
         let inner = paths::join_folder("", self.folder.as_deref().unwrap_or_default())
             .ok_or_else(|| self.refused("--folder leads out of the repository"))?;
-        let mut download = Download { folder, inner, urls: None, warnings: Vec::new() };
+        let mut download = Download { folder, inner, commit: None, urls: None, warnings: Vec::new() };
+        self.check_token()?;
+        progress.begin("Fetching", 0);
+        if self.is_site() {
+            let fetched = tokio::time::timeout(DOWNLOAD_TIME, web::fetch(self, dialler, &mut download, progress)).await;
+            fetched.map_err(|_| self.failed(EgressError::TooSlow(DOWNLOAD_TIME)))??;
+            return Ok(download);
+        }
+        self.check_out(&dialler, &mut download).await?;
+        Ok(download)
+    }
+
+    /// Whether it is a site's listing, and no repository.
+    pub fn is_site(&self) -> bool {
+        self.reference.is_none()
+            && self.url.scheme() != "file"
+            && matches!(&*paths::extension(self.url.path()), "txt" | "xml")
+    }
+
+    fn check_token(&self) -> Result<(), IngestError> {
         let is_local = self.url.scheme() == "file"
             || Destination::of(&self.url).is_ok_and(|destination| destination.is_loopback());
         if self.token.is_some() && self.url.scheme() != "https" && !is_local {
             return Err(self.refused("a token is sent only over https"));
         }
-        progress.begin("Fetching", 0);
-        if self.reference.is_none()
-            && self.url.scheme() != "file"
-            && matches!(&*paths::extension(self.url.path()), "txt" | "xml")
-        {
-            let fetched = tokio::time::timeout(DOWNLOAD_TIME, web::fetch(self, dialler, &mut download, progress)).await;
-            fetched.map_err(|_| self.failed(EgressError::TooSlow(DOWNLOAD_TIME)))??;
-            return Ok(download);
-        }
-        let basic = |token: &String| {
-            format!(
-                "Basic {}",
-                BASE64_STANDARD.encode(if token.contains(':') {
-                    token.clone()
-                } else {
-                    format!("x-access-token:{token}")
-                })
-            )
-        };
-        let git = GitSource {
-            url: self.url.clone(),
-            reference: self.reference.clone().unwrap_or_else(|| "HEAD".to_owned()),
-            authorization: self.token.as_ref().map(basic),
-        };
-        let limits = GitLimits { time: DOWNLOAD_TIME, bytes: MAX_DOWNLOAD_BYTES, files: MAX_FILES };
-        git.check_out(&dialler, download.folder.path(), limits).await.map_err(|cause| self.failed(cause))?;
-        // It marks the top of the repository, above which no settings are read.
-        std::fs::create_dir(download.folder.path().join(".git")).map_err(|error| self.refused(error))?;
-        let top = download.folder.path().canonicalize().unwrap_or_default();
-        if !download.path().canonicalize().is_ok_and(|real| real.starts_with(top)) {
-            return Err(self.refused("the repository has no such --folder"));
-        }
-        Ok(download)
+        Ok(())
     }
 
     fn failed(&self, cause: EgressError) -> IngestError {

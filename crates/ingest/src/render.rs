@@ -204,7 +204,8 @@ impl Rendering<'_> {
         let has_route = page.path.as_str() == placed.path && (options.fetched.is_none() || options.base_url.is_some());
         let route =
             has_route.then(|| files.layout.conventions.route(entry, &source.front_matter, &page.title)).flatten();
-        origin_of(files.layout, entry, placed, &source.front_matter, route, notes)
+        let origin = origin_of(files.layout, entry, placed, &source.front_matter, route, notes)?;
+        Some(Origin { source_folder: options.source.folder(), ..origin })
     }
 
     fn operations(&self) -> Result<Vec<Outcome>, String> {

@@ -1,9 +1,10 @@
-//! Dates as people type them. One with no offset is in UTC.
+//! Dates and lengths of time as people type them. A date with no offset is in UTC.
 
-use jiff::Timestamp;
 use jiff::civil::{Date, DateTime};
 use jiff::tz::TimeZone;
+use jiff::{SignedDuration, Span, SpanRelativeTo, Timestamp};
 
+const DAY: SignedDuration = SignedDuration::from_hours(24);
 const SPELLINGS: [&str; 9] =
     ["%Y-%m-%d", "%Y/%m/%d", "%Y.%m.%d", "%Y%m%d", "%d %b %Y", "%d %B %Y", "%b %d %Y", "%B %d %Y", "%d-%b-%Y"];
 
@@ -51,4 +52,14 @@ pub fn written_date(value: &serde_json::Value) -> Option<Date> {
     let text = value.as_object().and_then(|wrapped| wrapped.values().next()).unwrap_or(value).as_str()?.trim();
     let day = text.get(..10).and_then(|day| day.parse().ok());
     day.or_else(|| Some(TimeZone::UTC.to_datetime(Period::parse(text).ok()?.start).date()))
+}
+
+/// Such as `30d` or `10m`. A month is 30 days.
+pub fn parse_duration(text: &str) -> Result<SignedDuration, String> {
+    let span = text.trim().to_lowercase().parse::<Span>().ok();
+    let span = span.ok_or("expected a length of time such as 30d, 12h or 10m")?;
+    let days = span.get_years() as i32 * 365 + span.get_months() * 30;
+    let rest = span.years(0).months(0).to_duration(SpanRelativeTo::days_are_24_hours()).ok();
+    let duration = rest.and_then(|rest| DAY.checked_mul(days)?.checked_add(rest));
+    duration.filter(SignedDuration::is_positive).ok_or_else(|| "it must be longer than nothing".to_owned())
 }

@@ -15,6 +15,9 @@ const OWN_VERSION: &str = "\u{1}";
 #[serde(default)]
 pub struct Origin {
     pub generator: Generator,
+    /// The path of its source in its project, with a final slash. Files and routes are told apart by it.
+    #[serde(skip_serializing_if = "String::is_empty")]
+    pub source_folder: String,
     /// From the top of the source tree.
     pub file: String,
     /// The folder of pages that the file is in.
@@ -83,7 +86,10 @@ impl Origin {
     }
 
     pub fn paths(&self) -> impl Iterator<Item = &String> {
-        let own = [&self.file, &self.folder, &self.base_path].into_iter().chain(&self.host).chain(&self.route);
+        let own = [&self.source_folder, &self.file, &self.folder, &self.base_path]
+            .into_iter()
+            .chain(&self.host)
+            .chain(&self.route);
         own.chain(&self.aliases).chain(&self.file_links).chain(&self.included_folders)
     }
 

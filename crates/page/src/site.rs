@@ -1,12 +1,13 @@
 //! A site as it is published: its pages in each version and language, and what its publisher is told.
 
-use std::collections::BTreeSet;
+use std::collections::{BTreeMap, BTreeSet};
 
 use scopewell_scope::{Audience, Language, PagePath, PageUri, Version};
 use serde::{Deserialize, Serialize};
 
 use crate::generator::Generator;
 use crate::kept_page::KeptPage;
+use crate::named_source::NamedSource;
 use crate::page::Page;
 use crate::rule_record::RuleRecord;
 use crate::warning::Warning;
@@ -15,6 +16,17 @@ use crate::warning::Warning;
 #[serde(default, deny_unknown_fields)]
 pub struct Site {
     pub generator: Generator,
+    #[serde(skip_serializing_if = "NamedSource::is_default")]
+    pub source: NamedSource,
+    /// It has no versions of its own, and so is in those of its project's other sources.
+    #[serde(skip_serializing_if = "std::ops::Not::not")]
+    pub follows_versions: bool,
+    /// The git commit that each version was read from, where that is known.
+    #[serde(skip_serializing_if = "BTreeMap::is_empty")]
+    pub commits: BTreeMap<Version, String>,
+    /// Further versions that it has, and that stay as they are live.
+    #[serde(skip)]
+    pub kept_versions: BTreeSet<Version>,
     /// Every version and language that the tree has files for, even if none of them became a page.
     pub editions: Vec<Edition>,
     /// Versions and languages that it has files for, and that its site does not build. They have no pages.
@@ -67,6 +79,11 @@ pub struct Found {
 impl Site {
     pub fn page_count(&self) -> usize {
         self.editions.iter().map(Edition::page_count).sum()
+    }
+
+    /// Notes that all its versions were read from this commit.
+    pub fn set_commit(&mut self, commit: &str) {
+        self.commits = self.editions.iter().map(|edition| (edition.version.clone(), commit.to_owned())).collect();
     }
 
     /// Whether any of its pages were left as they are stored.

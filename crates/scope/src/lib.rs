@@ -30,7 +30,7 @@ pub use decision::{Access, HeldProject, HeldVersion, LanguageGuess, Miss, Scope,
 pub use grant::{Grant, KeyLimits, Limit, Role, Tool, UserAccess};
 pub use language::Language;
 pub use library::{Deployment, DeploymentId, DeploymentState, Library, Placement, ShardId, Shelf};
-pub use names::{ClientName, Group, NameError, PagePath, Project, Tenant, UserName};
+pub use names::{ClientName, Group, NameError, PagePath, Project, SourceName, Tenant, UserName};
 pub use permission::Permission;
 pub use readable::{Readable, ReadableProject};
 pub use uri::{PageUri, UriError};

@@ -95,6 +95,11 @@ checked_text!(Tenant, "a tenant's name", SLUG_RULE, slug);
 pub struct Project(Arc<str>);
 checked_text!(Project, "a project's name", SLUG_RULE, slug);
 
+/// One of the places that a project's pages come from. Letter case is folded.
+#[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
+pub struct SourceName(Arc<str>);
+checked_text!(SourceName, "a source's name", SLUG_RULE, slug);
+
 /// A group of users. Letter case is folded, so `Staff` in front matter is the group `staff`.
 #[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
 pub struct Group(Arc<str>);
@@ -130,6 +135,19 @@ impl Default for Tenant {
 impl Default for Project {
     fn default() -> Self {
         Self("docs".into())
+    }
+}
+
+impl Default for SourceName {
+    fn default() -> Self {
+        Self("main".into())
+    }
+}
+
+impl SourceName {
+    /// Whether it is the source of a publish that names none.
+    pub fn is_main(&self) -> bool {
+        *self == Self::default()
     }
 }
 

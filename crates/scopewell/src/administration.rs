@@ -6,7 +6,7 @@ use scopewell_server::Config;
 use scopewell_store::Actor;
 use url::Url;
 
-use crate::context::{Context, GlobalFlags};
+use crate::context::{Context, GlobalFlags, not_through_a_server};
 use crate::output::Output;
 
 pub(crate) enum Administration {
@@ -21,6 +21,11 @@ impl Administration {
             .ok_or_else(|| Problem::new("--server needs a key", "put its secret in the variable SCOPEWELL_KEY"))?;
         let server = Box::new(RemoteServer::new(url, flags.tenant.as_ref(), &secret)?);
         Ok(Self::Remote { server, config: flags.read_config()?, actor: flags.actor(), output })
+    }
+
+    /// For what needs the database itself.
+    pub(crate) fn local(&self) -> Result<&Context, Problem> {
+        if let Self::Local(context) = self { Ok(context) } else { Err(not_through_a_server()) }
     }
 
     pub(crate) fn output(&self) -> Output {

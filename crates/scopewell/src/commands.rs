@@ -14,11 +14,13 @@ mod guard;
 mod invite;
 mod key;
 mod parity;
+mod project;
 mod publish;
 mod review;
 mod search;
 mod serve;
 mod sign_off;
+mod source;
 mod tenant;
 mod user;
 mod verify;
@@ -72,9 +74,12 @@ pub(crate) enum Command {
     /// Retire a version, or reinstate one
     #[command(subcommand)]
     Version(deployment::VersionCommand),
-    /// Move a project to another tenant
+    /// List and delete projects, or move one to another tenant
     #[command(subcommand)]
-    Project(deployment::ProjectCommand),
+    Project(project::ProjectCommand),
+    /// List, sync and delete a project's sources
+    #[command(subcommand)]
+    Source(source::SourceCommand),
     /// Create, list, rotate and revoke keys
     #[command(subcommand)]
     Key(key::KeyCommand),
@@ -213,7 +218,6 @@ impl Command {
         match self {
             Self::Serve(serve) => serve.run(context)?,
             Self::Guard(guard) => guard.run(context)?,
-            Self::Project(project) => project.run(&context)?,
             Self::Embed(embed) => embed.run(&context)?,
             Self::Tenant(tenant) => tenant.run(&context)?,
             Self::Policy(policy) => return policy.run(context),
@@ -233,7 +237,8 @@ impl Command {
             Self::Lockdown(lockdown) => !lockdown.all,
             Self::Audit(audit) => audit.is_operation(),
             Self::Publish(_) | Self::Search(_) | Self::Deployment(_) | Self::Version(_) | Self::Parity(_) => true,
-            Self::Invite(_) | Self::Connection(_) => true,
+            Self::Project(project) => project.is_operation(),
+            Self::Invite(_) | Self::Connection(_) | Self::Source(_) => true,
             other => matches!(other, Self::Key(_) | Self::User(_) | Self::Token(_) | Self::Gaps(_)),
         }
     }
@@ -245,6 +250,8 @@ impl Command {
             Self::Gaps(gaps) => gaps.run(administration)?,
             Self::Deployment(deployment) => deployment.run(administration)?,
             Self::Version(version) => version.run(administration)?,
+            Self::Project(project) => project.run(administration)?,
+            Self::Source(source) => return source.run(administration),
             Self::Key(key) => key.run(administration)?,
             Self::Invite(invite) => invite.run(administration)?,
             Self::Connection(connection) => connection.run(administration)?,

@@ -137,10 +137,7 @@ impl Context {
     pub(crate) fn open(flags: &GlobalFlags, output: Output, purpose: Purpose) -> Result<Self, Problem> {
         let needs_database = purpose != Purpose::UseOrCreate;
         if flags.remote.is_some() {
-            return Err(Problem::new(
-                "that is not done through a server's admin API",
-                "run it where the database is, without --server or SCOPEWELL_SERVER",
-            ));
+            return Err(not_through_a_server());
         }
         let config = flags.read_config()?;
         let options =
@@ -180,6 +177,13 @@ impl Context {
         let policy_file = flags.config_file().map(PolicyFile::Configuration);
         Ok(Self { store: Arc::new(store), actor: flags.actor(), config, output, data_folder, own_files, policy_file })
     }
+}
+
+pub(crate) fn not_through_a_server() -> Problem {
+    Problem::new(
+        "that is not done through a server's admin API",
+        "run it where the database is, without --server or SCOPEWELL_SERVER",
+    )
 }
 
 fn no_data_folder() -> Problem {

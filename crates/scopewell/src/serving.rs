@@ -174,7 +174,10 @@ impl Serving {
         if let Some(model) = &self.model {
             keep_embedding(Arc::clone(&store), Arc::clone(model));
         }
-        let node = Node::guarding(store, actor.tenant, &config, self.model, self.upstreams, self.main.as_ref());
+        let mut node = Node::guarding(store, actor.tenant, &config, self.model, self.upstreams, self.main.as_ref());
+        if self.main.is_none() {
+            node.keep_syncing(&config);
+        }
         node.follow_policy(policy_file, listen_for(SignalKind::hangup())?).await;
         Ok(node)
     }

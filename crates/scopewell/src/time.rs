@@ -1,20 +1,9 @@
 //! Times and durations as people type them. A time with no offset is in UTC, like the log.
 
 use jiff::tz::TimeZone;
-use jiff::{SignedDuration, Span, SpanRelativeTo, Timestamp};
+use jiff::{SignedDuration, Span, Timestamp};
 
-pub(crate) use scopewell_page::date::Period;
-
-const DAY: SignedDuration = SignedDuration::from_hours(24);
-
-pub(crate) fn parse_duration(text: &str) -> Result<SignedDuration, String> {
-    let span = text.trim().to_lowercase().parse::<Span>().ok();
-    let span = span.ok_or("expected a length of time such as 30d, 12h or 10m")?;
-    let days = span.get_years() as i32 * 365 + span.get_months() * 30;
-    let rest = span.years(0).months(0).to_duration(SpanRelativeTo::days_are_24_hours()).ok();
-    let duration = rest.and_then(|rest| DAY.checked_mul(days)?.checked_add(rest));
-    duration.filter(SignedDuration::is_positive).ok_or_else(|| "it must be longer than nothing".to_owned())
-}
+pub(crate) use scopewell_page::date::{Period, parse_duration};
 
 pub(crate) fn parse_overlap(text: &str) -> Result<SignedDuration, String> {
     if text == "0" || text.parse::<Span>().is_ok_and(|span| span.is_zero()) {
@@ -82,8 +71,8 @@ mod tests {
 
     #[test]
     fn a_duration_is_positive() {
-        assert_eq!(parse_duration("30D").unwrap(), DAY * 30);
-        assert_eq!(parse_duration("1y").unwrap(), DAY * 365);
+        assert_eq!(parse_duration("30D").unwrap(), SignedDuration::from_hours(24) * 30);
+        assert_eq!(parse_duration("1y").unwrap(), SignedDuration::from_hours(24) * 365);
         assert_eq!(parse_duration("10m").unwrap(), SignedDuration::from_mins(10));
         for bad in ["0s", "-1d", "30", "soon"] {
             assert!(parse_duration(bad).is_err(), "{bad}");

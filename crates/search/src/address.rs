@@ -28,6 +28,14 @@ pub enum AddressKind {
 }
 
 impl AddressKind {
+    /// Two sources of a project may have the same files and routes, so those stand under their source's folder.
+    pub fn in_source(self, source_folder: &str, text: &str) -> String {
+        match self {
+            Self::File | Self::FileName | Self::Route | Self::Alias => format!("{source_folder}{text}"),
+            Self::Path | Self::RootRelative | Self::Url | Self::Host => text.to_owned(),
+        }
+    }
+
     /// The same for all the spellings that web servers take for one address.
     fn key(self, text: &str) -> u64 {
         let plain = match self {
@@ -65,18 +73,19 @@ pub(crate) fn keys_of(page: &Page) -> Vec<u64> {
     if let Some(origin) = &page.origin
         && let Some(route) = &origin.route
     {
-        keys.push(AddressKind::File.key(&origin.file));
-        keys.push(AddressKind::Route.key(route));
+        let own = |kind: AddressKind, text: &str| kind.key(&kind.in_source(&origin.source_folder, text));
+        keys.push(own(AddressKind::File, &origin.file));
+        keys.push(own(AddressKind::Route, route));
         keys.push(AddressKind::RootRelative.key(&format!("{}/{route}", origin.base_path)));
-        keys.extend(origin.aliases.iter().map(|alias| AddressKind::Alias.key(alias)));
+        keys.extend(origin.aliases.iter().map(|alias| own(AddressKind::Alias, alias)));
         keys.extend(origin.host.iter().map(|host| AddressKind::Host.key(host)));
         // Where no generator says otherwise, a README stands for its folder.
         let (folder, name) = paths::split(route);
         if origin.generator == Generator::Plain && name.eq_ignore_ascii_case("readme") {
-            keys.push(AddressKind::Route.key(folder));
+            keys.push(own(AddressKind::Route, folder));
         }
         if origin.generator == Generator::Hugo {
-            keys.push(AddressKind::FileName.key(paths::split(&Origin::bare_route(page.path.as_str())).1));
+            keys.push(own(AddressKind::FileName, paths::split(&Origin::bare_route(page.path.as_str())).1));
         }
     }
     keys.sort_unstable();

@@ -40,26 +40,37 @@ pub(crate) async fn read_body(
 ) -> Result<Received, Failure> {
     let given = request.headers().get(header::CONTENT_TYPE).and_then(|value| value.to_str().ok()?.split(';').next());
     let is_right_type = given.is_some_and(|given| given.trim().eq_ignore_ascii_case(media_type));
-    let mut body = std::mem::take(request.body_mut());
     let mut whole = Received { bytes: Vec::new(), held: Vec::new() };
+    let keep = |part: &[u8]| {
+        while whole.bytes.len() + part.len() > SMALL_BYTES * (1 + whole.held.len()) {
+            whole.held.push(HELD_BYTES.try_acquire_many(SMALL_BYTES as u32).map_err(|_| Failure::Overloaded)?);
+        }
+        whole.bytes.extend_from_slice(part);
+        Ok(())
+    };
+    read_parts(request, most, within, keep).await?;
+    if is_right_type { Ok(whole) } else { Err(Failure::NotJsonMedia) }
+}
+
+/// The same for a body of any type that is not kept. `take` is given each part.
+pub(crate) async fn read_parts(
+    request: &mut Request,
+    most: usize,
+    within: Duration,
+    mut take: impl FnMut(&[u8]) -> Result<(), Failure>,
+) -> Result<(), Failure> {
+    let mut body = std::mem::take(request.body_mut());
     let mut length = 0;
     let began = Instant::now();
     while length <= most + MAX_DISCARDED_BYTES {
-        let deadline = began + within + Duration::from_secs((whole.bytes.len() / SLOWEST_BYTES_A_SECOND) as u64);
+        let deadline = began + within + Duration::from_secs((length.min(most) / SLOWEST_BYTES_A_SECOND) as u64);
         let next = tokio::time::timeout_at(deadline.min(Instant::now() + within), body.frame()).await;
         let Some(frame) = next.map_err(|_| Failure::BodyIncomplete)? else { break };
         let data = frame.map_err(|_| Failure::BodyIncomplete)?.into_data().unwrap_or_default();
         length += data.len();
         if length <= most {
-            while length > SMALL_BYTES * (1 + whole.held.len()) {
-                whole.held.push(HELD_BYTES.try_acquire_many(SMALL_BYTES as u32).map_err(|_| Failure::Overloaded)?);
-            }
-            whole.bytes.extend_from_slice(&data);
+            take(&data)?;
         }
     }
-    match length {
-        _ if length > most => Err(Failure::TooLarge(most)),
-        _ if is_right_type => Ok(whole),
-        _ => Err(Failure::NotJsonMedia),
-    }
+    if length > most { Err(Failure::TooLarge(most)) } else { Ok(()) }
 }

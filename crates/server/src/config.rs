@@ -1,18 +1,18 @@
 //! The configuration file. A key that is not known is an error, since it may be a misspelt safeguard.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
 use std::num::{NonZeroU16, NonZeroU32};
 use std::path::{Path, PathBuf};
 use std::str::FromStr;
 
 use ipnet::IpNet;
-use scopewell_admin::{PushConfig, SearchConfig};
+use scopewell_admin::{PushConfig, SearchConfig, SourceConfig, SyncedSource};
 use scopewell_egress::{Destination, SecretSource, is_confidential, parse_web_url};
 use scopewell_gate::Rates;
 use scopewell_guard::UpstreamConfig;
 use scopewell_identity::{IssuerConfig, Issuers};
 use scopewell_problem::Problem;
-use scopewell_scope::{Environment, Project};
+use scopewell_scope::{Environment, Project, Tenant};
 use scopewell_sign_in::{PasskeySite, SignInConfig};
 use scopewell_store::{Durability, Redaction};
 use serde::de::Error as _;
@@ -39,6 +39,8 @@ pub struct Config {
     pub sign_in: SignInConfig,
     #[serde(rename = "issuer")]
     pub issuers: Vec<IssuerConfig>,
+    #[serde(rename = "source")]
+    pub sources: Vec<SourceConfig>,
     #[serde(rename = "upstream")]
     pub upstreams: BTreeMap<Project, UpstreamConfig>,
 }
@@ -153,6 +155,7 @@ impl Config {
             upstream.settle_in(folder);
         }
         config.search.settle_in(folder);
+        config.sources.iter_mut().for_each(|source| source.settle_in(folder));
         if let Some(tls) = &mut config.server.tls {
             tls.certificate = folder.join(&tls.certificate);
             tls.key = folder.join(&tls.key);
@@ -165,8 +168,7 @@ impl Config {
 
     /// Keeps `own` and each file that this names out of every sandbox.
     pub fn protect(&mut self, own: &[PathBuf]) {
-        let of_issuers = self.issuers.iter().flat_map(IssuerConfig::secrets);
-        let secrets = of_issuers.chain(&self.server.metrics_token).chain(&self.audit.seal);
+        let secrets = self.secrets().chain(&self.audit.seal);
         let mut files = own.to_vec();
         files.extend(secrets.filter_map(SecretSource::file).map(Path::to_owned));
         files.extend(self.server.tls.iter().map(|tls| tls.key.clone()));
@@ -188,10 +190,20 @@ impl Config {
 
     /// Finds a missing secret when the server starts, and not at the first request that needs it.
     pub fn check_secrets(&self) -> Result<(), Problem> {
-        for source in self.issuers.iter().flat_map(IssuerConfig::secrets).chain(&self.server.metrics_token) {
+        for source in self.secrets() {
             source.read().map_err(|cause| Problem::new(cause, "provide the secret that the configuration names"))?;
         }
-        Ok(())
+        self.sources.iter().try_for_each(|source| source.webhook_secret().map(drop))
+    }
+
+    fn secrets(&self) -> impl Iterator<Item = &SecretSource> {
+        let of_issuers = self.issuers.iter().flat_map(IssuerConfig::secrets);
+        of_issuers.chain(self.sources.iter().flat_map(SourceConfig::secrets)).chain(&self.server.metrics_token)
+    }
+
+    /// `home` is the tenant of those that name none.
+    pub fn synced_sources(&self, home: &Tenant) -> Vec<SyncedSource> {
+        self.sources.iter().map(|source| SyncedSource::new(source, home, &self.egress.allow)).collect()
     }
 
     /// Warnings about the built-in sign-in at the server with this public URL, or why it cannot be there at all.
@@ -236,6 +248,14 @@ impl Config {
         for (number, issuer) in self.issuers.iter().enumerate() {
             if let Some(fault) = issuer.fault(self.issuers.split_at(number).0) {
                 return Some(format!("in the issuer {}, {fault}", issuer.name));
+            }
+        }
+        let mut names = BTreeSet::new();
+        for source @ SourceConfig { tenant, project, name, .. } in &self.sources {
+            let is_repeated = !names.insert((tenant.clone().unwrap_or_default(), project, name));
+            let repeated = || is_repeated.then(|| "it is there twice; give each its own `name`".to_owned());
+            if let Some(fault) = source.fault().or_else(repeated) {
+                return Some(format!("in the source {name} of {project}, {fault}"));
             }
         }
         None

@@ -2,7 +2,7 @@
 
 use std::sync::Arc;
 
-use scopewell_admin::Backends;
+use scopewell_admin::{Backends, Syncing};
 use scopewell_composite::Composite;
 use scopewell_docs::{Docs, LocalClient};
 use scopewell_embedding::Model;
@@ -23,6 +23,7 @@ pub struct Node {
     pub(crate) sign_in: Option<Arc<SignIn>>,
     pub(crate) research: Arc<Docs>,
     pub(crate) composite: Arc<Composite>,
+    pub(crate) syncing: Arc<Syncing>,
     /// It takes the documentation's place at `/mcp` and on stdio.
     pub(crate) main_guard: Option<Arc<Guard>>,
 }
@@ -77,8 +78,14 @@ impl Node {
                 config.server.max_listed_tools,
             )),
             backends: Backends { docs, upstreams },
+            syncing: Arc::default(),
             main_guard,
         }
+    }
+
+    /// From now on it takes its turns at syncing the configuration's sources, and answers their webhooks.
+    pub fn keep_syncing(&mut self, config: &Config) {
+        self.syncing = Syncing::start(Arc::clone(&self.gate.store), config.synced_sources(&self.gate.home));
     }
 
     /// What it serves at `/mcp` and on stdio.

@@ -5,6 +5,7 @@ mod mcp;
 mod monitoring;
 mod oauth;
 mod response;
+mod webhook;
 
 use std::sync::Arc;
 
@@ -13,11 +14,10 @@ use axum::extract::{Request, State};
 use axum::http::{Method, header};
 use axum::middleware::{Next, from_fn_with_state};
 use axum::response::{IntoResponse, Redirect, Response};
-use axum::routing::{any, get};
-use scopewell_admin::{DESCRIPTION, Rejection, answer_api};
+use axum::routing::{any, get, post};
+use scopewell_admin::{DESCRIPTION, answer_api};
 use scopewell_console::{Arrival, Console};
 use scopewell_gate::Failure;
-use serde_json::json;
 
 use self::mcp::{Endpoint, METADATA, no_such_route};
 use self::response::respond;
@@ -38,6 +38,8 @@ pub(crate) fn routes(frontend: &Arc<Frontend>) -> Router {
         router = router.route(&format!("{prefix}/api/v1/openapi.json"), description);
         router = router.route(&format!("{prefix}/api/v1/"), any(api));
         router = router.route(&format!("{prefix}/api/v1/{{*operation}}"), any(api));
+        router = router
+            .route(&format!("{prefix}/hooks/{{project}}/{{source}}"), post(webhook::called).fallback(no_such_route));
     }
     let mut endpoints = Router::new();
     let mut metadata = Router::new().route(METADATA, Endpoint::Main.metadata());
@@ -99,10 +101,7 @@ async fn api(State(frontend): State<Arc<Frontend>>, request: Request) -> Respons
     }
     match answer {
         Ok(result) => respond(200, Some(result), None),
-        Err(Rejection { status, problem, advice }) => {
-            let advice = advice.map(|advice| response::header_for(advice, "Bearer", ""));
-            respond(status, Some(json!({"error": problem}).to_string()), advice)
-        }
+        Err(rejection) => response::rejected(rejection),
     }
 }
 

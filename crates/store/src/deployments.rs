@@ -2,10 +2,10 @@
 
 use std::collections::{BTreeMap, BTreeSet};
 
-use scopewell_page::{RuleRecord, Site};
+use scopewell_page::{NamedSource, RuleRecord};
 use scopewell_scope::{
-    Deployment, DeploymentId, DeploymentState, Language, Placement, Project, ShardId, Shelf, Tenant, Version,
-    Visibility,
+    Deployment, DeploymentId, DeploymentState, Language, Placement, Project, ShardId, Shelf, SourceName, Tenant,
+    Version, Visibility,
 };
 
 use crate::StoreError;
@@ -15,12 +15,17 @@ use crate::database::{Connection, Param, Row, now, params, to_json};
 const PAST_DEPLOYMENTS_KEPT: i64 = 5;
 const DRAFTS_KEPT: i64 = 20;
 
+/// One source's pages in one language of a deployment.
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub(crate) struct StoredEdition {
+    pub(crate) source: NamedSource,
+    /// The digest of where it was read from.
+    pub(crate) location: [u8; 32],
+    pub(crate) commit: Option<String>,
+    pub(crate) follows_versions: bool,
     pub(crate) visibility: Visibility,
     /// The visibility that an admin last chose.
     pub(crate) ceiling: Visibility,
-    pub(crate) source: [u8; 32],
     /// As JSON, since most who read an edition do not need them.
     pub(crate) rules: String,
     pub(crate) withheld: BTreeSet<String>,
@@ -30,13 +35,16 @@ pub(crate) struct StoredEdition {
 
 pub(crate) type Editions = BTreeMap<Language, StoredEdition>;
 
-pub(crate) type Live = BTreeMap<Version, (DeploymentId, Editions)>;
+/// All that a deployment has.
+pub(crate) type Sources = BTreeMap<SourceName, Editions>;
+
+pub(crate) type Live = BTreeMap<Version, (DeploymentId, Sources)>;
 
 struct Stored {
     project: Project,
     version: Version,
     id: DeploymentId,
-    editions: Editions,
+    sources: Sources,
 }
 
 impl StoredEdition {
@@ -44,13 +52,23 @@ impl StoredEdition {
         serde_json::from_str(&self.rules).map_err(|_| StoreError::damaged("an edition's rules"))
     }
 
-    /// Whether they differ at most in their rules and ceilings, which need no new deployment.
+    /// Whether they differ at most in their rules, ceilings and commits, which need no new deployment.
     pub(crate) fn has_same_content(&self, other: &Self) -> bool {
         self.visibility == other.visibility
             && self.source == other.source
+            && self.location == other.location
+            && self.follows_versions == other.follows_versions
             && self.withheld == other.withheld
             && self.placements == other.placements
     }
+}
+
+pub(crate) fn each_edition(sources: &Sources) -> impl Iterator<Item = (&Language, &StoredEdition)> {
+    sources.values().flatten()
+}
+
+pub(crate) fn by_version(live: &Live) -> BTreeMap<&Version, &Sources> {
+    live.iter().map(|(version, (_, sources))| (version, sources)).collect()
 }
 
 pub(crate) fn shelves(sql: &Connection, tenant: &Tenant) -> Result<BTreeMap<Project, Shelf>, StoreError> {
@@ -65,9 +83,12 @@ pub(crate) fn shelves(sql: &Connection, tenant: &Tenant) -> Result<BTreeMap<Proj
     })?;
     let mut shelves = BTreeMap::from_iter(shelves);
     for state in [DeploymentState::Live, DeploymentState::Draft] {
-        for Stored { project, version, id, editions } in in_state(sql, tenant, None, state)? {
+        for Stored { project, version, id, sources } in in_state(sql, tenant, None, state)? {
             let Some(shelf) = shelves.get_mut(&project) else { continue };
-            let languages = editions.into_iter().map(|(language, edition)| (language, edition.placements)).collect();
+            let mut languages = BTreeMap::<Language, Vec<Placement>>::new();
+            for (language, edition) in sources.into_values().flatten() {
+                languages.entry(language).or_default().extend(edition.placements);
+            }
             let named = [(version, Deployment { id, languages })];
             if state == DeploymentState::Live { shelf.deployments.extend(named) } else { shelf.drafts.extend(named) }
         }
@@ -78,7 +99,7 @@ pub(crate) fn shelves(sql: &Connection, tenant: &Tenant) -> Result<BTreeMap<Proj
 /// A project's live deployments.
 pub(crate) fn live(sql: &Connection, tenant: &Tenant, project: &Project) -> Result<Live, StoreError> {
     let stored = in_state(sql, tenant, Some(project), DeploymentState::Live)?;
-    Ok(stored.into_iter().map(|Stored { version, id, editions, .. }| (version, (id, editions))).collect())
+    Ok(stored.into_iter().map(|Stored { version, id, sources, .. }| (version, (id, sources))).collect())
 }
 
 pub(crate) fn retired(sql: &Connection, tenant: &Tenant, project: &Project) -> Result<BTreeSet<Version>, StoreError> {
@@ -87,23 +108,25 @@ pub(crate) fn retired(sql: &Connection, tenant: &Tenant, project: &Project) -> R
 }
 
 /// Those of the project's deployment with this id, which is in this state.
-pub(crate) fn editions_of(
+pub(crate) fn sources_of(
     sql: &Connection,
     tenant: &Tenant,
     project: &Project,
     id: &str,
     state: DeploymentState,
-) -> Result<Editions, StoreError> {
+) -> Result<Sources, StoreError> {
     let found = in_state(sql, tenant, Some(project), state)?.into_iter().find(|stored| *stored.id.0 == *id);
-    Ok(found.map(|stored| stored.editions).unwrap_or_default())
+    Ok(found.map(|stored| stored.sources).unwrap_or_default())
 }
 
-/// Stores new rules and ceilings for a deployment whose content stays.
-pub(crate) fn amend(sql: &Connection, id: &str, editions: &Editions) -> Result<(), StoreError> {
-    let rows = editions.iter().map(|(language, edition)| {
-        [id.value(), language.as_str().value(), edition.ceiling.as_str().value(), edition.rules.value()]
+/// Stores new rules, ceilings and commits for a deployment whose content stays.
+pub(crate) fn amend(sql: &Connection, id: &str, sources: &Sources) -> Result<(), StoreError> {
+    let rows = each_edition(sources).map(|(language, StoredEdition { source, ceiling, rules, commit, .. })| {
+        let (language, source) = (language.as_str(), source.name.as_str());
+        [id.value(), language.value(), source.value(), ceiling.as_str().value(), rules.value(), commit.value()]
     });
-    let statement = "UPDATE editions SET ceiling = ?3, rules = ?4 WHERE deployment = ?1 AND language = ?2";
+    let statement = "UPDATE editions SET ceiling = ?4, rules = ?5, git_commit = ?6
+        WHERE deployment = ?1 AND language = ?2 AND source = ?3";
     sql.run_each(statement, &Vec::from_iter(rows)).map(drop)
 }
 
@@ -122,13 +145,13 @@ fn in_state(
             project: row.parsed("project")?,
             version: row.parsed("version")?,
             id: DeploymentId(row.text("id")?.into()),
-            editions: Editions::new(),
+            sources: Sources::new(),
         })
     })?;
     if stored.is_empty() {
         return Ok(stored);
     }
-    let mut by_id: BTreeMap<_, _> = stored.iter_mut().map(|stored| (&*stored.id.0, &mut stored.editions)).collect();
+    let mut by_id: BTreeMap<_, _> = stored.iter_mut().map(|stored| (&*stored.id.0, &mut stored.sources)).collect();
     let statement = "SELECT e.* FROM deployments d JOIN editions e ON e.deployment = d.id
         WHERE d.tenant = ?1 AND (project = ?2 OR ?2 IS NULL) AND state = ?3";
     sql.each(statement, chosen, |row| {
@@ -136,26 +159,32 @@ fn in_state(
         let edition = StoredEdition {
             visibility,
             ceiling: row.nullable("ceiling", Row::parsed)?.unwrap_or(visibility),
-            source: row.get("source")?,
+            source: row.json("named")?,
+            location: row.get("location")?,
+            commit: row.get("git_commit")?,
+            follows_versions: row.get("follows_versions")?,
             rules: row.get("rules")?,
             withheld: row.json("withheld")?,
             placements: Vec::new(),
         };
-        if let Some(editions) = by_id.get_mut(row.text("deployment")?) {
-            editions.insert(row.parsed("language")?, edition);
+        if let Some(sources) = by_id.get_mut(row.text("deployment")?) {
+            sources.entry(row.parsed("source")?).or_default().insert(row.parsed("language")?, edition);
         }
         Ok(())
     })?;
     let statement = "SELECT p.* FROM deployments d JOIN placements p ON p.deployment = d.id
         WHERE d.tenant = ?1 AND (project = ?2 OR ?2 IS NULL) AND state = ?3";
     sql.each(statement, chosen, |row| {
-        let language = row.parsed("language")?;
-        if let Some(edition) = by_id.get_mut(row.text("deployment")?).and_then(|editions| editions.get_mut(&language)) {
+        let (source, language) = (row.parsed("source")?, row.parsed("language")?);
+        let sources = by_id.get_mut(row.text("deployment")?);
+        if let Some(edition) = sources.and_then(|sources| sources.get_mut(&source)?.get_mut(&language)) {
             edition.placements.push(Placement { audience: row.json("audience")?, shard: ShardId(row.get("shard")?) });
         }
         Ok(())
     })?;
-    by_id.into_values().flat_map(|editions| editions.values_mut()).for_each(|edition| edition.placements.sort());
+    for editions in by_id.into_values().flat_map(|sources| sources.values_mut()) {
+        editions.values_mut().for_each(|edition| edition.placements.sort());
+    }
     Ok(stored)
 }
 
@@ -196,7 +225,7 @@ fn forget_oldest(sql: &Connection, siblings: &[&str], state: DeploymentState, ke
 pub(crate) struct Draft {
     pub(crate) id: String,
     pub(crate) version: Version,
-    pub(crate) editions: Editions,
+    pub(crate) sources: Sources,
 }
 
 pub(crate) fn add_drafts(
@@ -204,11 +233,10 @@ pub(crate) fn add_drafts(
     tenant: &Tenant,
     project: &Project,
     drafts: &[Draft],
-    site: &Site,
+    (default_version, main_language): (Option<&Version>, Option<&Language>),
 ) -> Result<(), StoreError> {
     let (tenant, project, created) = (tenant.as_str(), project.as_str(), now());
-    let (default_version, main_language) =
-        (site.default_version.as_ref().map(Version::as_str), site.main_language.as_ref().map(Language::as_str));
+    let (default_version, main_language) = (default_version.map(Version::as_str), main_language.map(Language::as_str));
     let rows = drafts.iter().map(|Draft { id, version, .. }| {
         [
             tenant.value(),
@@ -232,30 +260,39 @@ pub(crate) fn add_drafts(
         DRAFTS_KEPT,
     )?;
 
+    add_editions(sql, tenant, drafts)
+}
+
+fn add_editions(sql: &Connection, tenant: &str, drafts: &[Draft]) -> Result<(), StoreError> {
     let (mut editions, mut placements) = (Vec::new(), Vec::new());
-    for Draft { id, editions: own, .. } in drafts {
-        for (language, edition) in own {
-            editions.push((id, language.as_str(), edition, to_json(&edition.withheld)?));
+    for Draft { id, sources, .. } in drafts {
+        for (language, edition) in each_edition(sources) {
+            editions.push((id, language.as_str(), edition, to_json(&edition.withheld)?, to_json(&edition.source)?));
             for Placement { audience, shard } in &edition.placements {
-                placements.push((id, language.as_str(), shard, to_json(audience)?));
+                placements.push((id, language.as_str(), shard, to_json(audience)?, edition.source.name.as_str()));
             }
         }
     }
-    let rows = editions.iter().map(|(id, language, edition, withheld)| {
+    let rows = editions.iter().map(|(id, language, edition, withheld, named)| {
         [
             tenant.value(),
             id.value(),
             language.value(),
             edition.visibility.as_str().value(),
-            edition.source.value(),
+            edition.location.value(),
             withheld.value(),
             edition.ceiling.as_str().value(),
             edition.rules.value(),
+            edition.source.name.as_str().value(),
+            named.value(),
+            edition.follows_versions.value(),
+            edition.commit.value(),
         ]
     });
-    sql.run_each("INSERT INTO editions VALUES (?1, ?2, ?3, ?4, ?5, ?6, ?7, ?8)", &Vec::from_iter(rows))?;
-    let rows = placements.iter().map(|(id, language, shard, audience)| {
-        [tenant.value(), id.value(), language.value(), shard.0.value(), audience.value()]
+    let statement = "INSERT INTO editions VALUES (?1, ?2, ?3, ?4, ?5, ?6, ?7, ?8, ?9, ?10, ?11, ?12)";
+    sql.run_each(statement, &Vec::from_iter(rows))?;
+    let rows = placements.iter().map(|(id, language, shard, audience, source)| {
+        [tenant.value(), id.value(), language.value(), shard.0.value(), audience.value(), source.value()]
     });
-    sql.run_each("INSERT INTO placements VALUES (?1, ?2, ?3, ?4, ?5)", &Vec::from_iter(rows)).map(drop)
+    sql.run_each("INSERT INTO placements VALUES (?1, ?2, ?3, ?4, ?5, ?6)", &Vec::from_iter(rows)).map(drop)
 }

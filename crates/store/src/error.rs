@@ -52,6 +52,8 @@ pub enum StoreError {
     Stopped(Stop),
     #[error("the project kept changing while this was compared with it")]
     Overtaken,
+    #[error("its pages were deleted or moved to another tenant, so it is no longer synced")]
+    SyncHeld,
     #[error("{cause}")]
     Refused { cause: String, help: &'static str },
     #[error("that checkpoint was edited, or was not signed with this data folder's secret")]
@@ -100,6 +102,7 @@ impl StoreError {
             Self::WouldWiden(_) => "add --widen if that is what you want",
             Self::Stopped(stop) => stop.help(),
             Self::Overtaken => "nothing was changed; try again",
+            Self::SyncHeld => "remove it from the configuration, or bring it back with `scopewell source sync`",
             Self::Refused { help, .. } => help,
             Self::ForeignCheckpoint => {
                 "give a file that `scopewell audit checkpoint` wrote here; if it is one, secret.key was replaced"

@@ -1,11 +1,11 @@
-//! What is live, for an admin.
+//! Projects, for an admin.
 
 use scopewell_page::Warning;
 use scopewell_scope::{Audience, Language, PageUri, Project, Tenant, Version, Visibility};
 use serde::{Deserialize, Serialize};
 
 use crate::database::{Row, params};
-use crate::{Actor, Store, StoreError};
+use crate::{Actor, Event, Store, StoreError, syncs};
 
 #[derive(Debug, Serialize, Deserialize)]
 pub struct ProjectRecord {
@@ -19,8 +19,21 @@ pub struct ProjectRecord {
 pub struct EditionRecord {
     pub version: Version,
     pub language: Language,
+    /// The widest of its sources'.
     pub visibility: Visibility,
     pub pages: u32,
+}
+
+impl EditionRecord {
+    /// Adds another source's part, if that is of the same version and language.
+    fn take_in(&mut self, other: &Self) -> bool {
+        let is_same = self.version == other.version && self.language == other.language;
+        if is_same {
+            self.pages += other.pages;
+            self.visibility = self.visibility.max(other.visibility);
+        }
+        is_same
+    }
 }
 
 impl Store {
@@ -28,7 +41,7 @@ impl Store {
         self.record(actor.event("project/list", None))?;
         let editions = "SELECT version, language, visibility, (SELECT COUNT(*) FROM placements p JOIN shard_pages s
               ON s.tenant = p.tenant AND s.shard = p.shard
-              WHERE p.deployment = d.id AND p.language = e.language) AS pages
+              WHERE p.deployment = d.id AND p.language = e.language AND p.source = e.source) AS pages
             FROM deployments d JOIN editions e ON e.deployment = d.id
             WHERE d.tenant = ?1 AND project = ?2 AND state = 'live' ORDER BY language";
         self.read(&actor.tenant, |sql| {
@@ -46,6 +59,7 @@ impl Store {
                             })
                         })?;
                     editions.sort_by(|a, b| b.version.cmp(&a.version));
+                    editions.dedup_by(|next, first| first.take_in(next));
                     Ok(ProjectRecord {
                         name: project.parsed("name")?,
                         editions,
@@ -54,6 +68,30 @@ impl Store {
                 },
             )
         })
+    }
+
+    /// Deletes a project with all its deployments, pages and unanswered questions. Says whether a server syncs any of its
+    /// sources, which now stops.
+    pub fn delete_project(&self, actor: &Actor, project: &Project) -> Result<bool, StoreError> {
+        let tenant = &actor.tenant;
+        let _turn = self.take_turn(&format!("publish-{tenant}"))?;
+        let event =
+            Event { project: Some(project.to_string()), ..actor.event("project/delete", Some(project.as_str())) };
+        let is_synced = self.change_access(actor, event, |recording, event| {
+            let (sql, names) = (recording.sql, params![tenant.as_str(), project.as_str()]);
+            sql.take_time()?;
+            let deployments = sql.run("DELETE FROM deployments WHERE tenant = ?1 AND project = ?2", names)?;
+            sql.run("DELETE FROM gaps WHERE tenant = ?1 AND project = ?2", names)?;
+            let is_synced = syncs::hold(sql, tenant, project, None)? > 0;
+            if sql.run("DELETE FROM projects WHERE tenant = ?1 AND name = ?2", names)? == 0 {
+                return Err(StoreError::NoSuchProject(project.clone()));
+            }
+            event.detail = Some(format!("{deployments} deployments"));
+            Ok(is_synced)
+        })?;
+        self.delete_unused_shards(tenant)?;
+        self.location().flush_journal()?;
+        Ok(is_synced)
     }
 
     /// Of the live page at `uri`, or of the one in the draft or live deployment `bound`. It must never shape a

@@ -1,24 +1,28 @@
 //! A publish stages its shards where nobody can read them, then makes them live in one transaction.
 //! One that fails or is killed before that has changed nothing; the next one clears what it left.
 
+mod clashes;
+mod deploying;
 mod review;
+mod shrinking;
 
-use std::collections::{BTreeMap, HashSet};
+use std::collections::{BTreeMap, BTreeSet, HashSet};
 use std::sync::mpsc::sync_channel;
 
 use scopewell_page::{Progress, Site};
-use scopewell_scope::{Language, Project, Role, Tenant, Version, Visibility};
+use scopewell_scope::{Language, Project, Role, SourceName, Tenant, Version, Visibility};
 
-use crate::database::{Connection, params, to_json};
-use crate::deployments::{self, Draft, Editions, Live, StoredEdition};
-use crate::secret::{digest, random_id};
+use crate::database::{Connection, to_json};
+use crate::deployments::{self, Editions, Live, StoredEdition};
+use crate::secret::digest;
 use crate::shards::PlannedShard;
-use crate::widening::{Baseline, until_not_overtaken};
-use crate::{Actor, Event, Store, StoreError, Terms, ceilings, shards};
+use crate::widening::until_not_overtaken;
+use crate::{Actor, Event, Store, StoreError, SyncKey, Terms, ceilings, shards, syncs};
 
 use rayon::prelude::*;
 
 pub use self::review::Review;
+pub use self::shrinking::Shrinkage;
 
 const WARNINGS_KEPT: usize = 500;
 const SHARDS_AWAITING_THE_DISK: usize = 2;
@@ -44,7 +48,7 @@ pub struct Publication<'a> {
     pub progress: &'a Progress,
 }
 
-#[derive(Debug)]
+#[derive(Debug, Default)]
 pub struct Published {
     pub versions: Vec<PublishedVersion>,
     pub review: Review,
@@ -69,6 +73,15 @@ pub struct PublishedVersion {
     pub left_wider: Vec<(Language, Visibility)>,
     /// Languages that came from this source before, and are not in it now.
     pub left_behind: Vec<Language>,
+    /// Other sources that belong in every version, and are not yet in this one.
+    pub awaits: BTreeSet<SourceName>,
+}
+
+impl PublishedVersion {
+    fn skipped(name: Version) -> Self {
+        let (left_wider, left_behind, awaits) = Default::default();
+        Self { name, deployment: None, changed: false, left_wider, left_behind, awaits }
+    }
 }
 
 impl Source {
@@ -78,11 +91,22 @@ impl Source {
 }
 
 impl Store {
-    /// Replaces the versions and languages that the site holds, all at once, and leaves the others.
+    /// Replaces its source's pages in the versions and languages that the site holds, all at once, and leaves the others.
     pub fn publish(&self, actor: &Actor, publication: &Publication<'_>) -> Result<Published, StoreError> {
         let Publication { site, is_draft, terms, .. } = *publication;
         let tenant = &actor.tenant;
         let _turn = self.take_turn(&format!("publish-{tenant}"))?;
+        if terms.is_sync {
+            let key = SyncKey {
+                tenant: tenant.clone(),
+                project: publication.project.clone(),
+                source: site.source.name.clone(),
+            };
+            self.read(tenant, |sql| syncs::check_not_held(sql, &key))?;
+        }
+        if self.read(tenant, |sql| publication.keeps_everything(sql, tenant))? {
+            return Ok(Published::default());
+        }
         let plan = publication.plan()?;
         let event = publication.event(actor);
 
@@ -139,13 +163,34 @@ impl Store {
     /// Whether the project has live pages that did not come from `source`.
     pub fn has_other_source(&self, actor: &Actor, project: &Project, source: Source) -> Result<bool, StoreError> {
         let live = self.read(&actor.tenant, |sql| deployments::live(sql, &actor.tenant, project))?;
-        Ok(live.values().flat_map(|(_, editions)| editions.values()).any(|edition| edition.source != source.0))
+        let mut editions = live.values().flat_map(|(_, sources)| deployments::each_edition(sources));
+        Ok(editions.any(|(_, edition)| edition.location != source.0))
     }
 }
 
 impl<'a> Publication<'a> {
     fn event(&self, actor: &Actor) -> Event {
         Event { project: Some(self.project.to_string()), ..actor.event("publish", Some(self.project.as_str())) }
+    }
+
+    /// Whether it takes away what its source has live in `version` from `location`, unless it has that again.
+    fn withdraws(&self, version: &Version, location: [u8; 32]) -> bool {
+        // Several folders may each publish some versions of the main source.
+        let is_own = location == self.source.0 || !self.site.source.name.is_main();
+        self.mirror && is_own && !self.site.kept_versions.contains(version)
+    }
+
+    /// Whether it only keeps versions, and its source has no others. Nothing is then changed or logged.
+    fn keeps_everything(&self, sql: &Connection, tenant: &Tenant) -> Result<bool, StoreError> {
+        let Site { editions, hidden_editions, kept_versions, source, .. } = self.site;
+        if kept_versions.is_empty() || !editions.is_empty() || !hidden_editions.is_empty() {
+            return Ok(false);
+        }
+        let live = deployments::live(sql, tenant, self.project)?;
+        Ok(live.iter().all(|(version, (_, sources))| {
+            let own = sources.get(&source.name);
+            own.is_none_or(|own| own.values().all(|edition| !self.withdraws(version, edition.location)))
+        }))
     }
 
     fn plan(&self) -> Result<Plan<'a>, StoreError> {
@@ -158,7 +203,10 @@ impl<'a> Publication<'a> {
             let stored = StoredEdition {
                 visibility,
                 ceiling: visibility,
-                source: source.0,
+                source: site.source.clone(),
+                location: source.0,
+                commit: site.commits.get(&edition.version).cloned(),
+                follows_versions: site.follows_versions,
                 rules: to_json(&edition.rules)?,
                 withheld: edition.withheld.clone(),
                 placements,
@@ -175,8 +223,10 @@ impl<'a> Publication<'a> {
     fn authorize(&self, sql: &Connection, actor: &Actor, live: &Live) -> Result<Role, StoreError> {
         let Some(authority) = &actor.authority else { return Ok(Role::Admin) };
         let role = authority.role_now(sql)?;
-        let ceilings =
-            self.site.editions.iter().map(|edition| ceilings::ceiling_at(live, &edition.version, &edition.language));
+        let Site { editions, source, .. } = self.site;
+        let ceilings = editions
+            .iter()
+            .map(|edition| ceilings::ceiling_at(live, &source.name, &edition.version, &edition.language));
         match ceilings.min() {
             Some(ceiling) if role != Role::Admin && ceiling < self.visibility => Err(StoreError::WouldRaise(ceiling)),
             _ => Ok(role),
@@ -194,138 +244,33 @@ impl<'a> Publication<'a> {
             count => format!(", widenings: {count}"),
         };
         let (pages, visibility) = (self.site.page_count(), self.visibility);
-        event.detail = Some(format!("{pages} pages{kind}, visibility {visibility}{listed}{widened}"));
+        let source = &self.site.source.name;
+        let mut origin = if source.is_main() { String::new() } else { format!(", source {source}") };
+        if let [commit] = Vec::from_iter(BTreeSet::from_iter(self.site.commits.values())).as_slice() {
+            origin += &format!(", commit {commit}");
+        }
+        event.detail = Some(format!("{pages} pages{kind}, visibility {visibility}{listed}{widened}{origin}"));
         if let [(_, only)] = made.as_slice() {
             event.deployment = Some((*only).clone());
         }
     }
-
-    /// Gives each version that the plan changes a new deployment, unless the project is no longer as it was `compared`.
-    fn deploy(
-        &self,
-        sql: &Connection,
-        actor: &Actor,
-        Plan { held, warnings, .. }: &Plan<'_>,
-        compared: &Baseline,
-    ) -> Result<Vec<PublishedVersion>, StoreError> {
-        let Self { project, site, visibility, source, mirror, is_draft, .. } = *self;
-        let tenant = &actor.tenant;
-        if Baseline::read(sql, tenant, project)? != *compared {
-            return Err(StoreError::Overtaken);
-        }
-        let Baseline { live, retired } = compared;
-        let role = self.authorize(sql, actor, live)?;
-        let mut held = held.clone();
-        let mut lowers_ceiling = false;
-        for (version, editions) in &mut held {
-            for (language, edition) in editions {
-                if role != Role::Admin {
-                    edition.ceiling = ceilings::ceiling_at(live, version, language);
-                }
-                let before = live.get(version).and_then(|(_, editions)| editions.get(language));
-                lowers_ceiling |= before.is_some_and(|before| before.ceiling > edition.ceiling);
-            }
-        }
-        for version in live.keys().filter(|_| !is_draft) {
-            held.entry(version.clone()).or_default();
-        }
-
-        let (mut versions, mut drafts) = (Vec::new(), Vec::new());
-        for (name, fresh) in held {
-            let mut version = PublishedVersion {
-                name,
-                deployment: None,
-                changed: false,
-                left_wider: Vec::new(),
-                left_behind: Vec::new(),
-            };
-            if retired.contains(&version.name) {
-                versions.push(version);
-                continue;
-            }
-            let before = live.get(&version.name);
-            let mut editions = before.map(|(_, editions)| editions.clone()).unwrap_or_default();
-            editions.retain(|_, edition| !(mirror && edition.source == source.0));
-            for hidden in site.hidden_editions.iter().filter(|hidden| hidden.version == version.name) {
-                if let Some(edition) = editions.get_mut(&hidden.language) {
-                    edition.placements.clear();
-                    edition.withheld.clone_from(&hidden.withheld);
-                }
-            }
-            let behind = editions.iter().filter(|(language, edition)| {
-                edition.source == source.0 && !fresh.contains_key(language) && !edition.placements.is_empty()
-            });
-            version.left_behind = behind.map(|(language, _)| language.clone()).collect();
-            editions.extend(fresh);
-            // An empty edition keeps its visibility, or an author could shed that by emptying it.
-            editions.retain(|_, edition| {
-                role != Role::Admin || !(edition.placements.is_empty() && edition.withheld.is_empty())
-            });
-            let wider = editions.iter().filter(|(_, edition)| edition.visibility > visibility);
-            version.left_wider = wider.map(|(language, edition)| (language.clone(), edition.visibility)).collect();
-            match before {
-                Some((id, stored)) if have_same_content(stored, &editions) && !is_draft => {
-                    if *stored != editions {
-                        deployments::amend(sql, &id.0, &editions)?;
-                    }
-                    version.deployment = Some(id.0.to_string());
-                }
-                _ => {
-                    let id = random_id("dep")?;
-                    (version.deployment, version.changed) = (Some(id.clone()), true);
-                    drafts.push(Draft { id, version: version.name.clone(), editions });
-                }
-            }
-            versions.push(version);
-        }
-        if actor.authority.is_some() {
-            let mut whole: BTreeMap<_, _> = live.iter().map(|(version, (_, editions))| (version, editions)).collect();
-            whole.extend(drafts.iter().map(|draft| (&draft.version, &draft.editions)));
-            check_size(whole.into_values(), warnings)?;
-        }
-
-        sql.run(
-            "INSERT INTO projects VALUES (?1, ?2, NULL, NULL, ?3)
-             ON CONFLICT (tenant, name) DO UPDATE SET warnings = ?3",
-            params![tenant.as_str(), project.as_str(), warnings],
-        )?;
-        deployments::add_drafts(sql, tenant, project, &drafts, site)?;
-        if !is_draft {
-            let (version, language) = (site.default_version.as_ref(), site.main_language.as_ref());
-            sql.run(
-                "UPDATE projects SET default_version = COALESCE(?3, default_version),
-                 main_language = COALESCE(?4, main_language) WHERE tenant = ?1 AND name = ?2",
-                params![
-                    tenant.as_str(),
-                    project.as_str(),
-                    version.map(Version::as_str),
-                    language.map(Language::as_str)
-                ],
-            )?;
-            deployments::make_live(sql, &Vec::from_iter(drafts.iter().map(|draft| draft.id.as_str())), true)?;
-            if lowers_ceiling {
-                ceilings::lower_unused(sql, tenant, project, visibility)?;
-            }
-        }
-        Ok(versions)
-    }
 }
 
-fn have_same_content(before: &Editions, after: &Editions) -> bool {
-    before.keys().eq(after.keys()) && before.values().zip(after.values()).all(|(old, new)| old.has_same_content(new))
-}
-
-fn check_size<'a>(versions: impl Iterator<Item = &'a Editions>, warnings: &str) -> Result<(), StoreError> {
-    let (versions, mut shards, mut bytes) = (Vec::from_iter(versions), 0, warnings.len());
-    for StoredEdition { withheld, rules, placements, .. } in versions.iter().flat_map(|editions| editions.values()) {
+fn check_size<'a>(
+    versions: usize,
+    editions: impl Iterator<Item = &'a Editions>,
+    warnings: &str,
+) -> Result<(), StoreError> {
+    let (mut shards, mut bytes) = (0, warnings.len());
+    for StoredEdition { source, withheld, rules, placements, .. } in editions.flat_map(Editions::values) {
         shards += placements.len().max(1);
         let audiences = Vec::from_iter(placements.iter().map(|placement| &placement.audience));
-        bytes += to_json(&(withheld, audiences))?.len() + rules.len();
+        bytes += to_json(&(source, withheld, audiences))?.len() + rules.len();
     }
-    let excess = if versions.len() > MAX_VERSIONS {
+    let excess = if versions > MAX_VERSIONS {
         format!("{MAX_VERSIONS} versions")
     } else if shards > MAX_SHARDS {
-        format!("{MAX_SHARDS} audiences, counting each version and language apart")
+        format!("{MAX_SHARDS} audiences, counting each version, language and source apart")
     } else if bytes > MAX_LISTED_BYTES {
         format!("{} MiB of group names, rules, warnings and withheld paths", MAX_LISTED_BYTES >> 20)
     } else {

@@ -3,10 +3,11 @@
 use std::collections::{BTreeMap, BTreeSet};
 
 use jiff::Timestamp;
-use scopewell_scope::{Audience, DeploymentState, Language, Project, Tenant, Version, Visibility};
+use scopewell_scope::{Audience, DeploymentState, Language, Project, SourceName, Tenant, Version, Visibility};
 use serde::{Deserialize, Serialize};
 
 use crate::database::{Connection, Row, params};
+use crate::deployments::Editions;
 use crate::widening::{Baseline, Coming, Comparison, LivePages, until_not_overtaken};
 use crate::{Actor, Event, Store, StoreError, Terms, Widening, WideningKind, ceilings, deployments};
 
@@ -18,6 +19,16 @@ pub struct DeploymentRecord {
     pub state: DeploymentState,
     pub created: Timestamp,
     pub languages: Vec<Language>,
+    #[serde(default)]
+    pub sources: Vec<DeployedSource>,
+}
+
+/// A source that a deployment has pages from.
+#[derive(Clone, Debug, Serialize, Deserialize)]
+pub struct DeployedSource {
+    pub name: SourceName,
+    /// The last git commit that gave these pages, where it is known.
+    pub commit: Option<String>,
 }
 
 #[derive(Debug, Serialize, Deserialize)]
@@ -38,6 +49,16 @@ struct Compared {
     id: String,
     baseline: Baseline,
     widenings: Vec<Widening>,
+}
+
+impl DeploymentRecord {
+    /// Each shortened, and after its source's name unless that is the main one.
+    pub fn commits(&self) -> impl Iterator<Item = String> {
+        self.sources.iter().filter_map(|DeployedSource { name, commit }| {
+            let commit = commit.as_ref()?;
+            Some(if name.is_main() { format!("{commit:.12}") } else { format!("{name}@{commit:.12}") })
+        })
+    }
 }
 
 impl Store {
@@ -131,20 +152,37 @@ impl Store {
 
     fn compare_release(&self, tenant: &Tenant, target: DeploymentRecord) -> Result<Compared, StoreError> {
         let DeploymentRecord { id, project, version, state, .. } = target;
-        let (live, stored) = self.scan(tenant, |sql| {
-            Ok((LivePages::read(sql, tenant, &project)?, deployments::editions_of(sql, tenant, &project, &id, state)?))
+        let (baseline, stored) = self.scan(tenant, |sql| {
+            Ok((Baseline::read(sql, tenant, &project)?, deployments::sources_of(sql, tenant, &project, &id, state)?))
         })?;
+        let mut widenings = Vec::new();
+        for (name, editions) in &stored {
+            if baseline.live.get(&version).and_then(|(_, sources)| sources.get(name)) != Some(editions) {
+                widenings.extend(self.widenings_by(tenant, &project, &version, editions)?);
+            }
+        }
+        // A past deployment may simply be older than a rule's pages.
+        widenings.retain(|widening| widening.kind != WideningKind::Rule || state == DeploymentState::Draft);
+        Ok(Compared { id, baseline, widenings })
+    }
+
+    /// What one source's stored editions would open if they were live.
+    fn widenings_by(
+        &self,
+        tenant: &Tenant,
+        project: &Project,
+        version: &Version,
+        stored: &Editions,
+    ) -> Result<Vec<Widening>, StoreError> {
+        let Some(first) = stored.values().next() else { return Ok(Vec::new()) };
+        let live = self.scan(tenant, |sql| LivePages::read(sql, tenant, project, &first.source))?;
         let mut editions = Vec::new();
-        for (language, edition) in &stored {
-            editions.push((self.edition_to_compare(tenant, &version, language, edition)?, edition.visibility));
+        for (language, edition) in stored {
+            editions.push((self.edition_to_compare(tenant, version, language, edition)?, edition.visibility));
         }
         let coming =
             Vec::from_iter(editions.iter().map(|(edition, visibility)| Coming { edition, visibility: *visibility }));
-        let comparison = Comparison { store: self, tenant, live: &live, coming: &coming, may_name_others: true };
-        let mut widenings = comparison.widenings()?;
-        // A past deployment may simply be older than a rule's pages.
-        widenings.retain(|widening| widening.kind != WideningKind::Rule || state == DeploymentState::Draft);
-        Ok(Compared { id, baseline: live.baseline, widenings })
+        Comparison { store: self, tenant, live: &live, coming: &coming, may_name_others: true }.widenings()
     }
 
     /// Withdraws a version and keeps later publishes from bringing it back, or lets them again.
@@ -192,14 +230,9 @@ fn release(
             help: "`scopewell version reinstate` lets it be live again",
         });
     }
-    let mut live = baseline.live;
-    let ceiling = live
-        .values()
-        .flat_map(|(_, editions)| editions.values())
-        .map(|edition| edition.visibility)
-        .max()
-        .unwrap_or_default();
-    let (replaced, editions) = live.remove(version).map(|(id, editions)| (id.0.to_string(), editions)).unzip();
+    let live = &baseline.live;
+    let replaced = live.get(version).map(|(id, _)| id.0.to_string());
+    let live_edition = |source: &SourceName, language: &Language| live.get(version)?.1.get(source)?.get(language);
     let current = audiences(sql, replaced.as_deref().unwrap_or_default())?;
     let (mut widened, mut added) = (Vec::new(), Vec::new());
     let coming = audiences(sql, id)?;
@@ -210,14 +243,14 @@ fn release(
         .collect();
     let moved = widenings.iter().filter(|widening| widening.kind == WideningKind::Text);
     let moved: BTreeSet<_> = moved.filter_map(|text| Some((text.language.clone(), text.path.clone()?))).collect();
-    for (place, audience) in coming {
-        let edition = editions.as_ref().and_then(|editions| editions.get(&place.0));
+    for (place, (audience, source)) in coming {
+        let edition = live_edition(&source, &place.0);
         let is_wider = match current.get(&place) {
-            Some(now) => !now.covers(&audience),
+            Some((now, _)) => !now.covers(&audience),
             None if edition.is_some_and(|edition| edition.withheld.contains(&place.1)) => true,
             None => {
                 audience == Audience::Public
-                    && edition.map_or(ceiling, |edition| edition.visibility) == Visibility::Members
+                    && ceilings::visibility_at(live, &source, version, &place.0) == Visibility::Members
             }
         };
         let name = || format!("{}/{}", place.0, place.1);
@@ -231,12 +264,13 @@ fn release(
     }
     deployments::make_live(sql, &[id], *state == DeploymentState::Draft)?;
     ceilings::reset(sql, id)?;
-    let chosen = deployments::editions_of(sql, tenant, project, id, DeploymentState::Live)?;
-    let lowered = chosen.iter().filter(|(language, now)| {
-        editions.as_ref().and_then(|before| before.get(language)).is_some_and(|before| before.ceiling > now.visibility)
-    });
-    if let Some(lowest) = lowered.map(|(_, now)| now.visibility).min() {
-        ceilings::lower_unused(sql, tenant, project, lowest)?;
+    for (source, chosen) in &deployments::sources_of(sql, tenant, project, id, DeploymentState::Live)? {
+        let lowered = chosen.iter().filter(|(language, now)| {
+            live_edition(source, language).is_some_and(|before| before.ceiling > now.visibility)
+        });
+        if let Some(lowest) = lowered.map(|(_, now)| now.visibility).min() {
+            ceilings::lower_unused(sql, tenant, project, source, lowest)?;
+        }
     }
 
     Ok(Release {
@@ -248,12 +282,15 @@ fn release(
     })
 }
 
-fn audiences(sql: &Connection, deployment: &str) -> Result<BTreeMap<(Language, String), Audience>, StoreError> {
-    let statement = "SELECT language, path, audience
+/// Each page's audience and source, by its language and path.
+type Audiences = BTreeMap<(Language, String), (Audience, SourceName)>;
+
+fn audiences(sql: &Connection, deployment: &str) -> Result<Audiences, StoreError> {
+    let statement = "SELECT language, path, audience, source
         FROM placements p JOIN shard_pages s ON s.tenant = p.tenant AND s.shard = p.shard WHERE deployment = ?1";
     Ok(sql
         .all(statement, params![deployment], |row| {
-            Ok(((row.parsed("language")?, row.get("path")?), row.json("audience")?))
+            Ok(((row.parsed("language")?, row.get("path")?), (row.json("audience")?, row.parsed("source")?)))
         })?
         .into_iter()
         .collect())
@@ -273,9 +310,14 @@ fn read(sql: &Connection, row: &Row<'_>) -> Result<DeploymentRecord, StoreError>
         state: row.parsed("state")?,
         created: row.time("created_at")?,
         languages: sql.all(
-            "SELECT language FROM editions WHERE deployment = ?1 ORDER BY language",
+            "SELECT DISTINCT language FROM editions WHERE deployment = ?1 ORDER BY language",
             params![row.text("id")?],
             |row| row.parsed("language"),
+        )?,
+        sources: sql.all(
+            "SELECT DISTINCT source, git_commit FROM editions WHERE deployment = ?1 ORDER BY source, git_commit",
+            params![row.text("id")?],
+            |row| Ok(DeployedSource { name: row.parsed("source")?, commit: row.get("git_commit")? }),
         )?,
     })
 }

@@ -4,7 +4,7 @@ use std::collections::BTreeSet;
 
 use scopewell_page::{RuleRecord, Warning, WarningKind};
 
-use crate::{Stop, StoreError, Widening};
+use crate::{Stop, StoreError, Widening, WideningKind};
 
 /// What the publisher has said about stopping.
 #[derive(Clone, Copy, Debug, Default)]
@@ -14,6 +14,12 @@ pub struct Terms {
     pub is_strict: bool,
     /// The visibility was chosen, and is not merely the default.
     pub names_visibility: bool,
+    /// It is a sync, which must not bring back what an admin has deleted or moved meanwhile.
+    pub is_sync: bool,
+    /// Also stop where a page keeps its path and gains readers, or a visibility rises.
+    pub stops_for_audience: bool,
+    /// Also stop where a page that was a draft, excluded or withheld is published.
+    pub stops_for_returned: bool,
 }
 
 impl Terms {
@@ -27,7 +33,7 @@ impl Terms {
         if self.is_strict {
             return self.check_strictly(widenings, warnings);
         }
-        if self.may_widen || is_draft || !widenings.iter().any(Widening::needs_consent) {
+        if self.may_widen || is_draft || !widenings.iter().any(|widening| self.stops_for(widening)) {
             return Ok(());
         }
         // All are listed, since --widen would let them all through.
@@ -35,6 +41,14 @@ impl Terms {
             is_strict: false,
             causes: widenings.iter().map(Widening::to_warning).collect(),
         }))
+    }
+
+    fn stops_for(self, widening: &Widening) -> bool {
+        match widening.kind {
+            WideningKind::Audience | WideningKind::Visibility => self.stops_for_audience,
+            WideningKind::Returned => self.stops_for_returned,
+            WideningKind::Rule | WideningKind::Text => true,
+        }
     }
 
     /// Fails with every cause that stops a strict publish.

@@ -4,7 +4,7 @@ use scopewell_scope::{Project, Tenant};
 
 use crate::access::raise_epoch;
 use crate::database::params;
-use crate::{Actor, Event, Store, StoreError};
+use crate::{Actor, Event, Store, StoreError, syncs};
 
 /// A statement that copies rows, around the query for the project's shards.
 macro_rules! copying {
@@ -96,6 +96,7 @@ impl Store {
             STEPS.iter().try_for_each(|step| {
                 sql.run(step, params![actor.tenant.as_str(), project.as_str(), to.as_str()]).map(drop)
             })?;
+            syncs::hold(sql, &actor.tenant, project, None)?;
             raise_epoch(sql, to.as_str())?;
             recording.append(Event { tenant: to.clone(), ..event.clone() });
             Ok(())

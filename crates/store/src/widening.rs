@@ -19,7 +19,7 @@ use serde::{Deserialize, Serialize};
 use self::difference::Difference;
 use crate::{Store, StoreError, ceilings};
 
-pub(crate) use self::live_pages::{Baseline, LivePages};
+pub(crate) use self::live_pages::{Baseline, LiveEdition, LivePages};
 
 /// A release or a retirement may change the project while it is being compared.
 const ATTEMPTS: usize = 5;
@@ -41,7 +41,7 @@ pub struct Widening {
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
 #[serde(rename_all = "snake_case")]
 pub enum WideningKind {
-    /// A restricting rule has lost its pages.
+    /// A restricting rule has lost its pages, or a source its groups.
     Rule,
     /// A restricted page's text is at another path, for other readers.
     Text,
@@ -95,6 +95,7 @@ impl Comparison<'_> {
         let mut found = self.lost_rules();
         found.extend(self.moved_text()?.iter().map(|moved| moved.describe(self)));
         for coming in self.coming {
+            found.extend(self.lifted_groups(coming.edition));
             found.extend(self.raised_visibility(coming));
             found.extend(self.opened_in_place(coming.edition));
         }
@@ -134,11 +135,24 @@ impl Comparison<'_> {
 
     /// What an edition has now, or what a new one would have had without a wider visibility.
     fn visibility_before(&self, edition: &Edition) -> Visibility {
-        ceilings::visibility_at(&self.live.baseline.live, &edition.version, &edition.language)
+        ceilings::visibility_at(&self.live.baseline.live, &self.live.source.name, &edition.version, &edition.language)
+    }
+
+    /// A source's groups are given with each publish, and so are easily left out.
+    fn lifted_groups(&self, edition: &Edition) -> Option<Widening> {
+        let before = self.live.edition_of(edition).or(self.live.own().last())?.source.ceiling();
+        let source = &self.live.source;
+        if before.covers(&source.ceiling()) {
+            return None;
+        }
+        let now =
+            if source.groups.is_empty() { "has no groups".to_owned() } else { format!("is for {}", source.ceiling()) };
+        let message = format!("the source {} was for {before} alone, and now {now}", source.name);
+        Some(Widening::new(WideningKind::Rule, edition, None, message))
     }
 
     fn raised_visibility(&self, Coming { edition, visibility }: &Coming<'_>) -> Option<Widening> {
-        let has_past = self.live.edition_of(edition).is_some() || (self.may_name_others && !self.live.is_empty());
+        let has_past = self.live.edition_of(edition).is_some() || (self.may_name_others && !self.live.own().is_empty());
         let before = self.visibility_before(edition);
         if !has_past || before >= *visibility {
             return None;

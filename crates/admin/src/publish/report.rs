@@ -3,8 +3,8 @@
 use std::fmt;
 
 use scopewell_page::{Found, Generator, Parity, Site, Warning, WarningKind};
-use scopewell_scope::{Language, Project, Version};
-use scopewell_store::{Published, PublishedVersion, Review, StoreError, Terms, Widening};
+use scopewell_scope::{Language, Project, SourceName, Version};
+use scopewell_store::{Published, PublishedVersion, Review, Shrinkage, StoreError, Terms, Widening};
 use serde::{Deserialize, Serialize};
 
 /// A person reads this many. `--dry-run` and `--json` have them all.
@@ -16,6 +16,8 @@ const GUESSES: &str = "Guesses";
 #[derive(Debug, Serialize, Deserialize)]
 pub struct PublishReport {
     pub project: Project,
+    #[serde(default)]
+    pub source: SourceName,
     pub layout: Generator,
     pub draft: bool,
     pub pages: usize,
@@ -26,6 +28,9 @@ pub struct PublishReport {
     pub parity: Vec<Parity>,
     #[serde(default)]
     pub widened: Vec<Widening>,
+    /// The versions that lose most of this source's pages.
+    #[serde(default)]
+    pub shrunk: Vec<Shrinkage>,
     #[serde(default)]
     pub guesses: Vec<Warning>,
     /// Documents in a format that is not read, and images over a limit.
@@ -39,6 +44,8 @@ pub struct VersionReport {
     /// `None` in a dry run.
     pub deployment: Option<String>,
     pub changed: bool,
+    #[serde(default)]
+    pub commit: Option<String>,
     pub languages: Vec<LanguageReport>,
 }
 
@@ -61,7 +68,7 @@ impl PublishReport {
     /// `is_whole` says that the publisher took all that the source holds.
     pub(super) fn of(project: &Project, site: &Site, published: Published, is_whole: bool) -> Self {
         let mut report = Self::new(project, site, published.review);
-        for PublishedVersion { name, deployment, changed, left_wider, left_behind } in published.versions {
+        for PublishedVersion { name, deployment, changed, left_wider, left_behind, awaits } in published.versions {
             let mut languages = languages(site, &name);
             let mut advice = Vec::new();
             if deployment.is_none() {
@@ -78,9 +85,14 @@ impl PublishReport {
                                retire or replace them";
                 advice.push(Warning::new(format!("{name}/{language}"), message));
             }
+            for source in awaits {
+                let message = format!("the source {source} joins this version when it is next published or synced");
+                advice.push(Warning::new(&name, message));
+            }
             report.warnings.extend(advice.into_iter().map(|warning| warning.of_kind(WarningKind::Advice)));
             if changed || !languages.is_empty() {
-                report.versions.push(VersionReport { name, deployment, changed, languages });
+                let commit = site.commits.get(&name).cloned();
+                report.versions.push(VersionReport { name, deployment, changed, commit, languages });
             }
         }
         report
@@ -93,6 +105,7 @@ impl PublishReport {
             name: edition.version.clone(),
             deployment: None,
             changed: false,
+            commit: site.commits.get(&edition.version).cloned(),
             languages: languages(site, &edition.version),
         });
         Self { versions: versions.collect(), ..Self::new(project, site, review) }
@@ -101,6 +114,7 @@ impl PublishReport {
     fn new(project: &Project, site: &Site, review: Review) -> Self {
         Self {
             project: project.clone(),
+            source: site.source.name.clone(),
             layout: site.generator,
             draft: false,
             pages: site.page_count(),
@@ -109,6 +123,7 @@ impl PublishReport {
             unpublished: site.unpublished.clone(),
             parity: site.parity(),
             widened: review.widenings,
+            shrunk: review.shrinkages,
             guesses: site.guesses.clone(),
             passed_over: site.passed_over.clone(),
         }
@@ -120,6 +135,39 @@ impl PublishReport {
             return Ok(());
         }
         terms.check_strictly(&self.widened, self.warnings.iter().chain(&self.guesses).chain(&self.passed_over))
+    }
+
+    /// One for each version that loses most of its pages.
+    pub(crate) fn shrinkage_warnings(&self) -> impl Iterator<Item = Warning> {
+        self.shrunk.iter().map(|Shrinkage { version, before, removed, after, .. }| {
+            let message =
+                format!("most of its pages go: it had {before}, loses {removed} of those, and is left with {after}");
+            Warning::new(version, message).of_kind(WarningKind::Advice)
+        })
+    }
+
+    fn write_shrinkages(&self, formatter: &mut fmt::Formatter<'_>, is_live: bool) -> fmt::Result {
+        self.shrinkage_warnings()
+            .try_for_each(|warning| write!(formatter, "\nIn {}, {}.", warning.file, warning.message))?;
+        if self.shrunk.iter().any(|version| version.came_from_elsewhere) {
+            formatter.write_str(
+                "\nThose pages came from somewhere else. To have both, give this source a name with --source.",
+            )?;
+        }
+        match self.shrunk.first() {
+            Some(Shrinkage { version, .. }) if is_live => write!(
+                formatter,
+                "\n`scopewell deployment rollback --project {} --version {version}` brings them back.",
+                self.project
+            ),
+            _ => Ok(()),
+        }
+    }
+
+    /// The project, with the source unless that is its main one.
+    fn place(&self) -> String {
+        let Self { project, source, .. } = self;
+        if source.is_main() { project.to_string() } else { format!("{project}, as its source {source}") }
     }
 
     fn write_widenings(&self, formatter: &mut fmt::Formatter<'_>) -> fmt::Result {
@@ -143,7 +191,7 @@ impl PublishReport {
 
     fn write_versions(&self, formatter: &mut fmt::Formatter<'_>) -> fmt::Result {
         let width = self.versions.iter().map(|version| version.name.as_str().chars().count()).max().unwrap_or(0);
-        for VersionReport { name, deployment, changed, languages } in &self.versions {
+        for VersionReport { name, deployment, changed, commit, languages } in &self.versions {
             let counts: Vec<_> =
                 languages.iter().map(|language| format!("{} {}", language.name, language.pages)).collect();
             let draft = format!("  (draft {})", deployment.as_deref().unwrap_or_default());
@@ -153,7 +201,8 @@ impl PublishReport {
                 (true, true) => "(withdrawn)",
                 _ => "",
             };
-            write!(formatter, "\n  {name:width$}  {}{state}", counts.join(", "))?;
+            let commit = commit.as_ref().map(|commit| format!("  at commit {commit:.12}")).unwrap_or_default();
+            write!(formatter, "\n  {name:width$}  {}{commit}{state}", counts.join(", "))?;
         }
         Ok(())
     }
@@ -195,8 +244,9 @@ pub fn gaps_in(reports: &[Parity]) -> impl Iterator<Item = (String, String)> {
 
 impl fmt::Display for PublishReport {
     fn fmt(&self, formatter: &mut fmt::Formatter<'_>) -> fmt::Result {
-        write!(formatter, "Published {} to {}.", self.page_count(), self.project)?;
+        write!(formatter, "Published {} to {}.", self.page_count(), self.place())?;
         self.write_versions(formatter)?;
+        self.write_shrinkages(formatter, !self.draft)?;
         self.write_widenings(formatter)?;
         if self.draft {
             formatter.write_str(
@@ -232,7 +282,7 @@ impl fmt::Display for DryRun {
             .iter()
             .map(|Found { file, uri, audience, .. }| format!("  {file} -> {uri} ({audience})\n"))
             .collect();
-        let PublishReport { unpublished, warnings, parity, project, layout, widened, guesses, .. } = &self.report;
+        let PublishReport { unpublished, warnings, parity, layout, widened, guesses, .. } = &self.report;
         let (documents, images) = self.report.passed_over_by_kind();
         let (stopping, others): (Vec<_>, Vec<_>) = widened.iter().partition(|widening| widening.needs_consent());
         let sections = [
@@ -252,9 +302,11 @@ impl fmt::Display for DryRun {
             .try_for_each(|(title, lines)| writeln!(formatter, "{title}:\n{lines}"))?;
         write!(
             formatter,
-            "Read as {layout}. This would publish {} to {project}; nothing was changed.",
-            self.report.page_count()
+            "Read as {layout}. This would publish {} to {}; nothing was changed.",
+            self.report.page_count(),
+            self.report.place()
         )?;
-        self.report.write_versions(formatter)
+        self.report.write_versions(formatter)?;
+        self.report.write_shrinkages(formatter, false)
     }
 }

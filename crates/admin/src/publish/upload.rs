@@ -27,7 +27,7 @@ pub struct Upload {
     pub strict: bool,
     #[serde(default, skip_serializing_if = "is_false")]
     pub dry_run: bool,
-    /// Any text that stays the same for one source.
+    /// Where it was read from: any text that stays the same for one folder or address.
     #[serde(default)]
     pub source: String,
     /// It has all the versions and languages of that source.
@@ -57,7 +57,8 @@ impl Operation for Upload {
     /// Whoever has only some of the project's versions or languages neither sets its defaults nor hears of the others.
     fn run(self, &Operator { store, actor, .. }: &Operator<'_>) -> Result<PublishReport, StoreError> {
         let Self { project, visibility, draft, widen, strict, dry_run, source, whole, content } = self;
-        let terms = Terms { may_widen: widen, is_strict: strict, names_visibility: visibility.is_some() };
+        let terms =
+            Terms { may_widen: widen, is_strict: strict, names_visibility: visibility.is_some(), ..Terms::default() };
         let visibility = visibility.unwrap_or_default();
         let mut site = content.unpack(visibility).map_err(|cause| StoreError::Refused {
             cause: format!("the upload is wrong: {cause}"),
@@ -72,7 +73,7 @@ impl Operation for Upload {
             site: &site,
             visibility,
             source: Source::named(source.as_bytes()),
-            mirror: false,
+            mirror: whole && has_whole_project && !site.source.name.is_main(),
             is_draft: draft,
             terms,
             progress: &Progress::default(),
@@ -85,7 +86,9 @@ impl Operation for Upload {
         if !has_whole_project {
             let live = &mut published.versions;
             live.retain(|version| site.editions.iter().any(|edition| edition.version == version.name));
-            live.iter_mut().for_each(|version| (version.left_wider, version.left_behind) = (Vec::new(), Vec::new()));
+            for version in live {
+                (version.left_wider, version.left_behind, version.awaits) = Default::default();
+            }
         }
         Ok(PublishReport { draft, ..PublishReport::of(&project, &site, published, whole) })
     }

@@ -235,7 +235,7 @@ impl<'a> Rules<'a> {
     }
 
     fn add(&mut self, kind: AddressKind, address: impl Into<String>) {
-        let address = (kind, address.into());
+        let address = (kind, kind.in_source(&self.page.source_folder, &address.into()));
         if !self.addresses.contains(&address) {
             self.addresses.push(address);
         }

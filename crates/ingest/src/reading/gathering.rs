@@ -4,8 +4,9 @@ use std::collections::btree_map::Entry;
 use std::collections::{BTreeMap, BTreeSet};
 
 use scopewell_page::{Edition, Found, Page, Site, Warning};
-use scopewell_scope::{Audience, PagePath, PageUri, Project};
+use scopewell_scope::{Audience, PagePath, PageUri};
 
+use crate::options::Options;
 use crate::placing::Placed;
 use crate::render::{Outcome, RememberedPage};
 
@@ -24,7 +25,7 @@ enum Made {
 pub(super) fn gather<'p>(
     site: &mut Site,
     outcomes: impl Iterator<Item = (&'p Placed<'p>, Vec<Outcome>)>,
-    project: &Project,
+    Options { project, source, .. }: &Options,
 ) {
     let mut editions = BTreeMap::<_, Gathered<'_>>::new();
     for (placed, outcomes) in outcomes {
@@ -48,6 +49,7 @@ pub(super) fn gather<'p>(
         let mut edition =
             Edition { version, language, pages: Vec::new(), kept: Vec::new(), withheld, rules: Vec::new() };
         for (path, (Placed { file, .. }, audience, page)) in pages {
+            let audience = audience.and(source.ceiling());
             if audience.admits_nobody() {
                 site.warnings.push(Warning::new(file, "nobody can read it: its list of groups is empty"));
             }

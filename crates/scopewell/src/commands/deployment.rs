@@ -1,12 +1,9 @@
 use scopewell_admin::releases::{Deployments, ListDeployments, Promote, Reinstate, Retire, RollBack, VersionState};
 use scopewell_problem::Problem;
-use scopewell_scope::{Project, Tenant, Version};
+use scopewell_scope::{Project, Version};
 use scopewell_store::{DeploymentRecord, Release};
-use serde_json::json;
-use tracing::warn;
 
 use crate::administration::Administration;
-use crate::context::Context;
 use crate::output::{joined, minute, table};
 
 #[derive(clap::Subcommand)]
@@ -66,18 +63,6 @@ pub(crate) struct Named {
     project: Project,
 }
 
-#[derive(clap::Subcommand)]
-pub(crate) enum ProjectCommand {
-    /// Move a project, with its deployments, to another tenant
-    #[command(after_help = "Example:\n  scopewell project transfer handbook --to acme")]
-    Transfer {
-        project: Project,
-        /// The tenant that gets it
-        #[arg(long, value_name = "TENANT")]
-        to: Tenant,
-    },
-}
-
 impl DeploymentCommand {
     pub(crate) fn run(self, administration: &Administration) -> Result<(), Problem> {
         match self {
@@ -91,10 +76,12 @@ impl DeploymentCommand {
 }
 
 fn list(all: &Deployments) -> String {
-    let rows = all.deployments.iter().map(|DeploymentRecord { id, project, version, state, created, languages }| {
-        [id.clone(), project.to_string(), version.to_string(), state.to_string(), minute(*created), joined(languages)]
+    let rows = all.deployments.iter().map(|deployment| {
+        let DeploymentRecord { id, project, version, state, created, languages, .. } = deployment;
+        let (created, commits) = (minute(*created), joined(deployment.commits()));
+        [id.clone(), project.to_string(), version.to_string(), state.to_string(), created, joined(languages), commits]
     });
-    table(["ID", "PROJECT", "VERSION", "STATE", "CREATED", "LANGUAGES"], rows, "There are no deployments.")
+    table(["ID", "PROJECT", "VERSION", "STATE", "CREATED", "LANGUAGES", "COMMITS"], rows, "There are no deployments.")
 }
 
 fn describe(release: &Release) -> String {
@@ -127,20 +114,5 @@ impl VersionCommand {
                 administration.show(Reinstate { project, version }, describe)
             }
         }
-    }
-}
-
-impl ProjectCommand {
-    pub(crate) fn run(self, Context { store, actor, output, .. }: &Context) -> Result<(), Problem> {
-        let Self::Transfer { project, to } = self;
-        let is_new = store.epoch(&to)?.is_first();
-        store.transfer(actor, &project, &to)?;
-        if is_new {
-            warn!("the tenant {to} is new; if that is a misspelling, transfer it again with --tenant {to}");
-        }
-        output.result(
-            &json!({"project": project, "from": actor.tenant, "to": to}),
-            format_args!("{project} now belongs to {to}, whose members and groups read it."),
-        )
     }
 }

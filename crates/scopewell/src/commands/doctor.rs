@@ -1,4 +1,4 @@
-use scopewell_admin::{examine_model, examine_store, runtime};
+use scopewell_admin::{examine_model, examine_sources, examine_store, runtime};
 use scopewell_problem::{Condition, Diagnosis, Problem};
 use scopewell_server::examine_settings;
 use serde_json::json;
@@ -46,6 +46,7 @@ fn examine_database(flags: &GlobalFlags, output: Output, checks: &mut Vec<Diagno
         let folder = flags.data_folder().unwrap_or_default();
         let config = &context.config;
         checks.extend(examine_store(&context.operator(), &folder, config.audit.seal.is_some())?);
+        checks.extend(examine_sources(&config.synced_sources(&context.actor.tenant), &context.store)?);
         Ok(context)
     });
     examined.map_err(|problem| checks.push(Diagnosis::of("database", Err(problem)))).ok()

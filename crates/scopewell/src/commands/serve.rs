@@ -4,7 +4,7 @@ use std::sync::Arc;
 use scopewell_admin::{FolderWatch, Origin, Publisher, project_name_for};
 use scopewell_ingest::Options;
 use scopewell_problem::Problem;
-use scopewell_scope::Project;
+use scopewell_scope::{Project, Visibility};
 use scopewell_store::Terms;
 
 use super::publish::show_warnings;
@@ -20,6 +20,9 @@ pub(crate) struct Serve {
     /// The folder's project [default: named after the folder]
     #[arg(long, requires = "folder")]
     project: Option<Project>,
+    /// The widest audience of the folder's pages: members, mixed (a page may say `public: true`) or public [default: members]
+    #[arg(long, requires = "folder")]
+    visibility: Option<Visibility>,
     /// Speak on standard input and output, as a member or as the key in SCOPEWELL_KEY
     #[arg(long, conflicts_with_all = ["listen", "public_url", "sign_in"])]
     pub(super) stdio: bool,
@@ -33,22 +36,35 @@ impl Serve {
             context.config.upstreams.clear();
             context.policy_file = None;
         }
-        let follow = |context: &Context| self.folder.map(|folder| follow(&folder, self.project, context)).transpose();
+        let follow = |context: &Context| {
+            self.folder.map(|folder| follow(&folder, self.project, self.visibility, context)).transpose()
+        };
         Serving::new(context, self.server, None)?.run(self.stdio, follow)
     }
 }
 
 /// Publishes the folder, and goes on publishing it.
-fn follow(folder: &Path, named: Option<Project>, Context { store, actor, .. }: &Context) -> Result<Project, Problem> {
+fn follow(
+    folder: &Path,
+    named: Option<Project>,
+    visibility: Option<Visibility>,
+    Context { store, actor, .. }: &Context,
+) -> Result<Project, Problem> {
     let project = named.clone().unwrap_or_else(|| project_name_for(folder));
     let watch = FolderWatch::begin(folder, store)?;
-    let options = Options { project: project.clone(), lookout: watch.lookout(), ..Options::default() };
+    let options = Options {
+        project: project.clone(),
+        visibility: visibility.unwrap_or_default(),
+        lookout: watch.lookout(),
+        ..Options::default()
+    };
     let publisher = Publisher {
         actor: actor.clone(),
         origin: Origin::Local(folder.to_owned()),
         options,
         is_draft: false,
-        terms: Terms::default(),
+        terms: Terms { names_visibility: visibility.is_some(), ..Terms::default() },
+        commit: None,
     };
     if named.is_none() && publisher.shares_project(store)? {
         return Err(Problem::new(

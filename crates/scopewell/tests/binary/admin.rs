@@ -15,6 +15,9 @@ fn description(server: &Server) -> Value {
 fn examples(installation: &Installation, server: &Server) -> Vec<(String, Value)> {
     let deployment = installation.run("publish handbook --project preview --draft")["versions"][0]["deployment"].take();
     let key = installation.key("--user spare").id;
+    installation.write("wiki/notes.md", "# Notes\n");
+    installation.write("sources.toml", "[[source]]\nproject = 'handbook'\nname = 'wiki'\nfrom = 'wiki'\n");
+    installation.run("source sync wiki --project handbook --config sources.toml");
     let paths = description(server)["paths"].as_object().unwrap().clone();
     let example = |(path, item): (String, Value)| {
         let text = item["post"]["requestBody"]["content"]["application/json"]["example"].to_string();
@@ -63,17 +66,21 @@ fn each_role_runs_only_its_own_operations_and_every_attempt_is_logged() {
         "deployment/rollback",
         "version/retire",
         "version/reinstate",
+        "source/list",
+        "source/versions",
+        "source/sync",
+        "source/delete",
         "gaps/list",
     ];
     for (number, (flags, allowed)) in [
         ("", &[][..]),
-        ("--role author --project handbook", &["publish"]),
+        ("--role author --project handbook", &["publish", "source/versions"]),
         ("--role author --project other", &[]),
-        ("--role author --language ar", &[]),
+        ("--role author --language ar", &["source/versions"]),
         ("--role auditor", &["audit/query", "audit/activity", "audit/verify"]),
         ("--role auditor --project handbook", &[]),
         ("--role admin --project handbook", &releasing),
-        ("--role admin --version v1", &[]),
+        ("--role admin --version v1", &["source/versions"]),
     ]
     .into_iter()
     .enumerate()

@@ -275,9 +275,18 @@ fn every_screen_and_sign_out_is_logged_and_a_second_sign_in_ends_the_first() {
 fn each_screen_needs_its_role_each_form_its_token_and_a_sign_in_ends_with_its_key() {
     let (installation, server) = handbook();
     let post = |client: &Client, path: &str, form: &str| post(&server, client, path, form);
-    let screens =
-        ["projects", "project?name=handbook", "access", "view-as", "upstreams", "audit", "audit/export", "search"];
-    for (role, open) in [("admin", 8), ("auditor", 3), ("author", 1), ("reader", 1)] {
+    let screens = [
+        "projects",
+        "project?name=handbook",
+        "sources",
+        "access",
+        "view-as",
+        "upstreams",
+        "audit",
+        "audit/export",
+        "search",
+    ];
+    for (role, open) in [("admin", 9), ("auditor", 3), ("author", 1), ("reader", 1)] {
         let (key, stranger) =
             (installation.key(&format!("--user {role} --role {role}")), Client::new(String::new(), None));
         let form = format!("key={}&next=//example.com", key.secret);
@@ -288,7 +297,7 @@ fn each_screen_needs_its_role_each_form_its_token_and_a_sign_in_ends_with_its_ke
         let get = |screen: &str| browser.at(format!("{}/console/{screen}", server.origin)).send("GET", b"").unwrap();
         assert_eq!(
             screens.map(|screen| get(screen).status).to_vec(),
-            [vec![403; 8 - open], vec![200; open]].concat(),
+            [vec![403; 9 - open], vec![200; open]].concat(),
             "{role}"
         );
 

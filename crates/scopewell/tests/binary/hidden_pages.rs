@@ -108,9 +108,21 @@ fn publish(installation: &Installation, round: usize, pages: &Pages) {
         };
         installation.write(&format!("site/v1/{place}.md"), format!("---\n{front_matter}\n---\n{text}"));
     }
+    if pages.values().any(|page| page.audience == Audience::Board) {
+        publish_hidden_source(installation, round);
+    }
     installation.write("site/v1/en/marker.md", format!("---\npublic: true\n---\n# Marker\n\nRound {round}.\n"));
     installation.run("publish site --project handbook --visibility mixed --widen");
     std::fs::remove_dir_all(installation.path("site")).unwrap();
+}
+
+/// Its files have the names that the other pages link to. At first it is alone, in a version and language of its own.
+fn publish_hidden_source(installation: &Installation, round: usize) {
+    for path in PATHS {
+        installation.write(&format!("board/{path}.md"), format!("# Round {round}\n\n{}\n", WORDS.join(" ")));
+    }
+    installation.write("board/scopewell.toml", format!("language = '{}'", LANGUAGES[(round + 1) % 2]));
+    installation.run("publish board --project handbook --source board --group board --visibility public");
 }
 
 /// One server, one reader, and all that the reader has been told.

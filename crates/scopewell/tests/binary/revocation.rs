@@ -36,7 +36,7 @@ fn paths_that_give_the_page(client: &Client) -> usize {
 }
 
 /// The credential is a key with these flags, a provider's token, or a token of the built-in sign-in.
-const WITHDRAWALS: [(&str, &str); 24] = [
+const WITHDRAWALS: [(&str, &str); 26] = [
     ("", "user sign-out u"),
     ("", "key revoke KEY"),
     ("", "key rotate KEY --overlap 0s"),
@@ -46,6 +46,8 @@ const WITHDRAWALS: [(&str, &str); 24] = [
     ("", "user set u --no-projects"),
     ("", "publish narrower --project handbook"),
     ("", "project transfer handbook --to acme"),
+    ("", "project delete handbook --yes"),
+    ("", "source delete main --project handbook"),
     ("--deployment LIVE", "publish edited --project handbook"),
     ("", "version retire v2 --project handbook"),
     ("", "lockdown on"),

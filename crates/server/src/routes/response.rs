@@ -6,6 +6,7 @@ use std::time::Duration;
 use axum::body::Body;
 use axum::http::{HeaderName, HeaderValue, StatusCode, header};
 use axum::response::Response;
+use scopewell_admin::Rejection;
 use scopewell_gate::{Advice, Messages};
 use scopewell_mcp::framing;
 use tokio::sync::watch;
@@ -63,4 +64,10 @@ pub(super) fn events(stream: Messages, stopping: watch::Receiver<()>) -> Respons
     response.headers_mut().insert(header::CONTENT_TYPE, HeaderValue::from_static("text/event-stream"));
     *response.body_mut() = Body::from_stream(futures_util::stream::unfold(Some((stream, stopping)), next));
     response
+}
+
+/// As the admin API gives a refusal.
+pub(super) fn rejected(Rejection { status, problem, advice }: Rejection) -> Response {
+    let advice = advice.map(|advice| header_for(advice, "Bearer", ""));
+    respond(status, Some(serde_json::json!({"error": problem}).to_string()), advice)
 }

@@ -6,7 +6,7 @@ use super::{Connection, Mode, Pool, Reach, now, params};
 use crate::StoreError;
 
 /// A released migration is never edited. The database's format is the number of migrations that it has had.
-const MIGRATIONS: [&str; 11] = [
+const MIGRATIONS: [&str; 12] = [
     include_str!("../../migrations/0001_first.sql"),
     include_str!("../../migrations/0002_production.sql"),
     include_str!("../../migrations/0003_widening.sql"),
@@ -18,6 +18,7 @@ const MIGRATIONS: [&str; 11] = [
     include_str!("../../migrations/0009_gaps.sql"),
     include_str!("../../migrations/0010_sign_in.sql"),
     include_str!("../../migrations/0011_guard.sql"),
+    include_str!("../../migrations/0012_sources.sql"),
 ];
 
 /// Migrations are written for SQLite, and these make them PostgreSQL's. Text sorts by its bytes in both.
@@ -45,7 +46,7 @@ pub(crate) enum Rows {
 }
 
 /// Each after those that it refers to.
-pub(crate) const TABLES: [(&str, Rows); 39] = [
+pub(crate) const TABLES: [(&str, Rows); 40] = [
     ("epochs", Rows::Lasting),
     ("users", Rows::OfTenants),
     ("keys", Rows::OfTenants),
@@ -77,6 +78,7 @@ pub(crate) const TABLES: [(&str, Rows); 39] = [
     ("deployments", Rows::OfTenants),
     ("editions", Rows::OfTenants),
     ("placements", Rows::OfTenants),
+    ("syncs", Rows::OfTenants),
     // A deletion goes backwards, and so waits at the settings for questions that are being written.
     ("gaps", Rows::OfTenants),
     ("gap_settings", Rows::OfTenants),

@@ -79,6 +79,7 @@ fn holder_of(name: &str) -> String {
         ("open", _) => "another process to finish opening, migrating or restoring the database".to_owned(),
         ("erase", _) => "another prune of the log".to_owned(),
         _ if name.starts_with("embed-") => "another process that embeds this tenant's pages".to_owned(),
+        _ if name.starts_with("sync-") => "another sync of this source".to_owned(),
         _ => format!("another process's turn to {name}"),
     }
 }

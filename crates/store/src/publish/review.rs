@@ -3,7 +3,7 @@
 use scopewell_page::{Edition, Warning, WarningKind};
 use scopewell_scope::Visibility;
 
-use super::{Plan, Publication, check_size};
+use super::{Plan, Publication, Shrinkage, check_size, clashes};
 use crate::widening::{Baseline, Coming, Comparison, LivePages};
 use crate::{Actor, Event, Store, StoreError, Widening};
 
@@ -13,6 +13,7 @@ pub struct Review {
     pub widenings: Vec<Widening>,
     /// That a lower visibility takes public pages offline.
     pub closing: Option<Warning>,
+    pub shrinkages: Vec<Shrinkage>,
 }
 
 impl Store {
@@ -31,7 +32,8 @@ impl Store {
     /// The site's editions, less all that would add a page or a reader.
     pub fn without_widenings(&self, actor: &Actor, publication: &Publication<'_>) -> Result<Vec<Edition>, StoreError> {
         let tenant = &actor.tenant;
-        let live = self.scan(tenant, |sql| LivePages::read(sql, tenant, publication.project))?;
+        let live =
+            self.scan(tenant, |sql| LivePages::read(sql, tenant, publication.project, &publication.site.source))?;
         let coming = publication.coming(&live.baseline);
         Comparison { store: self, tenant, live: &live, coming: &coming, may_name_others: true }.without_widenings()
     }
@@ -46,19 +48,20 @@ impl Store {
         let tenant = &actor.tenant;
         publication.progress.begin("Comparing with what is live", 0);
         let live = self.scan(tenant, |sql| {
-            let live = LivePages::read(sql, tenant, publication.project)?;
+            let live = LivePages::read(sql, tenant, publication.project, &publication.site.source)?;
             publication.authorize(sql, actor, &live.baseline.live)?;
             Ok(live)
         })?;
         if actor.authority.is_some() {
             let coming = plan.held.iter().filter(|(version, _)| !live.baseline.retired.contains(version));
-            check_size(coming.map(|(_, editions)| editions), &plan.warnings)?;
+            check_size(coming.clone().count(), coming.map(|(_, editions)| editions), &plan.warnings)?;
         }
         let coming = publication.coming(&live.baseline);
+        clashes::check(&publication.site.source, coming.iter().map(|coming| coming.edition), &live)?;
         let may_name_others = actor.has_whole_projects();
         let comparison = Comparison { store: self, tenant, live: &live, coming: &coming, may_name_others };
         let closing = comparison.public_pages_closed().map(|(count, before)| publication.closing(count, before));
-        let review = Review { widenings: comparison.widenings()?, closing };
+        let review = Review { widenings: comparison.widenings()?, closing, shrinkages: publication.shrinkages(&live) };
         Ok((live.baseline, review))
     }
 

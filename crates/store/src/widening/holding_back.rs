@@ -18,7 +18,7 @@ impl Comparison<'_> {
         let mut moved = self.moved_text()?;
         moved.retain(|moved| !moved.follows_visibility);
         let mut editions = Vec::new();
-        for live in &self.live.editions {
+        for live in self.live.own() {
             let coming = self.replacement_of(live).map(|coming| coming.edition);
             let mut pages = BTreeMap::new();
             let mut withheld = BTreeSet::new();

@@ -3,7 +3,7 @@
 use std::collections::{BTreeMap, BTreeSet, HashMap};
 use std::sync::Arc;
 
-use scopewell_page::{Edition, Page, RuleRecord};
+use scopewell_page::{Edition, NamedSource, Page, RuleRecord};
 use scopewell_scope::{Audience, Language, Placement, Project, ShardId, Tenant, Version, Visibility};
 
 use crate::database::{Connection, params};
@@ -19,22 +19,28 @@ pub(crate) struct Baseline {
 
 pub(crate) struct LivePages {
     pub(crate) baseline: Baseline,
-    /// In order of version and language.
-    pub(super) editions: Vec<LiveEdition>,
+    /// The one that is being published, as it would be.
+    pub(super) source: NamedSource,
+    /// The other sources' and then that one's, each in order of version and language.
+    pub(crate) editions: Vec<LiveEdition>,
 }
 
-pub(super) struct LiveEdition {
-    pub(super) version: Version,
+pub(crate) struct LiveEdition {
+    pub(crate) source: NamedSource,
+    /// It belongs to the source that is being published.
+    pub(crate) is_own: bool,
+    pub(crate) location: [u8; 32],
+    pub(crate) version: Version,
     pub(super) language: Language,
     pub(super) visibility: Visibility,
     pub(super) rules: Vec<RuleRecord>,
     pub(super) withheld: BTreeSet<String>,
     pub(super) placements: Vec<Placement>,
     /// By path.
-    pub(super) pages: BTreeMap<String, LivePage>,
+    pub(crate) pages: BTreeMap<String, LivePage>,
 }
 
-pub(super) struct LivePage {
+pub(crate) struct LivePage {
     pub(super) audience: Arc<Audience>,
     pub(super) digest: [u8; 32],
 }
@@ -47,7 +53,12 @@ impl Baseline {
 }
 
 impl LivePages {
-    pub(crate) fn read(sql: &Connection, tenant: &Tenant, project: &Project) -> Result<Self, StoreError> {
+    pub(crate) fn read(
+        sql: &Connection,
+        tenant: &Tenant,
+        project: &Project,
+        source: &NamedSource,
+    ) -> Result<Self, StoreError> {
         let baseline = Baseline::read(sql, tenant, project)?;
         let statement = "SELECT shard, path, page FROM shard_pages WHERE tenant = ?1 AND shard IN (
             SELECT shard FROM deployments d JOIN placements p ON p.deployment = d.id
@@ -59,8 +70,8 @@ impl LivePages {
         })?;
 
         let mut editions = Vec::new();
-        for (version, (_, languages)) in &baseline.live {
-            for (language, stored) in languages {
+        for (version, (_, sources)) in &baseline.live {
+            for (language, stored) in deployments::each_edition(sources) {
                 let mut pages = BTreeMap::new();
                 for Placement { audience, shard } in &stored.placements {
                     let audience = Arc::new(audience.clone());
@@ -69,6 +80,9 @@ impl LivePages {
                     }
                 }
                 editions.push(LiveEdition {
+                    source: stored.source.clone(),
+                    is_own: stored.source.name == source.name,
+                    location: stored.location,
                     version: version.clone(),
                     language: language.clone(),
                     visibility: stored.visibility,
@@ -79,23 +93,30 @@ impl LivePages {
                 });
             }
         }
-        Ok(Self { baseline, editions })
+        editions.sort_by_key(|edition| edition.is_own);
+        Ok(Self { baseline, source: source.clone(), editions })
     }
 
-    pub(super) fn is_empty(&self) -> bool {
-        self.editions.is_empty()
+    /// Those of the source that is being published.
+    pub(super) fn own(&self) -> &[LiveEdition] {
+        self.editions.split_at(self.editions.partition_point(|edition| !edition.is_own)).1
     }
 
     /// The one that `edition` would replace.
     pub(super) fn edition_of(&self, edition: &Edition) -> Option<&LiveEdition> {
         let place = (&edition.version, &edition.language);
-        let found = self.editions.binary_search_by(|live| (&live.version, &live.language).cmp(&place));
-        self.editions.get(found.ok()?)
+        let found = self.own().binary_search_by(|live| (&live.version, &live.language).cmp(&place));
+        self.own().get(found.ok()?)
     }
 }
 
 impl LiveEdition {
     pub(super) fn is_replaced_by(&self, edition: &Edition) -> bool {
+        self.is_own && self.is_at(edition)
+    }
+
+    /// Whether they have the same version and language.
+    pub(crate) fn is_at(&self, edition: &Edition) -> bool {
         self.version == edition.version && self.language == edition.language
     }
 }

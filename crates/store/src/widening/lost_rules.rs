@@ -79,7 +79,7 @@ impl Comparison<'_> {
     /// The edition that this one replaces. A new one is compared with the last of its language.
     fn predecessor_of(&self, edition: &Edition) -> Option<&LiveEdition> {
         match self.live.edition_of(edition) {
-            None if self.may_name_others => self.live.editions.iter().rfind(|live| live.language == edition.language),
+            None if self.may_name_others => self.live.own().iter().rfind(|live| live.language == edition.language),
             own => own,
         }
     }

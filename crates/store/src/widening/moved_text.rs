@@ -102,6 +102,7 @@ impl<'a> Comparison<'a> {
             let follows_visibility = |origin: &Origin<'_>| {
                 let Coming { edition, visibility } = target.coming;
                 *origin.audience == Audience::members()
+                    && origin.edition.is_own
                     && origin.edition.visibility < visibility
                     && (origin.path == target.page.path.as_str() || self.visibility_before(edition) < visibility)
             };

@@ -160,6 +160,11 @@ impl Client {
         as_tool
     }
 
+    #[track_caller]
+    pub(crate) fn await_page(&self, uri: &str) {
+        super::wait_until(|| self.read(uri).json["result"].is_object());
+    }
+
     /// Every item of a list that comes in pages.
     pub(crate) fn all(&self, field: &str, mut params: Value, next: impl Fn(&Self, Value) -> Value) -> Value {
         let mut items = Vec::new();

@@ -14,18 +14,23 @@ pub(crate) struct Cluster {
 impl Cluster {
     /// The nodes start at once, on an empty database, and share nothing else.
     pub(crate) fn start(postgres: &Postgres, config: &str) -> Self {
+        Self::of(with_handbook(postgres), config).publishing_handbook()
+    }
+
+    /// The same with nothing published.
+    pub(crate) fn of(installation: Installation, config: &str) -> Self {
         let front = format!("{}:18080", own_host());
-        Self::behind(postgres, config, &front, format!("http://{front}"))
+        Self::behind(installation, config, &front, format!("http://{front}"))
     }
 
     /// The same under a host name, which a passkey needs.
     pub(crate) fn at_localhost(postgres: &Postgres, config: &str) -> Self {
         let free = TcpListener::bind("127.0.0.1:0").unwrap().local_addr().unwrap();
-        Self::behind(postgres, config, &free.to_string(), format!("http://localhost:{}", free.port()))
+        let origin = format!("http://localhost:{}", free.port());
+        Self::behind(with_handbook(postgres), config, &free.to_string(), origin).publishing_handbook()
     }
 
-    fn behind(postgres: &Postgres, config: &str, front: &str, origin: String) -> Self {
-        let installation = Installation::on(Some(postgres.database()), &HANDBOOK);
+    fn behind(installation: Installation, config: &str, front: &str, origin: String) -> Self {
         installation.write("nodes.toml", config);
         let addresses = [(); 3].map(|()| format!("{}:17878", own_host()));
         let balancer = balancer(&installation.path(""), front, &addresses);
@@ -33,8 +38,12 @@ impl Cluster {
             let starting = addresses.each_ref().map(|address| threads.spawn(|| node(&installation, address, &origin)));
             starting.map(|node| node.join().unwrap()).into()
         });
-        installation.run("publish handbook --project handbook --visibility mixed");
         Self { _balancer: balancer, nodes, origin, installation }
+    }
+
+    fn publishing_handbook(self) -> Self {
+        self.installation.run("publish handbook --project handbook --visibility mixed");
+        self
     }
 
     pub(crate) fn bearing(&self, secret: &str) -> Client {
@@ -45,6 +54,10 @@ impl Cluster {
         let key = self.installation.key("--user load");
         Load::during(&self.installation, &[(); 4].map(|()| self.bearing(&key.secret)), harm);
     }
+}
+
+fn with_handbook(postgres: &Postgres) -> Installation {
+    Installation::on(Some(postgres.database()), &HANDBOOK)
 }
 
 pub(crate) fn node(installation: &Installation, address: &str, origin: &str) -> Server {

@@ -12,6 +12,7 @@ pub(crate) struct Website {
 #[derive(Clone, Debug, Default)]
 pub(crate) struct Received {
     head: Vec<String>,
+    pub(crate) bytes: Vec<u8>,
     pub(crate) body: String,
 }
 
@@ -51,14 +52,19 @@ impl Received {
     fn from(stream: &TcpStream) -> Self {
         let mut reader = BufReader::new(stream);
         let head = reader.by_ref().lines().map_while(Result::ok).take_while(|line| !line.is_empty()).collect();
-        let mut request = Self { head, body: String::new() };
+        let mut request = Self { head, ..Self::default() };
         let length = request.header("content-length").parse().unwrap_or(0);
-        let _ = reader.take(length).read_to_string(&mut request.body);
+        let _ = reader.take(length).read_to_end(&mut request.bytes);
+        request.body = String::from_utf8_lossy(&request.bytes).into_owned();
         request
     }
 
     pub(crate) fn path(&self) -> &str {
         self.head.first().and_then(|line| line.split([' ', '?']).nth(1)).unwrap_or_default()
+    }
+
+    pub(crate) fn query(&self) -> &str {
+        self.head.first().and_then(|line| line.split_once('?')?.1.split(' ').next()).unwrap_or_default()
     }
 
     pub(crate) fn header(&self, name: &str) -> &str {
