@@ -5,6 +5,7 @@ mod data;
 mod gaps;
 mod images;
 mod including;
+mod python;
 mod references;
 mod site_code;
 mod snippets;
@@ -66,6 +67,7 @@ pub(crate) struct Document<'s> {
     data_spent: data::Spent,
     gaps: gaps::Gaps,
     labels: Vec<references::Label>,
+    python: python::Reference<'s>,
     /// The site's Markdown is MyST, or this page has shown that its own is.
     pub(crate) is_myst: bool,
     /// The page has more of MyST than a label, which is too little to drop a line for.
@@ -83,6 +85,12 @@ pub(crate) struct RstState {
     pub(crate) adornments: Vec<(char, bool)>,
     pub(crate) targets: HashMap<String, String>,
     pub(crate) substitutions: HashMap<String, String>,
+    /// Of the heading that the text now stands under, and of the one that a docstring's own headings stand under.
+    pub(crate) section_level: usize,
+    pub(crate) outer_level: usize,
+    /// The Python module that names are in, and the whole path of the class that is being described.
+    pub(crate) module: String,
+    pub(crate) class: String,
 }
 
 impl<'s> Document<'s> {
@@ -112,6 +120,7 @@ impl<'s> Document<'s> {
             data_spent: data::Spent::default(),
             gaps: gaps::Gaps::default(),
             labels: Vec::new(),
+            python: python::Reference::default(),
             is_myst: dialect == Dialect::Myst,
             is_plainly_myst: dialect == Dialect::Myst,
             rst: RstState::default(),
@@ -124,6 +133,7 @@ impl<'s> Document<'s> {
     pub(crate) fn finish(mut self) -> (Vec<Image>, Vec<Warning>) {
         self.report_missing();
         self.report_gaps();
+        self.report_python();
         (self.images.into_iter().map(|(_, image)| image).collect(), self.warnings)
     }
 

@@ -16,8 +16,8 @@ use crate::front_matter::FrontMatter;
 use crate::layout::{Entry, Layout, Mount, PageSource, Role};
 use crate::restriction::Restriction;
 use crate::rules::{self, Rules};
-use crate::settings::Settings;
-use crate::tree::Tree;
+use crate::settings::{self, Settings};
+use crate::tree::{Tree, is_outside};
 
 pub(crate) struct Files<'s> {
     pub(crate) tree: &'s Tree,
@@ -64,6 +64,15 @@ impl<'s> Files<'s> {
     /// Reads a text file, or says why it must be withheld. One with no `format` has no front matter.
     pub(crate) fn read(&self, file: &str, format: Option<Format>) -> Result<SourceFile, String> {
         self.source_of(file, self.tree.text(file)?, format)
+    }
+
+    /// The same for Python source, which may lie outside the tree.
+    pub(crate) fn read_code(&self, file: &str) -> Result<SourceFile, String> {
+        let mut source = self.read(file, None)?;
+        if is_outside(file) {
+            rules::apply(&settings::rules_beside(self.tree, file)?, file, &mut source.restriction)?;
+        }
+        Ok(source)
     }
 
     /// The same for a page's own file, when no other page can rest on it.

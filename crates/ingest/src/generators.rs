@@ -1,5 +1,6 @@
 //! One module for each site generator. Each reads a site's configuration into a [`Layout`](crate::layout::Layout).
 
+mod api_builds;
 pub(crate) mod built;
 mod docusaurus;
 mod fumadocs;

@@ -11,6 +11,7 @@ use url::Url;
 use crate::dialect::{Dialect, Extensions};
 use crate::format::Format;
 use crate::front_matter::FrontMatter;
+use crate::python_settings::PythonSettings;
 use crate::redirects::Redirects;
 use crate::restriction::Restriction;
 use crate::tree::Tree;
@@ -26,6 +27,8 @@ pub(crate) struct Layout {
     pub(crate) dialect: Dialect,
     /// A MkDocs site has none if its configuration is not there to say.
     pub(crate) extensions: Option<Extensions>,
+    /// For a site that makes an API reference from Python source.
+    pub(crate) python: Option<PythonSettings>,
     /// A block of HTML in a Markdown file is left out, with its text.
     pub(crate) drops_html_blocks: bool,
     pub(crate) anchors: AnchorStyle,
@@ -166,6 +169,7 @@ impl Layout {
             conventions: Box::new(conventions),
             dialect: Dialect::CommonMark,
             extensions: None,
+            python: None,
             drops_html_blocks: false,
             anchors: AnchorStyle::GitHub,
             mounts_name_editions: false,

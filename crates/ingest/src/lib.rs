@@ -19,6 +19,8 @@ mod options;
 mod origin;
 mod packed_site;
 mod placing;
+mod python;
+mod python_settings;
 mod reader;
 mod reading;
 mod redirects;

@@ -1,5 +1,6 @@
 //! Each source format becomes Markdown, as a person would see the page.
 
+mod docstring;
 mod html;
 mod liquid;
 mod mdx;

@@ -172,6 +172,8 @@ impl Rule {
 
     fn find(&self, file: &str) -> Option<Match> {
         let inside = [self.way_down.as_deref().unwrap_or_default(), file.strip_prefix(&self.folder)?].concat();
+        // The path of Python source outside the tree climbs first.
+        let inside = if file.starts_with("../") { paths::join("", &inside).unwrap_or(inside) } else { inside };
         // A rule for `plan.md` is for `plan.ar.md` too.
         let untranslated =
             format!("{}.{}", paths::without_extension(paths::without_extension(&inside)), paths::extension(&inside));

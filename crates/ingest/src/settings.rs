@@ -9,7 +9,7 @@ use url::Url;
 
 use crate::error::IngestError;
 use crate::rules::{Rule, Rules};
-use crate::tree::Tree;
+use crate::tree::{Tree, is_rules};
 
 pub(crate) const FILE: &str = "scopewell.toml";
 
@@ -66,6 +66,23 @@ pub(crate) fn read(tree: &Tree, looks_above: bool) -> Result<(Settings, Rules), 
     let has_exclusions = applying.iter().any(|(_, settings)| !settings.exclude.is_empty());
     let topmost = applying.into_iter().find(|(is_inside, _)| *is_inside).map(|(_, settings)| settings);
     Ok((Settings { settled, has_exclusions, ..topmost.unwrap_or_default() }, Rules::new(rules)))
+}
+
+/// The rules for a file of Python outside the tree that [`read`] does not find: those in the folders down to it.
+pub(crate) fn rules_beside(tree: &Tree, file: &str) -> Result<Rules, String> {
+    let mut rules = Vec::new();
+    for folder in paths::folders_around(file).take_while(|folder| !folder.ends_with("../") && !folder.is_empty()) {
+        // One that is made later must be noticed.
+        tree.has_code(&format!("{folder}{FILE}"));
+        for name in tree.code_in(folder).iter().filter(|name| is_rules(name)) {
+            let own = format!("{folder}{name}");
+            let settings = tree.text(&own).and_then(|text| parse(&text));
+            let found =
+                settings.and_then(|settings| Settings { folder: folder.to_owned(), ..settings }.rules(&own, Some("")));
+            rules.extend(found.map_err(|cause| format!("{own} cannot be read ({cause})"))?);
+        }
+    }
+    Ok(Rules::new(rules))
 }
 
 fn in_any_case<'de, D: Deserializer<'de>>(deserializer: D) -> Result<Option<Generator>, D::Error> {

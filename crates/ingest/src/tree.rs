@@ -1,4 +1,6 @@
-//! The files of a source: those that were named, and the rest of their site. No page's text comes from outside it.
+//! The files of a source: those that were named, and the rest of their site. Only Python source is read outside it.
+
+mod code;
 
 use std::collections::{BTreeMap, BTreeSet};
 use std::ffi::OsStr;
@@ -7,7 +9,7 @@ use std::hash::Hash;
 use std::io::Read;
 use std::ops::Bound;
 use std::path::{Path, PathBuf};
-use std::sync::{Mutex, PoisonError};
+use std::sync::{Mutex, OnceLock, PoisonError};
 
 use memchr::memchr;
 use scopewell_page::{Warning, paths};
@@ -18,6 +20,8 @@ use xxhash_rust::xxh3::xxh3_128;
 use crate::error::IngestError;
 use crate::limits::{MAX_DOCUMENT_BYTES, MAX_FILE_BYTES, MAX_FILES, MAX_FOLDER_DEPTH};
 use crate::lookout::Lookout;
+
+pub(crate) use code::{PROJECT_FILES, is_outside, is_rules};
 
 /// They are never pages, but say something of those that are.
 pub(crate) const MARKERS: [&str; 3] = [".git", ".vitepress", ".meta.yml"];
@@ -37,6 +41,7 @@ pub(crate) struct Tree {
     /// Those of them that are reached through a symbolic link, each with the file that it stands for.
     aliases: BTreeMap<String, String>,
     pub(crate) markers: BTreeSet<String>,
+    project_top: OnceLock<PathBuf>,
 }
 
 /// A file that was looked at for anything but its own page, and what it held.
@@ -48,6 +53,9 @@ pub(crate) enum Consulted {
     HasSettings(String, bool),
     /// A page looked for it outside what was named.
     Absent(String),
+    /// Python source outside the tree: whether a file is there, and the names in a folder.
+    HasCode(String, bool),
+    CodeIn(String, u128),
 }
 
 /// Whether a file or folder of this name is never part of a site.
@@ -80,6 +88,7 @@ impl Tree {
             files: BTreeSet::new(),
             aliases: BTreeMap::new(),
             markers: BTreeSet::new(),
+            project_top: OnceLock::new(),
         };
         tree.named = tree.relative(named).ok_or_else(|| IngestError::Empty(named.to_owned()))?;
         if named.is_dir() && !tree.named.is_empty() {
@@ -240,6 +249,11 @@ impl Tree {
     }
 
     fn read(&self, file: &str, most: u64) -> Result<Vec<u8>, String> {
+        if is_outside(file)
+            && let Some(place) = self.readable_outside(file)
+        {
+            return read_bytes(&place, most);
+        }
         if !self.has(file) {
             return Err("it is not in the tree".to_owned());
         }
@@ -307,6 +321,8 @@ impl Tree {
         match consulted {
             Consulted::File(file, most, hash) => hash_of(&self.bytes(file, *most)) == *hash,
             Consulted::Absent(file) => !self.look_for(file),
+            Consulted::HasCode(file, was_there) => self.has_code(file) == *was_there,
+            Consulted::CodeIn(folder, hash) => code::hash_of_names(&self.code_in(folder)) == *hash,
             Consulted::Settings(..) | Consulted::HasSettings(..) => false,
         }
     }

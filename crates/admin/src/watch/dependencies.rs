@@ -51,7 +51,14 @@ impl Dependencies {
             Ok(inside) => !inside.iter().any(is_ignored),
             Err(_) => is_configuration,
         };
-        is_source || self.leads_to_any(path)
+        is_source || self.leads_to_any(path) || self.is_new_module(path)
+    }
+
+    /// Whether it may be a Python module in a package that was listed for an API reference.
+    fn is_new_module(&self, path: &Path) -> bool {
+        let is_listed = path.parent().is_some_and(|package| self.paths.lock().contains(package));
+        let is_package = || path.join("__init__.py").is_file();
+        is_listed && (path.extension().is_some_and(|extension| extension == "py" || extension == "pyi") || is_package())
     }
 
     /// Whether it is one of the paths, or a folder around one.

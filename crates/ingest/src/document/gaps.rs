@@ -82,16 +82,21 @@ impl Document<'_> {
         }
     }
 
+    /// The line of the file now being written on which a construct stands.
+    pub(super) fn line_of(&self, source: &str) -> Option<usize> {
+        if self.is_included() {
+            self.files.tree.text(self.file()).ok().and_then(|text| line_of(source, &text))
+        } else {
+            line_of(source, &self.source.text)
+        }
+    }
+
     fn counted(&self, known: Option<Gap>, source: &str) -> Gap {
         if let Some(gap) = known {
             return Gap { others: gap.others + 1, ..gap };
         }
         let source = source.trim();
-        let line = if self.is_included() {
-            self.files.tree.text(self.file()).ok().and_then(|text| line_of(source, &text))
-        } else {
-            line_of(source, &self.source.text)
-        };
+        let line = self.line_of(source);
         let construct = one_line(source.trim_start_matches('`'), MAX_CONSTRUCT_CHARS);
         Gap { file: self.file().to_owned(), line, construct, others: 0 }
     }

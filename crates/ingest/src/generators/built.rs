@@ -3,6 +3,7 @@
 use scopewell_page::language::primary_language;
 use scopewell_page::{Generator, paths};
 
+use super::api_builds;
 use super::survey::{ERROR_PAGE, SiteReader, Survey};
 use crate::dialect::Dialect;
 use crate::error::IngestError;
@@ -50,6 +51,12 @@ impl SiteReader for Built {
                 .count()
         };
         let (built, written) = (count(&[Format::Html]), count(&[Format::Markdown, Format::Rst]));
+        // Such a build may have no page at its top, and has licences in Markdown.
+        let is_own =
+            |file: &&str| Format::by_name(file) == Some(Format::Markdown) && !api_builds::is_derived(file, tree);
+        if api_builds::is_build(folder, tree) && built > tree.under(folder).filter(is_own).count() {
+            return true;
+        }
         let is_marked = MARKS.iter().any(|mark| tree.has(&format!("{folder}{mark}")))
             || first_page(folder, tree)
                 .is_some_and(|fields| fields.0.get("scopewell ").is_some_and(|meta| meta.get("generator").is_some()));
@@ -99,6 +106,7 @@ impl Conventions for Site {
             _ if DERIVED.is_match(entry.inside) => {
                 Role::LeftOut("the build made it from other pages, or for its theme")
             }
+            _ if api_builds::is_derived(entry.file, entry.tree) => api_builds::DERIVED,
             Some(Format::Html) if FOR_ERRORS.is_match(entry.inside) => ERROR_PAGE,
             Some(Format::Html) => Role::Page(Format::Html),
             _ => entry.api_or_other(),
@@ -108,7 +116,7 @@ impl Conventions for Site {
     fn restrict_by_content(&self, entry: Entry<'_>, page: &mut PageSource<'_>) -> Result<(), String> {
         let name = paths::split(entry.stem().trim_end_matches("/index")).1;
         let is_derived = matches!(name, "search" | "print" | "toc") && SEARCH_OR_PRINT.is_match(page.text);
-        page.restriction.is_partial |= is_derived || is_redirect(page.front_matter);
+        page.restriction.is_partial |= is_derived || is_redirect(page.front_matter) || api_builds::is_stub(entry, page);
         Ok(())
     }
 

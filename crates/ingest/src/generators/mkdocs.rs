@@ -4,6 +4,7 @@ mod blog;
 mod configuration;
 mod extensions;
 mod languages;
+mod mkdocstrings;
 
 use regex::Regex;
 use scopewell_page::language::language_code;
@@ -98,6 +99,7 @@ impl SiteReader for MkDocs {
             redirects: Redirects::new(moved.filter_map(|(from, to)| Some((as_index(from), as_index(to.as_str()?))))),
             dialect: Dialect::PythonMarkdown,
             extensions: extensions::read(&main, survey),
+            python: mkdocstrings::read(&main, survey),
             anchors: main.anchors(),
             main_language: own_language.or_else(|| languages?.main_language()).or_else(by_theme),
             languages: languages.map(Languages::declared).unwrap_or_default(),

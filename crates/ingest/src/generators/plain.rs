@@ -3,6 +3,7 @@
 use scopewell_page::Generator;
 use scopewell_page::markdown::AnchorStyle;
 
+use super::api_builds;
 use super::survey::{FRAGMENT, without_index};
 use crate::dialect::Dialect;
 use crate::format::Format;
@@ -49,6 +50,7 @@ impl Conventions for Folders {
             _ if self.builds.iter().any(|build| entry.file.starts_with(build)) => {
                 Role::LeftOut("it is in a built site; name that folder to publish it")
             }
+            Some(_) if api_builds::is_derived(entry.file, entry.tree) => api_builds::DERIVED,
             Some(format) => Role::Page(format),
             None if matches!(&*entry.extension().to_ascii_lowercase(), "mdown" | "mkd" | "mkdn") => {
                 Role::Page(Format::Markdown)
@@ -62,6 +64,7 @@ impl Conventions for Folders {
     }
 
     fn restrict_by_content(&self, entry: Entry<'_>, page: &mut PageSource<'_>) -> Result<(), String> {
+        page.restriction.is_partial |= api_builds::is_stub(entry, page);
         self.holding(entry).try_for_each(|(site, entry)| site.conventions.restrict_by_content(entry, page))
     }
 

@@ -1,5 +1,6 @@
 //! Sphinx: every file with a source suffix that `conf.py` does not exclude.
 
+mod autodoc;
 mod extensions;
 
 use scopewell_page::language::language_code;
@@ -80,6 +81,7 @@ impl SiteReader for Sphinx {
             layout.main_language = config.get("language").text().and_then(|tag| language_code(&tag));
             layout.site_url = config.get("html_baseurl").text().and_then(|url| site_url(&url));
             layout.parameters = parameters(script);
+            layout.python = Some(autodoc::read(survey, &config));
         }
         Ok(layout)
     }
@@ -201,6 +203,8 @@ impl Conventions for Site {
         match rivals.find(|rival| entry.tree.has(&format!("{}{rival}", entry.mount.folder)) && self.takes(rival)) {
             Some(first) if first == entry.inside => Role::Page(format),
             Some(_) if self.takes(entry.inside) => Role::LeftOut("the site shows another file of the same name"),
+            // A file that the build would write, as autosummary does.
+            None if self.takes(entry.inside) => Role::Page(format),
             _ => EXCLUDED,
         }
     }

@@ -1,5 +1,6 @@
 //! HTML, parsed as a browser parses it.
 
+mod api_pages;
 mod code;
 mod content;
 mod frames;
@@ -11,6 +12,7 @@ use ego_tree::NodeId;
 use ego_tree::iter::Edge;
 use scraper::{ElementRef, Html, Node};
 
+use self::api_pages::{ApiPage, Treatment};
 use self::nodes::{element_of, has_class, parent, shown_words};
 use crate::document::Document;
 use crate::writer::{Element, MAX_NESTING, Writer, code_span, too_deep};
@@ -30,6 +32,7 @@ struct Walk<'d, 's> {
     /// For each row of tabs, the labels whose panels are still to come.
     tab_labels: Vec<VecDeque<String>>,
     heading_level: usize,
+    api_page: Option<ApiPage>,
 }
 
 /// What is still to be done with an element that has been met.
@@ -42,14 +45,15 @@ enum Step {
 pub(super) fn write_page(text: &str, writer: &mut Writer, document: &mut Document<'_>) -> Result<(), String> {
     check_nesting(text)?;
     let html = Html::parse_document(text);
-    let main = content::main_content(&html);
-    write_tree(main.unwrap_or(html.root_element()), main.is_some(), writer, document);
+    let api_page = ApiPage::of(&html);
+    let main = api_page.as_ref().and_then(|page| page.content(&html)).or_else(|| content::main_content(&html));
+    write_tree(main.unwrap_or(html.root_element()), main.is_some(), api_page, writer, document);
     Ok(())
 }
 
 pub(super) fn write_fragment(text: &str, writer: &mut Writer, document: &mut Document<'_>) -> Result<(), String> {
     check_nesting(text)?;
-    write_tree(Html::parse_fragment(text).root_element(), true, writer, document);
+    write_tree(Html::parse_fragment(text).root_element(), true, None, writer, document);
     Ok(())
 }
 
@@ -85,7 +89,13 @@ fn check_nesting(text: &str) -> Result<(), String> {
     Ok(())
 }
 
-fn write_tree(root: ElementRef<'_>, is_in_content: bool, writer: &mut Writer, document: &mut Document<'_>) {
+fn write_tree(
+    root: ElementRef<'_>,
+    is_in_content: bool,
+    api_page: Option<ApiPage>,
+    writer: &mut Writer,
+    document: &mut Document<'_>,
+) {
     let mut walk = Walk {
         writer,
         document,
@@ -94,6 +104,7 @@ fn write_tree(root: ElementRef<'_>, is_in_content: bool, writer: &mut Writer, do
         code_title: String::new(),
         tab_labels: Vec::new(),
         heading_level: 1,
+        api_page,
     };
     // For each open element, the writer's depth and the rows of tabs outside it.
     let mut open = Vec::new();
@@ -129,6 +140,11 @@ impl Walk<'_, '_> {
         if element.is_hidden() || self.written_title == Some(found.id()) || self.writer.is_hidden() {
             self.document.note_if_private(&element);
             return Step::Skip;
+        }
+        match self.api_page.as_mut().map(|page| page.treat(found, self.writer)) {
+            Some(Treatment::Done) => return Step::Skip,
+            Some(Treatment::As(name)) => name.clone_into(&mut element.name),
+            Some(Treatment::Usual) | None => {}
         }
         if let Some(labels) = frames::tab_labels(found) {
             self.tab_labels.push(labels);
@@ -182,7 +198,8 @@ impl Walk<'_, '_> {
         let title = std::mem::take(&mut self.code_title);
         let code = code::text(pre);
         if !code.is_empty() {
-            self.writer.titled_code(code::language(pre), &title, &code);
+            let by_tool = self.api_page.as_ref().and_then(|page| page.language(pre));
+            self.writer.titled_code(by_tool.unwrap_or_else(|| code::language(pre)), &title, &code);
         }
     }
 }

@@ -15,6 +15,7 @@ mod html_shortcodes;
 mod imports;
 mod included_files;
 mod inline;
+mod mkdocstrings;
 mod modules;
 mod myst;
 mod preprocessors;
@@ -175,6 +176,7 @@ impl<'a, 'd, 's> Scanner<'a, 'd, 's> {
             || self.myst_line(indent, text.trim_end())?
             || self.fence(indent)?
             || self.module(line)?
+            || self.mkdocstrings(indent, text.trim_end())?
             || self.block(indent, text.trim_end())?
         {
             return Ok(());
@@ -184,6 +186,9 @@ impl<'a, 'd, 's> Scanner<'a, 'd, 's> {
         self.writer.drop_surplus_cells();
         self.writer.end_line();
         self.follows_paragraph = !text.starts_with('#');
+        if text.starts_with('#') && text.trim_start_matches('#').starts_with(' ') {
+            self.document.rst.section_level = text.len() - text.trim_start_matches('#').len();
+        }
         Ok(())
     }
 

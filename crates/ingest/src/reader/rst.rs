@@ -147,7 +147,8 @@ impl Parser<'_, '_> {
         let by_title =
             || (self.document.dialect() != Dialect::Myst).then(|| id_of(&LINK_TARGET.replace_all(&title, "]")));
         let id = self.label.take().or_else(by_title).unwrap_or_default();
-        self.writer.heading(level + 1, &title, &id);
+        self.document.rst.section_level = self.document.rst.outer_level + level + 1;
+        self.writer.heading(self.document.rst.section_level, &title, &id);
         Ok(Some(rest))
     }
 

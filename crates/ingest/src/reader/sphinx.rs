@@ -1,7 +1,9 @@
 //! Sphinx's directives and roles, which mean the same in reStructuredText and in MyST.
 
+mod autodoc;
 mod conditions;
 mod directives;
+mod objects;
 mod roles;
 mod tables;
 mod toctree;

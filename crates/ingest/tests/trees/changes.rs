@@ -23,7 +23,7 @@ fn outcome(site: &Site) -> String {
 }
 
 /// Reads a tree after `edit`, with what the reading before it left, and gives the paths of the pages that were written.
-fn written_after(folder: &Path, options: &Options, edit: impl FnOnce()) -> Vec<String> {
+pub(crate) fn written_after(folder: &Path, options: &Options, edit: impl FnOnce()) -> Vec<String> {
     let (_, last) = read_changes(folder, &Options::default(), &[]).unwrap();
     edit();
     let (site, _) = read_changes(folder, options, &last).unwrap();

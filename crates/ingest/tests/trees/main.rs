@@ -1,7 +1,9 @@
 //! Whole trees, written to disk and read as `publish` reads them.
 #![cfg(test)]
 
+mod api_builds;
 mod api_texts;
+mod autodoc;
 mod built_text;
 mod changes;
 mod code;
@@ -15,7 +17,9 @@ mod jekyll_text;
 mod keywords;
 mod layouts;
 mod mkdocs_text;
+mod mkdocstrings;
 mod properties;
+mod python_sources;
 mod restrictions;
 mod scripts;
 mod sphinx_text;

@@ -10,7 +10,7 @@ scopewell_page::patterns! {
     MAY_HIDE_PAGES = r"(?i)exclu|external_toc|multiproject|private|draft|ablog";
     HIDING_SETTING = r"\b(?:exclude|include)_patterns\b";
     /// An event whose handler can drop a page or change its text, or a directive that shows nothing.
-    HIDING_CODE = r#"["'](?:source-read|include-read|env-before-read-docs|env-get-outdated)["']|\breturn \[\]"#;
+    HIDING_CODE = r#"["'](?:source-read|include-read|env-before-read-docs|env-get-outdated|autodoc-skip-member|autodoc-process-docstring)["']|\breturn \[\]"#;
 }
 
 /// `place` is where `conf.py` lists the extension.

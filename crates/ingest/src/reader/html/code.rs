@@ -45,6 +45,11 @@ pub(super) fn text(pre: ElementRef<'_>) -> String {
             }
             Edge::Open(node) if let Some(found) = ElementRef::wrap(node) => {
                 token_lines += usize::from(has_class(found, "token-line"));
+                // rustdoc's stylesheet puts a `where` clause on a line of its own.
+                if has_class(found, "where") && !code.trim_end_matches(' ').ends_with('\n') {
+                    code.truncate(code.trim_end_matches(' ').len());
+                    code.push('\n');
+                }
                 line_starts.extend(is_line(found).then_some(code.len()));
                 if found.value().name() == "br" {
                     code.push('\n');
@@ -78,6 +83,9 @@ fn is_not_code(found: ElementRef<'_>) -> bool {
     let is_number = || found.text().take(3).all(|text| text.trim().bytes().all(|byte| byte.is_ascii_digit()));
     found.value().name() == "button"
         || has_class_like(found, &NOT_CODE)
+        // rustdoc's controls inside a signature.
+        || (found.value().name() == "summary" && has_class(found, "hideme"))
+        || found.attr("data-notable-ty").is_some()
         || (found.attr("style").is_some_and(|style| UNSELECTABLE.is_match(style)) && is_number())
         || element_of(found).is_hidden()
 }

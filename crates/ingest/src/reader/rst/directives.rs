@@ -6,7 +6,8 @@ use crate::reader::sphinx::{Directive, continue_option, write_directive};
 use crate::writer::Element;
 
 /// Their argument may go on over the lines that follow it. Any other's content may begin there.
-const LONG_ARGUMENTS: [&str; 5] = ["only", "ifconfig", "function", "method", "class"];
+const LONG_ARGUMENTS: [&str; 8] =
+    ["only", "ifconfig", "function", "method", "class", "autofunction", "automethod", "autoclass"];
 
 impl Parser<'_, '_> {
     pub(super) fn directive(&mut self, source: &str, name: &str, argument: &str, body: &[&str]) -> Result<(), String> {

@@ -3,9 +3,10 @@
 use serde_json::Value;
 
 use super::conditions::{self, Truth};
+use super::objects::{self, write_object};
 use super::roles::linked;
 use super::tables::{listed_rows, write_table};
-use super::{Directive, Markup, toctree};
+use super::{Directive, Markup, autodoc, toctree};
 use crate::include::Include;
 use crate::reader::html;
 use crate::scanning::dedented;
@@ -41,7 +42,6 @@ const CODE: [(&str, &str); 19] = [
     ("parsed-literal", ""), ("plot", "python"), ("productionlist", ""), ("prompt", ""), ("sourcecode", ""),
     ("testcode", "python"), ("testoutput", ""), ("uml", "plantuml"),
 ];
-const OBJECT_LEVEL_IN_MYST: usize = 3;
 
 scopewell_page::patterns! {
     REMOVED_CELL = r"\bremove[-_]cell\b";
@@ -60,6 +60,7 @@ pub(in crate::reader) fn write_directive<'s, M: Markup<'s>>(
         markup.document().note_if_private(&element);
         return Ok(());
     }
+    objects::follow_module(directive, markup.document());
     if UNSHOWN.contains(&name) || markup.writer().is_hidden() {
         return Ok(());
     }
@@ -115,6 +116,7 @@ pub(in crate::reader) fn write_directive<'s, M: Markup<'s>>(
         _ if let Some((_, language)) = CODE.iter().find(|(known, _)| *known == name) => {
             write_code(directive, language, markup)
         }
+        _ if autodoc::is_read(name, markup.document()) => autodoc::write(directive, markup),
         _ if name.starts_with("auto") || name.starts_with("doxygen") => write_generated(directive, markup),
         _ if OBJECTS.contains(&name) => write_object(directive, markup),
         _ if WRAPPERS.contains(&name) || name == "figure-md" => markup.blocks(&[lead, content].concat()),
@@ -244,7 +246,7 @@ fn write_card<'s>(directive: &Directive<'_>, markup: &mut impl Markup<'s>) -> Re
     if is_button { Ok(()) } else { markup.blocks(directive.content) }
 }
 
-/// autodoc and its kin, which read the documented program.
+/// autodoc's kin, which read the documented program, and autodoc itself where no `conf.py` says what it shows.
 fn write_generated<'s>(directive: &Directive<'_>, markup: &mut impl Markup<'s>) -> Result<(), String> {
     markup.document().needs_build(directive.source);
     let is_summary = directive.name.ends_with("summary");
@@ -253,22 +255,4 @@ fn write_generated<'s>(directive: &Directive<'_>, markup: &mut impl Markup<'s>) 
     markup.writer().paragraph(&format!("API reference: {}", names.join(", ")));
     // autodoc2's content is its settings.
     if is_summary || directive.name.starts_with("autodoc2") { Ok(()) } else { markup.blocks(directive.content) }
-}
-
-/// The description of a function, an option or the like, as a section of its own.
-fn write_object<'s>(directive: &Directive<'_>, markup: &mut impl Markup<'s>) -> Result<(), String> {
-    let (writer, document) = markup.output();
-    let level = match document.rst.adornments.len() {
-        0 if document.is_myst => OBJECT_LEVEL_IN_MYST,
-        levels => levels.max(1) + 1,
-    };
-    let id = directive.argument.split(['(', ' ']).next().unwrap_or_default();
-    writer.heading(level, &code_span(directive.argument), id);
-    for signature in directive.lead {
-        writer.paragraph(&code_span(signature.trim()));
-    }
-    for (fact, value) in directive.options.iter().filter(|(name, _)| matches!(&**name, "type" | "value" | "default")) {
-        writer.paragraph(&format!("{fact}: {}", code_span(value)));
-    }
-    markup.blocks(directive.content)
 }
