@@ -71,8 +71,8 @@ mod tests {
 
     #[test]
     fn a_duration_is_positive() {
-        assert_eq!(parse_duration("30D").unwrap(), SignedDuration::from_hours(24) * 30);
-        assert_eq!(parse_duration("1y").unwrap(), SignedDuration::from_hours(24) * 365);
+        assert_eq!(parse_duration("30D").unwrap(), SignedDuration::from_hours(24 * 30));
+        assert_eq!(parse_duration("1y").unwrap(), SignedDuration::from_hours(24 * 365));
         assert_eq!(parse_duration("10m").unwrap(), SignedDuration::from_mins(10));
         for bad in ["0s", "-1d", "30", "soon"] {
             assert!(parse_duration(bad).is_err(), "{bad}");

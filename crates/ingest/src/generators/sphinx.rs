@@ -81,7 +81,9 @@ impl SiteReader for Sphinx {
             layout.main_language = config.get("language").text().and_then(|tag| language_code(&tag));
             layout.site_url = config.get("html_baseurl").text().and_then(|url| site_url(&url));
             layout.parameters = parameters(script);
-            layout.python = Some(autodoc::read(survey, &config));
+            let names = config.get("extensions").items();
+            let names = Vec::from_iter(names.iter().flat_map(Setting::alternatives).filter_map(|name| name.text()));
+            layout.python = (!extensions::skips_members(survey, &names)).then(|| autodoc::read(survey, &config));
         }
         Ok(layout)
     }

@@ -170,7 +170,15 @@ fn a_summary_has_first_sentences_and_then_the_pages_that_the_build_would_make() 
 }
 
 #[test]
-fn a_hook_that_may_skip_members_is_named() {
-    let site = site("def setup(app):\n    app.connect('autodoc-skip-member', skip)", "docs/a.rst", "Text");
-    assert_has(&warnings(&site), &["conf.py:3", "this hook"]);
+fn no_docstring_is_shown_until_a_hook_that_skips_members_is_settled() {
+    let config = "extensions = ['sphinx.ext.autodoc']\ndef setup(app):\n    app.connect('autodoc-skip-member', skip)";
+    let with = |settings| {
+        let pages = [("docs/conf.py", config), ("docs/index.rst", ".. autoclass:: acme.Lamp\n   :members:")];
+        let code = [("acme/__init__.py", MODULE), ("acme/base.py", BASE), ("scopewell.toml", settings)];
+        read(&[&pages[..], &code].concat())
+    };
+    assert_has(&page(&with("settled = ['setup']"), "index").text, &["Dims it"]);
+    let unsettled = with("");
+    assert!(!page(&unsettled, "index").text.contains("Dims it"));
+    assert_has(&warnings(&unsettled), &["conf.py:3", "this hook", "settled = [\"setup\"]"]);
 }

@@ -42,6 +42,17 @@ pub(super) fn report_hooks(survey: &Survey<'_>, file: &str, name: &str) {
     }
 }
 
+/// Whether `conf.py`, or one of the site's own `extensions`, has a hook that picks the members of an API reference and
+/// that `scopewell.toml` has not settled.
+pub(super) fn skips_members(survey: &Survey<'_>, extensions: &[String]) -> bool {
+    let configuration = survey.path("conf.py");
+    let own = extensions.iter().filter_map(|name| Some((own_file(survey, name)?, name.as_str())));
+    own.chain([(configuration.as_str(), "setup")]).any(|(file, name)| {
+        !survey.unknowns.is_settled(name)
+            && survey.tree.settings_text(file).is_ok_and(|text| text.contains("autodoc-skip-member"))
+    })
+}
+
 /// The file of an extension that the site keeps beside its pages.
 fn own_file<'t>(survey: &Survey<'t>, name: &str) -> Option<&'t str> {
     let path = name.replace('.', "/");
