@@ -2,6 +2,9 @@
 
 use serde::{Deserialize, Serialize};
 
+/// An `<img>` shows one of a document's own pictures by this and its position, as in `embedded:0`.
+pub const IMAGE_SCHEME: &str = "embedded:";
+
 /// All that a person sees in a document, and nothing else of it.
 #[derive(Debug, Default, Serialize, Deserialize)]
 pub struct Converted {
@@ -11,4 +14,6 @@ pub struct Converted {
     pub html: String,
     /// What the document shows that is not in `html`, each as a sentence for its publisher.
     pub doubts: Vec<String>,
+    /// The files of the pictures that `html` shows.
+    pub images: Vec<Vec<u8>>,
 }

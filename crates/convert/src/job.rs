@@ -18,12 +18,12 @@ impl Job {
         process::run(self)
     }
 
-    /// The work of that process.
-    pub(crate) fn perform(self) -> Result<Converted, String> {
+    /// The work of that process. Called directly, it has no limits.
+    pub fn perform(self) -> Result<Converted, String> {
         match self {
             Self::Pdf(_) => Err("its format is not read".to_owned()),
 
-            Self::Word(_) => Err("its format is not read".to_owned()),
+            Self::Word(bytes) => crate::word::convert(&bytes),
         }
     }
 }

@@ -6,7 +6,8 @@
 mod converted;
 mod job;
 mod process;
+mod word;
 
-pub use converted::Converted;
+pub use converted::{Converted, IMAGE_SCHEME};
 pub use job::Job;
 pub use process::convert_if_asked;

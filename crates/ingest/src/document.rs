@@ -18,6 +18,7 @@ use scopewell_scope::Audience;
 use serde_json::{Map, Value};
 
 use crate::dialect::{Dialect, Extensions};
+use crate::exports::Exported;
 use crate::files::{Files, SourceFile};
 use crate::format::Format;
 use crate::link_definitions::without_unused_definitions;
@@ -26,7 +27,7 @@ use crate::placing::Placed;
 use crate::writer::{Element, Writer};
 
 pub(crate) use cache::SiteCache;
-pub(crate) use images::{MAX_IMAGE_BYTES, MAX_IMAGES};
+pub(crate) use images::MAX_IMAGES;
 pub(crate) use including::NOT_AVAILABLE;
 pub(crate) use references::{Target, link_between};
 
@@ -103,7 +104,9 @@ impl<'s> Document<'s> {
     ) -> Self {
         // An API's descriptions are CommonMark on any site.
         let is_api = Format::by_name(placed.file) == Some(Format::OpenApi);
-        let dialect = if is_api { Dialect::CommonMark } else { context.files.layout.dialect };
+        // What looks like a generator's syntax in a wiki's page is text.
+        let is_exported = context.files.layout.conventions.exported(placed.file).is_some();
+        let dialect = if is_api || is_exported { Dialect::CommonMark } else { context.files.layout.dialect };
         Self {
             context,
             dialect,
@@ -156,6 +159,11 @@ impl<'s> Document<'s> {
     /// The page's own file.
     pub(crate) fn page_file(&self) -> &'s str {
         self.placed.file
+    }
+
+    /// The page as its wiki exported it, if it did.
+    pub(crate) fn exported_page(&self) -> Option<&'s Exported> {
+        self.files.layout.conventions.exported(self.placed.file).filter(|exported| exported.is_page())
     }
 
     /// A field of the page's front matter, such as `myst.substitutions`.

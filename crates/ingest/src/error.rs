@@ -22,6 +22,8 @@ pub enum IngestError {
     TooManyImages,
     #[error("{} is more than {MAX_FOLDER_DEPTH} folders deep", .0.display())]
     TooDeep(PathBuf),
+    #[error("cannot publish {file}: {cause}")]
+    Archive { file: String, cause: String },
     #[error("cannot read {file}: {cause}")]
     SiteData { file: String, cause: String },
     #[error("it is not known which pages the site hides:{}", .0.iter().map(|cause| format!("\n  {cause}")).collect::<String>())]
@@ -45,6 +47,9 @@ impl IngestError {
             Self::Empty(_) => "name the folder that holds your .md, .mdx, .rst, .html, .txt or OpenAPI files",
             Self::TooManyFiles(_) | Self::TooDeep(_) => "name the documentation folder itself, not a folder above it",
             Self::TooManyPages | Self::TooManyImages => "publish one --version or --language at a time",
+            Self::Archive { .. } => {
+                "name the zip file as Confluence's HTML export or Notion's export gave it, or a folder"
+            }
             Self::SiteData { .. } => "fix that file; it may restrict pages, so nothing is published without it",
             Self::HiddenPagesUnknown(_) => {
                 "nothing is published until that is settled, since a hidden page could be served"

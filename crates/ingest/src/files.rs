@@ -1,11 +1,12 @@
 //! Each file's text, and all that restricts it: its own front matter, its sections', its site's and `scopewell.toml`.
 
 mod cascade;
+mod converting;
+mod exported;
 
 use std::collections::HashMap;
 use std::sync::atomic::{AtomicBool, Ordering};
 
-use scopewell_convert::Converted;
 use scopewell_scope::{Audience, Visibility};
 use xxhash_rust::xxh3::xxh3_128;
 
@@ -13,6 +14,7 @@ use self::cascade::Cascades;
 use crate::error::IngestError;
 use crate::format::Format;
 use crate::front_matter::FrontMatter;
+use crate::image_store::{ImageStore, Picture};
 use crate::layout::{Entry, Layout, Mount, PageSource, Role};
 use crate::restriction::Restriction;
 use crate::rules::{self, Rules};
@@ -26,6 +28,7 @@ pub(crate) struct Files<'s> {
     pub(crate) visibility: Visibility,
     /// For a built site's files, the restrictions of their sources.
     pub(crate) inherited: HashMap<String, Restriction>,
+    pub(crate) images: ImageStore,
     rules: &'s Rules,
     cascades: Cascades,
     shows_timed_text: AtomicBool,
@@ -39,6 +42,12 @@ pub(crate) struct SourceFile {
     pub(crate) restriction: Restriction,
     /// What was left out when it was converted.
     pub(crate) doubts: Vec<String>,
+    /// The pictures that it held, if it was converted.
+    pub(crate) images: Vec<Option<Picture>>,
+    /// Its first words, if they cannot be read straight from its text.
+    pub(crate) sample: Option<String>,
+    /// It has no text yet, since it is as it was when it was last converted.
+    pub(crate) is_unconverted: bool,
 }
 
 impl<'s> Files<'s> {
@@ -55,6 +64,7 @@ impl<'s> Files<'s> {
             settings,
             visibility,
             inherited: HashMap::new(),
+            images: ImageStore::default(),
             rules,
             cascades: Cascades::read(tree, layout, &settings.ignore_fields)?,
             shows_timed_text: AtomicBool::new(false),
@@ -63,6 +73,10 @@ impl<'s> Files<'s> {
 
     /// Reads a text file, or says why it must be withheld. One with no `format` has no front matter.
     pub(crate) fn read(&self, file: &str, format: Option<Format>) -> Result<SourceFile, String> {
+        // A PDF can be all ASCII, and as text it would show what it hides.
+        if Format::is_converted(file) {
+            return Err("it is not text".to_owned());
+        }
         self.source_of(file, self.tree.text(file)?, format)
     }
 
@@ -77,16 +91,14 @@ impl<'s> Files<'s> {
 
     /// The same for a page's own file, when no other page can rest on it.
     pub(crate) fn read_page(&self, file: &str, format: Format) -> Result<SourceFile, String> {
-        let Some(job) = format.conversion() else {
-            return self.source_of(file, self.tree.page_text(file)?, Some(format));
-        };
-        let bytes = self.tree.page_bytes(file)?;
-        let text_hash = xxh3_128(&bytes);
-        let Converted { title, html, doubts } = job(bytes).convert()?;
-        let mut source = self.source_of(file, html, Some(format))?;
-        // Such a title is often left over from a template, so the document's own heading comes first.
-        source.front_matter.0.extend(title.map(|title| ("linkTitle".to_owned(), title.into())));
-        Ok(SourceFile { text_hash, doubts, ..source })
+        if let Some(job) = format.conversion() {
+            return self.read_converted(file, job, |_| None);
+        }
+        let mut source = self.source_of(file, self.tree.page_text(file)?, Some(format))?;
+        if format == Format::Html && self.layout.conventions.exported(file).is_some() {
+            source.sample = Some(converting::sample_of(source.body()));
+        }
+        Ok(source)
     }
 
     fn source_of(&self, file: &str, text: String, format: Option<Format>) -> Result<SourceFile, String> {
@@ -106,7 +118,18 @@ impl<'s> Files<'s> {
             self.layout.conventions.restrict_by_content(entry, &mut page)?;
         }
         let text_hash = xxh3_128(text.as_bytes());
-        Ok(SourceFile { body_start, front_matter, restriction, text_hash, text, doubts: Vec::new() })
+        let (doubts, images, sample, is_unconverted) = Default::default();
+        Ok(SourceFile {
+            body_start,
+            front_matter,
+            restriction,
+            text_hash,
+            text,
+            doubts,
+            images,
+            sample,
+            is_unconverted,
+        })
     }
 
     pub(crate) fn restriction_by_place(&self, file: &str) -> Result<Restriction, String> {
@@ -134,6 +157,7 @@ impl<'s> Files<'s> {
             self.restrict_like_originals(entry, &mut restriction)?;
         }
         rules::apply(self.rules, file, &mut restriction)?;
+        self.restrict_by_titles(file, &mut restriction)?;
         self.cascades.apply(file, self.layout.entry(file, self.tree), own, &mut restriction)?;
         Ok(restriction)
     }
@@ -184,6 +208,15 @@ impl<'s> Files<'s> {
 }
 
 impl SourceFile {
+    pub(crate) fn restricted_to(self, restriction: Restriction) -> Self {
+        Self { restriction, ..self }
+    }
+
+    /// What its language is told from.
+    pub(crate) fn prose(&self) -> &str {
+        self.sample.as_deref().unwrap_or(self.body())
+    }
+
     pub(crate) fn body(&self) -> &str {
         self.text.split_at(self.body_start).1
     }

@@ -1,6 +1,7 @@
 //! Finds the site that a source is, or is a part of.
 
 mod above;
+mod exported;
 mod inside;
 
 use std::path::Path;
@@ -11,7 +12,7 @@ use self::inside::Marked;
 use crate::error::IngestError;
 use crate::format::Format;
 use crate::generators::{READERS, Survey, built, plain, unknown};
-use crate::layout::{Layout, site_url};
+use crate::layout::{Layout, Role, site_url};
 use crate::options::Options;
 use crate::rules::Rules;
 use crate::settings::{self, Settings};
@@ -44,11 +45,12 @@ struct Search<'a> {
 pub(crate) fn find(path: &Path, options: &Options) -> Result<Source, IngestError> {
     let looks_above = options.fetched.is_none();
     let mut tree = Tree::open(path, &options.lookout)?;
+    tree.open_archive(settings::FILE)?;
     let (mut settings, mut rules) = settings::read(&tree, looks_above)?;
     let unknowns = Unknowns::new(&settings, options.base_url.is_some() || settings.base_url.is_some());
     let root = root_in(&tree, &settings)?;
     let search = Search { settings: &settings, unknowns: &unknowns, looks_above };
-    let (wider, layout) = search.site(&tree, root.as_deref())?;
+    let (wider, mut layout) = search.site(&tree, root.as_deref())?;
     // An API's description refers to the files beside it.
     let wider = match wider {
         None if Format::of(tree.named(), &tree) == Some(Format::OpenApi) => Some(tree.widened(tree.root())?),
@@ -57,6 +59,13 @@ pub(crate) fn find(path: &Path, options: &Options) -> Result<Source, IngestError
     if let Some(wider) = wider {
         (settings, rules) = settings::read(&wider, looks_above)?;
         tree = wider;
+    }
+    // To its site it is a download, but it was named to be a page.
+    if Format::is_converted(tree.named()) && layout.role(tree.named(), &tree) == Role::Other {
+        layout = plain::layout(tree.named_folder(), vec![layout], Vec::new());
+    }
+    if looks_above {
+        layout = exported::with_exports(layout, &tree, &settings, &unknowns)?;
     }
     let folder = root_in(&tree, &settings)?
         .filter(|root| *root != layout.folder)
@@ -99,6 +108,9 @@ impl Source {
 impl Search<'_> {
     /// The site's layout, and a wider tree if its configuration lies outside this one.
     fn site(&self, tree: &Tree, root: Option<&str>) -> Result<(Option<Tree>, Layout), IngestError> {
+        if tree.archive_name().is_some() {
+            return Ok((None, plain::layout(root.unwrap_or_default(), Vec::new(), Vec::new())));
+        }
         if !self.looks_above || self.settings.layout == Some(Generator::Plain) {
             return Ok((
                 None,

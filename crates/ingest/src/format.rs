@@ -37,7 +37,7 @@ impl Format {
             "txt" if !NOT_PROSE.is_match(file) => Some(Self::Text),
             "json" | "yaml" | "yml" => Some(Self::OpenApi),
             "pdf" => Some(Self::Pdf),
-            "docx" => Some(Self::Word),
+            "docx" | "docm" if !is_lock_file(file) => Some(Self::Word),
             _ => None,
         }
     }
@@ -49,6 +49,16 @@ impl Format {
             Self::Word => Some(Job::Word),
             _ => None,
         }
+    }
+
+    /// Whether a file's name says that it is not text, and is converted.
+    pub(crate) fn is_converted(file: &str) -> bool {
+        Self::by_name(file).and_then(Self::conversion).is_some()
+    }
+
+    /// What a file's name says, if it is text that can hold front matter and be included.
+    pub(crate) fn of_text(file: &str) -> Option<Self> {
+        Self::by_name(file).filter(|format| *format != Self::OpenApi && format.conversion().is_none())
     }
 
     pub(crate) fn of(file: &str, tree: &Tree) -> Option<Self> {
@@ -79,6 +89,11 @@ impl Format {
         fields.insert("scopewell ".to_owned(), own.into());
         Ok((FrontMatter(fields), body))
     }
+}
+
+/// Office keeps one beside each document that is open.
+pub(crate) fn is_lock_file(file: &str) -> bool {
+    scopewell_page::paths::split(file).1.starts_with("~$")
 }
 
 pub(crate) fn declares_openapi(bytes: &[u8]) -> bool {

@@ -9,6 +9,7 @@ use serde_json::{Map, Value};
 use url::Url;
 
 use crate::dialect::{Dialect, Extensions};
+use crate::exports::Exported;
 use crate::format::Format;
 use crate::front_matter::FrontMatter;
 use crate::python_settings::PythonSettings;
@@ -116,6 +117,11 @@ pub(crate) trait Conventions: Sync {
     /// Whether a page's own `draft` and the like replace those of its section.
     fn lets_pages_override(&self) -> bool {
         false
+    }
+
+    /// What is known of a file that a wiki exported.
+    fn exported(&self, _file: &str) -> Option<&Exported> {
+        None
     }
 
     /// The path of a page's address, from the site's own. It is not percent-encoded.

@@ -1,14 +1,17 @@
 //! Turns a documentation tree into pages and warnings. It reads the tree, and runs nothing from it.
 
+mod archive;
 mod dialect;
 mod document;
 mod error;
+mod exports;
 mod files;
 mod finding;
 mod format;
 mod front_matter;
 mod generators;
 mod glob;
+mod image_store;
 mod include;
 mod keywords;
 mod layout;

@@ -11,7 +11,8 @@ use scopewell_page::{
 use scopewell_scope::Visibility;
 use serde::{Deserialize, Serialize};
 
-use crate::document::{MAX_IMAGE_BYTES, MAX_IMAGES};
+use crate::document::MAX_IMAGES;
+use crate::image_store::MAX_IMAGE_BYTES;
 use crate::keywords;
 use crate::limits::{MAX_FILE_BYTES, MAX_PAGES};
 

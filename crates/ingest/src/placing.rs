@@ -77,6 +77,11 @@ impl<'a> Candidate<'a> {
         }
     }
 
+    /// Makes it stand for a file that has another name than the one that it is placed by.
+    pub(crate) fn standing_for(self, file: &'a str) -> Self {
+        Self { file, ..self }
+    }
+
     /// Gives it the language that it names for itself. A folder or a suffix of that name is then no part of its path.
     pub(crate) fn name_language(&mut self, language: Language) {
         let names_it = |name: &str| language_named(name).is_some_and(|named| named.primary() == language.primary());

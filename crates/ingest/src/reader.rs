@@ -21,6 +21,9 @@ pub(crate) fn write_page(
     document: &mut Document<'_>,
 ) -> Result<(), String> {
     match format {
+        Format::Html | Format::Text if let Some(exported) = document.exported_page() => {
+            html::exports::write_page(exported, body, writer, document).and_then(|()| check_nesting(writer))
+        }
         Format::Markdown | Format::Html if document.dialect() == Dialect::Liquid => {
             write(format, &liquid::expand(body, document)?, writer, document)
         }

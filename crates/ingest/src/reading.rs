@@ -1,6 +1,7 @@
 //! Reads a whole source into a site.
 
 mod builds;
+mod copies;
 mod documents;
 mod gathering;
 
@@ -9,6 +10,7 @@ use std::path::Path;
 
 use scopewell_page::{Generator, Progress, Site, Warning, WarningKind, paths};
 
+use self::copies::Copies;
 use crate::error::IngestError;
 use crate::files::{Files, SourceFile};
 use crate::finding::{self, Source};
@@ -18,7 +20,7 @@ use crate::limits::MAX_PAGES;
 use crate::options::Options;
 use crate::placing::{self, Candidate, Placed, Standing};
 use crate::reader::openapi::referenced_files;
-use crate::remembering::Memory;
+use crate::remembering::{Memory, Samples};
 use crate::render::{Caches, Outcome, Rendering, withheld};
 use crate::restriction::UNINDEXED;
 use crate::rules::{self, Rule};
@@ -28,7 +30,7 @@ use rayon::prelude::*;
 
 /// What a file that the site would make a page of turned out to hold.
 enum Content {
-    Read(Format, SourceFile),
+    Read(Format, Box<SourceFile>),
     /// With the reason.
     Withheld(String),
     InHiddenEdition(&'static str),
@@ -66,15 +68,16 @@ fn read_source(source: &Source, path: &Path, options: &Options, last: &[u8]) -> 
     let could_be_page = |warning: &&Warning| layout.overlaps(&warning.file) && warning.file.starts_with(&source.folder);
     site.warnings.extend(tree.warnings.iter().filter(could_be_page).cloned());
 
-    let contents = read_contents(source, &files, &options.progress, &mut site)?;
+    let contents = read_contents(source, &files, &options.progress, last, &mut site)?;
     let candidates = contents.iter().filter_map(|(file, content)| {
         let (text, standing) = match content {
-            Content::Read(_, read) if read.restriction.is_open() => (read.body(), Standing::Open),
-            Content::Read(_, read) => (read.body(), Standing::Restricted),
+            Content::Read(_, read) if read.restriction.is_open() => (read.prose(), Standing::Open),
+            Content::Read(_, read) => (read.prose(), Standing::Restricted),
             Content::Withheld(_) => ("", Standing::Restricted),
             Content::InHiddenEdition(_) => ("", Standing::InHiddenEdition),
         };
-        let mut candidate = Candidate::new(layout.entry(file, tree)?, &source.folder, text, standing);
+        let entry = layout.entry(layout.conventions.exported(file).map_or(file, |exported| &exported.name), tree)?;
+        let mut candidate = Candidate::new(entry, &source.folder, text, standing).standing_for(file);
         if let Content::Read(_, read) = content
             && let Some(language) = layout.conventions.language_of(&read.front_matter)
         {
@@ -111,7 +114,11 @@ fn read_source(source: &Source, path: &Path, options: &Options, last: &[u8]) -> 
         site.warnings.extend(gathering::shared_addresses(&site.found));
     }
     let ruled = placed.iter().map(|placed| (&placed.version, &placed.language, [placed.file, tree.real(placed.file)]));
-    let mut records = rules::records(rules, ruled);
+    let by_titles = placed.iter().filter_map(|placed| {
+        let name = layout.conventions.exported(placed.file)?.name.as_str();
+        Some((&placed.version, &placed.language, [name, tree.archive_name().unwrap_or(name)]))
+    });
+    let mut records = rules::records(rules, ruled.chain(by_titles));
     for edition in &mut site.editions {
         edition.rules = records.remove(&(edition.version.clone(), edition.language.clone())).unwrap_or_default();
     }
@@ -134,16 +141,26 @@ fn write_pages(
     options.progress.begin("Writing pages", placed.len());
     let caches = Caches::new(placed);
     let memory = Memory::recall(last, files, placed, options);
+    let write = |placed: &Placed<'_>, format: Format, source: &SourceFile| {
+        let rendering = Rendering { caches: &caches, files, options, placed, source };
+        memory.outcomes(placed, format, source, || rendering.render(format))
+    };
     let render = |placed: &Placed<'_>| {
         options.progress.step();
         let outcome = match contents.get(placed.file) {
             Some(Content::Read(_, read)) if let Some(reason) = read.restriction.unpublished => {
                 Outcome::Unpublished(Warning::new(placed.file, reason))
             }
-            Some(Content::Read(format, source)) => {
-                let rendering = Rendering { caches: &caches, files, options, placed, source };
-                return memory.outcomes(placed, *format, source, || rendering.render(*format));
+            Some(Content::Read(format, source)) if source.is_unconverted && !memory.knows(placed, *format, source) => {
+                match files.read_page(placed.file, *format) {
+                    Ok(converted) => {
+                        let restriction = source.restriction.clone();
+                        return write(placed, *format, &converted.restricted_to(restriction));
+                    }
+                    Err(cause) => withheld(placed.file, &cause),
+                }
             }
+            Some(Content::Read(format, source)) => return write(placed, *format, source),
             Some(Content::Withheld(cause)) => withheld(placed.file, cause),
             Some(Content::InHiddenEdition(reason)) => Outcome::Unpublished(Warning::new(placed.file, *reason)),
             None => return (Vec::new(), None),
@@ -151,8 +168,16 @@ fn write_pages(
         (vec![outcome], None)
     };
     let (outcomes, notes): (Vec<_>, Vec<_>) = placed.par_iter().map(render).unzip();
-    caches.finish()?;
-    Ok((outcomes, memory.finish(notes.into_iter().flatten().collect())))
+    files.images.check()?;
+    let mut samples = Samples::default();
+    for content in contents.values() {
+        if let Content::Read(format, source) = content
+            && format.conversion().is_some()
+        {
+            samples.add(source);
+        }
+    }
+    Ok((outcomes, memory.finish(notes.into_iter().flatten().collect(), samples)))
 }
 
 /// Reads the files that the site would make pages of, drafts included, and names the documents that it would not.
@@ -160,6 +185,7 @@ fn read_contents<'t>(
     source: &Source,
     files: &Files<'t>,
     progress: &Progress,
+    last: &[u8],
     site: &mut Site,
 ) -> Result<BTreeMap<&'t str, Content>, IngestError> {
     let (tree, layout) = (files.tree, files.layout);
@@ -167,27 +193,33 @@ fn read_contents<'t>(
     let roles: Vec<_> = named.into_par_iter().map(|file| (file, layout.role(file, tree))).collect();
     let written = roles.iter().filter(|(_, role)| matches!(role, Role::Page(Format::Markdown | Format::Rst)));
     let written: HashSet<_> = written.map(|(file, _)| paths::without_extension(file)).collect();
+    let copies = Copies::in_tree(tree);
     let (mut wanted, mut contents) = (Vec::new(), BTreeMap::new());
     for (file, role) in roles {
-        let is_unread = role == Role::Other && documents::is_unread(file, tree);
+        let why_unread = match role {
+            Role::Other => documents::why_unread(file, layout, tree).map(str::to_owned),
+            Role::Page(_) => copies.original_of(file).map(|original| documents::copy_of(&tree.shown(original))),
+            _ => None,
+        };
+        let is_exported = layout.conventions.exported(file).is_some_and(|exported| exported.is_page());
         let is_document = || documents::is_document(file, layout, tree);
         let mut leave_out = |reason| site.unpublished.push(Warning::new(file, reason));
         match role {
+            _ if let Some(message) = why_unread => {
+                match files.restriction_by_place(file).ok().and_then(|found| found.unpublished) {
+                    Some(reason) => leave_out(reason),
+                    None => site.warnings.push(Warning::new(file, message).of_kind(WarningKind::UnreadDocument)),
+                }
+            }
             // It would not have its source's restrictions.
-            Role::Page(Format::Html | Format::Text) if written.contains(paths::without_extension(file)) => {
+            Role::Page(Format::Html | Format::Text)
+                if !is_exported && written.contains(paths::without_extension(file)) =>
+            {
                 leave_out("it looks like a built copy of another file");
             }
             Role::Page(format) => wanted.push((file, format)),
             Role::InHiddenEdition(reason) => drop(contents.insert(file, Content::InHiddenEdition(reason))),
             Role::LeftOut(reason) if is_document() => leave_out(reason),
-            Role::Other if is_unread => match files.restriction_by_place(file).ok().and_then(|found| found.unpublished)
-            {
-                Some(reason) => leave_out(reason),
-                None => {
-                    let message = "its format is not read; convert it, or name it under `exclude` in scopewell.toml";
-                    site.warnings.push(Warning::new(file, message).of_kind(WarningKind::UnreadDocument));
-                }
-            },
             Role::Other if is_document() => leave_out("its site makes no page of this kind of file"),
             Role::LeftOut(_) | Role::Other => {}
         }
@@ -196,9 +228,21 @@ fn read_contents<'t>(
         return Err(IngestError::TooManyPages);
     }
     progress.begin("Reading files", wanted.len());
+    let converts = wanted.iter().any(|(_, format)| format.conversion().is_some());
+    let samples = if converts { Samples::recall(last) } else { Samples::default() };
+    let read = |file: &str, format: Format| {
+        let mut read = match format.conversion() {
+            Some(job) => files.read_converted(file, job, |hash| samples.get(hash))?,
+            None => files.read_page(file, format)?,
+        };
+        if matches!(format, Format::Html | Format::Text | Format::Pdf | Format::Word) {
+            copies.restrict(file, &source.rules, &mut read.restriction)?;
+        }
+        Ok(Content::Read(format, Box::new(read)))
+    };
     contents.par_extend(wanted.into_par_iter().map(|(file, format)| {
         progress.step();
-        (file, files.read_page(file, format).map_or_else(Content::Withheld, |read| Content::Read(format, read)))
+        (file, read(file, format).unwrap_or_else(Content::Withheld))
     }));
     let partials =
         contents.extract_if(.., |_, content| matches!(content, Content::Read(_, read) if read.restriction.is_partial));
@@ -225,7 +269,9 @@ fn why_empty(source: &Source, site: &Site) -> Option<Warning> {
             );
             Some(Warning::new(&source.folder, message))
         }
-        _ => unread.map(|first| Warning::new(&first.file, "no document here is in a format that is read")),
+        _ => unread.map(|first| {
+            Warning::new(&first.file, format!("no document here is in a format that is read; {}", first.message))
+        }),
     }
 }
 

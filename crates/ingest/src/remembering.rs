@@ -3,8 +3,11 @@
 //! Every file is still read, and who may read each page is always worked out anew. Only the writing is remembered, and
 //! only while nothing else that it could rest on has changed: this program, the options, the names of the files, the
 //! pages' places, and each file that was read as a setting or for another page.
+//!
+//! A converted page rests on no other file, so it is kept whatever happens to those. A sample of its text is remembered
+//! too, to place it by, so that it is not converted at all.
 
-use std::collections::HashMap;
+use std::collections::{BTreeMap, HashMap};
 use std::hash::Hash;
 use std::sync::LazyLock;
 use std::time::SystemTime;
@@ -35,6 +38,7 @@ struct Record {
     /// The files that were read while pages were written.
     consulted: Vec<Consulted>,
     files: Vec<(u128, Vec<Remembered>)>,
+    samples: BTreeMap<u128, String>,
 }
 
 /// An [`Outcome`], less a page's text and audience.
@@ -48,25 +52,61 @@ pub(crate) enum Remembered {
 /// What a file in one place came to, under a hash of both.
 pub(crate) type Note = (u128, Vec<Remembered>);
 
+/// The first words of each converted file, by a hash of the file and of this program.
+#[derive(Default)]
+pub(crate) struct Samples(BTreeMap<u128, String>);
+
+impl Samples {
+    pub(crate) fn recall(last: &[u8]) -> Self {
+        Self(decode(last).map(|record| record.samples).unwrap_or_default())
+    }
+
+    pub(crate) fn get(&self, text_hash: u128) -> Option<String> {
+        self.0.get(&hash_of((*PROGRAM, text_hash))).cloned()
+    }
+
+    pub(crate) fn add(&mut self, source: &SourceFile) {
+        self.0.extend(source.sample.clone().map(|sample| (hash_of((*PROGRAM, source.text_hash)), sample)));
+    }
+}
+
 /// What still holds of the last reading.
 pub(crate) struct Memory<'s> {
     files: &'s Files<'s>,
     fingerprint: u128,
+    /// Of the part of that which a converted page rests on.
+    converted_fingerprint: u128,
     known: HashMap<u128, Vec<Remembered>>,
+    /// Otherwise only the converted pages in `known` count.
+    holds: bool,
 }
 
 impl<'s> Memory<'s> {
     /// Call it once all is known that pages are written with. `last` is what [`Self::finish`] gave, or anything else.
     pub(crate) fn recall(last: &[u8], files: &'s Files<'s>, placed: &[Placed<'_>], options: &Options) -> Self {
-        let fingerprint = fingerprint(files, placed, options);
+        let (fingerprint, converted_fingerprint) = fingerprints(files, placed, options);
         let holds = |record: &Record| {
             record.fingerprint == fingerprint && record.consulted.par_iter().all(|file| files.tree.still_has(file))
         };
-        let Some(record) = decode(last).filter(holds) else {
+        let record = decode(last);
+        let holds = record.as_ref().is_some_and(holds);
+        if !holds {
             files.tree.take_consulted();
-            return Self { files, fingerprint, known: HashMap::new() };
-        };
-        Self { files, fingerprint, known: record.files.into_iter().collect() }
+        }
+        let known = record.into_iter().flat_map(|record| record.files).collect();
+        Self { files, fingerprint, converted_fingerprint, known, holds }
+    }
+
+    /// Whether a file need not be written again.
+    pub(crate) fn knows(&self, placed: &Placed<'_>, format: Format, source: &SourceFile) -> bool {
+        self.find(placed, format, source).1.is_some()
+    }
+
+    /// A file's key, and what is known under it.
+    fn find(&self, placed: &Placed<'_>, format: Format, source: &SourceFile) -> (u128, Option<&Vec<Remembered>>) {
+        let converted = format.conversion().map(|_| self.converted_fingerprint);
+        let key = hash_of((placed, source.text_hash, &source.restriction, converted));
+        (key, self.known.get(&key).filter(|_| self.holds || converted.is_some()))
     }
 
     /// What was remembered of a file, or else what `write` gives.
@@ -81,8 +121,8 @@ impl<'s> Memory<'s> {
         if format == Format::OpenApi || source.front_matter.text("openapi").is_some() {
             return (write(), None);
         }
-        let key = hash_of((placed, source.text_hash, &source.restriction));
-        let Some(known) = self.known.get(&key) else {
+        let (key, known) = self.find(placed, format, source);
+        let Some(known) = known else {
             let outcomes = write();
             let note = outcomes.iter().map(|outcome| Remembered::of(outcome, placed)).collect();
             return (outcomes, Some((key, note)));
@@ -96,11 +136,12 @@ impl<'s> Memory<'s> {
     }
 
     /// What the next reading is to be given. It is empty if nothing may be remembered.
-    pub(crate) fn finish(self, files: Vec<Note>) -> Vec<u8> {
+    pub(crate) fn finish(self, files: Vec<Note>, Samples(samples): Samples) -> Vec<u8> {
         if PROGRAM.is_none() || self.files.shows_timed_text() {
             return Vec::new();
         }
-        let record = Record { fingerprint: self.fingerprint, consulted: self.files.tree.take_consulted(), files };
+        let record =
+            Record { fingerprint: self.fingerprint, consulted: self.files.tree.take_consulted(), files, samples };
         let mut bytes = postcard::to_stdvec(&record).unwrap_or_default();
         bytes.extend(xxh3_128(&bytes).to_le_bytes());
         bytes
@@ -127,7 +168,8 @@ fn decode(bytes: &[u8]) -> Option<Record> {
     if xxh3_128(body).to_le_bytes() == *checksum { postcard::from_bytes(body).ok() } else { None }
 }
 
-fn fingerprint(files: &Files<'_>, placed: &[Placed<'_>], options: &Options) -> u128 {
+/// For any page, and for a converted one.
+fn fingerprints(files: &Files<'_>, placed: &[Placed<'_>], options: &Options) -> (u128, u128) {
     // The shared versions count through the pages' places.
     let Options {
         project,
@@ -146,7 +188,9 @@ fn fingerprint(files: &Files<'_>, placed: &[Placed<'_>], options: &Options) -> u
     let mut inherited = Vec::from_iter(&files.inherited);
     inherited.sort_by_key(|(file, _)| *file);
     let asked = (project, source, version, language, visibility.as_str(), base_url, fetched);
-    hash_of((*PROGRAM, asked, files.tree.names(), files.tree.take_consulted(), inherited, placed))
+    let converted =
+        hash_of((*PROGRAM, asked, files.layout.generator as u8, &files.layout.folder, &files.layout.site_url));
+    (hash_of((converted, files.tree.names(), files.tree.take_consulted(), inherited, placed)), converted)
 }
 
 fn hash_of(value: impl Hash) -> u128 {

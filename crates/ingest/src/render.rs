@@ -11,7 +11,6 @@ use scopewell_scope::{Audience, PagePath, PageUri};
 use serde::{Deserialize, Serialize};
 
 use crate::document::{Context, Document, SiteCache};
-use crate::error::IngestError;
 use crate::files::{Files, SourceFile};
 use crate::format::Format;
 use crate::front_matter::parse_data;
@@ -37,11 +36,6 @@ pub(crate) struct Caches {
 impl Caches {
     pub(crate) fn new(pages: &[Placed<'_>]) -> Self {
         Self { site: SiteCache::new(pages), apis: ApiCache::default() }
-    }
-
-    /// Fails if the pages, now that all are written, passed a limit together.
-    pub(crate) fn finish(self) -> Result<(), IngestError> {
-        self.site.check_images()
     }
 }
 

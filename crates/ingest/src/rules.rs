@@ -15,6 +15,7 @@ use self::group_folders::GroupFolders;
 use self::index::RuleIndex;
 use crate::restriction::Restriction;
 
+pub(crate) const EXCLUDED: &str = "scopewell.toml excludes it";
 const NEEDS: &str = "each [[audience]] needs a `path`, and `groups`, `visibility`, `public` or `draft` unless every \
                      path has {group}";
 
@@ -137,7 +138,7 @@ impl Rule {
         audiences: &[Map<String, Value>],
     ) -> Result<Vec<Rule>, String> {
         let mut excluded = Restriction::default();
-        excluded.unpublish_if(true, "scopewell.toml excludes it");
+        excluded.unpublish_if(true, EXCLUDED);
         let mut restricted: Vec<_> = exclude.iter().map(|path| (path.as_str(), excluded.clone())).collect();
         for fields in audiences {
             let (named, restriction) = read_audience(fields)?;

@@ -8,6 +8,7 @@ use serde_json::{Map, Value};
 use url::Url;
 
 use crate::error::IngestError;
+use crate::exports::without_ids;
 use crate::rules::{Rule, Rules};
 use crate::tree::{Tree, is_rules};
 
@@ -52,13 +53,22 @@ pub(crate) fn read(tree: &Tree, looks_above: bool) -> Result<(Settings, Rules), 
             applying.push((is_inside, settings));
         }
     }
-    for folder in tree.folders_above().filter(|_| looks_above) {
+    // The tree of one file does not list what is beside it.
+    let beside = (tree.named() != tree.named_folder() && !tree.has(FILE)).then(|| tree.root());
+    for folder in beside.into_iter().chain(tree.folders_above()).filter(|_| looks_above) {
         let (file, way_down) = (folder.join(FILE), tree.root().strip_prefix(folder).unwrap_or(folder));
         tree.lookout.tell(&file);
         if file.is_file() {
-            let (name, way_down) = (file.display().to_string(), format!("{}/", way_down.display()));
+            let (name, way_down) = (
+                file.display().to_string(),
+                way_down.iter().map(|name| format!("{}/", name.display())).collect::<String>(),
+            );
             let settings = tree.text_above(&file).and_then(|text| parse(&text)).map_err(IngestError::in_file(&name))?;
             rules.extend(settings.rules(&name, Some(&way_down)).map_err(IngestError::in_file(&name))?);
+            // A rule names a Notion page by its title, though its folder has an id too.
+            if let Some(by_titles) = Some(without_ids(&way_down)).filter(|by_titles| *by_titles != way_down) {
+                rules.extend(settings.rules(&name, Some(&by_titles)).map_err(IngestError::in_file(&name))?);
+            }
             applying.push((false, settings));
         }
     }

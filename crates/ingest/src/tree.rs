@@ -17,6 +17,7 @@ use serde::{Deserialize, Serialize};
 use walkdir::{DirEntry, WalkDir};
 use xxhash_rust::xxh3::xxh3_128;
 
+use crate::archive::Archive;
 use crate::error::IngestError;
 use crate::limits::{MAX_DOCUMENT_BYTES, MAX_FILE_BYTES, MAX_FILES, MAX_FOLDER_DEPTH};
 use crate::lookout::Lookout;
@@ -42,6 +43,8 @@ pub(crate) struct Tree {
     aliases: BTreeMap<String, String>,
     pub(crate) markers: BTreeSet<String>,
     project_top: OnceLock<PathBuf>,
+    /// The zip file that was named, whose files stand in the folder that holds it.
+    archive: Option<Archive>,
 }
 
 /// A file that was looked at for anything but its own page, and what it held.
@@ -73,6 +76,31 @@ impl Tree {
         Self::list(root, &top, &top, lookout)
     }
 
+    /// If a zip file was named, puts its files in its place. `settings` is the name of the file that may lie beside it.
+    pub(crate) fn open_archive(&mut self, settings: &str) -> Result<(), IngestError> {
+        if paths::extension(&self.named) != "zip" {
+            return Ok(());
+        }
+        let refused = |cause| IngestError::Archive { file: self.named.clone(), cause };
+        let archive = Archive::open(&self.root.join(&self.named)).map_err(refused)?;
+        // Anyone who can attach a file to a page could have written it.
+        if let Some(inner) = archive.files().find(|file| paths::split(file).1.eq_ignore_ascii_case(settings)) {
+            return Err(refused(format!("it holds {inner}, which counts only beside it; take that out")));
+        }
+        self.files = archive.files().map(str::to_owned).collect();
+        self.lookout.tell(&self.root.join(settings));
+        let beside = std::fs::read_dir(&self.root).into_iter().flatten().flatten().map(|entry| entry.file_name());
+        self.files.extend(
+            beside.filter_map(|name| name.into_string().ok()).filter(|name| name.eq_ignore_ascii_case(settings)),
+        );
+        (self.named, self.archive) = (String::new(), Some(archive));
+        Ok(())
+    }
+
+    pub(crate) fn archive_name(&self) -> Option<&str> {
+        self.archive.as_ref().map(|archive| archive.name.as_str())
+    }
+
     /// The same source, with all that is around it in `root`.
     pub(crate) fn widened(&self, root: &Path) -> Result<Self, IngestError> {
         Self::list(root, &self.root.join(&self.named), root, &self.lookout)
@@ -89,6 +117,7 @@ impl Tree {
             aliases: BTreeMap::new(),
             markers: BTreeSet::new(),
             project_top: OnceLock::new(),
+            archive: None,
         };
         tree.named = tree.relative(named).ok_or_else(|| IngestError::Empty(named.to_owned()))?;
         if named.is_dir() && !tree.named.is_empty() {
@@ -256,6 +285,9 @@ impl Tree {
         }
         if !self.has(file) {
             return Err("it is not in the tree".to_owned());
+        }
+        if let Some(archive) = self.archive.as_ref().filter(|archive| archive.has(file)) {
+            return archive.read(file, most);
         }
         let real = self.real(file);
         let path = self.root.join(real);

@@ -1,73 +1,23 @@
 //! Pictures travel with their page. One that cannot keeps the link that its author wrote.
 
-use std::collections::HashMap;
-use std::sync::{Arc, Mutex, MutexGuard, OnceLock, PoisonError};
-
+use scopewell_convert::IMAGE_SCHEME;
 use scopewell_page::{IMAGE_SEPARATOR, Image, Warning, WarningKind, paths};
 
 use super::Document;
 use crate::dialect::Dialect;
 use crate::format::Format;
-use crate::tree::Tree;
 
-pub(crate) const MAX_IMAGE_BYTES: u64 = 4 << 20;
 pub(crate) const MAX_IMAGES: usize = 50;
-/// All the different images of a site, which are held in memory together.
-const MAX_SITE_IMAGE_BYTES: usize = 1 << 30;
 const MAX_NAME_CHARS: usize = 60;
 /// A page's path with an image's name must be a path too.
-const MAX_PAGE_URI_BYTES: usize = 400;
-
-/// An image with the extension for its name, nothing if the file is no picture, or why it cannot be read.
-type Loaded = Result<Option<(Image, &'static str)>, String>;
-
-/// Reads each file once, and holds each picture once, however many files and pages have it.
-#[derive(Default)]
-pub(super) struct ImageStore(Mutex<Held>);
-
-#[derive(Default)]
-struct Held {
-    by_file: HashMap<String, Arc<OnceLock<Loaded>>>,
-    by_digest: HashMap<String, Arc<[u8]>>,
-    bytes: usize,
-}
-
-impl ImageStore {
-    pub(super) fn is_overfull(&self) -> bool {
-        self.held().bytes > MAX_SITE_IMAGE_BYTES
-    }
-
-    fn load(&self, file: &str, tree: &Tree) -> Loaded {
-        let place = Arc::clone(self.held().by_file.entry(file.to_owned()).or_default());
-        place.get_or_init(|| self.read(file, tree)).clone()
-    }
-
-    fn read(&self, file: &str, tree: &Tree) -> Loaded {
-        if self.is_overfull() {
-            return Ok(None);
-        }
-        let Some((mut image, extension)) = Image::of(tree.bytes(file, MAX_IMAGE_BYTES)?) else { return Ok(None) };
-        let mut held = self.held();
-        if let Some(known) = held.by_digest.get(&image.digest) {
-            image.bytes = Arc::clone(known);
-        } else {
-            held.bytes += image.bytes.len();
-            held.by_digest.insert(image.digest.clone(), Arc::clone(&image.bytes));
-        }
-        Ok(Some((image, extension)))
-    }
-
-    fn held(&self) -> MutexGuard<'_, Held> {
-        self.0.lock().unwrap_or_else(PoisonError::into_inner)
-    }
-}
+const MAX_PAGE_PATH_BYTES: usize = 400;
 
 impl Document<'_> {
     /// What the page's text should give as the image's address.
     pub(crate) fn image(&mut self, source: &str) -> String {
-        match self.uri.and_then(|uri| Some((uri, self.attach(source, uri)?))) {
+        match self.uri.and_then(|uri| Some((uri, self.attach(source)?))) {
             Some((uri, name)) => format!("{}{IMAGE_SEPARATOR}{name}", uri.replace('(', "\\(").replace(')', "\\)")),
-            None if source.starts_with("data:") => String::new(),
+            None if source.starts_with("data:") || source.starts_with(IMAGE_SCHEME) => String::new(),
             None => source.replace(' ', "%20"),
         }
     }
@@ -93,17 +43,24 @@ impl Document<'_> {
         }
     }
 
-    fn attach(&mut self, source: &str, uri: &str) -> Option<String> {
-        let file = self.image_file(source)?;
+    fn attach(&mut self, source: &str) -> Option<String> {
+        let position = source.strip_prefix(IMAGE_SCHEME).and_then(|position| position.parse::<usize>().ok());
+        let embedded = position.and_then(|position| Some((position, self.source.images.get(position)?.as_ref()?)));
+        let file = match embedded {
+            Some((position, (_, extension))) => format!("{}/image-{}.{extension}", self.placed.file, position + 1),
+            None => self.image_file(source)?,
+        };
         if let Some((_, known)) = self.images.iter().find(|(known, _)| *known == file) {
             return Some(known.name.clone());
         }
         let loaded = if self.images.len() >= MAX_IMAGES {
             Err(format!("{} has more than {MAX_IMAGES} images", self.placed.file))
-        } else if uri.len() > MAX_PAGE_URI_BYTES {
+        } else if self.placed.path.len() > MAX_PAGE_PATH_BYTES {
             Err(format!("the path of {} is too long to have images", self.placed.file))
+        } else if let Some((_, picture)) = embedded {
+            Ok(Some(picture.clone()))
         } else {
-            self.context.cache.images.load(&file, self.files.tree)
+            self.files.images.load(&file, self.files.tree)
         };
         let (image, extension) = match loaded {
             Ok(image) => image?,

@@ -244,10 +244,12 @@ impl Document<'_> {
             count => format!(" (and {count} more)"),
         };
         let first: String = first.chars().take(MAX_NAME_CHARS).collect();
-        self.warnings.push(Warning::new(
-            self.file(),
-            format!("left out {first}{others}: it is not in the tree, or not for all of this page's readers"),
-        ));
+        let cause = if Format::is_converted(&first) {
+            "only text can be included; link to it instead"
+        } else {
+            "it is not in the tree, or not for all of this page's readers"
+        };
+        self.warnings.push(Warning::new(self.file(), format!("left out {first}{others}: {cause}")));
     }
 }
 

@@ -92,7 +92,7 @@ impl<'s> Document<'s> {
     pub(crate) fn page_target(&self, name: &str) -> Option<Target> {
         let name = self.document_name(name)?;
         let page = self.shown_page(&name).or_else(|| {
-            self.shown_page(paths::without_extension(&name)).filter(|_| Format::by_name(&name).is_some())
+            self.shown_page(paths::without_extension(&name)).filter(|_| Format::of_text(&name).is_some())
         })?;
         Some(self.target_in(page, Some(&page.title), None))
     }

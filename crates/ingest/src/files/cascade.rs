@@ -60,7 +60,7 @@ impl Cascades {
         }
         for file in tree.files() {
             let (folder, name) = paths::split(file);
-            let Some(format) = Format::by_name(file).filter(|format| *format != Format::OpenApi) else { continue };
+            let Some(format) = Format::of_text(file) else { continue };
             let is_bundle = name.starts_with("index.")
                 && layout.entry(file, tree).is_some_and(|entry| layout.conventions.is_bundle(entry));
             if is_bundle || name.starts_with("_index.") {

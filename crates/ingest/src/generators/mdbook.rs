@@ -121,7 +121,7 @@ impl Conventions for Book {
     fn role(&self, entry: Entry<'_>) -> Role {
         if self.chapters.contains_key(entry.file) {
             Role::Page(Format::Markdown)
-        } else if Format::by_name(entry.file).is_some() {
+        } else if Format::by_name(entry.file).is_some() && !Format::is_converted(entry.file) {
             Role::LeftOut("SUMMARY.md does not list it")
         } else {
             Role::Other

@@ -6,6 +6,7 @@ use scopewell_page::markdown::AnchorStyle;
 use super::api_builds;
 use super::survey::{FRAGMENT, without_index};
 use crate::dialect::Dialect;
+use crate::exports::{Exported, Exports, Kind};
 use crate::format::Format;
 use crate::front_matter::FrontMatter;
 use crate::layout::{Conventions, Entry, Layout, PageSource, Role};
@@ -20,18 +21,23 @@ const UNPAGED_FOLDERS: [&str; 8] = [
 struct Folders {
     sites: Vec<Layout>,
     builds: Vec<String>,
+    exports: Exports,
 }
 
 /// `sites` are those that have pages in `folder`, and `builds` the folders of built sites there.
 pub(crate) fn layout(folder: &str, sites: Vec<Layout>, builds: Vec<String>) -> Layout {
-    Layout {
-        dialect: Dialect::Unknown,
-        anchors: AnchorStyle::Plain,
-        ..Layout::new(Generator::Plain, folder, Folders { sites, builds })
-    }
+    Folders { sites, builds, exports: Exports::default() }.at(folder)
+}
+
+pub(crate) fn with_exports(folder: &str, sites: Vec<Layout>, exports: Exports) -> Layout {
+    Folders { sites, builds: Vec::new(), exports }.at(folder)
 }
 
 impl Folders {
+    fn at(self, folder: &str) -> Layout {
+        Layout { dialect: Dialect::Unknown, anchors: AnchorStyle::Plain, ..Layout::new(Generator::Plain, folder, self) }
+    }
+
     /// Each site that has a file among its pages, with the file as that site sees it.
     fn holding<'a>(&'a self, entry: Entry<'a>) -> impl Iterator<Item = (&'a Layout, Entry<'a>)> {
         self.sites.iter().filter_map(move |site| Some((site, site.entry(entry.file, entry.tree)?)))
@@ -44,6 +50,11 @@ impl Conventions for Folders {
             if let Role::LeftOut(reason) | Role::InHiddenEdition(reason) = site.conventions.role(entry) {
                 return Role::LeftOut(reason);
             }
+        }
+        match self.exports.get(entry.file).map(|exported| exported.kind) {
+            Some(Kind::LeftOut(reason)) => return Role::LeftOut(reason),
+            Some(Kind::NotionDatabase) => return Role::Page(Format::Text),
+            _ => {}
         }
         match Format::of(entry.file, entry.tree) {
             _ if entry.names().any(|name| UNPAGED_FOLDERS.contains(&name)) => FRAGMENT,
@@ -72,8 +83,17 @@ impl Conventions for Folders {
         self.holding(entry).any(|(site, entry)| site.conventions.is_bundle(entry))
     }
 
+    fn exported(&self, file: &str) -> Option<&Exported> {
+        self.exports.get(file)
+    }
+
     fn route(&self, entry: Entry<'_>, front_matter: &FrontMatter, _title: &str) -> Option<String> {
-        if matches!(&*entry.extension().to_ascii_lowercase(), "html" | "htm" | "txt") {
+        if let Some(exported) = self.exports.get(entry.file) {
+            return exported.route.clone();
+        }
+        if matches!(&*entry.extension().to_ascii_lowercase(), "html" | "htm" | "txt")
+            || Format::is_converted(entry.file)
+        {
             return Some(entry.inside.to_owned());
         }
         let own = front_matter.text("permalink").or(front_matter.text("slug")).filter(|path| path.starts_with('/'));

@@ -3,6 +3,7 @@
 mod api_pages;
 mod code;
 mod content;
+pub(super) mod exports;
 mod frames;
 mod nodes;
 

@@ -174,7 +174,7 @@ fn an_anchor_has_no_invisible_character() {
 fn a_document_in_a_format_that_is_not_read_is_named_unless_it_is_excluded() {
     let files = [
         ("a.md", "A"),
-        ("b.PDF", "%PDF"),
+        ("b.ODT", ""),
         ("old/c.docx", ""),
         ("c.xml", "<book>"),
         ("data.xml", "<rows/>"),
@@ -182,7 +182,7 @@ fn a_document_in_a_format_that_is_not_read_is_named_unless_it_is_excluded() {
         ("scopewell.toml", "exclude = ['old']"),
     ];
     let site = read(&files);
-    assert_eq!(site.passed_over.iter().map(|warning| &*warning.file).collect::<Vec<_>>(), ["b.PDF", "c.xml"]);
+    assert_eq!(site.passed_over.iter().map(|warning| &*warning.file).collect::<Vec<_>>(), ["b.ODT", "c.xml"]);
     assert_eq!(
         (listed(&site.unpublished).as_str(), warnings(&site).as_str()),
         ("old/c.docx: scopewell.toml excludes it\n", "")

@@ -7,6 +7,8 @@ mod autodoc;
 mod built_text;
 mod changes;
 mod code;
+mod documents;
+mod exports;
 mod finding;
 mod folders;
 mod formats;

@@ -45,3 +45,4 @@ mod subscriptions;
 mod syncing;
 mod verify;
 mod widening;
+mod word;

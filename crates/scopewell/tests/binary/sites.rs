@@ -70,12 +70,12 @@ fn serving_a_folder_follows_the_configuration_above_it() {
 #[test]
 fn documents_that_are_not_read_and_guesses_are_counted_listed_and_stop_a_strict_publish() {
     let installation =
-        Installation::with(&[("docs/a.md", "# الفوترة\n\nتصدر الفاتورة في أول كل شهر."), ("docs/terms.pdf", "%PDF")]);
+        Installation::with(&[("docs/a.md", "# الفوترة\n\nتصدر الفاتورة في أول كل شهر."), ("docs/terms.odt", "")]);
     let printed = |flags: &str| installation.show(&format!("publish docs --project site {flags}"));
     assert_has(printed(""), &["not read: 1", "Guesses: 1"]);
-    assert_has(printed("--dry-run"), &["terms.pdf: its format is not read", "taken to be in ar"]);
-    assert_has(installation.fail("publish docs --project site --strict"), &["terms.pdf", "taken to be in ar"]);
-    installation.write("docs/scopewell.toml", "language = 'ar'\nexclude = ['*.pdf']");
+    assert_has(printed("--dry-run"), &["terms.odt: its format is not read", "taken to be in ar"]);
+    assert_has(installation.fail("publish docs --project site --strict"), &["terms.odt", "taken to be in ar"]);
+    installation.write("docs/scopewell.toml", "language = 'ar'\nexclude = ['*.odt']");
     installation.run("publish docs --project site --strict");
 }
 

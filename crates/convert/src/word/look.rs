@@ -1,0 +1,154 @@
+//! How a run of text looks, and whether a person can see it at all.
+
+use roxmltree::Node;
+
+use super::colour::{Colour, Theme};
+use super::xml;
+
+const LEAST_POINTS: f32 = 3.0;
+const LEAST_WIDTH_PERCENT: f32 = 20.0;
+/// Of 100,000.
+const MOST_TRANSPARENCY: usize = 90_000;
+const MONOSPACED_FONTS: [&str; 7] =
+    ["courier", "consolas", "menlo", "monaco", "lucida console", "cascadia", "inconsolata"];
+
+/// What one style, or a run itself, sets. For a colour, `Some(None)` sets none or the automatic one.
+#[derive(Clone, Copy, Default)]
+pub(super) struct Look {
+    pub(super) is_hidden: Option<bool>,
+    pub(super) is_bold: Option<bool>,
+    pub(super) is_italic: Option<bool>,
+    pub(super) is_struck: Option<bool>,
+    pub(super) is_monospaced: Option<bool>,
+    /// `sup`, `sub` or nothing.
+    pub(super) script: Option<&'static str>,
+    is_transparent: Option<bool>,
+    is_squeezed: Option<bool>,
+    /// Word has a second size for Arabic and other complex scripts.
+    is_complex: Option<bool>,
+    points: Option<f32>,
+    complex_points: Option<f32>,
+    colour: Option<Option<Colour>>,
+    highlight: Option<Option<Colour>>,
+    shading: Option<Option<Colour>>,
+}
+
+#[derive(PartialEq, Eq)]
+pub(super) enum Sight {
+    Visible,
+    /// It is marked as hidden.
+    Hidden,
+    /// It is too small, or has the colour of what is behind it.
+    Illegible,
+}
+
+impl Look {
+    /// From the `rPr` inside `holder`.
+    pub(super) fn of(holder: Node<'_, '_>, theme: &Theme) -> Self {
+        let Some(properties) = holder.children().find(|child| xml::name(*child) == "rPr") else {
+            return Self::default();
+        };
+        let flag = |name| xml::flag(properties, name);
+        let either = |one, other| flag(one).max(flag(other));
+        let font = xml::child(properties, "rFonts").and_then(|fonts| {
+            xml::attribute(fonts, "asciiTheme").or(xml::attribute(fonts, "ascii")).map(str::to_lowercase)
+        });
+        let fill = xml::child(properties, "textFill");
+        let colour = xml::child(properties, "color").map(|colour| theme.colour(colour, "val", "themeColor"));
+        let width = xml::value(properties, "w").and_then(|width| width.trim_end_matches('%').parse::<f32>().ok());
+        Self {
+            is_hidden: flag("vanish"),
+            is_bold: flag("b"),
+            is_italic: flag("i"),
+            is_struck: either("strike", "dstrike"),
+            is_monospaced: font.as_deref().map(is_monospaced),
+            script: xml::value(properties, "vertAlign").map(|alignment| match alignment {
+                "superscript" => "sup",
+                "subscript" => "sub",
+                _ => "",
+            }),
+            is_transparent: fill.map(|fill| is_transparent(fill) && !has_outline(properties)),
+            is_squeezed: width.map(|percent| percent > 0.0 && percent < LEAST_WIDTH_PERCENT),
+            is_complex: either("rtl", "cs"),
+            points: xml::value(properties, "sz").and_then(points),
+            complex_points: xml::value(properties, "szCs").and_then(points),
+            colour: fill.and_then(|fill| theme.drawn(fill)).map(Some).or(colour),
+            highlight: xml::value(properties, "highlight").map(Colour::parse),
+            shading: xml::child(properties, "shd").map(|_| theme.shading(properties)),
+        }
+    }
+
+    /// This, with what it leaves open taken from `base`.
+    pub(super) fn over(self, base: Self) -> Self {
+        Self {
+            is_hidden: self.is_hidden.or(base.is_hidden),
+            is_bold: self.is_bold.or(base.is_bold),
+            is_italic: self.is_italic.or(base.is_italic),
+            is_struck: self.is_struck.or(base.is_struck),
+            is_monospaced: self.is_monospaced.or(base.is_monospaced),
+            script: self.script.or(base.script),
+            is_transparent: self.is_transparent.or(base.is_transparent),
+            is_squeezed: self.is_squeezed.or(base.is_squeezed),
+            is_complex: self.is_complex.or(base.is_complex),
+            points: self.points.or(base.points),
+            complex_points: self.complex_points.or(base.complex_points),
+            colour: self.colour.or(base.colour),
+            highlight: self.highlight.or(base.highlight),
+            shading: self.shading.or(base.shading),
+        }
+    }
+
+    /// The same for a style over one of another kind. Only a run itself can show what a style hides.
+    pub(super) fn over_style(self, base: Self) -> Self {
+        Self { is_hidden: self.is_hidden.max(base.is_hidden), ..self.over(base) }
+    }
+
+    /// `background` is `None` where it is a picture.
+    pub(super) fn sight(&self, text: &str, background: Option<Colour>) -> Sight {
+        if self.is_hidden == Some(true) {
+            return Sight::Hidden;
+        }
+        let is_tiny = |points: Option<f32>| points.is_some_and(|points| points < LEAST_POINTS);
+        let is_too_small = if self.is_complex == Some(true) {
+            is_tiny(self.complex_points)
+        } else {
+            is_tiny(self.points) || (is_tiny(self.complex_points) && text.contains(is_complex_script))
+        };
+        let highlight = self.highlight.flatten();
+        // The automatic colour turns white on dark shading, but stays black under a highlight.
+        let colour = self.colour.flatten().or(highlight.map(|_| Colour::BLACK));
+        let behind = highlight.or(self.shading.flatten()).or(background);
+        let blends_in = colour.zip(behind).is_some_and(|(colour, behind)| colour.looks_like(behind));
+        if is_too_small || blends_in || self.is_transparent == Some(true) || self.is_squeezed == Some(true) {
+            Sight::Illegible
+        } else {
+            Sight::Visible
+        }
+    }
+}
+
+/// A size is in half points, unless it names its unit.
+fn points(size: &str) -> Option<f32> {
+    let units = [("pt", 1.0), ("mm", 2.835), ("cm", 28.35), ("in", 72.0), ("pc", 12.0), ("pi", 12.0), ("", 0.5)];
+    let (number, factor) = units.iter().find_map(|(unit, factor)| Some((size.trim().strip_suffix(unit)?, factor)))?;
+    Some(number.parse::<f32>().ok()? * factor)
+}
+
+fn is_complex_script(character: char) -> bool {
+    matches!(character, '\u{0590}'..='\u{0EFF}' | '\u{FB1D}'..='\u{FDFF}' | '\u{FE70}'..='\u{FEFC}')
+}
+
+fn is_monospaced(font: &str) -> bool {
+    MONOSPACED_FONTS.iter().any(|known| font.starts_with(known))
+        || font.split([' ', ';', ',', '-']).any(|word| matches!(word, "mono" | "monospace" | "code"))
+}
+
+fn is_transparent(fill: Node<'_, '_>) -> bool {
+    let solid = xml::child(fill, "solidFill").and_then(|solid| solid.first_element_child());
+    xml::child(fill, "noFill").is_some()
+        || solid.and_then(|colour| xml::number(colour, "alpha")).is_some_and(|alpha| alpha > MOST_TRANSPARENCY)
+}
+
+fn has_outline(properties: Node<'_, '_>) -> bool {
+    xml::at(properties, &["textOutline", "solidFill"]).is_some()
+}
