@@ -69,14 +69,13 @@ impl SyncedSource {
         if status.demands != row.demands || status.settings != settings {
             status.memory = Memory::default();
         }
-        (status.settings, status.every, status.began) = (settings, self.config.every(), Some(Timestamp::now()));
+        status.begin(settings, self.config.every(), Timestamp::now());
         status.save(store, &self.key)?;
 
-        let outcome = match row.is_held {
-            true => Err(StoreError::SyncHeld.into()),
-            false => {
-                self.publisher(actor, may_widen).and_then(|publisher| status.memory.publish_changes(publisher, store))
-            }
+        let outcome = if row.is_held {
+            Err(StoreError::SyncHeld.into())
+        } else {
+            self.publisher(actor, may_widen).and_then(|publisher| status.memory.publish_changes(publisher, store))
         };
         let outcome = outcome.map_err(|problem| self.with_way_on(problem));
         let now = Some(Timestamp::now());

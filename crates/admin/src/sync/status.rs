@@ -91,7 +91,7 @@ impl SyncState {
 
 impl Failure {
     pub(super) fn of(problem: &Problem, is_strict: bool) -> Self {
-        // PostgreSQL takes no NUL in a text, and a terminal or a page is shown this.
+        // It may quote the source's files, and a terminal or a page is shown it.
         let message = scopewell_page::invisible::reveal(&problem.message).into_owned();
         Self { is_widening: !problem.causes.is_empty() && !is_strict, message, help: problem.help.clone() }
     }
@@ -107,6 +107,15 @@ impl Status {
         Ok(store.save_sync_status(key, &serde_json::to_string(self).unwrap_or_default())?)
     }
 
+    /// Notes that a try begins. One that began earlier and never ended counts as a failure until this one has ended.
+    pub(super) fn begin(&mut self, settings: String, every: SignedDuration, now: Timestamp) {
+        if self.began > self.ended {
+            let help = "if this lasts, see the server's log, and check that it has the memory for this source";
+            self.failure = Some(Failure::of(&Problem::new("its last sync was cut short", help), false));
+        }
+        (self.settings, self.every, self.began) = (settings, every, Some(now));
+    }
+
     pub(super) fn note_published(&mut self, report: &PublishReport, live_digest: [u8; 32]) {
         let mut warnings = report.warnings.clone();
         warnings.sort_by_cached_key(Warning::urgency);
@@ -118,7 +127,8 @@ impl Status {
     pub(super) fn is_due(&self, row: &SyncRow, every: SignedDuration, now: Timestamp) -> bool {
         let Some(began) = self.began else { return true };
         let Some(ended) = self.ended.filter(|ended| *ended >= began) else {
-            return now.duration_since(began).abs() >= RESTART_DELAY;
+            let delay = if self.failure.is_some() { RETRY_PERIOD } else { RESTART_DELAY };
+            return now.duration_since(began).abs() >= delay;
         };
         let period = if self.failure.is_some() { every.min(RETRY_PERIOD) } else { every };
         (self.pushes, self.demands) != (row.pushes, row.demands) || now.duration_since(ended).abs() >= period
@@ -185,6 +195,16 @@ mod tests {
         assert!(!failed.is_due(&quiet, HOUR, at(309)) && failed.is_due(&quiet, HOUR, at(310)));
         let crashed = Status { began: Some(at(100)), ..ended_well() };
         assert!(!crashed.is_due(&quiet, HOUR, at(114)) && crashed.is_due(&quiet, HOUR, at(115)));
+    }
+
+    #[test]
+    fn a_sync_that_is_cut_short_again_shows_as_failed_and_waits_longer() {
+        let mut status = ended_well();
+        status.begin(String::new(), HOUR, at(100));
+        assert_eq!(state_of(&status, at(101)), SyncState::Synced);
+        status.begin(String::new(), HOUR, at(115));
+        assert_eq!(state_of(&status, at(116)), SyncState::Failed);
+        assert!(!status.is_due(&SyncRow::default(), HOUR, at(414)) && status.is_due(&SyncRow::default(), HOUR, at(415)));
     }
 
     #[test]
