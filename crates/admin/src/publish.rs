@@ -1,5 +1,6 @@
 //! Reads a source and publishes it.
 
+mod copies;
 mod origin;
 mod refs;
 mod report;
@@ -62,7 +63,7 @@ impl Publisher {
         explain: impl Fn(StoreError) -> Problem,
     ) -> Result<PublishReport, Problem> {
         let files = self.fetch_for(store)?;
-        self.commit_changes(store, mirror, |last| self.read_publishable(&files, last))?.map_err(explain)
+        self.commit_changes(store, mirror, &files, |last| self.read_publishable(&files, last))?.map_err(explain)
     }
 
     /// Like [`Self::mirror`], after `prune` has taken out of the site the versions that are to stay as they are.
@@ -82,7 +83,7 @@ impl Publisher {
             }
             Ok((site, next))
         };
-        Ok(self.commit_changes(store, true, read)??)
+        Ok(self.commit_changes(store, true, files, read)??)
     }
 
     /// Notes the versions that the source is in if it has none of its own. Gives the project's retired ones.
@@ -94,13 +95,13 @@ impl Publisher {
     }
 
     pub(crate) fn fetch_for(&self, store: &Store) -> Result<Files<'_>, Problem> {
-        self.recording_failure(store, self.fetch())
+        self.recording_failure(store, self.fetch(&self.last_copies(store)?))
     }
 
     /// A text that changes whenever a repository's one branch or tag moves. Other sources have none.
     pub(crate) fn position(&self) -> Result<Option<String>, Problem> {
         match &self.origin {
-            Origin::Remote(remote, allowed) if !remote.is_site() => {
+            Origin::Remote(remote, allowed) if !remote.is_web_site() => {
                 let dialler = Dialler::new(remote.policy(allowed.iter().cloned())?);
                 Ok(Some(runtime()?.block_on(remote.position(&dialler))?))
             }
@@ -114,10 +115,10 @@ impl Publisher {
         &self,
         store: &Store,
         mirror: bool,
+        files: &Files<'_>,
         read: impl Fn(&[u8]) -> Result<(Site, Vec<u8>), Problem>,
     ) -> Result<Result<PublishReport, StoreError>, Problem> {
-        let Options { project, source, version, language, .. } = &self.options;
-        let part = [self.origin.location(), format!("\0{version:?}{language:?}{}", source.name).into_bytes()].concat();
+        let (project, part) = (&self.options.project, self.name_of_part());
         let last = store.last_reading(&self.actor, project, &part)?;
         let (mut site, mut next) = self.recording_failure(store, read(&last))?;
         let mut outcome = self.commit(store, &site, mirror);
@@ -130,17 +131,20 @@ impl Publisher {
             // The publish is live, so it must not be reported as failed. The next one is only slower.
             let _ = store.save_reading(&self.actor, project, &part, &next);
         }
+        if outcome.is_ok() {
+            self.save_copies(store, files, &site);
+        }
         Ok(outcome)
     }
 
     /// Reads the source here, for a server to publish.
     pub fn upload(&self) -> Result<Upload, Problem> {
-        Ok(self.upload_of(self.read_whole()?))
+        Ok(self.upload_of(self.read_whole(&[])?))
     }
 
     /// What a publish to this store would do.
     pub fn dry_run(&self, store: &Store) -> Result<DryRun, Problem> {
-        let mut site = self.read_whole()?;
+        let mut site = self.read_whole(&self.last_copies(store)?)?;
         let found = std::mem::take(&mut site.found);
         let review = store.preview(&self.actor, &self.publication(&site, self.is_mirror()))?;
         Ok(DryRun { report: PublishReport::unsent(&self.options.project, &site, review), found, compared: true })
@@ -148,7 +152,7 @@ impl Publisher {
 
     /// What a publish through this server would do. If the server does not say, the source alone is reported.
     pub fn dry_run_through(&self, server: &RemoteServer) -> Result<DryRun, Problem> {
-        let mut site = self.read_whole()?;
+        let mut site = self.read_whole(&[])?;
         let found = std::mem::take(&mut site.found);
         let upload = Upload { dry_run: true, strict: false, ..self.upload_of(site) };
         let mut report = PublishReport::unsent(&self.options.project, &upload.content.site, Review::default());
@@ -168,7 +172,7 @@ impl Publisher {
             Err(IngestError::Empty(_)) => Ok(Default::default()),
             read => read.map_err(|error| Problem::new(&error, format!("{}; the last pages stay live", error.help()))),
         };
-        match self.commit_changes(store, true, read)? {
+        match self.commit_changes(store, true, &Files::Local(folder), read)? {
             // A restriction must not wait for someone to read about an unrelated rename.
             Err(stop @ StoreError::Stopped(_)) => {
                 let (mut site, _) = self.recording_failure(store, read(&[]))?;
@@ -185,8 +189,8 @@ impl Publisher {
         Ok(store.has_other_source(&self.actor, &self.options.project, self.source())?)
     }
 
-    fn read_whole(&self) -> Result<Site, Problem> {
-        self.read_publishable(&self.fetch()?, &[]).map(|(site, _)| site)
+    fn read_whole(&self, last_copies: &[u8]) -> Result<Site, Problem> {
+        self.read_publishable(&self.fetch(last_copies)?, &[]).map(|(site, _)| site)
     }
 
     fn read_publishable(&self, files: &Files<'_>, last: &[u8]) -> Result<(Site, Vec<u8>), Problem> {
@@ -207,7 +211,7 @@ impl Publisher {
         ))
     }
 
-    fn fetch(&self) -> Result<Files<'_>, Problem> {
+    fn fetch(&self, last_copies: &[u8]) -> Result<Files<'_>, Problem> {
         let (remote, allowed) = match &self.origin {
             Origin::Local(path) => return Ok(Files::Local(path)),
             Origin::Remote(remote, allowed) => (remote, allowed),
@@ -217,7 +221,7 @@ impl Publisher {
             }
         };
         let dialler = Dialler::new(remote.policy(allowed.iter().cloned())?);
-        Ok(Files::Downloaded(runtime()?.block_on(remote.fetch(dialler, &self.options.progress))?))
+        Ok(Files::Downloaded(runtime()?.block_on(remote.fetch(dialler, last_copies, &self.options.progress))?))
     }
 
     fn read(&self, files: &Files<'_>, last: &[u8]) -> Result<(Site, Vec<u8>), Problem> {
@@ -241,6 +245,7 @@ impl Publisher {
             other => other,
         })?;
         site.warnings.extend_from_slice(&download.warnings);
+        site.unfetched.clone_from(&download.unfetched);
         Ok((site, next))
     }
 
@@ -269,7 +274,8 @@ impl Publisher {
             site,
             visibility: *visibility,
             source: self.source(),
-            mirror,
+            // A language whose pages could not be fetched has not been dropped.
+            mirror: mirror && site.unfetched.is_empty(),
             is_draft: self.is_draft,
             terms: self.terms,
             progress,
@@ -317,6 +323,12 @@ impl Publisher {
             );
         }
         problem
+    }
+
+    /// What is remembered between publishes is kept under this.
+    fn name_of_part(&self) -> Vec<u8> {
+        let Options { source, version, language, .. } = &self.options;
+        [self.origin.location(), format!("\0{version:?}{language:?}{}", source.name).into_bytes()].concat()
     }
 
     fn source(&self) -> Source {

@@ -11,7 +11,7 @@ use jiff::Timestamp;
 use scopewell_egress::Destination;
 use scopewell_problem::Problem;
 use scopewell_scope::Tenant;
-use scopewell_store::{Actor, Store, StoreError, SyncKey, SyncRow};
+use scopewell_store::{Actor, LiveSource, Store, StoreError, SyncKey, SyncRow};
 
 use self::status::{Failure, Status};
 use self::unchanged::Memory;
@@ -81,17 +81,23 @@ impl SyncedSource {
         let now = Some(Timestamp::now());
         (status.pushes, status.demands, status.ended) = (row.pushes, row.demands, now);
         status.failure = outcome.as_ref().err().map(|problem| Failure::of(problem, self.config.strict));
-        if let Ok(report) = &outcome {
+        if outcome.is_ok() {
             status.succeeded = now;
+        }
+        if let Ok(Some(report)) = &outcome {
+            status.note_warnings(report);
             // Where nothing was published, pages that someone has changed meanwhile are still not this source's.
-            if let Some(report) = report.as_ref().filter(|report| !report.versions.is_empty()) {
-                let live = store.live_sources(&self.key.tenant, Some(&self.key.project))?;
-                let own = live.get(&(self.key.project.clone(), self.key.source.clone()));
-                status.note_published(report, own.map(|own| own.digest).unwrap_or_default());
+            if !report.versions.is_empty() {
+                status.note_published(report, self.live(store)?.digest);
             }
         }
         status.save(store, &self.key)?;
         outcome
+    }
+
+    fn live(&self, store: &Store) -> Result<LiveSource, StoreError> {
+        let SyncKey { tenant, project, source } = &self.key;
+        Ok(store.live_sources(tenant, Some(project))?.remove(&(project.clone(), source.clone())).unwrap_or_default())
     }
 
     fn publisher(&self, actor: &Actor, may_widen: bool) -> Result<Publisher, Problem> {

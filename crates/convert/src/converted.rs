@@ -2,8 +2,9 @@
 
 use serde::{Deserialize, Serialize};
 
-/// An `<img>` shows one of a document's own pictures by this and its position, as in `embedded:0`.
-pub const IMAGE_SCHEME: &str = "embedded:";
+/// An `<img>` shows one of a document's own pictures by this and its position, as in `attachment:0`. It is
+/// how a notebook names its pictures too.
+pub const IMAGE_SCHEME: &str = "attachment:";
 
 /// All that a person sees in a document, and nothing else of it.
 #[derive(Debug, Default, Serialize, Deserialize)]

@@ -3,6 +3,7 @@
 mod cascade;
 mod converting;
 mod exported;
+mod notebooks;
 
 use std::collections::HashMap;
 use std::sync::atomic::{AtomicBool, Ordering};
@@ -14,8 +15,10 @@ use self::cascade::Cascades;
 use crate::error::IngestError;
 use crate::format::Format;
 use crate::front_matter::FrontMatter;
-use crate::image_store::{ImageStore, Picture};
+use crate::image_store::{Embedded, ImageStore};
 use crate::layout::{Entry, Layout, Mount, PageSource, Role};
+use crate::limits::MAX_DOCUMENT_BYTES;
+use crate::notebook::is_notebook;
 use crate::restriction::Restriction;
 use crate::rules::{self, Rules};
 use crate::settings::{self, Settings};
@@ -42,8 +45,8 @@ pub(crate) struct SourceFile {
     pub(crate) restriction: Restriction,
     /// What was left out when it was converted.
     pub(crate) doubts: Vec<String>,
-    /// The pictures that it held, if it was converted.
-    pub(crate) images: Vec<Option<Picture>>,
+    /// The pictures inside it.
+    pub(crate) images: Vec<Embedded>,
     /// Its first words, if they cannot be read straight from its text.
     pub(crate) sample: Option<String>,
     /// It has no text yet, since it is as it was when it was last converted.
@@ -77,6 +80,10 @@ impl<'s> Files<'s> {
         if Format::is_converted(file) {
             return Err("it is not text".to_owned());
         }
+        // Its JSON holds what is hidden, so it is never read as anything else.
+        if is_notebook(file) {
+            return self.notebook(file, &self.tree.bytes(file, MAX_DOCUMENT_BYTES)?);
+        }
         self.source_of(file, self.tree.text(file)?, format)
     }
 
@@ -91,6 +98,9 @@ impl<'s> Files<'s> {
 
     /// The same for a page's own file, when no other page can rest on it.
     pub(crate) fn read_page(&self, file: &str, format: Format) -> Result<SourceFile, String> {
+        if is_notebook(file) {
+            return self.notebook(file, &self.tree.page_bytes(file)?);
+        }
         if let Some(job) = format.conversion() {
             return self.read_converted(file, job, |_| None);
         }

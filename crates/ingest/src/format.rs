@@ -23,6 +23,7 @@ pub(crate) enum Format {
     Html,
     Text,
     OpenApi,
+    Notebook,
     Pdf,
     Word,
 }
@@ -36,6 +37,7 @@ impl Format {
             "html" | "htm" => Some(Self::Html),
             "txt" if !NOT_PROSE.is_match(file) => Some(Self::Text),
             "json" | "yaml" | "yml" => Some(Self::OpenApi),
+            "ipynb" => Some(Self::Notebook),
             "pdf" => Some(Self::Pdf),
             "docx" | "docm" if !is_lock_file(file) => Some(Self::Word),
             _ => None,

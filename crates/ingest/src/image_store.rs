@@ -13,9 +13,17 @@ pub(crate) const MAX_IMAGE_BYTES: u64 = 4 << 20;
 const MAX_SITE_IMAGE_BYTES: usize = 1 << 30;
 
 /// An image, with the extension for its name.
-pub(crate) type Picture = (Image, &'static str);
+type Picture = (Image, &'static str);
 /// Nothing if the file is no picture, or why it cannot be read.
 type Loaded = Result<Option<Picture>, String>;
+
+/// A picture inside a notebook or a document.
+pub(crate) struct Embedded {
+    /// What its page's text calls it, after [`scopewell_convert::IMAGE_SCHEME`].
+    pub(crate) address: String,
+    pub(crate) file_name: String,
+    pub(crate) loaded: Loaded,
+}
 
 /// Reads each file once, and holds each picture once, however many files and pages have it.
 #[derive(Default)]
@@ -40,7 +48,17 @@ impl ImageStore {
         place.get_or_init(read).clone()
     }
 
-    pub(crate) fn hold(&self, bytes: Vec<u8>) -> Option<Picture> {
+    pub(crate) fn embed(&self, address: String, file_name: String, bytes: Vec<u8>) -> Embedded {
+        let is_too_large = bytes.len() as u64 > MAX_IMAGE_BYTES;
+        let loaded = if is_too_large {
+            Err(format!("it is larger than {} MiB", MAX_IMAGE_BYTES >> 20))
+        } else {
+            Ok(self.hold(bytes))
+        };
+        Embedded { address, file_name, loaded }
+    }
+
+    fn hold(&self, bytes: Vec<u8>) -> Option<Picture> {
         let (mut image, extension) = Image::of(bytes).filter(|_| !self.is_overfull())?;
         let mut held = self.held();
         if let Some(known) = held.by_digest.get(&image.digest) {

@@ -147,7 +147,7 @@ impl<'a> Include<'a> {
     pub(crate) fn format_of(&self, file: &str) -> Option<Format> {
         match Format::by_name(file) {
             _ if self.language.is_some() => None,
-            Some(format @ (Format::Markdown | Format::Rst)) => Some(format),
+            Some(format @ (Format::Markdown | Format::Rst | Format::Notebook)) => Some(format),
             named => self.markup.or(named.filter(|format| *format != Format::OpenApi)),
         }
     }

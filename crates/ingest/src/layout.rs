@@ -12,6 +12,7 @@ use crate::dialect::{Dialect, Extensions};
 use crate::exports::Exported;
 use crate::format::Format;
 use crate::front_matter::FrontMatter;
+use crate::notebook::SiteRules;
 use crate::python_settings::PythonSettings;
 use crate::redirects::Redirects;
 use crate::restriction::Restriction;
@@ -103,6 +104,11 @@ pub(crate) trait Conventions: Sync {
 
     /// What the site's configuration says of one operation in an API's description.
     fn restrict_operation(&self, _entry: Entry<'_>, _method: &str, _path: &str, _restriction: &mut Restriction) {}
+
+    /// What the site's configuration hides in a notebook, besides what the notebook's own marks do.
+    fn notebook_rules(&self, _entry: Entry<'_>) -> SiteRules {
+        SiteRules::default()
+    }
 
     /// The language that a page names for itself, where its generator has a field for that.
     fn language_of(&self, _front_matter: &FrontMatter) -> Option<Language> {

@@ -1,6 +1,7 @@
 //! Turns a documentation tree into pages and warnings. It reads the tree, and runs nothing from it.
 
 mod archive;
+mod charset;
 mod dialect;
 mod document;
 mod error;
@@ -18,6 +19,7 @@ mod layout;
 mod limits;
 mod link_definitions;
 mod lookout;
+mod notebook;
 mod options;
 mod origin;
 mod packed_site;

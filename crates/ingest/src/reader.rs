@@ -4,6 +4,7 @@ mod docstring;
 mod html;
 mod liquid;
 mod mdx;
+mod notebook;
 pub(crate) mod openapi;
 mod rst;
 mod sphinx;
@@ -46,6 +47,7 @@ pub(crate) fn write(
     match format {
         Format::Markdown | Format::OpenApi => mdx::write(text, writer, document)?,
         Format::Rst => rst::write(text, writer, document)?,
+        Format::Notebook => notebook::write(text, writer, document)?,
         Format::Html if document.dialect() == Dialect::Hugo => {
             html::write_page(&mdx::expand_shortcodes(text, document)?, writer, document)?;
         }

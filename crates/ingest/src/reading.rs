@@ -4,6 +4,7 @@ mod builds;
 mod copies;
 mod documents;
 mod gathering;
+mod panics;
 
 use std::collections::{BTreeMap, HashSet};
 use std::path::Path;
@@ -11,6 +12,7 @@ use std::path::Path;
 use scopewell_page::{Generator, Progress, Site, Warning, WarningKind, paths};
 
 use self::copies::Copies;
+use self::panics::contained;
 use crate::error::IngestError;
 use crate::files::{Files, SourceFile};
 use crate::finding::{self, Source};
@@ -143,7 +145,8 @@ fn write_pages(
     let memory = Memory::recall(last, files, placed, options);
     let write = |placed: &Placed<'_>, format: Format, source: &SourceFile| {
         let rendering = Rendering { caches: &caches, files, options, placed, source };
-        memory.outcomes(placed, format, source, || rendering.render(format))
+        let render = || contained(|| Ok(rendering.render(format)));
+        memory.outcomes(placed, format, source, || render().unwrap_or_else(|cause| vec![withheld(placed.file, &cause)]))
     };
     let render = |placed: &Placed<'_>| {
         options.progress.step();
@@ -194,6 +197,8 @@ fn read_contents<'t>(
     let written = roles.iter().filter(|(_, role)| matches!(role, Role::Page(Format::Markdown | Format::Rst)));
     let written: HashSet<_> = written.map(|(file, _)| paths::without_extension(file)).collect();
     let copies = Copies::in_tree(tree);
+    let notebooks = roles.iter().filter(|(_, role)| *role == Role::Page(Format::Notebook));
+    let notebooks: HashSet<_> = notebooks.map(|(file, _)| paths::without_extension(file)).collect();
     let (mut wanted, mut contents) = (Vec::new(), BTreeMap::new());
     for (file, role) in roles {
         let why_unread = match role {
@@ -216,6 +221,12 @@ fn read_contents<'t>(
                 if !is_exported && written.contains(paths::without_extension(file)) =>
             {
                 leave_out("it looks like a built copy of another file");
+            }
+            Role::Page(Format::Html) if notebooks.contains(paths::without_extension(file)) => {
+                leave_out("it looks like a built copy of a notebook");
+            }
+            Role::Page(Format::Notebook) if written.contains(paths::without_extension(file)) => {
+                leave_out("another file of the same name is its page");
             }
             Role::Page(format) => wanted.push((file, format)),
             Role::InHiddenEdition(reason) => drop(contents.insert(file, Content::InHiddenEdition(reason))),
@@ -242,7 +253,7 @@ fn read_contents<'t>(
     };
     contents.par_extend(wanted.into_par_iter().map(|(file, format)| {
         progress.step();
-        (file, read(file, format).unwrap_or_else(Content::Withheld))
+        (file, contained(|| read(file, format)).unwrap_or_else(Content::Withheld))
     }));
     let partials =
         contents.extract_if(.., |_, content| matches!(content, Content::Read(_, read) if read.restriction.is_partial));

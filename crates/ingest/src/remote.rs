@@ -1,5 +1,6 @@
 //! Sources that are fetched first, into a folder that is then read like any other.
 
+mod full_text;
 mod git;
 mod listing;
 mod web;
@@ -8,7 +9,7 @@ use std::collections::HashMap;
 use std::time::Duration;
 
 use scopewell_egress::{Destination, Dialler, EgressError, Policy, without_secrets};
-use scopewell_page::{Progress, Warning, paths};
+use scopewell_page::{Progress, Site, Unfetched, Warning, paths};
 use tempfile::TempDir;
 use url::Url;
 
@@ -40,6 +41,8 @@ pub struct Download {
     /// Where people open each of a web site's files.
     pub urls: Option<HashMap<String, String>>,
     pub warnings: Vec<Warning>,
+    pub unfetched: Vec<Unfetched>,
+    copies: web::Copies,
 }
 
 impl Remote {
@@ -53,28 +56,35 @@ impl Remote {
         }
     }
 
-    pub async fn fetch(&self, dialler: Dialler, progress: &Progress) -> Result<Download, IngestError> {
+    pub fn is_web_site(&self) -> bool {
+        self.reference.is_none() && self.url.scheme() != "file" && listing::is_list(&self.url)
+    }
+
+    /// `last` is what [`Download::copies_for`] gave for the pages that are live, or nothing.
+    pub async fn fetch(&self, dialler: Dialler, last: &[u8], progress: &Progress) -> Result<Download, IngestError> {
         let folder =
             tempfile::tempdir().map_err(|source| IngestError::Unreadable { folder: std::env::temp_dir(), source })?;
         let inner = paths::join_folder("", self.folder.as_deref().unwrap_or_default())
             .ok_or_else(|| self.refused("--folder leads out of the repository"))?;
-        let mut download = Download { folder, inner, commit: None, urls: None, warnings: Vec::new() };
+        let mut download = Download {
+            folder,
+            inner,
+            commit: None,
+            urls: None,
+            warnings: Vec::new(),
+            unfetched: Vec::new(),
+            copies: web::Copies::default(),
+        };
         self.check_token()?;
         progress.begin("Fetching", 0);
-        if self.is_site() {
-            let fetched = tokio::time::timeout(DOWNLOAD_TIME, web::fetch(self, dialler, &mut download, progress)).await;
+        if self.is_web_site() {
+            let fetched =
+                tokio::time::timeout(DOWNLOAD_TIME, web::fetch(self, dialler, last, &mut download, progress)).await;
             fetched.map_err(|_| self.failed(EgressError::TooSlow(DOWNLOAD_TIME)))??;
-            return Ok(download);
+        } else {
+            self.check_out(&dialler, &mut download).await?;
         }
-        self.check_out(&dialler, &mut download).await?;
         Ok(download)
-    }
-
-    /// Whether it is a site's listing, and no repository.
-    pub fn is_site(&self) -> bool {
-        self.reference.is_none()
-            && self.url.scheme() != "file"
-            && matches!(&*paths::extension(self.url.path()), "txt" | "xml")
     }
 
     fn check_token(&self) -> Result<(), IngestError> {
@@ -98,5 +108,11 @@ impl Remote {
 impl Download {
     pub fn path(&self) -> std::path::PathBuf {
         self.folder.path().join(&self.inner)
+    }
+
+    /// For a web site, what its next download is to be given once `site`, which was read from this one, is live.
+    pub fn copies_for(&self, site: &Site) -> Option<Vec<u8>> {
+        let published = site.found.iter().map(|found| found.file.as_str());
+        self.urls.is_some().then(|| self.copies.of_files(&published.collect()))
     }
 }

@@ -95,6 +95,12 @@ impl Rendering<'_> {
             addresses.push(Warning::new(placed.file, ADDRESSES_AN_AGENT).of_kind(WarningKind::Advice));
         }
         outcomes.extend(addresses.into_iter().map(Outcome::Warning));
+        // The lines of a notebook's text are not those of its file.
+        for outcome in outcomes.iter_mut().filter(|_| format == Format::Notebook) {
+            if let Outcome::Warning(warning) = outcome {
+                warning.line = warning.line.filter(|_| warning.file != placed.file);
+            }
+        }
         outcomes
     }
 

@@ -18,6 +18,7 @@ use walkdir::{DirEntry, WalkDir};
 use xxhash_rust::xxh3::xxh3_128;
 
 use crate::archive::Archive;
+use crate::charset;
 use crate::error::IngestError;
 use crate::limits::{MAX_DOCUMENT_BYTES, MAX_FILE_BYTES, MAX_FILES, MAX_FOLDER_DEPTH};
 use crate::lookout::Lookout;
@@ -298,12 +299,12 @@ impl Tree {
     }
 
     pub(crate) fn text(&self, file: &str) -> Result<String, String> {
-        decode(self.bytes(file, MAX_FILE_BYTES)?)
+        decode(in_utf8(file, self.bytes(file, MAX_FILE_BYTES)?)?)
     }
 
     /// The same, but the file is not noted as consulted.
     pub(crate) fn page_text(&self, file: &str) -> Result<String, String> {
-        decode(self.read(file, MAX_FILE_BYTES)?)
+        decode(in_utf8(file, self.read(file, MAX_FILE_BYTES)?)?)
     }
 
     /// The same for a page's own file that is not text.
@@ -386,6 +387,14 @@ fn hash_of(read: &Result<Vec<u8>, String>) -> u128 {
         Ok(bytes) => xxh3_128(bytes),
         Err(cause) => !xxh3_128(cause.as_bytes()),
     }
+}
+
+/// Only HTML can declare another encoding.
+fn in_utf8(file: &str, bytes: Vec<u8>) -> Result<Vec<u8>, String> {
+    if matches!(&*paths::extension(file), "html" | "htm") {
+        return charset::decode_markup(&bytes, "").map(|text| text.into_owned().into_bytes());
+    }
+    Ok(bytes)
 }
 
 /// With `\n` line ends and no byte-order mark.

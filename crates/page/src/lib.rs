@@ -18,6 +18,7 @@ mod progress;
 mod rule_record;
 mod site;
 mod text_index;
+mod unfetched;
 mod unusual;
 mod urgency;
 mod warning;
@@ -33,6 +34,7 @@ pub use progress::Progress;
 pub use rule_record::{GROUP_PLACEHOLDER, RuleReach, RuleRecord};
 pub use site::{Edition, Found, Site};
 pub use text_index::TextIndex;
+pub use unfetched::Unfetched;
 pub use urgency::Urgency;
 pub use warning::{Warning, WarningKind};
 

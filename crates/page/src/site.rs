@@ -10,6 +10,7 @@ use crate::kept_page::KeptPage;
 use crate::named_source::NamedSource;
 use crate::page::Page;
 use crate::rule_record::RuleRecord;
+use crate::unfetched::Unfetched;
 use crate::warning::Warning;
 
 #[derive(Clone, Debug, Default, Serialize, Deserialize)]
@@ -27,6 +28,9 @@ pub struct Site {
     /// Further versions that it has, and that stay as they are live.
     #[serde(skip)]
     pub kept_versions: BTreeSet<Version>,
+    /// Those editions of them that were read.
+    #[serde(skip)]
+    pub kept_editions: Vec<Edition>,
     /// Every version and language that the tree has files for, even if none of them became a page.
     pub editions: Vec<Edition>,
     /// Versions and languages that it has files for, and that its site does not build. They have no pages.
@@ -46,6 +50,9 @@ pub struct Site {
     /// Documents in a format that is not read, and images over a limit.
     #[serde(skip_serializing_if = "Vec::is_empty")]
     pub passed_over: Vec<Warning>,
+    /// A publish stops before it removes a page that could be one of these.
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    pub unfetched: Vec<Unfetched>,
 }
 
 /// One version in one language.

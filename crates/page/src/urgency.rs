@@ -3,7 +3,7 @@
 use crate::paths;
 use crate::warning::{Warning, WarningKind};
 
-const PAGE_EXTENSIONS: [&str; 7] = ["md", "mdx", "markdown", "rst", "html", "htm", "txt"];
+const PAGE_EXTENSIONS: [&str; 8] = ["md", "mdx", "markdown", "rst", "html", "htm", "txt", "ipynb"];
 
 /// The most urgent comes first.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]

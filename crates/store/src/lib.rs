@@ -11,6 +11,7 @@ mod call_messages;
 mod ceilings;
 mod confirmations;
 mod connections;
+mod copies;
 mod database;
 mod deployments;
 mod error;

@@ -129,6 +129,7 @@ impl Store {
         })?;
         // The publish is live, so it must not be reported as failed. The next one tries again.
         let _ = self.delete_unused_shards(tenant);
+        let _ = self.forget_stale_copies(tenant, publication.project);
         Ok(published)
     }
 

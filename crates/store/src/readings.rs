@@ -6,8 +6,8 @@ use crate::database::{now, params};
 use crate::secret::digest;
 use crate::{Actor, Store, StoreError};
 
-/// For each project.
-const SOURCES_KEPT: i64 = 20;
+/// For each project. A web site takes two, since its copies are kept here too.
+const SOURCES_KEPT: i64 = 100;
 
 impl Store {
     /// Empty if there is none. It names hidden pages, so it is for a publisher who holds the database.

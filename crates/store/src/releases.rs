@@ -148,6 +148,8 @@ impl Store {
                 release(recording.sql, tenant, target, compared.ok_or(StoreError::Overtaken)?, may_widen, event)
             })
         })
+        // The change is made, so it must not be reported as failed. Stale copies are never used.
+        .inspect(|release| drop(self.forget_stale_copies(tenant, &release.deployment.project)))
     }
 
     fn compare_release(&self, tenant: &Tenant, target: DeploymentRecord) -> Result<Compared, StoreError> {
@@ -211,6 +213,7 @@ impl Store {
             };
             if changed == 0 { Err(StoreError::NoSuchVersion) } else { Ok(()) }
         })
+        .inspect(|()| drop(self.forget_stale_copies(&actor.tenant, project)))
     }
 }
 

@@ -91,6 +91,8 @@ impl Store {
             deployments::make_live(sql, &Vec::from_iter(drafts.iter().map(|draft| draft.id.as_str())), true)?;
             Ok(is_synced)
         })
+        // The change is made, so it must not be reported as failed. Stale copies are never used.
+        .inspect(|_| drop(self.forget_stale_copies(tenant, project)))
     }
 }
 

@@ -9,6 +9,7 @@ mod live_pages;
 mod lost_rules;
 mod moved_text;
 mod passages;
+mod unfetched;
 
 use std::collections::BTreeSet;
 

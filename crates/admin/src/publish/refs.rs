@@ -28,7 +28,7 @@ pub(super) fn read(
         let remote = Remote { reference: Some(name.clone()), ..remote.clone() };
         let base_url = options.base_url.as_ref().and_then(|url| base_url_of(url, version));
         let options = Options { version: Some(version.clone()), base_url, ..options.clone() };
-        let read = runtime.block_on(remote.fetch(dialler.clone(), &options.progress)).and_then(|download| {
+        let read = runtime.block_on(remote.fetch(dialler.clone(), &[], &options.progress)).and_then(|download| {
             let mut site = read_site(&download.path(), &options)?;
             site.set_commit(download.commit.as_deref().unwrap_or_default());
             Ok(site)

@@ -108,7 +108,7 @@ impl SourceConfig {
     }
 
     pub(super) fn every(&self) -> SignedDuration {
-        let is_site = matches!(self.origin(None, Vec::new()), Ok(Origin::Remote(remote, _)) if remote.is_site());
+        let is_site = matches!(self.origin(None, Vec::new()), Ok(Origin::Remote(remote, _)) if remote.is_web_site());
         self.every.unwrap_or(if is_site { USUAL_PERIOD_OF_A_SITE } else { USUAL_PERIOD })
     }
 

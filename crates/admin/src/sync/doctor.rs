@@ -9,11 +9,10 @@ use super::{SyncRecord, SyncState, SyncedSource};
 /// It says how the last sync went, and contacts no source.
 pub fn examine_sources(sources: &[SyncedSource], store: &Store) -> Result<Vec<Diagnosis>, Problem> {
     let mut found = Vec::new();
-    for SyncedSource { key, .. } in sources {
-        let SyncKey { tenant, project, source } = key;
+    for synced @ SyncedSource { key, .. } in sources {
+        let SyncKey { project, source, .. } = key;
         let name = format!("source {source} of {project}");
-        let live =
-            store.live_sources(tenant, Some(project))?.remove(&(project.clone(), source.clone())).unwrap_or_default();
+        let live = synced.live(store)?;
         let Some(record) = SyncRecord::of(&store.sync_row(key)?, Some(live.digest), Timestamp::now()) else {
             found.push(Diagnosis::warning(
                 name,

@@ -33,6 +33,9 @@ pub(super) struct Status {
     pub(super) memory: Memory,
     /// Of the source's live pages, just after it was last published.
     live_digest: Option<[u8; 32]>,
+    /// Of that publish.
+    shrinkages: Vec<Warning>,
+    /// Of the last reading.
     warnings: Vec<Warning>,
 }
 
@@ -54,7 +57,7 @@ pub struct SyncRecord {
     /// What is wrong, and what to do about it.
     pub problem: Option<String>,
     pub help: Option<String>,
-    /// The most urgent ones of the last sync that published something.
+    /// The most urgent ones of its last reading.
     pub warnings: Vec<Warning>,
 }
 
@@ -116,10 +119,14 @@ impl Status {
         (self.settings, self.every, self.began) = (settings, every, Some(now));
     }
 
+    pub(super) fn note_warnings(&mut self, report: &PublishReport) {
+        self.warnings = report.warnings.iter().chain(&report.passed_over).cloned().collect();
+        self.warnings.sort_by_cached_key(Warning::urgency);
+        self.warnings.truncate(WARNINGS_KEPT);
+    }
+
     pub(super) fn note_published(&mut self, report: &PublishReport, live_digest: [u8; 32]) {
-        let mut warnings = report.warnings.clone();
-        warnings.sort_by_cached_key(Warning::urgency);
-        self.warnings = report.shrinkage_warnings().chain(warnings).take(WARNINGS_KEPT).collect();
+        self.shrinkages = report.shrinkage_warnings().take(WARNINGS_KEPT).collect();
         self.live_digest = Some(live_digest);
     }
 
@@ -138,7 +145,8 @@ impl Status {
 impl SyncRecord {
     /// Nothing if no node has tried it. With no `live_digest` of its live pages, it is never found to be overridden.
     pub(crate) fn of(row: &SyncRow, live_digest: Option<[u8; 32]>, now: Timestamp) -> Option<Self> {
-        let Status { every, began, ended, succeeded, failure, live_digest: published, warnings, .. } = Status::of(row);
+        let Status { every, began, ended, succeeded, failure, live_digest: published, shrinkages, warnings, .. } =
+            Status::of(row);
         let tried = began?;
         let fault = |state, problem: &str, help: &str| (state, Some(problem.to_owned()), Some(help.to_owned()));
         let (state, problem, help) = match failure {
@@ -158,7 +166,7 @@ impl SyncRecord {
             ),
             None => (SyncState::Synced, None, None),
         };
-        Some(Self { state, tried, succeeded, problem, help, warnings })
+        Some(Self { state, tried, succeeded, problem, help, warnings: [shrinkages, warnings].concat() })
     }
 }
 
@@ -204,7 +212,9 @@ mod tests {
         assert_eq!(state_of(&status, at(101)), SyncState::Synced);
         status.begin(String::new(), HOUR, at(115));
         assert_eq!(state_of(&status, at(116)), SyncState::Failed);
-        assert!(!status.is_due(&SyncRow::default(), HOUR, at(414)) && status.is_due(&SyncRow::default(), HOUR, at(415)));
+        assert!(
+            !status.is_due(&SyncRow::default(), HOUR, at(414)) && status.is_due(&SyncRow::default(), HOUR, at(415))
+        );
     }
 
     #[test]

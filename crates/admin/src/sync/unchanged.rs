@@ -87,7 +87,7 @@ impl Memory {
             .iter()
             .filter(|(version, digest)| retired.contains(version) || self.digests.get(version) == Some(digest));
         let kept: BTreeSet<_> = unchanged.map(|(version, _)| version.clone()).collect();
-        site.editions.retain(|edition| !kept.contains(&edition.version));
+        site.kept_editions = site.editions.extract_if(.., |edition| kept.contains(&edition.version)).collect();
         site.hidden_editions.retain(|edition| !kept.contains(&edition.version));
         site.commits.retain(|version, _| !kept.contains(version));
         site.kept_versions = kept;

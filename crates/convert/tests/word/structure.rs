@@ -136,7 +136,7 @@ fn pictures_travel_once_each_and_those_that_cannot_are_named() {
     let pictures: String = parts.iter().chain(&parts).map(|(id, _)| picture(id)).collect();
     let converted = convert(&paragraph("", &pictures), &parts);
     assert_eq!(converted.images.len(), 50);
-    assert_eq!(converted.html.matches(r#"<img src="embedded:49" alt="Map">"#).count(), 2);
+    assert_eq!(converted.html.matches(r#"<img src="attachment:49" alt="Map">"#).count(), 2);
     assert_eq!(
         converted.doubts,
         [

@@ -1,18 +1,20 @@
 //! Pictures travel with their page. One that cannot keeps the link that its author wrote.
 
+use percent_encoding::percent_decode_str;
 use scopewell_convert::IMAGE_SCHEME;
 use scopewell_page::{IMAGE_SEPARATOR, Image, Warning, WarningKind, paths};
 
 use super::Document;
 use crate::dialect::Dialect;
 use crate::format::Format;
+use crate::image_store::Embedded;
 
 pub(crate) const MAX_IMAGES: usize = 50;
 const MAX_NAME_CHARS: usize = 60;
 /// A page's path with an image's name must be a path too.
 const MAX_PAGE_PATH_BYTES: usize = 400;
 
-impl Document<'_> {
+impl<'s> Document<'s> {
     /// What the page's text should give as the image's address.
     pub(crate) fn image(&mut self, source: &str) -> String {
         match self.uri.and_then(|uri| Some((uri, self.attach(source)?))) {
@@ -20,6 +22,13 @@ impl Document<'_> {
             None if source.starts_with("data:") || source.starts_with(IMAGE_SCHEME) => String::new(),
             None => source.replace(' ', "%20"),
         }
+    }
+
+    /// A picture inside the page's own file.
+    fn embedded(&self, source: &str) -> Option<&'s Embedded> {
+        let written = source.strip_prefix(IMAGE_SCHEME).filter(|_| !self.is_included())?;
+        let decoded = percent_decode_str(written).decode_utf8_lossy();
+        self.source.images.iter().find(|image| image.address == written || image.address == decoded)
     }
 
     fn image_file(&self, source: &str) -> Option<String> {
@@ -44,10 +53,9 @@ impl Document<'_> {
     }
 
     fn attach(&mut self, source: &str) -> Option<String> {
-        let position = source.strip_prefix(IMAGE_SCHEME).and_then(|position| position.parse::<usize>().ok());
-        let embedded = position.and_then(|position| Some((position, self.source.images.get(position)?.as_ref()?)));
+        let embedded = self.embedded(source);
         let file = match embedded {
-            Some((position, (_, extension))) => format!("{}/image-{}.{extension}", self.placed.file, position + 1),
+            Some(embedded) => format!("{}/{}", self.placed.file, embedded.file_name),
             None => self.image_file(source)?,
         };
         if let Some((_, known)) = self.images.iter().find(|(known, _)| *known == file) {
@@ -57,8 +65,8 @@ impl Document<'_> {
             Err(format!("{} has more than {MAX_IMAGES} images", self.placed.file))
         } else if self.placed.path.len() > MAX_PAGE_PATH_BYTES {
             Err(format!("the path of {} is too long to have images", self.placed.file))
-        } else if let Some((_, picture)) = embedded {
-            Ok(Some(picture.clone()))
+        } else if let Some(embedded) = embedded {
+            embedded.loaded.clone()
         } else {
             self.files.images.load(&file, self.files.tree)
         };

@@ -10,6 +10,7 @@ use crate::dialect::{Dialect, IncludeSyntax};
 use crate::files::SourceFile;
 use crate::format::Format;
 use crate::include::Include;
+use crate::notebook::is_notebook;
 use crate::scanning::{indentation, outdented};
 use crate::writer::Writer;
 
@@ -57,7 +58,8 @@ impl Document<'_> {
         if writer.is_hidden() {
             return Ok(());
         }
-        let Some((file, text)) = self.excerpt(include)? else {
+        let is_whole_page = include.is_whole() && include.language.is_none();
+        let Some((file, text)) = self.cut_from(include, is_whole_page)? else {
             writer.paragraph(NOT_AVAILABLE);
             return Ok(());
         };
@@ -144,7 +146,17 @@ impl Document<'_> {
 
     /// The file that an include means, and the part of it that is asked for.
     pub(crate) fn excerpt(&mut self, include: &Include<'_>) -> Result<Option<(String, String)>, String> {
+        self.cut_from(include, false)
+    }
+
+    /// A notebook's text is for its own reader alone, which knows what in it is a comment.
+    fn cut_from(&mut self, include: &Include<'_>, takes_notebooks: bool) -> Result<Option<(String, String)>, String> {
         let Some((file, source)) = self.find(include)? else { return Ok(None) };
+        if is_notebook(&file) && !takes_notebooks {
+            let reference = one_line(include.reference, MAX_NAME_CHARS);
+            self.warn(format!("left out {reference}: a notebook is included only whole, and not as code"));
+            return Ok(None);
+        }
         let text = match include.cut(&source.text, source.body()) {
             Ok(text) => text,
             Err(marker) => {
@@ -191,7 +203,7 @@ impl Document<'_> {
         let source = if self.files.tree.look_for(file) { self.files.read(file, format).ok() } else { None };
         let found = source.and_then(|mut source| {
             source.restriction.is_partial = true;
-            let is_marked = marks_its_parts(format, &source.text);
+            let is_marked = is_notebook(file) || marks_its_parts(format, &source.text);
             let is_shown = !is_marked && self.files.may_show(file, &source.restriction, self.audience);
             is_shown.then(|| (file.to_owned(), source))
         });
@@ -255,5 +267,5 @@ impl Document<'_> {
 
 /// Such a file restricts parts of itself, and as plain text all of it would show.
 fn marks_its_parts(format: Option<Format>, text: &str) -> bool {
-    !matches!(format, Some(Format::Markdown | Format::Rst)) && INNER_MARK.is_match(text)
+    !matches!(format, Some(Format::Markdown | Format::Rst | Format::Notebook)) && INNER_MARK.is_match(text)
 }

@@ -165,7 +165,9 @@ impl Index {
     /// Writes the page as its readers get it, so that no title comes from text that they cannot see.
     fn add(&mut self, context: Context<'_>, placed: &Placed<'_>) -> Option<()> {
         let files = context.files;
-        let Role::Page(format @ (Format::Markdown | Format::Rst)) = files.layout.role(placed.file, files.tree) else {
+        let Role::Page(format @ (Format::Markdown | Format::Rst | Format::Notebook)) =
+            files.layout.role(placed.file, files.tree)
+        else {
             return None;
         };
         let path: PagePath = placed.path.parse().ok()?;

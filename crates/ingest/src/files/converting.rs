@@ -31,7 +31,10 @@ impl Files<'_> {
             return Ok(SourceFile { text_hash, sample: Some(sample), is_unconverted: true, ..empty });
         }
         let Converted { title, html, doubts, images } = job(bytes).convert()?;
-        let images = images.into_iter().map(|bytes| self.images.hold(bytes)).collect();
+        let images = images.into_iter().enumerate().map(|(position, bytes)| {
+            self.images.embed(position.to_string(), format!("image-{}.png", position + 1), bytes)
+        });
+        let images = images.collect();
         let mut source = SourceFile { text_hash, doubts, images, sample: Some(sample_of(&html)), text: html, ..empty };
 
         // Such a title is often left over from a template, so the document's own heading comes first.

@@ -94,5 +94,5 @@ pub(super) fn docs_folder(tree: &Tree) -> String {
 }
 
 fn pages_under(tree: &Tree, folder: &str) -> usize {
-    tree.under(folder).filter(|file| Format::of_text(file).is_some()).count()
+    tree.under(folder).filter(|file| Format::of_text(file).is_some_and(|format| format != Format::Notebook)).count()
 }

@@ -5,6 +5,7 @@ mod configuration;
 mod extensions;
 mod languages;
 mod mkdocstrings;
+mod notebooks;
 
 use regex::Regex;
 use scopewell_page::language::language_code;
@@ -14,6 +15,7 @@ use serde_json::Value;
 use self::blog::Blog;
 use self::configuration::Configuration;
 use self::languages::Languages;
+use self::notebooks::Notebooks;
 use super::survey::{EXCLUDED, SiteReader, Survey, flag_at, text_at, texts};
 use crate::dialect::Dialect;
 use crate::error::IngestError;
@@ -21,6 +23,7 @@ use crate::format::Format;
 use crate::front_matter::{FrontMatter, add_field};
 use crate::glob::{GlobRules, Globs, IgnoreFile};
 use crate::layout::{Conventions, Entry, Layout, Mount, PageSource, Role, site_url};
+use crate::notebook::SiteRules;
 use crate::redirects::Redirects;
 use crate::restriction::Restriction;
 use crate::tree::Tree;
@@ -52,6 +55,7 @@ struct Site {
     has_folder_urls: bool,
     languages: Option<Languages>,
     blogs: Vec<Blog>,
+    notebooks: Option<Notebooks>,
 }
 
 impl SiteReader for MkDocs {
@@ -170,6 +174,7 @@ impl Site {
             has_folder_urls: flag_at(&config.data, "/use_directory_urls") != Some(false),
             languages: config.plugins("i18n").next().map(Languages::read),
             blogs: config.plugins("blog").map(Blog::read).collect(),
+            notebooks: Notebooks::read(config).map_err(fault)?,
         })
     }
 
@@ -195,19 +200,18 @@ impl Site {
 impl Conventions for Sites {
     fn role(&self, entry: Entry<'_>) -> Role {
         let Some(site) = self.0.get(entry.mount.part) else { return Role::Other };
-        if site.excludes(entry.inside) {
+        let notebooks = site.notebooks.as_ref().filter(|_| entry.extension() == "ipynb");
+        let format = if notebooks.is_some() { Format::Notebook } else { Format::Markdown };
+        if site.excludes(entry.inside) || notebooks.is_some_and(|notebooks| !notebooks.takes(entry)) {
             EXCLUDED
-        } else if !EXTENSIONS.contains(&entry.extension()) {
+        } else if !EXTENSIONS.contains(&entry.extension()) && notebooks.is_none() {
             entry.api_or_other()
         } else if site.is_replaced(entry) {
             Role::LeftOut("the site shows another file at its address")
         } else if site.redirected.iter().any(|file| file == entry.inside) {
             Role::LeftOut("the site redirects from its address")
         } else {
-            site.languages
-                .as_ref()
-                .and_then(|languages| languages.hiding(entry.stem()))
-                .unwrap_or(Role::Page(Format::Markdown))
+            site.languages.as_ref().and_then(|languages| languages.hiding(entry.stem())).unwrap_or(Role::Page(format))
         }
     }
 
@@ -227,6 +231,11 @@ impl Conventions for Sites {
         }
         let mut blogs = self.0.get(entry.mount.part).into_iter().flat_map(|site| &site.blogs);
         blogs.find(|blog| blog.holds(entry.inside)).map_or(Ok(()), |blog| blog.restrict(page))
+    }
+
+    fn notebook_rules(&self, entry: Entry<'_>) -> SiteRules {
+        let notebooks = self.0.get(entry.mount.part).and_then(|site| site.notebooks.as_ref());
+        notebooks.map(|notebooks| notebooks.rules.clone()).unwrap_or_default()
     }
 
     fn route(&self, entry: Entry<'_>, front_matter: &FrontMatter, title: &str) -> Option<String> {

@@ -10,6 +10,7 @@ use crate::exports::{Exported, Exports, Kind};
 use crate::format::Format;
 use crate::front_matter::FrontMatter;
 use crate::layout::{Conventions, Entry, Layout, PageSource, Role};
+use crate::notebook::SiteRules;
 use crate::restriction::Restriction;
 
 /// Folders of fragments, templates and built pages, whatever the generator.
@@ -77,6 +78,11 @@ impl Conventions for Folders {
     fn restrict_by_content(&self, entry: Entry<'_>, page: &mut PageSource<'_>) -> Result<(), String> {
         page.restriction.is_partial |= api_builds::is_stub(entry, page);
         self.holding(entry).try_for_each(|(site, entry)| site.conventions.restrict_by_content(entry, page))
+    }
+
+    fn notebook_rules(&self, entry: Entry<'_>) -> SiteRules {
+        let of_sites = self.holding(entry).map(|(site, entry)| site.conventions.notebook_rules(entry));
+        of_sites.fold(SiteRules::default(), SiteRules::and)
     }
 
     fn is_bundle(&self, entry: Entry<'_>) -> bool {

@@ -15,6 +15,7 @@ use crate::format::Format;
 use crate::front_matter::FrontMatter;
 use crate::glob::{GlobRules, Globs, Stars};
 use crate::layout::{Conventions, Entry, Layout, Role, site_url};
+use crate::notebook::SiteRules;
 use crate::script::{Script, Setting};
 use crate::tree::Tree;
 
@@ -28,6 +29,7 @@ const SHOWN_SETTINGS: [&str; 5] = ["project", "version", "release", "rst_prolog"
 scopewell_page::patterns! {
     SPEAKS_OF_SPHINX = r"(?i)sphinx|\b(?:root_doc|master_doc|html_theme|exclude_patterns)\b";
     READS_MARKDOWN = r"\A(?:myst_parser|myst_nb|recommonmark|m2r2?|sphinx_mdinclude|rocm_docs|canonical_sphinx)";
+    READS_NOTEBOOKS = r"\A(?:myst_nb|nbsphinx|rocm_docs)\z";
 }
 
 pub(super) struct Sphinx;
@@ -39,6 +41,7 @@ struct Site {
     suffixes: Vec<(String, Format)>,
     /// `None` for the builder that makes a folder of each page.
     url_suffix: Option<String>,
+    notebooks: SiteRules,
 }
 
 impl SiteReader for Sphinx {
@@ -124,6 +127,7 @@ impl Site {
             included: None,
             suffixes: suffixes.map(|(suffix, format)| (suffix.to_owned(), format)).collect(),
             url_suffix: Some(".html".to_owned()),
+            notebooks: SiteRules::default(),
         }
     }
 
@@ -138,9 +142,10 @@ impl Site {
             .iter()
             .flat_map(Setting::alternatives)
             .filter_map(|one| Some((one.text()?, one.place().clone())));
-        let mut reads_markdown = false;
+        let (mut reads_markdown, mut reads_notebooks) = (false, false);
         for (name, place) in names {
             reads_markdown |= READS_MARKDOWN.is_match(&name);
+            reads_notebooks |= READS_NOTEBOOKS.is_match(&name);
             extensions::report(survey, &name, &place);
         }
         extensions::report_hooks(survey, &survey.path("conf.py"), "setup");
@@ -159,6 +164,9 @@ impl Site {
                 "Markdown files, if a computed extension reads them",
             );
         }
+        if reads_notebooks {
+            suffixes.push((".ipynb".to_owned(), Format::Notebook));
+        }
         suffixes.sort_by(|a, b| a.0.cmp(&b.0));
         let url_suffix =
             ["html_link_suffix", "html_file_suffix"].iter().find_map(|name| config.get(name).moving().text());
@@ -167,6 +175,7 @@ impl Site {
             included: include.shown_texts().map(|patterns| globs(&include, patterns)),
             suffixes,
             url_suffix: url_suffix.or_else(|| Some(".html".to_owned())),
+            notebooks: if reads_notebooks { notebook_rules(config) } else { SiteRules::default() },
         }
     }
 
@@ -180,6 +189,17 @@ impl Site {
     fn takes(&self, file: &str) -> bool {
         !self.excluded.covers(file) && self.included.as_ref().is_none_or(|included| included.matches(file))
     }
+}
+
+/// MyST-NB's and nbsphinx's settings.
+fn notebook_rules(config: &Setting<'_>) -> SiteRules {
+    let removes = |name| config.get(name).hides_by_being(true);
+    let stderr = config.get("nb_output_stderr").hiding_text().is_some_and(|mode| mode.starts_with("remove"));
+    let mut rules =
+        SiteRules::in_every_cell(removes("nb_remove_code_source"), removes("nb_remove_code_outputs"), stderr);
+    let mode = ["nb_execution_mode", "nbsphinx_execute"].iter().find_map(|name| config.get(name).text());
+    rules.runs_notebooks = !matches!(mode.as_deref(), Some("off" | "never"));
+    rules
 }
 
 fn suffixes(setting: &Setting<'_>) -> Vec<(String, Format)> {
@@ -209,6 +229,10 @@ impl Conventions for Site {
             None if self.takes(entry.inside) => Role::Page(format),
             _ => EXCLUDED,
         }
+    }
+
+    fn notebook_rules(&self, _entry: Entry<'_>) -> SiteRules {
+        self.notebooks.clone()
     }
 
     fn route(&self, entry: Entry<'_>, _front_matter: &FrontMatter, _title: &str) -> Option<String> {

@@ -1,8 +1,9 @@
-//! OpenAPI 3.0 and 3.1, as one page for each operation.
+//! OpenAPI 3.0 and 3.1 and Swagger 2, as one page for each operation.
 
 mod cache;
 mod operation;
 mod schema;
+mod swagger;
 mod texts;
 
 use std::collections::{HashMap, HashSet};
@@ -20,7 +21,7 @@ pub(crate) use self::cache::ApiCache;
 pub(crate) use self::texts::referenced_files;
 
 const METHODS: [&str; 8] = ["get", "put", "post", "delete", "options", "head", "patch", "trace"];
-const SECTIONS: [&str; 3] = ["paths", "webhooks", "x-webhooks"];
+const SECTIONS: [&str; 4] = ["paths", "x-ms-paths", "webhooks", "x-webhooks"];
 const MAX_REFERENCE_CHAIN: usize = 16;
 static NOTHING: Value = Value::Null;
 
@@ -47,8 +48,11 @@ pub(crate) struct Operation<'a> {
 
 impl Api {
     pub(crate) fn load(file: String, root: Value, document: &mut Document<'_>) -> Result<Self, String> {
-        if !root.get("openapi").is_some_and(|version| version.to_string().trim_start_matches('"').starts_with("3.")) {
-            return Err("only OpenAPI 3 is read; convert it".to_owned());
+        let declares = |key: &str, major: &str| {
+            root.get(key).is_some_and(|version| version.to_string().trim_start_matches('"').starts_with(major))
+        };
+        if !(declares("openapi", "3.") || declares("swagger", "2.")) {
+            return Err("only OpenAPI 3 and Swagger 2 are read; convert it".to_owned());
         }
         let (mut files, mut resolved) = (HashMap::new(), HashMap::new());
         let mut loaded = HashSet::from([file.clone()]);
@@ -141,7 +145,7 @@ impl Api {
                 method,
                 path,
                 name: hyphenated(&format!("{method} {}", path.replace('{', "by "))),
-                is_webhook: section != "paths",
+                is_webhook: section.ends_with("webhooks"),
                 item,
                 fields: self.resolve(written),
                 written: [written_item, written],
@@ -216,6 +220,7 @@ fn extensions(part: &Value) -> Map<String, Value> {
     });
     let named = extensions.map(|(key, value)| match &*key.to_lowercase() {
         "internal" | "excluded" | "private" | "ignore" => (format!("hidden-{}", "-".repeat(key.len())), value.clone()),
+        "ms-visibility" => ("-hidden".to_owned(), Value::Bool(value == "internal")),
         "mint" => ("scopewell ".to_owned(), value.clone()),
         _ => (key.to_owned(), value.clone()),
     });

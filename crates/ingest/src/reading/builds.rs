@@ -90,7 +90,9 @@ fn read_sources<'t>(sources: &'t Source, build: &Source) -> Result<Vec<Written<'
             Role::Page(format) if layout.generator != Generator::Plain && format != Format::OpenApi => Some(format),
             _ => None,
         };
-        let format = page.or(Format::by_name(file).filter(|format| matches!(format, Format::Markdown | Format::Rst)))?;
+        let format = page
+            .or(Format::by_name(file)
+                .filter(|format| matches!(format, Format::Markdown | Format::Rst | Format::Notebook)))?;
         let (body, front_matter, restriction) = match files.read(file, Some(format)) {
             Ok(read) => (read.body().to_owned(), read.front_matter, read.restriction),
             Err(_) => {

@@ -54,7 +54,6 @@ const DIFFERENCES: [(&str, &[(&str, &str)]); 9] = [
     ("only a build has it, and the publisher is told", &[
         ("hugo/mounts", "/about/ is not served"),
         ("sphinx/hidden-text", "/index.html lacks MARKINDEXNOTINTERNAL"),
-        ("sphinx/notebooks", "/saved.html is not served"),
         ("vitepress/dynamic", "/packages/core.html is not served"),
         ("vitepress/dynamic", "/packages/ui.html is not served"),
     ]),

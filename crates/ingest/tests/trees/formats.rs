@@ -168,7 +168,7 @@ fn an_api_has_a_page_for_each_operation_even_if_a_schema_refers_to_itself() {
         ],
     );
     assert!(!page.text.contains("cost"), "{}", page.text);
-    assert_has(&warnings(&read(&[("a.json", r#"{"swagger": "2.0"}"#)])), &["only OpenAPI 3"]);
+    assert_has(&warnings(&read(&[("a.json", r#"{"swagger": "3.0"}"#)])), &["only OpenAPI 3 and Swagger 2"]);
 }
 
 #[test]

@@ -33,7 +33,7 @@ pub(crate) use services::{Cable, Postgres, Service, balancer, certify, own_host,
 pub(crate) use sign_in::{App, Passkey, Person, REDIRECT, VERIFIER, encode, token_behind};
 pub(crate) use stdio::StdioSession;
 pub(crate) use stream::Stream;
-pub(crate) use website::{Answer, Website};
+pub(crate) use website::{Answer, Received, Website};
 
 /// Two versions in two languages, with a page for each kind of audience.
 pub(crate) const HANDBOOK: [(&str, &str); 8] = [

@@ -44,5 +44,6 @@ mod sources;
 mod subscriptions;
 mod syncing;
 mod verify;
+mod web_sources;
 mod widening;
 mod word;

@@ -119,7 +119,9 @@ fn a_sitemap_is_followed_through_its_index_and_a_site_that_is_down_changes_nothi
             "text/xml",
             "<urlset><url><loc>/</loc></url><url><loc> /b/ </loc></url><url><loc>/c.html</loc></url></urlset>",
         ),
-        path if path != "/" && down.load(std::sync::atomic::Ordering::Relaxed) => Answer::status(503),
+        path if path != "/" && down.load(std::sync::atomic::Ordering::Relaxed) => {
+            Answer::status(503).header("retry-after", "0")
+        }
         _ => Answer::ok("text/html", "<p>Text"),
     });
     let installation = Installation::with(&[]);

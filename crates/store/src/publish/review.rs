@@ -60,6 +60,7 @@ impl Store {
         clashes::check(&publication.site.source, coming.iter().map(|coming| coming.edition), &live)?;
         let may_name_others = actor.has_whole_projects();
         let comparison = Comparison { store: self, tenant, live: &live, coming: &coming, may_name_others };
+        comparison.check_unfetched(&publication.site.unfetched)?;
         let closing = comparison.public_pages_closed().map(|(count, before)| publication.closing(count, before));
         let review = Review { widenings: comparison.widenings()?, closing, shrinkages: publication.shrinkages(&live) };
         Ok((live.baseline, review))

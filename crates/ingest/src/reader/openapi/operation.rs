@@ -32,6 +32,7 @@ impl Api {
             (!values.is_empty())
                 .then(|| format!("{name}: {}.", values.into_iter().take(20).map(quoted).collect::<Vec<_>>().join(", ")))
         };
+        let hosts = if self.is_swagger() { self.swagger_servers(operation) } else { Vec::new() };
         let facts = [
             operation.is_webhook.then(|| "This is a webhook: the API sends this request.".to_owned()),
             (fields.get("deprecated") == Some(&Value::Bool(true))).then(|| "**Deprecated.**".to_owned()),
@@ -42,6 +43,7 @@ impl Api {
                 nearest("servers")
                     .filter(|server| self.is_shown(server))
                     .filter_map(|server| text(server, "url"))
+                    .chain(hosts.iter().map(String::as_str))
                     .collect(),
             ),
             list(
@@ -70,6 +72,8 @@ impl Api {
             .filter(|shared| !items(fields, "parameters").any(|own| same(own, shared)));
         let (parameters, left_out): (Vec<_>, Vec<_>) =
             inherited.chain(items(fields, "parameters")).partition(|parameter| self.is_shown(parameter));
+        let (in_body, parameters): (Vec<_>, Vec<_>) =
+            parameters.into_iter().partition(|parameter| self.is_in_body(parameter));
         if !parameters.is_empty() {
             page.writer.paragraph("## Parameters");
             parameters.into_iter().try_for_each(|parameter| page.parameter(self.resolve(parameter), None))?;
@@ -77,6 +81,9 @@ impl Api {
         if let Some(body) = fields.get("requestBody").filter(|body| self.is_shown(body)) {
             page.writer.paragraph("## Request body");
             self.write_content(self.resolve(body), &mut page)?;
+        }
+        if !in_body.is_empty() {
+            self.write_swagger_request(operation, &in_body, &mut page)?;
         }
         for (status, response) in entries(fields, "responses")
             .filter(|(status, response)| !status.starts_with("x-") && self.is_shown(response))
@@ -86,6 +93,12 @@ impl Api {
                 status.chars().filter(char::is_ascii_alphanumeric).take(10).collect::<String>()
             ));
             self.write_content(self.resolve(response), &mut page)?;
+            if self.is_swagger() {
+                self.write_swagger_content(self.resolve(response), &self.listed(operation, "produces"), &mut page)?;
+            }
+        }
+        if self.is_swagger() {
+            self.write_swagger_security(operation, &mut page)?;
         }
         let has_hidden_body = fields.get("requestBody").is_some_and(|body| !self.is_shown(body));
         // Like an example, a sample could show the very fields that were left out.
@@ -128,7 +141,7 @@ impl Api {
             page.parameter(self.resolve(header), Some(name))?;
         }
         for (media_type, content) in entries(message, "content").take(20) {
-            page.body(media_type, content.get("schema").unwrap_or(&Value::Null))?;
+            page.body(&[media_type.as_str()], content.get("schema").unwrap_or(&Value::Null))?;
             let named = entries(content, "examples")
                 .filter(|(_, example)| self.is_shown(example))
                 .find_map(|(_, example)| self.resolve(example).get("value"));
@@ -140,7 +153,12 @@ impl Api {
         Ok(())
     }
 
-    fn write_example(&self, example: &Value, writer: &mut Writer, document: &mut Document<'_>) -> Result<(), String> {
+    pub(super) fn write_example(
+        &self,
+        example: &Value,
+        writer: &mut Writer,
+        document: &mut Document<'_>,
+    ) -> Result<(), String> {
         let is_reference = text(example, "$ref").is_some();
         if is_reference && !self.is_shown(example) {
             return Ok(());

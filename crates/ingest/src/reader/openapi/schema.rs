@@ -34,7 +34,9 @@ impl<'a, 'd, 's> Fields<'a, 'd, 's> {
     pub(super) fn parameter(&mut self, parameter: &'a Value, name: Option<&str>) -> Result<(), String> {
         let schema = parameter
             .get("schema")
-            .or_else(|| entries(parameter, "content").find_map(|(_, content)| content.get("schema")));
+            .or_else(|| entries(parameter, "content").find_map(|(_, content)| content.get("schema")))
+            // In Swagger 2 it is its own schema.
+            .or(Some(parameter).filter(|_| self.api.is_swagger()));
         if schema.is_some_and(|schema| !self.shows(schema)) {
             return Ok(());
         }
@@ -43,7 +45,9 @@ impl<'a, 'd, 's> Fields<'a, 'd, 's> {
             .or(text(parameter, "in"))
             .filter(|place| place.len() < 12)
             .map(|place| format!("in {place}"));
-        let marks = place.into_iter().chain(marks_of(parameter, &["required", "deprecated"])).collect();
+        let joined = text(parameter, "collectionFormat").map(|format| format!("collectionFormat {}", quoted(format)));
+        let own: &[&str] = if self.api.is_swagger() { &["required"] } else { &["required", "deprecated"] };
+        let marks = place.into_iter().chain(marks_of(parameter, own)).chain(joined).collect();
         let description = self.api.text_of(parameter, "description", self.document)?;
         self.field(
             &quoted(name.or(text(parameter, "name")).unwrap_or_default()),
@@ -54,12 +58,12 @@ impl<'a, 'd, 's> Fields<'a, 'd, 's> {
         )
     }
 
-    pub(super) fn body(&mut self, media_type: &str, schema: &'a Value) -> Result<(), String> {
+    pub(super) fn body(&mut self, media_types: &[&str], schema: &'a Value) -> Result<(), String> {
         if !self.shows(schema) {
             return Ok(());
         }
-        let facts: Vec<_> =
-            [quoted(media_type)].into_iter().chain(self.type_of(schema, 0)).chain(self.repeat_mark(schema)).collect();
+        let media_types = media_types.iter().map(|media_type| quoted(media_type));
+        let facts: Vec<_> = media_types.chain(self.type_of(schema, 0)).chain(self.repeat_mark(schema)).collect();
         self.writer.paragraph(&facts.join(", "));
         self.children(schema, 0)
     }
@@ -79,6 +83,7 @@ impl<'a, 'd, 's> Fields<'a, 'd, 's> {
             .into_iter()
             .chain(marks)
             .chain(marks_of(target, &["nullable", "deprecated", "readOnly", "writeOnly"]))
+            .chain((target.get("x-nullable") == Some(&Value::Bool(true))).then(|| "nullable".to_owned()))
             .collect();
         facts.extend(LIMITS.iter().filter_map(|limit| Some(format!("{limit} {}", literal(target.get(limit)?)))));
         let mut values: Vec<_> =

@@ -30,6 +30,9 @@ impl Website {
                     let request = Received::from(&stream);
                     shared.1.lock().unwrap().push(request.clone());
                     let Answer(head, body) = shared.0(&request);
+                    if head.is_empty() {
+                        return;
+                    }
                     let _ = stream.write_all(
                         &[
                             format!("{head}content-length: {}\r\nconnection: close\r\n\r\n", body.len()).as_bytes(),
@@ -79,6 +82,11 @@ impl Received {
 impl Answer {
     pub(crate) fn status(status: u16) -> Self {
         Self(format!("HTTP/1.1 {status} Status\r\n"), Vec::new())
+    }
+
+    /// The connection is closed with no answer.
+    pub(crate) fn dropped() -> Self {
+        Self(String::new(), Vec::new())
     }
 
     pub(crate) fn ok(media_type: &str, body: impl Into<Vec<u8>>) -> Self {
