@@ -21,6 +21,7 @@ export default async function () {
   return {...config, future: {...config.future, faster}};
 }
 """
+ANTORA_LAYOUT = "<main>{{#with page.title}}<h1>{{{this}}}</h1>{{/with}}{{{page.contents}}}</main>"
 
 
 def build_docusaurus(site: Path, out: Path, run: Run) -> None:
@@ -49,6 +50,17 @@ def build_fumadocs(site: Path, out: Path, run: Run) -> None:
     shutil.copytree(site / "out", out, dirs_exist_ok=True)
 
 
+def build_antora(site: Path, out: Path, run: Run) -> None:
+    # Antora reads only repositories that have a commit, and fetches its theme unless it is given one.
+    run(["git", "init", "--quiet"])
+    author = ["-c", "user.name=a", "-c", "user.email=a@site.example"]
+    run(["git", *author, "commit", "--quiet", "--allow-empty", "-m", "a"])
+    (site / "theme/layouts").mkdir(parents=True)
+    (site / "theme/layouts/default.hbs").write_text(ANTORA_LAYOUT, encoding="utf-8")
+    (site / "theme/layouts/404.hbs").write_text("", encoding="utf-8")
+    run(["antora", "--ui-bundle-url", "./theme", "--to-dir", str(out), "antora-playbook.yml"])
+
+
 @dataclass(frozen=True)
 class Generator:
     build: Callable[[Path, Path, Run], None]
@@ -72,6 +84,7 @@ GENERATORS = {
             **REACT,
         },
     ),
+    "antora": Generator(build_antora, {"antora": "3.1.15", "@asciidoctor/tabs": "1.0.0-beta.6"}),
     "vitepress": Generator(build_vitepress, {"vitepress": "1.6.4"}),
     "starlight": Generator(
         build_starlight,

@@ -36,6 +36,7 @@ CONTENT = {
     "starlight": ["main"],
     "nextra": ["main", "article"],
     "fumadocs": ["article", "main"],
+    "antora": ["main"],
 }
 # Pages that only repeat or point to the text of others.
 AGGREGATES = {

@@ -2,27 +2,30 @@
 
 use serde::{Deserialize, Serialize};
 
+use crate::asciidoc::AsciiDoc;
 use crate::converted::Converted;
-use crate::process;
+use crate::process::{self, Link, Processes};
 
 /// One document to convert.
 #[derive(Serialize, Deserialize)]
 pub enum Job {
+    AsciiDoc(AsciiDoc),
     Pdf(Vec<u8>),
     Word(Vec<u8>),
 }
 
 impl Job {
-    /// Converts it in a process of its own. The error says why the file must be withheld, such as "it is encrypted".
-    pub fn convert(&self) -> Result<Converted, String> {
-        process::run(self)
+    /// Converts it in one of `processes`. `link_to` says where each of its references leads. The error says why the
+    /// file must be withheld, such as "it is encrypted".
+    pub fn convert(&self, processes: &Processes, link_to: &mut dyn FnMut(&str) -> Link) -> Result<Converted, String> {
+        processes.run(self, link_to)
     }
 
     /// The work of that process. Called directly, it has no limits.
     pub fn perform(self) -> Result<Converted, String> {
         match self {
+            Self::AsciiDoc(document) => document.convert(&process::ask_for_link),
             Self::Pdf(_) => Err("its format is not read".to_owned()),
-
             Self::Word(bytes) => crate::word::convert(&bytes),
         }
     }

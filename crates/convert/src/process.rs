@@ -4,13 +4,13 @@ use std::io::{self, Read, Write};
 use std::os::unix::process::ExitStatusExt;
 use std::path::PathBuf;
 use std::process::{Child, Command, ExitCode, ExitStatus, Stdio};
+use std::sync::{Mutex, MutexGuard, PoisonError};
 
 use rustix::process::{Resource, Rlimit, Signal, setrlimit};
-use serde::Serialize;
 use serde::de::DeserializeOwned;
+use serde::{Deserialize, Serialize};
 
 use crate::converted::Converted;
-use crate::job::Job;
 
 /// The only argument of a converting process. No command of the program looks like it.
 const ARGUMENT: &str = "__convert";
@@ -19,17 +19,35 @@ const MAX_SECONDS: u64 = 60;
 const MAX_MEMORY_BYTES: u64 = 2 << 30;
 const MAX_MESSAGE_BYTES: u64 = 256 << 20;
 
-/// Does this process's whole work, if it was started to convert a document.
-///
-/// A program that calls [`Job::convert`] starts copies of itself, so it must call this first in `main`.
-pub fn convert_if_asked() -> Option<ExitCode> {
+/// Where a reference to another document leads. Only the program that asked for the conversion can tell.
+#[derive(Clone, Debug, Default, Serialize, Deserialize)]
+pub struct Link {
+    /// With none, the reference is only text.
+    pub address: Option<String>,
+    /// What it shows if it has no text of its own, in the document's own markup.
+    pub title: Option<String>,
+    /// The other document is a part of this one.
+    pub is_included: bool,
+}
+
+/// What a converting process sends: any number of questions, and then its result.
+#[derive(Serialize, Deserialize)]
+enum Message {
+    WhereIs(String),
+    Done(Result<Converted, String>),
+}
+
+type Perform<J> = fn(J) -> Result<Converted, String>;
+
+pub(crate) fn work_if_asked<J: DeserializeOwned>(perform: Perform<J>) -> Option<ExitCode> {
     if std::env::args_os().nth(1)? != ARGUMENT {
         return None;
     }
-    Some(if answer().is_ok() { ExitCode::SUCCESS } else { ExitCode::FAILURE })
+    let is_finished = work(perform).is_err_and(|error| error.kind() == io::ErrorKind::UnexpectedEof);
+    Some(if is_finished { ExitCode::SUCCESS } else { ExitCode::FAILURE })
 }
 
-fn answer() -> io::Result<()> {
+fn work<J: DeserializeOwned>(perform: Perform<J>) -> io::Result<()> {
     let limit = |resource, current, maximum| setrlimit(resource, Rlimit { current, maximum });
     // The lower limit sends a signal that names the cause.
     limit(Resource::Cpu, Some(MAX_SECONDS), Some(MAX_SECONDS + 1))?;
@@ -39,15 +57,70 @@ fn answer() -> io::Result<()> {
     if cfg!(target_os = "linux") {
         limit(Resource::Data, Some(MAX_MEMORY_BYTES), Some(MAX_MEMORY_BYTES))?;
     }
-    let job: Job = receive(&mut io::stdin().lock())?;
-    send(&mut io::stdout().lock(), &job.perform())
+    // It ends when its input does.
+    loop {
+        let job = receive(&mut io::stdin().lock())?;
+        let result = perform(job);
+        send(&mut io::stdout().lock(), &Message::Done(result))?;
+    }
 }
 
-pub(crate) fn run(job: &Job) -> Result<Converted, String> {
-    let mut child = start().map_err(|error| format!("no process could be started to read it ({error})"))?;
-    let answer = ask(&mut child, job);
-    let status = child.wait().map_err(|error| format!("the process that read it was lost ({error})"))?;
-    answer.unwrap_or_else(|error| Err(cause_of(status, &error)))
+/// For the converting process. If the pipe is broken, nobody is waiting for its result either.
+pub(crate) fn ask_for_link(reference: &str) -> Link {
+    let sent = send(&mut io::stdout().lock(), &Message::WhereIs(reference.to_owned()));
+    sent.and_then(|()| receive(&mut io::stdin().lock())).unwrap_or_default()
+}
+
+/// Processes that convert one document after another, since a parser can take longer to start than to read a page.
+/// They end when this is dropped.
+#[derive(Default)]
+pub struct Processes {
+    idle: Mutex<Vec<Process>>,
+}
+
+struct Process(Child);
+
+impl Drop for Process {
+    fn drop(&mut self) {
+        _ = self.end();
+    }
+}
+
+impl Process {
+    /// It stops by itself once its pipes are closed.
+    fn end(&mut self) -> io::Result<ExitStatus> {
+        drop((self.0.stdin.take(), self.0.stdout.take()));
+        self.0.wait()
+    }
+}
+
+impl Processes {
+    pub(crate) fn run(&self, job: &impl Serialize, link_to: &mut dyn FnMut(&str) -> Link) -> Result<Converted, String> {
+        let used = self.idle().pop();
+        // Earlier documents have spent some of its limits, so only a new process shows that this one is at fault.
+        if let Some(mut process) = used
+            && let Ok(result) = converse(&mut process.0, job, link_to)
+        {
+            self.idle().push(process);
+            return result;
+        }
+        let mut process =
+            Process(start().map_err(|error| format!("no process could be started to read it ({error})"))?);
+        match converse(&mut process.0, job, link_to) {
+            Ok(result) => {
+                self.idle().push(process);
+                result
+            }
+            Err(error) => {
+                let status = process.end().map_err(|error| format!("the process that read it was lost ({error})"))?;
+                Err(cause_of(status, &error))
+            }
+        }
+    }
+
+    fn idle(&self) -> MutexGuard<'_, Vec<Process>> {
+        self.idle.lock().unwrap_or_else(PoisonError::into_inner)
+    }
 }
 
 fn start() -> io::Result<Child> {
@@ -58,11 +131,19 @@ fn start() -> io::Result<Child> {
     command.arg(ARGUMENT).env_clear().stdin(Stdio::piped()).stdout(Stdio::piped()).stderr(Stdio::null()).spawn()
 }
 
-/// Both pipes are closed when this returns, so the process ends.
-fn ask(child: &mut Child, job: &Job) -> io::Result<Result<Converted, String>> {
-    let (mut input, mut output) = child.stdin.take().zip(child.stdout.take()).ok_or(io::ErrorKind::BrokenPipe)?;
-    send(&mut input, job)?;
-    receive(&mut output)
+fn converse(
+    child: &mut Child,
+    job: &impl Serialize,
+    link_to: &mut dyn FnMut(&str) -> Link,
+) -> io::Result<Result<Converted, String>> {
+    let (input, output) = child.stdin.as_mut().zip(child.stdout.as_mut()).ok_or(io::ErrorKind::BrokenPipe)?;
+    send(input, job)?;
+    loop {
+        match receive(output)? {
+            Message::WhereIs(reference) => send(input, &link_to(&reference))?,
+            Message::Done(result) => return Ok(result),
+        }
+    }
 }
 
 fn cause_of(status: ExitStatus, error: &io::Error) -> String {

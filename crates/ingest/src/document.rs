@@ -1,5 +1,7 @@
 //! One page while it is written: what it may include, and what it has gathered.
 
+mod asciidoc;
+mod asciidoc_titles;
 mod cache;
 mod data;
 mod gaps;

@@ -1,5 +1,6 @@
 //! Each file's text, and all that restricts it: its own front matter, its sections', its site's and `scopewell.toml`.
 
+mod asciidoc;
 mod cascade;
 mod converting;
 mod exported;
@@ -8,6 +9,7 @@ mod notebooks;
 use std::collections::HashMap;
 use std::sync::atomic::{AtomicBool, Ordering};
 
+use scopewell_convert::Processes;
 use scopewell_scope::{Audience, Visibility};
 use xxhash_rust::xxh3::xxh3_128;
 
@@ -32,6 +34,7 @@ pub(crate) struct Files<'s> {
     /// For a built site's files, the restrictions of their sources.
     pub(crate) inherited: HashMap<String, Restriction>,
     pub(crate) images: ImageStore,
+    pub(crate) processes: Processes,
     rules: &'s Rules,
     cascades: Cascades,
     shows_timed_text: AtomicBool,
@@ -68,6 +71,7 @@ impl<'s> Files<'s> {
             visibility,
             inherited: HashMap::new(),
             images: ImageStore::default(),
+            processes: Processes::default(),
             rules,
             cascades: Cascades::read(tree, layout, &settings.ignore_fields)?,
             shows_timed_text: AtomicBool::new(false),
@@ -117,6 +121,9 @@ impl<'s> Files<'s> {
         let mut body_start = text.len() - body.len();
         let mut restriction = self.restriction_with(file, &front_matter)?;
         restriction.read(&front_matter.0, &self.settings.ignore_fields)?;
+        if format == Some(Format::AsciiDoc) {
+            self.read_asciidoc_header(file, body, &mut front_matter, &mut restriction)?;
+        }
         if let Some(entry) = self.layout.entry(file, self.tree).filter(|_| format.is_some()) {
             self.cascades.fill(entry, &mut front_matter);
             let mut page = PageSource {
@@ -166,6 +173,7 @@ impl<'s> Files<'s> {
             self.layout.conventions.restrict_by_place(entry, &mut restriction)?;
             self.restrict_like_originals(entry, &mut restriction)?;
         }
+        self.restrict_by_component(file, &mut restriction)?;
         rules::apply(self.rules, file, &mut restriction)?;
         self.restrict_by_titles(file, &mut restriction)?;
         self.cascades.apply(file, self.layout.entry(file, self.tree), own, &mut restriction)?;
@@ -229,5 +237,10 @@ impl SourceFile {
 
     pub(crate) fn body(&self) -> &str {
         self.text.split_at(self.body_start).1
+    }
+
+    /// The body, with each line at the number that it has in the file.
+    pub(crate) fn text_with_blank_front_matter(&self) -> String {
+        "\n".repeat(self.text.split_at(self.body_start).0.matches('\n').count()) + self.body()
     }
 }

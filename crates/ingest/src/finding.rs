@@ -7,8 +7,10 @@ mod inside;
 use std::path::Path;
 
 use scopewell_page::{Generator, Warning, paths};
+use scopewell_scope::Version;
 
 use self::inside::Marked;
+use crate::asciidoc::is_asciidoc;
 use crate::error::IngestError;
 use crate::format::Format;
 use crate::generators::{READERS, Survey, built, plain, unknown};
@@ -40,6 +42,7 @@ struct Search<'a> {
     settings: &'a Settings,
     unknowns: &'a Unknowns,
     looks_above: bool,
+    version: Option<&'a Version>,
 }
 
 pub(crate) fn find(path: &Path, options: &Options) -> Result<Source, IngestError> {
@@ -49,11 +52,13 @@ pub(crate) fn find(path: &Path, options: &Options) -> Result<Source, IngestError
     let (mut settings, mut rules) = settings::read(&tree, looks_above)?;
     let unknowns = Unknowns::new(&settings, options.base_url.is_some() || settings.base_url.is_some());
     let root = root_in(&tree, &settings)?;
-    let search = Search { settings: &settings, unknowns: &unknowns, looks_above };
+    let search = Search { settings: &settings, unknowns: &unknowns, looks_above, version: options.version.as_ref() };
     let (wider, mut layout) = search.site(&tree, root.as_deref())?;
-    // An API's description refers to the files beside it.
+    // An API's description and AsciiDoc refer to the files beside them.
     let wider = match wider {
-        None if Format::of(tree.named(), &tree) == Some(Format::OpenApi) => Some(tree.widened(tree.root())?),
+        None if Format::of(tree.named(), &tree) == Some(Format::OpenApi) || is_asciidoc_file(&tree) => {
+            Some(tree.widened(tree.root())?)
+        }
         wider => wider,
     };
     if let Some(wider) = wider {
@@ -88,6 +93,10 @@ pub fn may_configure(name: &str) -> bool {
         || inside::is_usual_folder(name)
         // A section's own page can restrict all that is below it.
         || matches!(paths::without_extension(name), "index" | "_index")
+}
+
+fn is_asciidoc_file(tree: &Tree) -> bool {
+    tree.has(tree.named()) && is_asciidoc(tree.named())
 }
 
 fn root_in(tree: &Tree, settings: &Settings) -> Result<Option<String>, IngestError> {
@@ -181,7 +190,13 @@ impl Search<'_> {
             None => readers.find(|reader| reader.resembles(folder, tree)),
         };
         let Some(reader) = reader else { return Ok(None) };
-        let mut layout = reader.read(&Survey { tree, folder, settings: self.settings, unknowns: self.unknowns })?;
+        let mut layout = reader.read(&Survey {
+            tree,
+            folder,
+            settings: self.settings,
+            unknowns: self.unknowns,
+            version: self.version,
+        })?;
         // The folder may be the site's folder of pages itself.
         if !layout.mounts.iter().any(|mount| tree.has_under(&mount.folder)) {
             let first = layout.mounts.first().cloned().unwrap_or_default();
@@ -198,8 +213,13 @@ impl Search<'_> {
         is_taken: impl Fn(&Layout) -> bool,
     ) -> Result<Option<Layout>, IngestError> {
         let unknowns = self.unknowns.apart();
-        let layout =
-            site.reader.read(&Survey { tree, folder: site.folder, settings: self.settings, unknowns: &unknowns })?;
+        let layout = site.reader.read(&Survey {
+            tree,
+            folder: site.folder,
+            settings: self.settings,
+            unknowns: &unknowns,
+            version: self.version,
+        })?;
         Ok(is_taken(&layout).then(|| {
             self.unknowns.take_in(unknowns);
             layout

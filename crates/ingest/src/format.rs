@@ -20,6 +20,7 @@ scopewell_page::patterns! {
 pub(crate) enum Format {
     Markdown,
     Rst,
+    AsciiDoc,
     Html,
     Text,
     OpenApi,
@@ -34,6 +35,7 @@ impl Format {
         match file.rsplit_once('.')?.1.to_ascii_lowercase().as_str() {
             "md" | "mdx" | "markdown" => Some(Self::Markdown),
             "rst" | "rest" => Some(Self::Rst),
+            "adoc" | "asciidoc" => Some(Self::AsciiDoc),
             "html" | "htm" => Some(Self::Html),
             "txt" if !NOT_PROSE.is_match(file) => Some(Self::Text),
             "json" | "yaml" | "yml" => Some(Self::OpenApi),
@@ -75,7 +77,7 @@ impl Format {
         let is_fenced = ["---\n", "+++\n"].iter().any(|fence| text.trim_start().starts_with(fence));
         let (FrontMatter(mut fields), body) = match self {
             Self::Markdown => return FrontMatter::split(text),
-            Self::Html | Self::Rst | Self::Text if is_fenced => FrontMatter::split(text)?,
+            Self::Html | Self::Rst | Self::AsciiDoc | Self::Text if is_fenced => FrontMatter::split(text)?,
             Self::Text => FrontMatter::absent(text)?,
             _ => (FrontMatter::default(), text),
         };

@@ -1,5 +1,6 @@
 //! One module for each site generator. Each reads a site's configuration into a [`Layout`](crate::layout::Layout).
 
+mod antora;
 mod api_builds;
 pub(crate) mod built;
 mod docusaurus;
@@ -23,7 +24,7 @@ mod vitepress;
 pub(crate) use survey::{SiteReader, Survey};
 
 /// Where one folder has the configuration of several, the first is taken.
-pub(crate) static READERS: [&dyn SiteReader; 12] = [
+pub(crate) static READERS: [&dyn SiteReader; 13] = [
     &docusaurus::Docusaurus,
     &mintlify::Mintlify,
     &mkdocs::MkDocs,
@@ -34,6 +35,7 @@ pub(crate) static READERS: [&dyn SiteReader; 12] = [
     &nextra::Nextra,
     &mdbook::MdBook,
     &sphinx::Sphinx,
+    &antora::Antora,
     &jekyll::Jekyll,
     &built::Built,
 ];

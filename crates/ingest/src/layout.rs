@@ -8,6 +8,7 @@ use scopewell_scope::{Language, Version};
 use serde_json::{Map, Value};
 use url::Url;
 
+use crate::asciidoc::Catalog;
 use crate::dialect::{Dialect, Extensions};
 use crate::exports::Exported;
 use crate::format::Format;
@@ -108,6 +109,11 @@ pub(crate) trait Conventions: Sync {
     /// What the site's configuration hides in a notebook, besides what the notebook's own marks do.
     fn notebook_rules(&self, _entry: Entry<'_>) -> SiteRules {
         SiteRules::default()
+    }
+
+    /// The Antora site that a file belongs to.
+    fn catalog_of(&self, _file: &str) -> Option<&Catalog> {
+        None
     }
 
     /// The language that a page names for itself, where its generator has a field for that.

@@ -1,6 +1,7 @@
 //! Turns a documentation tree into pages and warnings. It reads the tree, and runs nothing from it.
 
 mod archive;
+mod asciidoc;
 mod charset;
 mod dialect;
 mod document;

@@ -74,7 +74,7 @@ fn tidy(path: &str) -> String {
 
 fn own_aliases(generator: Generator, front_matter: &FrontMatter, route: &str) -> Vec<String> {
     let (key, folder) = match generator {
-        Generator::Hugo => ("aliases", paths::split(route).0),
+        Generator::Hugo | Generator::Antora => ("aliases", paths::split(route).0),
         Generator::Jekyll => ("redirect_from", ""),
         _ => return Vec::new(),
     };

@@ -1,5 +1,6 @@
 //! Each source format becomes Markdown, as a person would see the page.
 
+mod asciidoc;
 mod docstring;
 mod html;
 mod liquid;
@@ -48,6 +49,7 @@ pub(crate) fn write(
         Format::Markdown | Format::OpenApi => mdx::write(text, writer, document)?,
         Format::Rst => rst::write(text, writer, document)?,
         Format::Notebook => notebook::write(text, writer, document)?,
+        Format::AsciiDoc => asciidoc::write(text, writer, document)?,
         Format::Html if document.dialect() == Dialect::Hugo => {
             html::write_page(&mdx::expand_shortcodes(text, document)?, writer, document)?;
         }

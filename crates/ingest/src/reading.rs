@@ -194,7 +194,8 @@ fn read_contents<'t>(
     let (tree, layout) = (files.tree, files.layout);
     let named: Vec<_> = tree.files().filter(|file| source.takes(file)).collect();
     let roles: Vec<_> = named.into_par_iter().map(|file| (file, layout.role(file, tree))).collect();
-    let written = roles.iter().filter(|(_, role)| matches!(role, Role::Page(Format::Markdown | Format::Rst)));
+    let written =
+        roles.iter().filter(|(_, role)| matches!(role, Role::Page(Format::Markdown | Format::Rst | Format::AsciiDoc)));
     let written: HashSet<_> = written.map(|(file, _)| paths::without_extension(file)).collect();
     let copies = Copies::in_tree(tree);
     let notebooks = roles.iter().filter(|(_, role)| *role == Role::Page(Format::Notebook));
@@ -263,6 +264,9 @@ fn read_contents<'t>(
     let referenced = referenced_files(apis, files);
     let parts = contents.extract_if(.., |file, _| referenced.contains(tree.real(file)));
     site.unpublished.extend(parts.map(|(file, _)| Warning::new(file, "it is part of an API's description")));
+    let included = files.parts_of_asciidoc(contents.keys().copied());
+    let parts = contents.extract_if(.., |file, _| included.contains(tree.real(file)));
+    site.unpublished.extend(parts.map(|(file, _)| Warning::new(file, "it is part of another AsciiDoc document")));
     Ok(contents)
 }
 

@@ -31,6 +31,8 @@ pub(crate) struct Settings {
     pub(crate) ignore_fields: Vec<String>,
     /// Settings of the site that are computed, and that the publisher has dealt with.
     pub(crate) settled: Vec<String>,
+    /// For AsciiDoc, as if they were given to its build.
+    pub(crate) attributes: Map<String, Value>,
     exclude: Vec<String>,
     /// Whether any file that applies has a list of excluded paths.
     #[serde(skip)]
@@ -74,8 +76,9 @@ pub(crate) fn read(tree: &Tree, looks_above: bool) -> Result<(Settings, Rules), 
     }
     let settled = applying.iter().flat_map(|(_, settings)| settings.settled.clone()).collect();
     let has_exclusions = applying.iter().any(|(_, settings)| !settings.exclude.is_empty());
+    let attributes = applying.iter().rev().flat_map(|(_, settings)| settings.attributes.clone()).collect();
     let topmost = applying.into_iter().find(|(is_inside, _)| *is_inside).map(|(_, settings)| settings);
-    Ok((Settings { settled, has_exclusions, ..topmost.unwrap_or_default() }, Rules::new(rules)))
+    Ok((Settings { settled, attributes, has_exclusions, ..topmost.unwrap_or_default() }, Rules::new(rules)))
 }
 
 /// The rules for a file of Python outside the tree that [`read`] does not find: those in the folders down to it.

@@ -17,6 +17,7 @@ pub enum Generator {
     Nextra,
     MdBook,
     Sphinx,
+    Antora,
     Jekyll,
     /// The HTML that any generator has built.
     Built,

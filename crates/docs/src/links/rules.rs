@@ -8,7 +8,8 @@ use url::Url;
 use super::site::{Standing, decoded};
 use crate::editions::Editions;
 
-const SOURCE_EXTENSIONS: [&str; 9] = ["md", "mdx", "markdown", "mdown", "mkd", "mkdn", "rst", "rest", "ipynb"];
+const SOURCE_EXTENSIONS: [&str; 11] =
+    ["adoc", "asciidoc", "md", "mdx", "markdown", "mdown", "mkd", "mkdn", "rst", "rest", "ipynb"];
 const INDEX_NAMES: [&str; 4] = ["index", "_index", "README", "readme"];
 /// Where folders with no generator and no address are taken to be served, besides the top.
 pub(crate) const USUAL_BASE_PATH: &str = "docs";

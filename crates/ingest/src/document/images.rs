@@ -32,6 +32,13 @@ impl<'s> Document<'s> {
     }
 
     fn image_file(&self, source: &str) -> Option<String> {
+        self.antora_images(source).or_else(|| self.image_places(source))?.into_iter().find(|file| {
+            let restriction = self.files.restriction_by_place(file);
+            restriction.is_ok_and(|restriction| self.files.may_show(file, &restriction, self.audience))
+        })
+    }
+
+    fn image_places(&self, source: &str) -> Option<Vec<String>> {
         let reference = source.split(['#', '?']).next().filter(|reference| !reference.contains(':'))?;
         let mut places = self.places(reference);
         // Built pages and Liquid's filters put the site's base path first, and the tree has no such folder.
@@ -40,10 +47,7 @@ impl<'s> Document<'s> {
         {
             places.extend(self.places(&format!("/{inside}")));
         }
-        places.into_iter().find(|file| {
-            let restriction = self.files.restriction_by_place(file);
-            restriction.is_ok_and(|restriction| self.files.may_show(file, &restriction, self.audience))
-        })
+        Some(places)
     }
 
     fn leave_out_image(&mut self, file: &str, cause: &str) {

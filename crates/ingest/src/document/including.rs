@@ -6,6 +6,7 @@ use scopewell_page::markdown::one_line;
 use scopewell_page::{Generator, Warning, paths};
 
 use super::Document;
+use crate::asciidoc::is_asciidoc;
 use crate::dialect::{Dialect, IncludeSyntax};
 use crate::files::SourceFile;
 use crate::format::Format;
@@ -177,7 +178,8 @@ impl Document<'_> {
 
     pub(super) fn first_shown(&self, files: Vec<String>, has_front_matter: bool) -> Option<(String, SourceFile)> {
         files.into_iter().find_map(|file| {
-            let format = Format::by_name(&file).filter(|format| has_front_matter && *format != Format::OpenApi);
+            let format = Format::by_name(&file).or(is_asciidoc(&file).then_some(Format::AsciiDoc));
+            let format = format.filter(|format| has_front_matter && *format != Format::OpenApi);
             let source = self.files.read(&file, format).ok()?;
             let is_marked = has_front_matter && marks_its_parts(format, &source.text);
             (!is_marked && self.files.may_show(&file, &source.restriction, self.audience)).then_some((file, source))
@@ -210,7 +212,7 @@ impl Document<'_> {
         Ok(self.counted_include(file, found)?.map(|(_, source)| source.body().to_owned()))
     }
 
-    fn counted_include(
+    pub(super) fn counted_include(
         &mut self,
         reference: &str,
         found: Option<(String, SourceFile)>,
@@ -267,5 +269,6 @@ impl Document<'_> {
 
 /// Such a file restricts parts of itself, and as plain text all of it would show.
 fn marks_its_parts(format: Option<Format>, text: &str) -> bool {
-    !matches!(format, Some(Format::Markdown | Format::Rst | Format::Notebook)) && INNER_MARK.is_match(text)
+    !matches!(format, Some(Format::Markdown | Format::Rst | Format::AsciiDoc | Format::Notebook))
+        && INNER_MARK.is_match(text)
 }

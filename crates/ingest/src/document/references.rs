@@ -13,6 +13,7 @@ use scopewell_page::markdown::{AnchorStyle, Heading, MAX_TITLE_CHARS, one_line};
 use scopewell_page::{Page, paths};
 use scopewell_scope::PagePath;
 
+use super::asciidoc_titles::Titles;
 use super::{Context, Document};
 use crate::format::Format;
 use crate::layout::Role;
@@ -27,8 +28,9 @@ const MAX_LABELLED_BYTES: usize = 1000;
 #[derive(Default)]
 pub(super) struct Edition {
     /// Each page's file and path.
-    pages: Vec<(String, String)>,
+    pub(super) pages: Vec<(String, String)>,
     index: OnceLock<Index>,
+    pub(super) asciidoc_titles: OnceLock<Titles>,
 }
 
 #[derive(Default)]

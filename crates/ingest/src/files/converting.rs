@@ -1,6 +1,6 @@
 //! Files that are not text. Converting one is dear, so it is done only for a page that is going to be written.
 
-use scopewell_convert::{Converted, Job};
+use scopewell_convert::{Converted, Job, Link};
 use scopewell_page::paths;
 use xxhash_rust::xxh3::xxh3_128;
 
@@ -30,7 +30,8 @@ impl Files<'_> {
         if let Some(sample) = recall(text_hash) {
             return Ok(SourceFile { text_hash, sample: Some(sample), is_unconverted: true, ..empty });
         }
-        let Converted { title, html, doubts, images } = job(bytes).convert()?;
+        let Converted { title, html, doubts, images } =
+            job(bytes).convert(&self.processes, &mut |_| Link::default())?;
         let images = images.into_iter().enumerate().map(|(position, bytes)| {
             self.images.embed(position.to_string(), format!("image-{}.png", position + 1), bytes)
         });

@@ -29,7 +29,7 @@ pub(crate) fn sources_of_build(build: &Source) -> Result<Option<Source>, IngestE
     let unknowns = build.unknowns.apart();
     let mut settings = settings::Settings::default();
     settings.ignore_fields.clone_from(&build.settings.ignore_fields);
-    let search = Search { settings: &settings, unknowns: &unknowns, looks_above: true };
+    let search = Search { settings: &settings, unknowns: &unknowns, looks_above: true, version: None };
     let open = |folder: &Path| Tree::open(folder, &build.tree.lookout);
     let (tree, layout) = match nearest(&search, &build.tree, &|_| true, |_, _| true)? {
         Some((wider, layout)) => (open(wider.root())?, layout),

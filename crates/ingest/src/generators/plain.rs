@@ -1,10 +1,11 @@
 //! Folders that belong to no generator. A generator's site inside them still hides what it hides.
 
-use scopewell_page::Generator;
 use scopewell_page::markdown::AnchorStyle;
+use scopewell_page::{Generator, paths};
 
 use super::api_builds;
 use super::survey::{FRAGMENT, without_index};
+use crate::asciidoc::{Catalog, is_asciidoc};
 use crate::dialect::Dialect;
 use crate::exports::{Exported, Exports, Kind};
 use crate::format::Format;
@@ -18,6 +19,10 @@ use crate::restriction::Restriction;
 const UNPAGED_FOLDERS: [&str; 8] = [
     "_build", "_includes", "_layouts", "_partials", "_site", "_snippets", "_static", "_templates",
 ];
+
+scopewell_page::patterns! {
+    ASCIIDOC_HEADING = r"(?m)^={1,6} \S";
+}
 
 struct Folders {
     sites: Vec<Layout>,
@@ -63,7 +68,15 @@ impl Conventions for Folders {
                 Role::LeftOut("it is in a built site; name that folder to publish it")
             }
             Some(_) if api_builds::is_derived(entry.file, entry.tree) => api_builds::DERIVED,
+            // Asciidoctor makes no page of such a file either.
+            Some(Format::AsciiDoc) if paths::split(entry.file).1.starts_with('_') => FRAGMENT,
             Some(format) => Role::Page(format),
+            // A signature and a key end in `.asc` too.
+            None if is_asciidoc(entry.file)
+                && entry.tree.page_text(entry.file).is_ok_and(|text| ASCIIDOC_HEADING.is_match(&text)) =>
+            {
+                Role::Page(Format::AsciiDoc)
+            }
             None if matches!(&*entry.extension().to_ascii_lowercase(), "mdown" | "mkd" | "mkdn") => {
                 Role::Page(Format::Markdown)
             }
@@ -85,6 +98,10 @@ impl Conventions for Folders {
         of_sites.fold(SiteRules::default(), SiteRules::and)
     }
 
+    fn catalog_of(&self, file: &str) -> Option<&Catalog> {
+        self.sites.iter().find_map(|site| site.conventions.catalog_of(file))
+    }
+
     fn is_bundle(&self, entry: Entry<'_>) -> bool {
         self.holding(entry).any(|(site, entry)| site.conventions.is_bundle(entry))
     }
@@ -101,6 +118,9 @@ impl Conventions for Folders {
             || Format::is_converted(entry.file)
         {
             return Some(entry.inside.to_owned());
+        }
+        if is_asciidoc(entry.file) {
+            return Some(format!("{}.html", entry.stem()));
         }
         let own = front_matter.text("permalink").or(front_matter.text("slug")).filter(|path| path.starts_with('/'));
         own.or_else(|| Some(without_index(entry.stem()).trim_end_matches("/_index").trim_end_matches('/').to_owned()))

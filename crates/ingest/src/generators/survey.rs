@@ -1,6 +1,7 @@
 //! The one interface to the generators, and what their modules share.
 
 use scopewell_page::{Generator, Warning, WarningKind, paths};
+use scopewell_scope::Version;
 use serde_json::Value;
 
 use crate::error::IngestError;
@@ -41,6 +42,8 @@ pub(crate) struct Survey<'a> {
     pub(crate) folder: &'a str,
     pub(crate) settings: &'a Settings,
     pub(crate) unknowns: &'a Unknowns,
+    /// The one that the publisher named.
+    pub(crate) version: Option<&'a Version>,
 }
 
 impl<'a> Survey<'a> {

@@ -5,7 +5,7 @@ use scopewell_page::{Warning, paths};
 use crate::tree::Tree;
 
 /// How the name of each one's configuration begins.
-const MARKS: [(&str, &str); 32] = [
+const MARKS: [(&str, &str); 31] = [
     (".dumirc.", "dumi"),
     (".eleventy.", "Eleventy"),
     (".gitbook.y", "GitBook"),
@@ -18,7 +18,6 @@ const MARKS: [(&str, &str); 32] = [
     ("_sidebar.md", "docsify"),
     ("_toc.yml", "Jupyter Book"),
     ("_toctree.yml", "doc-builder"),
-    ("antora", "Antora"),
     ("astro.config.", "Astro"),
     ("book.json", "GitBook or HonKit"),
     ("docfx.json", "DocFX"),

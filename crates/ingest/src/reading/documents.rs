@@ -67,7 +67,7 @@ fn is_unread(file: &str, tree: &Tree) -> bool {
 /// Whether a publisher would look for it among the pages. Outside the site's folders, HTML, text and data are code.
 pub(super) fn is_document(file: &str, layout: &Layout, tree: &Tree) -> bool {
     match Format::by_name(file) {
-        Some(Format::Markdown | Format::Rst | Format::Notebook | Format::Pdf | Format::Word) => true,
+        Some(Format::Markdown | Format::Rst | Format::AsciiDoc | Format::Notebook | Format::Pdf | Format::Word) => true,
         Some(_) => layout.mount_of(file).is_some() && Format::of(file, tree).is_some(),
         None => has_unread_extension(file) && !is_lock_file(file),
     }

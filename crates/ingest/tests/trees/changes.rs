@@ -104,8 +104,11 @@ fn a_damaged_record_is_passed_over_and_a_sound_one_serves_a_new_checkout() {
 fn each_generators_sites_read_the_same_after_any_one_file_is_edited() {
     let sites = Path::new(env!("CARGO_MANIFEST_DIR")).join("../../tests/sites");
     let (options, mut edits, mut edits_that_kept_pages) = (Options::default(), 0, 0);
-    let originals = walkdir::WalkDir::new(sites).min_depth(2).max_depth(2).sort_by_file_name();
-    for original in originals.into_iter().map(Result::unwrap).filter(|entry| entry.file_type().is_dir()) {
+    let originals = walkdir::WalkDir::new(&sites).min_depth(2).max_depth(2).sort_by_file_name();
+    // Only the binary can read AsciiDoc.
+    let is_wanted =
+        |entry: &walkdir::DirEntry| entry.file_type().is_dir() && !entry.path().starts_with(sites.join("antora"));
+    for original in originals.into_iter().map(Result::unwrap).filter(is_wanted) {
         let files = walkdir::WalkDir::new(original.path()).sort_by_file_name().into_iter().map(Result::unwrap);
         let files = Vec::from_iter(files.filter(|entry| entry.file_type().is_file()).map(|entry| {
             let name = entry.path().strip_prefix(original.path()).unwrap().to_str().unwrap().to_owned();

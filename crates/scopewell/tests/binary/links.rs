@@ -314,8 +314,19 @@ fn a_uri_may_name_a_section_and_the_log_names_its_page() {
     );
 }
 
-const GENERATORS: [&str; 10] =
-    ["docusaurus", "fumadocs", "hugo", "jekyll", "mdbook", "mkdocs", "nextra", "sphinx", "starlight", "vitepress"];
+const GENERATORS: [&str; 11] = [
+    "antora",
+    "docusaurus",
+    "fumadocs",
+    "hugo",
+    "jekyll",
+    "mdbook",
+    "mkdocs",
+    "nextra",
+    "sphinx",
+    "starlight",
+    "vitepress",
+];
 
 /// Publishes each generator's site of unusual addresses, and gives the URL at which the real generator built each
 /// page that is served, with that page's marker.

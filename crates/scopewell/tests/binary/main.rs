@@ -6,6 +6,7 @@ mod addresses;
 mod admin;
 mod agents;
 mod answers;
+mod asciidoc;
 mod audit;
 mod backup;
 mod bad_input;

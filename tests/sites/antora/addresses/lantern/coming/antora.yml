@@ -1,0 +1,3 @@
+name: lantern
+version: '3.0'
+prerelease: -beta

@@ -1,0 +1,2 @@
+name: lantern
+version: '2.10'

@@ -1,0 +1,3 @@
+name: lantern
+version: 1.0
+start_page: setup:first.adoc

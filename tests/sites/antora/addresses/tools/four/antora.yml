@@ -1,0 +1,2 @@
+name: tools
+version: v4

@@ -1,0 +1,2 @@
+name: common
+version: ~
