@@ -25,7 +25,7 @@ impl Job {
     pub fn perform(self) -> Result<Converted, String> {
         match self {
             Self::AsciiDoc(document) => document.convert(&process::ask_for_link),
-            Self::Pdf(_) => Err("its format is not read".to_owned()),
+            Self::Pdf(bytes) => crate::pdf::convert(bytes),
             Self::Word(bytes) => crate::word::convert(&bytes),
         }
     }

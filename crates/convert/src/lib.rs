@@ -6,12 +6,14 @@
 mod asciidoc;
 mod converted;
 mod job;
+mod pdf;
 mod process;
 mod word;
 
 pub use asciidoc::{AsciiDoc, Attribute};
 pub use converted::{Converted, IMAGE_SCHEME};
 pub use job::Job;
+pub use pdf::{PageMark, take_page_marks};
 pub use process::{Link, Processes};
 
 /// Does this process's whole work, if it was started to convert a document.

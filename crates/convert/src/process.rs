@@ -6,7 +6,7 @@ use std::path::PathBuf;
 use std::process::{Child, Command, ExitCode, ExitStatus, Stdio};
 use std::sync::{Mutex, MutexGuard, PoisonError};
 
-use rustix::process::{Resource, Rlimit, Signal, setrlimit};
+use rustix::process::{Resource, Rlimit, Signal, getrlimit, setrlimit};
 use serde::de::DeserializeOwned;
 use serde::{Deserialize, Serialize};
 
@@ -48,14 +48,13 @@ pub(crate) fn work_if_asked<J: DeserializeOwned>(perform: Perform<J>) -> Option<
 }
 
 fn work<J: DeserializeOwned>(perform: Perform<J>) -> io::Result<()> {
-    let limit = |resource, current, maximum| setrlimit(resource, Rlimit { current, maximum });
     // The lower limit sends a signal that names the cause.
-    limit(Resource::Cpu, Some(MAX_SECONDS), Some(MAX_SECONDS + 1))?;
-    limit(Resource::Core, Some(0), Some(0))?;
-    limit(Resource::Nofile, Some(0), Some(0))?;
+    limit(Resource::Cpu, MAX_SECONDS, MAX_SECONDS + 1)?;
+    limit(Resource::Core, 0, 0)?;
+    limit(Resource::Nofile, 0, 0)?;
     // macOS has no limit that counts mapped memory.
     if cfg!(target_os = "linux") {
-        limit(Resource::Data, Some(MAX_MEMORY_BYTES), Some(MAX_MEMORY_BYTES))?;
+        limit(Resource::Data, MAX_MEMORY_BYTES, MAX_MEMORY_BYTES)?;
     }
     // It ends when its input does.
     loop {
@@ -63,6 +62,14 @@ fn work<J: DeserializeOwned>(perform: Perform<J>) -> io::Result<()> {
         let result = perform(job);
         send(&mut io::stdout().lock(), &Message::Done(result))?;
     }
+}
+
+/// A lower limit that the operator has set stays, since no process may raise it.
+fn limit(resource: Resource, current: u64, maximum: u64) -> io::Result<()> {
+    let inherited = getrlimit(resource);
+    let lower = |own: u64, inherited: Option<u64>| Some(inherited.map_or(own, |inherited| inherited.min(own)));
+    let (current, maximum) = (lower(current, inherited.current), lower(maximum, inherited.maximum));
+    Ok(setrlimit(resource, Rlimit { current, maximum })?)
 }
 
 /// For the converting process. If the pipe is broken, nobody is waiting for its result either.

@@ -15,6 +15,7 @@ use crate::arguments::Arguments;
 use crate::cursor::{BAD_CURSOR, Cursors};
 use crate::links::Links;
 use crate::output::{Budget, SHORT_REPLY_BUDGET, ToolOutput, json_bytes};
+use crate::pdf_pages::{self, PageStart};
 use crate::reading::Reading;
 use crate::section_uri;
 
@@ -35,6 +36,8 @@ pub(crate) struct PagePiece {
     description: Option<String>,
     pub(crate) url: Option<String>,
     outline: Vec<OutlineEntry>,
+    #[serde(rename = "pdfPages", skip_serializing_if = "Vec::is_empty")]
+    pub(crate) pdf_pages: Vec<PageStart>,
     pub(crate) text: String,
     pub(crate) links: Vec<Link>,
 }
@@ -133,10 +136,11 @@ fn piece(
         description,
         url,
         outline,
+        pdf_pages: Vec::new(),
         text,
         links: Vec::new(),
     };
-    let room = SHORT_REPLY_BUDGET.saturating_sub(json_bytes(&piece)).max(LEAST_ROOM);
+    let room = SHORT_REPLY_BUDGET.saturating_sub(json_bytes(&piece) + pdf_pages::room_for_starts(page)).max(LEAST_ROOM);
     let mut output = ToolOutput::new(piece);
     if !is_whole_outline {
         output.notes.push("The outline is shortened. A section's own outline has its subsections.".to_owned());
@@ -145,15 +149,18 @@ fn piece(
     let text = page.text.split_at(wanted.end).0;
     let (mut links, limit) = links_that_fit(page, &wanted, room, resolver)?;
     let limit = within_lines(text, wanted.start..limit);
+    let limit = pdf_pages::within_pdf_pages(page, wanted.start..limit);
     let end = if limit < wanted.end { page.text_index().pieces.end(text, wanted.start, limit) } else { wanted.end };
     let text = text.get(wanted.start..end).unwrap_or_default();
     output.fields.text = text.to_owned();
+    output.fields.pdf_pages = pdf_pages::starts_in(page, &(wanted.start..end));
     links.retain(|link| link.offset < end);
 
     output.data = format!("title: {}\nuri: {uri}\n", page.title);
     if let Some(url) = &output.fields.url {
         output.data.extend(["url: ", url, "\n"]);
     }
+    output.data += &pdf_pages::as_text(&output.fields.pdf_pages);
     if end < wanted.end {
         output.next_cursor = Some(cursors.at(&format!("{end}-{}", wanted.end)));
         if !output.fields.outline.is_empty() {

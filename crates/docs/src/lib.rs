@@ -16,6 +16,7 @@ mod listing;
 mod local;
 mod output;
 mod passages;
+mod pdf_pages;
 mod prompts;
 mod reading;
 mod research;

@@ -73,7 +73,11 @@ fn fetch(reading: &mut Reading<'_>, call: &Invocation) -> Result<Shaped, Failure
     if let Some(id) = &next {
         text.extend(["\nThere is more. Fetch the id ", id]);
     }
-    let metadata = json!({"project": page.project, "version": page.version, "language": page.language, "next": next});
+    let mut metadata =
+        json!({"project": page.project, "version": page.version, "language": page.language, "next": next});
+    if let Some(metadata) = metadata.as_object_mut().filter(|_| !page.pdf_pages.is_empty()) {
+        metadata.insert("pdfPages".to_owned(), json!(page.pdf_pages));
+    }
     let fields = json!({
         "id": page.uri, "title": page.title, "text": text, "url": page.url, "links": page.links, "metadata": metadata,
     });

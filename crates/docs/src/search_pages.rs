@@ -41,6 +41,9 @@ pub struct SearchHit {
     /// The heading's anchor.
     pub section: Option<String>,
     pub heading: Option<String>,
+    /// The page of the PDF that it was made from.
+    #[serde(rename = "pdfPage", default, skip_serializing_if = "Option::is_none")]
+    pub pdf_page: Option<u32>,
     pub snippet: String,
     pub url: Option<String>,
     /// The reader has the page only in another language than the query's.
@@ -97,6 +100,7 @@ impl SearchHit {
             title: hit.page.title.clone(),
             section: hit.heading().map(|heading| heading.anchor.clone()),
             heading: hit.heading().map(|heading| heading.title.clone()),
+            pdf_page: hit.pdf_page(),
             snippet: hit.snippet(),
             untranslated: hit.is_untranslated,
             passage: None,
@@ -107,6 +111,9 @@ impl SearchHit {
         let mut text = format!("{number}. {}\nuri: {}\n", self.title, self.uri);
         if let (Some(anchor), Some(heading)) = (&self.section, &self.heading) {
             text.extend(["section: ", anchor, " (", heading, ")\n"]);
+        }
+        if let Some(number) = self.pdf_page {
+            text.push_str(&format!("pdf page: {number}\n"));
         }
         if let Some(url) = &self.url {
             text.extend(["url: ", url, "\n"]);
@@ -124,6 +131,10 @@ impl SearchHit {
 
 /// A page's title is at its top, and many generators give it no anchor.
 pub(crate) fn url_of_section(url: String, hit: &Hit<'_>) -> String {
+    // A viewer knows a PDF's pages, and none of its anchors.
+    if let Some(number) = hit.pdf_page().filter(|_| hit.page.url.is_some() && !url.contains('#')) {
+        return format!("{url}#page={number}");
+    }
     let is_title = |offset| offset == 0 && hit.page.headings.first().is_some_and(|first| first.level == 1);
     match hit.heading().filter(|heading| !is_title(heading.offset) && !url.contains('#')) {
         Some(heading) => format!("{url}#{}", utf8_percent_encode(&heading.anchor, FRAGMENT_ESCAPES)),

@@ -44,7 +44,8 @@ pub(crate) fn heading_at<'p>(page: &'p Page, fragment: &str) -> Option<&'p Headi
 pub(crate) fn wanted_by(page: &Page, fragment: Option<&str>) -> Result<Range<usize>, Failure> {
     let Some(fragment) = fragment else { return Ok(0..page.text.len()) };
     let text = "The page has no such section. Read it without the `#` and what follows to see its sections.";
-    section_at(page, fragment).ok_or_else(|| Failure::Refused(Outcome::NotFound, "section", text.to_owned()))
+    let section = page.pdf_page_named(fragment).or_else(|| section_at(page, fragment));
+    section.ok_or_else(|| Failure::Refused(Outcome::NotFound, "section", text.to_owned()))
 }
 
 fn section_at(page: &Page, fragment: &str) -> Option<Range<usize>> {

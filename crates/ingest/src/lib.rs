@@ -24,6 +24,7 @@ mod notebook;
 mod options;
 mod origin;
 mod packed_site;
+mod pdf_pages;
 mod placing;
 mod python;
 mod python_settings;

@@ -18,6 +18,7 @@ use crate::keywords;
 use crate::link_definitions::without_unused_definitions;
 use crate::options::Options;
 use crate::origin::{LinkNotes, origin_of};
+use crate::pdf_pages;
 use crate::placing::Placed;
 use crate::restriction::Restriction;
 use crate::writer::{Writer, code_span};
@@ -143,8 +144,11 @@ impl Rendering<'_> {
         let mut document = self.document(&audience, Some(&uri));
         let mut writer = Writer::default();
         let title = write(&mut writer, &mut document)?;
-        let mut page =
-            Page::untitled(path, &clean_markdown(without_unused_definitions(writer.finish())), files.layout.anchors);
+        let markdown = clean_markdown(without_unused_definitions(writer.finish()));
+        let mut page = match Format::by_name(placed.file) {
+            Some(Format::Pdf) => pdf_pages::untitled_page(path, &markdown, files.layout.anchors),
+            _ => Page::untitled(path, &markdown, files.layout.anchors),
+        };
 
         // A site shows these as plain text, unless they are plainly markup. A build has turned its markup into text.
         let marks: &[&str] = match files.layout.generator {

@@ -28,7 +28,7 @@ pub use kept_page::KeptPage;
 pub use likeness::Likeness;
 pub use named_source::{NamedSource, is_commit};
 pub use origin::Origin;
-pub use page::{IMAGE_SEPARATOR, Image, MAX_DESCRIPTION_CHARS, MAX_KEYWORD_CHARS, MAX_KEYWORDS, Page};
+pub use page::{IMAGE_SEPARATOR, Image, MAX_DESCRIPTION_CHARS, MAX_KEYWORD_CHARS, MAX_KEYWORDS, Page, PdfPage};
 pub use parity::{Parity, ParityEntry};
 pub use progress::Progress;
 pub use rule_record::{GROUP_PLACEHOLDER, RuleReach, RuleRecord};

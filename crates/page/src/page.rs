@@ -1,9 +1,12 @@
+mod pdf_pages;
+
 use std::ops::Range;
 
 use scopewell_scope::PagePath;
 use serde::{Deserialize, Serialize};
 use sha2::{Digest, Sha256};
 
+pub use self::pdf_pages::PdfPage;
 use crate::derived::Derived;
 use crate::markdown::{AnchorStyle, Heading, WrittenLink, links_in, outline};
 use crate::origin::Origin;
@@ -26,6 +29,9 @@ pub struct Page {
     pub headings: Vec<Heading>,
     #[serde(default, skip_serializing_if = "Vec::is_empty")]
     pub images: Vec<Image>,
+    /// In order. Only a page that was made from a PDF has any.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub pdf_pages: Vec<PdfPage>,
     /// Markdown, without front matter.
     pub text: String,
     #[serde(skip)]
@@ -91,6 +97,7 @@ impl Page {
             origin: None,
             headings,
             images: Vec::new(),
+            pdf_pages: Vec::new(),
             text,
             derived,
         }

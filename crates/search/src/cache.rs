@@ -210,6 +210,7 @@ fn bytes_of_page(page: &Page) -> usize {
         + page.path.as_str().len()
         + page.title.len()
         + page.text.len()
+        + size_of_val(page.pdf_pages.as_slice())
         + headings.chain(optional).sum::<usize>()
 }
 

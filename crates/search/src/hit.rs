@@ -8,7 +8,7 @@ use scopewell_scope::Scope;
 
 use crate::clues::Clues;
 use crate::passage::{PassageRoom, passage};
-use crate::snippet::snippet;
+use crate::snippet::{PASSAGE_BYTES, best_passage, snippet};
 
 /// A page that was found.
 pub struct Hit<'a> {
@@ -60,6 +60,23 @@ impl<'a> Hit<'a> {
         let end = self.page.headings.get(self.section).map_or(self.page.text.len(), |next| next.offset);
         let from = self.clues.phrase.unwrap_or(start);
         snippet(&self.page, self.section, self.clues.matches_in(&(from..end)))
+    }
+
+    /// The page of its PDF that has the best match, if it was made from one.
+    pub fn pdf_page(&self) -> Option<u32> {
+        self.page.pdf_pages.first()?;
+        let start = self.heading().map_or(0, |heading| heading.offset);
+        let section = start..self.page.headings.get(self.section).map_or(self.page.text.len(), |next| next.offset);
+        // The best words may begin on one page, and have most of their weight on the next.
+        let by_words = || {
+            let first = best_passage(self.clues.matches_in(&section))?;
+            self.clues.weightiest_in(&(first..section.end.min(first + PASSAGE_BYTES)))
+        };
+        let by_meaning = || {
+            let excerpts = self.clues.excerpts.iter().filter(|(bytes, _)| section.contains(&bytes.start));
+            excerpts.max_by(|a, b| a.1.total_cmp(&b.1)).map(|(bytes, _)| bytes.start)
+        };
+        self.page.pdf_page_at(self.clues.phrase.or_else(by_words).or_else(by_meaning).unwrap_or(start))
     }
 
     /// Whether it would come before a hit of another search for the same question.

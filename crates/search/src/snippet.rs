@@ -9,7 +9,7 @@ use crate::clues::Match;
 
 const SNIPPET_CHARS: usize = 320;
 /// Matches this near to each other count as one passage.
-const PASSAGE_BYTES: usize = 260;
+pub(crate) const PASSAGE_BYTES: usize = 260;
 /// How far back to look for the start of the sentence.
 const LEAD_BYTES: usize = 120;
 /// Enough text for a snippet, even with link targets and table padding taken out.
@@ -36,7 +36,7 @@ pub(crate) fn snippet(page: &Page, section: usize, matches: &[Match]) -> String 
 }
 
 /// The offset of the match that begins the passage with the weightiest distinct terms.
-fn best_passage(matches: &[Match]) -> Option<usize> {
+pub(crate) fn best_passage(matches: &[Match]) -> Option<usize> {
     let mut best: Option<(f32, usize)> = None;
     let mut seen = Vec::new();
     let mut end = 0;

@@ -42,7 +42,7 @@ impl Question {
         let plain = |written: &String| {
             let written = written.split('#').next().unwrap_or_default();
             let path = written.trim().trim_start_matches("./").trim_matches('/');
-            let path = [".md", ".mdx", ".rst", ".html", ".txt"]
+            let path = [".md", ".mdx", ".rst", ".html", ".txt", ".pdf", ".docx"]
                 .into_iter()
                 .find_map(|end| path.strip_suffix(end))
                 .unwrap_or(path);

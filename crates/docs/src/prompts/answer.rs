@@ -26,9 +26,10 @@ pub(super) fn best_passages(
     let mut quoted = Vec::new();
     for (hit, passage) in found.hits.iter().zip(passages(&found.hits, DATA_BUDGET, DATA_BUDGET)) {
         let uri = hit.scope.uri(&hit.page.path);
+        let pdf_page = hit.pdf_page().map(|number| format!("\npdf page: {number}")).unwrap_or_default();
         let url = hit.page.url.clone().map(|url| format!("\nurl: {}", url_of_section(url, hit))).unwrap_or_default();
         let untranslated = if hit.is_untranslated { "\nuntranslated: true" } else { "" };
-        quoted.push(format!("title: {}\nuri: {uri}{url}{untranslated}\n\n{passage}", hit.page.title));
+        quoted.push(format!("title: {}\nuri: {uri}{pdf_page}{url}{untranslated}\n\n{passage}", hit.page.title));
         reading.event.results.push(uri.to_string());
     }
     Ok((quoted.join("\n\n"), found.notes))

@@ -105,5 +105,7 @@ fn describe(number: usize, hit: &SearchHit, with_passage: bool) -> String {
         Some(passage) => passage.replace('\n', "\n   "),
         None => hit.snippet.clone(),
     };
-    format!("{number}. {}{}{untranslated}\n   {}\n   {url}{text}", hit.title, heading.unwrap_or_default(), hit.uri)
+    let page = hit.pdf_page.map(|number| format!(", page {number}")).unwrap_or_default();
+    let heading = heading.unwrap_or_default();
+    format!("{number}. {}{heading}{page}{untranslated}\n   {}\n   {url}{text}", hit.title, hit.uri)
 }

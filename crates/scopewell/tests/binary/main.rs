@@ -30,6 +30,7 @@ mod named_sources;
 mod oauth;
 mod official_clients;
 mod operating;
+mod pdf;
 mod postgres;
 mod promises;
 mod prompts;
