@@ -94,7 +94,9 @@ fn divide(mut row: Vec<Cluster>, rules: &Rules, fragments: &mut Vec<Fragment>) {
                 fragments.extend(Fragment::of(std::mem::take(&mut open)));
             }
         }
-        (edge, spaces) = (edge.max(cluster.right), 0);
+        edge = edge.max(cluster.right);
+        // LibreOffice can draw a line's last word over its space, and leave the gap on the word's other side.
+        spaces = usize::from(space_edge > cluster.left + cluster.size * 0.15);
         open.push(cluster);
     }
     // In right-to-left text, a list's marker is at the other end.
