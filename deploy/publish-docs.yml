@@ -51,7 +51,7 @@ jobs:
         env:
           SCOPEWELL_SERVER: ${{ vars.SCOPEWELL_SERVER }}
           SCOPEWELL_KEY: ${{ secrets.SCOPEWELL_KEY }}
-        run: scopewell publish . --project handbook --visibility "$VISIBILITY" --strict ${{ inputs.widen && '--widen' || '' }}
+        run: scopewell publish . --project handbook --visibility "$VISIBILITY" --commit "$GITHUB_SHA" --strict ${{ inputs.widen && '--widen' || '' }}
 
       - uses: actions/upload-artifact@v4
         if: always()

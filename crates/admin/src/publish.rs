@@ -1,30 +1,29 @@
 //! Reads a source and publishes it.
 
-mod copies;
 mod origin;
+mod reading;
 mod refs;
 mod report;
 mod upload;
 
-use std::collections::{BTreeMap, BTreeSet};
+use std::collections::BTreeSet;
 use std::path::Path;
 
-use scopewell_egress::{Destination, Dialler};
-use scopewell_ingest::{Download, IngestError, Options, PackedSite, Remote, VersionRef, read_changes};
+use scopewell_ingest::{IngestError, Options, PackedSite, read_changes};
 use scopewell_page::{Site, Warning};
 use scopewell_problem::Problem;
 use scopewell_scope::{Project, Version};
 use scopewell_store::{Actor, Event, Outcome, Publication, Review, Source, Store, StoreError, Terms};
 
-use crate::remote::{MAX_UPLOAD_BYTES, RemoteServer, runtime};
+use crate::remote::{MAX_UPLOAD_BYTES, RemoteServer};
 
 pub use origin::{GitPlace, Origin};
+pub(crate) use reading::Files;
 pub use report::{DryRun, PublishReport, describe_parity, gaps_in};
 pub use upload::Upload;
 
 /// Folders that are named for what they hold, not for whose it is.
 const GENERIC_FOLDERS: [&str; 8] = ["content", "doc", "docs", "documentation", "pages", "source", "src", "website"];
-const MAX_CAUSES_SHOWN: usize = 10;
 
 /// Who publishes what, and on which terms.
 pub struct Publisher {
@@ -35,14 +34,6 @@ pub struct Publisher {
     pub terms: Terms,
     /// The git commit that a folder was checked out at, as its publisher says.
     pub commit: Option<String>,
-}
-
-/// A source that is ready to be read.
-pub(crate) enum Files<'a> {
-    Local(&'a Path),
-    Downloaded(Download),
-    /// Each is fetched as it is read.
-    Refs(&'a Remote, &'a [Destination], BTreeMap<Version, VersionRef>),
 }
 
 impl Publisher {
@@ -94,21 +85,6 @@ impl Publisher {
         Ok(others.retired)
     }
 
-    pub(crate) fn fetch_for(&self, store: &Store) -> Result<Files<'_>, Problem> {
-        self.recording_failure(store, self.fetch(&self.last_copies(store)?))
-    }
-
-    /// A text that changes whenever a repository's one branch or tag moves. Other sources have none.
-    pub(crate) fn position(&self) -> Result<Option<String>, Problem> {
-        match &self.origin {
-            Origin::Remote(remote, allowed) if !remote.is_web_site() => {
-                let dialler = Dialler::new(remote.policy(allowed.iter().cloned())?);
-                Ok(Some(runtime()?.block_on(remote.position(&dialler))?))
-            }
-            _ => Ok(None),
-        }
-    }
-
     /// `read` is given what the last reading left, and gives a site with what to leave for the next. The outer error is
     /// for a source that cannot be read.
     fn commit_changes(
@@ -131,7 +107,7 @@ impl Publisher {
             // The publish is live, so it must not be reported as failed. The next one is only slower.
             let _ = store.save_reading(&self.actor, project, &part, &next);
         }
-        if outcome.is_ok() {
+        if outcome.is_ok() && !self.is_draft {
             self.save_copies(store, files, &site);
         }
         Ok(outcome)
@@ -189,66 +165,6 @@ impl Publisher {
         Ok(store.has_other_source(&self.actor, &self.options.project, self.source())?)
     }
 
-    fn read_whole(&self, last_copies: &[u8]) -> Result<Site, Problem> {
-        self.read_publishable(&self.fetch(last_copies)?, &[]).map(|(site, _)| site)
-    }
-
-    fn read_publishable(&self, files: &Files<'_>, last: &[u8]) -> Result<(Site, Vec<u8>), Problem> {
-        let (site, next) = self.read(files, last)?;
-        self.check_publishable(&site).map(|()| (site, next))
-    }
-
-    /// A source in which every file is withheld is a mistake, not a wish to have no pages.
-    fn check_publishable(&self, site: &Site) -> Result<(), Problem> {
-        if site.page_count() > 0 || (site.warnings.is_empty() && !site.unpublished.is_empty()) {
-            return Ok(());
-        }
-        let causes: String =
-            site.warnings.iter().take(MAX_CAUSES_SHOWN).map(|warning| format!("\n  {warning}")).collect();
-        Err(Problem::new(
-            format!("no file in {} can be published:{causes}", self.origin.name()),
-            "fix those files; nothing was changed",
-        ))
-    }
-
-    fn fetch(&self, last_copies: &[u8]) -> Result<Files<'_>, Problem> {
-        let (remote, allowed) = match &self.origin {
-            Origin::Local(path) => return Ok(Files::Local(path)),
-            Origin::Remote(remote, allowed) => (remote, allowed),
-            Origin::Refs(remote, allowed, patterns) => {
-                let dialler = Dialler::new(remote.policy(allowed.iter().cloned())?);
-                return Ok(Files::Refs(remote, allowed, runtime()?.block_on(remote.versions(&dialler, patterns))?));
-            }
-        };
-        let dialler = Dialler::new(remote.policy(allowed.iter().cloned())?);
-        Ok(Files::Downloaded(runtime()?.block_on(remote.fetch(dialler, last_copies, &self.options.progress))?))
-    }
-
-    fn read(&self, files: &Files<'_>, last: &[u8]) -> Result<(Site, Vec<u8>), Problem> {
-        let ((mut site, next), commit) = match files {
-            Files::Local(path) => (read_changes(path, &self.options, last)?, &self.commit),
-            Files::Downloaded(download) => (self.read_download(download, last)?, &download.commit),
-            Files::Refs(remote, allowed, refs) => {
-                return Ok((refs::read(remote, allowed, refs, &self.options)?, Vec::new()));
-            }
-        };
-        if let Some(commit) = commit {
-            site.set_commit(commit);
-        }
-        Ok((site, next))
-    }
-
-    fn read_download(&self, download: &Download, last: &[u8]) -> Result<(Site, Vec<u8>), Problem> {
-        let options = Options { fetched: download.urls.clone(), ..self.options.clone() };
-        let (mut site, next) = read_changes(&download.path(), &options, last).map_err(|error| match error {
-            IngestError::Empty(_) => IngestError::Empty(self.origin.name().into_owned().into()),
-            other => other,
-        })?;
-        site.warnings.extend_from_slice(&download.warnings);
-        site.unfetched.clone_from(&download.unfetched);
-        Ok((site, next))
-    }
-
     fn recording_failure<T>(&self, store: &Store, read: Result<T, Problem>) -> Result<T, Problem> {
         if read.is_err() {
             let project = &self.options.project;
@@ -274,8 +190,7 @@ impl Publisher {
             site,
             visibility: *visibility,
             source: self.source(),
-            // A language whose pages could not be fetched has not been dropped.
-            mirror: mirror && site.unfetched.is_empty(),
+            mirror,
             is_draft: self.is_draft,
             terms: self.terms,
             progress,

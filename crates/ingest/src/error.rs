@@ -44,7 +44,7 @@ impl IngestError {
     pub fn help(&self) -> String {
         match self {
             Self::Unreadable { .. } => "check the path, and that you may read it",
-            Self::Empty(_) => "name the folder that holds your .md, .mdx, .rst, .html, .txt, .ipynb or OpenAPI files",
+            Self::Empty(_) => "name the folder that holds your .md, .mdx, .rst, .adoc, .html, .txt, .ipynb, .pdf, .docx or OpenAPI files",
             Self::TooManyFiles(_) | Self::TooDeep(_) => "name the documentation folder itself, not a folder above it",
             Self::TooManyPages | Self::TooManyImages => "publish one --version or --language at a time",
             Self::Archive { .. } => {

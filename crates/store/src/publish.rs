@@ -178,7 +178,8 @@ impl<'a> Publication<'a> {
     fn withdraws(&self, version: &Version, location: [u8; 32]) -> bool {
         // Several folders may each publish some versions of the main source.
         let is_own = location == self.source.0 || !self.site.source.name.is_main();
-        self.mirror && is_own && !self.site.kept_versions.contains(version)
+        // A language whose pages could not be fetched has not been dropped.
+        self.mirror && is_own && !self.site.kept_versions.contains(version) && self.site.unfetched.is_empty()
     }
 
     /// Whether it only keeps versions, and its source has no others. Nothing is then changed or logged.

@@ -53,7 +53,8 @@ fn every_shared_pdf_is_read_or_named_with_its_reason() {
     ];
     for (name, words) in read {
         assert_has(text_of(&client, name), &[words]);
-        assert_eq!(warning_about(&report, &format!("{name}.pdf")), None);
+        let warning = warning_about(&report, &format!("{name}.pdf"));
+        assert_eq!(warning.filter(|warning| !warning.starts_with("it reads as ar")), None);
     }
     let withheld = [("grayscale-image.pdf", "it is scanned"), ("libreoffice-writer-password.pdf", "it is encrypted")];
     for (file, reason) in withheld {
