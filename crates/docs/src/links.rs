@@ -61,6 +61,9 @@ impl<'a> Links<'a> {
         let uri = scope.uri(&path);
         let Some(fragment) = fragment else { return Ok(Some(uri.to_string())) };
         let target = self.docs.open(scope)?.page(&path).map_err(Failure::internal)?;
+        if target.as_ref().is_some_and(|target| target.pdf_page_named(fragment).is_some()) {
+            return Ok(Some(format!("{uri}#{fragment}")));
+        }
         let heading = target.as_ref().and_then(|target| self.heading_at(target, fragment));
         Ok(Some(section_uri::write(&uri, heading)))
     }

@@ -43,7 +43,11 @@ pub(crate) fn heading_at<'p>(page: &'p Page, fragment: &str) -> Option<&'p Headi
 /// The bytes that a URI asks for: its section, or with no fragment the whole page.
 pub(crate) fn wanted_by(page: &Page, fragment: Option<&str>) -> Result<Range<usize>, Failure> {
     let Some(fragment) = fragment else { return Ok(0..page.text.len()) };
-    let text = "The page has no such section. Read it without the `#` and what follows to see its sections.";
+    let text = if fragment.starts_with("page=") && !page.pdf_pages.is_empty() {
+        "The PDF has no such page, or no text on it. Read it without the `#` and what follows to see its pages."
+    } else {
+        "The page has no such section. Read it without the `#` and what follows to see its sections."
+    };
     let section = page.pdf_page_named(fragment).or_else(|| section_at(page, fragment));
     section.ok_or_else(|| Failure::Refused(Outcome::NotFound, "section", text.to_owned()))
 }

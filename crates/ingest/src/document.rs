@@ -158,6 +158,11 @@ impl<'s> Document<'s> {
         self.audience
     }
 
+    /// The fields that `scopewell.toml` says are no restrictions.
+    pub(crate) fn ignored_fields(&self) -> &'s [String] {
+        &self.files.settings.ignore_fields
+    }
+
     /// The page's own file.
     pub(crate) fn page_file(&self) -> &'s str {
         self.placed.file

@@ -4,6 +4,7 @@ mod asciidoc;
 mod cascade;
 mod converting;
 mod exported;
+mod namesakes;
 mod notebooks;
 
 use std::collections::HashMap;
@@ -14,6 +15,7 @@ use scopewell_scope::{Audience, Visibility};
 use xxhash_rust::xxh3::xxh3_128;
 
 use self::cascade::Cascades;
+use self::namesakes::Namesakes;
 use crate::error::IngestError;
 use crate::format::Format;
 use crate::front_matter::FrontMatter;
@@ -35,6 +37,7 @@ pub(crate) struct Files<'s> {
     pub(crate) inherited: HashMap<String, Restriction>,
     pub(crate) images: ImageStore,
     pub(crate) processes: Processes,
+    pub(crate) namesakes: Namesakes<'s>,
     rules: &'s Rules,
     cascades: Cascades,
     shows_timed_text: AtomicBool,
@@ -72,6 +75,7 @@ impl<'s> Files<'s> {
             inherited: HashMap::new(),
             images: ImageStore::default(),
             processes: Processes::default(),
+            namesakes: Namesakes::in_tree(tree),
             rules,
             cascades: Cascades::read(tree, layout, &settings.ignore_fields)?,
             shows_timed_text: AtomicBool::new(false),
@@ -121,6 +125,7 @@ impl<'s> Files<'s> {
         let mut body_start = text.len() - body.len();
         let mut restriction = self.restriction_with(file, &front_matter)?;
         restriction.read(&front_matter.0, &self.settings.ignore_fields)?;
+        self.restrict_like_its_notebook(file, &mut restriction)?;
         if format == Some(Format::AsciiDoc) {
             self.read_asciidoc_header(file, body, &mut front_matter, &mut restriction)?;
         }
@@ -175,6 +180,7 @@ impl<'s> Files<'s> {
         }
         self.restrict_by_component(file, &mut restriction)?;
         rules::apply(self.rules, file, &mut restriction)?;
+        self.restrict_like_namesakes(file, &mut restriction)?;
         self.restrict_by_titles(file, &mut restriction)?;
         self.cascades.apply(file, self.layout.entry(file, self.tree), own, &mut restriction)?;
         Ok(restriction)

@@ -10,6 +10,13 @@ use crate::front_matter::FrontMatter;
 use crate::limits::MAX_FILE_BYTES;
 use crate::tree::Tree;
 
+#[rustfmt::skip]
+const UNREAD_FORMATS: [&str; 34] = [
+    "adoc", "asciidoc", "creole", "dbk", "dita", "doc", "docbook", "dotx", "epub", "man", "markdoc", "mdoc",
+    "mediawiki", "odp", "ods", "odt", "org", "pod", "ppt", "pptx", "qmd", "rdoc", "rmd", "ronn", "rtf", "svx",
+    "tex", "texi", "texinfo", "textile", "typ", "wiki", "xls", "xlsx",
+];
+
 scopewell_page::patterns! {
     /// Text files that tools read, and that no site shows as a page.
     NOT_PROSE = r"(?i)(?:\A|/)(?:licen[cs]e|copying|notice|robots|llms|llms-full|cmakelists|[^/]*requirements[^/]*|constraints)\.txt\z";
@@ -98,6 +105,11 @@ impl Format {
 /// Office keeps one beside each document that is open.
 pub(crate) fn is_lock_file(file: &str) -> bool {
     scopewell_page::paths::split(file).1.starts_with("~$")
+}
+
+/// Whether its name says that it is a document, in a format that no generator here reads.
+pub(crate) fn has_unread_extension(file: &str) -> bool {
+    UNREAD_FORMATS.contains(&&*scopewell_page::paths::extension(file))
 }
 
 pub(crate) fn declares_openapi(bytes: &[u8]) -> bool {

@@ -1,7 +1,6 @@
 //! Reads a whole source into a site.
 
 mod builds;
-mod copies;
 mod documents;
 mod gathering;
 mod panics;
@@ -11,7 +10,6 @@ use std::path::Path;
 
 use scopewell_page::{Generator, Progress, Site, Warning, WarningKind, paths};
 
-use self::copies::Copies;
 use self::panics::contained;
 use crate::error::IngestError;
 use crate::files::{Files, SourceFile};
@@ -197,14 +195,15 @@ fn read_contents<'t>(
     let written =
         roles.iter().filter(|(_, role)| matches!(role, Role::Page(Format::Markdown | Format::Rst | Format::AsciiDoc)));
     let written: HashSet<_> = written.map(|(file, _)| paths::without_extension(file)).collect();
-    let copies = Copies::in_tree(tree);
     let notebooks = roles.iter().filter(|(_, role)| *role == Role::Page(Format::Notebook));
     let notebooks: HashSet<_> = notebooks.map(|(file, _)| paths::without_extension(file)).collect();
     let (mut wanted, mut contents) = (Vec::new(), BTreeMap::new());
     for (file, role) in roles {
         let why_unread = match role {
             Role::Other => documents::why_unread(file, layout, tree).map(str::to_owned),
-            Role::Page(_) => copies.original_of(file).map(|original| documents::copy_of(&tree.shown(original))),
+            Role::Page(_) => {
+                files.namesakes.original_of(file).map(|original| documents::copy_of(&tree.shown(original)))
+            }
             _ => None,
         };
         let is_exported = layout.conventions.exported(file).is_some_and(|exported| exported.is_page());
@@ -243,13 +242,10 @@ fn read_contents<'t>(
     let converts = wanted.iter().any(|(_, format)| format.conversion().is_some());
     let samples = if converts { Samples::recall(last) } else { Samples::default() };
     let read = |file: &str, format: Format| {
-        let mut read = match format.conversion() {
+        let read = match format.conversion() {
             Some(job) => files.read_converted(file, job, |hash| samples.get(hash))?,
             None => files.read_page(file, format)?,
         };
-        if matches!(format, Format::Html | Format::Text | Format::Pdf | Format::Word) {
-            copies.restrict(file, &source.rules, &mut read.restriction)?;
-        }
         Ok(Content::Read(format, Box::new(read)))
     };
     contents.par_extend(wanted.into_par_iter().map(|(file, format)| {

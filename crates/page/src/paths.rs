@@ -2,6 +2,8 @@
 
 use globset::{GlobBuilder, GlobMatcher};
 
+const BRACKETS: [char; 4] = ['[', ']', '{', '}'];
+
 /// The folder that holds a file or a folder, and its own name.
 pub fn split(path: &str) -> (&str, &str) {
     let path = path.trim_end_matches('/');
@@ -43,24 +45,31 @@ pub fn join_folder(folder: &str, reference: &str) -> Option<String> {
 
 /// A glob that ignores letter case.
 #[derive(Debug)]
-pub struct Pattern(GlobMatcher);
+pub struct Pattern(Vec<GlobMatcher>);
 
 impl Pattern {
     pub fn new(glob: &str) -> Result<Self, String> {
         let mut builder = GlobBuilder::new(glob);
         let built = builder.case_insensitive(true).literal_separator(true).empty_alternates(true).build();
-        built.map(|glob| Self(glob.compile_matcher())).map_err(|error| error.to_string())
+        built.map(|glob| Self(vec![glob.compile_matcher()])).map_err(|error| error.to_string())
     }
 
-    /// A path as people type it, from the top of a folder or at any depth in it.
+    /// A path as people type it, from the top of a folder or at any depth in it. Documents often have brackets in
+    /// their names, so those also stand for themselves.
     pub fn typed(path: &str, at_any_depth: bool) -> Result<Self, String> {
         let path = path.trim().replace('\\', "/");
         let path = path.trim_start_matches("./").trim_matches('/');
-        Self::new(&format!("{}{path}", if at_any_depth && !path.starts_with("**") { "**/" } else { "" }))
+        let glob = format!("{}{path}", if at_any_depth && !path.starts_with("**") { "**/" } else { "" });
+        let mut pattern = Self::new(&glob)?;
+        if glob.contains(BRACKETS) {
+            let escape = |next: char| if BRACKETS.contains(&next) { format!("[{next}]") } else { next.to_string() };
+            pattern.0.extend(Self::new(&String::from_iter(glob.chars().map(escape)))?.0);
+        }
+        Ok(pattern)
     }
 
     pub fn is_match(&self, path: &str) -> bool {
-        self.0.is_match(path)
+        self.0.iter().any(|glob| glob.is_match(path))
     }
 
     /// Whether it names `file`, with or without its extension, or a folder around it.

@@ -9,6 +9,7 @@ use scopewell_page::paths;
 use super::asciidoc_titles::Titles;
 use super::{Document, NOT_AVAILABLE, link_between};
 use crate::asciidoc::{Catalog, Family, Include, Lines, Surroundings, is_asciidoc};
+use crate::notebook::is_notebook;
 use crate::writer::destination;
 
 /// For one page.
@@ -29,6 +30,8 @@ impl<'s> Document<'s> {
     pub(crate) fn include_asciidoc(&mut self, include: &Include, lines: &mut Lines) -> Result<Option<String>, String> {
         let mut places = self.surroundings().files_named(&include.target, lines.file());
         places.retain(|file| self.files.tree.look_for(file));
+        // A notebook's text is for its own reader alone, which knows what in it is hidden.
+        places.retain(|file| !is_notebook(file));
         let found = self.first_shown(places, true);
         if found.is_none() && include.is_optional() {
             return Ok(None);

@@ -186,7 +186,7 @@ impl Document<'_> {
         })
     }
 
-    pub(super) fn note_missing(&mut self, reference: &str) {
+    pub(crate) fn note_missing(&mut self, reference: &str) {
         self.spent.missing.push(reference.to_owned());
     }
 
@@ -260,6 +260,8 @@ impl Document<'_> {
         let first: String = first.chars().take(MAX_NAME_CHARS).collect();
         let cause = if Format::is_converted(&first) {
             "only text can be included; link to it instead"
+        } else if is_notebook(&first) && is_asciidoc(self.file()) {
+            "AsciiDoc cannot include a notebook; link to it instead"
         } else {
             "it is not in the tree, or not for all of this page's readers"
         };

@@ -4,6 +4,7 @@ use std::collections::HashSet;
 
 use rayon::prelude::*;
 use scopewell_page::markdown::one_line;
+use scopewell_scope::Audience;
 use serde_json::{Map, Value};
 
 use super::Files;
@@ -148,7 +149,15 @@ impl<'s> Files<'s> {
         let included = documents.into_par_iter().flat_map_iter(|file| {
             let is_excluded = self.restriction_by_place(file).is_ok_and(|by_place| by_place.unpublished.is_some());
             let text = self.tree.page_text(file).ok().filter(|text| !is_excluded && text.contains("include::"));
-            text.map(|text| included_files(self.sources_of(file), file, &text)).unwrap_or_default()
+            let mut included = text.map(|text| included_files(self.sources_of(file), file, &text)).unwrap_or_default();
+            if !included.is_empty()
+                && let Ok(whole) = self.read_page(file, Format::AsciiDoc)
+                && whole.restriction.unpublished.is_none()
+            {
+                let audience = whole.restriction.audience_under(self.visibility);
+                included.retain(|(part, _)| !self.stands_apart_from(part, &audience));
+            }
+            included
         });
         let has_title = |file: &str| {
             let source = self.read(file, Some(Format::AsciiDoc));
@@ -157,6 +166,11 @@ impl<'s> Files<'s> {
         let included: HashSet<_> = included.collect();
         let parts = included.iter().filter(|(file, is_whole)| *is_whole || !has_title(file));
         parts.map(|(file, _)| self.tree.real(file).to_owned()).collect()
+    }
+
+    /// Whether a file has readers of its own, who are too few for a document with this audience to include it.
+    fn stands_apart_from(&self, file: &str, audience: &Audience) -> bool {
+        self.read_page(file, Format::AsciiDoc).is_ok_and(|own| !own.restriction.audience.covers(audience))
     }
 }
 

@@ -29,8 +29,8 @@ static NOTHING: Value = Value::Null;
 pub(crate) struct Api {
     file: String,
     files: HashMap<String, Value>,
-    /// For each name, the places of the tags that have it.
-    tags: HashMap<String, Vec<usize>>,
+    /// For each name, the tags that have it, in this description and in those that it refers to.
+    tags: HashMap<String, Vec<Value>>,
 }
 
 pub(crate) struct Operation<'a> {
@@ -48,12 +48,11 @@ pub(crate) struct Operation<'a> {
 
 impl Api {
     pub(crate) fn load(file: String, root: Value, document: &mut Document<'_>) -> Result<Self, String> {
-        let declares = |key: &str, major: &str| {
-            root.get(key).is_some_and(|version| version.to_string().trim_start_matches('"').starts_with(major))
-        };
-        if !(declares("openapi", "3.") || declares("swagger", "2.")) {
+        if !is_description(&root) {
             return Err("only OpenAPI 3 and Swagger 2 are read; convert it".to_owned());
         }
+        // A fault in its own marks withholds each of its operations later.
+        let own = restriction_of_whole(&root, document.ignored_fields()).unwrap_or_default();
         let (mut files, mut resolved) = (HashMap::new(), HashMap::new());
         let mut loaded = HashSet::from([file.clone()]);
         let mut waiting = vec![(file.clone(), root)];
@@ -75,7 +74,7 @@ impl Api {
                                 .filter(|_| !other.is_empty())
                                 .unwrap_or_else(|| name.clone());
                             if place != name && place != file && is_data(other) && !resolved.contains_key(&place) {
-                                let found = document.data(other, Some(&name))?;
+                                let found = referenced_data(other, &name, &own, document)?;
                                 resolved.insert(place.clone(), found.as_ref().map(|(found, _)| found.clone()));
                                 waiting.extend(found.filter(|(found, _)| loaded.insert(found.clone())));
                             }
@@ -91,9 +90,10 @@ impl Api {
         }
         let mut api = Self { file, files, tags: HashMap::new() };
         let mut tags = HashMap::<_, Vec<_>>::new();
-        for (place, tag) in api.tag_list().iter().enumerate() {
+        let others = api.files.iter().filter(|(name, data)| **name != api.file && is_description(data));
+        for tag in api.tag_list().iter().chain(others.flat_map(|(_, data)| items(data, "tags"))) {
             if let Some(name) = api.resolve(tag).get("name") {
-                tags.entry(name.to_string()).or_default().push(place);
+                tags.entry(name.to_string()).or_default().push(tag.clone());
             }
         }
         api.tags = tags;
@@ -162,8 +162,7 @@ impl Api {
         ignored: &[String],
     ) -> Result<(), String> {
         let own = operation.into_iter().flat_map(|operation| {
-            let places = items(operation.fields, "tags").filter_map(|name| self.tags.get(&name.to_string())).flatten();
-            let tags = places.filter_map(|place| self.tag_list().get(*place));
+            let tags = items(operation.fields, "tags").filter_map(|name| self.tags.get(&name.to_string())).flatten();
             tags.chain(operation.written).flat_map(|written| self.chain(written))
         });
         [self.root()]
@@ -201,6 +200,38 @@ impl Operation<'_> {
         text(self.fields, "summary")
             .map_or_else(|| format!("{} {}", self.method.to_uppercase(), self.path), str::to_owned)
     }
+}
+
+fn is_description(root: &Value) -> bool {
+    let declares = |key: &str, major: &str| {
+        root.get(key).is_some_and(|version| version.to_string().trim_start_matches('"').starts_with(major))
+    };
+    declares("openapi", "3.") || declares("swagger", "2.")
+}
+
+fn restriction_of_whole(root: &Value, ignored: &[String]) -> Result<Restriction, String> {
+    let mut restriction = Restriction::default();
+    [root].into_iter().chain(root.get("info")).try_for_each(|part| restriction.read(&extensions(part), ignored))?;
+    Ok(restriction)
+}
+
+/// The file that `from` refers to. It is as good as missing if it is a description for fewer readers than `own` has.
+fn referenced_data(
+    reference: &str,
+    from: &str,
+    own: &Restriction,
+    document: &mut Document<'_>,
+) -> Result<Option<(String, Value)>, String> {
+    let mut found = document.data(reference, Some(from))?;
+    let readers = own.audience.clone().and(document.audience().clone());
+    let is_for_them = |other: Restriction| other.unpublished.is_none() && other.audience.covers(&readers);
+    let is_closed = |data: &Value| {
+        is_description(data) && !restriction_of_whole(data, document.ignored_fields()).is_ok_and(is_for_them)
+    };
+    if found.take_if(|(_, data)| is_closed(data)).is_some() {
+        document.note_missing(reference);
+    }
+    Ok(found)
 }
 
 fn hyphenated(text: &str) -> String {

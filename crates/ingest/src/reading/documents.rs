@@ -3,16 +3,9 @@
 use scopewell_page::{Generator, paths};
 
 use crate::exports::{XML_EXPORT, is_xml_export};
-use crate::format::{Format, is_lock_file};
+use crate::format::{Format, has_unread_extension, is_lock_file};
 use crate::layout::Layout;
 use crate::tree::Tree;
-
-#[rustfmt::skip]
-const UNREAD_FORMATS: [&str; 33] = [
-    "adoc", "asciidoc", "creole", "dbk", "dita", "doc", "docbook", "epub", "man", "markdoc", "mdoc",
-    "mediawiki", "odp", "ods", "odt", "org", "pod", "ppt", "pptx", "qmd", "rdoc", "rmd", "ronn", "rtf", "svx",
-    "tex", "texi", "texinfo", "textile", "typ", "wiki", "xls", "xlsx",
-];
 
 scopewell_page::patterns! {
     TEMPLATE_OF_A_PAGE = r"(?i)\.(?:mdx?|rst|html)\.(?:j2|jinja2?|erb|hbs|in|njk|tmpl|tpl)\z";
@@ -45,13 +38,9 @@ pub(super) fn why_unread(file: &str, layout: &Layout, tree: &Tree) -> Option<&'s
 
 pub(super) fn copy_of(original: &str) -> String {
     format!(
-        "it is taken for a copy of {original}; rename it if it is another document, or name it under `exclude` in \
+        "it is taken for a copy of {original}, which has its restrictions too; rename it if it is another document, or name it under `exclude` in \
          scopewell.toml"
     )
-}
-
-pub(super) fn has_unread_extension(file: &str) -> bool {
-    UNREAD_FORMATS.contains(&&*paths::extension(file))
 }
 
 /// Whether it is a document in a format that is not read.
@@ -59,7 +48,7 @@ fn is_unread(file: &str, tree: &Tree) -> bool {
     let extension = paths::extension(file);
     let may_show_by_content =
         matches!(&*extension, "xml" | "yaml" | "yml" | "json") || matches!(extension.as_bytes(), [b'1'..=b'9']);
-    UNREAD_FORMATS.contains(&&*extension)
+    has_unread_extension(file)
         || TEMPLATE_OF_A_PAGE.is_match(file)
         || (may_show_by_content && tree.text(file).is_ok_and(|text| UNREAD_CONTENT.is_match(&text)))
 }

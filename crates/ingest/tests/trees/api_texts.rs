@@ -53,3 +53,28 @@ fn a_description_that_cannot_be_read_still_keeps_its_texts() {
     let site = read(&[("openapi.yaml", &format!("{}\n  [", API.1)), ("desc/list.md", "Lists."), ("a.md", "A")]);
     assert_eq!(places(&site), ["latest/en/a"]);
 }
+
+#[test]
+fn a_description_shows_nothing_of_another_that_is_for_fewer_readers() {
+    let description =
+        |marks: &str, paths: &str| format!("swagger: '2.0'\ninfo: {{title: T}}\n{marks}\npaths: {{{paths}}}");
+    let other = |marks: &str, name: &str| {
+        description(marks, &format!("/{name}: {{get: {{operationId: {name}, tags: [t], description: Text}}}}"))
+    };
+    let paths =
+        ["open", "staff", "internal", "tagged"].map(|name| format!("/{name}: {{$ref: '{name}.yaml#/paths/~1{name}'}}"));
+    let files = [
+        ("all.yaml", description("", &paths.join(", "))),
+        ("own.yaml", description("x-groups: [staff]", &paths[1])),
+        ("open.yaml", other("", "open")),
+        ("staff.yaml", other("x-groups: [staff]", "staff")),
+        ("internal.yaml", other("x-internal: true", "internal")),
+        ("tagged.yaml", other("tags: [{name: t, x-groups: [staff]}]", "tagged")),
+    ];
+    let site = read_with(&files, &Options::default()).unwrap();
+    let places = places(&site);
+    assert!(!places.iter().any(|place| place.ends_with("all/staff") || place.ends_with("/internal")), "{places:?}");
+    assert_eq!(["own/staff", "all/tagged"].map(|path| audience_of(&site, path)), ["members in staff"; 2]);
+    assert_eq!(audience_of(&site, "open/open"), "members");
+    assert_has(&warnings(&site), &["all.yaml", "not for all of this page's readers"]);
+}

@@ -53,6 +53,30 @@ fn a_file_saved_from_an_office_document_is_for_that_documents_readers() {
 }
 
 #[test]
+fn the_file_that_is_read_has_the_restrictions_of_its_namesakes_as_a_page_and_in_an_include() {
+    let rules = "exclude = ['open.pdf']\n[[audience]]\npath = ['pay.docx', 'cut.pdf']\ngroups = ['staff']\n\
+                 [[audience]]\npath = 'plan.pdf'\ndraft = true";
+    let notebook = r#"{"nbformat": 4, "metadata": {"groups": ["staff"]}, "cells": []}"#;
+    let pages = ["pay.md", "pay.docx", "cut.txt", "cut.pdf", "plan.md", "plan.pdf", "pair.md", "open.md", "open.pdf"];
+    let including = ["pay.md", "cut.txt", "plan.md", "pair.md", "open.md"].map(|file| format!("--8<-- \"{file}\"\n\n"));
+    let more = [("scopewell.toml", rules), ("pair.ipynb", notebook), ("a.md", &including.concat())];
+    let site = read(&[&pages.map(|file| (file, file))[..], &more].concat());
+    assert_eq!(["pay", "cut", "pair"].map(|path| audience_of(&site, path)), ["members in staff"; 3]);
+    assert_eq!((audience_of(&site, "open").as_str(), site.page_count()), ("members", 5));
+    assert_eq!(page(&site, "a").text, "(Included content is not available.)\n\n".repeat(4) + "open.md\n");
+}
+
+#[test]
+fn a_rule_is_for_a_name_with_brackets_as_it_is_written() {
+    let rules = "[[audience]]\npath = ['Pay [2025].md', '[HR]*', 'Plan {old}']\ngroups = ['staff']";
+    let pages = ["Pay [2025]", "[HR] Leave", "Plan {old}", "Menu [2025]"];
+    let files = pages.map(|name| format!("{name}.md"));
+    let site =
+        read(&[&files.each_ref().map(|file| (file.as_str(), "Text"))[..], &[("scopewell.toml", rules)]].concat());
+    assert_eq!(pages.map(|path| audience_of(&site, path) == "members in staff"), [true, true, true, false]);
+}
+
+#[test]
 fn a_sites_download_is_named_with_a_way_to_publish_it() {
     for site in [
         [("mkdocs.yml", "site_name: S"), ("docs/index.md", "A")],

@@ -77,6 +77,23 @@ fn a_part_of_an_asciidoc_document_is_read_only_through_that_document() {
 }
 
 #[test]
+fn an_include_that_is_refused_leaves_a_restricted_page_to_its_readers_and_shows_nothing_of_a_notebook() {
+    let notebook =
+        r#"{"nbformat": 4, "metadata": {}, "cells": [{"cell_type": "markdown", "source": "Shown <!-- hidden -->"}]}"#;
+    let files = [
+        ("open.adoc", "= Open\n\nWords.\n\ninclude::pay.adoc[]\n\ninclude::study.ipynb[]"),
+        ("pay.adoc", "= Pay\n:groups: staff\n\nSalaries."),
+        ("study.ipynb", notebook),
+    ];
+    let site = Published::of(&files, "");
+    let staff = site.staff();
+    assert_has(text(&staff, "latest/en/pay"), &["Salaries."]);
+    assert_has(text(&staff, "latest/en/study"), &["Shown"]);
+    let open = text(&staff, "latest/en/open");
+    assert!(open.contains("Words.") && !open.contains("Salaries") && !open.contains("hidden"), "{open}");
+}
+
+#[test]
 fn an_antora_page_is_the_same_whether_what_it_refers_to_is_hidden_or_missing() {
     let body = "\n\nxref:open.adoc[] xref:pay.adoc[] xref:wages.adoc[] xref:hr::rules.adoc[]\n\ninclude::pay.adoc[lines=5]\n\n\
                 include::hr::example$rates.txt[]\n\nimage::hr::chart.gif[]";
