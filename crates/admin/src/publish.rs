@@ -57,24 +57,24 @@ impl Publisher {
         self.commit_changes(store, mirror, &files, |last| self.read_publishable(&files, last))?.map_err(explain)
     }
 
-    /// Like [`Self::mirror`], after `prune` has taken out of the site the versions that are to stay as they are.
-    pub(crate) fn mirror_files(
+    /// Publishes what is left once `prune` has taken out of the site the versions that are to stay as they are. `prune`
+    /// says whether any of those have pages.
+    pub(crate) fn publish_pruned(
         &self,
         store: &Store,
         files: &Files<'_>,
-        prune: impl Fn(&mut Site),
+        prune: impl Fn(&mut Site) -> bool,
     ) -> Result<PublishReport, Problem> {
         let read = |last: &[u8]| {
             let (mut site, next) = self.read(files, last)?;
             let is_publishable = self.check_publishable(&site);
-            prune(&mut site);
             // A new tag that has no pages is no reason to stop following the others.
-            if !matches!(files, Files::Refs(..)) || site.kept_versions.is_empty() {
+            if !(prune(&mut site) && matches!(files, Files::Refs(..))) {
                 is_publishable?;
             }
             Ok((site, next))
         };
-        Ok(self.commit_changes(store, true, files, read)??)
+        Ok(self.commit_changes(store, self.is_mirror(), files, read)??)
     }
 
     /// Notes the versions that the source is in if it has none of its own. Gives the project's retired ones.
@@ -215,9 +215,9 @@ impl Publisher {
         self.options.version.is_none() && self.options.language.is_none()
     }
 
-    /// The main source may be published from several places, a version at a time. Any other is all in one.
+    /// Whether it withdraws what the source no longer has. A publish of the main source by hand never has.
     fn is_mirror(&self) -> bool {
-        self.terms.is_sync || (!self.options.source.name.is_main() && self.takes_whole_source())
+        self.takes_whole_source() && (self.terms.is_sync || !self.options.source.name.is_main())
     }
 
     /// `serve` has no --widen, which would hold for every later edit too.

@@ -79,8 +79,8 @@ impl Operation for ListSources {
         let mut synced = BTreeMap::new();
         for (key, row) in store.syncs(Some(&actor.tenant))? {
             let name = (key.project, key.source);
-            let digest = live.get(&name).map(|live| live.digest).unwrap_or_default();
-            if let Some(record) = SyncRecord::of(&row, Some(digest), Timestamp::now())
+            let none = LiveSource::default();
+            if let Some(record) = SyncRecord::of(&row, Some(live.get(&name).unwrap_or(&none)), Timestamp::now())
                 && project.is_none_or(|project| *project == name.0)
             {
                 live.entry(name.clone()).or_default();
@@ -96,7 +96,7 @@ impl Operation for ListSources {
                 path: named.path,
                 visibility,
                 groups: named.groups,
-                versions,
+                versions: versions.into_keys().collect(),
                 pages,
                 commit,
                 sync,

@@ -85,11 +85,7 @@ impl SyncedSource {
             status.succeeded = now;
         }
         if let Ok(Some(report)) = &outcome {
-            status.note_warnings(report);
-            // Where nothing was published, pages that someone has changed meanwhile are still not this source's.
-            if !report.versions.is_empty() {
-                status.note_published(report, self.live(store)?.digest);
-            }
+            status.note(report, &self.live(store)?);
         }
         status.save(store, &self.key)?;
         outcome

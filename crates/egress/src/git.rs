@@ -25,7 +25,7 @@ const SETTINGS: [&str; 8] = [
     "protocol.allow=never",
 ];
 
-const LISTING_TIME: Duration = Duration::from_mins(2);
+const LISTING_TIME: Duration = Duration::from_mins(1);
 const MAX_LISTING_BYTES: u64 = 64 << 20;
 
 pub struct GitSource {

@@ -61,10 +61,11 @@ impl IngestError {
             Self::Fetch { cause: EgressError::Git(cause), .. } if cause.contains("ref") => {
                 "check --ref against the repository's branches and tags"
             }
+            Self::Fetch { cause: EgressError::TooSlow(_), .. } => "check that its host is running, and try again",
             Self::NoSuchFolder(_) => "check --folder, which is a path from the top of the repository",
             Self::Refs(_) => "check the patterns of the tags and branches that are its versions",
             Self::Listing { .. } => {
-                "check that address in a browser; a private site needs a token in SCOPEWELL_SOURCE_TOKEN"
+                "check that address in a browser; if the site is private, it needs a token in SCOPEWELL_SOURCE_TOKEN"
             }
             Self::Fetch { .. } => {
                 "name a git repository, an llms.txt or a sitemap; a private one needs a token in SCOPEWELL_SOURCE_TOKEN"

@@ -6,7 +6,8 @@
 use std::collections::BTreeMap;
 
 use crate::{
-    Deployment, DeploymentId, Grant, Language, PagePath, PageUri, Project, ShardId, Shelf, Tenant, Tool, Version,
+    Deployment, DeploymentId, Grant, Language, PagePath, PageUri, Project, ShardId, Shelf, SourceRank, Tenant, Tool,
+    Version,
 };
 
 impl Grant {
@@ -40,6 +41,8 @@ pub struct HeldVersion<'a> {
     pub name: &'a Version,
     /// One for each language that the reader has; never empty.
     pub scopes: Vec<Scope>,
+    /// The highest among the sources of the reader's own pages in it.
+    rank: SourceRank,
 }
 
 /// What a request names. Defaults choose the rest.
@@ -137,7 +140,10 @@ impl<'a> Access<'a> {
                 let languages = deployment.languages.keys();
                 let scopes: Vec<_> =
                     languages.filter_map(|language| self.scope(name, version, deployment, language)).collect();
-                (!scopes.is_empty()).then_some(HeldVersion { name: version, scopes })
+                let shards = scopes.iter().flat_map(|scope| &scope.shards);
+                let rank =
+                    shards.map(|shard| deployment.ranks.get(shard).copied().unwrap_or(SourceRank::Main)).max()?;
+                Some(HeldVersion { name: version, scopes, rank })
             })
             .collect();
         (!versions.is_empty()).then_some(HeldProject { name, versions, shelf })
@@ -184,13 +190,16 @@ impl<'a> Access<'a> {
 }
 
 impl<'a> HeldProject<'a> {
-    /// The site's declared default, else `latest`, else the highest release, else the highest.
+    /// The site's declared default, else `latest`, else the highest release, else the highest. A version in which the
+    /// reader has only a lesser source's pages is not among them.
     pub fn default_version(&self) -> Option<&HeldVersion<'a>> {
-        let declared = self.shelf.default_version.as_ref().and_then(|name| self.version(name));
-        declared
-            .or_else(|| self.version(&Version::latest()))
-            .or_else(|| self.versions.iter().rfind(|version| version.name.is_released()))
-            .or(self.versions.last())
+        let rank = self.versions.iter().map(|version| version.rank).max()?;
+        let leading = || self.versions.iter().filter(move |version| version.rank == rank);
+        let named = |name: &Version| leading().find(|version| version.name == name);
+        (self.shelf.default_version.as_ref().and_then(named))
+            .or_else(|| named(&Version::latest()))
+            .or_else(|| leading().rfind(|version| version.name.is_released()))
+            .or_else(|| leading().next_back())
     }
 
     fn version(&self, name: &Version) -> Option<&HeldVersion<'a>> {

@@ -29,7 +29,7 @@ pub use credential::{
 pub use decision::{Access, HeldProject, HeldVersion, LanguageGuess, Miss, Scope, Selection, Selector, ShardTicket};
 pub use grant::{Grant, KeyLimits, Limit, Role, Tool, UserAccess};
 pub use language::Language;
-pub use library::{Deployment, DeploymentId, DeploymentState, Library, Placement, ShardId, Shelf};
+pub use library::{Deployment, DeploymentId, DeploymentState, Library, Placement, ShardId, Shelf, SourceRank};
 pub use names::{ClientName, Group, NameError, PagePath, Project, SourceName, Tenant, UserName};
 pub use permission::Permission;
 pub use readable::{Readable, ReadableProject};

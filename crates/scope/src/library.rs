@@ -48,6 +48,17 @@ pub struct Shelf {
 pub struct Deployment {
     pub id: DeploymentId,
     pub languages: BTreeMap<Language, Vec<Placement>>,
+    /// Of the shards that are not the main source's.
+    pub ranks: BTreeMap<ShardId, SourceRank>,
+}
+
+/// How much say a source has in which version is a reader's default.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
+pub enum SourceRank {
+    /// It has no versions of its own.
+    Follower,
+    Named,
+    Main,
 }
 
 /// Where a deployment stands. A retired version has only retired deployments.

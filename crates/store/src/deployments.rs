@@ -4,8 +4,8 @@ use std::collections::{BTreeMap, BTreeSet};
 
 use scopewell_page::{NamedSource, RuleRecord};
 use scopewell_scope::{
-    Deployment, DeploymentId, DeploymentState, Language, Placement, Project, ShardId, Shelf, SourceName, Tenant,
-    Version, Visibility,
+    Deployment, DeploymentId, DeploymentState, Language, Placement, Project, ShardId, Shelf, SourceName, SourceRank,
+    Tenant, Version, Visibility,
 };
 
 use crate::StoreError;
@@ -85,15 +85,24 @@ pub(crate) fn shelves(sql: &Connection, tenant: &Tenant) -> Result<BTreeMap<Proj
     for state in [DeploymentState::Live, DeploymentState::Draft] {
         for Stored { project, version, id, sources } in in_state(sql, tenant, None, state)? {
             let Some(shelf) = shelves.get_mut(&project) else { continue };
-            let mut languages = BTreeMap::<Language, Vec<Placement>>::new();
-            for (language, edition) in sources.into_values().flatten() {
-                languages.entry(language).or_default().extend(edition.placements);
-            }
-            let named = [(version, Deployment { id, languages })];
+            let named = [(version, deployment_of(id, sources))];
             if state == DeploymentState::Live { shelf.deployments.extend(named) } else { shelf.drafts.extend(named) }
         }
     }
     Ok(shelves)
+}
+
+/// To a reader, all its sources' pages in one language are one.
+fn deployment_of(id: DeploymentId, sources: Sources) -> Deployment {
+    let mut deployment = Deployment { id, languages: BTreeMap::new(), ranks: BTreeMap::new() };
+    for (language, edition) in sources.into_values().flatten() {
+        if !edition.source.name.is_main() {
+            let rank = if edition.follows_versions { SourceRank::Follower } else { SourceRank::Named };
+            deployment.ranks.extend(edition.placements.iter().map(|placement| (placement.shard, rank)));
+        }
+        deployment.languages.entry(language).or_default().extend(edition.placements);
+    }
+    deployment
 }
 
 /// A project's live deployments.

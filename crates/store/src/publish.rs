@@ -17,12 +17,12 @@ use crate::deployments::{self, Editions, Live, StoredEdition};
 use crate::secret::digest;
 use crate::shards::PlannedShard;
 use crate::widening::until_not_overtaken;
-use crate::{Actor, Event, Store, StoreError, SyncKey, Terms, ceilings, shards, syncs};
+use crate::{Actor, Event, Step, Store, StoreError, SyncKey, Terms, ceilings, shards, syncs};
 
 use rayon::prelude::*;
 
 pub use self::review::Review;
-pub use self::shrinking::Shrinkage;
+pub use self::shrinking::{Shrinkage, Withdrawal};
 
 const WARNINGS_KEPT: usize = 500;
 const SHARDS_AWAITING_THE_DISK: usize = 2;
@@ -73,8 +73,8 @@ pub struct PublishedVersion {
     pub left_wider: Vec<(Language, Visibility)>,
     /// Languages that came from this source before, and are not in it now.
     pub left_behind: Vec<Language>,
-    /// Other sources that belong in every version, and are not yet in this one.
-    pub awaits: BTreeSet<SourceName>,
+    /// Other sources that follow the versions, and have yet to follow this change.
+    pub awaits: BTreeMap<SourceName, Step>,
 }
 
 impl PublishedVersion {

@@ -7,6 +7,13 @@ use scopewell_scope::{Audience, SourceName, Version, Visibility};
 
 use crate::deployments::{Sources, StoredEdition, each_edition};
 
+/// What such a source does in one version at its next publish.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Step {
+    Joins,
+    Leaves,
+}
+
 /// The other sources' own versions that all of this one's readers know of already, so that it shows nobody a version
 /// which is closed to them. Where a public source would then have none, it takes those that all members know of.
 pub(crate) fn joined_by(
@@ -32,18 +39,22 @@ pub(crate) fn joined_by(
     if known.is_empty() { known_to(widest.and(Audience::members())) } else { known }
 }
 
-/// For each version, the sources that will join it when they are next published.
-pub(crate) fn awaited(versions: &BTreeMap<&Version, &Sources>) -> BTreeMap<Version, BTreeSet<SourceName>> {
+/// For each version, the sources that will join it or leave it when they are next published.
+pub(crate) fn out_of_step(versions: &BTreeMap<&Version, &Sources>) -> BTreeMap<Version, BTreeMap<SourceName, Step>> {
     let editions = versions.values().flat_map(|sources| each_edition(sources)).map(|(_, edition)| edition);
     let followers: BTreeMap<_, _> =
         editions.filter(|edition| edition.follows_versions).map(|edition| (&edition.source.name, edition)).collect();
-    let mut awaited = BTreeMap::<_, BTreeSet<_>>::new();
+    let mut steps = BTreeMap::<_, BTreeMap<_, _>>::new();
     for (name, edition) in followers {
-        for version in joined_by(&edition.source, edition.visibility, versions) {
-            if versions.get(&version).is_some_and(|sources| !sources.contains_key(name)) {
-                awaited.entry(version).or_default().insert(name.clone());
-            }
+        let joined = joined_by(&edition.source, edition.visibility, versions);
+        for (&version, sources) in versions {
+            let step = match (joined.contains(version), sources.contains_key(name)) {
+                (true, false) => Step::Joins,
+                (false, true) if !joined.is_empty() => Step::Leaves,
+                _ => continue,
+            };
+            steps.entry(version.clone()).or_default().insert(name.clone(), step);
         }
     }
-    awaited
+    steps
 }

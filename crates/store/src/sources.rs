@@ -18,10 +18,9 @@ pub struct LiveSource {
     pub commit: Option<String>,
     /// The widest.
     pub visibility: Visibility,
-    pub versions: BTreeSet<Version>,
+    /// Each with a digest that changes with any of its pages or their audiences.
+    pub versions: BTreeMap<Version, [u8; 32]>,
     pub pages: u32,
-    /// It changes with any of its pages or their audiences.
-    pub digest: [u8; 32],
 }
 
 /// The versions that a source must reckon with.
@@ -107,10 +106,10 @@ fn sources_of(
             let source = found.entry(edition.source.name.clone()).or_default();
             (source.named, source.commit) = (edition.source.clone(), edition.commit.clone());
             source.visibility = source.visibility.max(edition.visibility);
-            source.versions.insert(version.clone());
             for placement in &edition.placements {
                 let audience = placement.audience.to_string();
-                source.digest = digest([&source.digest, &placement.shard.0, audience.as_bytes()].concat());
+                let so_far = source.versions.entry(version.clone()).or_default();
+                *so_far = digest([&*so_far, &placement.shard.0, audience.as_bytes()].concat());
             }
         }
     }

@@ -148,7 +148,10 @@ impl Comparison<'_> {
         }
         let now =
             if source.groups.is_empty() { "has no groups".to_owned() } else { format!("is for {}", source.ceiling()) };
-        let message = format!("the source {} was for {before} alone, and now {now}", source.name);
+        let message = format!(
+            "the source {} was for {before} alone, and now {now}; its groups are given with each publish",
+            source.name
+        );
         Some(Widening::new(WideningKind::Rule, edition, None, message))
     }
 

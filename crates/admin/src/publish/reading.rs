@@ -63,6 +63,12 @@ impl Publisher {
     }
 
     fn fetch(&self, last_copies: &[u8]) -> Result<Files<'_>, Problem> {
+        let has_placeholder =
+            self.options.base_url.as_ref().is_some_and(|url| url.path().contains(refs::VERSION_IN_A_URL));
+        if has_placeholder && !matches!(self.origin, Origin::Refs(..)) {
+            let cause = "the base URL has {version}, and no tags or branches are this source's versions";
+            return Err(Problem::new(cause, "write the version in its place"));
+        }
         let (remote, allowed) = match &self.origin {
             Origin::Local(path) => return Ok(Files::Local(path)),
             Origin::Remote(remote, allowed) => (remote, allowed),

@@ -12,7 +12,7 @@ use url::Url;
 use crate::remote::runtime;
 
 /// `{version}`, as a URL's path has it.
-const VERSION_IN_A_URL: &str = "%7Bversion%7D";
+pub(super) const VERSION_IN_A_URL: &str = "%7Bversion%7D";
 
 /// Reads them one at a time, so that only one is on the disk, into one site.
 pub(super) fn read(
@@ -38,6 +38,7 @@ pub(super) fn read(
             // A repository's first releases often had no documentation.
             Err(IngestError::Empty(_) | IngestError::NoSuchFolder(_)) => {
                 whole.warnings.push(Warning::new(name, "skipped: it holds no documentation"));
+                whole.kept_versions.insert(version.clone());
             }
             Err(error) => return Err(Problem::new(format!("in {name}: {error}"), error.help())),
         }

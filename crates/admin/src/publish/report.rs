@@ -4,7 +4,7 @@ use std::fmt;
 
 use scopewell_page::{Found, Generator, Parity, Site, Warning, WarningKind};
 use scopewell_scope::{Language, Project, SourceName, Version};
-use scopewell_store::{Published, PublishedVersion, Review, Shrinkage, StoreError, Terms, Widening};
+use scopewell_store::{Published, PublishedVersion, Review, Shrinkage, Step, StoreError, Terms, Widening, Withdrawal};
 use serde::{Deserialize, Serialize};
 
 /// A person reads this many. `--dry-run` and `--json` have them all.
@@ -31,6 +31,9 @@ pub struct PublishReport {
     /// The versions that lose most of this source's pages.
     #[serde(default)]
     pub shrunk: Vec<Shrinkage>,
+    /// The versions and languages that the source no longer has.
+    #[serde(default)]
+    pub withdrawn: Vec<Withdrawal>,
     #[serde(default)]
     pub guesses: Vec<Warning>,
     /// Documents in a format that is not read, and images over a limit.
@@ -85,8 +88,9 @@ impl PublishReport {
                                retire or replace them";
                 advice.push(Warning::new(format!("{name}/{language}"), message));
             }
-            for source in awaits {
-                let message = format!("the source {source} joins this version when it is next published or synced");
+            for (source, step) in awaits {
+                let verb = if step == Step::Joins { "joins" } else { "leaves" };
+                let message = format!("the source {source} {verb} this version when it is next published or synced");
                 advice.push(Warning::new(&name, message));
             }
             report.warnings.extend(advice.into_iter().map(|warning| warning.of_kind(WarningKind::Advice)));
@@ -124,6 +128,7 @@ impl PublishReport {
             parity: site.parity(),
             widened: review.widenings,
             shrunk: review.shrinkages,
+            withdrawn: review.withdrawals,
             guesses: site.guesses.clone(),
             passed_over: site.passed_over.clone(),
         }
@@ -146,7 +151,10 @@ impl PublishReport {
         })
     }
 
-    fn write_shrinkages(&self, formatter: &mut fmt::Formatter<'_>, is_live: bool) -> fmt::Result {
+    fn write_losses(&self, formatter: &mut fmt::Formatter<'_>, is_live: bool) -> fmt::Result {
+        for Withdrawal { version, language, pages } in self.withdrawn.iter().filter(|_| !self.draft) {
+            write!(formatter, "\nThe source no longer has {version}/{language}, so its pages there go: {pages}.")?;
+        }
         self.shrinkage_warnings()
             .try_for_each(|warning| write!(formatter, "\nIn {}, {}.", warning.file, warning.message))?;
         if self.shrunk.iter().any(|version| version.came_from_elsewhere) {
@@ -246,7 +254,7 @@ impl fmt::Display for PublishReport {
     fn fmt(&self, formatter: &mut fmt::Formatter<'_>) -> fmt::Result {
         write!(formatter, "Published {} to {}.", self.page_count(), self.place())?;
         self.write_versions(formatter)?;
-        self.write_shrinkages(formatter, !self.draft)?;
+        self.write_losses(formatter, !self.draft)?;
         self.write_widenings(formatter)?;
         if self.draft {
             formatter.write_str(
@@ -307,6 +315,6 @@ impl fmt::Display for DryRun {
             self.report.place()
         )?;
         self.report.write_versions(formatter)?;
-        self.report.write_shrinkages(formatter, false)
+        self.report.write_losses(formatter, false)
     }
 }

@@ -64,10 +64,15 @@ enum AllowedWidening {
 }
 
 impl SourceConfig {
-    /// Makes a relative `from` mean the same from whichever folder the server is started.
+    /// Makes its relative paths mean the same from whichever folder the server is started.
     pub fn settle_in(&mut self, folder: &Path) {
-        if !self.from.contains("://") && !self.from.starts_with("git@") {
+        if !self.is_address() && !self.from.trim().is_empty() {
             self.from = folder.join(&self.from).to_string_lossy().into_owned();
+        }
+        for secret in self.token.iter_mut().chain(&mut self.webhook_secret) {
+            if let SecretSource::File(file) = secret {
+                *file = folder.join(&file);
+            }
         }
     }
 
@@ -77,6 +82,9 @@ impl SourceConfig {
 
     /// What is wrong with it, as far as can be told without looking at the source.
     pub fn fault(&self) -> Option<String> {
+        if self.from.trim().is_empty() {
+            return Some("`from` is empty; name a folder, a repository or a site".to_owned());
+        }
         if self.groups.as_ref().is_some_and(BTreeSet::is_empty) {
             return Some("`groups` is empty; name some, or leave it out".to_owned());
         }
@@ -87,8 +95,7 @@ impl SourceConfig {
             return Some(fault.to_owned());
         }
         // A repository on a disk that is not yet mounted must not keep the server from starting.
-        let is_address = self.from.contains("://") || self.from.starts_with("git@");
-        let origin = is_address.then(|| self.origin(None, Vec::new()))?;
+        let origin = self.is_address().then(|| self.origin(None, Vec::new()))?;
         origin.err().map(|Problem { message, help, .. }| format!("{message}; {help}"))
     }
 
@@ -136,6 +143,10 @@ impl SourceConfig {
         };
         let origin = self.origin(token, allowed)?;
         Ok(Publisher { actor, origin, options: self.options()?, is_draft: false, terms, commit: None })
+    }
+
+    fn is_address(&self) -> bool {
+        self.from.contains("://") || self.from.starts_with("git@")
     }
 
     fn options(&self) -> Result<Options, Problem> {

@@ -13,7 +13,7 @@ pub fn examine_sources(sources: &[SyncedSource], store: &Store) -> Result<Vec<Di
         let SyncKey { project, source, .. } = key;
         let name = format!("source {source} of {project}");
         let live = synced.live(store)?;
-        let Some(record) = SyncRecord::of(&store.sync_row(key)?, Some(live.digest), Timestamp::now()) else {
+        let Some(record) = SyncRecord::of(&store.sync_row(key)?, Some(&live), Timestamp::now()) else {
             found.push(Diagnosis::warning(
                 name,
                 "it has not been synced",
@@ -21,9 +21,8 @@ pub fn examine_sources(sources: &[SyncedSource], store: &Store) -> Result<Vec<Di
             ));
             continue;
         };
-        let last = record
-            .succeeded
-            .map_or("it has never been synced".to_owned(), |time| format!("it was in sync at {time:.0}"));
+        let last =
+            record.succeeded.map_or("it is not in sync".to_owned(), |time| format!("it was in sync at {time:.0}"));
         let (problem, help) = (record.problem.unwrap_or_default(), record.help.unwrap_or_default());
         found.push(match record.state {
             SyncState::Starting => Diagnosis::warning(name, "its first sync has not ended", "look again shortly"),

@@ -17,8 +17,8 @@ use super::{SyncRecord, SyncedSource};
 const PAUSE: Duration = Duration::from_millis(500);
 /// However often its webhook is called, or it is found busy, a node tries one source no more often than this.
 const SHORTEST_GAP: Duration = Duration::from_secs(1);
-/// On one node. A slow download then holds up no more than half of its work.
-const SYNCS_AT_ONCE: usize = 2;
+/// On one node. Most of a sync is waiting, so a few hosts that hang must not hold up the rest.
+const SYNCS_AT_ONCE: usize = 6;
 
 /// The sources that a node keeps in sync.
 #[derive(Default)]

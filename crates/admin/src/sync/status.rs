@@ -1,9 +1,12 @@
 //! What a source's last sync left, what an admin is told of it, and when the next is due.
 
+use std::collections::BTreeMap;
+
 use jiff::{SignedDuration, Timestamp};
-use scopewell_page::Warning;
+use scopewell_page::{Warning, WarningKind};
 use scopewell_problem::Problem;
-use scopewell_store::{Store, SyncKey, SyncRow};
+use scopewell_scope::Version;
+use scopewell_store::{LiveSource, Store, SyncKey, SyncRow};
 use serde::{Deserialize, Serialize};
 
 use super::unchanged::Memory;
@@ -31,9 +34,9 @@ pub(super) struct Status {
     pub(super) succeeded: Option<Timestamp>,
     pub(super) failure: Option<Failure>,
     pub(super) memory: Memory,
-    /// Of the source's live pages, just after it was last published.
-    live_digest: Option<[u8; 32]>,
-    /// Of that publish.
+    /// Of the source's live pages in each version, just after that was last published.
+    published: BTreeMap<Version, [u8; 32]>,
+    /// Of the last publish.
     shrinkages: Vec<Warning>,
     /// Of the last reading.
     warnings: Vec<Warning>,
@@ -119,15 +122,22 @@ impl Status {
         (self.settings, self.every, self.began) = (settings, every, Some(now));
     }
 
-    pub(super) fn note_warnings(&mut self, report: &PublishReport) {
-        self.warnings = report.warnings.iter().chain(&report.passed_over).cloned().collect();
+    /// `live` is what the source has live after the sync that gave `report`.
+    pub(super) fn note(&mut self, report: &PublishReport, live: &LiveSource) {
+        // Advice is for whoever has just published, and is soon out of date.
+        let doubts = report.warnings.iter().filter(|warning| warning.kind != WarningKind::Advice);
+        self.warnings = doubts.chain(&report.passed_over).cloned().collect();
         self.warnings.sort_by_cached_key(Warning::urgency);
         self.warnings.truncate(WARNINGS_KEPT);
-    }
-
-    pub(super) fn note_published(&mut self, report: &PublishReport, live_digest: [u8; 32]) {
-        self.shrinkages = report.shrinkage_warnings().take(WARNINGS_KEPT).collect();
-        self.live_digest = Some(live_digest);
+        if !report.versions.is_empty() {
+            self.shrinkages = report.shrinkage_warnings().take(WARNINGS_KEPT).collect();
+        }
+        // A version that was left as it is may have been changed by someone else meanwhile.
+        for version in &report.versions {
+            self.published.remove(&version.name);
+            self.published.extend(live.versions.get(&version.name).map(|digest| (version.name.clone(), *digest)));
+        }
+        self.published.retain(|version, _| self.memory.has(version));
     }
 
     /// `every` is the period that this node was given.
@@ -143,11 +153,12 @@ impl Status {
 }
 
 impl SyncRecord {
-    /// Nothing if no node has tried it. With no `live_digest` of its live pages, it is never found to be overridden.
-    pub(crate) fn of(row: &SyncRow, live_digest: Option<[u8; 32]>, now: Timestamp) -> Option<Self> {
-        let Status { every, began, ended, succeeded, failure, live_digest: published, shrinkages, warnings, .. } =
-            Status::of(row);
+    /// Nothing if no node has tried it. Unless told what is `live`, it is never found to be overridden.
+    pub(crate) fn of(row: &SyncRow, live: Option<&LiveSource>, now: Timestamp) -> Option<Self> {
+        let Status { every, began, ended, succeeded, failure, published, shrinkages, warnings, .. } = Status::of(row);
         let tried = began?;
+        let overridden =
+            live.and_then(|live| published.iter().find(|(version, digest)| live.versions.get(version) != Some(digest)));
         let fault = |state, problem: &str, help: &str| (state, Some(problem.to_owned()), Some(help.to_owned()));
         let (state, problem, help) = match failure {
             _ if now.duration_since(tried) > every.saturating_add(LATENESS) => fault(
@@ -159,9 +170,11 @@ impl SyncRecord {
                 fault(if is_widening { SyncState::Stopped } else { SyncState::Failed }, &message, &help)
             }
             None if ended.is_none() => (SyncState::Starting, None, None),
-            None if live_digest.zip(published).is_some_and(|(live, published)| live != published) => fault(
+            None if let Some((version, _)) = overridden => fault(
                 SyncState::Overridden,
-                "its live pages were rolled back, retired or published over, and stay so until the source changes",
+                &format!(
+                    "its pages in {version} were rolled back or published over, and stay so until they change in the source"
+                ),
                 "`scopewell source sync` publishes it again",
             ),
             None => (SyncState::Synced, None, None),

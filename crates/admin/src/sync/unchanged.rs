@@ -67,11 +67,16 @@ impl Memory {
         }
 
         let digests = RefCell::new(BTreeMap::new());
-        let report = publisher.mirror_files(store, &files, |site| {
+        let report = publisher.publish_pruned(store, &files, |site| {
             *digests.borrow_mut() = self.keep_unchanged(site, &unread, &retired);
+            site.kept_versions.iter().any(|version| self.digests.contains_key(version))
         })?;
         *self = Self { digests: digests.into_inner(), ..next };
         Ok(Some(report))
+    }
+
+    pub(super) fn has(&self, version: &Version) -> bool {
+        self.digests.contains_key(version)
     }
 
     /// Takes the versions that are as they were last synced out of `site`. Gives every version's digest.
@@ -90,7 +95,7 @@ impl Memory {
         site.kept_editions = site.editions.extract_if(.., |edition| kept.contains(&edition.version)).collect();
         site.hidden_editions.retain(|edition| !kept.contains(&edition.version));
         site.commits.retain(|version, _| !kept.contains(version));
-        site.kept_versions = kept;
+        site.kept_versions.extend(kept.into_iter().chain(unread.iter().cloned()));
         // Once it is reinstated, it counts as new.
         digests.retain(|version, _| !retired.contains(version));
         digests

@@ -199,6 +199,10 @@ impl<'a> Rules<'a> {
         if let Some(url) = url {
             self.add(AddressKind::Url, url);
         }
+        // What its own site lacks may be a path in the project.
+        if !page.source_folder.is_empty() {
+            self.path(whole, link.ends_with('/'));
+        }
     }
 
     /// `link` with the folders of the page's own version and language, where `own` has them and it has none.

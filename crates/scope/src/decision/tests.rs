@@ -15,7 +15,8 @@ fn library(rows: &[&str]) -> Library {
             "members" => Audience::members(),
             group => Audience::any_of([parse(group)].into()),
         };
-        let empty = || Deployment { id: DeploymentId(version.into()), languages: BTreeMap::new() };
+        let empty =
+            || Deployment { id: DeploymentId(version.into()), languages: BTreeMap::new(), ranks: BTreeMap::new() };
         let deployment = shelf.deployments.entry(parse(version)).or_insert_with(empty);
         let placement = Placement { audience, shard: ShardId([number as u8; 32]) };
         deployment.languages.entry(parse(language)).or_default().push(placement);

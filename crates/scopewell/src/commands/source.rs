@@ -99,13 +99,14 @@ impl Sync {
 fn list(all: &Sources) -> String {
     let rows = all.sources.iter().map(|source| {
         let SourceRecord { project, name, pages, versions, sync, .. } = source;
+        let if_live = |text: String| if *pages == 0 { "-".to_owned() } else { text };
         let succeeded = sync.as_ref().and_then(|sync| sync.succeeded);
         [
             project.to_string(),
             name.to_string(),
-            source.shown_path(),
+            if_live(source.shown_path()),
             pages.to_string(),
-            source.shown_ceiling(),
+            if_live(source.shown_ceiling()),
             format!("{:.12}", source.commit.as_deref().unwrap_or("-")),
             sync.as_ref().map_or("-", |sync| sync.state.as_str()).to_owned(),
             succeeded.map_or("-".to_owned(), minute),

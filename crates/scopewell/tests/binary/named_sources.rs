@@ -9,7 +9,7 @@ const PAGES: [(&str, &str); 6] = [
     ("guides/setup.md", "# Setting up\n\nRun the quokka installer.\n"),
     ("api/index.md", "# API\n\nFirst get [a token](setup.md), but [nothing](guides-only.md).\n"),
     ("api/setup.md", "# Tokens\n\nAsk for a wombat token.\n"),
-    ("api/limits.md", "# Limits\n\nTen requests a second.\n"),
+    ("api/limits.md", "# Limits\n\nTen requests a second, as [the guide](/guides-only) says.\n"),
     (
         "wiki/pay.md",
         "# Pay\n\nThe marmalade budget for next year is set by the board in its autumn meeting, after the audit.\n",
@@ -49,6 +49,8 @@ fn each_source_has_its_own_path_ceiling_and_address_and_publishing_one_leaves_th
     assert_has(links("index"), &["docs://p/latest/en/setup", "docs://p/latest/en/api/limits"]);
     assert_has(links("api/index"), &["docs://p/latest/en/api/setup"]);
     assert!(!links("api/index").contains("docs://p/latest/en/setup") && !links("api/index").contains("en/guides-only"));
+
+    assert_has(links("api/limits"), &["docs://p/latest/en/guides-only"]);
 
     assert_has(installation.show("source list"), &["/team/wiki", "members in staff"]);
     assert_eq!(
@@ -160,6 +162,24 @@ fn a_source_with_no_versions_is_in_each_that_its_readers_know_of() {
     assert_eq!(source(&installation, "wiki")["versions"], json!(["v1", "v2"]));
     let server = installation.serve("");
     assert_eq!(server.client(&installation.key("--user m")).search("marmalade"), ["docs://p/v2/en/wiki/pay"]);
+}
+
+#[test]
+fn the_default_version_is_one_in_which_the_reader_has_the_main_source_s_pages() {
+    let installation = Installation::with(&PAGES);
+    for version in ["v1", "v2"] {
+        installation.run(&format!("publish guides --project p --version {version}"));
+    }
+    installation.run("publish wiki --project p --source wiki");
+    installation.run("publish api --project p --source sdk --version v9");
+    let server = installation.serve("");
+    let member = server.client(&installation.key("--user m"));
+    assert_eq!(member.search("quokka"), ["docs://p/v2/en/setup"]);
+    let closed = installation.run("publish guides --project p --version v2 --group staff");
+    assert_has(&closed["warnings"], &["the source wiki leaves this version"]);
+    assert_eq!(member.search("quokka"), ["docs://p/v1/en/setup"]);
+    let moving = installation.show("publish wiki --project p --source wiki --dry-run");
+    assert_has(moving, &["The source no longer has v2/en, so its pages there go: 1."]);
 }
 
 #[test]

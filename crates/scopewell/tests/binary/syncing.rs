@@ -24,7 +24,7 @@ fn git_source(host: &GitHost, more: &str) -> String {
 }
 
 fn syncing(host: &GitHost, more: &str) -> (Installation, Server, Client) {
-    let installation = host.trusted_by(Installation::with(&[("secret", SECRET)]));
+    let installation = host.trusted_by(Installation::with(&[("data/secret", SECRET), ("data/token", GitHost::TOKEN)]));
     installation.write("data/config.toml", METRICS.to_owned() + &git_source(host, more));
     let server = installation.serve("");
     await_state(&installation, "synced");
@@ -212,6 +212,16 @@ fn tags_and_branches_are_versions_and_only_those_that_move_are_fetched() {
     assert_eq!(host.listings_and_fetches().1, fetches + 1);
     assert_eq!(status(&installation)["versions"], json!(["2.x", "v3.0"]));
 
+    // One version's rollback still shows after another has changed, and a ref that loses its pages withdraws none.
+    host.git("branch -f release/2.x");
+    sync_by_webhook(&installation, &server.origin);
+    installation.run("deployment rollback --project p --version 2.x");
+    host.git("tag v4.0");
+    host.git("tag -f v3.0 v0.1");
+    sync_by_webhook(&installation, &server.origin);
+    assert_eq!(status(&installation)["versions"], json!(["2.x", "v3.0", "v4.0"]));
+    assert_has(&status(&installation)["sync"], &["overridden", "its pages in 2.x were rolled back"]);
+
     let publish = format!("publish {} --project q --folder docs", host.bare_repository().display());
     assert_eq!(
         each(&installation.run(&format!("{publish} --tags night* --branches main"))["versions"], "name"),
@@ -288,11 +298,21 @@ fn a_folder_and_a_site_are_synced_on_a_schedule_and_publish_nothing_while_they_a
 }
 
 #[test]
+fn a_source_that_names_its_version_leaves_the_others_as_the_flag_does() {
+    let config = "[[source]]\nproject = 'p'\nname = 'api'\nfrom = '../api'\nversion = 'v2'";
+    let installation = Installation::with(&[("api/start.md", "# Start\n"), ("data/config.toml", config)]);
+    installation.run("publish api --project p --source api --version v1");
+    installation.run("source sync api --project p");
+    assert_eq!(status(&installation)["versions"], json!(["v1", "v2"]));
+}
+
+#[test]
 fn a_source_that_is_wrongly_configured_is_named_before_anything_is_served() {
-    let installation = Installation::with(&[("short", "short")]);
+    let installation = Installation::with(&[("data/short", "short")]);
     for (settings, cause) in [
         ("from = 'a'\n[[source]]\nproject = 'P'\nfrom = 'b'", "it is there twice"),
         ("from = 'a'\ngroup = ['staff']", "unknown field `group`"),
+        ("from = ''", "`from` is empty"),
         ("from = 'a'\ngroups = []", "`groups` is empty"),
         ("from = 'a'\nevery = 'often'", "such as 30d"),
         ("from = 'a'\npath = 'a/../b'", "`path` is wrong"),

@@ -31,8 +31,11 @@ impl Shelved {
         }
         let placements =
             (0..count).map(|number| Placement { audience: Audience::Public, shard: ShardId([number as u8; 32]) });
-        let deployment =
-            Deployment { id: DeploymentId("d".into()), languages: [(language, placements.collect())].into() };
+        let deployment = Deployment {
+            id: DeploymentId("d".into()),
+            languages: [(language, placements.collect())].into(),
+            ranks: [].into(),
+        };
         let shelf = Shelf { deployments: [(Version::latest(), deployment)].into(), ..Shelf::default() };
         let library = Library::new([("p".parse().unwrap(), shelf)].into());
         Self { library, shards: Arc::new(shards), loaded: Arc::default() }

@@ -53,10 +53,17 @@ fn register_syncs(syncing: &Syncing, registry: &mut Registry) {
         let states = records.iter().map(|record| record.as_ref().map_or(SyncState::Starting, |record| record.state));
         by_state.get_or_create(&[("state", state.as_str())]).set(states.filter(|own| *own == state).count() as i64);
     }
+    let with_warnings: Gauge = Gauge::default();
+    with_warnings.set(records.iter().flatten().filter(|record| !record.warnings.is_empty()).count() as i64);
     let oldest = records.iter().filter_map(|record| record.as_ref()?.succeeded).min();
     let staleness: Gauge = Gauge::default();
     staleness.set(oldest.map_or(0, |oldest| Timestamp::now().duration_since(oldest).as_secs()));
     registry.register("sources", "Sources in the configuration, by how their last sync went", by_state);
+    registry.register(
+        "sources_with_warnings",
+        "Sources of which something was withheld, or could not be fetched",
+        with_warnings,
+    );
     registry.register(
         "source_staleness_seconds",
         "The longest that any source has gone since it was in sync",

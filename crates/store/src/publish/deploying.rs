@@ -65,7 +65,7 @@ impl Publication<'_> {
         }
         let mut whole = deployments::by_version(live);
         whole.extend(drafts.iter().map(|draft| (&draft.version, &draft.sources)));
-        let mut awaited = shared_versions::awaited(&whole);
+        let mut awaited = shared_versions::out_of_step(&whole);
         for version in versions.iter_mut().filter(|version| version.changed) {
             version.awaits = awaited.remove(&version.name).unwrap_or_default();
         }

@@ -3,7 +3,7 @@
 use scopewell_page::{Edition, Warning, WarningKind};
 use scopewell_scope::Visibility;
 
-use super::{Plan, Publication, Shrinkage, check_size, clashes};
+use super::{Plan, Publication, Shrinkage, Withdrawal, check_size, clashes};
 use crate::widening::{Baseline, Coming, Comparison, LivePages};
 use crate::{Actor, Event, Store, StoreError, Widening};
 
@@ -14,6 +14,7 @@ pub struct Review {
     /// That a lower visibility takes public pages offline.
     pub closing: Option<Warning>,
     pub shrinkages: Vec<Shrinkage>,
+    pub withdrawals: Vec<Withdrawal>,
 }
 
 impl Store {
@@ -62,7 +63,12 @@ impl Store {
         let comparison = Comparison { store: self, tenant, live: &live, coming: &coming, may_name_others };
         comparison.check_unfetched(&publication.site.unfetched)?;
         let closing = comparison.public_pages_closed().map(|(count, before)| publication.closing(count, before));
-        let review = Review { widenings: comparison.widenings()?, closing, shrinkages: publication.shrinkages(&live) };
+        let review = Review {
+            widenings: comparison.widenings()?,
+            closing,
+            shrinkages: publication.shrinkages(&live),
+            withdrawals: publication.withdrawals(&live),
+        };
         Ok((live.baseline, review))
     }
 

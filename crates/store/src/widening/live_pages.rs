@@ -31,7 +31,7 @@ pub(crate) struct LiveEdition {
     pub(crate) is_own: bool,
     pub(crate) location: [u8; 32],
     pub(crate) version: Version,
-    pub(super) language: Language,
+    pub(crate) language: Language,
     pub(super) visibility: Visibility,
     pub(super) rules: Vec<RuleRecord>,
     pub(super) withheld: BTreeSet<String>,
