@@ -24,6 +24,9 @@ impl Job {
     /// The work of that process. Called directly, it has no limits.
     pub fn perform(self) -> Result<Converted, String> {
         match self {
+            Self::Pdf(bytes) | Self::Word(bytes) if bytes.starts_with(b"version https://git-lfs") => {
+                Err("it is a Git LFS pointer; fetch the file itself with `git lfs pull`".to_owned())
+            }
             Self::AsciiDoc(document) => document.convert(&process::ask_for_link),
             Self::Pdf(bytes) => crate::pdf::convert(bytes),
             Self::Word(bytes) => crate::word::convert(&bytes),

@@ -8,6 +8,7 @@ mod converted;
 mod job;
 mod pdf;
 mod process;
+mod sign_fonts;
 mod word;
 
 pub use asciidoc::{AsciiDoc, Attribute};

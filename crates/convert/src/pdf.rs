@@ -4,6 +4,7 @@
 //! person sees. They are joined into `clusters`, `fragments`, `stacks` and `lines`, which make a page's `sheet`. Once all
 //! are known, the `furniture` goes, and the rest is put in `order` and grouped into `paragraphs`.
 
+mod alignment;
 mod bidi;
 mod clusters;
 mod colour;
@@ -13,6 +14,7 @@ mod drawing;
 mod fonts;
 mod fragments;
 mod furniture;
+mod gradient;
 mod grid;
 mod headings;
 mod html;
@@ -30,6 +32,7 @@ mod rules;
 mod seams;
 mod sheet;
 mod stacks;
+mod strikes;
 mod strings;
 mod symbol;
 mod tables;

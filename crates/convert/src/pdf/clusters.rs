@@ -31,6 +31,7 @@ pub(super) struct Cluster {
     pub(super) heading_level: Option<u8>,
     pub(super) link: Option<Rc<str>>,
     pub(super) follows_space: bool,
+    pub(super) is_struck: bool,
 }
 
 /// The clusters that run in one direction, in the order of drawing.
@@ -116,6 +117,7 @@ fn cluster_of(glyph: &Glyph, order: usize, turn: Affine, links: &[(Rect, Rc<str>
         heading_level: glyph.tags.heading_level,
         link: links.iter().take(MAX_LINKS).find(|(place, _)| place.contains(centre)).map(|(_, to)| Rc::clone(to)),
         follows_space: false,
+        is_struck: false,
     }
 }
 

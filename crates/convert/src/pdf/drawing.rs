@@ -5,6 +5,7 @@ use std::rc::Rc;
 use kurbo::{BezPath, Point, Rect, Shape, Vec2};
 
 use super::colour::Paint;
+use super::gradient::Gradient;
 use super::symbol::Symbol;
 
 #[derive(Default)]
@@ -15,6 +16,8 @@ pub(super) struct Drawing {
     pub(super) fills: Vec<Fill>,
     /// Thin, straight lines, such as a table's.
     pub(super) rules: Vec<Rect>,
+    /// Those too short for rules, which may strike out one character.
+    pub(super) dashes: Vec<Rect>,
     /// The centres of small shapes, which is how browsers draw bullets.
     pub(super) dots: Vec<Point>,
     pub(super) links: Vec<(Rect, Rc<str>)>,
@@ -52,6 +55,8 @@ pub(super) struct Tags {
 pub(super) struct Fill {
     pub(super) area: Area,
     pub(super) paint: Paint,
+    /// It has the colours, where `paint` has none.
+    pub(super) gradient: Option<Rc<Gradient>>,
     pub(super) clip: Rc<Clip>,
 }
 

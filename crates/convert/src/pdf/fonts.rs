@@ -11,6 +11,7 @@ use kurbo::{BezPath, Shape};
 use rustc_hash::FxHashMap;
 
 use super::symbol::{Kind, Symbol, text_of_glyph};
+use crate::sign_fonts::{SignFont, is_private_code};
 
 const UNITS_PER_EM: f64 = hayro_font::UNITS_PER_EM as f64;
 #[rustfmt::skip]
@@ -40,6 +41,7 @@ pub(super) struct Font<'a> {
     is_named_by_codes: bool,
     /// It has ornaments under the codes of letters.
     is_ornamental: bool,
+    sign_font: Option<SignFont>,
     is_monospace: bool,
     is_bold: bool,
 }
@@ -86,6 +88,8 @@ impl<'a> Fonts<'a> {
             is_embedded: ["FontFile", "FontFile2", "FontFile3"].iter().any(|key| descriptor.contains_key(key)),
             is_named_by_codes: is_named_by_codes(dict).unwrap_or(false),
             is_ornamental: is_named(&["wingdings", "webdings"]),
+            // A subset's name begins with a tag and a plus.
+            sign_font: name.rsplit('+').next().and_then(SignFont::named),
             is_monospace: has_fixed_pitch || is_named(&MONOSPACE_NAMES),
             is_bold: is_named(&BOLD_NAMES) || descriptor.get::<u32>("FontWeight").is_some_and(|weight| weight >= 600),
         })
@@ -140,13 +144,23 @@ impl Font<'_> {
         Rc::clone(self.symbols.borrow_mut().entry(code).or_insert_with(|| Rc::new(self.look_up(code))))
     }
 
+    /// Of the pictures, only ticks and boxes say more than a bullet does.
+    fn sign_for(&self, mapped: char) -> Option<char> {
+        match self.sign_font? {
+            font @ SignFont::Symbol => font.shown_for(mapped).filter(|_| is_private_code(mapped)),
+            font => font.shown_for(mapped).filter(|sign| "✓✗☒☐".contains(*sign)),
+        }
+    }
+
     fn look_up(&self, code: CharCode) -> Symbol {
         let (mapped, outline) = match self.program.glyph(self.program.map_code(code), code) {
             FontGlyph::Outline(glyph) => (glyph.as_unicode(), self.is_embedded.then(|| glyph.outline())),
             FontGlyph::Type3(glyph) => (glyph.as_unicode(), is_blank(glyph.program()).then(BezPath::new)),
         };
         let mut text = match mapped.filter(|_| !self.is_stand_in) {
-            Some(BfString::Char(character)) => text_of_glyph(character.encode_utf8(&mut [0; 4])),
+            Some(BfString::Char(character)) => {
+                text_of_glyph(self.sign_for(character).unwrap_or(character).encode_utf8(&mut [0; 4]))
+            }
             Some(BfString::String(text)) => text_of_glyph(&text),
             None if self.is_named_by_codes || (code.value, code.len) == (32, 1) => text_of_tex_code(code.value),
             None => String::new(),

@@ -4,6 +4,7 @@ use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::lines::Stack;
 use super::sheet::Sheet;
+use super::symbol::folded;
 
 /// Shares of a page's height, from its top or its bottom. LaTeX sets a page's number far from the edge.
 const MARGIN: f64 = 0.13;
@@ -12,6 +13,12 @@ const MAX_LINES: usize = 3;
 /// Of a page's top or bottom row.
 const MAX_STACKS: usize = 6;
 const MAX_TEXT_BYTES: usize = 400;
+#[rustfmt::skip]
+const PAGE_WORDS: [&str; 16] = [
+    "page", "p", "pg", "sheet", "slide", "seite", "página", "pagina", "strona", "sida", "side", "sayfa", "стр", "ص", "صفحة",
+    "الصفحة",
+];
+const SEPARATORS: [char; 7] = ['|', '•', '·', '-', '–', '—', '/'];
 
 /// A stack that stands apart at the top or the bottom of its page.
 struct Candidate {
@@ -19,20 +26,27 @@ struct Candidate {
     order: usize,
     /// Whether it is at the top, and about how far from that edge.
     place: (bool, i32),
-    /// Its text, and that text with each number in turn replaced by its difference from the page's.
+    /// Its text, and that text with each number that may be its page's replaced by its difference from that.
     patterns: Vec<String>,
     is_number: bool,
     /// It says no more than which page of the file it is on.
     is_own_number: bool,
+    /// It is a number, or is in small type, or repeats a heading.
+    may_be_running_title: bool,
 }
 
 pub(super) fn remove_furniture(sheets: &mut [Sheet], body_size: f64) {
     if sheets.iter().all(|sheet| sheet.stacks.len() < 2 && sheet.flaws.is_empty()) {
         return remove_watermarks(sheets);
     }
+    let headings =
+        sheets.iter().flat_map(Sheet::lines).filter(|line| line.size > body_size * 1.1 || line.bookmark.is_some());
+    let headings =
+        FxHashSet::from_iter(headings.map(|line| letters_of(&line.text)).filter(|letters| !letters.is_empty()));
     // A second round finds a header under a header.
     for _ in 0..2 {
-        let candidates = sheets.iter().enumerate().flat_map(|(number, sheet)| candidates_in(sheet, number, body_size));
+        let candidates =
+            sheets.iter().enumerate().flat_map(|(number, sheet)| candidates_in(sheet, number, body_size, &headings));
         let furniture = furniture_among(&Vec::from_iter(candidates), sheets.len());
         for (number, sheet) in sheets.iter_mut().enumerate() {
             sheet.stacks.retain(|stack| !furniture.contains(&(number, stack.order)));
@@ -65,12 +79,12 @@ fn furniture_among(candidates: &[Candidate], sheets: usize) -> FxHashSet<(usize,
             || count > 2 && recurring.get(&candidate.place).is_some_and(|on| on.contains(&candidate.sheet));
         candidate.is_own_number
             || (candidate.is_number && recurs(candidate))
-            || (count * 5 >= sheets * 2 && (recurs(candidate) || is_in_their_row()))
+            || (count * 5 >= sheets * 2 && (recurs(candidate) || (candidate.may_be_running_title && is_in_their_row())))
     };
     candidates.iter().filter(is_furniture).map(|candidate| (candidate.sheet, candidate.order)).collect()
 }
 
-fn candidates_in(sheet: &Sheet, number: usize, body_size: f64) -> Vec<Candidate> {
+fn candidates_in(sheet: &Sheet, number: usize, body_size: f64, headings: &FxHashSet<String>) -> Vec<Candidate> {
     let mut candidates = Vec::new();
     for is_top in [true, false] {
         // How far from the edge it begins and ends.
@@ -98,13 +112,18 @@ fn candidates_in(sheet: &Sheet, number: usize, body_size: f64) -> Vec<Candidate>
             // What is alone on its page is that page's text, unless the page is a picture.
             let has_body = !rest.is_empty() || shown.is_some() || !sheet.flaws.is_empty();
             if is_small && has_body && end < margin && is_apart {
+                let is_fine_print = size < body_size * 0.95;
+                let mut endings =
+                    text.match_indices(' ').filter_map(|(start, _)| text.get(start..)).chain([text.as_str()]);
+                let repeats_heading = endings.any(|ending| headings.contains(&letters_of(ending)));
                 candidates.push(Candidate {
                     sheet: number,
                     order: stack.order,
                     place: (is_top, (start / 4.0).round() as i32),
-                    patterns: patterns_of(&text, shown, number),
+                    patterns: patterns_of(&text, shown, number, is_fine_print || repeats_heading),
                     is_number: shown.is_some(),
                     is_own_number: shown == Some(number as i64 + 1),
+                    may_be_running_title: shown.is_some() || is_fine_print || repeats_heading,
                 });
             }
         }
@@ -116,7 +135,12 @@ fn text_of(stack: &Stack) -> String {
     Vec::from_iter(stack.lines.iter().map(|line| line.text.as_str())).join(" ")
 }
 
-fn patterns_of(text: &str, shown: Option<i64>, sheet: usize) -> Vec<String> {
+fn letters_of(text: &str) -> String {
+    folded(text).replace(char::is_numeric, "")
+}
+
+/// The body's own numbers can rise with the page too, as those of invoices do.
+fn patterns_of(text: &str, shown: Option<i64>, sheet: usize, is_unlike_body: bool) -> Vec<String> {
     if let Some(shown) = shown {
         return vec![(shown - sheet as i64).to_string()];
     }
@@ -125,9 +149,18 @@ fn patterns_of(text: &str, shown: Option<i64>, sheet: usize) -> Vec<String> {
     let numbered = runs.filter_map(|run| {
         let digits = String::from_iter(run.iter().map(|(_, digit)| digit));
         let (before, rest) = text.split_at_checked(run.first()?.0)?;
-        Some(format!("{before}\n{}\n{}", decimal(&digits)? - sheet as i64, rest.get(digits.len()..)?))
+        let (after, difference) = (rest.get(digits.len()..)?, decimal(&digits)? - sheet as i64);
+        (is_unlike_body || is_set_as_page_number(before, after)).then(|| format!("{before}\n{difference}\n{after}"))
     });
     numbered.chain([text.to_owned()]).collect()
+}
+
+/// Whether a number between these follows a word for a page, or stands apart, as in `Handbook | 7`.
+fn is_set_as_page_number(before: &str, after: &str) -> bool {
+    let is_gap = |word: Option<&str>| word.is_none_or(|word| word.trim_matches(SEPARATORS).is_empty());
+    let last = before.split_whitespace().next_back();
+    last.is_some_and(|word| PAGE_WORDS.contains(&folded(word).as_str()))
+        || (is_gap(last) && is_gap(after.split_whitespace().next()))
 }
 
 /// In text such as `7`, `- vii -`, `7 / 12` or `Page 7 of 12`.

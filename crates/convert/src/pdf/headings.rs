@@ -29,7 +29,16 @@ fn step_of(line: &Line) -> u32 {
     (line.size * 2.0).round() as u32
 }
 
+/// Whether bold type is the usual one, as on a poster, so that it sets nothing apart.
+fn is_mostly_bold(blocks: &[Block]) -> bool {
+    let lines = super::lines_in(blocks);
+    let amount =
+        |is_bold| lines.iter().filter(|line| line.is_bold == is_bold).map(|line| line.text.len()).sum::<usize>();
+    amount(true) > amount(false) * 3
+}
+
 pub(super) fn find_headings(blocks: &mut [Block], body_size: f64) {
+    let is_mostly_bold = is_mostly_bold(blocks);
     let mut paragraphs = Vec::from_iter(blocks.iter_mut().filter_map(|block| match block {
         Block::Paragraph(paragraph) => Some(paragraph),
         Block::Table(_) => None,
@@ -40,9 +49,9 @@ pub(super) fn find_headings(blocks: &mut [Block], body_size: f64) {
             named_levels.entry(step_of(line)).and_modify(|least| *least = level.min(*least)).or_insert(level);
         }
     }
-    let has_names = !named_levels.is_empty();
+    let is_bold_enough = named_levels.is_empty() && !is_mostly_bold;
     let mut levels = BTreeMap::<u32, u8>::new();
-    for paragraph in paragraphs.iter().filter(|paragraph| looks_like_heading(paragraph, body_size, has_names)) {
+    for paragraph in paragraphs.iter().filter(|paragraph| looks_like_heading(paragraph, body_size, is_bold_enough)) {
         levels.extend(paragraph.lines.first().map(|line| (step_of(line), 0)));
     }
     // A title is above all that the outline has.
@@ -61,8 +70,9 @@ pub(super) fn find_headings(blocks: &mut [Block], body_size: f64) {
     }
     for paragraph in &mut paragraphs {
         let Some(first) = paragraph.lines.first() else { continue };
-        let by_size =
-            || levels.get(&step_of(first)).copied().filter(|_| looks_like_heading(paragraph, body_size, has_names));
+        let by_size = || {
+            levels.get(&step_of(first)).copied().filter(|_| looks_like_heading(paragraph, body_size, is_bold_enough))
+        };
         let level = named_level(first).map(|level| level.saturating_add(has_title.into())).or_else(by_size);
         paragraph.heading_level = level.map(|level| level.min(6));
     }
@@ -72,8 +82,8 @@ fn named_level(line: &Line) -> Option<u8> {
     line.bookmark.map(|bookmark| bookmark.level).or(line.tagged_level)
 }
 
-/// Where the document names its headings, bold type alone makes none.
-fn looks_like_heading(paragraph: &Paragraph, body_size: f64, has_names: bool) -> bool {
+/// `is_bold_enough` is whether bold type alone makes one.
+fn looks_like_heading(paragraph: &Paragraph, body_size: f64, is_bold_enough: bool) -> bool {
     let Some((first, last)) = paragraph.lines.first().zip(paragraph.lines.last()) else { return false };
     let characters = || paragraph.lines.iter().flat_map(|line| line.text.chars());
     let is_bulleted = paragraph.marker().is_some_and(|(marker, _)| marker != Marker::Number);
@@ -92,7 +102,11 @@ fn looks_like_heading(paragraph: &Paragraph, body_size: f64, has_names: bool) ->
         1.3.. => characters().count() <= MAX_CHARACTERS,
         1.12.. => characters().count() <= MAX_CHARACTERS && (is_phrase || is_bold),
         0.97.. => {
-            !has_names && is_bold && is_phrase && !paragraph.is_code && characters().count() <= MAX_CHARACTERS_IN_BOLD
+            is_bold_enough
+                && is_bold
+                && is_phrase
+                && !paragraph.is_code
+                && characters().count() <= MAX_CHARACTERS_IN_BOLD
         }
         _ => false,
     }

@@ -136,11 +136,13 @@ impl Html<'_> {
             return;
         }
         let old = std::mem::replace(&mut self.style, style.clone());
-        let is_other_link = old.link != style.link;
+        let is_other_strike = old.is_struck != style.is_struck;
+        let is_other_link = is_other_strike || old.link != style.link;
         let is_other_code = is_other_link || old.is_code != style.is_code;
         self.out.extend(old.script.into_iter().flat_map(|name| ["</", name, ">"]));
         self.out.extend((old.is_code && is_other_code).then_some("</code>"));
         self.out.extend((old.link.is_some() && is_other_link).then_some("</a>"));
+        self.out.extend(is_other_strike.then_some(if style.is_struck { "<s>" } else { "</s>" }));
         if let Some(link) = style.link.as_ref().filter(|_| is_other_link) {
             self.out.extend(["<a href=\"", &encode_double_quoted_attribute(link), "\">"]);
         }

@@ -164,6 +164,7 @@ impl<'a> Interpreter<'_, 'a> {
                 b"EMC" => self.tags = saved_tags.pop().unwrap_or(outer_tags),
                 b"Do" if let Some(name) = operands.name() => self.draw_object(name, resources)?,
                 b"BI" if let Some(Object::Stream(image)) = last => self.draw_inline_image(image),
+                b"sh" => self.shade(operands.name().and_then(|name| resources.get_shading(name)).as_ref()),
                 b"Q" | END => {}
                 _ => {
                     let is_followed = self.follow_text(operator, &operands, resources)?

@@ -51,6 +51,7 @@ pub(super) struct Bookmarked {
 pub(super) struct Style {
     pub(super) link: Option<Rc<str>>,
     pub(super) is_code: bool,
+    pub(super) is_struck: bool,
     /// `sup` or `sub`.
     pub(super) script: Option<&'static str>,
 }
@@ -65,7 +66,8 @@ pub(super) struct Stack {
 impl Line {
     pub(super) fn of(fragment: Fragment, page: usize, is_right_to_left: bool) -> Self {
         let Fragment { clusters, bounds, baseline, size, .. } = fragment;
-        let code_pitch = code_pitch(&clusters);
+        // A block of code cannot show what is struck out.
+        let code_pitch = code_pitch(&clusters).filter(|_| !clusters.iter().any(|cluster| cluster.is_struck));
         let is_bold = clusters.iter().all(|cluster| cluster.symbol.is_bold || cluster.kind() == Kind::Neutral);
         let tagged_level = clusters.first().and_then(|first| first.heading_level);
         let is_right_to_left = is_right_to_left && code_pitch.is_none();
@@ -144,6 +146,7 @@ impl Style {
         Self {
             link,
             is_code: self.is_code && other.is_code,
+            is_struck: self.is_struck && other.is_struck,
             script: self.script.filter(|_| self.script == other.script),
         }
     }
@@ -156,7 +159,7 @@ fn style_of(cluster: &Cluster, baseline: f64, size: f64) -> Style {
         ..-0.1 => Some("sub"),
         _ => None,
     };
-    Style { link: cluster.link.clone(), is_code: cluster.symbol.is_monospace, script }
+    Style { link: cluster.link.clone(), is_code: cluster.symbol.is_monospace, is_struck: cluster.is_struck, script }
 }
 
 /// A font for code has few letters beyond ASCII, so others do not count against it.

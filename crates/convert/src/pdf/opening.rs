@@ -8,9 +8,7 @@ pub(super) const DAMAGED: &str = "it is damaged; save it again";
 const ENCRYPTED: &str = "it is encrypted; save a copy that has no password and no restrictions";
 
 pub(super) fn open(bytes: Vec<u8>) -> Result<Pdf, String> {
-    if bytes.starts_with(b"version https://git-lfs") {
-        return Err("it is a Git LFS pointer; fetch the file itself with `git lfs pull`".to_owned());
-    } else if memmem::find(bytes.get(..1024).unwrap_or(&bytes), b"%PDF-").is_none() {
+    if memmem::find(bytes.get(..1024).unwrap_or(&bytes), b"%PDF-").is_none() {
         return Err("it is damaged, or is not a PDF".to_owned());
     }
     // What is left of such a file may be an earlier revision, from before a redaction.

@@ -10,6 +10,7 @@ use super::limits::Excess;
 use super::lines::{Line, Stack};
 use super::rules::Rules;
 use super::stacks::stacked;
+use super::strikes::mark_struck;
 use super::symbol::Kind;
 use super::visibility::seen_glyphs;
 
@@ -54,7 +55,11 @@ impl Sheet {
         for (rank, Slant { turn, clusters }) in slants.into_iter().enumerate() {
             let rules = if rank == 0 { Rules::new(&drawing.rules, turn) } else { Rules::default() };
             let mut stacks = Vec::new();
-            for fragments in stacked(fragments_of(clusters, &rules), &rules) {
+            let mut fragments = fragments_of(clusters, &rules);
+            if rank == 0 {
+                mark_struck(&mut fragments, drawing, turn);
+            }
+            for fragments in stacked(fragments, &rules) {
                 let Some((mut bounds, order)) = fragments.first().map(|first| (first.bounds, first.order)) else {
                     continue;
                 };

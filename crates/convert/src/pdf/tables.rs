@@ -2,6 +2,7 @@
 
 use std::ops::Range;
 
+use super::alignment::joined_columns;
 use super::grid::{Band, column_of, columns_of, merged, sides_of};
 use super::lines::Line;
 use super::rules::Rules;
@@ -30,7 +31,10 @@ impl Table {
 }
 
 pub(super) fn table_of(bands: Vec<Band>, rules: &Rules, is_page_right_to_left: bool) -> Table {
-    let sides = columns_in(&bands);
+    let mut sides = columns_in(&bands);
+    if sides.len() <= MAX_COLUMNS {
+        sides = joined_columns(&sides, &bands, rules);
+    }
     let is_right_to_left = is_right_to_left(&bands, is_page_right_to_left);
     let mut rows = Vec::<Vec<Cell>>::new();
     let is_close = Vec::from_iter(bands.array_windows().map(|[above, below]| below.is_close_under(above, rules)));

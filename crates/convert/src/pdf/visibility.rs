@@ -88,7 +88,8 @@ impl Backdrop<'_> {
                 continue;
             }
             if (number as usize) < glyph.fills_before {
-                behind = painted(behind, fill.paint);
+                let colour = fill.paint.colour.or_else(|| fill.gradient.as_ref()?.colour_at(point));
+                behind = painted(behind, Paint { colour, ..fill.paint });
             } else {
                 left = pairwise(left, let_through(fill.paint), |left, through| left * through);
             }

@@ -33,8 +33,8 @@ impl Reading<'_> {
                 }
                 "altChunk" => self.omit("a part in another format; save the document again in Word"),
                 "" if matches!(xml::local_name(node), "oMath" | "oMathPara") => {
-                    let setting =
-                        Setting { place, look: place.table_look.over_style(self.styles.defaults), link: None };
+                    let look = place.table_look.over_style(self.styles.defaults);
+                    let setting = Setting { place, look, level_look: &look, link: None };
                     self.equation(node, setting, &mut line);
                     finish(&mut line, Purpose::Text, None, &mut blocks);
                 }
@@ -49,7 +49,8 @@ impl Reading<'_> {
         let style = self.styles.of_paragraph(node, self.theme);
         let place = Place { background: style.shading.flatten().or(place.background), ..place };
         let look = style.look.over_style(*place.table_look).over_style(self.styles.defaults);
-        self.inline(node, Setting { place, look, link: None }, line);
+        let setting = Setting { place, look, level_look: &look, link: None };
+        self.inline(node, Setting { level_look: &self.level_look(node, setting), ..setting }, line);
 
         // A paragraph whose end has been deleted runs on into the next.
         let end = xml::at(node, &["pPr", "rPr"]);

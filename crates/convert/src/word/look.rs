@@ -4,8 +4,14 @@ use roxmltree::Node;
 
 use super::colour::{Colour, Theme};
 use super::xml;
+use crate::sign_fonts::SignFont;
 
 const LEAST_POINTS: f32 = 3.0;
+/// Word's size for text that is given none.
+const USUAL_POINTS: f32 = 10.0;
+/// In ems. Text of full size is often nudged by less.
+const LEAST_SCRIPT_SHIFT: f32 = 0.16;
+const TWIPS_IN_A_POINT: f32 = 20.0;
 const LEAST_WIDTH_PERCENT: f32 = 20.0;
 /// Of 100,000.
 const MOST_TRANSPARENCY: usize = 90_000;
@@ -21,7 +27,15 @@ pub(super) struct Look {
     pub(super) is_struck: Option<bool>,
     pub(super) is_monospaced: Option<bool>,
     /// `sup`, `sub` or nothing.
-    pub(super) script: Option<&'static str>,
+    script: Option<&'static str>,
+    /// In points above the baseline.
+    pub(super) rise: Option<f32>,
+    pub(super) sign_font: Option<Option<SignFont>>,
+    /// Its table's row or its frame is too low to show it.
+    pub(super) is_cut_off: bool,
+    /// Its paragraph's lines are too low to show it, unless they grow to fit.
+    has_flat_lines: Option<bool>,
+    do_lines_grow: Option<bool>,
     is_transparent: Option<bool>,
     is_squeezed: Option<bool>,
     /// Word has a second size for Arabic and other complex scripts.
@@ -67,6 +81,8 @@ impl Look {
                 "subscript" => "sub",
                 _ => "",
             }),
+            rise: xml::value(properties, "position").and_then(points),
+            sign_font: font.as_deref().map(SignFont::named),
             is_transparent: fill.map(|fill| is_transparent(fill) && !has_outline(properties)),
             is_squeezed: width.map(|percent| percent > 0.0 && percent < LEAST_WIDTH_PERCENT),
             is_complex: either("rtl", "cs"),
@@ -75,6 +91,34 @@ impl Look {
             colour: fill.and_then(|fill| theme.drawn(fill)).map(Some).or(colour),
             highlight: xml::value(properties, "highlight").map(Colour::parse),
             shading: xml::child(properties, "shd").map(|_| theme.shading(properties)),
+            ..Self::default()
+        }
+    }
+
+    /// With the room that a paragraph's properties leave for its text.
+    pub(super) fn in_paragraph(self, properties: Node<'_, '_>) -> Self {
+        let spacing = |name| xml::attribute(xml::child(properties, "spacing")?, name);
+        let rule = spacing("lineRule");
+        // Where the spacing is a multiple, none at all stands for single spacing.
+        let is_flat = |height| is_too_low(height) && (height != "0" || rule == Some("exact"));
+        Self {
+            is_cut_off: xml::child(properties, "framePr").is_some_and(|frame| is_fixed_too_low(frame, "h")),
+            has_flat_lines: spacing("line").map(is_flat),
+            do_lines_grow: rule.map(|rule| rule == "atLeast"),
+            ..self
+        }
+    }
+
+    /// `sup`, `sub` or nothing. `level` is the look of the text on the baseline.
+    pub(super) fn script_beside(&self, level: &Self) -> &'static str {
+        let [size, level_size] = [self, level].map(|look| look.points.unwrap_or(USUAL_POINTS));
+        let shift = (self.rise.unwrap_or(0.0) - level.rise.unwrap_or(0.0)) / level_size;
+        let least = if size < level_size * 0.9 { 0.0 } else { LEAST_SCRIPT_SHIFT };
+        match self.script {
+            Some(script @ ("sup" | "sub")) => script,
+            _ if shift.abs() <= least || size > level_size * 1.1 => "",
+            _ if shift > 0.0 => "sup",
+            _ => "sub",
         }
     }
 
@@ -87,6 +131,11 @@ impl Look {
             is_struck: self.is_struck.or(base.is_struck),
             is_monospaced: self.is_monospaced.or(base.is_monospaced),
             script: self.script.or(base.script),
+            rise: self.rise.or(base.rise),
+            sign_font: self.sign_font.or(base.sign_font),
+            is_cut_off: self.is_cut_off || base.is_cut_off,
+            has_flat_lines: self.has_flat_lines.or(base.has_flat_lines),
+            do_lines_grow: self.do_lines_grow.or(base.do_lines_grow),
             is_transparent: self.is_transparent.or(base.is_transparent),
             is_squeezed: self.is_squeezed.or(base.is_squeezed),
             is_complex: self.is_complex.or(base.is_complex),
@@ -119,7 +168,9 @@ impl Look {
         let colour = self.colour.flatten().or(highlight.map(|_| Colour::BLACK));
         let behind = highlight.or(self.shading.flatten()).or(background);
         let blends_in = colour.zip(behind).is_some_and(|(colour, behind)| colour.looks_like(behind));
-        if is_too_small || blends_in || self.is_transparent == Some(true) || self.is_squeezed == Some(true) {
+        let is_flat = self.has_flat_lines == Some(true) && self.do_lines_grow != Some(true);
+        let has_no_room = self.is_cut_off || is_flat || self.is_squeezed == Some(true);
+        if is_too_small || has_no_room || blends_in || self.is_transparent == Some(true) {
             Sight::Illegible
         } else {
             Sight::Visible
@@ -127,9 +178,24 @@ impl Look {
     }
 }
 
+/// Whether a row's or a frame's height, which is in this attribute, is exact and leaves no room for text.
+pub(super) fn is_fixed_too_low(node: Node<'_, '_>, height: &str) -> bool {
+    let is_set_too_low = |height| height != "0" && is_too_low(height);
+    xml::attribute(node, "hRule") == Some("exact") && xml::attribute(node, height).is_some_and(is_set_too_low)
+}
+
+fn is_too_low(twips: &str) -> bool {
+    length(twips, 1.0 / TWIPS_IN_A_POINT).is_some_and(|points| points.abs() < LEAST_POINTS)
+}
+
 /// A size is in half points, unless it names its unit.
 fn points(size: &str) -> Option<f32> {
-    let units = [("pt", 1.0), ("mm", 2.835), ("cm", 28.35), ("in", 72.0), ("pc", 12.0), ("pi", 12.0), ("", 0.5)];
+    length(size, 0.5)
+}
+
+/// In points. `bare` is the unit of a number that names none.
+fn length(size: &str, bare: f32) -> Option<f32> {
+    let units = [("pt", 1.0), ("mm", 2.835), ("cm", 28.35), ("in", 72.0), ("pc", 12.0), ("pi", 12.0), ("", bare)];
     let (number, factor) = units.iter().find_map(|(unit, factor)| Some((size.trim().strip_suffix(unit)?, factor)))?;
     Some(number.parse::<f32>().ok()? * factor)
 }

@@ -7,9 +7,7 @@ use super::html::{Block, Marks, Span};
 use super::look::Look;
 use super::reading::{Place, Reading};
 use super::xml;
-
-/// The letters of the Symbol font, from A to Z and from a to z.
-const GREEK: &str = "ΑΒΧΔΕΦΓΗΙϑΚΛΜΝΟΠΘΡΣΤΥςΩΞΨΖαβχδεφγηιϕκλμνοπθρστυϖωξψζ";
+use crate::sign_fonts::{SignFont, is_private_code};
 
 /// A paragraph so far.
 #[derive(Default)]
@@ -25,6 +23,8 @@ pub(super) struct Setting<'s> {
     pub(super) place: Place<'s>,
     /// What the paragraph's styles set.
     pub(super) look: Look,
+    /// That of the text on the paragraph's baseline.
+    pub(super) level_look: &'s Look,
     pub(super) link: Option<&'s str>,
 }
 
@@ -76,6 +76,18 @@ impl Reading<'_> {
         (own.over(style), whole)
     }
 
+    /// The look of the longest of the runs that are least raised or lowered. A whole paragraph may be shifted.
+    pub(super) fn level_look(&self, paragraph: Node<'_, '_>, setting: Setting<'_>) -> Look {
+        let runs = xml::content(paragraph).into_iter().filter(|node| xml::name(*node) == "r");
+        let texts =
+            runs.filter_map(|run| Some((self.looks(run, setting).1, xml::child(run, "t")?.text()?.trim().len())));
+        let shift = |look: &Look| look.rise.unwrap_or(0.0).abs();
+        let level = texts
+            .filter(|(_, length)| *length > 0)
+            .min_by(|(a, a_length), (b, b_length)| shift(a).total_cmp(&shift(b)).then(b_length.cmp(a_length)));
+        level.map_or(setting.look, |(look, _)| look)
+    }
+
     fn run(&mut self, run: Node<'_, '_>, setting: Setting<'_>, line: &mut Line) {
         let (own, look) = self.looks(run, setting);
         // A paragraph's style makes a heading or a quotation bold or slanted, which stresses no word in it.
@@ -84,15 +96,15 @@ impl Reading<'_> {
             is_italic: own.is_italic == Some(true),
             is_struck: look.is_struck == Some(true),
             is_code: look.is_monospaced == Some(true) && !self.styles.is_all_monospaced(),
-            script: look.script.unwrap_or_default(),
+            script: look.script_beside(setting.level_look),
         };
         for node in xml::content(run) {
             let text = match xml::name(node) {
-                "t" => text_of(node).replace(['\n', '\r'], " "),
+                "t" => as_shown(&text_of(node).replace(['\n', '\r'], " "), look.sign_font.flatten()),
                 "tab" | "ptab" => "\t".to_owned(),
                 "br" | "cr" => "\n".to_owned(),
                 "noBreakHyphen" => "-".to_owned(),
-                "sym" => symbol(node).map(String::from).unwrap_or_default(),
+                "sym" => symbol(node).unwrap_or_default(),
                 "fldChar" => {
                     if let Some(answer) = form_answer(node).filter(|answer| self.shows(answer, &look, setting.place)) {
                         line.push(answer, marks, None);
@@ -111,6 +123,9 @@ impl Reading<'_> {
                 }
             };
             if self.shows(&text, &look, setting.place) {
+                if text.contains(char::REPLACEMENT_CHARACTER) {
+                    self.omit("a sign that is not known, such as a picture of Wingdings");
+                }
                 line.push(&text, marks, setting.link.or(self.fields.link()));
             }
         }
@@ -155,25 +170,17 @@ fn form_answer<'a>(mark: Node<'a, '_>) -> Option<&'a str> {
     Some(if xml::flag(state, "checked").or(xml::flag(state, "default")) == Some(true) { "☒" } else { "☐" })
 }
 
-/// A character of a font that has pictures or signs in the places of letters.
-fn symbol(node: Node<'_, '_>) -> Option<char> {
-    let code = u32::from_str_radix(xml::attribute(node, "char")?, 16).ok()?;
-    let place = u8::try_from(code & !0xF000).ok();
-    match (xml::attribute(node, "font")?, place) {
-        ("Symbol", Some(letter @ b'A'..=b'Z')) => GREEK.chars().nth(usize::from(letter - b'A')),
-        ("Symbol", Some(letter @ b'a'..=b'z')) => GREEK.chars().nth(usize::from(letter - b'a') + 26),
-        ("Symbol", Some(0xA3)) => Some('≤'),
-        ("Symbol", Some(0xB3)) => Some('≥'),
-        ("Symbol", Some(0xB9)) => Some('≠'),
-        ("Symbol", Some(0xB4)) => Some('×'),
-        ("Symbol", Some(0xB7)) => Some('•'),
-        ("Symbol", Some(same @ (0xB0 | 0xB1 | b'%'..=b'&' | b'('..=b'?'))) => Some(char::from(same)),
-        ("Symbol", Some(0xAE)) | ("Wingdings", Some(0xE0 | 0xE8)) => Some('→'),
-        ("Wingdings", Some(0xFC)) => Some('✓'),
-        ("Wingdings", Some(0xFB)) => Some('✗'),
-        ("Wingdings", Some(0xFD | 0xFE | 0x78)) => Some('☒'),
-        ("Wingdings", Some(0xA8 | 0x6F)) => Some('☐'),
-        (_, None) => char::from_u32(code),
-        _ => Some(char::REPLACEMENT_CHARACTER),
-    }
+/// A character that names its own font.
+fn symbol(node: Node<'_, '_>) -> Option<String> {
+    let character = char::from_u32(u32::from_str_radix(xml::attribute(node, "char")?, 16).ok()?)?;
+    Some(as_shown(&character.to_string(), SignFont::named(xml::attribute(node, "font")?)))
+}
+
+/// A sign that is not known leaves a mark, so that `5 μg` never reads as `5 g`.
+fn as_shown(text: &str, font: Option<SignFont>) -> String {
+    let shown = |character| match font {
+        Some(font) => font.shown_for(character),
+        None => Some(character).filter(|character| !is_private_code(*character)),
+    };
+    text.chars().map(|character| shown(character).unwrap_or(char::REPLACEMENT_CHARACTER)).collect()
 }

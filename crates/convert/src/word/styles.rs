@@ -59,7 +59,10 @@ impl Styles {
         };
         let usual = nodes.filter(|(_, node)| is_usual(*node)).find_map(|(id, _)| by_id.get(id).cloned());
         let defaults = xml::at(root, &["docDefaults", "rPrDefault"]).map(|holder| Look::of(holder, theme));
-        Self { by_id, usual: usual.unwrap_or_default(), defaults: defaults.unwrap_or_default() }
+        let defaults = defaults.unwrap_or_default();
+        let spacing = xml::at(root, &["docDefaults", "pPrDefault", "pPr"]);
+        let defaults = spacing.map_or(defaults, |properties| defaults.in_paragraph(properties));
+        Self { by_id, usual: usual.unwrap_or_default(), defaults }
     }
 
     pub(super) fn get(&self, id: &str) -> Option<&Style> {
@@ -114,7 +117,7 @@ impl Style {
         let level = xml::number(properties, "outlineLvl");
         Self {
             purpose: level.map(|level| if level < BODY_LEVEL { Purpose::Heading(level + 1) } else { Purpose::Text }),
-            look,
+            look: look.in_paragraph(properties),
             list: numbering.and_then(|numbering| xml::number(numbering, "numId")),
             list_level: numbering.and_then(|numbering| xml::number(numbering, "ilvl")),
             shading: xml::child(properties, "shd").map(|_| theme.shading(properties)),

@@ -6,7 +6,7 @@ use roxmltree::Node;
 
 use super::colour::Colour;
 use super::html::{self, Block};
-use super::look::Look;
+use super::look::{Look, is_fixed_too_low};
 use super::reading::{Place, Reading};
 use super::styles::Style;
 use super::xml;
@@ -41,11 +41,17 @@ impl Reading<'_> {
         for (row_number, row) in rows.iter().enumerate() {
             let skipped = xml::child(*row, "trPr").and_then(|properties| xml::number(properties, "gridBefore"));
             let mut texts = vec![String::new(); skipped.unwrap_or(0).min(MAX_COLUMNS)];
+            let is_flat = xml::at(*row, &["trPr", "trHeight"]).is_some_and(|height| is_fixed_too_low(height, "val"));
             let cells = shown(*row, "tc", "tcPr");
             for (cell_number, cell) in cells.iter().enumerate() {
                 let own = xml::child(*cell, "tcPr");
                 let positions = (Position(row_number, rows.len()), Position(cell_number, cells.len()));
-                let (look, style_shading) = style.map(|style| styled(style, choices, positions)).unwrap_or_default();
+                let (mut look, style_shading) =
+                    style.map(|style| styled(style, choices, positions)).unwrap_or_default();
+                // A cell that spans rows has their room too.
+                let spans_rows =
+                    own.and_then(|own| xml::value(own, "vMerge")) == Some("restart") && row_number + 1 < rows.len();
+                look.is_cut_off |= place.table_look.is_cut_off || (is_flat && !spans_rows);
                 let shading = own.and_then(|own| self.theme.shading(own)).or(table_shading).or(style_shading);
                 let place = Place { background: shading.or(place.background), table_look: &look, ..place };
 

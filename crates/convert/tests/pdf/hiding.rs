@@ -100,7 +100,7 @@ fn text_that_a_person_can_see_stays() {
         ("white with a black outline", "1 g 2 Tr SECRET".to_owned()),
         ("under a tint", format!("SECRET /Half gs 1 1 0 rg {BOX}")),
         ("under yellow highlighter", format!("SECRET /Multiply gs 1 1 0 rg {BOX}")),
-        ("struck out", "SECRET 90 603 200 1 re f".to_owned()),
+        ("under a thin line", "SECRET 50 603 240 1 re f".to_owned()),
         ("in a frame", "SECRET 80 580 220 45 re 90 590 200 25 re f*".to_owned()),
         ("under a picture with holes", "SECRET q 200 0 0 25 90 590 cm /Holed Do Q".to_owned()),
         ("under a box that is clipped away", format!("SECRET 0 0 50 50 re W n {BOX}")),
@@ -198,4 +198,40 @@ fn a_page_whose_text_is_mostly_hidden_is_named() {
 fn text_whose_visibility_is_not_worked_out_is_named() {
     let doubts = convert(&page_with("/Masked gs SECRET", "")).unwrap().doubts;
     assert_eq!(doubts, ["page 1: text with a mask, a pattern or a blend that may hide it is left out"]);
+}
+
+#[test]
+fn text_is_compared_with_a_gradient_where_it_stands() {
+    let fade = |from, to| format!("<< /FunctionType 2 /Domain [0 1] /N 1 /C0 [{from}] /C1 [{to}] >>");
+    let stitched = |encode| {
+        let parts = fade(1.0, 1.0) + &fade(1.0, 0.0);
+        format!("<< /FunctionType 3 /Domain [0 1] /Bounds [0.1] /Encode [0 1 {encode}] /Functions [{parts}] >>")
+    };
+    let (across, round) = ("2 /Coords [0 0 2000 0]", "3 /Coords [120 600 0 120 600 600]");
+    for (shape, function, is_seen) in [
+        (across, fade(1.0, 0.98), false),
+        (across, fade(1.0, 0.0), false),
+        (across, fade(0.0, 1.0), true),
+        (round, fade(1.0, 0.0), false),
+        (round, fade(0.0, 1.0), true),
+        ("2 /Coords [0 0 900 0]", stitched("0 1"), false),
+        ("2 /Coords [0 0 900 0]", stitched("1 0"), true),
+        (across, "10 0 R".to_owned(), false),
+    ] {
+        let secret = text(100, 600, "Secret");
+        for content in [
+            format!("/Pattern cs /P scn {BOX} 1 g {secret}"),
+            format!("q 90 590 200 25 re W n /S sh Q 1 g {secret}"),
+            format!("/Pattern cs /P scn {secret}"),
+        ] {
+            let mut pdf = Pdf::of(&[&(text(100, 700, "Visible.") + &content)]);
+            let shading = format!("<< /ShadingType {shape} /ColorSpace /DeviceGray /Function {function} >>");
+            pdf.resources =
+                format!("/Shading << /S {shading} >> /Pattern << /P << /PatternType 2 /Shading {shading} >> >>");
+            pdf.objects =
+                vec![stream("/FunctionType 0 /Domain [0 1] /Range [0 1] /Size [2] /BitsPerSample 8", [255, 0])];
+            let wanted = if is_seen { "<p>Visible.</p><p>Secret</p>" } else { "<p>Visible.</p>" };
+            assert_eq!(html_of(&pdf), wanted, "{shading} {content}");
+        }
+    }
 }

@@ -155,3 +155,77 @@ fn a_page_reads_the_same_however_it_is_turned_and_however_its_words_are_drawn() 
         assert_eq!(html_of(&pdf), "<p>Two short lines of it.</p>", "{content} {entries}");
     }
 }
+
+#[test]
+fn a_value_stays_under_its_header_however_the_two_are_aligned() {
+    let rules = "200 560 1 55 re f 350 560 1 55 re f";
+    for (header, header_x, cell_x, rules) in [
+        (["Grade", "Pay", "Days"], 110, 55, rules),
+        (["Grade", "Pay", "Days"], 55, 160, rules),
+        (["Grade", "Pay", "Days"], 110, 55, ""),
+        (["Grade", "Pay", "Days"], 55, 160, ""),
+        (["", "Pay", "Days"], 55, 160, ""),
+        (["", "Pay", "Days"], 110, 55, rules),
+    ] {
+        let rows = [(header_x, 600, header), (cell_x, 582, ["G1", "10", "21"]), (cell_x, 564, ["G2", "20", "22"])];
+        let drawn =
+            rows.map(|(x, y, cells)| String::from_iter((0..).zip(cells).map(|(at, cell)| text(x + 150 * at, y, cell))));
+        let wanted = rows.map(|(.., cells)| format!("<tr><td>{}</td></tr>", cells.join("</td><td>")));
+        assert_eq!(html_of(&Pdf::of(&[&(drawn.concat() + rules)])), format!("<table>{}</table>", wanted.concat()));
+    }
+}
+
+#[test]
+fn a_first_line_whose_number_rises_with_the_page_stays_unless_it_is_set_as_a_running_header() {
+    for (font, line, beside, kept) in [
+        ("/F 12", "Leave: # days", "", 4),
+        ("/F 12", "Leave form #", "", 4),
+        ("/F 12", "Leave: # days", "Offices", 4),
+        ("/F 12", "Leave, page # of 30", "", 0),
+        ("/F 12", "Leave | #", "", 0),
+        ("/F 9", "Leave #", "", 0),
+    ] {
+        let pages = ["21", "22", "23", "24"].map(|number| {
+            [set_in(font, 50, 750, &line.replace('#', number)), text(400, 750, beside), text(50, 600, PROSE)].concat()
+        });
+        let html = html_of(&Pdf::of(&pages.each_ref().map(String::as_str)));
+        assert_eq!((html.matches("Leave").count(), html.matches(PROSE).count()), (kept, 4), "{line}");
+    }
+}
+
+#[test]
+fn a_line_through_words_strikes_them_out() {
+    for (line, wanted) in [
+        ("78 603 20 1 re f", "Was <s>500</s> 300"),
+        ("78 603.5 m 122 603.5 l S", "Was <s>500 300</s>"),
+        ("78 603 6.6 1 re f", "Was <s>5</s>00 300"),
+        ("78 598 20 1 re f", "Was 500 300"),
+        ("0 603 600 1 re f", "Was 500 300"),
+    ] {
+        let content = text(51, 600, "Was 500 300") + line;
+        assert_eq!(html_of(&Pdf::of(&[&content])), format!("<p>{wanted}</p>"), "{line}");
+    }
+}
+
+#[test]
+fn bold_type_makes_no_heading_where_nearly_all_text_is_bold() {
+    let content =
+        [set_in("/B 24", 50, 700, "Focus"), set_in("/B 12", 50, 660, "In a study of"), set_in("/B 12", 50, 600, PROSE)];
+    assert_eq!(html_of(&Pdf::of(&[&content.concat()])), format!("<h1>Focus</h1><p>In a study of</p><p>{PROSE}</p>"));
+}
+
+#[test]
+fn a_sign_that_its_font_maps_to_a_private_code_is_read() {
+    for (name, code, wanted) in [("ABCDEF+SymbolMT", "F06D", "μ"), ("Wingdings-Regular", "F0FE", "☒")] {
+        let font = format!(
+            "<< /Subtype /Type1 /BaseFont /{name} /FirstChar 109 /LastChar 109 /Widths [500] /ToUnicode 10 0 R >>"
+        );
+        let map = format!(
+            "begincmap 1 begincodespacerange <00> <FF> endcodespacerange 1 beginbfchar <6D> <{code}> endbfchar endcmap"
+        );
+        let fonts = format!("/Resources << /Font << /S {font} /F << /Subtype /Type1 /BaseFont /Helvetica >> >> >>");
+        let content = "BT /F 12 Tf 50 600 Td (5 ) Tj /S 12 Tf (m) Tj /F 12 Tf (g) Tj ET".to_owned();
+        let pdf = Pdf { pages: vec![(content, fonts)], objects: vec![stream("", map)], ..Pdf::default() };
+        assert_eq!(html_of(&pdf), format!("<p>5 {wanted}g</p>"));
+    }
+}

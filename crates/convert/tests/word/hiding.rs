@@ -112,3 +112,29 @@ fn a_field_with_no_end_is_named_for_what_it_takes_away() {
     assert_eq!(converted.html, "<p>Shown</p>\n");
     assert!(converted.doubts[0].contains("a field with no end"));
 }
+
+#[test]
+fn text_in_a_row_a_line_or_a_frame_of_almost_no_height_is_left_out_and_named() {
+    let row = |rule, height, cell: &str| {
+        format!(r#"<w:tbl><w:tr><w:trPr><w:trHeight w:hRule="{rule}" w:val="{height}"/></w:trPr>{cell}</w:tr></w:tbl>"#)
+    };
+    let spacing = |rule, height| format!(r#"<w:spacing w:lineRule="{rule}" w:line="{height}"/>"#);
+    let styles = style("Flat", &format!("<w:pPr>{}</w:pPr>", spacing("exact", 20)));
+    let text = cell("", "Text");
+    for (body, is_seen) in [
+        (row("exact", 1, &text), false),
+        (row("exact", 1, &format!("<w:tc>{}</w:tc>", row("auto", 0, &text))), false),
+        (paragraph(&spacing("exact", 1), "Text"), false),
+        (paragraph(&spacing("auto", 10), "Text"), false),
+        (paragraph(&set("pStyle", "Flat"), "Text"), false),
+        (paragraph(r#"<w:framePr w:hRule="exact" w:h="1"/>"#, "Text"), false),
+        (row("atLeast", 1, &text), true),
+        (row("exact", 240, &text), true),
+        (paragraph(&spacing("atLeast", 0), "Text"), true),
+        (paragraph(&(set("pStyle", "Flat") + &spacing("exact", 240)), "Text"), true),
+    ] {
+        let converted = convert(&(paragraph("", "Shown") + &body), &[("styles", &styles)]);
+        let wanted = if is_seen { ("<p>Shown</p>\n<p>Text</p>\n", 0) } else { ("<p>Shown</p>\n", 1) };
+        assert_eq!((converted.html.as_str(), converted.doubts.len()), wanted, "{body}");
+    }
+}

@@ -2,6 +2,7 @@
 #![cfg(test)]
 
 mod hiding;
+mod signs;
 mod structure;
 
 use std::io::{Cursor, Write};
@@ -107,6 +108,7 @@ fn a_file_that_cannot_be_read_is_given_its_own_reason() {
         (compound("EncryptedPackage"), "it is encrypted"),
         (compound("WordDocument"), "Word 97-2003"),
         (Vec::new(), "it is empty"),
+        (b"version https://git-lfs.github.com/spec/v1\n".to_vec(), "git lfs pull"),
         (b"{\\rtf1".to_vec(), "not a Word document"),
         (zipped(&[("a.txt".to_owned(), Vec::new())]), "not a Word document"),
         (whole[..whole.len() / 2].to_vec(), "damaged"),

@@ -82,6 +82,7 @@ impl<'a> Interpreter<'_, 'a> {
         }
         let outer = (self.state.clone(), self.text_matrix, self.line_matrix);
         self.state.transform *= form.matrix;
+        self.state.pattern_space = self.state.transform;
         if let Some(bounds) = form.bounds {
             self.state.clip = self.state.clip.narrowed(self.area_of(bounds));
         }

@@ -2,16 +2,19 @@
 
 use std::rc::Rc;
 
+use hayro_syntax::object::Object;
 use kurbo::{BezPath, PathEl, PathSeg, Point, Rect, Stroke, StrokeOpts};
 
 use super::Interpreter;
 use crate::pdf::colour::{Blend, Paint};
 use crate::pdf::drawing::{Area, Fill, FillRule};
+use crate::pdf::gradient::Gradient;
 use crate::pdf::limits::{Excess, MAX_NESTING};
 
 /// In points. A thicker line is a shape, which can cover text.
 const MAX_RULE_THICKNESS: f64 = 3.0;
 const MIN_RULE_LENGTH: f64 = 7.0;
+const MIN_DASH_LENGTH: f64 = 2.0;
 
 impl Interpreter<'_, '_> {
     /// Whether the operator is one for paths.
@@ -41,7 +44,6 @@ impl Interpreter<'_, '_> {
             (b"f*", ..) => self.end_path(Some(FillRule::EvenOdd), false)?,
             (b"B" | b"b", ..) => self.end_path(Some(FillRule::NonZero), true)?,
             (b"B*" | b"b*", ..) => self.end_path(Some(FillRule::EvenOdd), true)?,
-            (b"sh", ..) => self.shade(),
             _ => return Ok(false),
         }
         Ok(true)
@@ -54,7 +56,8 @@ impl Interpreter<'_, '_> {
             return Ok(());
         }
         if let Some(rule) = fill {
-            self.fill(Area::inside(closed(&path), rule), self.state.paint_of(&self.state.fill));
+            let brush = &self.state.fill;
+            self.fill_with(Area::inside(closed(&path), rule), self.state.paint_of(brush), brush.gradient.clone());
         }
         if is_stroked {
             self.stroke(&path);
@@ -69,11 +72,15 @@ impl Interpreter<'_, '_> {
     }
 
     pub(super) fn fill(&mut self, area: Area, paint: Paint) {
+        self.fill_with(area, paint, None);
+    }
+
+    fn fill_with(&mut self, area: Area, paint: Paint, gradient: Option<Rc<Gradient>>) {
         if self.tags.is_in_hidden_layer || paint.opacity == 0.0 {
             return;
         }
         self.note_rule_or_dot(area.bounds.intersect(self.state.clip.bounds));
-        self.drawing.fills.push(Fill { area, paint, clip: Rc::clone(&self.state.clip) });
+        self.drawing.fills.push(Fill { area, paint, gradient, clip: Rc::clone(&self.state.clip) });
     }
 
     fn stroke(&mut self, path: &BezPath) {
@@ -81,7 +88,12 @@ impl Interpreter<'_, '_> {
         if width > MAX_RULE_THICKNESS {
             let style = Stroke::new(width).with_caps(kurbo::Cap::Butt);
             let outline = kurbo::stroke(path, &style, &StrokeOpts::default(), 0.5);
-            self.fill(Area::inside(outline, FillRule::NonZero), self.state.paint_of(&self.state.stroke));
+            let brush = &self.state.stroke;
+            self.fill_with(
+                Area::inside(outline, FillRule::NonZero),
+                self.state.paint_of(brush),
+                brush.gradient.clone(),
+            );
         } else if !self.tags.is_in_hidden_layer {
             for segment in path.segments() {
                 if let PathSeg::Line(line) = segment {
@@ -93,10 +105,16 @@ impl Interpreter<'_, '_> {
     }
 
     /// A gradient fills its clipping path. One with the whole page for that may end anywhere.
-    fn shade(&mut self) {
+    pub(super) fn shade(&mut self, shading: Option<&Object<'_>>) {
+        let gradient = shading.and_then(|shading| Gradient::of(shading, self.state.transform));
         let bounds = self.state.clip.bounds;
-        let blend = if bounds.area() < self.drawing.bounds.area() * 0.9 { Blend::Normal } else { Blend::Other };
-        self.fill(Area::rectangle(bounds), self.state.paint_with(Paint { colour: None, opacity: 1.0, blend }));
+        let corners = [(bounds.x0, bounds.y0), (bounds.x0, bounds.y1), (bounds.x1, bounds.y0), (bounds.x1, bounds.y1)];
+        let fills_all =
+            gradient.as_ref().is_some_and(|own| corners.iter().all(|at| own.colour_at(Point::from(*at)).is_some()));
+        let blend =
+            if fills_all || bounds.area() < self.drawing.bounds.area() * 0.9 { Blend::Normal } else { Blend::Other };
+        let paint = self.state.paint_with(Paint { colour: None, opacity: 1.0, blend });
+        self.fill_with(Area::rectangle(bounds), paint, gradient.map(Rc::new));
     }
 
     fn note_rule_or_dot(&mut self, bounds: Rect) {
@@ -107,6 +125,10 @@ impl Interpreter<'_, '_> {
     fn note_rule(&mut self, bounds: Rect) {
         if bounds.size().min_side() <= MAX_RULE_THICKNESS && bounds.size().max_side() >= MIN_RULE_LENGTH {
             self.drawing.rules.push(bounds);
+        } else if (MIN_DASH_LENGTH..MIN_RULE_LENGTH).contains(&bounds.size().max_side())
+            && bounds.size().min_side() < MIN_DASH_LENGTH
+        {
+            self.drawing.dashes.push(bounds);
         }
     }
 

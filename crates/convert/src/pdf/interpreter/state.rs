@@ -4,16 +4,19 @@ use std::rc::Rc;
 
 use hayro_syntax::object::{Dict, Name, Object, dict_or_stream};
 use hayro_syntax::page::Resources;
-use kurbo::{Affine, Rect};
+use kurbo::{Affine, Point, Rect};
 
 use super::Operands;
 use crate::pdf::colour::{Blend, ColourSpace, Paint, Rgb, blend_in};
 use crate::pdf::drawing::Clip;
 use crate::pdf::fonts::Font;
+use crate::pdf::gradient::Gradient;
 
 #[derive(Clone)]
 pub(super) struct State<'a> {
     pub(super) transform: Affine,
+    /// What `transform` was when the page or the form began.
+    pub(super) pattern_space: Affine,
     pub(super) clip: Rc<Clip>,
     pub(super) fill: Brush,
     pub(super) stroke: Brush,
@@ -31,6 +34,7 @@ pub(super) struct State<'a> {
 pub(super) struct Brush {
     space: ColourSpace,
     colour: Option<Rgb>,
+    pub(super) gradient: Option<Rc<Gradient>>,
     opacity: f32,
     /// A tiling pattern need not cover what is behind it.
     has_gaps: bool,
@@ -50,9 +54,11 @@ pub(super) struct TextState<'a> {
 
 impl<'a> State<'a> {
     pub(super) fn new(transform: Affine, page: Rect) -> Self {
-        let black = Brush { space: ColourSpace::Gray, colour: Some([0.0; 3]), opacity: 1.0, has_gaps: false };
+        let black =
+            Brush { space: ColourSpace::Gray, colour: Some([0.0; 3]), gradient: None, opacity: 1.0, has_gaps: false };
         Self {
             transform,
+            pattern_space: transform,
             clip: Clip::to(page),
             fill: black.clone(),
             stroke: black,
@@ -75,6 +81,11 @@ impl<'a> State<'a> {
         let opacity = if matches!(brush.space, ColourSpace::NoInk) { 0.0 } else { brush.opacity };
         let blend = if brush.has_gaps { Blend::Other } else { Blend::Normal };
         self.composited(Paint { colour: brush.colour, opacity, blend })
+    }
+
+    /// For something as small as a glyph, which has one colour of a gradient.
+    pub(super) fn paint_at(&self, brush: &Brush, point: Point) -> Paint {
+        Paint { colour: brush.colour.or_else(|| brush.gradient.as_ref()?.colour_at(point)), ..self.paint_of(brush) }
     }
 
     /// For an image or a gradient, which has colours of its own.
@@ -110,12 +121,16 @@ impl<'a> State<'a> {
             (b"cs" | b"CS", _, Some(name)) => {
                 let space = resources.get_color_space(name).unwrap_or_else(|| Object::Name(name.clone()));
                 brush.space = ColourSpace::of(&space);
-                (brush.colour, brush.has_gaps) = (brush.space.initial(), false);
+                (brush.colour, brush.gradient, brush.has_gaps) = (brush.space.initial(), None, false);
             }
             (b"scn" | b"SCN", _, Some(name)) => {
                 let pattern = resources.get_pattern(name);
-                let kind =
-                    pattern.as_ref().and_then(dict_or_stream).and_then(|(dict, _)| dict.get::<u8>("PatternType"));
+                let pattern = pattern.as_ref().and_then(dict_or_stream).map(|(dict, _)| dict);
+                let kind = pattern.and_then(|pattern| pattern.get::<u8>("PatternType"));
+                brush.gradient = pattern.and_then(|pattern| {
+                    let matrix = pattern.get("Matrix").map_or(Affine::IDENTITY, Affine::new);
+                    Gradient::of(&pattern.get("Shading")?, self.pattern_space * matrix).map(Rc::new)
+                });
                 (brush.colour, brush.has_gaps) = (None, kind != Some(2));
             }
             (b"sc" | b"SC" | b"scn" | b"SCN", components, None) => brush.set_colour(components),
@@ -140,6 +155,6 @@ impl<'a> State<'a> {
 impl Brush {
     fn set_colour(&mut self, numbers: &[f64]) {
         self.colour = self.space.colour(&Vec::from_iter(numbers.iter().map(|number| *number as f32)));
-        self.has_gaps = false;
+        (self.gradient, self.has_gaps) = (None, false);
     }
 }

@@ -120,7 +120,12 @@ impl<'a> Interpreter<'_, 'a> {
             let word_spacing = if (code.value, code.len) == (32, 1) { text.word_spacing } else { 0.0 };
             self.shift(sign * symbol.advance * em + text.character_spacing + word_spacing);
             let (clip, fills_before) = (Rc::clone(&self.state.clip), self.drawing.fills.len());
-            let glyph = Glyph { symbol, origin, along, em_width, size, paints, clip, fills_before, tags: self.tags };
+            let mut glyph =
+                Glyph { symbol, origin, along, em_width, size, paints, clip, fills_before, tags: self.tags };
+            let centre = glyph.point_at(0.5, 0.3);
+            for (paint, brush) in glyph.paints.iter_mut().zip([&self.state.fill, &self.state.stroke]) {
+                *paint = paint.map(|_| self.state.paint_at(brush, centre));
+            }
             if text.rendering_mode >= 4 {
                 let bounds = Rect::from_points(glyph.point_at(0.0, -0.3), glyph.point_at(1.0, 1.0));
                 self.text_clip = Some(self.text_clip.map_or(bounds, |others| others.union(bounds)));
