@@ -16,8 +16,8 @@ pub(super) struct Drawing {
     pub(super) fills: Vec<Fill>,
     /// Thin, straight lines, such as a table's.
     pub(super) rules: Vec<Rect>,
-    /// Those too short for rules, which may strike out one character.
-    pub(super) dashes: Vec<Rect>,
+    /// Such lines of any length that are no part of a larger shape, and so may strike text out.
+    pub(super) bars: Vec<Rect>,
     /// The centres of small shapes, which is how browsers draw bullets.
     pub(super) dots: Vec<Point>,
     pub(super) links: Vec<(Rect, Rc<str>)>,

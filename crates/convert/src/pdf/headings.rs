@@ -34,7 +34,7 @@ fn is_mostly_bold(blocks: &[Block]) -> bool {
     let lines = super::lines_in(blocks);
     let amount =
         |is_bold| lines.iter().filter(|line| line.is_bold == is_bold).map(|line| line.text.len()).sum::<usize>();
-    amount(true) > amount(false) * 3
+    amount(true) > (amount(false) * 3).max(MAX_CHARACTERS_IN_BOLD)
 }
 
 pub(super) fn find_headings(blocks: &mut [Block], body_size: f64) {

@@ -57,7 +57,7 @@ impl Sheet {
             let mut stacks = Vec::new();
             let mut fragments = fragments_of(clusters, &rules);
             if rank == 0 {
-                mark_struck(&mut fragments, drawing, turn);
+                mark_struck(&mut fragments, &drawing.bars, turn);
             }
             for fragments in stacked(fragments, &rules) {
                 let Some((mut bounds, order)) = fragments.first().map(|first| (first.bounds, first.order)) else {

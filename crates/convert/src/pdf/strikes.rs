@@ -4,7 +4,6 @@ use std::ops::Range;
 
 use kurbo::{Affine, Rect};
 
-use super::drawing::Drawing;
 use super::fragments::Fragment;
 
 /// In ems above the baseline.
@@ -13,8 +12,8 @@ const MAX_THICKNESS: f64 = 0.15;
 /// Of those at one height.
 const MAX_LINES_TRIED: usize = 200;
 
-pub(super) fn mark_struck(fragments: &mut [Fragment], drawing: &Drawing, turn: Affine) {
-    let turned = drawing.rules.iter().chain(&drawing.dashes).map(|line| turn.transform_rect_bbox(*line));
+pub(super) fn mark_struck(fragments: &mut [Fragment], bars: &[Rect], turn: Affine) {
+    let turned = bars.iter().map(|line| turn.transform_rect_bbox(*line));
     let mut lines = Vec::from_iter(turned.filter(|line| line.width() > line.height()));
     lines.sort_by(|a, b| a.center().y.total_cmp(&b.center().y));
     for Fragment { clusters, bounds, baseline, size, .. } in fragments {

@@ -200,6 +200,7 @@ fn a_line_through_words_strikes_them_out() {
         ("78 603.5 m 122 603.5 l S", "Was <s>500 300</s>"),
         ("78 603 6.6 1 re f", "Was <s>5</s>00 300"),
         ("78 598 20 1 re f", "Was 500 300"),
+        ("78 603.5 m 98 603.5 l 98 612 78 612 78 603.5 c S", "Was 500 300"),
         ("0 603 600 1 re f", "Was 500 300"),
     ] {
         let content = text(51, 600, "Was 500 300") + line;

@@ -14,7 +14,6 @@ use crate::pdf::limits::{Excess, MAX_NESTING};
 /// In points. A thicker line is a shape, which can cover text.
 const MAX_RULE_THICKNESS: f64 = 3.0;
 const MIN_RULE_LENGTH: f64 = 7.0;
-const MIN_DASH_LENGTH: f64 = 2.0;
 
 impl Interpreter<'_, '_> {
     /// Whether the operator is one for paths.
@@ -79,7 +78,10 @@ impl Interpreter<'_, '_> {
         if self.tags.is_in_hidden_layer || paint.opacity == 0.0 {
             return;
         }
-        self.note_rule_or_dot(area.bounds.intersect(self.state.clip.bounds));
+        let bounds = area.bounds.intersect(self.state.clip.bounds);
+        self.note_rule(bounds);
+        self.note_dot(bounds);
+        self.note_bar(bounds);
         self.drawing.fills.push(Fill { area, paint, gradient, clip: Rc::clone(&self.state.clip) });
     }
 
@@ -101,6 +103,7 @@ impl Interpreter<'_, '_> {
                 }
             }
             self.note_dot(path.control_box());
+            self.note_bar(path.control_box());
         }
     }
 
@@ -117,18 +120,16 @@ impl Interpreter<'_, '_> {
         self.fill_with(Area::rectangle(bounds), paint, gradient.map(Rc::new));
     }
 
-    fn note_rule_or_dot(&mut self, bounds: Rect) {
-        self.note_rule(bounds);
-        self.note_dot(bounds);
+    fn note_bar(&mut self, bounds: Rect) {
+        let (thickness, length) = (bounds.size().min_side(), bounds.size().max_side());
+        if thickness <= MAX_RULE_THICKNESS && length > thickness * 3.0 {
+            self.drawing.bars.push(bounds);
+        }
     }
 
     fn note_rule(&mut self, bounds: Rect) {
         if bounds.size().min_side() <= MAX_RULE_THICKNESS && bounds.size().max_side() >= MIN_RULE_LENGTH {
             self.drawing.rules.push(bounds);
-        } else if (MIN_DASH_LENGTH..MIN_RULE_LENGTH).contains(&bounds.size().max_side())
-            && bounds.size().min_side() < MIN_DASH_LENGTH
-        {
-            self.drawing.dashes.push(bounds);
         }
     }
 
