@@ -297,7 +297,7 @@ fn each_screen_needs_its_role_each_form_its_token_and_a_sign_in_ends_with_its_ke
         let get = |screen: &str| browser.at(format!("{}/console/{screen}", server.origin)).send("GET", b"").unwrap();
         assert_eq!(
             screens.map(|screen| get(screen).status).to_vec(),
-            [vec![403; 9 - open], vec![200; open]].concat(),
+            [vec![403; screens.len() - open], vec![200; open]].concat(),
             "{role}"
         );
 
@@ -308,7 +308,7 @@ fn each_screen_needs_its_role_each_form_its_token_and_a_sign_in_ends_with_its_ke
         assert_eq!(doubled.status, 404);
         assert_eq!(
             post(&browser, "/console/do/user/add", &format!("user=new&form_token={token}")).status,
-            if open == 8 { 303 } else { 403 }
+            if role == "admin" { 303 } else { 403 }
         );
         assert_eq!(
             browser.at(format!("{}/mcp", server.origin)).read(INSTALL).status,
