@@ -4,7 +4,7 @@ use serde::{Deserialize, Serialize};
 
 use crate::asciidoc::AsciiDoc;
 use crate::converted::Converted;
-use crate::process::{self, Link, Processes};
+use crate::process::{self, Failure, Link, Processes};
 
 /// One document to convert.
 #[derive(Serialize, Deserialize)]
@@ -15,9 +15,8 @@ pub enum Job {
 }
 
 impl Job {
-    /// Converts it in one of `processes`. `link_to` says where each of its references leads. The error says why the
-    /// file must be withheld, such as "it is encrypted".
-    pub fn convert(&self, processes: &Processes, link_to: &mut dyn FnMut(&str) -> Link) -> Result<Converted, String> {
+    /// Converts it in one of `processes`. `link_to` says where each of its references leads.
+    pub fn convert(&self, processes: &Processes, link_to: &mut dyn FnMut(&str) -> Link) -> Result<Converted, Failure> {
         processes.run(self, link_to)
     }
 

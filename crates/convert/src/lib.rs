@@ -15,7 +15,7 @@ pub use asciidoc::{AsciiDoc, Attribute};
 pub use converted::{Converted, IMAGE_SCHEME};
 pub use job::Job;
 pub use pdf::{PageMark, take_page_marks};
-pub use process::{Link, Processes};
+pub use process::{Failure, Link, Processes};
 
 /// Does this process's whole work, if it was started to convert a document.
 ///

@@ -30,6 +30,25 @@ pub struct Link {
     pub is_included: bool,
 }
 
+/// Why a document was not converted, and so must be withheld.
+#[derive(Debug)]
+pub struct Failure {
+    /// Such as "it is encrypted".
+    pub reason: String,
+    /// The same bytes would fail again. Otherwise the machine may have been at fault.
+    pub is_lasting: bool,
+}
+
+impl Failure {
+    fn lasting(reason: String) -> Self {
+        Self { reason, is_lasting: true }
+    }
+
+    fn passing(reason: String) -> Self {
+        Self { reason, is_lasting: false }
+    }
+}
+
 /// What a converting process sends: any number of questions, and then its result.
 #[derive(Serialize, Deserialize)]
 enum Message {
@@ -102,24 +121,29 @@ impl Process {
 }
 
 impl Processes {
-    pub(crate) fn run(&self, job: &impl Serialize, link_to: &mut dyn FnMut(&str) -> Link) -> Result<Converted, String> {
+    pub(crate) fn run(
+        &self,
+        job: &impl Serialize,
+        link_to: &mut dyn FnMut(&str) -> Link,
+    ) -> Result<Converted, Failure> {
         let used = self.idle().pop();
         // Earlier documents have spent some of its limits, so only a new process shows that this one is at fault.
         if let Some(mut process) = used
             && let Ok(result) = converse(&mut process.0, job, link_to)
         {
             self.idle().push(process);
-            return result;
+            return result.map_err(Failure::lasting);
         }
-        let mut process =
-            Process(start().map_err(|error| format!("no process could be started to read it ({error})"))?);
+        let unstarted = |error| Failure::passing(format!("no process could be started to read it ({error})"));
+        let mut process = Process(start().map_err(unstarted)?);
         match converse(&mut process.0, job, link_to) {
             Ok(result) => {
                 self.idle().push(process);
-                result
+                result.map_err(Failure::lasting)
             }
             Err(error) => {
-                let status = process.end().map_err(|error| format!("the process that read it was lost ({error})"))?;
+                let lost = |error| Failure::passing(format!("the process that read it was lost ({error})"));
+                let status = process.end().map_err(lost)?;
                 Err(cause_of(status, &error))
             }
         }
@@ -153,15 +177,16 @@ fn converse(
     }
 }
 
-fn cause_of(status: ExitStatus, error: &io::Error) -> String {
+fn cause_of(status: ExitStatus, error: &io::Error) -> Failure {
     if error.kind() == io::ErrorKind::FileTooLarge {
-        format!("it comes to more than {} MiB; split it", MAX_MESSAGE_BYTES >> 20)
+        Failure::lasting(format!("it comes to more than {} MiB; split it", MAX_MESSAGE_BYTES >> 20))
     } else if status.signal() == Some(Signal::XCPU.as_raw()) {
-        format!("reading it takes more than {MAX_SECONDS} seconds; it is damaged, or must be split")
+        Failure::lasting(format!("reading it takes more than {MAX_SECONDS} seconds; it is damaged, or must be split"))
     } else if status.signal().is_some() {
-        format!("it is damaged, is nested too deeply, or needs more than {} GiB of memory", MAX_MEMORY_BYTES >> 30)
+        let most = MAX_MEMORY_BYTES >> 30;
+        Failure::passing(format!("it is damaged, is nested too deeply, or needs more than {most} GiB of memory"))
     } else {
-        "it is damaged; save it again".to_owned()
+        Failure::passing("it is damaged; save it again".to_owned())
     }
 }
 

@@ -23,6 +23,7 @@ use crate::image_store::{Embedded, ImageStore};
 use crate::layout::{Entry, Layout, Mount, PageSource, Role};
 use crate::limits::MAX_DOCUMENT_BYTES;
 use crate::notebook::is_notebook;
+use crate::remembering::Conversions;
 use crate::restriction::Restriction;
 use crate::rules::{self, Rules};
 use crate::settings::{self, Settings};
@@ -110,7 +111,7 @@ impl<'s> Files<'s> {
             return self.notebook(file, &self.tree.page_bytes(file)?);
         }
         if let Some(job) = format.conversion() {
-            return self.read_converted(file, job, |_| None);
+            return self.read_converted(file, job, &Conversions::default());
         }
         let mut source = self.source_of(file, self.tree.page_text(file)?, Some(format))?;
         if format == Format::Html && self.layout.conventions.exported(file).is_some() {

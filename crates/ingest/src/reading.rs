@@ -20,7 +20,7 @@ use crate::limits::MAX_PAGES;
 use crate::options::Options;
 use crate::placing::{self, Candidate, Placed, Standing};
 use crate::reader::openapi::referenced_files;
-use crate::remembering::{Memory, Samples};
+use crate::remembering::{Conversions, Memory};
 use crate::render::{Caches, Outcome, Rendering, withheld};
 use crate::restriction::UNINDEXED;
 use crate::rules::{self, Rule};
@@ -68,7 +68,7 @@ fn read_source(source: &Source, path: &Path, options: &Options, last: &[u8]) -> 
     let could_be_page = |warning: &&Warning| layout.overlaps(&warning.file) && warning.file.starts_with(&source.folder);
     site.warnings.extend(tree.warnings.iter().filter(could_be_page).cloned());
 
-    let contents = read_contents(source, &files, &options.progress, last, &mut site)?;
+    let (contents, conversions) = read_contents(source, &files, &options.progress, last, &mut site)?;
     let candidates = contents.iter().filter_map(|(file, content)| {
         let (text, standing) = match content {
             Content::Read(_, read) if read.restriction.is_open() => (read.prose(), Standing::Open),
@@ -94,7 +94,7 @@ fn read_source(source: &Source, path: &Path, options: &Options, last: &[u8]) -> 
 
     let matching_rules = || rules.all.iter().filter(|rule| rule.has_matched()).count();
     let matching_before = matching_rules();
-    let (outcomes, mut next) = write_pages(&placed, &contents, &files, options, last)?;
+    let (outcomes, mut next) = write_pages(&placed, &contents, conversions, &files, options, last)?;
     // A rule that matches only what pages include would seem unused if those pages were kept.
     if matching_rules() > matching_before {
         next.clear();
@@ -134,6 +134,7 @@ fn read_source(source: &Source, path: &Path, options: &Options, last: &[u8]) -> 
 fn write_pages(
     placed: &[Placed<'_>],
     contents: &BTreeMap<&str, Content>,
+    conversions: Conversions,
     files: &Files<'_>,
     options: &Options,
     last: &[u8],
@@ -170,15 +171,7 @@ fn write_pages(
     };
     let (outcomes, notes): (Vec<_>, Vec<_>) = placed.par_iter().map(render).unzip();
     files.images.check()?;
-    let mut samples = Samples::default();
-    for content in contents.values() {
-        if let Content::Read(format, source) = content
-            && format.conversion().is_some()
-        {
-            samples.add(source);
-        }
-    }
-    Ok((outcomes, memory.finish(notes.into_iter().flatten().collect(), samples)))
+    Ok((outcomes, memory.finish(notes.into_iter().flatten().collect(), conversions)))
 }
 
 /// Reads the files that the site would make pages of, drafts included, and names the documents that it would not.
@@ -188,7 +181,7 @@ fn read_contents<'t>(
     progress: &Progress,
     last: &[u8],
     site: &mut Site,
-) -> Result<BTreeMap<&'t str, Content>, IngestError> {
+) -> Result<(BTreeMap<&'t str, Content>, Conversions), IngestError> {
     let (tree, layout) = (files.tree, files.layout);
     let named: Vec<_> = tree.files().filter(|file| source.takes(file)).collect();
     let roles: Vec<_> = named.into_par_iter().map(|file| (file, layout.role(file, tree))).collect();
@@ -240,10 +233,10 @@ fn read_contents<'t>(
     }
     progress.begin("Reading files", wanted.len());
     let converts = wanted.iter().any(|(_, format)| format.conversion().is_some());
-    let samples = if converts { Samples::recall(last) } else { Samples::default() };
+    let conversions = if converts { Conversions::recall(last) } else { Conversions::default() };
     let read = |file: &str, format: Format| {
         let read = match format.conversion() {
-            Some(job) => files.read_converted(file, job, |hash| samples.get(hash))?,
+            Some(job) => files.read_converted(file, job, &conversions)?,
             None => files.read_page(file, format)?,
         };
         Ok(Content::Read(format, Box::new(read)))
@@ -263,7 +256,7 @@ fn read_contents<'t>(
     let included = files.parts_of_asciidoc(contents.keys().copied());
     let parts = contents.extract_if(.., |file, _| included.contains(tree.real(file)));
     site.unpublished.extend(parts.map(|(file, _)| Warning::new(file, "it is part of another AsciiDoc document")));
-    Ok(contents)
+    Ok((contents, conversions))
 }
 
 /// For a source that has documents, none of which becomes a page.

@@ -5,11 +5,11 @@
 //! pages' places, and each file that was read as a setting or for another page.
 //!
 //! A converted page rests on no other file, so it is kept whatever happens to those. A sample of its text is remembered
-//! too, to place it by, so that it is not converted at all.
+//! too, to place it by, so that it is not converted at all. So is the reason why a file cannot be converted.
 
 use std::collections::{BTreeMap, HashMap};
 use std::hash::Hash;
-use std::sync::LazyLock;
+use std::sync::{LazyLock, Mutex, PoisonError};
 use std::time::SystemTime;
 
 use scopewell_page::{KeptPage, Warning};
@@ -38,7 +38,7 @@ struct Record {
     /// The files that were read while pages were written.
     consulted: Vec<Consulted>,
     files: Vec<(u128, Vec<Remembered>)>,
-    samples: BTreeMap<u128, String>,
+    conversions: BTreeMap<u128, Conversion>,
 }
 
 /// An [`Outcome`], less a page's text and audience.
@@ -52,21 +52,36 @@ pub(crate) enum Remembered {
 /// What a file in one place came to, under a hash of both.
 pub(crate) type Note = (u128, Vec<Remembered>);
 
-/// The first words of each converted file, by a hash of the file and of this program.
+/// What converting a file came to.
+#[derive(Clone, Serialize, Deserialize)]
+pub(crate) enum Conversion {
+    /// With its first words.
+    Done(String),
+    /// With the reason.
+    Failed(String),
+}
+
+/// Those of the last reading and of this one, each by a hash of the file, its format and this program.
 #[derive(Default)]
-pub(crate) struct Samples(BTreeMap<u128, String>);
+pub(crate) struct Conversions {
+    last: BTreeMap<u128, Conversion>,
+    next: Mutex<BTreeMap<u128, Conversion>>,
+}
 
-impl Samples {
+impl Conversions {
     pub(crate) fn recall(last: &[u8]) -> Self {
-        Self(decode(last).map(|record| record.samples).unwrap_or_default())
+        Self { last: decode(last).map(|record| record.conversions).unwrap_or_default(), next: Mutex::default() }
     }
 
-    pub(crate) fn get(&self, text_hash: u128) -> Option<String> {
-        self.0.get(&hash_of((*PROGRAM, text_hash))).cloned()
+    /// What the last reading found. It is kept for the next one too.
+    pub(crate) fn carry_over(&self, file: impl Hash) -> Option<Conversion> {
+        let known = self.last.get(&hash_of((*PROGRAM, &file)))?;
+        self.add(file, known.clone());
+        Some(known.clone())
     }
 
-    pub(crate) fn add(&mut self, source: &SourceFile) {
-        self.0.extend(source.sample.clone().map(|sample| (hash_of((*PROGRAM, source.text_hash)), sample)));
+    pub(crate) fn add(&self, file: impl Hash, conversion: Conversion) {
+        self.next.lock().unwrap_or_else(PoisonError::into_inner).insert(hash_of((*PROGRAM, file)), conversion);
     }
 }
 
@@ -136,12 +151,13 @@ impl<'s> Memory<'s> {
     }
 
     /// What the next reading is to be given. It is empty if nothing may be remembered.
-    pub(crate) fn finish(self, files: Vec<Note>, Samples(samples): Samples) -> Vec<u8> {
+    pub(crate) fn finish(self, files: Vec<Note>, conversions: Conversions) -> Vec<u8> {
         if PROGRAM.is_none() || self.files.shows_timed_text() {
             return Vec::new();
         }
+        let conversions = conversions.next.into_inner().unwrap_or_else(PoisonError::into_inner);
         let record =
-            Record { fingerprint: self.fingerprint, consulted: self.files.tree.take_consulted(), files, samples };
+            Record { fingerprint: self.fingerprint, consulted: self.files.tree.take_consulted(), files, conversions };
         let mut bytes = postcard::to_stdvec(&record).unwrap_or_default();
         bytes.extend(xxh3_128(&bytes).to_le_bytes());
         bytes

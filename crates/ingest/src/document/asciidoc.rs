@@ -59,7 +59,8 @@ impl<'s> Document<'s> {
         included: &HashSet<String>,
     ) -> Result<String, String> {
         let mut link_to = |reference: &str| self.asciidoc_link(reference, included);
-        let converted = Job::AsciiDoc(document).convert(&self.files.processes, &mut link_to)?;
+        let converted =
+            Job::AsciiDoc(document).convert(&self.files.processes, &mut link_to).map_err(|failure| failure.reason)?;
         let doubts = converted.doubts.into_iter().filter(|doubt| !self.is_settled(doubt));
         for doubt in Vec::from_iter(doubts.take(MAX_DOUBTS)) {
             self.warn(doubt);

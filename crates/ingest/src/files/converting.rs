@@ -1,10 +1,11 @@
 //! Files that are not text. Converting one is dear, so it is done only for a page that is going to be written.
 
-use scopewell_convert::{Converted, Job, Link};
+use scopewell_convert::{Converted, Failure, Job, Link};
 use scopewell_page::paths;
 use xxhash_rust::xxh3::xxh3_128;
 
 use super::{Files, SourceFile};
+use crate::remembering::{Conversion, Conversions};
 
 /// As much as is read to tell a page's language.
 const SAMPLE_CHARS: usize = 2000;
@@ -14,12 +15,12 @@ scopewell_page::patterns! {
 }
 
 impl Files<'_> {
-    /// `recall` gives the sample that the last reading took of a file with this hash. Such a file is not converted.
+    /// A file that `conversions` knows from the last reading is not converted.
     pub(crate) fn read_converted(
         &self,
         file: &str,
         job: fn(Vec<u8>) -> Job,
-        recall: impl Fn(u128) -> Option<String>,
+        conversions: &Conversions,
     ) -> Result<SourceFile, String> {
         let empty = self.source_of(file, String::new(), None)?;
         if empty.restriction.unpublished.is_some() {
@@ -27,16 +28,32 @@ impl Files<'_> {
         }
         let bytes = self.tree.page_bytes(file)?;
         let text_hash = xxh3_128(&bytes);
-        if let Some(sample) = recall(text_hash) {
-            return Ok(SourceFile { text_hash, sample: Some(sample), is_unconverted: true, ..empty });
+        let job = job(bytes);
+        // A PDF that was misnamed `.docx` is read once it is renamed.
+        let key = (std::mem::discriminant(&job), text_hash);
+        match conversions.carry_over(key) {
+            Some(Conversion::Done(sample)) => {
+                return Ok(SourceFile { text_hash, sample: Some(sample), is_unconverted: true, ..empty });
+            }
+            Some(Conversion::Failed(reason)) => return Err(reason),
+            None => {}
         }
-        let Converted { title, html, doubts, images } =
-            job(bytes).convert(&self.processes, &mut |_| Link::default())?;
+        let Converted { title, html, doubts, images } = match job.convert(&self.processes, &mut |_| Link::default()) {
+            Ok(converted) => converted,
+            Err(Failure { reason, is_lasting }) => {
+                if is_lasting {
+                    conversions.add(key, Conversion::Failed(reason.clone()));
+                }
+                return Err(reason);
+            }
+        };
+        let sample = sample_of(&html);
+        conversions.add(key, Conversion::Done(sample.clone()));
         let images = images.into_iter().enumerate().map(|(position, bytes)| {
             self.images.embed(position.to_string(), format!("image-{}.png", position + 1), bytes)
         });
         let images = images.collect();
-        let mut source = SourceFile { text_hash, doubts, images, sample: Some(sample_of(&html)), text: html, ..empty };
+        let mut source = SourceFile { text_hash, doubts, images, sample: Some(sample), text: html, ..empty };
 
         // Such a title is often left over from a template, so the document's own heading comes first.
         let name = self.layout.conventions.exported(file).map_or(file, |exported| &exported.name);

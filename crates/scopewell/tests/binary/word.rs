@@ -127,6 +127,15 @@ fn an_unchanged_document_is_not_converted_again() {
     assert!(!installation.show("search الفاتورة --json").contains("docs://site/latest/ar/a"));
     installation.write("site/a.docx", document("تصدر الفاتورة في آخر كل شهر."));
     assert!(converts(PUBLISH));
+
+    installation.write("site/misnamed.pdf", document("Invoices are sent monthly."));
+    assert!(converts(PUBLISH));
+    assert!(!converts(PUBLISH));
+    assert_has(&installation.run(PUBLISH)["warnings"], &["misnamed.pdf", "not a PDF"]);
+    assert!(!converts(PUBLISH));
+    std::fs::rename(installation.path("site/misnamed.pdf"), installation.path("site/named.docx")).unwrap();
+    installation.run(&format!("{PUBLISH} --widen"));
+    assert_has(installation.show("search invoices --json"), &["/named"]);
 }
 
 #[test]
