@@ -57,6 +57,8 @@ impl<'a> SettingsFile<'a> {
                 error.span().and_then(|span| text.get(..span.start)).unwrap_or_default().matches('\n').count() + 1;
             let cause = if error.message().contains("expected `env` or `file`") {
                 "a secret is given as { env = \"NAME\" } or { file = \"PATH\" }"
+            } else if error.message() == "invalid type: map, expected a sequence" {
+                "a list is expected; a table that can be repeated has double brackets, as in [[source]]"
             } else {
                 error.message()
             };

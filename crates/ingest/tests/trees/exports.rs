@@ -178,6 +178,18 @@ fn notions_markdown_keeps_an_id_only_to_tell_two_pages_apart() {
 }
 
 #[test]
+fn a_database_that_a_spreadsheet_saved_without_commas_is_named() {
+    let files = notion(&[
+        ("Commas #1.csv", "Name; or title,Pay\nAnn,1"),
+        ("Semicolons #2.csv", "Name;Pay\nAnn;1,5"),
+        ("Tabs #3.csv", "Name\tPay\nAnn\t1"),
+    ]);
+    let site = read_folder(&files, "", "");
+    assert_eq!(paths(&site), ["Commas"]);
+    assert_eq!(site.warnings.iter().filter(|warning| warning.message.contains("save it with commas")).count(), 2);
+}
+
+#[test]
 fn notions_html_loses_its_comments_and_the_rows_that_are_for_fewer_readers() {
     let html = |title: &str, properties: &str, body: &str| {
         format!(

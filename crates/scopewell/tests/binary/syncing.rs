@@ -325,4 +325,6 @@ fn a_source_that_is_wrongly_configured_is_named_before_anything_is_served() {
         installation.write("data/config.toml", format!("[[source]]\nproject = 'p'\n{settings}\n"));
         assert_has(installation.fail("serve --listen 127.0.0.1:0"), &[cause]);
     }
+    installation.write("data/config.toml", "[source]\nproject = 'p'\nfrom = 'a'\n");
+    assert_has(installation.fail("serve --listen 127.0.0.1:0"), &["at line 1", "double brackets"]);
 }

@@ -81,6 +81,9 @@ fn is_for_fewer_readers(row: ElementRef<'_>, document: &Document<'_>) -> bool {
 }
 
 pub(super) fn database(file: &str, text: &str) -> Result<String, String> {
+    if text.lines().next().is_some_and(|header| header.contains([';', '\t']) && !header.contains(',')) {
+        return Err("semicolons or tabs separate its columns; save it with commas, as Notion exports it".to_owned());
+    }
     let title = paths::split(file).1.rsplit_once(' ').map_or("", |(title, _)| title);
     let mut html = format!("<h1>{}</h1><table>", encode_text(title));
     for row in csv::ReaderBuilder::new().has_headers(false).flexible(true).from_reader(text.as_bytes()).records() {
