@@ -16,6 +16,7 @@ use xxhash_rust::xxh3::xxh3_128;
 
 use self::cascade::Cascades;
 use self::namesakes::Namesakes;
+use crate::conversions::Conversions;
 use crate::error::IngestError;
 use crate::format::Format;
 use crate::front_matter::FrontMatter;
@@ -23,7 +24,6 @@ use crate::image_store::{Embedded, ImageStore};
 use crate::layout::{Entry, Layout, Mount, PageSource, Role};
 use crate::limits::MAX_DOCUMENT_BYTES;
 use crate::notebook::is_notebook;
-use crate::remembering::Conversions;
 use crate::restriction::Restriction;
 use crate::rules::{self, Rules};
 use crate::settings::{self, Settings};

@@ -3,6 +3,7 @@
 mod archive;
 mod asciidoc;
 mod charset;
+mod conversions;
 mod dialect;
 mod document;
 mod error;
@@ -13,6 +14,7 @@ mod format;
 mod front_matter;
 mod generators;
 mod glob;
+mod hashing;
 mod image_store;
 mod include;
 mod keywords;

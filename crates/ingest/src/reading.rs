@@ -11,6 +11,7 @@ use std::path::Path;
 use scopewell_page::{Generator, Progress, Site, Warning, WarningKind, paths};
 
 use self::panics::contained;
+use crate::conversions::Conversions;
 use crate::error::IngestError;
 use crate::files::{Files, SourceFile};
 use crate::finding::{self, Source};
@@ -20,7 +21,7 @@ use crate::limits::MAX_PAGES;
 use crate::options::Options;
 use crate::placing::{self, Candidate, Placed, Standing};
 use crate::reader::openapi::referenced_files;
-use crate::remembering::{Conversions, Memory};
+use crate::remembering::{Memory, recall_conversions};
 use crate::render::{Caches, Outcome, Rendering, withheld};
 use crate::restriction::UNINDEXED;
 use crate::rules::{self, Rule};
@@ -233,7 +234,7 @@ fn read_contents<'t>(
     }
     progress.begin("Reading files", wanted.len());
     let converts = wanted.iter().any(|(_, format)| format.conversion().is_some());
-    let conversions = if converts { Conversions::recall(last) } else { Conversions::default() };
+    let conversions = if converts { recall_conversions(last) } else { Conversions::default() };
     let read = |file: &str, format: Format| {
         let read = match format.conversion() {
             Some(job) => files.read_converted(file, job, &conversions)?,

@@ -8,28 +8,21 @@
 //! too, to place it by, so that it is not converted at all. So is the reason why a file cannot be converted.
 
 use std::collections::{BTreeMap, HashMap};
-use std::hash::Hash;
-use std::sync::{LazyLock, Mutex, PoisonError};
-use std::time::SystemTime;
 
 use scopewell_page::{KeptPage, Warning};
 use serde::{Deserialize, Serialize};
-use xxhash_rust::xxh3::{Xxh3Default, xxh3_128};
+use xxhash_rust::xxh3::xxh3_128;
 
+use crate::conversions::{Conversion, Conversions};
 use crate::files::{Files, SourceFile};
 use crate::format::Format;
+use crate::hashing::{PROGRAM, hash_of};
 use crate::options::Options;
 use crate::placing::Placed;
 use crate::render::{Outcome, RememberedPage};
 use crate::tree::Consulted;
 
 use rayon::prelude::*;
-
-/// Another build may write a page differently, whatever its version number.
-static PROGRAM: LazyLock<Option<(u64, SystemTime)>> = LazyLock::new(|| {
-    let file = std::env::current_exe().ok()?.metadata().ok()?;
-    Some((file.len(), file.modified().ok()?))
-});
 
 #[derive(Serialize, Deserialize)]
 struct Record {
@@ -51,39 +44,6 @@ pub(crate) enum Remembered {
 
 /// What a file in one place came to, under a hash of both.
 pub(crate) type Note = (u128, Vec<Remembered>);
-
-/// What converting a file came to.
-#[derive(Clone, Serialize, Deserialize)]
-pub(crate) enum Conversion {
-    /// With its first words.
-    Done(String),
-    /// With the reason.
-    Failed(String),
-}
-
-/// Those of the last reading and of this one, each by a hash of the file, its format and this program.
-#[derive(Default)]
-pub(crate) struct Conversions {
-    last: BTreeMap<u128, Conversion>,
-    next: Mutex<BTreeMap<u128, Conversion>>,
-}
-
-impl Conversions {
-    pub(crate) fn recall(last: &[u8]) -> Self {
-        Self { last: decode(last).map(|record| record.conversions).unwrap_or_default(), next: Mutex::default() }
-    }
-
-    /// What the last reading found. It is kept for the next one too.
-    pub(crate) fn carry_over(&self, file: impl Hash) -> Option<Conversion> {
-        let known = self.last.get(&hash_of((*PROGRAM, &file)))?;
-        self.add(file, known.clone());
-        Some(known.clone())
-    }
-
-    pub(crate) fn add(&self, file: impl Hash, conversion: Conversion) {
-        self.next.lock().unwrap_or_else(PoisonError::into_inner).insert(hash_of((*PROGRAM, file)), conversion);
-    }
-}
 
 /// What still holds of the last reading.
 pub(crate) struct Memory<'s> {
@@ -155,7 +115,7 @@ impl<'s> Memory<'s> {
         if PROGRAM.is_none() || self.files.shows_timed_text() {
             return Vec::new();
         }
-        let conversions = conversions.next.into_inner().unwrap_or_else(PoisonError::into_inner);
+        let conversions = conversions.finish();
         let record =
             Record { fingerprint: self.fingerprint, consulted: self.files.tree.take_consulted(), files, conversions };
         let mut bytes = postcard::to_stdvec(&record).unwrap_or_default();
@@ -177,6 +137,11 @@ impl Remembered {
             Outcome::Warning(warning) => Self::Warning(warning.clone()),
         }
     }
+}
+
+/// `last` is as for [`Memory::recall`].
+pub(crate) fn recall_conversions(last: &[u8]) -> Conversions {
+    Conversions::after(decode(last).map(|record| record.conversions).unwrap_or_default())
 }
 
 fn decode(bytes: &[u8]) -> Option<Record> {
@@ -207,10 +172,4 @@ fn fingerprints(files: &Files<'_>, placed: &[Placed<'_>], options: &Options) -> 
     let converted =
         hash_of((*PROGRAM, asked, files.layout.generator as u8, &files.layout.folder, &files.layout.site_url));
     (hash_of((converted, files.tree.names(), files.tree.take_consulted(), inherited, placed)), converted)
-}
-
-fn hash_of(value: impl Hash) -> u128 {
-    let mut hasher = Xxh3Default::new();
-    value.hash(&mut hasher);
-    hasher.digest128()
 }

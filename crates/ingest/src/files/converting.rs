@@ -5,7 +5,7 @@ use scopewell_page::paths;
 use xxhash_rust::xxh3::xxh3_128;
 
 use super::{Files, SourceFile};
-use crate::remembering::{Conversion, Conversions};
+use crate::conversions::{Conversion, Conversions};
 
 /// As much as is read to tell a page's language.
 const SAMPLE_CHARS: usize = 2000;
