@@ -15,11 +15,11 @@ use memchr::memchr;
 use scopewell_page::{Warning, paths};
 use serde::{Deserialize, Serialize};
 use walkdir::{DirEntry, WalkDir};
-use xxhash_rust::xxh3::xxh3_128;
 
 use crate::archive::Archive;
 use crate::charset;
 use crate::error::IngestError;
+use crate::hashing::hash_of;
 use crate::limits::{MAX_DOCUMENT_BYTES, MAX_FILE_BYTES, MAX_FILES, MAX_FOLDER_DEPTH};
 use crate::lookout::Lookout;
 
@@ -352,10 +352,10 @@ impl Tree {
     /// Consults a file again, and says whether it is known to be as it was.
     pub(crate) fn still_has(&self, consulted: &Consulted) -> bool {
         match consulted {
-            Consulted::File(file, most, hash) => hash_of(&self.bytes(file, *most)) == *hash,
+            Consulted::File(file, most, hash) => hash_of(self.bytes(file, *most)) == *hash,
             Consulted::Absent(file) => !self.look_for(file),
             Consulted::HasCode(file, was_there) => self.has_code(file) == *was_there,
-            Consulted::CodeIn(folder, hash) => code::hash_of_names(&self.code_in(folder)) == *hash,
+            Consulted::CodeIn(folder, hash) => hash_of(self.code_in(folder)) == *hash,
             Consulted::Settings(..) | Consulted::HasSettings(..) => false,
         }
     }
@@ -380,13 +380,6 @@ fn read_bytes(path: &Path, most: u64) -> Result<Vec<u8>, String> {
     };
     let bytes = File::open(path).and_then(read).map_err(|error| format!("it cannot be read ({error})"))?;
     if bytes.len() as u64 > most { Err(format!("it is larger than {} MiB; split it", most >> 20)) } else { Ok(bytes) }
-}
-
-fn hash_of(read: &Result<Vec<u8>, String>) -> u128 {
-    match read {
-        Ok(bytes) => xxh3_128(bytes),
-        Err(cause) => !xxh3_128(cause.as_bytes()),
-    }
 }
 
 /// Only HTML can declare another encoding.

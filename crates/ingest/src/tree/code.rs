@@ -6,9 +6,9 @@ use std::collections::BTreeSet;
 use std::path::{Path, PathBuf};
 
 use scopewell_page::paths;
-use xxhash_rust::xxh3::xxh3_128;
 
 use super::{Consulted, TOOL_FOLDER_MARKS, Tree, is_ignored};
+use crate::hashing::hash_of;
 
 /// They mark the top of a Python project.
 pub(crate) const PROJECT_FILES: [&str; 3] = ["pyproject.toml", "setup.py", "setup.cfg"];
@@ -89,7 +89,7 @@ impl Tree {
             (!is_ignored(name.as_ref()) && name != "__pycache__").then(|| name + slash)
         });
         let names: BTreeSet<_> = names.filter(is_wanted).collect();
-        self.note(Consulted::CodeIn(folder.to_owned(), hash_of_names(&names)));
+        self.note(Consulted::CodeIn(folder.to_owned(), hash_of(&names)));
         names
     }
 }
@@ -104,8 +104,4 @@ pub(crate) fn is_rules(file: &str) -> bool {
 
 fn is_code(file: &str) -> bool {
     file.ends_with(".py") || file.ends_with(".pyi")
-}
-
-pub(super) fn hash_of_names(names: &BTreeSet<String>) -> u128 {
-    xxh3_128(Vec::from_iter(names.iter().map(String::as_str)).join("\0").as_bytes())
 }
