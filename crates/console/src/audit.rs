@@ -12,7 +12,7 @@ use crate::browser::Browser;
 use crate::frame::Frame;
 use crate::render::{Shown, download, html, listed, minute};
 use crate::screen::ScreenRequest;
-use crate::search::page_named;
+use crate::view_as::page_named;
 
 const EVENTS_SHOWN: usize = 50;
 const EVENTS_SEARCHED: u32 = 999;

@@ -9,14 +9,17 @@ mod frame;
 mod markdown;
 mod person;
 mod projects;
+mod questions;
 mod reader;
 mod render;
 mod routes;
 mod screen;
+mod screens;
 mod search;
 mod sign_in;
 mod sources;
 mod upstreams;
+mod view_as;
 
 pub use browser::{Arrival, Console};
 pub use routes::routes;

@@ -83,3 +83,7 @@ impl OneProject {
             .any(|deployment| deployment.version == *version && deployment.state == DeploymentState::Past)
     }
 }
+
+pub(crate) async fn change(request: &mut ScreenRequest<'_>) -> Shown {
+    one(request).await
+}

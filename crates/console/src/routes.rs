@@ -19,12 +19,17 @@ use crate::frame::Frame;
 use crate::person::{self, confirmation, connections, consent, invitation, sign_in_page, upstream_sign_in};
 use crate::render::{Shown, html, sentence};
 use crate::screen::ScreenRequest;
-use crate::{access, actions, audit, projects, reader, search, sign_in, sources, upstreams};
+use crate::screens::{SCREENS, Screen};
+use crate::{actions, reader, sign_in, upstreams};
 
 const POLICY: &str =
     "default-src 'none'; style-src 'self'; img-src 'self'; form-action 'self'; base-uri 'none'; frame-ancestors 'none'";
+const STYLES: &str = concat!(
+    include_str!("../styles/base.css"),
+    include_str!("../styles/reports.css"),
+    include_str!("../styles/reader.css")
+);
 
-type Screen = for<'a, 'b> fn(&'a mut ScreenRequest<'b>) -> BoxFuture<'a, Shown>;
 type SignInStep = for<'a> fn(&'a Browser) -> BoxFuture<'a, Shown>;
 
 #[derive(Template)]
@@ -38,22 +43,10 @@ struct ProblemPage<'a> {
 
 /// All under `/console` and `/read/`. Each request must have an [`Arrival`] among its extensions.
 pub fn routes(console: Console) -> Router {
-    let screens: [(&str, Screen); 10] = [
-        ("", |request| Box::pin(async { Ok(request.browser.redirect(request.frame.home())) })),
-        ("/projects", |request| Box::pin(projects::all(request))),
-        ("/project", |request| Box::pin(projects::one(request))),
-        ("/access", |request| Box::pin(access::screen(request))),
-        ("/view-as", |request| Box::pin(search::as_another(request))),
-        ("/search", |request| Box::pin(search::own(request))),
-        ("/audit", |request| Box::pin(audit::screen(request))),
-        ("/audit/export", |request| Box::pin(audit::export(request))),
-        ("/sources", |request| Box::pin(sources::screen(request))),
-        ("/upstreams", |request| Box::pin(upstreams::screen(request))),
-    ];
     let confirm = screen(|request| Box::pin(confirmation::ask(request)));
     let sign_in_upstream = screen(|request| Box::pin(upstream_sign_in::step(request)));
     let mut router = Router::new()
-        .route("/console/style.css", asset("text/css; charset=utf-8", include_str!("../templates/style.css")))
+        .route("/console/style.css", asset("text/css; charset=utf-8", STYLES))
         .route("/console/icon.svg", asset("image/svg+xml", include_str!("../templates/icon.svg")))
         .route("/console/passkey.js", asset("text/javascript; charset=utf-8", include_str!("../templates/passkey.js")))
         .route("/console/language", get(step(|browser| Box::pin(async { Ok(person::choose_language(browser)) }))))
@@ -78,9 +71,9 @@ pub fn routes(console: Console) -> Router {
         .route("/console/do/{*operation}", post(screen(|request| Box::pin(actions::perform(request)))))
         .route("/read/", get(screen(|request| Box::pin(reader::page(request)))))
         .route("/read/{*place}", get(screen(|request| Box::pin(reader::page(request)))));
-    for (path, show) in screens {
-        router = router.route(&format!("/console{path}"), get(screen(show)));
-        router = router.route(&format!("/console{path}/"), get(screen(show)));
+    for (path, show) in SCREENS {
+        router = router.route(&format!("/console{path}"), get(screen(*show)));
+        router = router.route(&format!("/console{path}/"), get(screen(*show)));
     }
     let unknown = screen(|request| Box::pin(no_such_screen(request)));
     router

@@ -1,0 +1,24 @@
+//! The console's screens, by their paths under `/console`.
+
+use futures_util::future::BoxFuture;
+
+use crate::render::Shown;
+use crate::screen::ScreenRequest;
+use crate::{access, audit, projects, questions, search, sources, upstreams, view_as};
+
+pub(crate) type Screen = for<'a, 'b> fn(&'a mut ScreenRequest<'b>) -> BoxFuture<'a, Shown>;
+
+pub(crate) const SCREENS: &[(&str, Screen)] = &[
+    ("", |request| Box::pin(async { Ok(request.browser.redirect(request.frame.home())) })),
+    ("/projects", |request| Box::pin(projects::all(request))),
+    ("/project", |request| Box::pin(projects::one(request))),
+    ("/project/change", |request| Box::pin(projects::change(request))),
+    ("/questions", |request| Box::pin(questions::screen(request))),
+    ("/access", |request| Box::pin(access::screen(request))),
+    ("/view-as", |request| Box::pin(view_as::screen(request))),
+    ("/search", |request| Box::pin(search::own(request))),
+    ("/audit", |request| Box::pin(audit::screen(request))),
+    ("/audit/export", |request| Box::pin(audit::export(request))),
+    ("/sources", |request| Box::pin(sources::screen(request))),
+    ("/upstreams", |request| Box::pin(upstreams::screen(request))),
+];

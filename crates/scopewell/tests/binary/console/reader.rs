@@ -1,0 +1,100 @@
+//! The reader site.
+
+use super::*;
+
+#[test]
+fn a_person_signs_in_at_a_real_identity_provider_and_lands_on_the_cited_page() {
+    let address = format!("{}:17878", own_host());
+    let (_provider, url) = identity_provider(&[&format!("http://{address}/console/callback")]);
+    let installation = Installation::with(&HANDBOOK);
+    installation.write("secret", "s3cret");
+    let mapping = "tenant = 'default'\nprojects = ['*']\ngroups.Payroll.groups = ['staff']\nconsole = { client_id = 'console', secret.file = 'secret' }";
+    installation.write("data/config.toml", format!("[[issuer]]\nname = 'corp'\nurl = '{url}'\n{mapping}"));
+    installation.run("publish handbook --project handbook");
+    installation.run("user add corp:user-1 --role admin");
+    let (server, staff) =
+        (installation.serve(&format!("--listen {address}")), installation.key("--user staff --group staff"));
+    browse("reader/provider", &server, &staff, json!({"cited": cited(&server.client(&staff), "marmalade")}));
+    assert_has(installation.show("doctor"), &["issuer corp: it answers"]);
+}
+
+#[test]
+fn a_cited_arabic_page_opens_from_right_to_left_with_its_code_from_left_to_right() {
+    let (installation, server) = handbook();
+    with_arabic_page(&installation);
+    let key = installation.key("--user reader");
+    browse("reader/arabic", &server, &key, json!({"cited": cited(&server.client(&key), "الإعدادات")}));
+}
+
+#[test]
+fn a_reader_page_opens_exactly_when_get_page_does_and_a_denial_looks_like_a_miss() {
+    let (installation, server) = handbook();
+    installation.write(
+        "handbook/v2/en/billing.md",
+        "# Billing\n\nSee [pay](staff/salaries.md) and [setup](/docs/install#proxy).\n",
+    );
+    installation.run("publish handbook --project handbook --visibility mixed");
+    let keys = [
+        "--user a",
+        "--user b --group staff",
+        "--user c --language ar",
+        "--user d --tool search_pages",
+        "--user e --role auditor",
+        "--user f --tenant acme",
+    ];
+    let readers = keys
+        .iter()
+        .map(|flags| (server.client(&installation.key(flags)), ""))
+        .chain([(server.anonymous("default"), "/t/default")]);
+    for (client, endpoint) in readers {
+        let page = |uri: &str| {
+            client.at(uri.replace("docs://", &format!("{}{endpoint}/read/", server.origin))).send("GET", b"").unwrap()
+        };
+        let missing = page("docs://handbook/v2/en/never").text;
+        for uri in [INSTALL, BILLING, SALARIES, "docs://handbook/v2/en/roadmap", "docs://handbook/v1/ar/install"] {
+            let shown = page(uri);
+            assert_eq!(shown.status, if client.opens(uri) { 200 } else { 404 }, "{uri}");
+            assert!(
+                shown.status == 200
+                    || shown.text == missing.replace("handbook/v2/en/never", uri.trim_start_matches("docs://"))
+            );
+            assert_has(shown.header("content-security-policy"), &["default-src 'none'"]);
+            assert_eq!(shown.header("cache-control"), "private, no-store");
+        }
+        if client.opens(BILLING) {
+            assert_has(page(BILLING).text, &["/read/handbook/v2/en/install#proxy"]);
+            assert_eq!(page(BILLING).text.contains("salaries"), client.opens(SALARIES));
+        }
+    }
+    assert_eq!(server.get("/read/handbook/v2/en/install").status, 401);
+    assert_eq!(
+        cited(&server.anonymous("default"), "installer"),
+        format!("{}/t/default/read/handbook/v2/en/install", server.origin)
+    );
+    assert_eq!(
+        installation.events("--user a --outcome denied").iter().filter(|event| event["method"] == "read").count(),
+        1
+    );
+}
+
+#[test]
+fn a_citation_is_given_only_if_it_opens_and_opens_with_the_token_that_was_given_it() {
+    let (issuer, installation) = (Issuer::start(), Installation::with(&HANDBOOK));
+    installation.write("data/config.toml", issuer.config("corp", "tenant = 'default'"));
+    installation.run("publish handbook --project handbook");
+    let server = installation.serve("");
+    let url = cited(&issuer.client(&server, json!({})), "installer");
+    for (endpoint, status) in
+        [("mcp", 200), ("research/mcp", 200), ("t/default/mcp", 200), ("mcp/crm", 401), ("x", 401)]
+    {
+        let reader = issuer.client(&server, json!({"aud": format!("{}/{endpoint}", server.origin)}));
+        assert_eq!(reader.at(url.clone()).send("GET", b"").unwrap().status, status, "{endpoint}");
+    }
+    let screen = issuer.client(&server, json!({})).at(format!("{}/console/search", server.origin));
+    assert_eq!(screen.send("GET", b"").unwrap().status, 401);
+    assert_has(installation.show("doctor"), &["warning  issuer corp: its users cannot sign in"]);
+
+    let searcher = server.client(&installation.key("--user searcher --tool search_pages"));
+    let found = searcher.tool("search_pages", json!({"query": "installer"}));
+    assert_eq!((&found["results"][0]["uri"], &found["results"][0]["url"]), (&json!(INSTALL), &Value::Null));
+}
