@@ -57,7 +57,11 @@ impl From<StoreError> for Rejection {
     fn from(error: StoreError) -> Self {
         let status = match error.outcome() {
             Some(Outcome::NotFound) => 404,
-            Some(Outcome::Denied) if matches!(error, StoreError::WouldWiden(_) | StoreError::Stopped(_)) => 409,
+            Some(Outcome::Denied)
+                if matches!(error, StoreError::WouldWiden(_) | StoreError::Stopped(_) | StoreError::Outdated(_)) =>
+            {
+                409
+            }
             Some(Outcome::Denied) => 403,
             Some(_) => 400,
             None => return Failure::internal(error).into(),

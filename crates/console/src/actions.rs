@@ -1,11 +1,8 @@
 //! A form becomes an operation.
 
 use askama::Template;
-use axum::http::StatusCode;
-use axum::response::IntoResponse;
 use scopewell_admin::invitations::{Invite, Invited};
 use scopewell_admin::keys::{CreateKey, RotateKey};
-use scopewell_admin::releases::{Promote, RollBack};
 use scopewell_admin::{Operation, Rejection, perform_named};
 use scopewell_gate::Failure;
 use scopewell_store::IssuedKey;
@@ -28,16 +25,6 @@ struct Issued {
 struct Invitation {
     frame: Frame,
     invited: Invited,
-}
-
-#[derive(Template)]
-#[template(path = "widen.html")]
-struct Widen<'a> {
-    frame: Frame,
-    cause: String,
-    operation: &'a str,
-    fields: &'a [(String, String)],
-    back: String,
 }
 
 pub(crate) async fn perform(request: &mut ScreenRequest<'_>) -> Shown {
@@ -63,11 +50,6 @@ pub(crate) async fn perform(request: &mut ScreenRequest<'_>) -> Shown {
             html(&Invitation { invited: serde_json::from_str(&result).map_err(Failure::internal)?, frame })
         }
         Ok(_) => Ok(browser.redirect(&format!("{back}{}done={name}", if back.ends_with('?') { "" } else { "&" }))),
-        Err(rejection) if rejection.status == 409 && matches!(name, Promote::NAME | RollBack::NAME) => {
-            let cause = sentence(&rejection.problem.message);
-            let page = Widen { cause, operation: name, fields: &browser.fields, back, frame };
-            Ok((StatusCode::CONFLICT, html(&page)?).into_response())
-        }
         Err(mut rejection) => {
             if rejection.problem.help == Rejection::SEE_DESCRIPTION {
                 "correct the form, and send it again".clone_into(&mut rejection.problem.help);

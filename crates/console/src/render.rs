@@ -1,6 +1,7 @@
 //! Responses, and the words that templates put values in.
 
 use askama::Template;
+use askama::filters::HtmlSafe;
 use axum::http::header;
 use axum::response::{IntoResponse, Response};
 use scopewell_admin::Rejection;
@@ -31,3 +32,31 @@ pub(crate) fn sentence(text: &str) -> String {
     let first = letters.next().into_iter().flat_map(char::to_uppercase);
     first.chain(letters).chain((!text.ends_with('.')).then_some('.')).collect()
 }
+
+/// A [`sentence`] in which what stands between backticks is shown as code. All of it stays text.
+pub(crate) fn prose(text: &str) -> Prose {
+    let mut parts = Vec::new();
+    let sentence = sentence(text);
+    let mut rest = sentence.as_str();
+    while let Some((words, after)) = rest.split_once('`')
+        && let Some((code, after)) = after.split_once('`')
+    {
+        parts.push((words.to_owned(), code.to_owned()));
+        rest = after;
+    }
+    Prose { parts, end: rest.to_owned() }
+}
+
+#[derive(Template)]
+#[template(
+    ext = "html",
+    source = "{% for (words, code) in parts %}{{ words }}<code>{{ code }}</code>{% endfor %}{{ end }}"
+)]
+pub(crate) struct Prose {
+    /// Words, and the code that follows them.
+    parts: Vec<(String, String)>,
+    end: String,
+}
+
+/// Its template escapes each part.
+impl HtmlSafe for Prose {}

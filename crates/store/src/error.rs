@@ -52,6 +52,9 @@ pub enum StoreError {
     Stopped(Stop),
     #[error("the project kept changing while this was compared with it")]
     Overtaken,
+    /// What a change was meant for is no longer so. It says what is.
+    #[error("{0}")]
+    Outdated(String),
     #[error("its pages were deleted or moved to another tenant, so it is no longer synced")]
     SyncHeld,
     #[error("{cause}")]
@@ -102,6 +105,7 @@ impl StoreError {
             Self::WouldWiden(_) => "add --widen if that is what you want",
             Self::Stopped(stop) => stop.help(),
             Self::Overtaken => "nothing was changed; try again",
+            Self::Outdated(_) => "nothing was changed; look at it again",
             Self::SyncHeld => "remove it from the configuration, or bring it back with `scopewell source sync`",
             Self::Refused { help, .. } => help,
             Self::ForeignCheckpoint => {

@@ -182,6 +182,7 @@ impl StoreError {
             | Self::WouldWiden(_)
             | Self::WouldRaise(_)
             | Self::Stopped(_)
+            | Self::Outdated(_)
             | Self::Withdrawn => Some(Outcome::Denied),
             _ => None,
         }
