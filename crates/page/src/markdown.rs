@@ -5,6 +5,7 @@ mod lines;
 mod links;
 mod outline;
 mod pieces;
+mod plain;
 
 pub use anchors::{AnchorStyle, PythonLetters, PythonSlugs};
 pub use lines::{Fence, Kind, Line, lines};
@@ -12,3 +13,4 @@ pub use links::WrittenLink;
 pub(crate) use links::links_in;
 pub use outline::{BADGE, Heading, MAX_TITLE_CHARS, one_line, outline};
 pub use pieces::{Pieces, end_of_piece};
+pub use plain::{EXTENSIONS, Run, plain_runs, plain_text};

@@ -45,14 +45,14 @@ pub fn outline(text: &str, style: AnchorStyle) -> (String, Vec<Heading>) {
         if let Some((level, source, offset)) = found {
             let explicit = EXPLICIT_ID.captures(source).and_then(|id| id.iter().skip(1).flatten().next());
             let source = EXPLICIT_ID.replace(source, "");
-            let title = one_line(&plain_text(&with_badges(&source), false), MAX_TITLE_CHARS);
+            let title = one_line(&words_of_heading(&with_badges(&source), false), MAX_TITLE_CHARS);
             plain.push_str(&with_badges(text.get(copied..offset).unwrap_or_default()));
             let own_line = text.get(offset..).and_then(|rest| rest.split('\n').next()).unwrap_or_default();
             copied = offset + own_line.len();
             let offset = plain.len();
             plain.push_str(with_badges(&EXPLICIT_ID.replace(own_line, "")).trim_end());
             if !title.is_empty() {
-                let words = plain_text(&WHOLE_BADGE.replace_all(&source, ""), style.follows_smart_punctuation());
+                let words = words_of_heading(&WHOLE_BADGE.replace_all(&source, ""), style.follows_smart_punctuation());
                 named.push(Named { level, words, id: explicit.map(|id| id.as_str()) });
                 headings.push(Heading { level, title, anchor: String::new(), offset });
             }
@@ -91,7 +91,7 @@ fn underlined_heading<'a>(above: Line<'a>, line: Line<'_>) -> Option<(u8, &'a st
 }
 
 /// A heading's words, without emphasis, link targets or tags.
-fn plain_text(source: &str, is_smart: bool) -> String {
+fn words_of_heading(source: &str, is_smart: bool) -> String {
     let options = if is_smart { Options::ENABLE_SMART_PUNCTUATION } else { Options::empty() };
     let mut words = String::new();
     for event in Parser::new_ext(&format!("# {source}"), options) {
