@@ -62,6 +62,7 @@ pub(crate) async fn perform(request: &mut ScreenRequest<'_>) -> Shown {
 fn typed(field: &str, text: &str) -> Value {
     match (field, text) {
         ("widen" | "on", "true" | "false") => (text == "true").into(),
+        ("retention_days", _) => text.parse::<u32>().map_or_else(|_| text.into(), Value::from),
         ("projects", "*") => Value::Null,
         ("projects" | "versions" | "languages" | "groups" | "tools", _) => {
             text.split([',', '،']).map(str::trim).filter(|name| !name.is_empty()).collect()

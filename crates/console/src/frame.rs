@@ -5,7 +5,7 @@ use scopewell_admin::Abilities;
 use crate::browser::Browser;
 
 /// The operations that a form may ask for, and what is said once each is done.
-const NOTICES: [(&str, &str); 15] = [
+const NOTICES: [(&str, &str); 17] = [
     ("deployment/promote", "That deployment is live."),
     ("deployment/rollback", "The earlier deployment is live again."),
     ("source/sync", "The source is about to be synced. Reload this page to see how that went."),
@@ -21,6 +21,8 @@ const NOTICES: [(&str, &str); 15] = [
     ("user/sign-out", "All of that user's keys and tokens so far are refused."),
     ("lockdown", "The lockdown was changed."),
     ("upstream/approve", "The change was approved."),
+    ("gaps/set", "The setting was changed."),
+    ("gaps/delete", "Those questions were deleted."),
 ];
 
 #[derive(Clone, Default)]
@@ -50,6 +52,7 @@ impl Frame {
             (manages, "/console/sources", "Sources"),
             (manages, "/console/access", "Access"),
             (manages, "/console/view-as", "View as"),
+            (manages, "/console/questions", "Questions"),
             (audits, "/console/audit", "Audit"),
             (manages, "/console/upstreams", "Upstreams"),
             (self.user.is_some(), "/console/search", "Search"),
