@@ -41,6 +41,7 @@ operations! {
     invitations::Invite, connections::ConnectionQuery, connections::Disconnect,
     users::AddUser, users::SetUser, users::DisableUser, users::EnableUser, users::SignOutUser, users::UserQuery,
     users::Lockdown, view::Search, view::Explain, audit::AuditQuery, audit::CountActivity, audit::VerifyLog,
+    releases::PreviewRelease, audit::ShowTimeline,
     upstreams::ListUpstreams, upstreams::Approve
 }
 

@@ -2,7 +2,7 @@
 
 use jiff::{SignedDuration, Timestamp};
 use scopewell_scope::PageUri;
-use scopewell_store::{Activity, ChainReport, Event, EventFilter, Outcome, StoreError};
+use scopewell_store::{Activity, ChainReport, Event, EventFilter, Outcome, StoreError, Timeline};
 use serde::{Deserialize, Serialize};
 
 use crate::operation::{Allowed, Operation, Operator, refused};
@@ -18,6 +18,12 @@ pub struct AuditQuery {
     pub until: Option<Timestamp>,
     pub limit: Option<u32>,
     pub cursor: Option<String>,
+    /// Leaves out listings, and requests for an operation that were allowed.
+    #[serde(default, skip_serializing_if = "std::ops::Not::not")]
+    pub skip_routine: bool,
+    /// A timeline's. What was logged since is left out.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub as_of: Option<String>,
 }
 
 #[derive(Serialize, Deserialize)]
@@ -30,11 +36,20 @@ pub struct Events {
 impl AuditQuery {
     /// The same, for reading all its events from the store at once.
     pub fn filter(&self) -> Result<EventFilter, StoreError> {
-        let Self { user, outcome, page, since, until, limit, .. } = self.clone();
+        let Self { user, outcome, page, since, until, limit, skip_routine, as_of, .. } = self.clone();
         if since.zip(until).is_some_and(|(since, until)| since > until) {
             return Err(refused("--since is later than --until", "swap them"));
         }
-        Ok(EventFilter { user, outcome, page: page.map(|page| page.to_string()), since, until, limit })
+        Ok(EventFilter {
+            user,
+            outcome,
+            page: page.map(|page| page.to_string()),
+            since,
+            until,
+            limit,
+            skip_routine,
+            as_of,
+        })
     }
 }
 
@@ -54,11 +69,32 @@ impl Operation for AuditQuery {
     }
 }
 
+/// Gives a query's events newest first, `limit` at a time, with their number and their chart.
+#[derive(Serialize, Deserialize)]
+#[serde(transparent)]
+pub struct ShowTimeline(pub AuditQuery);
+
+impl Operation for ShowTimeline {
+    const NAME: &str = "audit/timeline";
+    const IS_HEAVY: bool = true;
+    type Output = Timeline;
+
+    fn allowed(&self) -> Allowed {
+        Allowed::Auditors
+    }
+
+    fn run(self, operator: &Operator<'_>) -> Result<Timeline, StoreError> {
+        operator.store.audit_timeline(operator.actor, &self.0.filter()?, self.0.cursor.as_deref())
+    }
+}
+
 /// Counts reads and denials in equal steps of time.
 #[derive(Serialize, Deserialize)]
 #[serde(deny_unknown_fields)]
 pub struct CountActivity {
     pub user: Option<String>,
+    pub outcome: Option<Outcome>,
+    pub page: Option<PageUri>,
     pub since: Timestamp,
     pub step: SignedDuration,
     pub steps: u8,
@@ -79,8 +115,9 @@ impl Operation for CountActivity {
     }
 
     fn run(self, operator: &Operator<'_>) -> Result<Steps, StoreError> {
-        let Self { user, since, step, steps } = self;
-        Ok(Steps { steps: operator.store.activity(operator.actor, user.as_deref(), since, step, steps)? })
+        let Self { user, outcome, page, since, step, steps } = self;
+        let filter = AuditQuery { user, outcome, page, ..AuditQuery::default() }.filter()?;
+        Ok(Steps { steps: operator.store.activity(operator.actor, &filter, since, step, steps)? })
     }
 }
 

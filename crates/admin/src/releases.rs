@@ -2,10 +2,10 @@
 
 use scopewell_page::Parity;
 use scopewell_scope::{Project, Version};
-use scopewell_store::{DeploymentRecord, ProjectRecord, Release, StoreError};
+use scopewell_store::{DeploymentRecord, ProjectRecord, Release, ReleasePreview, ReleaseTarget, StoreError};
 use serde::{Deserialize, Serialize};
 
-use crate::operation::{Allowed, Operation, Operator};
+use crate::operation::{Allowed, Operation, Operator, refused};
 use crate::sources::Deleted;
 
 /// Lists the projects, with what each has live.
@@ -106,6 +106,9 @@ pub struct Promote {
     pub project: Option<Project>,
     #[serde(default)]
     pub widen: bool,
+    /// It is refused unless the version's live deployment has this id. `none` expects that it has none.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub expected_live: Option<String>,
 }
 
 impl Operation for Promote {
@@ -117,7 +120,8 @@ impl Operation for Promote {
     }
 
     fn run(self, operator: &Operator<'_>) -> Result<Release, StoreError> {
-        operator.store.promote(operator.actor, &self.id, self.project.as_ref(), self.widen)
+        let target = ReleaseTarget::Named { id: &self.id, project: self.project.as_ref() };
+        operator.store.release(operator.actor, target, self.expected_live.as_deref(), self.widen)
     }
 }
 
@@ -129,6 +133,9 @@ pub struct RollBack {
     pub version: Option<Version>,
     #[serde(default)]
     pub widen: bool,
+    /// It is refused unless the version's live deployment has this id, so sending it twice goes back once.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub expected_live: Option<String>,
 }
 
 impl Operation for RollBack {
@@ -140,7 +147,42 @@ impl Operation for RollBack {
     }
 
     fn run(self, operator: &Operator<'_>) -> Result<Release, StoreError> {
-        operator.store.roll_back(operator.actor, &self.project, self.version.as_ref(), self.widen)
+        let target = ReleaseTarget::Earlier { project: &self.project, version: self.version.as_ref() };
+        operator.store.release(operator.actor, target, self.expected_live.as_deref(), self.widen)
+    }
+}
+
+/// Says what promoting the deployment `id` would do, or without an id what rolling the project back would.
+#[derive(Serialize, Deserialize)]
+#[serde(deny_unknown_fields)]
+pub struct PreviewRelease {
+    pub id: Option<String>,
+    pub project: Option<Project>,
+    pub version: Option<Version>,
+    pub expected_live: Option<String>,
+}
+
+impl Operation for PreviewRelease {
+    const NAME: &str = "deployment/preview";
+    const IS_HEAVY: bool = true;
+    type Output = ReleasePreview;
+
+    fn allowed(&self) -> Allowed {
+        self.project.clone().map_or(Allowed::Admins, Allowed::AdminsOf)
+    }
+
+    fn run(self, operator: &Operator<'_>) -> Result<ReleasePreview, StoreError> {
+        let target = match (&self.id, &self.project, &self.version) {
+            (Some(id), project, None) => ReleaseTarget::Named { id, project: project.as_ref() },
+            (None, Some(project), version) => ReleaseTarget::Earlier { project, version: version.as_ref() },
+            _ => {
+                return Err(refused(
+                    "that names neither one deployment to promote nor a project to roll back",
+                    "give `id` without `version`, or `project` without `id`",
+                ));
+            }
+        };
+        operator.store.preview_release(operator.actor, target, self.expected_live.as_deref())
     }
 }
 

@@ -1,16 +1,19 @@
 //! An admin sees what another reader would, by that reader's own grant. The log names the admin.
 
+mod credentials;
+
 use std::collections::BTreeSet;
 use std::sync::Arc;
 
 use scopewell_docs::{SearchResults, ToolOutput};
 use scopewell_gate::{Decision, Failure, Record};
-use scopewell_scope::{Credential, Grant, Group, KeyId, Limit, NoGrant, PageUri, Purpose, UserName};
+use scopewell_scope::{Audience, Credential, Grant, Group, KeyId, Limit, NoGrant, PageUri, Purpose, UserName};
 use scopewell_store::{Event, Store};
 use serde::{Deserialize, Serialize};
 use serde_json::Value;
 use tokio::task::block_in_place;
 
+pub use self::credentials::{CredentialKind, CredentialVerdict, Credentials, HeldCredential, Opens};
 use crate::operation::Operation;
 use crate::rejection::Rejection;
 use crate::request::AdminRequest;
@@ -49,10 +52,23 @@ pub struct Explain {
 #[derive(Serialize, Deserialize)]
 pub struct PageExplanation {
     uri: PageUri,
-    /// The real decision's verdict. The reasons only put it into words.
+    /// The real decision's verdict. The reasons only put it into words. For a user, it is about all that they could
+    /// be given, and `credentials` says what they can open today.
     pub opens: bool,
     audience: Option<String>,
     pub reasons: Vec<Reason>,
+    /// Only a user has these.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub credentials: Option<Vec<CredentialVerdict>>,
+    #[serde(default, skip_serializing_if = "std::ops::Not::not")]
+    pub has_more_credentials: bool,
+}
+
+/// What one credential's grant says of a page.
+struct Finding {
+    opens: bool,
+    audience: Option<Audience>,
+    reasons: Vec<Reason>,
 }
 
 /// One condition that bears on a page.
@@ -73,7 +89,7 @@ impl Operation for Search {
         request.admitted.prepare_to_view(self.viewer.credential()).await?;
         let docs = &request.backends.docs;
         let found = request.admitted.decide(Purpose::Serve, event, Record::Always, |decision| {
-            match self.viewer.grant(&store, decision)? {
+            match self.viewer.grant(self.viewer.credential(), &store, decision)? {
                 Ok(grant) => {
                     scopewell_docs::search(&mut docs.reading_as(&grant, decision.event), Some(&self.arguments)).map(Ok)
                 }
@@ -94,36 +110,56 @@ impl Operation for Explain {
     type Output = PageExplanation;
 
     async fn perform(self, request: &mut AdminRequest) -> Result<PageExplanation, Rejection> {
-        let uri = &self.uri;
-        let store = Arc::clone(&request.admitted.gate.store);
-        let event = Event {
-            target: Some(uri.to_string()),
-            project: Some(uri.project.to_string()),
-            ..request.event(Self::NAME)
-        };
-        request.admitted.prepare_to_view(self.viewer.credential()).await?;
-        let docs = &request.backends.docs;
-        let explained = request.admitted.decide(Purpose::Serve, event, Record::Always, |decision| {
-            let grant = self.viewer.grant(&store, decision)?;
-            let bound = grant.as_ref().ok().and_then(Grant::deployment);
-            let audience =
-                block_in_place(|| store.audience_of(decision.grant.tenant(), uri, bound)).map_err(Failure::internal)?;
-            let (opens, reasons) = match &grant {
-                Ok(grant) => {
-                    (docs.reading_as(grant, decision.event).opens(uri)?, grant.reasons(uri, audience.as_ref()))
-                }
-                Err(cause) => (false, vec![(false, cause.clone())]),
-            };
-            let reasons = reasons.into_iter().map(|(met, text)| Reason { met, text }).collect();
-            Ok(PageExplanation {
-                uri: uri.clone(),
-                opens,
-                audience: audience.map(|audience| audience.to_string()),
-                reasons,
-            })
-        });
-        Ok(explained.await?)
+        let Self { uri, viewer } = self;
+        let Finding { opens, audience, reasons } = explain(&uri, &viewer, viewer.credential(), request).await?;
+        let mut credentials = None;
+        let mut has_more_credentials = false;
+        if let Viewer::User(name) = &viewer {
+            let Credentials { held, has_more } = Credentials::of(name, request).await?;
+            let mut verdicts = Vec::new();
+            for credential in held {
+                verdicts.push(credential.judge(name, &uri, request).await?);
+            }
+            credentials = Some(verdicts);
+            has_more_credentials = has_more;
+        }
+        let audience = audience.map(|audience| audience.to_string());
+        Ok(PageExplanation { uri, opens, audience, reasons, credentials, has_more_credentials })
     }
+}
+
+impl PageExplanation {
+    /// Whether the page needs no credential.
+    pub fn is_public(&self) -> bool {
+        self.audience == Some(Audience::Public.to_string())
+    }
+}
+
+/// One decision, about a `credential` of `viewer`.
+async fn explain(
+    uri: &PageUri,
+    viewer: &Viewer,
+    credential: Credential<'_>,
+    request: &mut AdminRequest,
+) -> Result<Finding, Failure> {
+    let store = Arc::clone(&request.admitted.gate.store);
+    let event =
+        Event { target: Some(uri.to_string()), project: Some(uri.project.to_string()), ..request.event(Explain::NAME) };
+    request.admitted.prepare_to_view(credential).await?;
+    let docs = &request.backends.docs;
+    let found = request.admitted.decide(Purpose::Serve, event, Record::Always, |decision| {
+        let grant = viewer.grant(credential, &store, decision)?;
+        let bound = grant.as_ref().ok().and_then(Grant::deployment);
+        let audience =
+            block_in_place(|| store.audience_of(decision.grant.tenant(), uri, bound)).map_err(Failure::internal)?;
+        let (opens, reasons) = match &grant {
+            Ok(grant) => (docs.reading_as(grant, decision.event).opens(uri)?, grant.reasons(uri, audience.as_ref())),
+            Err(cause) => (false, vec![(false, cause.clone())]),
+        };
+        let reasons = reasons.into_iter().map(|(met, text)| Reason { met, text }).collect();
+        Ok(Finding { opens, audience, reasons })
+    });
+    found.await
 }
 
 impl Viewer {
@@ -137,16 +173,21 @@ impl Viewer {
         }
     }
 
-    /// Its grant, or a sentence on why it has none. A user's name is logged as a hash, which outlasts their erasure
-    /// harmlessly.
-    fn grant(&self, store: &Store, decision: &mut Decision<'_>) -> Result<Result<Grant, String>, Failure> {
+    /// The grant of this credential of theirs, or a sentence on why it has none. A user's name is logged as a hash, which
+    /// outlasts their erasure harmlessly.
+    fn grant(
+        &self,
+        credential: Credential<'_>,
+        store: &Store,
+        decision: &mut Decision<'_>,
+    ) -> Result<Result<Grant, String>, Failure> {
         let (kind, name) = match self {
             Self::Member => ("member", "a member".to_owned()),
             Self::Anonymous => ("reader", "anyone".to_owned()),
             Self::Key(id) => ("key", id.to_string()),
             Self::User(name) => ("user", format!("the user {}", store.keyed_hash(name.as_str()))),
         };
-        let grant = decision.view_as(self.credential())?;
+        let grant = decision.view_as(credential)?;
         // A name that nobody has is only the admin's own text, and may be a secret that was pasted by mistake.
         let is_unknown = matches!(grant, Err(NoGrant::Unknown));
         decision.event.detail = Some(if is_unknown { format!("as no {kind}") } else { format!("as {name}") });

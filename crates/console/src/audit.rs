@@ -1,26 +1,29 @@
+//! The audit log. One query gives the timeline, its chart and its export.
+
 use askama::Template;
-use jiff::{SignedDuration, Timestamp};
+use axum::http::StatusCode;
+use axum::response::IntoResponse;
 use scopewell_admin::Rejection;
-use scopewell_admin::audit::{AuditQuery, CountActivity, VerifyLog};
+use scopewell_admin::audit::{AuditQuery, ShowTimeline, VerifyLog};
 use scopewell_gate::Failure;
-use scopewell_page::date::Period;
-use scopewell_store::{Activity, ChainReport, Event, ExportFormat, Outcome};
+use scopewell_page::invisible::reveal;
+use scopewell_store::{Activity, ChainReport, Chart, ExportFormat, Outcome, Timeline};
 use serde_json::Value;
 use tokio::task::block_in_place;
+use url::form_urlencoded::Serializer;
 
 use crate::browser::Browser;
 use crate::frame::Frame;
+use crate::narrowing::{Days, page_named};
 use crate::render::{Shown, download, html, listed, minute};
 use crate::screen::ScreenRequest;
-use crate::view_as::page_named;
 
-const EVENTS_SHOWN: usize = 50;
-const EVENTS_SEARCHED: u32 = 999;
 const EVENTS_EXPORTED: usize = 50_000;
 /// A longer log is checked only when someone asks.
 const CHECKED_UNASKED: i64 = 50_000;
-const STEPS: u8 = 24;
 const CHART_HEIGHT: u32 = 100;
+/// The fields that say which events are meant.
+const FILTERS: [&str; 6] = ["user", "page", "outcome", "since", "until", "routine"];
 
 #[derive(Template)]
 #[template(path = "audit.html")]
@@ -29,53 +32,32 @@ struct Audit<'a> {
     browser: &'a Browser,
     /// The query of this screen without its place in the timeline.
     filters: String,
-    /// Newest first.
-    events: Vec<Event>,
-    older: Option<Timestamp>,
-    chart: Chart,
+    /// Or what is wrong with the filters.
+    timeline: &'a Result<Timeline, Rejection>,
     chain: Option<ChainReport>,
 }
 
-struct Chart {
-    since: Timestamp,
-    step: SignedDuration,
-    counts: Vec<Activity>,
-}
+/// A chart, as it is drawn.
+struct Bars<'a>(&'a Chart);
 
 pub(crate) async fn screen(request: &mut ScreenRequest<'_>) -> Shown {
     let browser = request.browser;
-    let query = query_of(browser)?;
-    let until = browser.field("before").and_then(|time| time.parse().ok()).or(query.until);
-    let newest = AuditQuery { limit: Some(EVENTS_SEARCHED), until, ..query.clone() };
-    let mut events = request.ask(newest).await?.events;
-    let mut older = events.first().filter(|_| events.len() == EVENTS_SEARCHED as usize).map(|event| event.time);
-    events.retain(|event| browser.field("routine").is_some() || !is_routine(event));
-    events.reverse();
-    if events.len() > EVENTS_SHOWN {
-        events.truncate(EVENTS_SHOWN);
-        older = events.last().map(|event| event.time);
-    }
-
-    let next_hour = Timestamp::from_second((Timestamp::now().as_second() / 3600 + 1) * 3600).unwrap_or_default();
-    let end = query.until.unwrap_or(next_hour);
-    let since = query.since.or(end.checked_sub(SignedDuration::from_hours(24)).ok()).unwrap_or(end);
-    let step = (end.duration_since(since) / i32::from(STEPS)).max(SignedDuration::from_secs(1));
-    let counts = request.ask(CountActivity { user: query.user, since, step, steps: STEPS }).await?.steps;
-
+    let timeline = match query_of(browser) {
+        Ok(query) => {
+            let cursor = browser.field("cursor").map(str::to_owned);
+            Ok(request.ask(ShowTimeline(AuditQuery { cursor, ..query })).await?)
+        }
+        Err(fault) if !request.frame.abilities.audits => return Err(fault),
+        Err(fault) => Err(fault),
+    };
     let is_short = block_in_place(|| browser.console.gate.store.log_length())? < CHECKED_UNASKED;
-    let chain =
-        if is_short || browser.field("check").is_some() { Some(request.ask(VerifyLog {}).await?) } else { None };
-    let filters = browser.fields.iter().filter(|(name, _)| !matches!(name.as_str(), "before" | "check"));
-    let filters = url::form_urlencoded::Serializer::new(String::new()).extend_pairs(filters).finish();
-    html(&Audit {
-        frame: request.frame.clone(),
-        chart: Chart { since, step, counts },
-        browser,
-        filters,
-        events,
-        older,
-        chain,
-    })
+    let is_checked = timeline.is_ok() && (is_short || browser.field("check").is_some());
+    let chain = if is_checked { Some(request.ask(VerifyLog {}).await?) } else { None };
+
+    let given = FILTERS.into_iter().filter_map(|name| Some((name, browser.field(name)?)));
+    let filters = Serializer::new(String::new()).extend_pairs(given).finish();
+    let page = html(&Audit { frame: request.frame.clone(), browser, filters, timeline: &timeline, chain })?;
+    Ok(if timeline.is_ok() { page } else { (StatusCode::BAD_REQUEST, page).into_response() })
 }
 
 pub(crate) async fn export(request: &mut ScreenRequest<'_>) -> Shown {
@@ -105,42 +87,21 @@ pub(crate) async fn export(request: &mut ScreenRequest<'_>) -> Shown {
 }
 
 fn query_of(browser: &Browser) -> Result<AuditQuery, Rejection> {
-    let wrong = |cause| Rejection::new(400, cause, "go back, and correct that filter");
-    let day = |name| {
-        browser
-            .field(name)
-            .map(Period::parse)
-            .transpose()
-            .map_err(|cause| Rejection::new(400, cause, "write a day as 2026-03-14"))
-    };
-    let (since, until) = (day("since")?.map(|day| day.start), day("until")?.map(|day| day.end));
-    if since.zip(until).is_some_and(|(since, until)| since >= until) {
-        return Err(wrong("the first day is later than the last"));
-    }
+    let days = Days::of(browser)?;
+    let outcome = serde_json::from_value(Value::from(browser.field("outcome")))
+        .map_err(|_| Rejection::new(400, "there is no such outcome", "choose one from the list"))?;
+    let not_a_page =
+        || Rejection::new(400, "that is not a page's address", "write it as `docs://project/version/language/path`");
     Ok(AuditQuery {
         user: browser.field("user").map(str::to_owned),
-        outcome: serde_json::from_value(Value::from(browser.field("outcome")))
-            .map_err(|_| wrong("there is no such outcome"))?,
-        page: browser
-            .field("page")
-            .map(|text| {
-                page_named(text).ok_or_else(|| wrong("a page is written as docs://project/version/language/path"))
-            })
-            .transpose()?,
-        since,
-        until,
+        outcome,
+        page: browser.field("page").map(|text| page_named(text).ok_or_else(not_a_page)).transpose()?,
+        since: days.first.map(|day| day.start),
+        until: days.last.map(|day| day.end),
+        skip_routine: browser.field("routine").is_none(),
+        as_of: browser.field("as_of").map(str::to_owned),
         ..AuditQuery::default()
     })
-}
-
-/// Allowed, and neither a change nor a reading of pages. Opening this screen makes several.
-fn is_routine(event: &Event) -> bool {
-    let is_intent = matches!(event.method.as_str(), "admin" | "console")
-        && event.target.is_none()
-        && !matches!(event.tool.as_deref(), Some("sign-in" | "sign-out"));
-    let is_look =
-        event.method.ends_with("/list") || matches!(event.method.as_str(), "audit/query" | "audit/verify" | "parity");
-    event.outcome == Outcome::Allowed && event.results.is_empty() && (is_intent || is_look)
 }
 
 /// A change of access is logged as JSON. What it leaves unlimited or empty is not worth reading.
@@ -156,21 +117,39 @@ fn in_words(detail: &str) -> String {
     described.collect::<Vec<_>>().join("; ")
 }
 
-impl Chart {
+impl<'a> Bars<'a> {
+    /// There are none to draw unless an event is a read or a denial.
+    fn of(timeline: &'a Timeline) -> Option<Self> {
+        timeline.chart.as_ref().map(Self).filter(|bars| bars.most() > 0)
+    }
+
+    fn counts(&self) -> &[Activity] {
+        &self.0.steps
+    }
+
     fn most(&self) -> u32 {
-        self.counts.iter().map(|count| count.reads.max(count.denials)).max().unwrap_or(0).max(1)
+        self.counts().iter().map(|count| count.reads.max(count.denials)).max().unwrap_or(0)
     }
 
     fn height(&self, count: u32) -> u64 {
-        (u64::from(count) * u64::from(CHART_HEIGHT)).div_ceil(self.most().into())
+        (u64::from(count) * u64::from(CHART_HEIGHT)).div_ceil(self.most().max(1).into())
     }
 
-    fn start(&self, step: usize) -> String {
-        minute(&self.since.saturating_add(self.step * step as i32).unwrap_or(self.since))
+    fn start(&self, number: usize) -> String {
+        let Chart { since, step, .. } = self.0;
+        minute(&since.saturating_add(step.saturating_mul(number as i32)).unwrap_or(*since))
+    }
+
+    /// How long each bar stands for, such as `3 hours`.
+    fn step(&self) -> String {
+        let minutes = self.0.step.as_mins();
+        let units = [(1440, "day"), (60, "hour")];
+        let (length, unit) = units.into_iter().find(|(length, _)| minutes % length == 0).unwrap_or((1, "minute"));
+        if minutes == length { format!("one {unit}") } else { format!("{} {unit}s", minutes / length) }
     }
 
     fn total(&self) -> Activity {
-        self.counts.iter().fold(Activity::default(), |sum, count| Activity {
+        self.counts().iter().fold(Activity::default(), |sum, count| Activity {
             reads: sum.reads.saturating_add(count.reads),
             denials: sum.denials.saturating_add(count.denials),
         })

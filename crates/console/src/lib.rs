@@ -7,6 +7,7 @@ mod audit;
 mod browser;
 mod frame;
 mod markdown;
+mod narrowing;
 mod person;
 mod projects;
 mod questions;

@@ -1,18 +1,25 @@
+//! The projects, and each one's deployments.
+
+mod change;
+mod gaps;
+mod paging;
+
+use std::cmp::Reverse;
 use std::collections::BTreeSet;
 
 use askama::Template;
-use scopewell_admin::releases::{CompareLanguages, ListDeployments, ListProjects};
+use scopewell_admin::releases::{CompareLanguages, ListDeployments, ListProjects, Promote, RollBack};
 use scopewell_admin::sources::ListSources;
-use scopewell_admin::{Rejection, gaps_in};
+use scopewell_admin::{Operation, Rejection};
 use scopewell_page::Parity;
+use scopewell_page::invisible::reveal;
 use scopewell_scope::{DeploymentState, Language, Version, Visibility};
 use scopewell_store::{DeploymentRecord, EditionRecord, ProjectRecord};
 
+pub(crate) use self::change::screen as change;
 use crate::frame::Frame;
 use crate::render::{Shown, html, listed, minute};
 use crate::screen::ScreenRequest;
-
-const GAPS_SHOWN: usize = 300;
 
 #[derive(Template)]
 #[template(path = "projects.html")]
@@ -30,8 +37,10 @@ struct OneProject {
     project: ProjectRecord,
     /// Newest first.
     deployments: Vec<DeploymentRecord>,
-    gaps: Vec<(String, String)>,
-    gap_count: usize,
+    /// What is live in the version that was just promoted or rolled back.
+    released: Option<DeploymentRecord>,
+    /// The versions that have gaps, newest first.
+    parity: Vec<Parity>,
 }
 
 pub(crate) async fn all(request: &mut ScreenRequest<'_>) -> Shown {
@@ -42,18 +51,31 @@ pub(crate) async fn all(request: &mut ScreenRequest<'_>) -> Shown {
 }
 
 pub(crate) async fn one(request: &mut ScreenRequest<'_>) -> Shown {
+    let browser = request.browser;
     let projects = request.ask(ListProjects {}).await?.projects;
-    let project = projects.into_iter().find(|project| project.name.as_str() == request.browser.text("name"));
+    let project = projects.into_iter().find(|project| project.name.as_str() == browser.text("name"));
     let project =
         project.ok_or_else(|| Rejection::new(404, "this tenant has no such project", "choose one under Projects"))?;
+    let mut parity = request.ask(CompareLanguages { project: project.name.clone() }).await?.parity;
+    let mut frame = request.frame.clone();
+    if let Some(version) = browser.field("gaps") {
+        return gaps::of_version(frame, &project.name, &parity, version, browser);
+    }
+    parity.retain(|version| version.gap_count() > 0);
+    parity.sort_by_key(|parity| Reverse(parity.version.clone()));
+
     let listing = ListDeployments { project: Some(project.name.clone()), version: None };
     let mut deployments = request.ask(listing).await?.deployments;
     deployments.sort_by(|a, b| a.version.cmp(&b.version));
     deployments.reverse();
-    let parity = request.ask(CompareLanguages { project: project.name.clone() }).await?.parity;
-    let gaps = gaps_in(&parity).take(GAPS_SHOWN).collect();
-    let gap_count = parity.iter().map(Parity::gap_count).sum();
-    html(&OneProject { frame: request.frame.clone(), project, deployments, gaps, gap_count })
+    let mut released = None;
+    if matches!(browser.text("done"), Promote::NAME | RollBack::NAME) {
+        // The address may be opened again much later, so this says what is live and not what was done.
+        let mut live = deployments.iter().filter(|deployment| deployment.state == DeploymentState::Live);
+        released = live.find(|deployment| deployment.version.as_str() == browser.text("version")).cloned();
+        frame.notice = None;
+    }
+    html(&OneProject { frame, project, deployments, released, parity })
 }
 
 fn languages(project: &ProjectRecord) -> Vec<&Language> {
@@ -77,13 +99,7 @@ fn rows(project: &ProjectRecord) -> Vec<(&Version, Vec<Option<&EditionRecord>>)>
 }
 
 impl OneProject {
-    fn has_past(&self, version: &Version) -> bool {
-        self.deployments
-            .iter()
-            .any(|deployment| deployment.version == *version && deployment.state == DeploymentState::Past)
+    fn gap_count(&self) -> usize {
+        self.parity.iter().map(Parity::gap_count).sum()
     }
-}
-
-pub(crate) async fn change(request: &mut ScreenRequest<'_>) -> Shown {
-    one(request).await
 }

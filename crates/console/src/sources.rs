@@ -1,11 +1,12 @@
 //! Each project's sources, and how their syncing stands.
 
 use askama::Template;
+use scopewell_admin::SyncState;
 use scopewell_admin::sources::{ListSources, SourceRecord};
 use scopewell_page::invisible::reveal;
 
 use crate::frame::Frame;
-use crate::render::{Shown, html, listed, minute, sentence};
+use crate::render::{Shown, html, listed, minute, prose};
 use crate::screen::ScreenRequest;
 
 #[derive(Template)]

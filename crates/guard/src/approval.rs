@@ -86,7 +86,7 @@ impl Upstreams {
         }
         let replaces = upstream.in_lock_file()?.digest.clone();
         let approval = Approval { replaces, digest: digest.to_owned(), lock: approved.to_lock() };
-        block_in_place(|| admin.gate.store.approve(actor, name, &approval, &pinned.digest))?;
+        block_in_place(|| admin.gate.store.approve(actor, name, target, &approval, &pinned.digest))?;
         Ok(upstream.take_up_approval(&admin.gate.store)?)
     }
 

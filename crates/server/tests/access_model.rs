@@ -11,7 +11,8 @@ use scopewell_page::{Edition, Page, Site};
 use scopewell_scope::{Audience, KeyLimits, Language, Limit, Role, Tenant, Visibility};
 use scopewell_server::{Config, Node};
 use scopewell_store::{
-    Actor, IssuedKey, KeyRequest, Publication, SecretDigest, Source, Store, StoreOptions, UserAction, UserChange,
+    Actor, IssuedKey, KeyRequest, Publication, ReleaseTarget, SecretDigest, Source, Store, StoreOptions, UserAction,
+    UserChange,
 };
 use serde_json::{Value, json};
 
@@ -209,7 +210,11 @@ fn apply(number: usize, step: Step, store: &Store, model: &mut Model, issued: &m
             store.publish(actor, &publication).unwrap();
             model.versions[version].extend((!is_draft && !model.retired[version]).then_some((number, pages)));
         }
-        Step::Rollback(version) if store.roll_back(actor, project, Some(&named(version)), true).is_ok() => {
+        Step::Rollback(version)
+            if store
+                .release(actor, ReleaseTarget::Earlier { project, version: Some(&named(version)) }, None, true)
+                .is_ok() =>
+        {
             _ = model.versions[version].pop()
         }
         Step::Retire(version, is_retired) if store.set_retired(actor, project, &named(version), is_retired).is_ok() => {

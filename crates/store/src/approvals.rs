@@ -13,17 +13,19 @@ pub struct Approval {
 }
 
 impl Store {
-    /// `seen` is the digest that was in force when the admin looked.
+    /// `item` is what changed, such as `tools/echo`. `seen` is the digest that was in force when the admin looked.
     pub fn approve(
         &self,
         actor: &Actor,
         upstream: &Project,
+        item: &str,
         approval: &Approval,
         seen: &str,
     ) -> Result<(), StoreError> {
         let event = Event {
             project: Some(upstream.to_string()),
             deployment: Some(seen.to_owned()),
+            detail: Some(item.to_owned()),
             ..actor.event("upstream/approve", Some(&approval.digest))
         };
         self.change_access(actor, event, |recording, _| {

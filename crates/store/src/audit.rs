@@ -8,6 +8,7 @@ mod feed;
 mod lookups;
 mod query;
 mod selection;
+mod timeline;
 mod verify;
 
 pub use activity::Activity;
@@ -16,4 +17,5 @@ pub use export::ExportFormat;
 pub use feed::Unsent;
 pub(crate) use lookups::forget_lookups;
 pub use query::EventFilter;
+pub use timeline::{Chart, Timeline};
 pub use verify::{ChainReport, Fault};

@@ -129,6 +129,23 @@ impl Event {
             effect: None,
         }
     }
+
+    /// Its project or guarded server, unless its target already names that.
+    pub fn project_worth_naming(&self) -> Option<&str> {
+        let target = self.target.as_deref().unwrap_or_default();
+        self.project.as_deref().filter(|project| *project != target && !target.starts_with("docs://"))
+    }
+
+    /// Allowed, and neither a change nor a reading of pages: a listing, or the request for an operation, whose effect
+    /// has an event of its own. Opening a screen of the console makes several.
+    pub(crate) fn is_routine(&self) -> bool {
+        let is_intent = matches!(self.method.as_str(), "admin" | "console")
+            && self.target.is_none()
+            && !matches!(self.tool.as_deref(), Some("sign-in" | "sign-out"));
+        let is_look = self.method.ends_with("/list")
+            || matches!(self.method.as_str(), "audit/query" | "audit/verify" | "deployment/preview" | "parity");
+        self.outcome == Outcome::Allowed && self.results.is_empty() && (is_intent || is_look)
+    }
 }
 
 impl Actor {

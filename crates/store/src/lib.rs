@@ -52,7 +52,7 @@ pub use access::Epoch;
 pub use access::journal::{RowName, Stamp};
 pub use access_lists::{KeyStanding, ListPage, PageRequest};
 pub use approvals::Approval;
-pub use audit::{Activity, ChainReport, Checkpoint, EventFilter, ExportFormat, Fault, Unsent};
+pub use audit::{Activity, ChainReport, Chart, Checkpoint, EventFilter, ExportFormat, Fault, Timeline, Unsent};
 pub use backup::{Backup, OpenBackup};
 pub use confirmations::{CallToConfirm, WaitingCall};
 pub use connections::{Redemption, Renewal, StoredAccessToken, StoredConnection, TokenPair};
@@ -67,7 +67,9 @@ pub use keys::{IssuedKey, KeyFilter, KeyRequest};
 pub use ledger::{Committed, Ledger};
 pub use projects::{EditionRecord, ProjectRecord};
 pub use publish::{Publication, Published, PublishedVersion, Review, Shrinkage, Source, Withdrawal};
-pub use releases::{DeployedSource, DeploymentRecord, Release};
+pub use releases::{
+    DeployedSource, DeploymentRecord, NONE_LIVE, PageChange, PageChanges, Release, ReleasePreview, ReleaseTarget,
+};
 pub use scratch::ScratchSchema;
 pub use secret::random_id;
 pub use sessions::{Fingerprint, Session, SessionOwner};

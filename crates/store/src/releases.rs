@@ -1,11 +1,16 @@
 //! Which deployment is live: promoting, rolling back and retiring.
 
-use std::collections::{BTreeMap, BTreeSet};
+mod difference;
+mod preview;
+mod target;
 
 use jiff::Timestamp;
-use scopewell_scope::{Audience, DeploymentState, Language, Project, SourceName, Tenant, Version, Visibility};
+use scopewell_scope::{DeploymentState, Language, Project, SourceName, Tenant, Version};
 use serde::{Deserialize, Serialize};
 
+pub use self::difference::{PageChange, PageChanges};
+pub use self::preview::ReleasePreview;
+pub use self::target::{NONE_LIVE, ReleaseTarget};
 use crate::database::{Connection, Row, params};
 use crate::deployments::Editions;
 use crate::widening::{Baseline, Coming, Comparison, LivePages, until_not_overtaken};
@@ -21,6 +26,9 @@ pub struct DeploymentRecord {
     pub languages: Vec<Language>,
     #[serde(default)]
     pub sources: Vec<DeployedSource>,
+    /// The one that it replaced when it first went live, if that is still kept.
+    #[serde(default)]
+    pub rolls_back_to: Option<String>,
 }
 
 /// A source that a deployment has pages from.
@@ -51,6 +59,21 @@ struct Compared {
     widenings: Vec<Widening>,
 }
 
+impl Compared {
+    fn check_still_holds(
+        &self,
+        sql: &Connection,
+        tenant: &Tenant,
+        target: &DeploymentRecord,
+    ) -> Result<(), StoreError> {
+        if self.id == target.id && self.baseline == Baseline::read(sql, tenant, &target.project)? {
+            Ok(())
+        } else {
+            Err(StoreError::Overtaken)
+        }
+    }
+}
+
 impl DeploymentRecord {
     /// Each shortened, and after its source's name unless that is the main one.
     pub fn commits(&self) -> impl Iterator<Item = String> {
@@ -76,76 +99,28 @@ impl Store {
         })
     }
 
-    /// Makes a draft or a past deployment live.
-    pub fn promote(
+    /// Makes a deployment live. With `expected_live`, only in place of that one, or of none if it is [`NONE_LIVE`].
+    pub fn release(
         &self,
         actor: &Actor,
-        id: &str,
-        project: Option<&Project>,
+        target: ReleaseTarget<'_>,
+        expected_live: Option<&str>,
         may_widen: bool,
-    ) -> Result<Release, StoreError> {
-        self.release_chosen(actor, &actor.event("deployment/promote", None), may_widen, |sql| {
-            find(sql, &actor.tenant, id)?
-                .filter(|target| project.is_none_or(|project| *project == target.project))
-                .ok_or(StoreError::NoSuchDeployment)
-        })
-    }
-
-    /// Goes back to the deployment that the live one replaced. A project with one version needs none named.
-    pub fn roll_back(
-        &self,
-        actor: &Actor,
-        project: &Project,
-        version: Option<&Version>,
-        may_widen: bool,
-    ) -> Result<Release, StoreError> {
-        let event = Event { project: Some(project.to_string()), ..actor.event("deployment/rollback", None) };
-        self.release_chosen(actor, &event, may_widen, |sql| {
-            let statement = "SELECT replaces FROM deployments
-                WHERE tenant = ?1 AND project = ?2 AND (version = ?3 OR ?3 IS NULL) AND state = 'live'";
-            let earlier: Vec<Option<String>> = sql.all(
-                statement,
-                params![actor.tenant.as_str(), project.as_str(), version.map(Version::as_str)],
-                |row| row.get(0),
-            )?;
-            let target = match earlier.as_slice() {
-                [] => return Err(StoreError::NoSuchVersion),
-                [earlier] => find(sql, &actor.tenant, earlier.as_deref().unwrap_or_default())?,
-                _ => {
-                    return Err(StoreError::Refused {
-                        cause: format!("{project} has several versions"),
-                        help: "name one with --version",
-                    });
-                }
-            };
-            let none_left = || StoreError::Refused {
-                cause: "no earlier deployment is kept".to_owned(),
-                help: "`scopewell deployment list` shows those that can be promoted",
-            };
-            target.ok_or_else(none_left)
-        })
-    }
-
-    fn release_chosen(
-        &self,
-        actor: &Actor,
-        event: &Event,
-        may_widen: bool,
-        choose: impl Fn(&Connection) -> Result<DeploymentRecord, StoreError>,
     ) -> Result<Release, StoreError> {
         let tenant = &actor.tenant;
+        let event = target.event(actor);
         until_not_overtaken(|| {
-            let compared = match self.read(tenant, &choose) {
-                Ok(target) => Some(self.compare_release(tenant, target)?),
+            let compared = match self.read(tenant, |sql| target.choose(sql, tenant, expected_live)) {
+                Ok(chosen) => Some(self.compare_release(tenant, chosen)?),
                 // The transaction meets the same refusal, and records it.
                 Err(refusal) if refusal.outcome().is_some() => None,
                 Err(failure) => return Err(failure),
             };
             self.change_access(actor, event.clone(), |recording, event| {
-                let target = choose(recording.sql)?;
-                let baseline = Baseline::read(recording.sql, tenant, &target.project)?;
-                let compared = compared.filter(|compared| compared.id == target.id && compared.baseline == baseline);
-                release(recording.sql, tenant, target, compared.ok_or(StoreError::Overtaken)?, may_widen, event)
+                let chosen = target.choose(recording.sql, tenant, expected_live)?;
+                let compared = compared.ok_or(StoreError::Overtaken)?;
+                compared.check_still_holds(recording.sql, tenant, &chosen)?;
+                release(recording.sql, tenant, chosen, &compared, may_widen, event)
             })
         })
         // The change is made, so it must not be reported as failed. Stale copies are never used.
@@ -221,47 +196,19 @@ fn release(
     sql: &Connection,
     tenant: &Tenant,
     target: DeploymentRecord,
-    Compared { baseline, widenings, .. }: Compared,
+    compared: &Compared,
     may_widen: bool,
     event: &mut Event,
 ) -> Result<Release, StoreError> {
     let DeploymentRecord { id, project, version, state, .. } = &target;
     (event.project, event.target, event.deployment) = (Some(project.to_string()), Some(id.clone()), Some(id.clone()));
-    if *state == DeploymentState::Retired {
-        return Err(StoreError::Refused {
-            cause: format!("the version {version} is retired"),
-            help: "`scopewell version reinstate` lets it be live again",
-        });
-    }
-    let live = &baseline.live;
+    target::check_not_retired(&target)?;
+    let live = &compared.baseline.live;
     let replaced = live.get(version).map(|(id, _)| id.0.to_string());
     let live_edition = |source: &SourceName, language: &Language| live.get(version)?.1.get(source)?.get(language);
-    let current = audiences(sql, replaced.as_deref().unwrap_or_default())?;
-    let (mut widened, mut added) = (Vec::new(), Vec::new());
-    let coming = audiences(sql, id)?;
-    let removed = current
-        .keys()
-        .filter(|place| !coming.contains_key(place))
-        .map(|(language, path)| format!("{language}/{path}"))
-        .collect();
-    let moved = widenings.iter().filter(|widening| widening.kind == WideningKind::Text);
-    let moved: BTreeSet<_> = moved.filter_map(|text| Some((text.language.clone(), text.path.clone()?))).collect();
-    for (place, (audience, source)) in coming {
-        let edition = live_edition(&source, &place.0);
-        let is_wider = match current.get(&place) {
-            Some((now, _)) => !now.covers(&audience),
-            None if edition.is_some_and(|edition| edition.withheld.contains(&place.1)) => true,
-            None => {
-                audience == Audience::Public
-                    && ceilings::visibility_at(live, &source, version, &place.0) == Visibility::Members
-            }
-        };
-        let name = || format!("{}/{}", place.0, place.1);
-        widened.extend((is_wider || moved.contains(&place)).then(name));
-        added.extend((!current.contains_key(&place)).then(name));
-    }
-    event.detail = Some(format!("{} pages widened, {} added", widened.len(), added.len()));
-    Terms { may_widen, ..Terms::default() }.check(false, &widenings, std::iter::empty())?;
+    let PageChanges { added, removed, widened, .. } = PageChanges::of(sql, &target, compared)?;
+    event.detail = Some(format!("{} pages widened, {} added, {} removed", widened.len(), added.len(), removed.len()));
+    Terms { may_widen, ..Terms::default() }.check(false, &compared.widenings, std::iter::empty())?;
     if !(may_widen || widened.is_empty()) {
         return Err(StoreError::WouldWiden(widened));
     }
@@ -276,27 +223,9 @@ fn release(
         }
     }
 
-    Ok(Release {
-        deployment: DeploymentRecord { state: DeploymentState::Live, ..target },
-        replaced,
-        widened,
-        added,
-        removed,
-    })
-}
-
-/// Each page's audience and source, by its language and path.
-type Audiences = BTreeMap<(Language, String), (Audience, SourceName)>;
-
-fn audiences(sql: &Connection, deployment: &str) -> Result<Audiences, StoreError> {
-    let statement = "SELECT language, path, audience, source
-        FROM placements p JOIN shard_pages s ON s.tenant = p.tenant AND s.shard = p.shard WHERE deployment = ?1";
-    Ok(sql
-        .all(statement, params![deployment], |row| {
-            Ok(((row.parsed("language")?, row.get("path")?), (row.json("audience")?, row.parsed("source")?)))
-        })?
-        .into_iter()
-        .collect())
+    let names = |pages: Vec<PageChange>| pages.into_iter().map(|change| change.page).collect();
+    let deployment = find(sql, tenant, id)?.ok_or(StoreError::NoSuchDeployment)?;
+    Ok(Release { deployment, replaced, widened, added: names(added), removed: names(removed) })
 }
 
 pub(crate) fn find(sql: &Connection, tenant: &Tenant, id: &str) -> Result<Option<DeploymentRecord>, StoreError> {
@@ -321,6 +250,11 @@ fn read(sql: &Connection, row: &Row<'_>) -> Result<DeploymentRecord, StoreError>
             "SELECT DISTINCT source, git_commit FROM editions WHERE deployment = ?1 ORDER BY source, git_commit",
             params![row.text("id")?],
             |row| Ok(DeployedSource { name: row.parsed("source")?, commit: row.get("git_commit")? }),
+        )?,
+        rolls_back_to: sql.first(
+            "SELECT id FROM deployments WHERE id = ?1",
+            params![row.get::<Option<String>>("replaces")?.unwrap_or_default()],
+            |row| row.get(0),
         )?,
     })
 }

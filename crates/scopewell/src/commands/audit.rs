@@ -71,6 +71,9 @@ pub(crate) struct Query {
     /// Only those that ended this way
     #[arg(long, ignore_case = true, value_parser = one_of::<Outcome>(&Outcome::ALL.map(Outcome::as_str)))]
     outcome: Option<Outcome>,
+    /// Leave out listings and the requests behind admins' actions, as the console does
+    #[arg(long)]
+    skip_routine: bool,
     /// Only the newest N
     #[arg(long, value_name = "N")]
     limit: Option<u32>,
@@ -162,9 +165,9 @@ impl Query {
         administration: &Administration,
         write: impl FnOnce(&mut dyn io::Write, &mut dyn Iterator<Item = Event>) -> io::Result<()>,
     ) -> Result<(), Problem> {
-        let Self { user, since, until, page, outcome, limit } = self;
+        let Self { user, since, until, page, outcome, skip_routine, limit } = self;
         let (since, until) = (since.map(|since| since.start), until.map(|until| until.end));
-        let query = AuditQuery { user, outcome, page, since, until, limit, cursor: None };
+        let query = AuditQuery { user, outcome, page, since, until, limit, skip_routine, ..AuditQuery::default() };
         let (filter, mut failure) = (query.filter()?, None);
         let events: Box<dyn Iterator<Item = Result<Event, Problem>>> = match administration {
             Administration::Local(Context { store, actor, .. }) => {
@@ -221,6 +224,7 @@ fn describe(event: &Event) -> String {
         tool.as_ref().unwrap_or(method)
     );
     line.extend(target.iter().map(|target| format!("  {target}")));
+    line.extend(event.project_worth_naming().map(|project| format!("  in {project}")));
     line.extend(arguments.iter().map(|(name, value)| format!("  {name}={value:?}")));
     line.extend(detail.iter().map(|detail| format!("  ({detail})")));
     // A question about a call, and its result, would otherwise read like the call.

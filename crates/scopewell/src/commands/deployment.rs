@@ -1,7 +1,9 @@
-use scopewell_admin::releases::{Deployments, ListDeployments, Promote, Reinstate, Retire, RollBack, VersionState};
+use scopewell_admin::releases::{
+    Deployments, ListDeployments, PreviewRelease, Promote, Reinstate, Retire, RollBack, VersionState,
+};
 use scopewell_problem::Problem;
 use scopewell_scope::{Project, Version};
-use scopewell_store::{DeploymentRecord, Release};
+use scopewell_store::{DeploymentRecord, PageChange, Release, ReleasePreview};
 
 use crate::administration::Administration;
 use crate::output::{joined, minute, table};
@@ -26,9 +28,8 @@ pub(crate) enum DeploymentCommand {
         /// Refuse if it is another project's
         #[arg(long)]
         project: Option<Project>,
-        /// Allow it to show pages to more readers
-        #[arg(long)]
-        widen: bool,
+        #[command(flatten)]
+        terms: ReleaseFlags,
     },
     /// Go back to the deployment that the live one replaced
     #[command(after_help = "Example:\n  scopewell deployment rollback --project handbook --version v2")]
@@ -39,10 +40,22 @@ pub(crate) enum DeploymentCommand {
         /// The version, if the project has several
         #[arg(long)]
         version: Option<Version>,
-        /// Allow it to show pages to more readers
-        #[arg(long)]
-        widen: bool,
+        #[command(flatten)]
+        terms: ReleaseFlags,
     },
+}
+
+#[derive(clap::Args)]
+pub(crate) struct ReleaseFlags {
+    /// Allow it to show pages to more readers
+    #[arg(long)]
+    widen: bool,
+    /// List the pages that would come, go and change, and change nothing
+    #[arg(long)]
+    dry_run: bool,
+    /// Refuse unless this deployment is the version's live one; `none` if it should have none
+    #[arg(long, value_name = "ID")]
+    expected_live: Option<String>,
 }
 
 #[derive(clap::Subcommand)]
@@ -67,9 +80,19 @@ impl DeploymentCommand {
     pub(crate) fn run(self, administration: &Administration) -> Result<(), Problem> {
         match self {
             Self::List { project, version } => administration.show(ListDeployments { project, version }, list),
-            Self::Promote { id, project, widen } => administration.show(Promote { id, project, widen }, describe),
-            Self::Rollback { project, version, widen } => {
-                administration.show(RollBack { project, version, widen }, describe)
+            Self::Promote { id, project, terms: ReleaseFlags { dry_run: true, expected_live, .. } } => {
+                let preview = PreviewRelease { id: Some(id), project, version: None, expected_live };
+                administration.show(preview, describe_preview)
+            }
+            Self::Promote { id, project, terms: ReleaseFlags { widen, expected_live, .. } } => {
+                administration.show(Promote { id, project, widen, expected_live }, describe)
+            }
+            Self::Rollback { project, version, terms: ReleaseFlags { dry_run: true, expected_live, .. } } => {
+                let preview = PreviewRelease { id: None, project: Some(project), version, expected_live };
+                administration.show(preview, describe_preview)
+            }
+            Self::Rollback { project, version, terms: ReleaseFlags { widen, expected_live, .. } } => {
+                administration.show(RollBack { project, version, widen, expected_live }, describe)
             }
         }
     }
@@ -98,6 +121,43 @@ fn describe(release: &Release) -> String {
     .flatten()
     .collect();
     format!("{id} is live as {project} {version}.{changes}")
+}
+
+fn describe_preview(preview: &ReleasePreview) -> String {
+    let ReleasePreview { deployment: DeploymentRecord { id, project, version, .. }, live, pages, .. } = preview;
+    let replaced = live.as_ref().map_or("nothing", |live| &live.id);
+    let mut lines = vec![format!("{id} would be live as {project} {version}, in place of {replaced}.")];
+    let mut list = |heading: &str, items: Vec<String>| {
+        if !items.is_empty() {
+            lines.push(format!("{heading}: {}", items.len()));
+            lines.extend(items.iter().map(|item| format!("  {item}")));
+        }
+    };
+    let with_audiences = |changes: &[PageChange]| changes.iter().map(describe_change).collect();
+    list("Pages that go", with_audiences(&pages.removed));
+    list("Pages that change audience", with_audiences(&pages.audience_changed));
+    list("Pages that come", with_audiences(&pages.added));
+    list("Pages whose content changes", pages.changed.iter().map(|change| change.page.clone()).collect());
+    list("Pages that more readers could open", pages.widened.clone());
+    list("Restrictions that may be lost", preview.causes.iter().map(|cause| cause.to_warning().to_string()).collect());
+    lines.push(format!("Pages that stay as they are: {}", pages.unchanged));
+    if let Some(version) = &preview.default_version {
+        lines.push(format!("The project's default version becomes {version}."));
+    }
+    if let Some(language) = &preview.main_language {
+        lines.push(format!("The project's main language becomes {language}."));
+    }
+    let widen = if preview.needs_widen { " --widen" } else { "" };
+    let expected = preview.expected_live();
+    lines.push(format!(
+        "Nothing was changed. To do exactly this, replace --dry-run with --expected-live {expected}{widen}"
+    ));
+    lines.join("\n")
+}
+
+fn describe_change(PageChange { page, before, after }: &PageChange) -> String {
+    let audiences = Vec::from_iter(before.iter().chain(after).map(String::as_str));
+    format!("{page}  ({})", audiences.join(" -> "))
 }
 
 impl VersionCommand {

@@ -77,7 +77,7 @@ fn each_role_runs_only_its_own_operations_and_every_attempt_is_logged() {
         ("--role author --project handbook", &["publish", "source/versions"]),
         ("--role author --project other", &[]),
         ("--role author --language ar", &["source/versions"]),
-        ("--role auditor", &["audit/query", "audit/activity", "audit/verify"]),
+        ("--role auditor", &["audit/query", "audit/timeline", "audit/activity", "audit/verify"]),
         ("--role auditor --project handbook", &[]),
         ("--role admin --project handbook", &releasing),
         ("--role admin --version v1", &["source/versions"]),

@@ -73,6 +73,37 @@ fn assert_counts_are_right(installation: &Installation, auditor: &Client) {
     }
 }
 
+/// A timeline is compared with its own export, which is made after more has been logged.
+fn assert_timelines_are_right(auditor: &Client, reader: &Client) {
+    for mut query in [
+        json!({"skip_routine": true}),
+        json!({"page": INSTALL}),
+        json!({"page": BILLING, "user": "rare"}),
+        json!({"outcome": "allowed", "user": "busy"}),
+        json!({"outcome": "denied"}),
+    ] {
+        let timeline = auditor.operate("audit/timeline", query.clone());
+        assert!(reader.opens(INSTALL));
+        query["as_of"] = timeline["asOf"].clone();
+        let mut exported = Vec::new();
+        loop {
+            let part = auditor.operate("audit/query", query.clone());
+            exported.extend(part["events"].as_array().unwrap().clone());
+            query["cursor"] = part["nextCursor"].clone();
+            if query["cursor"].is_null() {
+                break;
+            }
+        }
+        assert_eq!(timeline["matching"], exported.len(), "{query}");
+        assert!(timeline["events"].as_array().unwrap().iter().eq(exported.iter().rev().take(50)), "{query}");
+        let steps = timeline["chart"]["steps"].as_array().unwrap();
+        let charted = |kind: &str| steps.iter().map(|step| step[kind].as_u64().unwrap() as usize).sum::<usize>();
+        let reads = exported.iter().filter(|event| event["outcome"] == "allowed" && event["results"] != json!([]));
+        let denials = exported.iter().filter(|event| event["outcome"] == "denied");
+        assert_eq!((charted("reads"), charted("denials")), (reads.count(), denials.count()), "{query}");
+    }
+}
+
 #[test]
 fn lookups_give_what_the_log_holds_follow_erasure_and_cannot_be_changed_unseen() {
     let (installation, server) = long_log();
@@ -80,6 +111,7 @@ fn lookups_give_what_the_log_holds_follow_erasure_and_cannot_be_changed_unseen()
     wait_until(|| installation.sql("SELECT COUNT(*) FROM audit_blocks") == "2");
     assert_queries_are_right(&installation);
     assert_counts_are_right(&installation, &auditor);
+    assert_timelines_are_right(&auditor, &server.client(&installation.key("--user later")));
     let rare = installation.events("--user rare").len();
     assert!(rare > 40);
 
