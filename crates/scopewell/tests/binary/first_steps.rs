@@ -145,17 +145,3 @@ fn bash_completes_a_command_with_the_printed_script() {
     let ask = "source completions; COMP_WORDS=(scopewell key rev); COMP_CWORD=2; _scopewell scopewell rev key; echo $COMPREPLY";
     assert_eq!(succeed(installation.program("bash").args(["-c", ask])), "revoke");
 }
-
-#[test]
-fn the_binary_from_the_release_archive_serves_a_folder_outside_the_checkout() {
-    let installation = Installation::with(&HANDBOOK);
-    let mut release = installation.program(repository().join("scripts/release").to_str().unwrap());
-    let archive = succeed(release.arg("dist").env("SCOPEWELL_BINARY", env!("CARGO_BIN_EXE_scopewell")));
-    succeed(installation.program("sh").args(["-c", "cd dist && sha256sum -c *.sha256"]));
-    succeed(installation.program("tar").args(["-xf", &archive, "--strip-components", "1"]));
-    installation.write("search.json", r#"{"jsonrpc":"2.0","id":1,"method":"tools/call","params":{"name":"search_pages","arguments":{"query":"invoices"}}}"#);
-    assert_has(
-        succeed(installation.program("sh").args(["-c", "./scopewell serve handbook --stdio < search.json"])),
-        &[BILLING],
-    );
-}

@@ -25,6 +25,7 @@ mod hidden_pages;
 mod large_sites;
 mod links;
 mod log_keeping;
+mod manual;
 mod meaning;
 mod named_sources;
 mod oauth;
