@@ -129,7 +129,8 @@ impl Drop for Guide {
     }
 }
 
-/// One below the range from which the system hands ports out, since a passkey needs `localhost` and so no host of its own.
+/// A passkey needs `localhost`, so a guide cannot have a host of its own. These ports are below those that the system
+/// hands out, so no other test's connection takes one before the guide's server does.
 fn free_port() -> u16 {
     static NEXT: AtomicU32 = AtomicU32::new(0);
     loop {
@@ -143,7 +144,7 @@ fn free_port() -> u16 {
 fn steps_of(markdown: &str) -> VecDeque<Step> {
     let (mut steps, mut heading) = (VecDeque::<Step>::new(), String::new());
     for (event, range) in Parser::new(markdown).into_offset_iter() {
-        let source = &markdown[range];
+        let source = markdown.get(range).unwrap();
         match event {
             Event::Start(Tag::Heading { .. }) => heading = source.trim_matches(['#', ' ', '\n']).to_owned(),
             Event::Start(Tag::CodeBlock(kind)) => {
@@ -172,12 +173,13 @@ fn pattern_for(shown: &str) -> (Regex, Vec<String>) {
     let (mut pattern, mut ids, mut done) = (String::new(), Vec::new(), 0);
     for part in VARYING.captures_iter(shown) {
         let whole = part.get_match();
-        pattern += &regex::escape(&shown[done..whole.start()]);
+        pattern += &regex::escape(shown.get(done..whole.start()).unwrap());
         pattern += &pattern_for_part(&part);
         ids.extend(part.name("id").map(|id| id.as_str().to_owned()));
         done = whole.end();
     }
-    (Regex::new(&format!(r"\A{pattern}{}\n?\z", regex::escape(&shown[done..]))).unwrap(), ids)
+    pattern += &regex::escape(shown.get(done..).unwrap());
+    (Regex::new(&format!(r"\A{pattern}\n?\z")).unwrap(), ids)
 }
 
 fn pattern_for_part(part: &Captures) -> String {
@@ -193,7 +195,7 @@ fn pattern_for_part(part: &Captures) -> String {
 }
 
 #[test]
-fn output_matches_a_transcript_only_but_for_its_ids_dates_and_gaps() {
+fn output_may_differ_from_a_transcript_only_in_its_ids_dates_and_gaps() {
     let shown = "Made key_3f9a1c0b7e52d846 on 2027-01-02.\n…\nIt has … pages.\n";
     for (shown, printed, is_match) in [
         (shown, "Made key_0a on 2031-12-31.\nIt has 4 pages.\n", true),
