@@ -4,7 +4,7 @@ use scopewell_scope::Project;
 use scopewell_store::{GapFilter, GapReport, GapSettings, StoreError};
 use serde::{Deserialize, Serialize};
 
-use crate::operation::{Allowed, Operation, Operator};
+use crate::operation::{Allowed, Operation, Operator, refused};
 
 /// Lists them by project and language, most asked first.
 #[derive(Serialize, Deserialize)]
@@ -26,12 +26,12 @@ impl Operation for ListGaps {
     }
 }
 
-/// Starts or stops keeping them.
+/// Starts or stops keeping them, or changes for how long.
 #[derive(Serialize, Deserialize)]
 #[serde(deny_unknown_fields)]
 pub struct SetGaps {
-    pub on: bool,
-    /// Left out, it stays as it is.
+    /// Each that is left out stays as it is.
+    pub on: Option<bool>,
     pub retention_days: Option<u32>,
 }
 
@@ -40,6 +40,9 @@ impl Operation for SetGaps {
     type Output = GapSettings;
 
     fn run(self, operator: &Operator<'_>) -> Result<GapSettings, StoreError> {
+        if self.on.is_none() && self.retention_days.is_none() {
+            return Err(refused("that changes nothing", "give `on`, `retention_days` or both"));
+        }
         operator.check_tenant()?;
         operator.store.set_gaps(operator.actor, self.on, self.retention_days)
     }

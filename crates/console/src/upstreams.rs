@@ -1,3 +1,5 @@
+//! The guarded servers, and their changes that wait for approval.
+
 use askama::Template;
 use scopewell_admin::Rejection;
 use scopewell_admin::upstreams::ListUpstreams;
@@ -6,7 +8,7 @@ use scopewell_page::invisible::reveal;
 use similar::{DiffTag, TextDiff};
 
 use crate::frame::Frame;
-use crate::render::{Shown, download, html, sentence};
+use crate::render::{Shown, download, html, prose};
 use crate::screen::ScreenRequest;
 
 const DIFF_TIME: std::time::Duration = std::time::Duration::from_millis(200);

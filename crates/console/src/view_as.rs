@@ -10,7 +10,7 @@ use scopewell_admin::users::UserQuery;
 use scopewell_admin::view::{
     CredentialKind, Credentials, Explain, HeldCredential, Opens, PageExplanation, Search, Viewer,
 };
-use scopewell_docs::{SearchResults, ToolOutput};
+use scopewell_docs::{SearchHit, SearchResults, ToolOutput};
 use scopewell_page::markdown::plain_text;
 use scopewell_scope::{KeyId, KeyStatus};
 use scopewell_store::PageRequest;
@@ -126,12 +126,20 @@ async fn search(
     viewer: Viewer,
 ) -> Result<Result<Found, String>, Rejection> {
     let named = ["project", "version", "language"].map(|name| (name, Value::from(request.browser.field(name))));
-    let arguments =
-        named.into_iter().chain([("query", query.into()), ("limit", 10.into()), ("brief", true.into())]).collect();
+    let arguments = named.into_iter().chain([("query", query.into()), ("limit", 10.into())]).collect();
     match request.ask(Search { arguments, viewer }).await {
         Ok(found) => Ok(Ok(found)),
         Err(rejection) if rejection.status == 400 => Ok(Err(rejection.problem.message)),
         Err(rejection) => Err(rejection),
+    }
+}
+
+/// The passage that their agent gets. A snippet has lost its lines, so not all of its markup can be told from words.
+fn words_of(hit: &SearchHit) -> String {
+    let passage = hit.passage.as_ref().filter(|passage| !passage.is_empty()).unwrap_or(&hit.snippet);
+    match passage.split_once('\n') {
+        Some((heading, rest)) if plain_text(heading) == hit.title => plain_text(rest),
+        _ => plain_text(passage),
     }
 }
 

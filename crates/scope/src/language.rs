@@ -16,6 +16,11 @@ impl Language {
     pub fn primary(&self) -> &str {
         self.0.split('-').next().unwrap_or_default()
     }
+
+    /// Whether it is usually written from right to left.
+    pub fn is_right_to_left(&self) -> bool {
+        ["ar", "ckb", "dv", "fa", "he", "ps", "sd", "ug", "ur", "yi"].contains(&self.primary())
+    }
 }
 
 fn canonical(text: &str) -> Option<String> {

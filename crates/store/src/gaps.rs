@@ -34,12 +34,25 @@ pub struct GapSettings {
 pub struct GapRun(i64);
 
 impl Store {
-    /// Starts or stops keeping. It counts as a change of access, so every node knows of it at its next request.
-    pub fn set_gaps(&self, actor: &Actor, is_on: bool, retention_days: Option<u32>) -> Result<GapSettings, StoreError> {
+    /// Starts or stops keeping, and leaves what is not given as it is. It counts as a change of access, so every node
+    /// knows of it at its next request.
+    pub fn set_gaps(
+        &self,
+        actor: &Actor,
+        is_on: Option<bool>,
+        retention_days: Option<u32>,
+    ) -> Result<GapSettings, StoreError> {
         let tenant = &actor.tenant;
-        let event = actor.event(if is_on { "gaps/on" } else { "gaps/off" }, Some(tenant.as_str()));
+        let method = match is_on {
+            Some(true) => "gaps/on",
+            Some(false) => "gaps/off",
+            None => "gaps/set",
+        };
+        let event = actor.event(method, Some(tenant.as_str()));
         let settings = self.change_access(actor, event, |recording, event| {
-            let retention_days = retention_days.unwrap_or(settings_of(recording.sql, tenant)?.retention_days);
+            let before = settings_of(recording.sql, tenant)?;
+            let is_on = is_on.unwrap_or(before.on);
+            let retention_days = retention_days.unwrap_or(before.retention_days);
             if !(1..=MAX_RETENTION_DAYS).contains(&retention_days) {
                 return Err(StoreError::Refused {
                     cause: format!("questions are kept for 1 to {MAX_RETENTION_DAYS} days"),

@@ -50,7 +50,7 @@ await run({
     await page.getByLabel("A question or keywords").fill("max_rpm");
     await page.locator("[name=version]").selectOption("v2");
     await follow(button(page, "Search"));
-    await shows(page.locator("#search"), "Set max_rpm.");
+    assert.equal(await page.locator(".found p").innerText(), "Set max_rpm to this: max_rpm = 9 Then restart.");
     await follow(link(page, "Install"));
     await shows(page, "This page is public");
     assert.equal(await page.locator("[name=version]").inputValue(), "v2");
@@ -189,7 +189,7 @@ await run({
     await shows(page, "There are none so far");
   },
 
-  async questions(page) {
+  async questions(page, open) {
     const listed = (): Promise<string[]> => page.getByRole("rowheader").allInnerTexts();
     await signIn(page, `${given.origin}/console/questions`);
     assert.deepEqual(await listed(), ["kubernetes", "<b>terraform</b>", "kubernetes helm", "أين المستودع", "كيف أنشر على kubernetes"]);
@@ -207,8 +207,14 @@ await run({
     assert.equal((await listed()).length, 3);
     await follow(button(page, "Delete 3 questions"));
     await shows(page, "Those questions were deleted");
+    const stale = await open();
+    await signIn(stale, `${given.origin}/console/questions`);
     await follow(button(page, "Stop keeping"));
     await shows(page, "Keeping is off");
+    await stale.getByLabel("Days to keep each").fill("7");
+    await follow(button(stale, "Change"));
+    await shows(stale, "Keeping is off");
+    assert.equal(await stale.getByLabel("Days to keep each").inputValue(), "7");
     assert.deepEqual((await listed()).sort(), ["<b>terraform</b>", "أين المستودع"]);
   },
 

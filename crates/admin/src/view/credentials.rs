@@ -133,7 +133,8 @@ fn working(ListedKey { key, status, invitation, .. }: ListedKey) -> Option<HeldC
         return None;
     }
     let (kind, client) = match invitation {
-        None => (CredentialKind::Key, Some(key.client)),
+        // A key that was given no client has its own id as one.
+        None => (CredentialKind::Key, Some(key.client).filter(|client| *client != key.id.0)),
         Some(InvitationStatus::Waiting) => (CredentialKind::Invitation, None),
         Some(InvitationStatus::Accepted) => (CredentialKind::Passkey, None),
         Some(InvitationStatus::Lapsed) => return None,

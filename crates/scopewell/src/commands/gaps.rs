@@ -95,10 +95,10 @@ impl Gaps {
                 "`on` and `off` are for the whole tenant; put --project and --matching after `delete`",
             )),
             Some(Change::On { retention }) => administration
-                .show(SetGaps { on: true, retention_days: retention }, |settings| {
+                .show(SetGaps { on: Some(true), retention_days: retention }, |settings| {
                     format!("Questions that have no good match are kept, for {}.", retention_of(settings))
                 }),
-            Some(Change::Off) => administration.show(SetGaps { on: false, retention_days: None }, |settings| {
+            Some(Change::Off) => administration.show(SetGaps { on: Some(false), retention_days: None }, |settings| {
                 format!(
                     "No more questions are kept. Earlier ones stay for up to {}, or until `scopewell gaps delete`.",
                     retention_of(settings)

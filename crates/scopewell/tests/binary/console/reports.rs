@@ -12,6 +12,9 @@ fn admin_of(installation: &Installation) -> Key {
 #[test]
 fn an_admin_searches_as_another_reader_and_sees_why_a_page_is_or_is_not_theirs() {
     let (installation, server) = handbook();
+    let proxy = "Set `max_rpm` to **this**:\n\n```toml\nmax_rpm = 9\n```\n\nThen [restart](billing.md).\n";
+    installation.write("handbook/v2/en/install.md", format!("---\npublic: true\n---\n# Install\n\n{proxy}"));
+    installation.run("publish handbook --project handbook --visibility mixed");
     installation.key("--user payroll --group staff");
     browse("reports/viewAs", &server, &admin_of(&installation), json!({}));
     assert_eq!(installation.events("--user payroll").len(), 0);
