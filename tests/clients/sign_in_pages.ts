@@ -62,13 +62,14 @@ function call(page: Page, path: string, init: RequestInit = {}): Promise<{ statu
 const scenarios: Record<string, (open: Open) => Promise<void>> = {
   async arabic(open) {
     const admin = await open();
-    await admin.goto(`${given.origin}/console/access`);
+    await admin.goto(`${given.origin}/console/access/invitations`);
     await admin.getByLabel("Or use a key").fill(given.key);
     await button(admin, "Sign in").click();
     await admin.getByText("Invite a person").click();
     const form = admin.locator("form[action$='invitation/create']");
     await form.getByLabel("Person").fill("أمل");
-    await form.getByLabel("Languages").fill("ar");
+    await form.getByLabel("Only these languages").check();
+    await form.getByLabel("ar", { exact: true }).check();
     await button(form, "Invite").click();
     await reaches(admin, "Copy this invitation now", "invited");
     const link = await admin.getByLabel("Link").inputValue();
@@ -114,9 +115,11 @@ const scenarios: Record<string, (open: Open) => Promise<void>> = {
     const second = await allow(page, "Allow");
     assert.equal(await second(), 200);
 
-    await admin.goto(`${given.origin}/console/access`);
-    await reaches(admin, "invitation accepted", "access");
-    await button(admin.locator("#clients"), "Disconnect").click();
+    await admin.goto(`${given.origin}/console/access/invitations`);
+    await reaches(admin, "accepted", "invitations");
+    await admin.getByRole("link", { name: "Connected clients" }).click();
+    await reaches(admin, "مساعد الدعم", "clients");
+    await button(admin, "Disconnect").click();
     await admin.getByText("The client was disconnected").waitFor();
     assert.equal(await second(), 401);
   },

@@ -3,7 +3,7 @@
 use std::sync::Arc;
 
 use scopewell_gate::{Caller, Failure, Gate, Record};
-use scopewell_mcp::{MAX_MESSAGE_BYTES, Message};
+use scopewell_mcp::MAX_MESSAGE_BYTES;
 use scopewell_scope::{Permission, Purpose};
 use scopewell_store::Event;
 use tokio::task::block_in_place;
@@ -13,7 +13,9 @@ use crate::publish::Upload;
 use crate::rejection::Rejection;
 use crate::remote::MAX_UPLOAD_BYTES;
 use crate::request::{AdminRequest, Backends, Channel};
-use crate::{audit, connections, gaps, invitations, keys, releases, sources, upstreams, users, view};
+use crate::{
+    admins, arguments, audit, connections, gaps, invitations, keys, limits, releases, sources, upstreams, users, view,
+};
 
 /// The admin API, in OpenAPI.
 pub const DESCRIPTION: &str = include_str!("../openapi.json");
@@ -40,6 +42,7 @@ operations! {
     keys::CreateKey, keys::KeyQuery, keys::RotateKey, keys::RevokeKey, keys::RevokeToken,
     invitations::Invite, connections::ConnectionQuery, connections::Disconnect,
     users::AddUser, users::SetUser, users::DisableUser, users::EnableUser, users::SignOutUser, users::UserQuery,
+    admins::ListAdmins, limits::ListNames, users::ShowLockdown,
     users::Lockdown, view::Search, view::Explain, audit::AuditQuery, audit::CountActivity, audit::VerifyLog,
     releases::PreviewRelease, audit::ShowTimeline,
     upstreams::ListUpstreams, upstreams::Approve
@@ -80,24 +83,9 @@ pub async fn answer_api<Body: AsRef<[u8]>, Reading: Future<Output = Result<Body,
     }
 }
 
-async fn perform_json<O: Operation>(request: &mut AdminRequest, arguments: &[u8]) -> Result<String, Rejection> {
-    match block_in_place(|| read::<O>(arguments)) {
+async fn perform_json<O: Operation>(request: &mut AdminRequest, json: &[u8]) -> Result<String, Rejection> {
+    match block_in_place(|| arguments::read::<O>(json)) {
         Ok(operation) => Ok(serde_json::to_string(&operation.perform(request).await?).map_err(Failure::internal)?),
-        Err(failure) => Err(request.admitted.refuse(failure).await.into()),
+        Err((failure, field)) => Err(Rejection { field, ..request.admitted.refuse(failure).await.into() }),
     }
-}
-
-fn read<O: Operation>(arguments: &[u8]) -> Result<O, Failure> {
-    let wrong = |cause: &str| Failure::invalid(format!("The arguments are wrong: {cause:.300}."));
-    if O::NAME != Upload::NAME && Message::has_more_values(arguments, Message::MANY_VALUES) {
-        return Err(Failure::TooManyValues(Message::MANY_VALUES));
-    }
-    // PostgreSQL cannot take it in a text. A page's is removed.
-    if O::NAME != Upload::NAME && String::from_utf8_lossy(arguments).replace(r"\\", "").contains(r"\u0000") {
-        return Err(wrong("a text has a NUL character"));
-    }
-    serde_json::from_slice(if arguments.trim_ascii().is_empty() { b"{}" } else { arguments }).map_err(|error| {
-        let cause = error.to_string();
-        wrong(cause.rsplit_once(" at line ").map_or(&cause, |(cause, _)| cause))
-    })
 }

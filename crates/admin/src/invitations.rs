@@ -9,6 +9,7 @@ use serde::{Deserialize, Serialize};
 use url::Url;
 
 use crate::keys::CreateKey;
+use crate::limits::{Warned, review_key};
 use crate::operation::{Operation, Operator, refused};
 
 const READS_NOTHING: &str = "no published page is within its limits; unless it is for `scopewell guard`, check how \
@@ -44,9 +45,9 @@ pub struct Invited {
 
 impl Operation for Invite {
     const NAME: &str = "invitation/create";
-    type Output = Invited;
+    type Output = Warned<Invited>;
 
-    fn run(self, operator: &Operator<'_>) -> Result<Invited, StoreError> {
+    fn run(self, operator: &Operator<'_>) -> Result<Self::Output, StoreError> {
         let link_lifetime = self.accept_within.unwrap_or(USUAL_LINK_LIFETIME);
         if !link_lifetime.is_positive() || link_lifetime > LONGEST_LINK_LIFETIME {
             return Err(refused("an invitation must be accepted within at most 30 days", "give a time such as 168h"));
@@ -68,7 +69,8 @@ impl Operation for Invite {
             Err(reason) => (Reach::default(), Some(format!("it cannot be accepted now: {}", reason.as_str()))),
         };
         let url = site.map(|site| site.invitation_link(&invitation.code));
-        Ok(Invited { url, invitation, reads, upstreams, warning })
+        let warnings = review_key(&invitation.key, operator);
+        Ok(Warned { result: Invited { url, invitation, reads, upstreams, warning }, warnings })
     }
 }
 

@@ -11,10 +11,12 @@ use scopewell_scope::{
     TokenId, Tool, UserName, Version,
 };
 use scopewell_store::{
-    InvitationStatus, IssuedKey, KeyRequest, ListPage, PageRequest, SecretKind, StoreError, typed_token_id,
+    Expectation, InvitationStatus, IssuedKey, KeyListing, KeyRequest, KeyState, ListPage, PageRequest, SecretKind,
+    StoreError, typed_token_id,
 };
 use serde::{Deserialize, Serialize};
 
+use crate::limits::{KeyReview, Warned, review_key, review_keys};
 use crate::operation::{Operation, Operator, refused};
 use crate::remote::server_url;
 
@@ -50,10 +52,11 @@ pub struct CreateKey {
 
 impl Operation for CreateKey {
     const NAME: &str = "key/create";
-    type Output = IssuedKey;
+    type Output = Warned<IssuedKey>;
 
-    fn run(self, operator: &Operator<'_>) -> Result<IssuedKey, StoreError> {
-        operator.store.create_key(operator.actor, &self.into_request(operator)?)
+    fn run(self, operator: &Operator<'_>) -> Result<Self::Output, StoreError> {
+        let issued = operator.store.create_key(operator.actor, &self.into_request(operator)?)?;
+        Ok(Warned { warnings: review_key(&issued.key, operator), result: issued })
     }
 }
 
@@ -97,10 +100,16 @@ pub struct KeyQuery {
     pub limit: Option<NonZeroU32>,
     /// The `next` of the page before.
     pub after: Option<String>,
-    /// Part of a key's id or its user's name.
+    /// Part of a key's id, its user's name or its client's.
     pub filter: Option<String>,
     #[serde(default)]
     pub newest_first: bool,
+    /// Only invitations, or only the other keys.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub invitations: Option<bool>,
+    /// Whether to compare each key with its user and with what is published.
+    #[serde(default, skip_serializing_if = "std::ops::Not::not")]
+    pub review: bool,
 }
 
 #[derive(Serialize, Deserialize)]
@@ -120,6 +129,11 @@ pub struct ListedKey {
     /// Only an invitation has it.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub invitation: Option<InvitationStatus>,
+    /// When an invitation's link stops working.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub accept_by: Option<Timestamp>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub review: Option<KeyReview>,
 }
 
 impl Operation for KeyQuery {
@@ -128,11 +142,21 @@ impl Operation for KeyQuery {
 
     fn run(self, operator: &Operator<'_>) -> Result<Keys, StoreError> {
         let page = PageRequest::new(self.limit, self.after.as_deref(), self.filter.as_deref());
-        let ListPage { items, next } = operator.store.list_keys(operator.actor, page, self.newest_first)?;
+        let listing = KeyListing { is_newest_first: self.newest_first, invitations: self.invitations };
+        let ListPage { items, next } = operator.store.list_keys(operator.actor, page, listing)?;
+        let reviewed = Vec::from_iter(items.iter().map(|(key, ..)| key));
+        let mut reviews = if self.review { review_keys(&reviewed, operator)? } else { Vec::new() }.into_iter();
         let mut keys = Vec::new();
         for (key, status, invitation) in items {
             let is_due = key.replaced_by.is_none() && key.rotation_due <= Timestamp::now();
-            keys.push(ListedKey { key, status, rotation_overdue: is_due && status == KeyStatus::Active, invitation });
+            keys.push(ListedKey {
+                key,
+                status,
+                rotation_overdue: is_due && status == KeyStatus::Active,
+                accept_by: invitation.as_ref().map(|invitation| invitation.accept_by),
+                invitation: invitation.map(|invitation| invitation.status),
+                review: reviews.next(),
+            });
         }
         Ok(Keys { keys, next })
     }
@@ -148,10 +172,11 @@ pub struct RotateKey {
 
 impl Operation for RotateKey {
     const NAME: &str = "key/rotate";
-    type Output = IssuedKey;
+    type Output = Warned<IssuedKey>;
 
-    fn run(self, operator: &Operator<'_>) -> Result<IssuedKey, StoreError> {
-        operator.store.rotate_key(operator.actor, &self.id, self.overlap.unwrap_or(OVERLAP))
+    fn run(self, operator: &Operator<'_>) -> Result<Self::Output, StoreError> {
+        let issued = operator.store.rotate_key(operator.actor, &self.id, self.overlap.unwrap_or(OVERLAP))?;
+        Ok(Warned { warnings: review_key(&issued.key, operator), result: issued })
     }
 }
 
@@ -160,6 +185,9 @@ impl Operation for RotateKey {
 #[serde(deny_unknown_fields)]
 pub struct RevokeKey {
     pub id: KeyId,
+    /// The key as it was listed. If it has been rotated since, it is not revoked.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub expected: Option<KeyState>,
 }
 
 impl Operation for RevokeKey {
@@ -167,8 +195,16 @@ impl Operation for RevokeKey {
     type Output = ListedKey;
 
     fn run(self, operator: &Operator<'_>) -> Result<ListedKey, StoreError> {
-        let key = operator.store.revoke_key(operator.actor, &self.id)?;
-        Ok(ListedKey { key, status: KeyStatus::Revoked, rotation_overdue: false, invitation: None })
+        let actor = operator.actor.expecting(self.expected.map(|shown| Expectation::Key(self.id.clone(), shown)));
+        let key = operator.store.revoke_key(&actor, &self.id)?;
+        Ok(ListedKey {
+            key,
+            status: KeyStatus::Revoked,
+            rotation_overdue: false,
+            invitation: None,
+            accept_by: None,
+            review: None,
+        })
     }
 }
 

@@ -1,13 +1,16 @@
 //! Operations on a tenant, publishing, and the upkeep of the log. The admin API and the console reach operations
 //! through the gate; the command line runs the same ones on its own database. This crate renders no page.
 
+pub mod admins;
 mod api;
+mod arguments;
 pub mod audit;
 pub mod connections;
 mod doctor;
 pub mod gaps;
 pub mod invitations;
 pub mod keys;
+pub mod limits;
 mod log_keeping;
 mod meaning;
 mod operation;

@@ -9,6 +9,8 @@ pub struct Rejection {
     pub status: u16,
     pub problem: Problem,
     pub advice: Option<Advice>,
+    /// The argument that is at fault, if one is.
+    pub field: Option<Box<str>>,
 }
 
 impl Rejection {
@@ -17,7 +19,7 @@ impl Rejection {
 
     /// With this HTTP status.
     pub fn new(status: u16, message: impl ToString, help: &str) -> Self {
-        Self { status, problem: Problem::new(message, help), advice: None }
+        Self { status, problem: Problem::new(message, help), advice: None, field: None }
     }
 }
 
@@ -55,17 +57,18 @@ impl From<Failure> for Rejection {
 
 impl From<StoreError> for Rejection {
     fn from(error: StoreError) -> Self {
+        let field = matches!(error, StoreError::UserExists(_) | StoreError::ExceedsUser { .. }).then(|| "user".into());
+        let is_conflict = matches!(
+            error,
+            StoreError::WouldWiden(_) | StoreError::Stopped(_) | StoreError::Outdated(_) | StoreError::Repeated
+        );
         let status = match error.outcome() {
+            _ if is_conflict => 409,
             Some(Outcome::NotFound) => 404,
-            Some(Outcome::Denied)
-                if matches!(error, StoreError::WouldWiden(_) | StoreError::Stopped(_) | StoreError::Outdated(_)) =>
-            {
-                409
-            }
             Some(Outcome::Denied) => 403,
             Some(_) => 400,
             None => return Failure::internal(error).into(),
         };
-        Self { status, problem: error.into(), advice: None }
+        Self { status, problem: error.into(), advice: None, field }
     }
 }

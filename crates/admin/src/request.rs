@@ -6,7 +6,7 @@ use scopewell_docs::{Docs, Reading};
 use scopewell_gate::{Admitted, Decision, Failure, Record};
 use scopewell_guard::Upstreams;
 use scopewell_scope::{Grant, Permission, Purpose, Tool};
-use scopewell_store::{Actor, Event};
+use scopewell_store::{Actor, Event, Submission};
 
 /// What a token needs before it has its user's role at the admin API. An agent's token must only read.
 const ADMIN_SCOPE: &str = "docs:admin";
@@ -32,6 +32,8 @@ pub struct AdminRequest {
     pub admitted: Admitted,
     pub(crate) backends: Backends,
     pub(crate) channel: Channel,
+    /// The form that it came with, whose change is made at most once.
+    pub submission: Option<Submission>,
 }
 
 /// What a caller may do, as far as the console's frame shows it.
@@ -48,7 +50,7 @@ impl AdminRequest {
         if channel == Channel::Console || admitted.token().is_some_and(|token| token.scopes.contains(ADMIN_SCOPE)) {
             admitted.take_users_role();
         }
-        Self { admitted, backends, channel }
+        Self { admitted, backends, channel, submission: None }
     }
 
     /// Records the intent to run an operation, with the caller's credential. The store records what it then does.
@@ -61,7 +63,8 @@ impl AdminRequest {
         let client = if self.channel == Channel::Api { "admin API" } else { "console" };
         let authorize =
             move |decision: &mut Decision<'_>| decision.authorize_change(client, purpose, is_allowed.clone());
-        self.admitted.decide(purpose, self.event(name), Record::Always, authorize).await
+        let actor = self.admitted.decide(purpose, self.event(name), Record::Always, authorize).await?;
+        Ok(Actor { submission: self.submission.clone(), ..actor })
     }
 
     /// Reads pages with the caller's own grant.

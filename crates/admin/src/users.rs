@@ -4,9 +4,10 @@ use std::collections::BTreeSet;
 use std::num::NonZeroU32;
 
 use scopewell_scope::{Group, Limit, Project, Role, Tenant, User, UserName};
-use scopewell_store::{ListPage, PageRequest, StoreError, UserAction, UserChange};
+use scopewell_store::{Expectation, ListPage, PageRequest, StoreError, UserAction, UserChange, UserState};
 use serde::{Deserialize, Deserializer, Serialize};
 
+use crate::limits::{NOT_COMPARED, Names, Warned};
 use crate::operation::{Operation, Operator};
 
 /// Changes a user. What is left out stays as it is.
@@ -21,6 +22,9 @@ pub struct SetUser {
     pub groups: Option<BTreeSet<Group>>,
     #[serde(default)]
     pub follow_issuer: bool,
+    /// The user as they were listed. If they have been changed since, nothing is.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub expected: Option<UserState>,
 }
 
 fn present<'de, T: Deserialize<'de>, D: Deserializer<'de>>(deserializer: D) -> Result<Option<T>, D::Error> {
@@ -29,12 +33,23 @@ fn present<'de, T: Deserialize<'de>, D: Deserializer<'de>>(deserializer: D) -> R
 
 impl Operation for SetUser {
     const NAME: &str = "user/set";
-    type Output = User;
+    type Output = Warned<User>;
 
-    fn run(self, operator: &Operator<'_>) -> Result<User, StoreError> {
-        let Self { user, role, projects, groups, follow_issuer } = self;
-        operator.store.set_user(operator.actor, &user, UserChange { role, projects, groups, follow_issuer })
+    fn run(self, operator: &Operator<'_>) -> Result<Self::Output, StoreError> {
+        let Self { user, role, projects, groups, follow_issuer, expected } = self;
+        let actor = operator.actor.expecting(expected.map(|shown| Expectation::User(user.clone(), shown)));
+        let user = operator.store.set_user(&actor, &user, UserChange { role, projects, groups, follow_issuer })?;
+        Ok(just_saved(user, operator))
     }
+}
+
+/// The change is made, so it must not be reported as failed.
+fn just_saved(user: User, operator: &Operator<'_>) -> Warned<User> {
+    let warnings = match Names::read(operator) {
+        Ok(names) => names.unmatched_for(&user.access).into_iter().map(|unmatched| unmatched.warning).collect(),
+        Err(_) => vec![NOT_COMPARED.to_owned()],
+    };
+    Warned { result: user, warnings }
 }
 
 /// Adds a reader of every project, in no group, except as these settings say.
@@ -43,11 +58,12 @@ pub struct AddUser(pub SetUser);
 
 impl Operation for AddUser {
     const NAME: &str = "user/add";
-    type Output = User;
+    type Output = Warned<User>;
 
-    fn run(self, operator: &Operator<'_>) -> Result<User, StoreError> {
-        let SetUser { user, role, projects, groups, follow_issuer } = self.0;
-        operator.store.add_user(operator.actor, &user, UserChange { role, projects, groups, follow_issuer })
+    fn run(self, operator: &Operator<'_>) -> Result<Self::Output, StoreError> {
+        let SetUser { user, role, projects, groups, follow_issuer, .. } = self.0;
+        let change = UserChange { role, projects, groups, follow_issuer };
+        Ok(just_saved(operator.store.add_user(operator.actor, &user, change)?, operator))
     }
 }
 
@@ -58,6 +74,9 @@ macro_rules! user_action {
         #[serde(deny_unknown_fields)]
         pub struct $operation {
             pub user: UserName,
+            /// As in [`SetUser`].
+            #[serde(skip_serializing_if = "Option::is_none")]
+            pub expected: Option<UserState>,
         }
 
         impl Operation for $operation {
@@ -65,7 +84,8 @@ macro_rules! user_action {
             type Output = User;
 
             fn run(self, operator: &Operator<'_>) -> Result<User, StoreError> {
-                operator.store.act_on_user(operator.actor, &self.user, $action)
+                let expectation = self.expected.map(|shown| Expectation::User(self.user.clone(), shown));
+                operator.store.act_on_user(&operator.actor.expecting(expectation), &self.user, $action)
             }
         }
     };
@@ -85,6 +105,9 @@ pub struct UserQuery {
     pub after: Option<String>,
     /// Part of a name.
     pub filter: Option<String>,
+    /// Only the user of exactly this name.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub user: Option<UserName>,
 }
 
 #[derive(Serialize, Deserialize)]
@@ -100,7 +123,12 @@ impl Operation for UserQuery {
 
     fn run(self, operator: &Operator<'_>) -> Result<Users, StoreError> {
         let page = PageRequest::new(self.limit, self.after.as_deref(), self.filter.as_deref());
-        let ListPage { items, next } = operator.store.list_users(operator.actor, page)?;
+        let ListPage { items, next } = match &self.user {
+            Some(name) => {
+                ListPage { items: Vec::from_iter(operator.store.list_user(operator.actor, name)?), next: None }
+            }
+            None => operator.store.list_users(operator.actor, page)?,
+        };
         Ok(Users { users: items, next })
     }
 }
@@ -110,6 +138,9 @@ impl Operation for UserQuery {
 #[serde(deny_unknown_fields)]
 pub struct Lockdown {
     pub on: bool,
+    /// From [`ShowLockdown`]. If anything about the tenant's access has changed since, nothing is.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub expected_epoch: Option<String>,
 }
 
 #[derive(Serialize, Deserialize)]
@@ -126,12 +157,36 @@ impl Operation for Lockdown {
     type Output = LockdownState;
 
     fn run(self, operator: &Operator<'_>) -> Result<LockdownState, StoreError> {
-        let Operator { store, actor, .. } = operator;
+        let store = operator.store;
+        let actor = &operator.actor.expecting(self.expected_epoch.map(Expectation::Epoch));
         operator.check_tenant()?;
         let lockdown = match actor.authority {
             Some(_) => store.set_own_lockdown(actor, self.on)?,
             None => store.set_lockdown(actor, false, self.on)?,
         };
         Ok(LockdownState { tenant: actor.tenant.clone(), all: false, lockdown })
+    }
+}
+
+/// Says whether the tenant is stopped.
+#[derive(Serialize, Deserialize)]
+#[serde(deny_unknown_fields)]
+pub struct ShowLockdown {}
+
+#[derive(Serialize, Deserialize)]
+pub struct ShownLockdown {
+    pub lockdown: bool,
+    /// It moves with each change to the tenant's access, so it tells one lockdown from the next.
+    pub epoch: String,
+}
+
+impl Operation for ShowLockdown {
+    const NAME: &str = "lockdown/show";
+    type Output = ShownLockdown;
+
+    fn run(self, operator: &Operator<'_>) -> Result<ShownLockdown, StoreError> {
+        operator.store.record(operator.actor.event(Self::NAME, None))?;
+        let snapshot = operator.store.snapshot_for(&operator.actor.tenant, &[])?;
+        Ok(ShownLockdown { lockdown: snapshot.state.is_locked_down(), epoch: snapshot.epoch().to_string() })
     }
 }

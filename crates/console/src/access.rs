@@ -1,67 +1,40 @@
-use std::num::NonZeroU32;
+//! The screens under Access: keys, users, invitations, connected clients and lockdown.
 
-use askama::Template;
-use scopewell_admin::connections::{ConnectionQuery, Connections};
-use scopewell_admin::keys::{KeyQuery, Keys, ListedKey};
-use scopewell_admin::users::{UserQuery, Users};
-use scopewell_scope::{KeyStatus, Limit, Role, User};
+pub(crate) mod clients;
+pub(crate) mod forms;
+pub(crate) mod issued;
+pub(crate) mod keys;
+mod limits;
+pub(crate) mod lockdown;
+mod lockout;
+mod paging;
+pub(crate) mod users;
 
 use crate::frame::Frame;
-use crate::render::{Shown, html, listed, minute};
-use crate::screen::ScreenRequest;
 
-const ROWS_SHOWN: Option<NonZeroU32> = NonZeroU32::new(100);
+const KEYS: &str = "/console/access";
+const USERS: &str = "/console/access/users";
+const INVITATIONS: &str = "/console/access/invitations";
+const CLIENTS: &str = "/console/access/clients";
+const LOCKDOWN: &str = "/console/access/lockdown";
 
-#[derive(Template)]
-#[template(path = "access.html")]
-struct Access<'a> {
-    frame: Frame,
-    filter: &'a str,
-    /// The server's public URL.
-    base: &'a str,
-    /// From the newest on. Within a page, those that work come first.
-    keys: Vec<ListedKey>,
-    older_keys: Option<String>,
-    users: Vec<User>,
-    more_users: Option<String>,
-    /// If the built-in sign-in is on.
-    clients: Option<Connections>,
+/// One of the screens, in the row of them.
+pub(crate) struct Tab {
+    /// Links such as `/console/access#lockdown` lead to it.
+    id: &'static str,
+    path: &'static str,
+    name: &'static str,
+    is_current: bool,
 }
 
-pub(crate) async fn screen(request: &mut ScreenRequest<'_>) -> Shown {
-    let browser = request.browser;
-    let field = |name| browser.field(name).map(str::to_owned);
-    let keys = KeyQuery { limit: ROWS_SHOWN, after: field("keys_after"), filter: field("filter"), newest_first: true };
-    let Keys { mut keys, next: older_keys } = request.ask(keys).await?;
-    keys.sort_by_key(|listed| listed.status != KeyStatus::Active);
-    let users = UserQuery { limit: ROWS_SHOWN, after: field("users_after"), filter: field("filter") };
-    let Users { users, next: more_users } = request.ask(users).await?;
-    let query =
-        ConnectionQuery { limit: ROWS_SHOWN, after: field("clients_after"), filter: field("filter"), user: None };
-    let clients = if request.frame.has_sign_in { Some(request.ask(query).await?) } else { None };
-    let frame = request.frame.clone();
-    html(&Access {
-        frame,
-        filter: browser.text("filter"),
-        base: browser.base(),
-        keys,
-        older_keys,
-        users,
-        more_users,
-        clients,
-    })
-}
-
-/// As the form takes them.
-fn typed_projects(user: &User) -> String {
-    match &user.access.projects {
-        _ if user.projects_from_issuer => String::new(),
-        Limit::All => "*".to_owned(),
-        Limit::Only(named) => listed(named),
-    }
-}
-
-/// View as offers only the first readers, and this screen links to it for any.
-pub(crate) fn is_among(readers: &[(String, String)], chosen: &str) -> bool {
-    readers.iter().any(|(value, _)| value == chosen)
+fn tabs(frame: &Frame) -> Vec<Tab> {
+    let all = [
+        ("keys", KEYS, "Keys"),
+        ("users", USERS, "Users"),
+        ("invitations", INVITATIONS, "Invitations"),
+        ("clients", CLIENTS, "Connected clients"),
+        ("lockdown", LOCKDOWN, "Lockdown"),
+    ];
+    let here = frame.here.split('?').next().unwrap_or_default().trim_end_matches('/');
+    all.into_iter().map(|(id, path, name)| Tab { id, path, name, is_current: path == here }).collect()
 }

@@ -1,18 +1,22 @@
 //! What stands around every screen.
 
-use scopewell_admin::Abilities;
+use scopewell_admin::{Abilities, Rejection};
 
 use crate::browser::Browser;
+use crate::render::{Prose, help_for};
 
 /// The operations that a form may ask for, and what is said once each is done.
 const NOTICES: [(&str, &str); 17] = [
     ("deployment/promote", "That deployment is live."),
     ("deployment/rollback", "The earlier deployment is live again."),
     ("source/sync", "The source is about to be synced. Reload this page to see how that went."),
-    ("key/create", "The key was created."),
-    ("key/rotate", "The key was rotated."),
+    ("key/create", "The key was created. Its secret cannot be shown again; if you lack it, rotate the key."),
+    ("key/rotate", "The key was rotated. The new secret cannot be shown again; if you lack it, rotate the new key."),
     ("key/revoke", "The key was revoked. It fails from the next request on."),
-    ("invitation/create", "The invitation was created."),
+    (
+        "invitation/create",
+        "The invitation was created. Its link cannot be shown again; if you lack it, revoke it and invite anew.",
+    ),
     ("connection/disconnect", "The client was disconnected. It fails from the next request on."),
     ("user/add", "The user was added."),
     ("user/set", "The user's access was changed."),
@@ -34,9 +38,13 @@ pub(crate) struct Frame {
     /// Whether the built-in sign-in is on.
     pub(crate) has_sign_in: bool,
     pub(crate) form_token: String,
+    /// No other showing of a screen has it. By it, a form that is sent twice is told from two forms that are alike.
+    pub(crate) form_id: String,
     /// The screen's own address, to come back to.
     pub(crate) here: String,
     pub(crate) notice: Option<&'static str>,
+    /// The form that led here had been sent before.
+    pub(crate) is_after_repeat: bool,
 }
 
 impl Frame {
@@ -55,11 +63,15 @@ impl Frame {
             (manages, "/console/questions", "Questions"),
             (audits, "/console/audit", "Audit"),
             (manages, "/console/upstreams", "Upstreams"),
-            (self.user.is_some(), "/console/search", "Search"),
+            (self.user.is_some(), "/read/", "Docs"),
             (self.user.is_some() && self.has_sign_in, "/console/connections", "Your clients"),
         ];
         let own = all.into_iter().filter(|(is_open, ..)| *is_open);
         own.map(|(_, path, name)| (path, name, self.here.starts_with(path.trim_end_matches('s')))).collect()
+    }
+
+    pub(crate) fn help(&self, rejection: &Rejection) -> Prose {
+        help_for(rejection, self.abilities.manages)
     }
 
     pub(crate) fn home(&self) -> &'static str {

@@ -30,7 +30,7 @@ pub(crate) fn listed<T: ToString>(names: impl IntoIterator<Item = T>) -> String 
 pub(crate) fn sentence(text: &str) -> String {
     let mut letters = text.chars();
     let first = letters.next().into_iter().flat_map(char::to_uppercase);
-    first.chain(letters).chain((!text.ends_with('.')).then_some('.')).collect()
+    first.chain(letters).chain((!text.ends_with(['.', '?'])).then_some('.')).collect()
 }
 
 /// A [`sentence`] in which what stands between backticks is shown as code. All of it stays text.
@@ -60,3 +60,16 @@ pub(crate) struct Prose {
 
 /// Its template escapes each part.
 impl HtmlSafe for Prose {}
+
+/// A refusal's help for someone in a browser. Only an admin can be expected to have the command line.
+pub(crate) fn help_for(rejection: &Rejection, is_admin: bool) -> Prose {
+    prose(match rejection.problem.help.as_str() {
+        Rejection::SEE_DESCRIPTION => "check the address or the form, and try again",
+        help if is_for_command_line(help) && !is_admin => "ask whoever runs this site",
+        help => help,
+    })
+}
+
+pub(crate) fn is_for_command_line(help: &str) -> bool {
+    ["`scopewell", " --", "SCOPEWELL_"].iter().any(|sign| help.contains(sign))
+}

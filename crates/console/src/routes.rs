@@ -17,7 +17,7 @@ use scopewell_sign_in::paths;
 use crate::browser::{Arrival, Browser, Console};
 use crate::frame::Frame;
 use crate::person::{self, confirmation, connections, consent, invitation, sign_in_page, upstream_sign_in};
-use crate::render::{Shown, html, sentence};
+use crate::render::{Shown, html};
 use crate::screen::ScreenRequest;
 use crate::screens::{SCREENS, Screen};
 use crate::{actions, reader, sign_in, upstreams};

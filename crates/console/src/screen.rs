@@ -2,6 +2,7 @@
 
 use scopewell_admin::{AdminRequest, Channel, Operation, Rejection};
 use scopewell_gate::{Caller, Failure, InFlight};
+use scopewell_store::random_id;
 
 use crate::browser::Browser;
 use crate::frame::{Frame, notice};
@@ -26,13 +27,15 @@ impl<'a> ScreenRequest<'a> {
         let channel = if browser.sign_in().is_some() { Channel::Console } else { Channel::Api };
         let has_typed_key = matches!(caller, Ok(Caller::RemoteKey { .. }));
         let (mut admin, in_flight) = browser.admit(caller, channel).await?;
-        let kept: Vec<_> =
-            browser.query.split('&').filter(|pair| !pair.is_empty() && !pair.starts_with("done=")).collect();
+        let is_news = |pair: &str| pair.starts_with("done=") || pair.starts_with("repeated=");
+        let kept: Vec<_> = browser.query.split('&').filter(|pair| !pair.is_empty() && !is_news(pair)).collect();
         let frame = Frame {
             abilities: admin.abilities().await?,
             user: admin.admitted.event.user.clone(),
             tenant: admin.admitted.tenant().to_string(),
             form_token: browser.form_token(),
+            form_id: random_id("form")?,
+            is_after_repeat: browser.field("repeated").is_some(),
             here: format!("{}?{}", browser.path, kept.join("&")),
             notice: browser.field("done").and_then(notice),
             ..Frame::outside(browser)

@@ -2,6 +2,7 @@
 
 use futures_util::future::BoxFuture;
 
+use crate::access::forms::Form;
 use crate::render::Shown;
 use crate::screen::ScreenRequest;
 use crate::{access, audit, projects, questions, search, sources, upstreams, view_as};
@@ -14,7 +15,15 @@ pub(crate) const SCREENS: &[(&str, Screen)] = &[
     ("/project", |request| Box::pin(projects::one(request))),
     ("/project/change", |request| Box::pin(projects::change(request))),
     ("/questions", |request| Box::pin(questions::screen(request))),
-    ("/access", |request| Box::pin(access::screen(request))),
+    ("/access", |request| Box::pin(access::keys::list(request))),
+    ("/access/new-key", |request| Box::pin(access::forms::blank(request, Form::Key))),
+    ("/access/users", |request| Box::pin(access::users::list(request))),
+    ("/access/users/new", |request| Box::pin(access::forms::blank(request, Form::NewUser))),
+    ("/access/users/edit", |request| Box::pin(access::forms::blank(request, Form::User))),
+    ("/access/invitations", |request| Box::pin(access::keys::list_invitations(request))),
+    ("/access/invitations/new", |request| Box::pin(access::forms::blank(request, Form::Invitation))),
+    ("/access/clients", |request| Box::pin(access::clients::list(request))),
+    ("/access/lockdown", |request| Box::pin(access::lockdown::screen(request))),
     ("/view-as", |request| Box::pin(view_as::screen(request))),
     ("/search", |request| Box::pin(search::own(request))),
     ("/audit", |request| Box::pin(audit::screen(request))),

@@ -339,7 +339,7 @@ impl Decision<'_> {
             role_in: Arc::new(role_in),
         };
         let user = self.event.user.clone().unwrap_or_default();
-        Ok(Actor { tenant: self.grant.tenant().clone(), user, client, authority: Some(authority) })
+        Ok(Actor { authority: Some(authority), ..Actor::new(self.grant.tenant().clone(), user, client) })
     }
 }
 

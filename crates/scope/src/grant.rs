@@ -1,9 +1,12 @@
 //! What a credential allows now: its own limits, intersected with its user's current access.
 
 use std::collections::BTreeSet;
+use std::marker::PhantomData;
 use std::sync::Arc;
 
-use serde::{Deserialize, Serialize};
+use serde::de::value::SeqAccessDeserializer;
+use serde::de::{SeqAccess, Visitor};
+use serde::{Deserialize, Deserializer, Serialize};
 
 use crate::library::Library;
 use crate::names::named_variants;
@@ -45,7 +48,7 @@ named_variants!(Tool, "a tool", "search_pages, get_page, list_pages or list_proj
 });
 
 /// Everything, or only the values named. In JSON, `null` or a list.
-#[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
+#[derive(Clone, Debug, Default, PartialEq, Eq, Serialize)]
 #[serde(untagged)]
 pub enum Limit<T: Ord> {
     #[default]
@@ -78,6 +81,31 @@ impl<T: Ord + Clone> Limit<T> {
         }
         .into_iter()
         .flatten()
+    }
+}
+
+/// A derived one would hide which name is wrong, and one through `Option` would take a missing field for no limit.
+impl<'de, T: Ord + Deserialize<'de>> Deserialize<'de> for Limit<T> {
+    fn deserialize<D: Deserializer<'de>>(deserializer: D) -> Result<Self, D::Error> {
+        deserializer.deserialize_any(LimitVisitor(PhantomData))
+    }
+}
+
+struct LimitVisitor<T>(PhantomData<T>);
+
+impl<'de, T: Ord + Deserialize<'de>> Visitor<'de> for LimitVisitor<T> {
+    type Value = Limit<T>;
+
+    fn expecting(&self, formatter: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
+        formatter.write_str("a list of names, or null for all")
+    }
+
+    fn visit_unit<E>(self) -> Result<Limit<T>, E> {
+        Ok(Limit::All)
+    }
+
+    fn visit_seq<A: SeqAccess<'de>>(self, names: A) -> Result<Limit<T>, A::Error> {
+        BTreeSet::deserialize(SeqAccessDeserializer::new(names)).map(Limit::Only)
     }
 }
 
@@ -125,12 +153,15 @@ impl std::fmt::Display for KeyLimits {
         fn joined<T: ToString>(names: impl IntoIterator<Item = T>) -> String {
             names.into_iter().map(|name| name.to_string()).collect::<Vec<_>>().join(",")
         }
+        fn limited<T: Ord + Clone + std::fmt::Display>(limit: &Limit<T>) -> String {
+            if *limit == Limit::nothing() { "(none)".to_owned() } else { joined(limit.named()) }
+        }
         let limits = [
-            ("project", joined(self.projects.named())),
-            ("version", joined(self.versions.named())),
-            ("language", joined(self.languages.named())),
+            ("project", limited(&self.projects)),
+            ("version", limited(&self.versions)),
+            ("language", limited(&self.languages)),
             ("group", joined(&self.groups)),
-            ("tool", joined(self.tools.named())),
+            ("tool", limited(&self.tools)),
             ("deployment", joined(&self.deployment)),
         ];
         write!(formatter, "{}", self.role)?;

@@ -1,13 +1,15 @@
 //! Where an operation runs: on this machine's database, or on a server.
 
+use scopewell_admin::limits::Warned;
 use scopewell_admin::{Operation, RemoteServer};
 use scopewell_problem::Problem;
 use scopewell_server::Config;
 use scopewell_store::Actor;
+use serde::Serialize;
 use url::Url;
 
 use crate::context::{Context, GlobalFlags, not_through_a_server};
-use crate::output::Output;
+use crate::output::{Output, printable};
 
 pub(crate) enum Administration {
     Local(Context),
@@ -53,5 +55,19 @@ impl Administration {
     ) -> Result<(), Problem> {
         let result = self.run(operation)?;
         self.output().result(&result, describe(&result))
+    }
+
+    /// The same for a result that comes with warnings. They follow it on standard error, and are not in its JSON.
+    pub(crate) fn show_and_warn<T: Serialize>(
+        &self,
+        operation: impl Operation<Output = Warned<T>>,
+        describe: impl FnOnce(&T) -> String,
+    ) -> Result<(), Problem> {
+        let Warned { result, warnings } = self.run(operation)?;
+        self.output().result(&result, describe(&result))?;
+        for warning in warnings {
+            tracing::warn!("{}", printable(warning));
+        }
+        Ok(())
     }
 }

@@ -6,13 +6,14 @@ use scopewell_scope::{Library, Role};
 
 use crate::access::journal::{self, RowName};
 use crate::access::{access_state, epoch, raise_epoch, rows_of};
-use crate::database::{Connection, Durability, Location, Reach, journal_of};
+use crate::database::{Connection, Durability, Location, Reach, journal_of, now};
 use crate::store::Recording;
-use crate::{Actor, Authority, Event, Store, StoreError};
+use crate::{Actor, Authority, Event, SIGN_IN_LIFETIME, Store, StoreError, Submission};
 
 impl Store {
     /// Changes who can read what. The change, its audit events and the tenant's next epoch commit together, and
-    /// are on the disk before this returns. An actor who has lost their authority by then changes nothing.
+    /// are on the disk before this returns. Nothing is changed for an actor who has lost their authority by then, whose
+    /// form has been applied already, or whose expectation no longer holds.
     pub(crate) fn change_access<T>(
         &self,
         actor: &Actor,
@@ -33,6 +34,11 @@ impl Store {
         // These may come many times a second, so no reply is kept waiting for their disk.
         let value = self.change(actor, Some(row), Durability::Normal, event, work)?;
         self.sync_commits().map(|()| value)
+    }
+
+    /// Whether a change has been made for it.
+    pub fn has_applied(&self, submission: &Submission) -> Result<bool, StoreError> {
+        self.read(Reach::Everyone, |sql| submission.is_claimed(sql))
     }
 
     /// What SQLite adds to a commit of full durability, without the lock that it would hold meanwhile. Whatever has left
@@ -57,6 +63,13 @@ impl Store {
             {
                 authority.role_now(recording.sql)?;
             }
+            if let Some(submission) = &actor.submission {
+                // No form outlasts the sign-in that it was shown to.
+                submission.claim(recording.sql, now() + SIGN_IN_LIFETIME.as_micros() as i64)?;
+            }
+            if let Some(expectation) = &actor.expectation {
+                expectation.check(recording.sql, &actor.tenant)?;
+            }
             let value = work(recording, &mut event)?;
             raise_epoch(recording.sql, actor.tenant.as_str())?;
             let begun = epoch(recording.sql, &actor.tenant)?;
@@ -67,6 +80,11 @@ impl Store {
             recording.append(event.clone());
             Ok(value)
         });
+        match &changed {
+            Err(StoreError::Repeated) => event.detail = Some("a form that had already been applied".to_owned()),
+            Err(StoreError::Outdated(_)) => event.detail = Some("changed since it was shown".to_owned()),
+            _ => {}
+        }
         if let Some(outcome) = changed.as_ref().err().and_then(StoreError::outcome) {
             self.record(Event { outcome, ..event })?;
         }

@@ -55,6 +55,8 @@ pub enum StoreError {
     /// What a change was meant for is no longer so. It says what is.
     #[error("{0}")]
     Outdated(String),
+    #[error("that form had already been sent")]
+    Repeated,
     #[error("its pages were deleted or moved to another tenant, so it is no longer synced")]
     SyncHeld,
     #[error("{cause}")]
@@ -106,6 +108,7 @@ impl StoreError {
             Self::Stopped(stop) => stop.help(),
             Self::Overtaken => "nothing was changed; try again",
             Self::Outdated(_) => "nothing was changed; look at it again",
+            Self::Repeated => "it was applied once, and nothing more was changed",
             Self::SyncHeld => "remove it from the configuration, or bring it back with `scopewell source sync`",
             Self::Refused { help, .. } => help,
             Self::ForeignCheckpoint => {

@@ -12,7 +12,7 @@ use jiff::Timestamp;
 use scopewell_scope::{AccessState, Holder, Role, Tenant};
 use serde::{Deserialize, Serialize};
 
-use crate::{Epoch, StoreError};
+use crate::{Epoch, Expectation, StoreError, Submission};
 
 pub(crate) use chain::Chain;
 pub use redaction::{Field, Redaction};
@@ -85,6 +85,9 @@ pub struct Actor {
     pub client: &'static str,
     /// `None` for whoever holds the database itself.
     pub authority: Option<Authority>,
+    /// The form with which they ask for a change, if they use one.
+    pub submission: Option<Submission>,
+    pub expectation: Option<Expectation>,
 }
 
 /// What allowed an actor to make a change. It is checked again in the transaction that makes the change.
@@ -151,7 +154,13 @@ impl Event {
 impl Actor {
     /// Someone who holds the database itself.
     pub fn new(tenant: Tenant, user: String, client: &'static str) -> Self {
-        Self { tenant, user, client, authority: None }
+        Self { tenant, user, client, authority: None, submission: None, expectation: None }
+    }
+
+    /// The same actor, whose change is made only if this holds.
+    #[must_use]
+    pub fn expecting(&self, expectation: Option<Expectation>) -> Self {
+        Self { expectation, ..self.clone() }
     }
 
     /// Whether they have every version and language of the projects that they have.
@@ -194,7 +203,7 @@ impl StoreError {
             | Self::NoSuchVersion
             | Self::NoSuchUser(_)
             | Self::NoSuchProject(_) => Some(Outcome::NotFound),
-            Self::UserExists(_) | Self::Refused { .. } => Some(Outcome::Invalid),
+            Self::UserExists(_) | Self::Refused { .. } | Self::Repeated => Some(Outcome::Invalid),
             Self::ExceedsUser { .. }
             | Self::WouldWiden(_)
             | Self::WouldRaise(_)

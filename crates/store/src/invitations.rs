@@ -6,8 +6,8 @@ use serde::{Deserialize, Serialize};
 
 use crate::access::journal::RowName;
 use crate::database::{Connection, Durability, Reach, Row, now, params};
-use crate::secret::{digest, random_id};
-use crate::{Actor, Event, KeyRequest, SecretDigest, SecretKind, Store, StoreError, keys};
+use crate::secret::digest;
+use crate::{Actor, Event, IssuedKey, KeyRequest, SecretDigest, SecretKind, Store, StoreError, keys};
 
 /// A new invitation, with the code that is shown once.
 #[derive(Serialize, Deserialize)]
@@ -35,6 +35,7 @@ pub struct Invitation {
     pub tenant: Tenant,
     pub key: KeyId,
     pub status: InvitationStatus,
+    pub accept_by: Timestamp,
 }
 
 /// The public half of a passkey.
@@ -56,19 +57,20 @@ impl Store {
         request: &KeyRequest,
         link_lifetime: SignedDuration,
     ) -> Result<IssuedInvitation, StoreError> {
-        let id = KeyId(random_id("key")?);
-        let code = SecretKind::Invitation.generate()?;
-        let event = actor.event("invitation/create", Some(&id.0));
-        self.change_holder(actor, RowName::key(&id), event, |recording, event| {
-            keys::check(recording, actor, request, event)?;
-            let key = keys::insert(recording.sql, &actor.tenant, request, &id, SecretKind::Key.generate()?)?.key;
-            let accept_by = key.created.checked_add(link_lifetime).unwrap_or(Timestamp::MAX).min(key.expires);
-            recording.sql.run(
-                "INSERT INTO invitations VALUES (?1, ?2, ?3, ?4, NULL, NULL, NULL, NULL)",
-                params![id.0, actor.tenant.as_str(), digest(&code), accept_by.as_microsecond()],
-            )?;
-            Ok(IssuedInvitation { key, code, accept_by })
-        })
+        let accept_by = |key: &Key| key.created.checked_add(link_lifetime).unwrap_or(Timestamp::MAX).min(key.expires);
+        let IssuedKey { key, secret: code } = self.issue_once(actor, SecretKind::Invitation, |id, code| {
+            let event = actor.event("invitation/create", Some(&id.0));
+            self.change_holder(actor, RowName::key(&id), event, |recording, event| {
+                keys::check(recording, actor, request, event)?;
+                let key = keys::insert(recording.sql, &actor.tenant, request, &id, SecretKind::Key.generate()?)?.key;
+                recording.sql.run(
+                    "INSERT INTO invitations VALUES (?1, ?2, ?3, ?4, NULL, NULL, NULL, NULL)",
+                    params![id.0, actor.tenant.as_str(), digest(&code), accept_by(&key).as_microsecond()],
+                )?;
+                Ok(IssuedKey { key, secret: code })
+            })
+        })?;
+        Ok(IssuedInvitation { accept_by: accept_by(&key), key, code })
     }
 
     /// The one that has this code, used or not.
@@ -136,12 +138,13 @@ pub(crate) fn among(sql: &Connection, tenant: &Tenant, ids: &str) -> Result<Vec<
 }
 
 fn read_invitation(row: &Row<'_>) -> Result<Invitation, StoreError> {
+    let accept_by = row.time("expires_at")?;
     let status = if row.get::<Option<Vec<u8>>>("passkey_id")?.is_some() {
         InvitationStatus::Accepted
-    } else if row.time("expires_at")? <= Timestamp::now() {
+    } else if accept_by <= Timestamp::now() {
         InvitationStatus::Lapsed
     } else {
         InvitationStatus::Waiting
     };
-    Ok(Invitation { tenant: row.parsed("tenant")?, key: KeyId(row.get("key_id")?), status })
+    Ok(Invitation { tenant: row.parsed("tenant")?, key: KeyId(row.get("key_id")?), status, accept_by })
 }

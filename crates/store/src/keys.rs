@@ -1,5 +1,7 @@
 //! Keys. Only the digest of a secret is stored.
 
+mod issuing;
+
 use jiff::{SignedDuration, Timestamp};
 use scopewell_scope::{ClientName, DeploymentState, Environment, Key, KeyId, KeyLimits, KeyStatus, Tenant, UserName};
 use serde::{Deserialize, Serialize};
@@ -44,7 +46,7 @@ pub struct IssuedKey {
 impl Store {
     /// Adds a missing user with the key's role, groups and projects, and refuses more than a user has.
     pub fn create_key(&self, actor: &Actor, request: &KeyRequest) -> Result<IssuedKey, StoreError> {
-        self.issue(actor, request, KeyId(random_id("key")?), SecretKind::Key.generate()?)
+        self.issue_once(actor, SecretKind::Key, |id, secret| self.issue(actor, request, id, secret))
     }
 
     /// The same key at every call, until it lapses. Its secret is derived from the data folder's, so it can be shown
@@ -77,7 +79,17 @@ impl Store {
 
     /// Issues a key like an active one, which then works for `overlap` more at the most.
     pub fn rotate_key(&self, actor: &Actor, id: &KeyId, overlap: SignedDuration) -> Result<IssuedKey, StoreError> {
-        let (new_id, secret) = (KeyId(random_id("key")?), SecretKind::Key.generate()?);
+        self.issue_once(actor, SecretKind::Key, |new_id, secret| self.replace_key(actor, id, overlap, &new_id, secret))
+    }
+
+    fn replace_key(
+        &self,
+        actor: &Actor,
+        id: &KeyId,
+        overlap: SignedDuration,
+        new_id: &KeyId,
+        secret: String,
+    ) -> Result<IssuedKey, StoreError> {
         self.change_holder(actor, RowName::key(id), actor.event("key/rotate", None), |recording, event| {
             let old = find_key(recording.sql, &actor.tenant, id)?.ok_or(StoreError::NoSuchKey)?;
             event.target = Some(old.id.to_string());
@@ -119,7 +131,7 @@ impl Store {
                 limits: old.limits,
                 environment: old.environment,
             };
-            insert(recording.sql, &actor.tenant, &request, &new_id, secret)
+            insert(recording.sql, &actor.tenant, &request, new_id, secret)
         })
     }
 

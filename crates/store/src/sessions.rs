@@ -83,6 +83,7 @@ impl Store {
         self.stage(Reach::Everyone, |sql| {
             sql.run("DELETE FROM sessions WHERE expires_at < ?1", params![now()])?;
             sql.run("DELETE FROM sign_ins WHERE expires_at < ?1", params![now()])?;
+            sql.run("DELETE FROM used_once WHERE expires_at < ?1", params![now()])?;
             sql.run("DELETE FROM call_messages WHERE expires_at < ?1", params![now()])?;
             sql.run("DELETE FROM confirmations WHERE expires_at < ?1", params![now()])?;
             sql.run("DELETE FROM exposures WHERE expires_at < ?1", params![now()])?;

@@ -70,7 +70,8 @@ impl Credentials {
         let mut after = None;
         loop {
             let filter = Some(name.to_string());
-            let query = KeyQuery { limit: PageRequest::USUAL_LIMIT, after, filter, newest_first: true };
+            let query =
+                KeyQuery { limit: PageRequest::USUAL_LIMIT, after, filter, newest_first: true, ..KeyQuery::default() };
             let page = query.perform(request).await?;
             keys.extend(page.keys.into_iter().filter(|listed| listed.key.user == *name).filter_map(working));
             after = page.next;
@@ -114,18 +115,9 @@ impl HeldCredential {
 
 /// The one that they have signed in at, unless they are disabled.
 async fn provider_of(name: &UserName, request: &mut AdminRequest) -> Result<Option<String>, Rejection> {
-    let mut after = None;
-    loop {
-        let query = UserQuery { limit: PageRequest::USUAL_LIMIT, after, filter: Some(name.to_string()) };
-        let page = query.perform(request).await?;
-        if let Some(user) = page.users.into_iter().find(|user| user.name == *name) {
-            return Ok(user.issuer.filter(|_| !user.disabled));
-        }
-        after = page.next;
-        if after.is_none() {
-            return Ok(None);
-        }
-    }
+    let query = UserQuery { user: Some(name.clone()), ..UserQuery::default() };
+    let user = query.perform(request).await?.users.pop();
+    Ok(user.filter(|user| !user.disabled).and_then(|user| user.issuer))
 }
 
 fn working(ListedKey { key, status, invitation, .. }: ListedKey) -> Option<HeldCredential> {

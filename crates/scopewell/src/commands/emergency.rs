@@ -39,7 +39,7 @@ impl Lockdown {
                 all: true,
                 lockdown: store.set_lockdown(actor, true, on)?,
             },
-            _ => administration.run(users::Lockdown { on })?,
+            _ => administration.run(users::Lockdown { on, expected_epoch: None })?,
         };
         let tenant = &result.tenant;
         let text = match (on, self.all, result.lockdown) {

@@ -1,13 +1,14 @@
 use jiff::SignedDuration;
 use scopewell_admin::invitations::{self, Invited};
 use scopewell_admin::keys::CreateKey;
+use scopewell_admin::limits::Warned;
 use scopewell_problem::Problem;
 use scopewell_scope::{Key, Limit, UserName};
 use scopewell_sign_in::PasskeySite;
 
 use crate::administration::Administration;
 use crate::key_limits::LimitFlags;
-use crate::output::{joined, minute};
+use crate::output::{joined, minute, printable};
 use crate::time::parse_duration;
 
 #[derive(clap::Args)]
@@ -27,7 +28,8 @@ pub(crate) struct Invite {
 impl Invite {
     pub(crate) fn run(self, administration: &Administration) -> Result<(), Problem> {
         let key = CreateKey { expires: Some(self.expires), ..self.limits.key_for(self.user) };
-        let mut invited = administration.run(invitations::Invite { key, accept_within: Some(self.accept_within) })?;
+        let Warned { result: mut invited, warnings } =
+            administration.run(invitations::Invite { key, accept_within: Some(self.accept_within) })?;
         let mut notes = String::new();
         let settings = &administration.settings().0.server;
         if invited.url.is_none() {
@@ -39,8 +41,8 @@ impl Invite {
         if matches!(administration, Administration::Local(_)) && !settings.sign_in {
             notes += "\nIt works at a server that runs with --sign-in.";
         }
-        if let Some(warning) = &invited.warning {
-            tracing::warn!("{warning}");
+        for warning in invited.warning.iter().chain(&warnings) {
+            tracing::warn!("{}", printable(warning));
         }
         administration.output().result(&invited, describe(&invited) + &notes)
     }

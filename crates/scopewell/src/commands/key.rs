@@ -58,9 +58,9 @@ pub(crate) struct Create {
 impl KeyCommand {
     pub(crate) fn run(self, administration: &Administration) -> Result<(), Problem> {
         match self {
-            Self::Create(create) => administration.show(create.into_operation(), describe_issued),
+            Self::Create(create) => administration.show_and_warn(create.into_operation(), describe_issued),
             Self::Rotate { id, overlap } => {
-                administration.show(RotateKey { id: KeyId(id), overlap: Some(overlap) }, describe_issued)
+                administration.show_and_warn(RotateKey { id: KeyId(id), overlap: Some(overlap) }, describe_issued)
             }
             Self::List => {
                 let read = |after| {
@@ -73,9 +73,10 @@ impl KeyCommand {
                 };
                 print_pages(administration.output(), "keys", read, list)
             }
-            Self::Revoke { id } => administration.show(RevokeKey { id: KeyId(id) }, |ListedKey { key, .. }| {
-                format!("Revoked {} of {}.", key.id, key.user)
-            }),
+            Self::Revoke { id } => administration
+                .show(RevokeKey { id: KeyId(id), expected: None }, |ListedKey { key, .. }| {
+                    format!("Revoked {} of {}.", key.id, key.user)
+                }),
         }
     }
 }
@@ -97,7 +98,7 @@ impl Create {
 }
 
 fn list(keys: &[ListedKey]) -> String {
-    let rows = keys.iter().map(|ListedKey { key, status, rotation_overdue, invitation }| {
+    let rows = keys.iter().map(|ListedKey { key, status, rotation_overdue, invitation, .. }| {
         let status = match invitation {
             Some(invitation) if *status == KeyStatus::Active => format!("invitation {}", invitation.as_str()),
             _ if *rotation_overdue => format!("{status}, rotation overdue"),

@@ -59,15 +59,18 @@ impl UserCommand {
     pub(crate) fn run(self, administration: &Administration) -> Result<(), Problem> {
         let one = |user: &User| describe(std::slice::from_ref(user));
         match self {
-            Self::Add(access) => administration.show(AddUser(access.settings()), one),
-            Self::Set(access) => administration.show(access.settings(), one),
-            Self::Disable { user } => administration.show(DisableUser { user }, one),
-            Self::Enable { user } => administration.show(EnableUser { user }, one),
-            Self::SignOut { user } => administration.show(SignOutUser { user }, one),
+            Self::Add(access) => administration.show_and_warn(AddUser(access.settings()), one),
+            Self::Set(access) => administration.show_and_warn(access.settings(), one),
+            Self::Disable { user } => administration.show(DisableUser { user, expected: None }, one),
+            Self::Enable { user } => administration.show(EnableUser { user, expected: None }, one),
+            Self::SignOut { user } => administration.show(SignOutUser { user, expected: None }, one),
             Self::List => {
                 let read = |after| {
-                    let page =
-                        administration.run(UserQuery { limit: PageRequest::USUAL_LIMIT, after, filter: None })?;
+                    let page = administration.run(UserQuery {
+                        limit: PageRequest::USUAL_LIMIT,
+                        after,
+                        ..UserQuery::default()
+                    })?;
                     Ok((page.users, page.next))
                 };
                 print_pages(administration.output(), "users", read, describe)
@@ -84,7 +87,14 @@ impl Access {
             (false, false) => None,
         };
         let groups = (self.no_groups || !self.group.is_empty()).then(|| self.group.iter().cloned().collect());
-        SetUser { user: self.user, role: self.role, projects, groups, follow_issuer: self.follow_issuer }
+        SetUser {
+            user: self.user,
+            role: self.role,
+            projects,
+            groups,
+            follow_issuer: self.follow_issuer,
+            expected: None,
+        }
     }
 }
 

@@ -67,7 +67,7 @@ pub(super) fn events(stream: Messages, stopping: watch::Receiver<()>) -> Respons
 }
 
 /// As the admin API gives a refusal.
-pub(super) fn rejected(Rejection { status, problem, advice }: Rejection) -> Response {
+pub(super) fn rejected(Rejection { status, problem, advice, .. }: Rejection) -> Response {
     let advice = advice.map(|advice| header_for(advice, "Bearer", ""));
     respond(status, Some(serde_json::json!({"error": problem}).to_string()), advice)
 }
