@@ -61,7 +61,9 @@ impl Operation for Invite {
             request.environment.audience.clone_from(&operator.environment.audience);
         }
         let invitation = operator.store.create_invitation(operator.actor, &request, link_lifetime)?;
-        let (Reach { reads, upstreams }, warning) = match reach_of(&invitation.key, operator)? {
+        let reach = reach_of(&invitation.key, operator)?;
+        let mut warnings = if reach.is_ok() { review_key(&invitation.key, operator) } else { Vec::new() };
+        let (Reach { reads, upstreams }, warning) = match reach {
             Ok(reach) if reach.reads.is_empty() && reach.upstreams.is_empty() => {
                 (reach, Some(READS_NOTHING.to_owned()))
             }
@@ -69,7 +71,10 @@ impl Operation for Invite {
             Err(reason) => (Reach::default(), Some(format!("it cannot be accepted now: {}", reason.as_str()))),
         };
         let url = site.map(|site| site.invitation_link(&invitation.code));
-        let warnings = review_key(&invitation.key, operator);
+        // The others say more exactly what is wrong.
+        if warnings.is_empty() {
+            warnings.extend(warning.clone());
+        }
         Ok(Warned { result: Invited { url, invitation, reads, upstreams, warning }, warnings })
     }
 }

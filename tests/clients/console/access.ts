@@ -196,6 +196,13 @@ await run({
     await button(revocation, "Revoke this key").click();
     await shows(page, `would not end its replacement ${replacement.id}`);
 
+    await link(page, "Go back").click();
+    const rotation = await openMenu(rowOf(page, replacement.id), "Rotate");
+    await operate("key/rotate", { id: replacement.id });
+    await button(rotation, "Issue the new key").click();
+    await shows(page, "That key's status is rotated");
+    assert.equal(await keysOf("partner"), 3);
+
     await page.goto(`${ACCESS}/lockdown`);
     await operate("user/add", { user: "meanwhile" });
     await button(page, "Stop serving default now").click();
@@ -307,6 +314,7 @@ await run({
     await rowOf(page, "amal").waitFor();
     assert.match(await words(page.locator("tbody")), /^amal key_\w+ waiting Its link works until/);
     await button(await openMenu(rowOf(page, "amal"), "Revoke"), "Revoke this invitation").click();
+    await shows(page, "The invitation was revoked");
     await shows(rowOf(page, "amal"), "revoked");
     await link(page, "Connected clients").click();
     assert.match(await words(rowOf(page, "healthy")), /مساعد الدعم .* active key_/);
@@ -364,6 +372,7 @@ await run({
     await page.goto(`${ACCESS}/users`);
     await shows(await openMenu(rowOf(page, "you"), "Cut off"), "No admin could sign in afterwards");
     await rowOf(page, "you").getByRole("link", { name: "Edit" }).click();
+    await page.locator("select[name=role]").selectOption("author");
     await shows(page, "No admin could sign in afterwards");
 
     await operate("key/create", { user: "second", role: "admin" });

@@ -43,7 +43,7 @@ struct FormScreen<'a> {
     form: Form,
     /// The one who is being edited, as they are now.
     user: Option<User>,
-    /// Of taking their role.
+    /// Of giving up the admin role, if they are the one who is signed in.
     risk: Risk,
     role: String,
     pickers: Vec<Picker>,
@@ -118,8 +118,7 @@ pub(crate) async fn arguments(request: &mut ScreenRequest<'_>, form: Form) -> Re
         let help = "correct that, or confirm at the foot of the form that you mean it";
         return Err(fault_in(&first.field, format!("a name under {} matches nothing", first.field), help));
     }
-    let is_own = request.frame.user.as_deref() == browser.field("user");
-    if form == Form::User && is_own && entries.role != Role::Admin.as_str() {
+    if form == Form::User && is_about_oneself(request) && entries.role != Role::Admin.as_str() {
         if browser.field("gives_up_admin").is_none() {
             return Err(fault_in("role", "this would take away your own admin role", "confirm that, or keep the role"));
         }
@@ -132,7 +131,7 @@ pub(crate) async fn arguments(request: &mut ScreenRequest<'_>, form: Form) -> Re
 /// The form again, after it was refused.
 pub(crate) async fn correct(request: &mut ScreenRequest<'_>, form: Form, mut fault: Rejection) -> Shown {
     let help = match (form, fault.status) {
-        (Form::User, 409) => "nothing was saved. The form now has that, with only the changes that you made to it",
+        (Form::User, 409) => "nothing was saved. The form now shows the user as they are, with only your own changes",
         (_, 403) => "leave that out, or first give it to the user under Users",
         _ if fault.field.is_some() && is_for_command_line(&fault.problem.help) => {
             "choose another name, or edit that user"
@@ -150,12 +149,13 @@ async fn show(request: &mut ScreenRequest<'_>, form: Form, fault: Option<Rejecti
     let names = request.ask(ListNames {}).await?;
     let user = if form == Form::User { Some(edited_user(request).await?) } else { None };
     let risk = match &user {
-        Some(user) if user.access.role == Role::Admin => Lockout::ask(request).await?.of_user(&user.name),
+        Some(user) if is_about_oneself(request) => Lockout::ask(request).await?.of_user(&user.name),
         _ => Risk::None,
     };
     let now = user.as_ref().map_or_else(Entries::usual, |user| Entries::of_user(&UserState::of(user)));
-    // A link must not be able to fill in a role or a limit.
-    let entries = if browser.is_posting { Entries::posted_over(browser, form, now.clone()) } else { now.clone() };
+    // A link must not fill in a role or a limit, and nor may a form that does not say what it had shown.
+    let has_entries = browser.is_posting && (user.is_none() || browser.field("expected").is_some());
+    let entries = if has_entries { Entries::posted_over(browser, form, now.clone()) } else { now.clone() };
     let unmatched = entries.newly_unmatched(&now, &names);
     let has_provider =
         user.as_ref().is_some_and(|user| user.issuer.is_some() || user.projects_from_issuer || user.groups_from_issuer);
@@ -170,6 +170,10 @@ async fn show(request: &mut ScreenRequest<'_>, form: Form, fault: Option<Rejecti
     let unmatched = (!unmatched.is_empty()).then(|| listed(&unmatched));
     let frame = request.frame.clone();
     html(&FormScreen { frame, browser, form, user, risk, role: entries.role, pickers, unmatched, fault })
+}
+
+fn is_about_oneself(request: &ScreenRequest<'_>) -> bool {
+    request.frame.user.as_deref() == request.browser.field("user")
 }
 
 async fn edited_user(request: &mut ScreenRequest<'_>) -> Result<User, Rejection> {

@@ -36,14 +36,7 @@ pub(crate) fn key(request: &ScreenRequest<'_>, Warned { result: issued, warnings
     html(&KeyPage { frame: request.frame.clone(), issued, warnings, is_shown_again, endpoint })
 }
 
-pub(crate) fn invitation(
-    request: &ScreenRequest<'_>,
-    Warned { result: invited, mut warnings }: Warned<Invited>,
-) -> Shown {
-    // The others say more exactly what is wrong.
-    if warnings.is_empty() {
-        warnings.extend(invited.warning.clone());
-    }
+pub(crate) fn invitation(request: &ScreenRequest<'_>, Warned { result: invited, warnings }: Warned<Invited>) -> Shown {
     let is_shown_again = is_older_than(request, &invited.invitation.key);
     html(&InvitationPage { frame: request.frame.clone(), invited, warnings, is_shown_again })
 }

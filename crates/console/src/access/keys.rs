@@ -1,7 +1,8 @@
 //! The lists of keys and of invitations. An invitation is a key whose secret nobody has.
 
 use askama::Template;
-use scopewell_admin::keys::{KeyQuery, Keys, ListedKey};
+use scopewell_admin::Operation;
+use scopewell_admin::keys::{KeyQuery, Keys, ListedKey, RevokeKey};
 use scopewell_scope::{Key, KeyStatus, Role};
 use scopewell_store::{InvitationStatus, KeyState};
 use serde_json::json;
@@ -53,6 +54,9 @@ async fn show(request: &mut ScreenRequest<'_>, are_invitations: bool) -> Shown {
     let Keys { keys, next } = request.ask(query).await?;
     let has_admins = keys.iter().any(|listed| listed.key.limits.role == Role::Admin);
     let lockout = if has_admins { Lockout::ask(request).await? } else { Lockout::default() };
+    if are_invitations && request.browser.field("done") == Some(RevokeKey::NAME) {
+        request.frame.notice = Some("The invitation was revoked. Its link and its passkey no longer work.");
+    }
     html(&KeyList { frame: request.frame.clone(), are_invitations, keys, paging: Paging { next, ..paging }, lockout })
 }
 

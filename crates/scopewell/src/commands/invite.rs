@@ -41,7 +41,8 @@ impl Invite {
         if matches!(administration, Administration::Local(_)) && !settings.sign_in {
             notes += "\nIt works at a server that runs with --sign-in.";
         }
-        for warning in invited.warning.iter().chain(&warnings) {
+        // An older server gives only the one.
+        for warning in if warnings.is_empty() { invited.warning.as_slice() } else { &warnings } {
             tracing::warn!("{}", printable(warning));
         }
         administration.output().result(&invited, describe(&invited) + &notes)
