@@ -62,7 +62,12 @@ impl Store {
         let seal = |(time, id)| self.seal_position(actor, [time, id, all.last_id]);
         self.scan(&actor.tenant, |sql| {
             let counted = all.first(sql, Order::NewestFirst, MOST_COUNTED + 1)?;
-            let mut page = Selection { before, ..all.clone() }.first(sql, Order::NewestFirst, size + 1)?;
+            let has_uncounted = counted.len() > MOST_COUNTED;
+            // What was counted is used again, so that routine events are not read twice.
+            let mut page = Vec::from_iter(counted.iter().copied().filter(|place| *place < before).take(size + 1));
+            if has_uncounted && page.len() <= size {
+                page = Selection { before, ..all.clone() }.first(sql, Order::NewestFirst, size + 1)?;
+            }
             let has_older = page.len() > size;
             page.truncate(size);
             let mut events = events_at(sql, &page)?;
@@ -72,7 +77,7 @@ impl Store {
                 next_cursor: page.last().filter(|_| has_older).map(|last| seal(*last)).transpose()?,
                 as_of: seal(all.after)?,
                 matching: counted.len().min(MOST_COUNTED),
-                has_uncounted: counted.len() > MOST_COUNTED,
+                has_uncounted,
                 chart: counted.first().map(|(newest, _)| chart(sql, &all, filter, *newest)).transpose()?,
             })
         })

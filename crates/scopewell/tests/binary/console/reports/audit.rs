@@ -29,6 +29,30 @@ fn paging_gives_each_event_of_one_instant_once() {
 }
 
 #[test]
+fn a_timeline_pages_on_past_the_events_that_it_counts() {
+    let (installation, server) = handbook();
+    server.client(&installation.key("--user busy")).read(BILLING);
+    installation.sql(
+        "WITH RECURSIVE copies (number) AS (SELECT 1 UNION ALL SELECT number + 1 FROM copies WHERE number < 10500)
+        INSERT INTO audit_events SELECT -number, tenant, time - number, user_name, outcome, chain, sequence, digest, link, body
+        FROM copies, audit_events WHERE user_name = 'busy'",
+    );
+    let auditor = server.client(&installation.key("--user auditor --role auditor"));
+    let mut query = json!({"skip_routine": true, "outcome": "allowed", "limit": 1000});
+    let mut seen = 0;
+    loop {
+        let timeline = auditor.operate("audit/timeline", query.clone());
+        assert_eq!((&timeline["matching"], &timeline["hasUncounted"]), (&json!(10_000), &json!(true)));
+        seen += each(&timeline["events"], "user").into_iter().filter(|user| *user == "busy").count();
+        query["cursor"] = timeline["nextCursor"].clone();
+        if query["cursor"].is_null() {
+            break;
+        }
+    }
+    assert_eq!(seen, 10_501);
+}
+
+#[test]
 fn a_timeline_s_chart_spans_its_period_and_a_wrong_cursor_is_refused() {
     let (installation, server) = handbook();
     server.client(&installation.key("--user early")).read(BILLING);
