@@ -116,7 +116,8 @@ await run({
       await route.continue();
     });
     await follow(button(page, "Roll back"));
-    await shows(page.locator("[role=status], [role=alert]"), ids[2] ?? "");
+    await shows(page.getByRole("status"), "applied only the first time");
+    await shows(page.getByRole("status"), ids[2] ?? "");
     await follow(button(other, "Roll back"));
     await shows(other, `has changed since you looked: ${ids[2]} is live now`);
   },
