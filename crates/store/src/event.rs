@@ -87,7 +87,7 @@ pub struct Actor {
     pub authority: Option<Authority>,
     /// The form with which they ask for a change, if they use one.
     pub submission: Option<Submission>,
-    pub expectation: Option<Expectation>,
+    pub expectation: Option<Box<Expectation>>,
 }
 
 /// What allowed an actor to make a change. It is checked again in the transaction that makes the change.
@@ -160,7 +160,7 @@ impl Actor {
     /// The same actor, whose change is made only if this holds.
     #[must_use]
     pub fn expecting(&self, expectation: Option<Expectation>) -> Self {
-        Self { expectation, ..self.clone() }
+        Self { expectation: expectation.map(Box::new), ..self.clone() }
     }
 
     /// Whether they have every version and language of the projects that they have.
