@@ -121,9 +121,9 @@ fn long_lists_come_whole_from_commands_and_in_pages_when_asked() {
 
     let screen = |path: &str| admin.at(format!("{}/console/{path}", server.origin)).send("GET", b"").unwrap().text;
     let first = screen("access");
-    let older = first.split("href=\"?keys_after=").nth(1).unwrap().split('&').next().unwrap();
+    let older = first.split("/access?after=").nth(1).unwrap().split('"').next().unwrap();
     let second = screen(&format!("access?keys_after={older}"));
-    let shows = |page: &str| ["key_crowd2500<", "key_crowd2350<"].map(|id| page.contains(id));
+    let shows = |page: &str| ["key_crowd2500<", "key_crowd2425<"].map(|id| page.contains(id));
     assert_eq!([shows(&first), shows(&second)], [[true, false], [false, true]]);
     assert_has(screen("view-as?as=key:key_crowd2500"), &["<option selected>key:key_crowd2500<"]);
 }
