@@ -125,5 +125,5 @@ fn long_lists_come_whole_from_commands_and_in_pages_when_asked() {
     let second = screen(&format!("access?keys_after={older}"));
     let shows = |page: &str| ["key_crowd2500<", "key_crowd2425<"].map(|id| page.contains(id));
     assert_eq!([shows(&first), shows(&second)], [[true, false], [false, true]]);
-    assert_has(screen("view-as?as=key:key_crowd2500"), &["<option selected>key:key_crowd2500<"]);
+    assert_has(screen("view-as?as=key:key_crowd2500"), &["<option value=\"key:key_crowd2500\" selected>"]);
 }

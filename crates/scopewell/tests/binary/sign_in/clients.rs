@@ -138,7 +138,7 @@ fn a_clients_name_stays_text_and_its_redirect_shows_its_true_host() {
         stranger.is_asked(&request),
         person.is_asked(&request),
         person.get("/console/connections"),
-        person.get("/console/access"),
+        person.get("/console/access/clients"),
     ] {
         assert!(page.text.contains("onerror") && !page.text.contains("<img src=x"), "{page:?}");
     }
