@@ -15,7 +15,7 @@ mod snippets;
 use std::collections::HashMap;
 
 use scopewell_page::invisible::remove_invisible;
-use scopewell_page::{Image, Warning, WarningKind, paths};
+use scopewell_page::{Child, Image, Warning, WarningKind, paths};
 use scopewell_scope::Audience;
 use serde_json::{Map, Value};
 
@@ -77,6 +77,8 @@ pub(crate) struct Document<'s> {
     pub(crate) is_plainly_myst: bool,
     pub(crate) rst: RstState,
     pub(crate) link_notes: LinkNotes,
+    /// The entries of its toctrees, whoever may read them.
+    pub(crate) children: Vec<Child>,
     images: Vec<(String, Image)>,
     warnings: Vec<Warning>,
 }
@@ -130,6 +132,7 @@ impl<'s> Document<'s> {
             is_plainly_myst: dialect == Dialect::Myst,
             rst: RstState::default(),
             link_notes: LinkNotes::default(),
+            children: Vec::new(),
             images: Vec::new(),
             warnings: Vec::new(),
         }

@@ -13,7 +13,7 @@ use self::inside::Marked;
 use crate::asciidoc::is_asciidoc;
 use crate::error::IngestError;
 use crate::format::Format;
-use crate::generators::{READERS, Survey, built, plain, unknown};
+use crate::generators::{READERS, Survey, built, folder_menus, plain, unknown};
 use crate::layout::{Layout, Role, site_url};
 use crate::options::Options;
 use crate::rules::Rules;
@@ -75,6 +75,11 @@ pub(crate) fn find(path: &Path, options: &Options) -> Result<Source, IngestError
     let folder = root_in(&tree, &settings)?
         .filter(|root| *root != layout.folder)
         .unwrap_or_else(|| tree.named_folder().to_owned());
+    if layout.generator == Generator::Plain {
+        let survey =
+            Survey { tree: &tree, folder: &layout.folder, settings: &settings, unknowns: &unknowns, version: None };
+        layout.menu = folder_menus::of_doc_builder(&survey, &layout.mounts);
+    }
     let layout = Layout {
         default_version: settings.default_version.clone().or(layout.default_version),
         main_language: settings.language.clone().or(layout.main_language),

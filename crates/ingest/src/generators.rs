@@ -4,6 +4,7 @@ mod antora;
 mod api_builds;
 pub(crate) mod built;
 mod docusaurus;
+pub(crate) mod folder_menus;
 mod fumadocs;
 mod hugo;
 mod jekyll;

@@ -13,6 +13,7 @@ use crate::dialect::{Dialect, Extensions};
 use crate::exports::Exported;
 use crate::format::Format;
 use crate::front_matter::FrontMatter;
+use crate::menu::Menu;
 use crate::notebook::SiteRules;
 use crate::python_settings::PythonSettings;
 use crate::redirects::Redirects;
@@ -47,6 +48,7 @@ pub(crate) struct Layout {
     pub(crate) redirects: Redirects,
     /// Files in the navigation, without their extensions, with any title that it gives them.
     pub(crate) listed: BTreeMap<String, String>,
+    pub(crate) menu: Menu,
     /// Values that pages can show.
     pub(crate) parameters: Map<String, Value>,
     /// Hugo's `cascade`, as the site's configuration has it.
@@ -136,6 +138,11 @@ pub(crate) trait Conventions: Sync {
         None
     }
 
+    /// What the site's [`Menu`] calls a page.
+    fn name_in_menu(&self, entry: Entry<'_>, _front_matter: &FrontMatter) -> String {
+        paths::without_extension(entry.file).to_owned()
+    }
+
     /// The path of a page's address, from the site's own. It is not percent-encoded.
     fn route(&self, entry: Entry<'_>, front_matter: &FrontMatter, title: &str) -> Option<String>;
 }
@@ -198,6 +205,7 @@ impl Layout {
             base_path: String::new(),
             redirects: Redirects::default(),
             listed: BTreeMap::new(),
+            menu: Menu::default(),
             parameters: Map::new(),
             cascade: Value::Null,
         }

@@ -2,6 +2,7 @@
 
 mod archive;
 mod asciidoc;
+mod callouts;
 mod charset;
 mod conversions;
 mod dialect;
@@ -21,7 +22,9 @@ mod keywords;
 mod layout;
 mod limits;
 mod link_definitions;
+mod listing;
 mod lookout;
+mod menu;
 mod notebook;
 mod options;
 mod origin;

@@ -139,6 +139,8 @@ fn mend(page: &mut Page, known: &BTreeMap<String, Image>) -> Result<(), &'static
     page.description = page.description.as_deref().map(|text| shown(text, MAX_DESCRIPTION_CHARS));
     page.keywords = keywords::listed_in(page.keywords.iter().map(|text| shown(text, keywords::MAX_LIST_CHARS)));
     page.origin.take_if(|origin| !origin.is_within_limits());
+    page.listing = page.listing.take().and_then(|listing| listing.tidied());
+    page.callouts.retain(|bytes| page.text.get(bytes.clone()).is_some());
     let is_link = |url: &String| {
         url.len() <= MAX_URL_BYTES
             && !url.contains(char::is_whitespace)

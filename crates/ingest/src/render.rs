@@ -5,7 +5,8 @@ use scopewell_page::injection::{ADDRESSES_AN_AGENT, lines_addressing_an_agent, w
 use scopewell_page::invisible::{clean_markdown, remove_invisible};
 use scopewell_page::markdown::{Heading, MAX_TITLE_CHARS, one_line};
 use scopewell_page::{
-    Generator, IMAGE_SEPARATOR, KeptPage, MAX_DESCRIPTION_CHARS, Origin, Page, Warning, WarningKind, paths,
+    Child, Generator, IMAGE_SEPARATOR, KeptPage, Listing, MAX_DESCRIPTION_CHARS, Origin, Page, Warning, WarningKind,
+    paths,
 };
 use scopewell_scope::{Audience, PagePath, PageUri};
 use serde::{Deserialize, Serialize};
@@ -16,6 +17,7 @@ use crate::format::Format;
 use crate::front_matter::parse_data;
 use crate::keywords;
 use crate::link_definitions::without_unused_definitions;
+use crate::listing::{SHORT_TITLES, listing_of};
 use crate::options::Options;
 use crate::origin::{LinkNotes, origin_of};
 use crate::pdf_pages;
@@ -144,11 +146,13 @@ impl Rendering<'_> {
         let mut document = self.document(&audience, Some(&uri));
         let mut writer = Writer::default();
         let title = write(&mut writer, &mut document)?;
-        let markdown = clean_markdown(without_unused_definitions(writer.finish()));
+        let (written, callouts) = writer.finish_page();
+        let markdown = clean_markdown(without_unused_definitions(written));
         let mut page = match Format::by_name(placed.file) {
             Some(Format::Pdf) => pdf_pages::untitled_page(path, &markdown, files.layout.anchors),
             _ => Page::untitled(path, &markdown, files.layout.anchors),
         };
+        page.callouts = callouts.locate_in(&page.text);
 
         // A site shows these as plain text, unless they are plainly markup. A build has turned its markup into text.
         let marks: &[&str] = match files.layout.generator {
@@ -162,7 +166,7 @@ impl Rendering<'_> {
             });
             text.transpose().map(|text| text.map(|text| one_line(&text, most)).filter(|text| !text.is_empty()))
         };
-        let short_title = ["linkTitle", "sidebarTitle", "sidebar_label"]
+        let short_title = SHORT_TITLES
             .into_iter()
             .find_map(|key| source.front_matter.text(key))
             .or_else(|| files.layout.listed_title(placed.file));
@@ -184,6 +188,7 @@ impl Rendering<'_> {
             keywords::listed_in(written.filter_map(|text| shown(Some(text), keywords::MAX_LIST_CHARS).ok()?));
         page.url = self.url(&page);
         page.origin = self.origin(&page, std::mem::take(&mut document.link_notes)).map(Box::new);
+        page.listing = self.listing(&page, std::mem::take(&mut document.children));
 
         let warnings;
         (page.images, warnings) = document.finish();
@@ -210,6 +215,13 @@ impl Rendering<'_> {
             has_route.then(|| files.layout.conventions.route(entry, &source.front_matter, &page.title)).flatten();
         let origin = origin_of(files.layout, entry, placed, &source.front_matter, route, notes)?;
         Some(Origin { source_folder: options.source.folder(), ..origin })
+    }
+
+    /// An API's operations stand under its description's name.
+    fn listing(&self, page: &Page, children: Vec<Child>) -> Option<Box<Listing>> {
+        let Self { files, options, placed, source, .. } = *self;
+        let entry = files.layout.entry(placed.file, files.tree).filter(|_| page.path.as_str() == placed.path)?;
+        listing_of(files.layout, entry, placed, &source.front_matter, &options.source.folder(), children)
     }
 
     fn operations(&self) -> Result<Vec<Outcome>, String> {

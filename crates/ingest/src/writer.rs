@@ -5,11 +5,15 @@ mod element;
 mod role;
 mod script;
 
+use std::collections::HashMap;
+
 use component::role_of;
 pub(crate) use component::{admonition_kind, label, needs_build};
 pub(crate) use element::Element;
 use role::Role;
-use scopewell_page::markdown::BADGE;
+use scopewell_page::markdown::{BADGE, is_callout_label};
+
+use crate::callouts::Callouts;
 
 pub(crate) use role::destination;
 pub(crate) use script::{LastScript, script};
@@ -41,6 +45,8 @@ pub(crate) struct Writer {
     /// An empty anchor, which names a heading on its line or the next.
     anchor: Option<String>,
     last_script: LastScript,
+    /// The end of each admonition, by the start of its label's line.
+    callout_ends: HashMap<usize, usize>,
     pub(crate) too_deep: bool,
 }
 
@@ -48,6 +54,8 @@ pub(crate) struct Writer {
 struct Frame {
     name: String,
     role: Role,
+    /// How much had been written when it was opened.
+    opened_at: usize,
     /// Where its text begins, while that text can still be wrapped.
     start: Option<usize>,
     /// Its lines are moved from their own margin in the source to this column.
@@ -70,10 +78,23 @@ struct Within {
 }
 
 impl Writer {
-    pub(crate) fn finish(mut self) -> String {
+    pub(crate) fn finish(self) -> String {
+        self.finish_page().0
+    }
+
+    pub(crate) fn finish_page(mut self) -> (String, Callouts) {
         self.close_to(0);
         self.break_line();
-        self.out
+        let callouts = Callouts::in_written(&self.out, &self.callout_ends);
+        (self.out, callouts)
+    }
+
+    /// Notes that an admonition ends here, if one's label is the first line from `start` on.
+    pub(crate) fn end_callout(&mut self, start: usize) {
+        let rest = self.out.get(start..).unwrap_or_default().trim_start_matches('\n');
+        if rest.trim_start().starts_with("**") && rest.lines().next().is_some_and(is_callout_label) {
+            self.callout_ends.entry(self.out.len() - rest.len()).or_insert(self.out.len());
+        }
     }
 
     pub(crate) fn depth(&self) -> usize {
@@ -370,12 +391,21 @@ impl Writer {
         if role.wraps() {
             self.last_script = LastScript::default();
         }
-        let start = Some(self.out.len());
-        self.frames.push(Frame { name: name.to_owned(), role, start, column, margin: None, children: 0, within });
+        let opened_at = self.out.len();
+        self.frames.push(Frame {
+            name: name.to_owned(),
+            role,
+            opened_at,
+            start: Some(opened_at),
+            column,
+            margin: None,
+            children: 0,
+            within,
+        });
     }
 
     fn pop(&mut self) {
-        let Some(Frame { role, start, column, children, within, .. }) = self.frames.pop() else { return };
+        let Some(Frame { role, opened_at, start, column, children, within, .. }) = self.frames.pop() else { return };
         if within.block {
             self.indent = column;
         }
@@ -386,6 +416,7 @@ impl Writer {
                     self.text(&format!("|{}", " --- |".repeat(children)));
                 }
             }
+            (Role::Block, _) => self.end_callout(opened_at),
             (Role::Item, _) => {
                 self.lists.retain(|&item| item < column);
                 self.end_line();

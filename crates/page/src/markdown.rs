@@ -1,6 +1,7 @@
 //! The structure of Markdown and MDX text.
 
 mod anchors;
+mod callouts;
 mod lines;
 mod links;
 mod outline;
@@ -8,6 +9,7 @@ mod pieces;
 mod plain;
 
 pub use anchors::{AnchorStyle, PythonLetters, PythonSlugs};
+pub use callouts::{CALLOUT_KINDS, callout_named, is_callout_label};
 pub use lines::{Fence, Kind, Line, lines};
 pub use links::WrittenLink;
 pub(crate) use links::links_in;

@@ -8,6 +8,7 @@ use sha2::{Digest, Sha256};
 
 pub use self::pdf_pages::PdfPage;
 use crate::derived::Derived;
+use crate::listing::Listing;
 use crate::markdown::{AnchorStyle, Heading, WrittenLink, links_in, outline};
 use crate::origin::Origin;
 use crate::text_index::TextIndex;
@@ -26,7 +27,13 @@ pub struct Page {
     /// A page that an earlier release stored has none.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub origin: Option<Box<Origin>>,
+    /// Without one, it stands in the folders of its path.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub listing: Option<Box<Listing>>,
     pub headings: Vec<Heading>,
+    /// The bytes of each admonition whose end is known, in order.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub callouts: Vec<Range<usize>>,
     #[serde(default, skip_serializing_if = "Vec::is_empty")]
     pub images: Vec<Image>,
     /// In order. Only a page that was made from a PDF has any.
@@ -95,7 +102,9 @@ impl Page {
             keywords: Vec::new(),
             url: None,
             origin: None,
+            listing: None,
             headings,
+            callouts: Vec::new(),
             images: Vec::new(),
             pdf_pages: Vec::new(),
             text,

@@ -24,7 +24,7 @@ pub(crate) use postings::{Posting, Postings, TermBlock};
 pub(crate) use vocabulary::{Vocabulary, can_be_mistyped};
 
 /// Raise this with any change to analysis or to a part's layout. An index in another format is rebuilt.
-pub const INDEX_FORMAT: u32 = 3;
+pub const INDEX_FORMAT: u32 = 4;
 
 /// A whole index, as it is stored.
 pub struct Index {

@@ -1,6 +1,7 @@
 //! Antora: components, each with versions and modules, and the playbook that makes them a site.
 
 mod components;
+mod navigation;
 mod playbook;
 
 use std::collections::{BTreeMap, BTreeSet};
@@ -10,21 +11,19 @@ use scopewell_page::{Generator, paths};
 use scopewell_scope::Version;
 
 use self::components::{Descriptor, descriptors_in, is_descriptor};
+use self::navigation::Navigation;
 use self::playbook::Playbook;
-use super::survey::{FRAGMENT, SiteReader, Survey, text_at, texts};
-use crate::asciidoc::{Catalog, Family, Kind, Line, Lines};
+use super::survey::{FRAGMENT, SiteReader, Survey, text_at};
+use crate::asciidoc::{Catalog, Family};
 use crate::error::IngestError;
 use crate::format::Format;
 use crate::front_matter::FrontMatter;
 use crate::layout::{Conventions, Entry, Layout, Mount, PageSource, Role, site_url};
+use crate::menu::Menu;
 use crate::redirects::Redirects;
 use crate::tree::Tree;
 
 const NOT_IN_PLAYBOOK: &str = "the playbook does not list its component";
-
-scopewell_page::patterns! {
-    NAVIGATION_ITEM = r"\A(?:\*+ |\.)xref:([^\[#]+)\[([^\]]+)\]\z";
-}
 
 pub(super) struct Antora;
 
@@ -86,6 +85,7 @@ impl SiteReader for Antora {
 
         let latest =
             listed.iter().zip(&catalog.components).find(|(one, component)| one.name == main && component.is_latest);
+        let navigation = Navigation::read(survey.tree, &listed, &main, &catalog);
         let address = playbook.text("site", "url").unwrap_or_default();
         Ok(Layout {
             mounts,
@@ -95,7 +95,8 @@ impl SiteReader for Antora {
             site_url: site_url(address),
             base_path: if address.starts_with('/') { address.to_owned() } else { String::new() },
             redirects: Redirects::new(listed.iter().filter_map(|descriptor| start_page(descriptor, &catalog))),
-            listed: listed.iter().flat_map(|descriptor| navigation_titles(survey.tree, descriptor, &catalog)).collect(),
+            listed: navigation.titles.into_iter().rev().collect(),
+            menu: Menu::of(&navigation.items),
             ..Layout::new(
                 Generator::Antora,
                 survey.folder,
@@ -136,29 +137,6 @@ fn start_page(descriptor: &Descriptor, catalog: &Catalog) -> Option<(String, Str
     let index = format!("{}ROOT/pages/index.adoc", descriptor.modules());
     let start = catalog.resolve(text_at(&descriptor.data, "/start_page")?, &index, Family::Page)?;
     Some((catalog.route(&catalog.resource_at(&index)?)?, catalog.route(&start)?))
-}
-
-/// Each page's file without its extension, and what its own module's navigation calls it.
-fn navigation_titles(tree: &Tree, descriptor: &Descriptor, catalog: &Catalog) -> Vec<(String, String)> {
-    let mut titles = Vec::new();
-    for file in texts(descriptor.data.get("nav")).filter_map(|file| paths::join(&descriptor.folder, file)) {
-        let (Some(own), Ok(text)) = (catalog.resource_at(&file), tree.text(&file)) else { continue };
-        let mut lines = Lines::new(&file, &text, own.component.attributes.clone());
-        while let Ok(Some(line)) = lines.next() {
-            if let Line::Text(Kind::Prose | Kind::Metadata, item) = line
-                && let Some((_, [id, title])) = NAVIGATION_ITEM.captures(&item).map(|found| found.extract())
-                && let Some(page) = catalog.resolve(id, &file, Family::Page)
-                && page.module == own.module
-                && page.component.folder == own.component.folder
-                && let Ok(title) = lines.attributes.expand(title)
-            {
-                let files = catalog.files_at(&page).into_iter();
-                titles.extend(files.map(|file| (paths::without_extension(&file).to_owned(), title.clone())));
-            }
-        }
-    }
-    titles.reverse();
-    titles
 }
 
 impl Conventions for Site {

@@ -2,18 +2,21 @@
 
 mod configuration;
 mod routes;
+mod sidebars;
 
 use scopewell_page::markdown::{Kind, lines};
 use scopewell_page::{Generator, paths};
 use scopewell_scope::{Language, Version};
 
 use self::configuration::{Configuration, Instance, Locale};
+use self::sidebars::Sidebars;
 use super::survey::{EXCLUDED, FRAGMENT, LANGUAGE_NOT_BUILT, SiteReader, Survey, folder_if_named, with_trailing_slash};
 use crate::dialect::Dialect;
 use crate::error::IngestError;
 use crate::format::Format;
 use crate::front_matter::FrontMatter;
 use crate::layout::{Conventions, Entry, Layout, Mount, PageSource, Role};
+use crate::menu::Menu;
 use crate::tree::Tree;
 
 const CURRENT: &str = "current";
@@ -60,6 +63,7 @@ impl SiteReader for Docusaurus {
     fn read(&self, survey: &Survey<'_>) -> Result<Layout, IngestError> {
         let configuration = Configuration::read(survey);
         let (mut mounted, mut default_version) = (Vec::new(), None);
+        let mut menu = Menu::default();
         for (position, instance) in configuration.instances.iter().enumerate() {
             let versions = Versions::read(survey, instance)?;
             if position == 0 {
@@ -67,7 +71,13 @@ impl SiteReader for Docusaurus {
             }
             for name in &versions.all {
                 let Some((mount, folder)) = versions.mount(survey, position, instance, name) else { continue };
-                mounted.extend(with_translations(mount, folder, &instance.translations(name), &configuration.locales));
+                let released = Some(name.as_str()).filter(|name| *name != CURRENT);
+                let sidebars = Sidebars::read(survey, instance, released, &mount.folder);
+                let languages = with_translations(mount, folder, &instance.translations(name), &configuration.locales);
+                for (mount, _) in languages.iter().filter(|(mount, _)| survey.tree.has_under(&mount.folder)) {
+                    sidebars.add_to(&mut menu, survey, mount);
+                }
+                mounted.extend(languages);
             }
         }
         let (mounts, folders): (Vec<_>, Vec<_>) = mounted.into_iter().unzip();
@@ -77,6 +87,7 @@ impl SiteReader for Docusaurus {
             mounts: mounts.into_iter().enumerate().map(|(part, mount)| Mount { part, ..mount }).collect(),
             dialect: Dialect::Mdx,
             mounts_name_editions: true,
+            menu,
             anchors,
             default_version,
             main_language,
@@ -222,6 +233,11 @@ impl Conventions for Site {
             && lines(page.text).any(|line| line.kind == Kind::Prose && NO_INDEX.is_match(line.text));
         page.restriction.unindexed_if(is_unindexed);
         Ok(())
+    }
+
+    fn name_in_menu(&self, entry: Entry<'_>, front_matter: &FrontMatter) -> String {
+        let drops = self.parts_of(entry).is_some_and(|(_, instance)| instance.drops_number_prefixes);
+        format!("{}{}", entry.mount.folder, routes::id(entry.stem(), front_matter, drops))
     }
 
     fn route(&self, entry: Entry<'_>, front_matter: &FrontMatter, _title: &str) -> Option<String> {

@@ -3,6 +3,7 @@
 use scopewell_page::language::{language_code, language_named};
 use scopewell_page::{Generator, paths};
 
+use super::folder_menus;
 use super::next::{self, NextSettings};
 use super::survey::{EXCLUDED, LANGUAGE_NOT_BUILT, Selection, SiteReader, Survey, folder_if_named, without_index};
 use crate::error::IngestError;
@@ -111,6 +112,7 @@ impl SiteReader for Fumadocs {
         }
         let listed = site.languages.iter().flat_map(|languages| &languages.listed);
         Ok(Layout {
+            menu: folder_menus::of_fumadocs(survey, &mounts),
             mounts,
             base_path: site.next.base_path.clone(),
             redirects: Redirects::new(site.next.moved.clone()),

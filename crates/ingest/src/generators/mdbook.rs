@@ -15,6 +15,7 @@ use crate::error::IngestError;
 use crate::format::Format;
 use crate::front_matter::FrontMatter;
 use crate::layout::{Conventions, Entry, Layout, Mount, Role};
+use crate::menu::{Item, Menu};
 use crate::redirects::Redirects;
 use crate::tree::Tree;
 
@@ -48,7 +49,7 @@ impl SiteReader for MdBook {
 
     fn resembles(&self, folder: &str, tree: &Tree) -> bool {
         let pages = tree.under(folder).filter(|file| Format::by_name(file) == Some(Format::Markdown)).count();
-        chapters(tree, folder).is_ok_and(|chapters| chapters.len() * 2 > pages)
+        summary(tree, folder).is_ok_and(|summary| summary.chapters.len() * 2 > pages)
     }
 
     fn read(&self, survey: &Survey<'_>) -> Result<Layout, IngestError> {
@@ -59,7 +60,8 @@ impl SiteReader for MdBook {
             IngestError::in_file(survey.path("book.toml"))("its `src` is outside the folder that was named".to_owned())
         };
         let source = paths::join_folder(survey.folder, written).ok_or_else(outside)?;
-        let chapters = chapters(survey.tree, &source).map_err(IngestError::in_file(format!("{source}SUMMARY.md")))?;
+        let Summary { chapters, entries } =
+            summary(survey.tree, &source).map_err(IngestError::in_file(format!("{source}SUMMARY.md")))?;
         let preprocessors =
             config.get("preprocessor").and_then(Value::as_object).into_iter().flat_map(|all| all.keys());
         for name in preprocessors.filter(|name| !HARMLESS.is_match(name)) {
@@ -83,6 +85,7 @@ impl SiteReader for MdBook {
         }));
         Ok(Layout {
             redirects,
+            menu: Menu::of(&Item::nested(entries)),
             mounts: vec![Mount::at(source)],
             dialect: if runs("links") { Dialect::MdBook } else { Dialect::CommonMark },
             anchors: AnchorStyle::MdBook,
@@ -101,20 +104,46 @@ impl SiteReader for MdBook {
     }
 }
 
-fn chapters(tree: &Tree, folder: &str) -> Result<BTreeMap<String, String>, String> {
-    let (mut chapters, mut open) = (BTreeMap::new(), None);
-    for event in Parser::new(&tree.settings_text(&format!("{folder}SUMMARY.md"))?) {
-        match (event, &mut open) {
-            (Event::Start(Tag::Link { dest_url, .. }), _) => {
-                open = paths::join(folder, &percent_decode_str(&dest_url).decode_utf8_lossy())
-                    .map(|file| (file, String::new()));
+/// What `SUMMARY.md` lists.
+#[derive(Default)]
+struct Summary {
+    /// Each chapter's file, and its title.
+    chapters: BTreeMap<String, String>,
+    /// Parts and chapters, each with its depth.
+    entries: Vec<(usize, Item)>,
+}
+
+fn summary(tree: &Tree, folder: &str) -> Result<Summary, String> {
+    let mut summary = Summary::default();
+    let (mut words, mut file) = (String::new(), None);
+    let (mut lists, mut is_in_part) = (0_usize, false);
+    let text = tree.settings_text(&format!("{folder}SUMMARY.md"))?;
+    for (event, place) in Parser::new(&text).into_offset_iter() {
+        match event {
+            Event::Start(Tag::List(_)) => lists += 1,
+            Event::End(TagEnd::List(_)) => lists = lists.saturating_sub(1),
+            Event::Start(Tag::Heading { .. }) => words.clear(),
+            Event::Start(Tag::Link { dest_url, .. }) => {
+                words.clear();
+                file = paths::join(folder, &percent_decode_str(&dest_url).decode_utf8_lossy())
+                    .filter(|_| !dest_url.is_empty());
             }
-            (Event::Text(text) | Event::Code(text), Some((_, title))) => title.push_str(&text),
-            (Event::End(TagEnd::Link), _) => chapters.extend(open.take()),
+            Event::Text(text) | Event::Code(text) => words.push_str(&text),
+            // A heading at the very top is the summary's own title.
+            Event::End(TagEnd::Heading(_)) if !text.split_at(place.start).0.trim().is_empty() => {
+                is_in_part = true;
+                summary.entries.push((0, Item::of_page(None, words.clone())));
+            }
+            Event::End(TagEnd::Link) => {
+                let depth = if lists == 0 { 0 } else { lists - 1 + usize::from(is_in_part) };
+                let page = file.as_deref().map(|file| paths::without_extension(file).to_owned());
+                summary.entries.push((depth, Item::of_page(page, words.clone())));
+                summary.chapters.extend(file.take().map(|file| (file, words.clone())));
+            }
             _ => {}
         }
     }
-    Ok(chapters)
+    Ok(summary)
 }
 
 impl Conventions for Book {

@@ -1,5 +1,6 @@
 //! Mintlify, by its documentation: the pages that `docs.json` lists, and that it gives to search and to agents.
 
+mod menu;
 mod navigation;
 
 use scopewell_page::markdown::AnchorStyle;
@@ -13,6 +14,7 @@ use crate::format::Format;
 use crate::front_matter::{FrontMatter, parse_data};
 use crate::glob::IgnoreFile;
 use crate::layout::{Conventions, Entry, Layout, PageSource, Role};
+use crate::menu::Menu;
 use crate::redirects::Redirects;
 use crate::restriction::{Restriction, flag};
 use crate::tree::Tree;
@@ -54,6 +56,7 @@ impl SiteReader for Mintlify {
     fn read(&self, survey: &Survey<'_>) -> Result<Layout, IngestError> {
         let mut site = Site::default();
         let mut redirects = Redirects::default();
+        let mut menu = Menu::default();
         match survey.first_of(self.configuration_names()) {
             Some(file) => {
                 let mut config = survey.data(&file)?;
@@ -63,8 +66,9 @@ impl SiteReader for Mintlify {
                 redirects = Redirects::new(listed.filter_map(|redirect| {
                     Some((text_at(redirect, "/source")?.to_owned(), text_at(redirect, "/destination")?.to_owned()))
                 }));
-                site.navigation = Navigation::read(survey.folder, config.get("navigation").unwrap_or(&Value::Null))
-                    .map_err(IngestError::in_file(&file))?;
+                let navigation = config.get("navigation").unwrap_or(&Value::Null);
+                menu = menu::read(navigation, survey.folder);
+                site.navigation = Navigation::read(survey.folder, navigation).map_err(IngestError::in_file(&file))?;
                 for address in &site.navigation.remote_apis {
                     survey.unknowns.build_only(
                         &survey.place_of(&file, address),
@@ -81,6 +85,7 @@ impl SiteReader for Mintlify {
         Ok(Layout {
             anchors: AnchorStyle::Mintlify,
             redirects,
+            menu,
             default_version: site.navigation.default_version.clone(),
             main_language: site.navigation.main_language.clone(),
             languages: site.navigation.languages.clone(),
@@ -164,6 +169,10 @@ impl Conventions for Site {
 
     fn restrict_operation(&self, entry: Entry<'_>, method: &str, path: &str, restriction: &mut Restriction) {
         self.navigation.restrict_operation(paths::without_extension(entry.file), method, path, restriction);
+    }
+
+    fn name_in_menu(&self, entry: Entry<'_>, _front_matter: &FrontMatter) -> String {
+        without_index(paths::without_extension(entry.file)).trim_end_matches('/').to_owned()
     }
 
     fn route(&self, entry: Entry<'_>, _front_matter: &FrontMatter, _title: &str) -> Option<String> {

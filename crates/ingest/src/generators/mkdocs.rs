@@ -5,6 +5,7 @@ mod configuration;
 mod extensions;
 mod languages;
 mod mkdocstrings;
+mod navigation;
 mod notebooks;
 
 use regex::Regex;
@@ -23,6 +24,7 @@ use crate::format::Format;
 use crate::front_matter::{FrontMatter, add_field};
 use crate::glob::{GlobRules, Globs, IgnoreFile};
 use crate::layout::{Conventions, Entry, Layout, Mount, PageSource, Role, site_url};
+use crate::menu::{Item, Menu};
 use crate::notebook::SiteRules;
 use crate::redirects::Redirects;
 use crate::restriction::Restriction;
@@ -75,6 +77,8 @@ impl SiteReader for MkDocs {
     fn read(&self, survey: &Survey<'_>) -> Result<Layout, IngestError> {
         let main = Configuration::read(survey, chosen_file(survey))?;
         let (mut mounts, mut sites) = (Vec::from_iter(main.folder(survey).map(Mount::at)), vec![Site::read(&main)?]);
+        let listed = navigation_of(&main, survey);
+        let mut menu = Menu::of(&listed);
         let (parent, name) = paths::split(survey.folder);
         let own_language = language_code(name);
         mounts.iter_mut().for_each(|mount| mount.language.clone_from(&own_language));
@@ -86,6 +90,9 @@ impl SiteReader for MkDocs {
             let survey = Survey { folder: &folder, ..*survey };
             let own = survey.first_of(&NAMES).map(|file| Configuration::read(&survey, Some(file))).transpose()?;
             let config = own.as_ref().unwrap_or(&main);
+            if config.data.get("nav") != main.data.get("nav") {
+                menu.add(&navigation_of(config, &survey));
+            }
             let (language, route_prefix, part) = (Some(language), format!("{sibling}/"), sites.len());
             mounts.extend(config.folder(&survey).map(|folder| Mount {
                 language,
@@ -99,7 +106,9 @@ impl SiteReader for MkDocs {
         let by_theme = || text_at(&main.data, "/theme/language").and_then(language_code);
         let as_index = |file: &str| file.replace("README.md", "index.md");
         let moved = main.plugins("redirects").filter_map(|options| options.get("redirect_maps")?.as_object()).flatten();
-        let mut layout = Layout {
+        let layout = Layout {
+            listed: navigation::titles(&listed).into_iter().collect(),
+            menu,
             redirects: Redirects::new(moved.filter_map(|(from, to)| Some((as_index(from), as_index(to.as_str()?))))),
             dialect: Dialect::PythonMarkdown,
             extensions: extensions::read(&main, survey),
@@ -111,9 +120,6 @@ impl SiteReader for MkDocs {
             parameters: main.data.get("extra").and_then(Value::as_object).cloned().unwrap_or_default(),
             ..Layout::new(Generator::MkDocs, survey.folder, Sites(sites))
         };
-        if let Some(mount) = mounts.first() {
-            list(main.data.get("nav").unwrap_or(&Value::Null), "", &mount.folder, &mut layout);
-        }
         Ok(Layout { mounts, ..layout })
     }
 }
@@ -143,15 +149,13 @@ fn chosen_file(survey: &Survey<'_>) -> Option<String> {
     Some(chosen)
 }
 
-fn list(nav: &Value, title: &str, docs: &str, layout: &mut Layout) {
-    match nav {
-        Value::String(file) => {
-            drop(layout.listed.insert(format!("{docs}{}", paths::without_extension(file)), title.to_owned()))
-        }
-        Value::Array(items) => items.iter().for_each(|item| list(item, "", docs, layout)),
-        Value::Object(titled) => titled.iter().for_each(|(title, item)| list(item, title, docs, layout)),
-        _ => {}
-    }
+fn navigation_of(config: &Configuration, survey: &Survey<'_>) -> Vec<Item> {
+    config
+        .data
+        .get("nav")
+        .zip(config.folder(survey))
+        .map(|(nav, docs)| navigation::items(nav, &docs))
+        .unwrap_or_default()
 }
 
 impl Site {

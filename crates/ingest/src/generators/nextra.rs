@@ -4,6 +4,7 @@ use scopewell_page::language::{language_code, language_named};
 use scopewell_page::markdown::{AnchorStyle, Kind, lines};
 use scopewell_page::{Generator, paths};
 
+use super::folder_menus;
 use super::next::{self, NextSettings};
 use super::survey::{ERROR_PAGE, FRAGMENT, LANGUAGE_NOT_BUILT, SiteReader, Survey, folder_if_named, without_index};
 use crate::dialect::Dialect;
@@ -70,8 +71,10 @@ impl SiteReader for Nextra {
             let mut folders = [survey.path(name), survey.path(&format!("src/{name}"))].into_iter();
             Some(Mount { part, ..Mount::at(folders.find(|folder| survey.tree.has_under(folder))?) })
         });
+        let mounts = Vec::from_iter(mounts);
         Ok(Layout {
-            mounts: mounts.collect(),
+            menu: folder_menus::of_nextra(survey, &mounts),
+            mounts,
             dialect: Dialect::CommonMark,
             anchors: AnchorStyle::Nextra,
             base_path: site.next.base_path.clone(),

@@ -1,5 +1,7 @@
 //! Starlight: Astro's `docs` collection.
 
+mod sidebar;
+
 use std::collections::BTreeSet;
 
 use icu_normalizer::ComposingNormalizerBorrowed;
@@ -97,7 +99,10 @@ impl SiteReader for Starlight {
                 &mut layout,
             );
             config.get("markdown").get("remarkPlugins").report_own_plugins();
-            options.iter().for_each(|options| report_plugins(survey, options));
+            if let Some(options) = &options {
+                report_plugins(survey, options);
+                read_sidebar(&survey.menu_in(&options.get("sidebar")), &mut layout);
+            }
         }
         Ok(layout)
     }
@@ -113,6 +118,16 @@ fn read_languages(options: &Setting<'_>, layout: &mut Layout) {
     }
     let by_name = options.get("defaultLocale").text().and_then(|name| layout.languages.get(&name).cloned());
     layout.main_language = locales.get("root").get("lang").text().and_then(|tag| primary_language(&tag)).or(by_name);
+}
+
+/// The languages share it. Each but the site's root language has a folder.
+fn read_sidebar(listed: &serde_json::Value, layout: &mut Layout) {
+    for Mount { folder, .. } in &layout.mounts {
+        layout.menu.add(&sidebar::items(listed, folder, ""));
+        for locale in layout.languages.keys() {
+            layout.menu.add(&sidebar::items(listed, &format!("{folder}{locale}/"), locale));
+        }
+    }
 }
 
 fn report_plugins(survey: &Survey<'_>, options: &Setting<'_>) {
@@ -196,17 +211,24 @@ impl Conventions for Site {
         Ok(())
     }
 
+    fn name_in_menu(&self, entry: Entry<'_>, front_matter: &FrontMatter) -> String {
+        format!("{}{}", entry.mount.folder, slug(entry, front_matter))
+    }
+
     fn route(&self, entry: Entry<'_>, front_matter: &FrontMatter, _title: &str) -> Option<String> {
-        let id = front_matter.text("slug").unwrap_or_else(|| {
-            let stem = ComposingNormalizerBorrowed::new_nfc().normalize(entry.stem());
-            stem.split('/').map(|name| AnchorStyle::GitHub.slug(name)).collect::<Vec<_>>().join("/")
-        });
-        let id = id.trim_matches('/');
-        let id = if id == "index" { "" } else { id.strip_suffix("/index").unwrap_or(id) };
-        Some(match id {
+        Some(match slug(entry, front_matter).as_str() {
             "" => String::new(),
-            _ if self.ends_in_html => format!("{id}.html"),
-            _ => with_trailing_slash(id, !self.drops_trailing_slash),
+            id if self.ends_in_html => format!("{id}.html"),
+            id => with_trailing_slash(id, !self.drops_trailing_slash),
         })
     }
+}
+
+/// With no slash at either end.
+fn slug(entry: Entry<'_>, front_matter: &FrontMatter) -> String {
+    let id = front_matter.text("slug").unwrap_or_else(|| {
+        let stem = ComposingNormalizerBorrowed::new_nfc().normalize(entry.stem());
+        stem.split('/').map(|name| AnchorStyle::GitHub.slug(name)).collect::<Vec<_>>().join("/")
+    });
+    without_index(id.trim_matches('/')).trim_end_matches('/').to_owned()
 }

@@ -65,6 +65,36 @@ impl<'a> Survey<'a> {
         parse_data(file, &self.text(file)?).map_err(IngestError::in_file(file))
     }
 
+    /// A file of data or a script that only orders pages. It is null if it is missing, and is named if it cannot be read.
+    pub(super) fn menu(&self, file: &str) -> Value {
+        if !self.tree.has_settings(file) {
+            return Value::Null;
+        }
+        let data = match paths::extension(file).as_str() {
+            "json" | "yml" | "yaml" => self.data(file).unwrap_or_default(),
+            _ => Script::read(self.tree, file, &self.unknowns.apart()).settings().known_data(),
+        };
+        if data.is_null() {
+            self.note_unread_menu(&Place::of(file));
+        }
+        data
+    }
+
+    /// The same, for one setting of a script.
+    pub(super) fn menu_in(&self, setting: &Setting<'_>) -> Value {
+        let data = setting.known_data();
+        if data.is_null() && setting.is_set() && setting.flag().is_none() {
+            self.note_unread_menu(setting.place());
+        }
+        data
+    }
+
+    fn note_unread_menu(&self, place: &Place) {
+        let message = "this navigation cannot be read without a build, so the reader site lists its pages by folder";
+        self.unknowns
+            .note(Warning { line: place.line, ..Warning::new(&place.file, message) }.of_kind(WarningKind::Advice));
+    }
+
     /// The first JavaScript or TypeScript file that has one of these names before its extension.
     pub(super) fn script(&self, stems: &[&str]) -> Option<Script<'a>> {
         let stems: Vec<_> = stems.iter().map(|stem| self.path(stem)).collect();

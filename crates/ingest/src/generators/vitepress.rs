@@ -1,5 +1,7 @@
 //! VitePress: every Markdown file under `srcDir` that is not excluded.
 
+mod sidebar;
+
 use scopewell_page::language::{language_named, primary_language};
 use scopewell_page::markdown::AnchorStyle;
 use scopewell_page::{Generator, paths};
@@ -92,6 +94,13 @@ fn configured(survey: &Survey<'_>, config: &Setting<'_>) -> Layout {
     };
     let mut layout = Layout::new(Generator::VitePress, survey.folder, site);
     layout.mounts = Vec::from_iter(survey.folder_in(&setting("srcDir"), ".").map(Mount::at));
+    let themes =
+        locales.entries().into_iter().map(|(_, locale)| locale.get("themeConfig")).chain([setting("themeConfig")]);
+    for theme in themes {
+        for mount in &layout.mounts {
+            layout.menu.add(&sidebar::items(&survey.menu_in(&theme.get("sidebar")), &mount.folder));
+        }
+    }
     layout.base_path = setting("base").address().unwrap_or_default();
     layout.site_url = setting("sitemap").get("hostname").text().and_then(|url| site_url(&url));
     let main = locales.get("root").get("lang").text().or_else(|| setting("lang").text());
@@ -121,6 +130,10 @@ impl Conventions for Site {
             }
             _ => entry.api_or_other(),
         }
+    }
+
+    fn name_in_menu(&self, entry: Entry<'_>, _front_matter: &FrontMatter) -> String {
+        format!("{}{}", entry.mount.folder, paths::without_extension(&self.rewrites.apply(entry.inside)))
     }
 
     fn route(&self, entry: Entry<'_>, _front_matter: &FrontMatter, _title: &str) -> Option<String> {

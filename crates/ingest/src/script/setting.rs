@@ -1,12 +1,18 @@
 //! One setting of a script. How it is read says what a gap in it costs: a hiding setting that is not known stops the
 //! publish, and one that differs between builds hides all that any of them hides.
 
+use std::ops::Range;
+
 use scopewell_page::paths;
+use serde_json::Value as Json;
 
 use super::Script;
 use super::modules::TOP;
 use super::value::{Data, Value};
 use crate::unknowns::Place;
+
+const MAX_DATA_DEPTH: usize = 32;
+const MAX_DATA_VALUES: usize = 200_000;
 
 #[derive(Clone)]
 pub(crate) struct Setting<'s> {
@@ -105,6 +111,24 @@ impl<'s> Setting<'s> {
         self.usual_value().spelt().map(|text| text.to_string())
     }
 
+    /// What is known of its usual value, for a setting that neither hides nor moves a page. The rest is null.
+    pub(crate) fn known_data(&self) -> Json {
+        self.data_within(MAX_DATA_DEPTH, &mut (0..MAX_DATA_VALUES))
+    }
+
+    /// A value can hold itself, or another many times over.
+    fn data_within(&self, depth: usize, values: &mut Range<usize>) -> Json {
+        let (Some(depth), Some(_)) = (depth.checked_sub(1), values.next()) else { return Json::Null };
+        let usual = self.with(self.usual_value().clone());
+        match usual.value.data {
+            Data::List(_) => usual.items().iter().map(|item| item.data_within(depth, values)).collect(),
+            Data::Object(_) => {
+                usual.entries().into_iter().map(|(key, field)| (key, field.data_within(depth, values))).collect()
+            }
+            _ => usual.text().into(),
+        }
+    }
+
     pub(crate) fn flag(&self) -> Option<bool> {
         if let Data::Flag(flag) = self.usual_value().data { Some(flag) } else { None }
     }
@@ -192,11 +216,15 @@ impl<'s> Setting<'s> {
     /// That folder, from the top of the tree. It is `None` if it lies outside.
     pub(crate) fn folder(&self, site: &str, default: &str) -> Option<String> {
         let written = self.hiding_text().unwrap_or_else(|| default.to_owned());
-        match written.strip_prefix(TOP) {
-            Some(from_top) => paths::join_folder("", from_top),
-            None if written.starts_with('/') => None,
-            None => paths::join_folder(site, &written),
-        }
+        let (from, rest) = starting_point(site, &written)?;
+        paths::join_folder(from, rest)
+    }
+
+    /// The file that it usually names, from the top of the tree, for a setting that neither hides nor moves a page.
+    pub(crate) fn file(&self, site: &str) -> Option<String> {
+        let written = self.text().or_else(|| self.arguments().first()?.text())?;
+        let (from, rest) = starting_point(site, &written)?;
+        paths::join(from, rest)
     }
 
     /// The texts that any build has in a list of what is hidden. `default` stands for a list that is not set.
@@ -238,5 +266,14 @@ impl<'s> Setting<'s> {
             _ => vec![list.clone()],
         };
         Some(items.into_iter().map(|item| self.with(item).hiding_values()).collect())
+    }
+}
+
+/// The folder that a path in a site's configuration begins at, and the way from there.
+fn starting_point<'t>(site: &'t str, written: &'t str) -> Option<(&'t str, &'t str)> {
+    match written.strip_prefix(TOP) {
+        Some(from_top) => Some(("", from_top)),
+        None if written.starts_with('/') => None,
+        None => Some((site, written)),
     }
 }

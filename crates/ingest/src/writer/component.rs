@@ -1,5 +1,7 @@
 //! What elements, components and shortcodes become, as far as their names and attributes tell.
 
+use scopewell_page::markdown::CALLOUT_KINDS;
+
 use super::role::{Role, destination, one_line};
 use super::{Element, code_span};
 
@@ -7,12 +9,6 @@ use super::{Element, code_span};
 const BLOCKS: [&str; 20] = [
     "address", "article", "aside", "blockquote", "body", "center", "dd", "details", "div", "dl", "fieldset", "figure",
     "footer", "form", "header", "main", "nav", "p", "pre", "section",
-];
-
-#[rustfmt::skip]
-const ADMONITIONS: [&str; 14] = [
-    "attention", "caution", "check", "critical", "danger", "error", "example", "hint", "important", "info", "note",
-    "success", "tip", "warning",
 ];
 
 scopewell_page::patterns! {
@@ -89,7 +85,7 @@ fn component(element: &Element, href: Option<String>, is_mid_line: bool) -> (Rol
             label(kind.unwrap_or(if title.is_some() { "" } else { "note" }), title)
         }
         "tip" if element.is_set("warning") => label("warning", title),
-        name if ADMONITIONS.contains(&name) && !element.is_empty() => label(name, title),
+        name if CALLOUT_KINDS.contains(&name) && !element.is_empty() => label(name, title),
         "tab" | "tabs.tab" | "tabitem" | "hfoption" | "details" | "expand" => {
             label("", title.or(element.first(&["name", "value", "id", "0"])))
         }
@@ -135,7 +131,7 @@ fn field(element: &Element) -> Option<String> {
 /// The kind of admonition that a type or a class names.
 pub(crate) fn admonition_kind(name: &str) -> Option<&'static str> {
     let name = if name == "warn" { "warning" } else { name };
-    ADMONITIONS.into_iter().find(|kind| *kind == name)
+    CALLOUT_KINDS.into_iter().find(|kind| *kind == name)
 }
 
 /// Whether it is a component with no text of its own, whose code would show something that its attributes do not.

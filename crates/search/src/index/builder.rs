@@ -81,6 +81,7 @@ impl<'a> Builder<'a> {
         pages.push(PageEntry {
             path: page.path.clone(),
             title: page.title.clone(),
+            listing: page.listing.clone(),
             digest,
             text_hash,
             addresses: crate::address::keys_of(page),

@@ -3,6 +3,7 @@
 use std::cmp::Ordering;
 use std::sync::{Arc, OnceLock};
 
+use scopewell_page::Listing;
 use scopewell_scope::PagePath;
 use serde::{Deserialize, Serialize};
 use xxhash_rust::xxh3::xxh3_64;
@@ -34,6 +35,7 @@ pub struct Head {
 pub struct PageEntry {
     pub path: PagePath,
     pub title: String,
+    pub listing: Option<Box<Listing>>,
     /// Under which it is stored.
     pub digest: [u8; 32],
     /// The same for two pages that have the same text.
@@ -124,10 +126,10 @@ impl Head {
 
     pub(crate) fn bytes_in_memory(&self) -> usize {
         let of_address = size_of::<u64>() + size_of::<(u64, u32)>();
-        let names = self
-            .pages
-            .iter()
-            .map(|page| page.path.as_str().len() + page.title.len() + page.addresses.len() * of_address);
+        let names = self.pages.iter().map(|page| {
+            let listing = page.listing.as_deref().map_or(0, Listing::bytes_in_memory);
+            page.path.as_str().len() + page.title.len() + listing + page.addresses.len() * of_address
+        });
         names.sum::<usize>() + size_of_val(&*self.pages) + size_of_val(&*self.sizes) + size_of_val(&*self.checksums)
     }
 }

@@ -40,6 +40,8 @@ pub(super) struct Instance {
     /// Of its current version. `None` if that is outside the tree.
     pub(super) folder: Option<String>,
     pub(super) route: String,
+    /// The file that orders its current version.
+    pub(super) sidebars: Option<String>,
     pub(super) included: Selection,
     pub(super) excluded: Globs,
     pub(super) last_version: Option<String>,
@@ -207,6 +209,7 @@ impl Instance {
             id: "default".to_owned(),
             folder: folders.into_iter().find(|folder| survey.tree.has_under(folder)),
             route: "docs".to_owned(),
+            sidebars: survey.first_of(&["sidebars.js", "sidebars.ts", "sidebars.json"]),
             included: Selection::of(&INCLUDED),
             excluded: GlobRules::PICOMATCH.compile(EXCLUDED).unwrap_or_default(),
             last_version: None,
@@ -224,6 +227,7 @@ impl Instance {
         let mut instance = Self {
             id,
             route: options.get("routeBasePath").moving().text().unwrap_or_else(|| "docs".to_owned()),
+            sidebars: options.get("sidebarPath").file(survey.folder),
             included: Selection::new(&options.get("include"), &INCLUDED),
             excluded: picomatch(&exclude, exclude.hidden_texts(&EXCLUDED)),
             drops_number_prefixes: options.get("numberPrefixParser").moving().flag() != Some(false),

@@ -9,8 +9,8 @@ scopewell_page::patterns! {
     DATE_OR_VERSION = r"\A[0-9]+[-_.][0-9]";
 }
 
-/// With no slash at its start. It has one at its end if the page stands for its folder.
-pub(super) fn slug(stem: &str, front_matter: &FrontMatter, drops_number_prefixes: bool) -> Option<String> {
+/// What sidebars call the page.
+pub(super) fn id(stem: &str, front_matter: &FrontMatter, drops_number_prefixes: bool) -> String {
     let drops =
         drops_number_prefixes && front_matter.0.get("parse_number_prefixes").is_none_or(|parses| parses != false);
     let unnumbered = |name: &str| {
@@ -20,17 +20,25 @@ pub(super) fn slug(stem: &str, front_matter: &FrontMatter, drops_number_prefixes
             name.to_owned()
         }
     };
+    let (folder, name) = paths::split(stem);
+    let folder = folder.split('/').map(unnumbered).collect::<Vec<_>>().join("/");
+    folder + &front_matter.text("id").unwrap_or_else(|| unnumbered(name))
+}
+
+/// With no slash at its start. It has one at its end if the page stands for its folder.
+pub(super) fn slug(stem: &str, front_matter: &FrontMatter, drops_number_prefixes: bool) -> Option<String> {
+    let id = id(stem, front_matter, drops_number_prefixes);
+    let folder = paths::split(&id).0;
     let (written_folder, name) = paths::split(stem);
-    let folder = written_folder.split('/').map(unnumbered).collect::<Vec<_>>().join("/");
     let stands_for_folder = ["index", "readme", paths::split(written_folder).1]
         .iter()
         .any(|index| index.to_lowercase() == name.to_lowercase());
     match front_matter.text("slug") {
         Some(slug) => {
-            let from = if slug.starts_with('/') { "" } else { &folder };
+            let from = if slug.starts_with('/') { "" } else { folder };
             if slug.ends_with(['/', '.']) { paths::join_folder(from, &slug) } else { paths::join(from, &slug) }
         }
-        None if stands_for_folder => Some(folder),
-        None => Some(folder + &front_matter.text("id").unwrap_or_else(|| unnumbered(name))),
+        None if stands_for_folder => Some(folder.to_owned()),
+        None => Some(id),
     }
 }

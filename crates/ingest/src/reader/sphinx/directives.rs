@@ -121,8 +121,11 @@ pub(in crate::reader) fn write_directive<'s, M: Markup<'s>>(
         _ if OBJECTS.contains(&name) => write_object(directive, markup),
         _ if WRAPPERS.contains(&name) || name == "figure-md" => markup.blocks(&[lead, content].concat()),
         _ if ADMONITIONS.contains(&name) => {
+            let start = markup.writer().position();
             markup.writer().label(&name.replace("seealso", "see also"), "");
-            markup.blocks(&[&[argument], lead, content].concat())
+            markup.blocks(&[&[argument], lead, content].concat())?;
+            markup.writer().end_callout(start);
+            Ok(())
         }
         "admonition" | "rubric" | "topic" | "sidebar" | "margin" | "dropdown" | "toggle" | "table" => {
             write_label("", argument, markup)?;

@@ -1,13 +1,19 @@
-//! A toctree, as the list of links that the site shows in its place.
+//! A toctree, as the list of links that the site shows in its place, and as part of its navigation.
 
 use std::collections::HashSet;
+
+use scopewell_page::Child;
 
 use super::roles::{linked, plain, split_title};
 use super::{Directive, Markup};
 use crate::writer::destination;
 
 pub(super) fn write<'s>(directive: &Directive<'_>, markup: &mut impl Markup<'s>) -> Result<(), String> {
-    if is_on(directive, "hidden") || markup.writer().is_hidden() {
+    if markup.writer().is_hidden() {
+        return Ok(());
+    }
+    note_children(directive, markup)?;
+    if is_on(directive, "hidden") {
         return Ok(());
     }
     let mut links = links(directive, markup)?;
@@ -34,17 +40,42 @@ fn is_on(directive: &Directive<'_>, flag: &str) -> bool {
     directive.option(flag).is_some()
 }
 
+/// Each with any title that it has.
+fn entries<'d>(directive: &Directive<'d>) -> impl Iterator<Item = (Option<&'d str>, &'d str)> {
+    let lines = [directive.argument].into_iter().chain(directive.lead.iter().chain(directive.content).copied());
+    lines.map(str::trim).filter(|entry| !entry.is_empty()).map(split_title)
+}
+
+fn is_pattern(directive: &Directive<'_>, title: Option<&str>, name: &str) -> bool {
+    is_on(directive, "glob") && title.is_none() && name.contains(['*', '?', '['])
+}
+
+/// For the navigation, which shows each reader those that are theirs.
+fn note_children<'s>(directive: &Directive<'_>, markup: &mut impl Markup<'s>) -> Result<(), String> {
+    let document = markup.document();
+    let mut children = Vec::new();
+    for (title, name) in entries(directive) {
+        for path in document.paths_named(name, is_pattern(directive, title, name))? {
+            let caption = directive.option("caption").map(str::to_owned);
+            children.push(Child { path, label: title.map(str::to_owned), caption });
+        }
+    }
+    if is_on(directive, "reversed") {
+        children.reverse();
+    }
+    document.children.extend(children);
+    Ok(())
+}
+
 /// An entry for a page that is missing, or is not for these readers, is left out with any title that it has.
 fn links<'s>(directive: &Directive<'_>, markup: &mut impl Markup<'s>) -> Result<Vec<String>, String> {
     let document = markup.document();
     let mut links = Vec::new();
     let mut listed = HashSet::new();
-    let entries = [directive.argument].into_iter().chain(directive.lead.iter().chain(directive.content).copied());
-    for entry in entries.map(str::trim).filter(|entry| !entry.is_empty()) {
-        let (title, name) = split_title(entry);
+    for (title, name) in entries(directive) {
         if name.contains("://") {
             links.push(format!("[{}]({})", plain(title.unwrap_or(name)), destination(name)));
-        } else if is_on(directive, "glob") && title.is_none() && name.contains(['*', '?', '[']) {
+        } else if is_pattern(directive, title, name) {
             for target in document.page_targets_matching(name)? {
                 if listed.insert(target.link.clone()) {
                     links.push(linked(None, &target, name));

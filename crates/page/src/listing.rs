@@ -1,0 +1,96 @@
+//! Where a page stands in its site's navigation.
+
+use serde::{Deserialize, Serialize};
+
+use crate::invisible::remove_invisible;
+use crate::markdown::one_line;
+
+const MAX_LABEL_CHARS: usize = 100;
+const MAX_CHILDREN: usize = 5000;
+const MAX_PATH_BYTES: usize = 2048;
+
+/// It follows from the page's own file and its site's configuration. The navigation is put together when it is read, from
+/// the reader's own pages, so no hidden page's title or weight has a say in it.
+///
+/// An index holds it too, in a format that has no optional fields.
+#[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(default)]
+pub struct Listing {
+    /// The outermost first. Without them, the page stands in the folders of its path.
+    pub sections: Option<Vec<Section>>,
+    /// It is the innermost section's own page.
+    pub opens_section: bool,
+    /// What the navigation shows in place of its title.
+    pub label: Option<String>,
+    /// Its place among its neighbours. Only the order of these is ever shown.
+    pub rank: Option<i64>,
+    /// The title of the page that it says it stands under.
+    pub parent: Option<String>,
+    /// The pages that it says stand under it, in order.
+    pub children: Vec<Child>,
+}
+
+/// A group of pages. Two pages are in the same one if they name it alike.
+#[derive(Clone, Debug, Default, PartialEq, Eq, Hash, Serialize, Deserialize)]
+pub struct Section {
+    /// A section with neither a name nor a page of its own only keeps its pages together.
+    pub name: String,
+    /// Otherwise the name is a stand-in, such as a folder's, and the title of the section's own page comes before it.
+    pub is_titled: bool,
+    pub rank: Option<i64>,
+}
+
+/// An entry in one of a page's tables of contents.
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+pub struct Child {
+    pub path: String,
+    pub label: Option<String>,
+    /// Of its table.
+    pub caption: Option<String>,
+}
+
+impl Listing {
+    pub const MAX_DEPTH: usize = 12;
+    /// Where a page with no rank stands.
+    pub const UNRANKED: i64 = i64::MAX / 2;
+
+    /// With its words visible and its sizes within the limits. Nothing if it says nothing.
+    pub fn tidied(mut self) -> Option<Box<Self>> {
+        let shown = |text: &str| one_line(&remove_invisible(text), MAX_LABEL_CHARS);
+        let tidy = |text: &mut Option<String>| *text = text.as_deref().map(shown).filter(|text| !text.is_empty());
+        tidy(&mut self.label);
+        tidy(&mut self.parent);
+        if let Some(sections) = &mut self.sections {
+            self.opens_section &= sections.len() <= Self::MAX_DEPTH;
+            sections.truncate(Self::MAX_DEPTH);
+            for section in sections {
+                section.name = shown(&section.name);
+            }
+        }
+        self.children.retain(|child| child.path.len() <= MAX_PATH_BYTES);
+        self.children.truncate(MAX_CHILDREN);
+        for child in &mut self.children {
+            tidy(&mut child.label);
+            tidy(&mut child.caption);
+        }
+        (self != Self::default()).then(|| Box::new(self))
+    }
+
+    /// Roughly.
+    pub fn bytes_in_memory(&self) -> usize {
+        let sections = self.sections.iter().flatten().map(|section| size_of::<Section>() + section.name.len());
+        let children = self.children.iter().map(|child| size_of::<Child>() + child.path.len());
+        size_of::<Self>() + sections.chain(children).sum::<usize>()
+    }
+}
+
+impl Section {
+    pub fn of_folder(name: &str) -> Self {
+        Self { name: name.to_owned(), ..Self::default() }
+    }
+}
+
+/// Whether a page of this name stands for its folder.
+pub fn is_index(name: &str) -> bool {
+    ["index", "_index", "readme"].iter().any(|index| index.eq_ignore_ascii_case(name))
+}
