@@ -21,6 +21,11 @@ impl Rejection {
     pub fn new(status: u16, message: impl ToString, help: &str) -> Self {
         Self { status, problem: Problem::new(message, help), advice: None, field: None }
     }
+
+    /// Whether it is the refusal of a tenant that is stopped.
+    pub fn is_lockdown(&self) -> bool {
+        self.problem.message == Failure::LockedDown.to_string()
+    }
 }
 
 impl From<ApprovalError> for Rejection {

@@ -58,6 +58,8 @@ pub(crate) struct Browser {
     /// Its `Accept-Language` header.
     pub(crate) languages: String,
     is_at_localhost: bool,
+    /// It has said which site it posts from. Any other than this one is refused.
+    names_origin: bool,
     cookies: Vec<Cookie<'static>>,
     by_header: Result<Caller, Failure>,
 }
@@ -90,6 +92,7 @@ impl Browser {
             address,
             languages,
             is_at_localhost,
+            names_origin: headers.contains_key(header::ORIGIN) || headers.contains_key("sec-fetch-site"),
             cookies,
             by_header,
         }
@@ -110,13 +113,18 @@ impl Browser {
 
     /// Only a browser that has signed in here can post, and only a form of this site's.
     pub(crate) async fn caller(&self) -> Result<Caller, Failure> {
+        if self.is_posting && self.sign_in().is_some() && !self.has_form_token() {
+            return Err(self.address.clone().err().unwrap_or(Failure::ForeignOrigin));
+        }
+        self.caller_of_any_form().await
+    }
+
+    /// The same, whichever sign-in its form was made for.
+    pub(crate) async fn caller_of_any_form(&self) -> Result<Caller, Failure> {
         let address = self.address.clone()?;
         let Some(cookie) = self.sign_in() else {
             return if self.is_posting { Err(Failure::NoCredential) } else { self.by_header.clone() };
         };
-        if self.is_posting && !self.has_form_token() {
-            return Err(Failure::ForeignOrigin);
-        }
         let cookie = cookie.to_owned();
         let credential = self.console.gate.look_up(move |store| store.credential_behind(&cookie)).await?;
         self.caller_with(credential.ok_or(Failure::BadCredential("signed out"))?, address)
@@ -182,6 +190,15 @@ impl Browser {
     /// Whether what it posted is a form of its present sign-in.
     pub(crate) fn has_form_token(&self) -> bool {
         SecretDigest::of(self.text("form_token")) == SecretDigest::of(&self.form_token())
+    }
+
+    /// Whether it posts a form of this site's that was made for an earlier sign-in, as a second tab does.
+    pub(crate) fn has_outdated_form(&self) -> bool {
+        self.is_posting
+            && self.names_origin
+            && self.address.is_ok()
+            && self.sign_in().is_some()
+            && !self.has_form_token()
     }
 
     /// Another site can neither read the cookie nor work this out.

@@ -1,12 +1,11 @@
-//! The console and the reader pages: HTML that is made here, with no script but the one for passkeys. Each screen is made of the admin API's
-//! operations and a reader's own reads, so it can show nothing that those would not.
+//! The console and the reader pages: HTML that is made here, with no script but the one for signing in. Each screen is
+//! made of the admin API's operations and a reader's own reads, so it can show nothing that those would not.
 
 mod access;
 mod actions;
 mod audit;
 mod browser;
 mod frame;
-mod markdown;
 mod narrowing;
 mod person;
 mod projects;
@@ -16,7 +15,6 @@ mod render;
 mod routes;
 mod screen;
 mod screens;
-mod search;
 mod sign_in;
 mod sources;
 mod upstreams;

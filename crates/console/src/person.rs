@@ -23,7 +23,7 @@ use crate::screen::ScreenRequest;
 
 const LANGUAGE_COOKIE: &str = "scopewell-language";
 const LANGUAGE_SECONDS: i64 = 365 * 24 * 3600;
-/// A passkey needs one script, which only the pages that ask for a passkey may run.
+/// Only the pages that ask for a passkey, or lead to an identity provider, may run a script.
 const WITH_SCRIPT: &str = "default-src 'none'; script-src 'self'; connect-src 'self'; style-src 'self'; img-src 'self'; form-action 'self'; \
     base-uri 'none'; frame-ancestors 'none'";
 /// A browser holds each redirect that follows a form to `form-action`, and these forms lead to other sites.
@@ -124,6 +124,11 @@ pub(crate) fn choose_language(browser: &Browser) -> Response {
     browser.with_cookie(browser.redirect(&browser.destination("next")), LANGUAGE_COOKIE, tag, LANGUAGE_SECONDS)
 }
 
+/// The tag of the language that a person is spoken to in.
+pub(crate) fn preferred_language(browser: &Browser) -> &'static str {
+    words_for(browser, "").tag
+}
+
 pub(crate) fn with_script(response: Response) -> Response {
     with_policy(response, WITH_SCRIPT)
 }
@@ -138,14 +143,14 @@ fn with_policy(mut response: Response, policy: &'static str) -> Response {
     response
 }
 
-/// The person's own choice, else the client's, else the browser's.
+/// The person's own choice, else the client's or the wanted page's, else the browser's.
 fn words_for(browser: &Browser, here: &str) -> &'static Words {
     let mut query = form_urlencoded::parse(here.split_once('?').unwrap_or_default().1.as_bytes());
     let of_client = query.find(|(name, _)| name == "ui_locales").map(|(_, tags)| tags).unwrap_or_default();
+    let of_page = browser.path.strip_prefix("/read/").and_then(|place| place.split('/').nth(2));
+    let chosen = browser.cookie(LANGUAGE_COOKIE).into_iter().chain(of_client.split(' ')).chain(of_page);
     // Browsers list languages in the order of preference.
-    let mut tags =
-        browser.cookie(LANGUAGE_COOKIE).into_iter().chain(of_client.split(' ')).chain(browser.languages.split(','));
-    tags.find_map(spoken).unwrap_or(&ENGLISH)
+    chosen.chain(browser.languages.split(',')).find_map(spoken).unwrap_or(&ENGLISH)
 }
 
 fn spoken(tag: &str) -> Option<&'static Words> {

@@ -1,85 +1,87 @@
-//! A page for a person, by the same decision as `get_page`.
+//! The reader site: a person's own pages, by the same decisions as the tools. It runs no script.
 
-use askama::Template;
-use axum::http::header;
+mod frame;
+mod home;
+mod markdown;
+mod missing;
+mod page;
+pub(crate) mod search;
+mod sidebar;
+mod switches;
+mod words;
+
+use axum::http::{StatusCode, header};
 use axum::response::IntoResponse;
-use scopewell_admin::Rejection;
 use scopewell_docs::{Reading, read_image};
 use scopewell_gate::Failure;
-use scopewell_page::markdown::Heading;
-use scopewell_scope::{PageUri, Tool};
+use scopewell_scope::{PageUri, Selector, Tool};
 use scopewell_store::Outcome;
 
-use crate::frame::Frame;
-use crate::markdown;
-use crate::render::{Shown, html};
+use self::frame::SiteFrame;
+pub(crate) use self::missing::explain;
+use crate::render::Shown;
 use crate::screen::ScreenRequest;
 
-const RIGHT_TO_LEFT: [&str; 10] = ["ar", "ckb", "dv", "fa", "he", "ps", "sd", "ug", "ur", "yi"];
-
-#[derive(Template)]
-#[template(path = "reader.html")]
-struct Reader {
-    frame: Frame,
-    /// Where the pages' addresses begin.
-    read_root: String,
-    uri: PageUri,
-    title: String,
-    has_own_title: bool,
-    outline: Vec<Heading>,
-    body: String,
-    translations: Vec<PageUri>,
+/// What follows `/read/`.
+enum Address {
+    /// All projects, one of them, one of its versions, or one of that version's languages.
+    Home(Selector),
+    Page(PageUri),
+    Malformed,
 }
 
-pub(crate) async fn page(request: &mut ScreenRequest<'_>) -> Shown {
-    let text = request.browser.path.replacen("/read/", "docs://", 1);
-    let frame = request.frame.clone();
-    let uri = text.parse::<PageUri>().map_err(|_| Failure::NoSuchPage(Outcome::Invalid));
-    let target = if uri.is_ok() { text } else { request.browser.console.gate.store.keyed_hash(&text) };
-    let read_root = format!(
-        "{}{}/read/",
-        frame.root,
-        request.browser.tenant.as_ref().map(|tenant| format!("/t/{tenant}")).unwrap_or_default()
-    );
-    let shown = request.admin.read(Tool::GetPage, target, |reading| {
-        let uri = uri.clone()?;
-        Ok(match read_image(reading, &uri)? {
-            Some((media_type, bytes)) => Ok(([(header::CONTENT_TYPE, media_type)], bytes).into_response()),
-            None => html(&Reader::of(reading, uri, &frame, &read_root)?),
-        })
+pub(crate) async fn show(request: &mut ScreenRequest<'_>) -> Shown {
+    let browser = request.browser;
+    let place = browser.path.strip_prefix("/read/").unwrap_or_default();
+    if place.is_empty() && browser.fields.iter().any(|(name, _)| name == "query") {
+        return search::screen(request).await;
+    }
+    let address = Address::of(place);
+    let (tool, target) = match &address {
+        Address::Home(Selector { language: None, .. }) => (Tool::ListProjects, format!("docs://{place}")),
+        Address::Home(_) => (Tool::ListPages, format!("docs://{place}")),
+        Address::Page(_) => (Tool::GetPage, format!("docs://{place}")),
+        Address::Malformed => (Tool::GetPage, browser.console.gate.store.keyed_hash(&format!("docs://{place}"))),
+    };
+    let frame = SiteFrame::new(browser, &request.frame);
+    // A miss is recorded as one, so its page is made within the same decision.
+    let mut not_found = None;
+    let shown = request.admin.read(tool, target, |reading| {
+        let shown = address.show(reading, &frame);
+        if let Err(Failure::NoSuchPage(_)) = shown {
+            not_found = Some(missing::page(reading, &address, frame.clone())?);
+        }
+        shown
     });
-    shown.await.map_err(|failure| match failure {
-        Failure::NoSuchPage(_) => {
-            Rejection::new(404, "you have no page at this address", "it may have moved, or it may be for other readers")
-        }
-        other => other.into(),
-    })?
+    match (shown.await, not_found) {
+        (Err(Failure::NoSuchPage(_)), Some(page)) => Ok((StatusCode::NOT_FOUND, page?).into_response()),
+        (shown, _) => shown?,
+    }
 }
 
-impl Reader {
-    fn of(reading: &mut Reading<'_>, uri: PageUri, frame: &Frame, read_root: &str) -> Result<Self, Failure> {
-        let access = reading.page_access()?;
-        let (scope, page) = reading.with_page(access, &uri, |scope, page| Ok((scope.clone(), page.clone())))?;
-        let body = markdown::render(&page, &uri, &reading.links_of(&scope, &page)?, read_root)?;
-        let siblings =
-            access.scopes().filter(|scope| (scope.project(), scope.version()) == (&uri.project, &uri.version));
-        let mut translations = Vec::new();
-        for other in siblings.map(|scope| scope.uri(&uri.path)) {
-            translations.extend(reading.opens(&other)?.then_some(other));
+impl Address {
+    fn of(place: &str) -> Self {
+        if let Ok(uri) = format!("docs://{place}").parse() {
+            return Self::Page(uri);
         }
-        Ok(Self {
-            has_own_title: page.headings.first().is_some_and(|first| first.level == 1),
-            outline: page.headings.into_iter().filter(|heading| (2..=3).contains(&heading.level)).collect(),
-            title: page.title,
-            frame: frame.clone(),
-            read_root: read_root.to_owned(),
-            uri,
-            body,
-            translations,
-        })
+        let mut names = place.split_terminator('/');
+        let project = names.next().map(str::parse).transpose();
+        let version = names.next().map(str::parse).transpose();
+        let language = names.next().map(str::parse).transpose();
+        match (project, version, language, names.next()) {
+            (Ok(project), Ok(version), Ok(language), None) => Self::Home(Selector { project, version, language }),
+            _ => Self::Malformed,
+        }
     }
 
-    fn direction(&self) -> &'static str {
-        if RIGHT_TO_LEFT.contains(&self.uri.language.primary()) { "rtl" } else { "ltr" }
+    fn show(&self, reading: &mut Reading<'_>, frame: &SiteFrame<'_>) -> Result<Shown, Failure> {
+        match self {
+            Self::Home(selector) => home::show(reading, selector, frame.clone()),
+            Self::Page(uri) => match read_image(reading, uri)? {
+                Some((media_type, bytes)) => Ok(Ok(([(header::CONTENT_TYPE, media_type)], bytes).into_response())),
+                None => page::show(reading, uri, frame.clone()),
+            },
+            Self::Malformed => Err(Failure::NoSuchPage(Outcome::Invalid)),
+        }
     }
 }

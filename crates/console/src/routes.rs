@@ -7,7 +7,7 @@ use axum::Router;
 use axum::extract::{Extension, Request, State};
 use axum::http::{HeaderName, HeaderValue, StatusCode, header};
 use axum::middleware::map_response;
-use axum::response::{IntoResponse, Response};
+use axum::response::{IntoResponse, Redirect, Response};
 use axum::routing::{MethodRouter, any, get, post};
 use futures_util::future::BoxFuture;
 use scopewell_admin::Rejection;
@@ -69,8 +69,11 @@ pub fn routes(console: Console) -> Router {
         .route("/console/sign-out", post(step(|browser| Box::pin(sign_in::sign_out(browser)))))
         .route("/console/upstreams/lock", get(screen(|request| Box::pin(upstreams::lock_file(request)))))
         .route("/console/do/{*operation}", post(screen(|request| Box::pin(actions::perform(request)))))
-        .route("/read/", get(screen(|request| Box::pin(reader::page(request)))))
-        .route("/read/{*place}", get(screen(|request| Box::pin(reader::page(request)))));
+        .route("/read", get(step(|_| Box::pin(async { Ok(Redirect::to("read/").into_response()) }))));
+    for path in ["/read/", "/read/{*place}"] {
+        router = router.route(path, get(screen(|request| Box::pin(reader::show(request)))));
+        router = router.route(path, post(step(|browser| Box::pin(sign_in::at_reader_page(browser)))));
+    }
     for (path, show) in SCREENS {
         router = router.route(&format!("/console{path}"), get(screen(*show)));
         router = router.route(&format!("/console{path}/"), get(screen(*show)));
@@ -106,6 +109,11 @@ fn screen(
         Box::pin(async move {
             let mut request = match ScreenRequest::begin(&browser).await {
                 Ok(request) => request,
+                Err(rejection) if rejection.status == 403 && browser.has_outdated_form() => {
+                    let cause = "this page was opened before you last signed in, so nothing was done";
+                    let rejection = Rejection::new(403, cause, "go back, look at it again, and then repeat this");
+                    return or_explain(&browser, Frame::outside(&browser), Err(rejection));
+                }
                 Err(rejection) => return or_explain(&browser, Frame::outside(&browser), Err(rejection)),
             };
             let shown = show(&mut request).await;
@@ -134,15 +142,15 @@ fn or_explain(browser: &Browser, frame: Frame, shown: Shown) -> Response {
 fn explain(browser: &Browser, frame: Frame, rejection: &Rejection) -> Shown {
     let title = match rejection.status {
         401 => return sign_in_page::stand_in(browser),
+        _ if browser.is_reading() || (rejection.is_lockdown() && !frame.abilities.audits) => {
+            return reader::explain(browser, &frame, rejection);
+        }
         403 => "Not allowed",
         404 => "Not found",
         429 | 500.. => "Try again shortly",
         _ => "That was not done",
     };
-    let back = match &browser.tenant {
-        Some(_) if browser.is_reading() => Some(("Sign in, if you have an account", browser.path.clone())),
-        _ => browser.field("back").map(|_| ("Go back", browser.destination("back"))),
-    };
+    let back = browser.field("back").map(|_| ("Go back", browser.destination("back")));
     let status = StatusCode::from_u16(rejection.status).unwrap_or_default();
     html(&ProblemPage { frame, title, rejection, back }).map(|page| (status, page).into_response())
 }

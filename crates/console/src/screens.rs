@@ -5,7 +5,7 @@ use futures_util::future::BoxFuture;
 use crate::access::forms::Form;
 use crate::render::Shown;
 use crate::screen::ScreenRequest;
-use crate::{access, audit, projects, questions, search, sources, upstreams, view_as};
+use crate::{access, audit, projects, questions, reader, sources, upstreams, view_as};
 
 pub(crate) type Screen = for<'a, 'b> fn(&'a mut ScreenRequest<'b>) -> BoxFuture<'a, Shown>;
 
@@ -25,7 +25,7 @@ pub(crate) const SCREENS: &[(&str, Screen)] = &[
     ("/access/clients", |request| Box::pin(access::clients::list(request))),
     ("/access/lockdown", |request| Box::pin(access::lockdown::screen(request))),
     ("/view-as", |request| Box::pin(view_as::screen(request))),
-    ("/search", |request| Box::pin(search::own(request))),
+    ("/search", |request| Box::pin(reader::search::screen(request))),
     ("/audit", |request| Box::pin(audit::screen(request))),
     ("/audit/export", |request| Box::pin(audit::export(request))),
     ("/sources", |request| Box::pin(sources::screen(request))),

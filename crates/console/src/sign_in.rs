@@ -11,7 +11,7 @@ use serde::{Deserialize, Serialize};
 
 use crate::browser::{Browser, SIGN_IN_COOKIE};
 use crate::person::sign_in_page::{self, Fault};
-use crate::person::{PersonFrame, invitation};
+use crate::person::{PersonFrame, choose_language, invitation};
 use crate::render::Shown;
 
 pub(crate) const CALLBACK: &str = "/console/callback";
@@ -25,6 +25,17 @@ struct PendingSignIn {
     state: String,
     verifier: String,
     next: String,
+}
+
+/// A form is posted to a reader page's own address because only so does a browser keep its `#section` with no script.
+pub(crate) async fn at_reader_page(browser: &Browser) -> Shown {
+    if browser.field("lang").is_some() {
+        Ok(choose_language(browser))
+    } else if browser.field("key").is_some() && browser.tenant.is_none() {
+        with_key(browser).await
+    } else {
+        Ok(browser.redirect(&browser.destination("next")))
+    }
 }
 
 /// The field takes an invitation too.
@@ -96,9 +107,9 @@ pub(crate) async fn return_from_provider(browser: &Browser) -> Shown {
     Ok(browser.with_cookie(response, PENDING_COOKIE, "", 0))
 }
 
-/// It ends the sign-in even if its credential has lapsed or its tenant is stopped.
+/// It ends the sign-in even if its credential has lapsed or its tenant is stopped, and from a tab that is older than it.
 pub(crate) async fn sign_out(browser: &Browser) -> Shown {
-    let caller = browser.caller().await;
+    let caller = if browser.has_outdated_form() { browser.caller_of_any_form().await } else { browser.caller().await };
     let Some(cookie) = browser.sign_in().filter(|_| caller.is_ok()) else {
         return Err(browser.admit(caller, Channel::Console).await.err().unwrap_or(Failure::NoCredential).into());
     };

@@ -1,4 +1,5 @@
-// Asks the browser for a passkey, and posts its answer as an ordinary form. No other page runs a script.
+// Asks the browser for a passkey, and posts its answer as an ordinary form. It also takes a link's `#section` through a
+// sign-in that leaves the page. No other script runs anywhere.
 
 // ES256, Ed25519 and RS256, as COSE numbers them.
 const ALGORITHMS = [-7, -8, -257];
@@ -93,6 +94,19 @@ function postCodeInLink(form) {
   }
 }
 
+// A browser never sends the section to a server, and drops it at a provider's own forms.
+function keepSection() {
+  for (const link of /** @type {NodeListOf<HTMLAnchorElement>} */ (document.querySelectorAll("a.provider"))) {
+    link.href += encodeURIComponent(location.hash);
+  }
+  for (const next of /** @type {NodeListOf<HTMLInputElement>} */ (document.querySelectorAll("#use-passkey [name=next]"))) {
+    next.value += location.hash;
+  }
+}
+
+if (location.pathname.includes("/read/") && location.hash !== "#passkey") {
+  keepSection();
+}
 const [inviting, creating, signing] = ["invitation", "create-passkey", "use-passkey"].map((id) => document.forms.namedItem(id));
 if (inviting) {
   postCodeInLink(inviting);

@@ -35,6 +35,8 @@ pub(crate) struct Inquiry<'r> {
     meaning: Option<Meaning>,
     /// The page whose address the query is.
     addressed: Option<AddressedPage>,
+    /// The scopes that are in another language than the query, which the reader does not have there.
+    in_changed_language: Vec<Scope>,
     notes: Vec<String>,
 }
 
@@ -42,6 +44,8 @@ pub(crate) struct Inquiry<'r> {
 pub(crate) struct Found<'i> {
     pub(crate) hits: Vec<Hit<'i>>,
     pub(crate) is_good_match: bool,
+    /// The languages that were not searched, and have better matches.
+    pub(crate) elsewhere: Vec<Language>,
     pub(crate) notes: Vec<String>,
 }
 
@@ -57,7 +61,9 @@ impl<'r> Inquiry<'r> {
         let place = addressed.as_ref().map(AddressedPage::place);
         let guess = |offered: &[&Language]| guess_language(query, offered);
         let selections = reading.select(access, place.as_ref().unwrap_or(selector), Some(&guess))?;
-        let mut notes = Vec::from_iter(note_on_changed_language(&selections));
+        let changed = selections.iter().filter(|selection| selection.changed_language);
+        let in_changed_language = changed.map(|selection| selection.scope.clone()).collect();
+        let mut notes = Vec::new();
         let mut scopes = Vec::new();
         for mut selection in selections {
             let languages = std::mem::take(&mut selection.languages);
@@ -79,7 +85,7 @@ impl<'r> Inquiry<'r> {
                 notes.push(NOT_EMBEDDED.to_owned());
             }
         }
-        Ok(Self { query, access, selector, scopes, meaning, addressed, notes })
+        Ok(Self { query, access, selector, scopes, meaning, addressed, in_changed_language, notes })
     }
 
     pub(crate) fn answer(&self, reading: &mut Reading<'_>, limit: usize) -> Result<Found<'_>, Failure> {
@@ -87,10 +93,11 @@ impl<'r> Inquiry<'r> {
         let mut hits = search(&self.scopes, question, limit).map_err(Failure::internal)?;
         if let Some(addressed) = &self.addressed {
             addressed.put_first(&mut hits, limit);
-            return Ok(Found { hits, is_good_match: true, notes: self.notes.clone() });
+            return Ok(Found { hits, is_good_match: true, elsewhere: Vec::new(), notes: self.notes.clone() });
         }
         let is_good_match = hits.iter().any(|hit| hit.is_good);
-        let mut notes = self.notes.clone();
+        let mut notes = Vec::from_iter(self.note_on_changed_language(&hits));
+        notes.extend(self.notes.iter().cloned());
         if hits.iter().any(|hit| hit.is_untranslated) {
             notes.push(UNTRANSLATED.to_owned());
         }
@@ -105,7 +112,20 @@ impl<'r> Inquiry<'r> {
                 names(&elsewhere)
             ));
         }
-        Ok(Found { hits, is_good_match, notes })
+        Ok(Found { hits, is_good_match, elsewhere, notes })
+    }
+
+    /// Above hits that are all from projects in the query's own language, it would only mislead.
+    fn note_on_changed_language(&self, hits: &[Hit<'_>]) -> Option<String> {
+        let has_hit = |scope: &&Scope| hits.is_empty() || hits.iter().any(|hit| hit.scope.project() == scope.project());
+        let changed = BTreeSet::from_iter(self.in_changed_language.iter().filter(has_hit).map(Scope::language));
+        let changed = Vec::from_iter(changed.into_iter().take(MAX_LANGUAGES_NAMED));
+        (!changed.is_empty()).then(|| {
+            format!(
+                "The language was changed to {} where you have no pages in the query's language. Asking in that language finds more.",
+                names(&changed)
+            )
+        })
     }
 
     /// Beside a good hit, only a page that its language lacks can be better, and those are hits unless a language is named.
@@ -153,16 +173,4 @@ fn other_languages(selection: Selection, searched: Option<&Language>) -> Vec<Sco
     languages.sort_by_key(|scope| scope.language() != likeliest.language());
     languages.truncate(MAX_LANGUAGES_TRIED);
     languages
-}
-
-fn note_on_changed_language(selections: &[Selection]) -> Option<String> {
-    let changed = selections.iter().filter(|selection| selection.changed_language);
-    let changed = BTreeSet::from_iter(changed.map(|selection| selection.scope.language()));
-    let changed = Vec::from_iter(changed.into_iter().take(MAX_LANGUAGES_NAMED));
-    (!changed.is_empty()).then(|| {
-        format!(
-            "The language was changed to {} where you have no pages in the query's language. Asking in that language finds more.",
-            names(&changed)
-        )
-    })
 }

@@ -45,13 +45,8 @@ impl<'a> Links<'a> {
         Self { docs, access, page, own, standing, editions, other_projects, headings_compared }
     }
 
-    /// The page that a link leads to, if it is one of the reader's.
-    pub fn page_of(&self, href: &str) -> Result<Option<PageUri>, Failure> {
-        Ok(self.locate(split_fragment(href).0)?.map(|found| found.scope.uri(&found.path)))
-    }
-
     /// A URI that `get_page` opens. It has the link's section if the page has that.
-    pub(crate) fn uri_of(&self, href: &str) -> Result<Option<String>, Failure> {
+    pub fn uri_of(&self, href: &str) -> Result<Option<String>, Failure> {
         let (address, fragment) = split_fragment(href);
         if address.is_empty() {
             let heading = fragment.and_then(|fragment| self.heading_at(self.page, fragment));

@@ -6,7 +6,9 @@ use std::sync::Arc;
 use scopewell_embedding::Model;
 use scopewell_gate::{Decision, Failure};
 use scopewell_page::Page;
-use scopewell_scope::{Access, Grant, LanguageGuess, Library, Miss, PageUri, Scope, Selection, Selector, Tenant, Tool};
+use scopewell_scope::{
+    Access, Grant, Language, LanguageGuess, Library, Miss, PageUri, Scope, Selection, Selector, Tenant, Tool,
+};
 use scopewell_search::{OpenScope, ShardCache, unknown_words};
 use scopewell_store::{Event, Outcome, Store, Unanswered};
 use tokio::task::block_in_place;
@@ -95,7 +97,8 @@ impl Docs {
 }
 
 impl<'a> Reading<'a> {
-    pub(crate) fn access(&self, tool: Tool) -> Option<Access<'a>> {
+    /// Nothing if the reader may not use this tool.
+    pub fn access(&self, tool: Tool) -> Option<Access<'a>> {
         self.grant.authorize(tool)
     }
 
@@ -183,6 +186,23 @@ impl<'a> Reading<'a> {
             self.record_scope(&only.scope);
         }
         Ok(selections)
+    }
+
+    /// The version and the language that a person comes to who names only some of them. `preferred` is their language.
+    pub fn scope_to_browse(&mut self, selector: &Selector, preferred: &str) -> Result<Scope, Failure> {
+        let access = self.lister().ok_or(Failure::NoSuchPage(Outcome::Denied))?;
+        let guess = |offered: &[&Language]| {
+            offered
+                .iter()
+                .filter(|language| language.primary() == preferred)
+                .map(|&language| language.clone())
+                .collect()
+        };
+        match self.select(access, selector, Some(&guess)).map(|mut selections| selections.pop()) {
+            Ok(Some(selection)) => Ok(selection.scope),
+            Err(Failure::Refused(outcome, ..)) => Err(Failure::NoSuchPage(outcome)),
+            _ => Err(Failure::NoSuchPage(Outcome::NotFound)),
+        }
     }
 
     fn record_scope(&mut self, scope: &Scope) {

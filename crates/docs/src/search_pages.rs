@@ -62,7 +62,7 @@ pub(crate) fn answer(
     let selector = arguments.selector()?;
     let limit = arguments.count("limit").unwrap_or(DEFAULT_LIMIT);
     let inquiry = Inquiry::open(reading, access, &selector, arguments.text("query").unwrap_or_default())?;
-    let Found { mut hits, is_good_match, mut notes } = inquiry.answer(reading, limit)?;
+    let Found { mut hits, is_good_match, mut notes, .. } = inquiry.answer(reading, limit)?;
 
     let mut budget = Budget(reading.budget);
     let described = hits.iter().map(|hit| SearchHit::of(hit, reading));

@@ -67,7 +67,7 @@ fn lists_differ(reading: &Reading<'_>, now: Scope, before: Scope) -> bool {
     if now.tickets().map(|ticket| ticket.shard()).eq(before.tickets().map(|ticket| ticket.shard())) {
         return false;
     }
-    // The reader's earlier shards may have been deleted, which only a change to their own pages can cause.
+    // The reader's earlier shards may have been deleted, which takes a change to their own pages or to their places.
     let (Ok(now), Ok(before)) = (reading.open(now), reading.open(before)) else { return true };
     let [now, before] =
         [&now, &before].map(|open| open.pages("", None, usize::MAX).into_iter().map(|page| (&page.path, &page.title)));

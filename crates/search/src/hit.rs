@@ -7,8 +7,9 @@ use scopewell_page::markdown::Heading;
 use scopewell_scope::Scope;
 
 use crate::clues::Clues;
+use crate::excerpt::{Span, excerpt};
 use crate::passage::{PassageRoom, passage};
-use crate::snippet::{PASSAGE_BYTES, best_passage, snippet};
+use crate::snippet::{PASSAGE_BYTES, best_passage, snippet, start_of_body};
 
 /// A page that was found.
 pub struct Hit<'a> {
@@ -60,6 +61,15 @@ impl<'a> Hit<'a> {
         let end = self.page.headings.get(self.section).map_or(self.page.text.len(), |next| next.offset);
         let from = self.clues.phrase.unwrap_or(start);
         snippet(&self.page, self.section, self.clues.matches_in(&(from..end)))
+    }
+
+    /// The same for a person. It runs on into the next sections if the best one has nothing to show.
+    pub fn excerpt(&self) -> Vec<Span> {
+        let text = &self.page.text;
+        let start = start_of_body(&self.page, self.section);
+        let end = self.page.headings.get(self.section).map_or(text.len(), |next| next.offset);
+        let matches = self.clues.matches_in(&(self.clues.phrase.unwrap_or(start).max(start).min(end)..end));
+        excerpt(text, start..if matches.is_empty() { text.len() } else { end }, matches)
     }
 
     /// The page of its PDF that has the best match, if it was made from one.

@@ -13,13 +13,11 @@ pub(crate) const PASSAGE_BYTES: usize = 260;
 /// How far back to look for the start of the sentence.
 const LEAD_BYTES: usize = 120;
 /// Enough text for a snippet, even with link targets and table padding taken out.
-const SOURCE_BYTES: usize = 2000;
+pub(crate) const SOURCE_BYTES: usize = 2000;
 
 pub(crate) fn snippet(page: &Page, section: usize, matches: &[Match]) -> String {
     let text = page.text.as_str();
-    let heading_start =
-        section.checked_sub(1).and_then(|number| page.headings.get(number)).map(|heading| heading.offset);
-    let start = heading_start.map_or(0, |start| text.split_at(start).1.find('\n').map_or(start, |end| start + end + 1));
+    let start = start_of_body(page, section);
     let in_body = matches.split_at(matches.partition_point(|found| found.offset < start)).1;
 
     let (from, end, is_mid_sentence) = match best_passage(in_body) {
@@ -33,6 +31,12 @@ pub(crate) fn snippet(page: &Page, section: usize, matches: &[Match]) -> String 
     let source = text.get(from..text.floor_char_boundary(end.min(from + SOURCE_BYTES))).unwrap_or_default();
     let passage = tidy(source, is_mid_sentence);
     if passage.is_empty() { page.description.clone().unwrap_or_else(|| page.title.clone()) } else { passage }
+}
+
+/// Where a section's text begins, after its heading.
+pub(crate) fn start_of_body(page: &Page, section: usize) -> usize {
+    let Some(heading) = section.checked_sub(1).and_then(|number| page.headings.get(number)) else { return 0 };
+    page.text.split_at(heading.offset).1.find('\n').map_or(heading.offset, |end| heading.offset + end + 1)
 }
 
 /// The offset of the match that begins the passage with the weightiest distinct terms.

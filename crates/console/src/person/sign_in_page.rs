@@ -24,6 +24,9 @@ struct SignInPage<'a> {
     prompt: Option<PasskeyPrompt>,
     providers: Vec<String>,
     fault: Option<&'static str>,
+    /// It stands in for that page, whose `#section` is in the browser's address and nowhere else.
+    is_at_reader_page: bool,
+    has_script: bool,
 }
 
 /// `next` is where a person goes once they have signed in.
@@ -38,10 +41,11 @@ pub(crate) fn show(browser: &Browser, next: &str, fault: Option<Fault>) -> Shown
     let frame = PersonFrame::new(browser, &here);
     // Under another name, the browser may have signed in already.
     let prompt = PasskeyPrompt::new(browser, &format!("{next}#passkey"));
-    let has_script = prompt.is_some();
-    let providers = browser.console.issuers.with_console().collect();
-    let page =
-        html(&SignInPage { fault: fault.map(|fault| fault(frame.words)), frame, next, request, prompt, providers })?;
+    let providers = Vec::from_iter(browser.console.issuers.with_console());
+    let is_at_reader_page = browser.is_reading() && browser.tenant.is_none();
+    let has_script = prompt.is_some() || (is_at_reader_page && !providers.is_empty());
+    let fault = fault.map(|fault| fault(frame.words));
+    let page = html(&SignInPage { fault, frame, next, request, prompt, providers, is_at_reader_page, has_script })?;
     Ok(if has_script { with_script(page) } else { page })
 }
 

@@ -1,0 +1,78 @@
+//! Pages that stand under another page, because it lists them or they name it.
+
+use std::collections::HashMap;
+
+use scopewell_page::{Listing, Section, is_index};
+use scopewell_search::PageEntry;
+
+pub(super) struct Adoption {
+    /// Its number among the pages.
+    pub(super) parent: usize,
+    /// How many pages it stands under.
+    pub(super) depth: usize,
+    /// A section between the two.
+    pub(super) caption: Option<Section>,
+    /// The label and the rank that the parent gives it.
+    pub(super) entry: Section,
+}
+
+/// Alongside `pages`, which are in order of path. A page in a loop, or under too many, has none.
+pub(super) fn of(pages: &[&PageEntry]) -> Vec<Option<Adoption>> {
+    let mut adoptions = Vec::from_iter(pages.iter().map(|_| None));
+    adopt_children(pages, &mut adoptions);
+    adopt_by_titles(pages, &mut adoptions);
+    let parents = Vec::from_iter(adoptions.iter().map(|own| own.as_ref().map(|own| own.parent)));
+    for adoption in &mut adoptions {
+        let Some(own) = adoption else { continue };
+        let above = std::iter::successors(Some(own.parent), |parent| *parents.get(*parent)?);
+        own.depth = above.take(Listing::MAX_DEPTH + 1).count();
+        adoption.take_if(|own| own.depth > Listing::MAX_DEPTH);
+    }
+    adoptions
+}
+
+fn listings<'p>(pages: &[&'p PageEntry]) -> impl Iterator<Item = (usize, &'p Listing)> {
+    pages.iter().enumerate().filter_map(|(number, page)| Some((number, page.listing.as_deref()?)))
+}
+
+fn adopt_children(pages: &[&PageEntry], adoptions: &mut [Option<Adoption>]) {
+    let titled = |name: &String, rank| Section { name: name.clone(), is_titled: true, rank: Some(rank) };
+    for (parent, listing) in listings(pages) {
+        let mut caption: Option<Section> = None;
+        for (rank, child) in (0..).zip(&listing.children) {
+            if child.caption.as_ref() != caption.as_ref().map(|caption| &caption.name) {
+                caption = child.caption.as_ref().map(|name| titled(name, rank));
+            }
+            let found = pages.binary_search_by(|page| page.path.as_str().cmp(&child.path)).ok();
+            let found = found.filter(|own| *own != parent && !is_index(&child.path));
+            if let Some(adoption @ None) = found.and_then(|own| adoptions.get_mut(own)) {
+                let untitled = Section { rank: Some(rank), ..Section::default() };
+                let entry = child.label.as_ref().map_or(untitled, |label| titled(label, rank));
+                *adoption = Some(Adoption { parent, depth: 0, caption: caption.clone(), entry });
+            }
+        }
+    }
+}
+
+/// Of several pages with the title, the one whose path is most like the child's is meant.
+fn adopt_by_titles(pages: &[&PageEntry], adoptions: &mut [Option<Adoption>]) {
+    if listings(pages).all(|(_, listing)| listing.parent.is_none()) {
+        return;
+    }
+    let mut by_title = HashMap::<&str, Vec<usize>>::new();
+    for (number, page) in pages.iter().enumerate() {
+        by_title.entry(&page.title).or_default().push(number);
+    }
+    let path_of = |number: usize| pages.get(number).map_or("", |page| page.path.as_str());
+    for (own, listing) in listings(pages) {
+        let Some(titled) = listing.parent.as_deref().and_then(|title| by_title.get(title)) else { continue };
+        // The likest path is next to its own in their order.
+        let (before, rest) = titled.split_at(titled.partition_point(|other| *other < own));
+        let neighbours = rest.iter().find(|other| **other != own).into_iter().chain(before.last()).copied();
+        let likeness =
+            |other: &usize| path_of(own).bytes().zip(path_of(*other).bytes()).take_while(|(a, b)| a == b).count();
+        if let (Some(parent), Some(adoption @ None)) = (neighbours.max_by_key(likeness), adoptions.get_mut(own)) {
+            *adoption = Some(Adoption { parent, depth: 0, caption: None, entry: Section::default() });
+        }
+    }
+}
