@@ -15,7 +15,7 @@ export async function browsing<Result>(work: (open: (options?: BrowserContextOpt
   const pages: Page[] = [];
   const faults: string[] = [];
   async function open(options?: BrowserContextOptions): Promise<Page> {
-    const page = await browser.newPage(options);
+    const page = await (await browser.newContext(options)).newPage();
     pages.push(page);
     page.setDefaultTimeout(60_000);
     page.on("dialog", (dialog) => faults.push(`a dialog opened: ${dialog.message()}`));

@@ -1,6 +1,6 @@
 // A real OpenID provider on loopback, which signs in one test user without asking. It prints its URL.
 // The header X-Account names another user; the tokens of `brief` last two seconds. /forget ends every sign-in.
-// Its arguments are where the console takes people back.
+// With the header X-Asks, it shows a form first. Its arguments are where the console takes people back.
 import { generateKeyPairSync } from "node:crypto";
 import { createServer } from "node:http";
 import type { AddressInfo } from "node:net";
@@ -47,6 +47,9 @@ server.on("request", async (request, response) => {
   }
   if (!request.url?.startsWith("/interaction/")) {
     return answer(request, response);
+  }
+  if (request.headers["x-asks"] && request.method === "GET") {
+    return response.setHeader("content-type", "text/html").end(`<form method=post action=${request.url}><button>Go on</button></form>`);
   }
   const { params } = await provider.interactionDetails(request, response);
   const accountId = String(request.headers["x-account"] ?? "user-1");

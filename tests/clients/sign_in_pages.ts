@@ -1,6 +1,7 @@
 // Drives the built-in sign-in in Chromium. Its arguments are a scenario's name and, as JSON, what that needs.
 import assert from "node:assert/strict";
 import type { BrowserContextOptions, Locator, Page } from "playwright-core";
+import { inspect } from "./accessibility.ts";
 import { addAuthenticator, browsing } from "./chromium.ts";
 
 interface Given {
@@ -23,16 +24,10 @@ type Open = (options?: BrowserContextOptions) => Promise<Page>;
 const given: Given = JSON.parse(process.argv[3] ?? "");
 const button = (place: Page | Locator, name: string): Locator => place.getByRole("button", { name, exact: true });
 
-// Waits for the page that has this text, and checks that it fits a phone.
+// Waits for the page that has this text, and inspects it.
 async function reaches(page: Page, text: string, name: string): Promise<void> {
   await page.getByText(text).first().waitFor();
-  await page.waitForLoadState();
-  for (const [width, colorScheme] of [[360, "dark"], [1100, "light"]] as const) {
-    await page.setViewportSize({ width, height: 800 });
-    await page.emulateMedia({ colorScheme });
-    assert.ok(await page.evaluate(() => document.documentElement.scrollWidth <= innerWidth), `${name} is wider than ${width}`);
-    if (given.pictures) await page.screenshot({ path: `${given.pictures}/${name}-${width}.png`, fullPage: true });
-  }
+  await inspect(page, name, given.pictures);
 }
 
 // Allows the client, and returns a way to ask how its token is answered.

@@ -1,6 +1,18 @@
 // What holds on every screen, in Chromium.
 import assert from "node:assert/strict";
-import { given, MARKUP, run, signIn } from "./steps.ts";
+import { inspect } from "../accessibility.ts";
+import { button, given, link, MARKUP, run, shows, signIn } from "./steps.ts";
+
+const SCREENS = [
+  "projects", "project?name=handbook", "project/change?name=handbook&version=v2", "sources", "questions", "questions?delete=ask",
+  "access", "access/new-key", "access/users", "access/users/new", "access/users/edit?user=admin", "access/invitations",
+  "access/invitations/new", "access/clients", "access/lockdown", "connections", "audit", "upstreams", "nothing",
+  "view-as?as=user:partner-bot&query=التثبيت&uri=docs://handbook/v2/en/staff/salaries",
+];
+const READER_PAGES = [
+  "", "?lang=ar", "?query=installer", "?query=الإعدادات&lang=ar", "handbook/v2/en/", "handbook/v2/ar/", "handbook/v1/en/install",
+  "handbook/v2/ar/الإعدادات", "handbook/v2/en/nothing", "handbook/v2/ar/nothing",
+];
 
 await run({
   async markup(page) {
@@ -19,19 +31,32 @@ await run({
   },
 
   async layout(page) {
-    const screens = ["sign-in", "projects", "project?name=handbook", "sources", "access", "view-as?as=member&query=install&uri=docs://handbook/v2/en/staff/salaries", "audit", "upstreams", "search?query=install", "nothing"];
-    await signIn(page);
-    for (const [width, colorScheme] of [[1280, "light"], [1280, "dark"], [390, "light"], [390, "dark"]] as const) {
-      await page.setViewportSize({ width, height: 800 });
-      await page.emulateMedia({ colorScheme });
-      for (const address of [...screens.map((screen) => `${given.origin}/console/${screen}`), given.cited]) {
-        await page.goto(address);
-        assert.ok(await page.evaluate(() => document.documentElement.scrollWidth <= innerWidth), `${address} is wider than ${width}`);
-        const unnamed = await page.locator("input:not([type=hidden]), select").evaluateAll((fields: HTMLInputElement[]) => fields.filter((field) => !field.labels?.length && !field.ariaLabel).length);
-        assert.equal(unnamed, 0, address);
-        const name = /\/(?:console\/)?(read|[a-z-]+)[^/]*/.exec(new URL(address).pathname)?.[1];
-        if (given.pictures) await page.screenshot({ path: `${given.pictures}/${name}-${width}-${colorScheme}.png`, fullPage: true });
-      }
+    await page.goto(given.cited);
+    await inspect(page, "sign-in", given.pictures);
+    await page.locator("[name=key]").fill(given.key);
+    await Promise.all([page.waitForEvent("load"), page.keyboard.press("Enter")]);
+    const addresses = [...SCREENS.map((screen) => `console/${screen}`), ...READER_PAGES.map((place) => `read/${place}`)];
+    for (const address of addresses) {
+      const status = (await page.goto(`${given.origin}/${address}`))?.status();
+      assert.equal(status, address.endsWith("nothing") ? 404 : 200, address);
+      await inspect(page, address.replaceAll(/[^\p{L}\p{N}]+/gu, "-").slice(0, 50), given.pictures);
     }
+  },
+
+  async twoTabs(first) {
+    const [second, form] = [await first.context().newPage(), await first.context().newPage()];
+    await second.goto(`${given.origin}/console`);
+    await signIn(first);
+    await form.goto(`${given.origin}/console/access/users/new`);
+    await second.getByLabel("Key").fill(given.key);
+    await button(second, "Sign in").click();
+    await link(second, "Audit").waitFor();
+
+    await form.locator("[name=user]").fill("late");
+    await form.keyboard.press("Enter");
+    await shows(form, "opened before you last signed in");
+    await button(first, "Sign out").click();
+    await first.getByLabel("Key").waitFor();
+    assert.equal((await second.reload())?.status(), 401);
   },
 });

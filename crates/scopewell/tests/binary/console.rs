@@ -12,7 +12,12 @@ use crate::official_clients::printed_by;
 
 const MARKUP: &str = "<img src=x onerror=alert(1)><script>alert(2)</script>";
 const PIXEL: &str = "iVBORw0KGgoAAAANSUhEUgAAAAEAAAABCAYAAAAfFcSJAAAADUlEQVR42mNk+M9QDwADhgGAWjR9awAAAABJRU5ErkJggg==";
-const ARABIC: &str = "# الإعدادات\n\nشغّل الأمر `scopewell serve ./docs` بعد [التثبيت](install.md). ![نقطة](dot.png)\n\n## الوكيل\n\n```toml\n[server]\nrate_limit = 200\n```\n\n- الخطوة الأولى\n- الخطوة الثانية\n";
+const ARABIC: &str = "---\ndescription: وصف الإعدادات\n---\n# الإعدادات\n\n\
+    شغّل الأمر `scopewell serve ./docs` بعد [التثبيت](install.md). ![نقطة](dot.png)\n\n\
+    Scopewell يقرأ الخيار --dry-run أولًا.\n\nNot translated yet.\n\n:::warning\n\nاحفظ المفتاح.\n\n:::\n\n\
+    ## الوكيل\n\n```toml title=\"config.toml\"\n[server]\nrate_limit = 200\n```\n\n- الخطوة الأولى\n- الخطوة الثانية\n\n\
+    ## الجدول\n\n| الاسم | النوع | الوصف |\n|---|---|---|\n\
+    | `max_requests_for_each_minute` | `Optional[Union[str, int]]` | أقصى عدد للطلبات |\n";
 
 /// `scenario` is a script's name, a slash, and one of its scenarios.
 fn browse(scenario: &str, server: &Server, key: &Key, mut given: Value) {
@@ -24,6 +29,11 @@ fn browse(scenario: &str, server: &Server, key: &Key, mut given: Value) {
 
 fn cited(client: &Client, query: &str) -> String {
     client.tool("search_pages", json!({"query": query}))["results"][0]["url"].as_str().unwrap().to_owned()
+}
+
+/// `place` is what follows `/read/` at the client's own endpoint.
+fn reader_page(client: &Client, place: &str) -> Reply {
+    client.at(client.url.replace("/mcp", &format!("/read/{place}"))).send("GET", b"").unwrap()
 }
 
 fn with_arabic_page(installation: &Installation) {
@@ -67,8 +77,13 @@ fn a_page_a_title_and_a_user_name_full_of_markup_stay_inert() {
 
 /// Set SCOPEWELL_PICTURES to a folder to look at them.
 #[test]
-fn every_screen_fits_a_narrow_window_and_labels_its_fields() {
-    let (installation, _fixture, server, admin) = with_changed_upstream();
+fn every_screen_fits_a_phone_and_axe_finds_nothing_serious_in_light_or_dark() {
+    let (installation, _fixture, _, admin) = with_changed_upstream();
+    installation.run("gaps on");
+    installation.write("handbook/v2/en/new.md", "# New\n");
+    installation.run("publish handbook --project handbook --visibility mixed");
+    let server = installation.serve("--sign-in");
+    installation.run("invite أمل@example.com --project handbook");
     let partner = server.client(&installation.key("--user partner-bot --project handbook --version v2 --language ar"));
     assert!(!partner.opens(SALARIES));
     let given = json!({"cited": cited(&partner, "الإعدادات"), "pictures": std::env::var("SCOPEWELL_PICTURES").ok()});
@@ -86,6 +101,13 @@ fn with_cookie_of(signed_in: &Reply) -> Client {
 
 fn form_token(page: &Reply) -> &str {
     page.text.split("name=\"form_token\" value=\"").nth(1).unwrap().split('"').next().unwrap()
+}
+
+#[test]
+fn the_first_of_two_tabs_signs_out_and_its_other_forms_say_that_they_are_outdated() {
+    let (installation, server) = handbook();
+    browse("screens/twoTabs", &server, &installation.key("--user admin --role admin"), json!({}));
+    assert!(!installation.run("user list").to_string().contains("late"));
 }
 
 #[test]
@@ -121,14 +143,19 @@ fn each_screen_needs_its_role_each_form_its_token_and_a_sign_in_ends_with_its_ke
         "projects",
         "project?name=handbook",
         "sources",
+        "questions",
         "access",
+        "access/new-key",
+        "access/users",
+        "access/users/new",
+        "access/lockdown",
         "view-as",
         "upstreams",
         "audit",
         "audit/export",
         "search",
     ];
-    for (role, open) in [("admin", 9), ("auditor", 3), ("author", 1), ("reader", 1)] {
+    for (role, open) in [("admin", screens.len()), ("auditor", 3), ("author", 1), ("reader", 1)] {
         let (key, stranger) =
             (installation.key(&format!("--user {role} --role {role}")), Client::new(String::new(), None));
         let form = format!("key={}&next=//example.com", key.secret);

@@ -106,7 +106,10 @@ fn publish(installation: &Installation, round: usize, pages: &Pages) {
             Audience::Staff => "groups: [staff]",
             Audience::Board => "groups: [board]",
         };
-        installation.write(&format!("site/v1/{place}.md"), format!("---\n{front_matter}\n---\n{text}"));
+        // A page's weight places it in the navigation.
+        let weight = text.len() % 7;
+        installation
+            .write(&format!("site/v1/{place}.md"), format!("---\n{front_matter}\nweight: {weight}\n---\n{text}"));
     }
     if pages.values().any(|page| page.audience == Audience::Board) {
         publish_hidden_source(installation, round);
@@ -143,6 +146,13 @@ impl Observer {
         self.note("resources", &self.client.request("resources/list", json!({})));
         for word in WORDS {
             self.note(word, &self.client.call("search_pages", json!({"query": word})));
+        }
+        let searches = WORDS
+            .iter()
+            .map(|word| format!("?query={}", String::from_iter(url::form_urlencoded::byte_serialize(word.as_bytes()))));
+        let homes = ["", "handbook/", "handbook/v1/en/", "handbook/v1/ar/", "handbook/latest/en/"].map(str::to_owned);
+        for place in searches.chain(homes) {
+            self.note(&place, &self.client.at(format!("{}{place}", self.reader_pages)).send("GET", b"").unwrap());
         }
         for uri in uris {
             self.note(uri, &self.client.call("get_page", json!({"uri": uri})));
