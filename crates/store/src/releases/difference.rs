@@ -2,11 +2,12 @@
 
 use std::collections::{BTreeMap, BTreeSet};
 
-use scopewell_scope::{Audience, Language, SourceName, Visibility};
+use scopewell_scope::{Audience, Language, SourceName, Tenant, Visibility};
 use serde::{Deserialize, Serialize};
 
 use super::{Compared, DeploymentRecord};
 use crate::database::{Connection, params};
+use crate::shards::read_pages;
 use crate::{StoreError, WideningKind, ceilings};
 
 /// A page that stays and has new text and a new audience is in two of these lists.
@@ -21,6 +22,9 @@ pub struct PageChanges {
     pub unchanged: usize,
     /// Pages that more readers can then open, as `language/path`.
     pub widened: Vec<String>,
+    /// Alongside `changed`, before and after.
+    #[serde(skip)]
+    digests: Vec<[[u8; 32]; 2]>,
 }
 
 /// One page, with its audience on each side that has it.
@@ -74,6 +78,7 @@ impl PageChanges {
                 Some(before) => {
                     if before.digest != coming.digest {
                         changes.changed.push(change.clone());
+                        changes.digests.push([before.digest, coming.digest]);
                     }
                     if before.audience != coming.audience {
                         changes.audience_changed.push(change);
@@ -83,6 +88,20 @@ impl PageChanges {
         }
         changes.removed = current.iter().map(|(place, gone)| PageChange::new(place, Some(gone), None)).collect();
         Ok(changes)
+    }
+
+    /// A page that is added to a menu moves those after it, which are no changed pages to a person.
+    pub(super) fn without_those_only_moved(mut self, sql: &Connection, tenant: &Tenant) -> Result<Self, StoreError> {
+        for (change, digests) in std::mem::take(&mut self.changed).into_iter().zip(std::mem::take(&mut self.digests)) {
+            let mut pages = read_pages(sql, tenant, &digests)?;
+            pages.iter_mut().flatten().for_each(|page| page.listing = None);
+            if !matches!(pages.as_slice(), [Some(before), Some(after)] if before == after) {
+                self.changed.push(change);
+            } else if change.before == change.after {
+                self.unchanged += 1;
+            }
+        }
+        Ok(self)
     }
 }
 

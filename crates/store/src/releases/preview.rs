@@ -50,7 +50,7 @@ impl Store {
             self.scan(tenant, |sql| {
                 let deployment = target.choose(sql, tenant, expected_live)?;
                 compared.check_still_holds(sql, tenant, &deployment)?;
-                let pages = PageChanges::of(sql, &deployment, &compared)?;
+                let pages = PageChanges::of(sql, &deployment, &compared)?.without_those_only_moved(sql, tenant)?;
                 let causes = Vec::from_iter(compared.widenings.into_iter().filter(Widening::needs_consent));
                 let (default_version, main_language) = new_defaults(sql, &deployment)?;
                 Ok(ReleasePreview {

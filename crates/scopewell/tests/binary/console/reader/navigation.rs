@@ -173,3 +173,17 @@ fn a_key_that_may_not_list_or_search_gets_a_page_with_neither_navigation_nor_sea
     assert!(!reader_page(&limited, "").text.contains("handbook"));
     assert_eq!(reader_page(&limited, "handbook/v2/en/").status, 404);
 }
+
+#[test]
+fn a_page_that_is_added_to_a_menu_does_not_make_its_neighbours_changed_pages() {
+    let (installation, _server) =
+        site(&[("mkdocs.yml", "site_name: s\nnav: [a.md, b.md]"), ("docs/a.md", ""), ("docs/b.md", "")]);
+    installation.write("site/mkdocs.yml", "site_name: s\nnav: [new.md, a.md, b.md]");
+    installation.write("site/docs/new.md", "# New");
+    installation.write("site/docs/b.md", "# Renamed");
+    installation.run("publish site --project p --draft");
+    let deployments = installation.run("deployment list")["deployments"].take();
+    let draft = deployments.as_array().unwrap().iter().find(|one| one["state"] == "draft").unwrap();
+    let preview = installation.run(&format!("deployment promote {} --dry-run", draft["id"].as_str().unwrap()));
+    assert_eq!((each(&preview["changed"], "page"), &preview["unchanged"]), (vec!["en/b"], &json!(1)));
+}
