@@ -18,6 +18,7 @@ use scopewell_scope::{PageUri, Selector, Tool};
 use scopewell_store::Outcome;
 
 use self::frame::SiteFrame;
+pub(crate) use self::markdown::isolated;
 pub(crate) use self::missing::explain;
 use crate::render::Shown;
 use crate::screen::ScreenRequest;

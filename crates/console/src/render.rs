@@ -4,8 +4,10 @@ use askama::Template;
 use askama::filters::HtmlSafe;
 use axum::http::header;
 use axum::response::{IntoResponse, Response};
+use percent_encoding::percent_decode_str;
 use scopewell_admin::Rejection;
 use scopewell_gate::Failure;
+use scopewell_page::invisible::reveal;
 
 pub(crate) type Shown = Result<Response, Rejection>;
 
@@ -72,4 +74,11 @@ pub(crate) fn help_for(rejection: &Rejection, is_admin: bool) -> Prose {
 
 pub(crate) fn is_for_command_line(help: &str) -> bool {
     ["`scopewell", " --", "SCOPEWELL_"].iter().any(|sign| help.contains(sign))
+}
+
+/// A target with the letters that a page's URI has as escapes. What a person could not see is spelt out.
+pub(crate) fn readable(target: &impl ToString) -> String {
+    let target = target.to_string();
+    let decoded = percent_decode_str(&target).decode_utf8().ok().filter(|_| target.starts_with("docs://"));
+    reveal(decoded.as_deref().unwrap_or(&target)).to_string()
 }

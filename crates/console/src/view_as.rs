@@ -11,7 +11,7 @@ use scopewell_admin::view::{
     CredentialKind, Credentials, Explain, HeldCredential, Opens, PageExplanation, Search, Viewer,
 };
 use scopewell_docs::{SearchHit, SearchResults, ToolOutput};
-use scopewell_page::markdown::plain_text;
+use scopewell_page::markdown::{one_line, plain_text};
 use scopewell_scope::{KeyId, KeyStatus};
 use scopewell_store::PageRequest;
 use serde_json::Value;
@@ -22,6 +22,8 @@ use crate::frame::Frame;
 use crate::narrowing::{choices, page_named};
 use crate::render::{Shown, html, prose};
 use crate::screen::ScreenRequest;
+
+const MAX_QUOTED_CHARS: usize = 300;
 
 #[derive(Template)]
 #[template(path = "view_as.html")]
@@ -137,10 +139,11 @@ async fn search(
 /// The passage that their agent gets. A snippet has lost its lines, so not all of its markup can be told from words.
 fn words_of(hit: &SearchHit) -> String {
     let passage = hit.passage.as_ref().filter(|passage| !passage.is_empty()).unwrap_or(&hit.snippet);
-    match passage.split_once('\n') {
-        Some((heading, rest)) if plain_text(heading) == hit.title => plain_text(rest),
-        _ => plain_text(passage),
-    }
+    let rest = match passage.split_once('\n') {
+        Some((heading, rest)) if plain_text(heading) == hit.title => rest,
+        _ => passage,
+    };
+    one_line(&plain_text(rest), MAX_QUOTED_CHARS)
 }
 
 fn kind_of(credential: &HeldCredential) -> &'static str {

@@ -146,7 +146,10 @@ impl Event {
             && self.target.is_none()
             && !matches!(self.tool.as_deref(), Some("sign-in" | "sign-out"));
         let is_look = self.method.ends_with("/list")
-            || matches!(self.method.as_str(), "audit/query" | "audit/verify" | "deployment/preview" | "parity");
+            || matches!(
+                self.method.as_str(),
+                "audit/query" | "audit/verify" | "deployment/preview" | "lockdown/show" | "parity"
+            );
         self.outcome == Outcome::Allowed && self.results.is_empty() && (is_intent || is_look)
     }
 }

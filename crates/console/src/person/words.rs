@@ -71,7 +71,7 @@ pub(crate) struct Words {
     pub(crate) never: &'static str,
     pub(crate) disconnect: &'static str,
     pub(crate) disconnected: &'static str,
-    pub(crate) search: &'static str,
+    pub(crate) read_pages: &'static str,
 
     pub(crate) confirm_call: &'static str,
     pub(crate) server: &'static str,
@@ -164,7 +164,7 @@ pub(super) static ENGLISH: Words = Words {
     never: "never",
     disconnect: "Disconnect",
     disconnected: "That client is disconnected. It fails from its next request on.",
-    search: "Search the documentation",
+    read_pages: "Read the documentation",
 
     confirm_call: "Allow this call?",
     server: "Server",
@@ -259,7 +259,7 @@ pub(super) static ARABIC: Words = Words {
     never: "لم يُستخدم",
     disconnect: "قطع الاتصال",
     disconnected: "قُطع اتصال هذا التطبيق، وستُرفض طلباته من الآن.",
-    search: "البحث في التوثيق",
+    read_pages: "اقرأ التوثيق",
 
     confirm_call: "هل تسمح بهذا الاستدعاء؟",
     server: "الخادم",

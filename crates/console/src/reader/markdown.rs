@@ -15,7 +15,8 @@ use scopewell_page::{IMAGE_SEPARATOR, Page};
 use scopewell_scope::{PageUri, Scope};
 use url::Url;
 
-pub(super) use self::direction::{direction_of_words, isolated, label};
+pub(crate) use self::direction::isolated;
+pub(super) use self::direction::{direction_of_words, isolated_with, label};
 use super::frame::SiteFrame;
 
 /// An event, with its bytes in the page's text.

@@ -1,14 +1,16 @@
 //! Searching one's own pages.
 
 use std::collections::BTreeSet;
+use std::ops::Range;
 
 use askama::Template;
+use html_escape::encode_text;
 use scopewell_docs::{Findings, FoundPage, MAX_HITS, MAX_QUERY_CHARS, Reading, Span};
 use scopewell_gate::Failure;
 use scopewell_scope::{Language, Project, Selector, Tool, Version};
 
 use super::frame::SiteFrame;
-use super::markdown::direction_of_words;
+use super::markdown::{direction_of_words, isolated_with};
 use crate::browser::Browser;
 use crate::render::{Shown, html};
 use crate::screen::ScreenRequest;
@@ -115,6 +117,30 @@ impl SearchScreen<'_> {
 }
 
 /// Code is one island in right-to-left text, whatever is marked in it.
-fn by_code(excerpt: &[Span]) -> impl Iterator<Item = (bool, &[Span])> {
-    excerpt.chunk_by(|a, b| a.is_code == b.is_code).map(|alike| (alike.iter().any(|span| span.is_code), alike))
+fn html_of(excerpt: &[Span]) -> String {
+    let mut html = String::new();
+    for alike in excerpt.chunk_by(|a, b| a.is_code == b.is_code) {
+        let text = String::from_iter(alike.iter().map(|span| span.text.as_str()));
+        if alike.iter().any(|span| span.is_code) {
+            html += &format!("<code>{}</code>", marked(alike, 0..text.len()));
+        } else {
+            html += &isolated_with(&text, |bytes| marked(alike, bytes));
+        }
+    }
+    html
+}
+
+/// These bytes of the spans' text.
+fn marked(spans: &[Span], bytes: Range<usize>) -> String {
+    let mut html = String::new();
+    let mut start = 0;
+    for Span { text, is_match, .. } in spans {
+        let own = bytes.start.saturating_sub(start)..bytes.end.saturating_sub(start).min(text.len());
+        match encode_text(text.get(own).unwrap_or_default()) {
+            part if *is_match && !part.is_empty() => html += &format!("<mark>{part}</mark>"),
+            part => html += &part,
+        }
+        start += text.len();
+    }
+    html
 }

@@ -28,9 +28,9 @@ words! {
     console: "Console", "لوحة الإدارة";
     clients: "Your clients", "تطبيقاتك";
 
-    documentation: "Documentation", "الوثائق";
-    all_projects: "All documentation", "كل الوثائق";
-    nothing_to_list: "There is no documentation to list here for you.", "لا توجد هنا وثائق تُعرض لك.";
+    documentation: "Documentation", "التوثيق";
+    all_projects: "All documentation", "كل التوثيق";
+    nothing_to_list: "There is no documentation to list here for you.", "لا يوجد هنا توثيق يُعرض لك.";
     other_versions: "Other versions", "إصدارات أخرى";
     start_reading: "Start reading", "ابدأ القراءة";
     contents: "Contents", "المحتويات";
@@ -71,8 +71,8 @@ words! {
     about_not_found: "You have no page at this address. It may have moved, or it may be for other readers.", "لا توجد لك صفحة بهذا العنوان. ربما نُقلت، أو ربما كانت لقرّاء آخرين.";
     found_elsewhere: "You have it in another version or language:", "هذه الصفحة متاحة لك في إصدار آخر أو بلغة أخرى:";
     sign_in_for_more: "Sign in, if you have an account", "سجّل الدخول إن كان لديك حساب";
-    paused: "The documentation is paused", "الوثائق متوقفة مؤقتًا";
-    about_pause: "Its owner has stopped serving it for now. Try again later, or ask whoever gave you access.", "أوقف مالكها عرضها في الوقت الحالي. حاول لاحقًا، أو اسأل من منحك الوصول.";
+    paused: "The documentation is paused", "التوثيق متوقف مؤقتًا";
+    about_pause: "Its owner has stopped serving it for now. Try again later, or ask whoever gave you access.", "أوقف مالكه عرضه في الوقت الحالي. حاول لاحقًا، أو اسأل من منحك الوصول.";
     busy: "Try again shortly", "حاول بعد قليل";
     about_busy: "The server cannot show this just now.", "لا يستطيع الخادم عرض هذه الصفحة الآن.";
     refused: "This cannot be shown", "تعذّر عرض هذه الصفحة";

@@ -1,5 +1,7 @@
 //! Which way each block runs, and the words inside a right-to-left one that must keep their own order.
 
+use std::ops::Range;
+
 use askama::filters::Safe;
 use html_escape::encode_text;
 use pulldown_cmark::{Event, Tag, TagEnd};
@@ -82,7 +84,12 @@ pub(in crate::reader) fn direction_of_words(words: &str, language: &Language) ->
 }
 
 /// As HTML. A browser would move the dashes of `--force` to its other end, since they have no direction of their own.
-pub(in crate::reader) fn isolated(text: &str) -> String {
+pub(crate) fn isolated(text: &str) -> String {
+    isolated_with(text, |bytes| encode_text(text.get(bytes).unwrap_or_default()).into_owned())
+}
+
+/// The same, where `write` gives the HTML of each part of the text.
+pub(in crate::reader) fn isolated_with(text: &str, write: impl Fn(Range<usize>) -> String) -> String {
     let mut html = String::with_capacity(text.len());
     let mut written = 0;
     for run in LATIN_RUN.find_iter(text) {
@@ -90,12 +97,12 @@ pub(in crate::reader) fn isolated(text: &str) -> String {
         let follows_word = text.split_at(run.start()).0.ends_with(char::is_alphanumeric);
         let has_loose_sign = (run.as_str().starts_with(is_sign) && !follows_word) || run.as_str().ends_with(is_sign);
         if has_loose_sign && run.as_str().contains(|letter: char| letter.is_ascii_alphabetic()) {
-            html += &encode_text(text.get(written..run.start()).unwrap_or_default());
-            html += &format!(r#"<bdi dir="ltr">{}</bdi>"#, encode_text(run.as_str()));
+            html += &write(written..run.start());
+            html += &format!(r#"<bdi dir="ltr">{}</bdi>"#, write(run.range()));
             written = run.end();
         }
     }
-    html + &encode_text(text.split_at(written).1)
+    html + &write(written..text.len())
 }
 
 /// A title or the like, as HTML that keeps its own direction among other words.

@@ -50,7 +50,7 @@ fn a_public_page_answers_head_and_in_a_lockdown_a_reader_is_told_of_a_pause_in_t
     assert_eq!(reader_page(&partner, "handbook/v2/ar/install").status, 200);
     installation.run("lockdown on");
     let page = reader_page(&partner, "handbook/v2/ar/install");
-    assert!(page.status == 403 && page.text.contains("الوثائق متوقفة مؤقتًا"), "{}", page.text);
+    assert!(page.status == 403 && page.text.contains("التوثيق متوقف مؤقتًا"), "{}", page.text);
     let home = reader_page(&partner, "").text;
     assert!(home.contains("The documentation is paused") && !home.contains("scopewell lockdown"));
 }
