@@ -25,6 +25,8 @@ const MAX_EDITIONS: usize = 16;
 const MAX_OTHER_PROJECTS: usize = 100;
 /// For all the fragments in one reply. A link that comes after that leads to its whole page.
 const MAX_HEADINGS_COMPARED: usize = 200_000;
+/// Comparing so many anchors as they are takes as long as comparing one heading in all its spellings.
+const ANCHORS_FOR_A_HEADING: usize = 64;
 
 /// Resolves the links of one page for one reader.
 pub struct Links<'a> {
@@ -67,8 +69,11 @@ impl<'a> Links<'a> {
         if self.headings_compared.get() > MAX_HEADINGS_COMPARED {
             return None;
         }
-        self.headings_compared.update(|count| count + page.headings.len());
-        section_uri::heading_at(page, fragment)
+        let anchor = decoded(fragment);
+        let exact = page.headings.iter().find(|heading| heading.anchor == anchor);
+        let cost = if exact.is_some() { page.headings.len() / ANCHORS_FOR_A_HEADING } else { page.headings.len() };
+        self.headings_compared.update(|count| count + cost);
+        exact.or_else(|| section_uri::heading_at(page, fragment))
     }
 
     fn locate(&self, address: &str) -> Result<Option<Located>, Failure> {

@@ -5,15 +5,19 @@
 mod adoption;
 
 use std::collections::HashMap;
+use std::sync::Arc;
 
+use moka::sync::Cache;
 use scopewell_gate::Failure;
 use scopewell_page::{Listing, Section, is_index, paths};
-use scopewell_scope::{PagePath, Scope};
+use scopewell_scope::{PagePath, Scope, ShardId, ShardTicket, Tenant};
 use scopewell_search::PageEntry;
+use tokio::task::block_in_place;
 
 use self::adoption::Adoption;
 use crate::reading::Reading;
 
+const MOST_PAGES_KEPT: u64 = 200_000;
 const TOP: usize = 0;
 /// Numbers in names are compared as if they had this many digits.
 const NUMBER_WIDTH: usize = 12;
@@ -24,6 +28,10 @@ pub struct Branch {
     pub page: Option<PagePath>,
     pub branches: Vec<Branch>,
 }
+
+/// Those that were last made. Each follows from its shards alone, so readers who have the same ones share it.
+#[derive(Clone)]
+pub(crate) struct Navigations(Cache<(Tenant, Vec<ShardId>), Arc<[Branch]>>);
 
 /// Sections and pages by their numbers, before they are put in order.
 struct Draft<'p> {
@@ -40,12 +48,26 @@ struct Node<'p> {
 }
 
 impl Reading<'_> {
-    /// Nothing for a reader who may not list pages.
-    pub fn navigation(&self, scope: &Scope) -> Result<Option<Vec<Branch>>, Failure> {
+    /// It is empty for a reader who may not list pages.
+    pub fn navigation(&self, scope: &Scope) -> Result<Arc<[Branch]>, Failure> {
         if self.lister().is_none() {
-            return Ok(None);
+            return Ok(Arc::default());
         }
-        Ok(Some(arrange(&self.open(scope.clone())?.pages("", None, usize::MAX))))
+        let key = (scope.tenant().clone(), scope.tickets().map(ShardTicket::shard).collect());
+        if let Some(known) = self.docs.navigations.0.get(&key) {
+            return Ok(known);
+        }
+        let open = self.open(scope.clone())?;
+        let arranged = Arc::from(block_in_place(|| arrange(&open.pages("", None, usize::MAX))));
+        self.docs.navigations.0.insert(key, Arc::clone(&arranged));
+        Ok(arranged)
+    }
+}
+
+impl Default for Navigations {
+    fn default() -> Self {
+        let pages = |_: &_, top: &Arc<[Branch]>| top.iter().flat_map(Branch::pages).count() as u32;
+        Self(Cache::builder().max_capacity(MOST_PAGES_KEPT).weigher(pages).build())
     }
 }
 

@@ -13,6 +13,7 @@ use scopewell_search::{OpenScope, ShardCache, unknown_words};
 use scopewell_store::{Event, Outcome, Store, Unanswered};
 use tokio::task::block_in_place;
 
+use crate::navigation::Navigations;
 use crate::output::REPLY_BUDGET;
 use crate::stored_shards::StoredShards;
 
@@ -26,6 +27,7 @@ pub(crate) const NO_SUCH_LANGUAGE: &str = "That language is not available.";
 pub struct Docs {
     pub(crate) store: Arc<Store>,
     shards: Arc<ShardCache>,
+    pub(crate) navigations: Navigations,
     /// It embeds queries. Without one, search goes by words alone.
     pub model: Option<Arc<Model>>,
     /// Without a final slash.
@@ -52,7 +54,15 @@ impl Docs {
     /// It keeps pages and parts of indexes in up to `cache_bytes` of memory.
     pub fn new(store: Arc<Store>, model: Option<Arc<Model>>, cache_bytes: u64, public_url: Option<&str>) -> Self {
         let shards = ShardCache::new(cache_bytes, StoredShards { store: Arc::clone(&store), model: model.clone() });
-        Self { store, shards, model, public_url: public_url.map(Arc::from), is_research: false, is_for_operator: false }
+        Self {
+            store,
+            shards,
+            navigations: Navigations::default(),
+            model,
+            public_url: public_url.map(Arc::from),
+            is_research: false,
+            is_for_operator: false,
+        }
     }
 
     /// The same pages, through the tools `search` and `fetch`.

@@ -10,6 +10,8 @@ use crate::snippet::{SOURCE_BYTES, best_passage};
 const EXCERPT_CHARS: usize = 260;
 /// How far back to look for the start of the sentence.
 const LEAD_CHARS: usize = 80;
+/// Markup is read from the start of the section, unless that is further back than this.
+const MAX_BYTES_BEFORE: usize = 16 << 10;
 /// A word is marked if it has this share of the weightiest one's weight, so that `the` is not.
 const LEAST_SHARE: f32 = 0.2;
 
@@ -34,7 +36,8 @@ struct Letter {
 pub(crate) fn excerpt(text: &str, body: Range<usize>, matches: &[Match]) -> Vec<Span> {
     let best = best_passage(matches).unwrap_or(body.start);
     let end = text.floor_char_boundary(body.end.min(best + SOURCE_BYTES));
-    let mut letters = letters_of(text, body.start..end);
+    let start = text.ceil_char_boundary(best.saturating_sub(MAX_BYTES_BEFORE).max(body.start));
+    let mut letters = letters_of(text, start..end);
     let weightiest = matches.iter().map(|found| found.weight).fold(0.0, f32::max);
     let nearby = matches.iter().filter(|found| found.offset < end && found.offset + SOURCE_BYTES > best);
     for found in nearby.filter(|found| found.weight >= weightiest * LEAST_SHARE) {

@@ -1,5 +1,7 @@
 //! What stands around every page of the reader site.
 
+use std::sync::Arc;
+
 use scopewell_docs::{Branch, Reading};
 use scopewell_gate::Failure;
 use scopewell_scope::{Language, PagePath, PageUri, Scope, Tool};
@@ -72,9 +74,9 @@ impl<'b> SiteFrame<'b> {
         reading: &Reading<'_>,
         scope: &Scope,
         path: Option<&PagePath>,
-    ) -> Result<(Self, Vec<Branch>), Failure> {
+    ) -> Result<(Self, Arc<[Branch]>), Failure> {
         let frame = self.for_reader(reading).speaking(scope.language());
-        let navigation = reading.navigation(scope)?.unwrap_or_default();
+        let navigation = reading.navigation(scope)?;
         let sidebar = sidebar::rows(&navigation, path, &|page| frame.address_of(&scope.uri(page)));
         let switches = Switches::of(reading, &frame, scope, path)?;
         Ok((Self { edition: Some(Edition { scope: scope.clone(), switches, sidebar }), ..frame }, navigation))

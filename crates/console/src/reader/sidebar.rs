@@ -39,12 +39,13 @@ pub(super) enum Row {
 struct Sidebar<'a> {
     current: Option<&'a PagePath>,
     address_of: &'a dyn Fn(&PagePath) -> String,
+    /// Up to one more than [`MOST_SENT_WHOLE`].
     page_count: usize,
     rows: Vec<Row>,
 }
 
 pub(super) fn rows(top: &[Branch], current: Option<&PagePath>, address_of: &dyn Fn(&PagePath) -> String) -> Vec<Row> {
-    let page_count = top.iter().flat_map(Branch::pages).count();
+    let page_count = top.iter().flat_map(Branch::pages).take(MOST_SENT_WHOLE + 1).count();
     let mut sidebar = Sidebar { current, address_of, page_count, rows: Vec::new() };
     sidebar.add_all(top);
     sidebar.rows

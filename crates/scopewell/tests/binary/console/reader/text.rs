@@ -85,3 +85,9 @@ fn every_link_that_get_page_resolves_in_jest_is_on_the_reader_page_and_leads_to_
     }
     assert!(count > 200, "{count}");
 }
+
+#[test]
+fn a_long_reference_keeps_all_the_links_between_its_sections() {
+    let sections = String::from_iter((0..1000).map(|number| format!("## Item {number}\n\n[Last](#item-999)\n\n")));
+    assert_eq!(rendered(&[("site/a.md", &sections)], "a").matches("#item-999\">Last").count(), 1000);
+}
