@@ -38,6 +38,8 @@ struct Draft<'p> {
     nodes: Vec<Node<'p>>,
     /// Each section's number, by that of the one around it.
     sections: HashMap<(usize, Section), usize>,
+    /// The same, by their names alone.
+    folders: HashMap<(usize, String), usize>,
 }
 
 #[derive(Default)]
@@ -82,7 +84,7 @@ impl Branch {
 /// `pages` are in order of path.
 fn arrange(pages: &[&PageEntry]) -> Vec<Branch> {
     let adoptions = adoption::of(pages);
-    let mut draft = Draft { nodes: vec![Node::default()], sections: HashMap::new() };
+    let mut draft = Draft { nodes: vec![Node::default()], sections: HashMap::new(), folders: HashMap::new() };
     let unadopted = || pages.iter().zip(&adoptions).enumerate().filter(|(_, (_, adoption))| adoption.is_none());
     // Every section is made first, so that a page can find the folder that has its name.
     let places = Vec::from_iter(unadopted().map(|(number, (page, _))| (number, *page, draft.section_of(page))));
@@ -130,6 +132,7 @@ impl<'p> Draft<'p> {
             return *known;
         }
         let number = self.add(outer, Node { section: key.1.clone(), ..Node::default() });
+        self.folders.entry((outer, key.1.name.clone())).or_insert(number);
         self.sections.insert(key, number);
         number
     }
@@ -147,7 +150,7 @@ impl<'p> Draft<'p> {
             Some(Listing { sections: Some(_), opens_section, .. }) => *opens_section,
             _ => is_index(name),
         };
-        let namesake = || self.sections.get(&(section, Section::of_folder(name))).copied();
+        let namesake = || self.folders.get(&(section, name.to_owned())).copied();
         let own = if opens_section && section != TOP { Some(section) } else { namesake() };
         match own.and_then(|own| Some((own, self.nodes.get_mut(own)?))) {
             Some((own, node)) if node.page.is_none() => {
@@ -182,7 +185,7 @@ impl Node<'_> {
     fn label(&self) -> Option<String> {
         let name = &self.section.name;
         match self.page {
-            _ if self.section.is_titled => Some(name.clone()),
+            _ if self.section.title.is_some() => self.section.title.clone(),
             Some(page) => Some(self.listing().and_then(|own| own.label.clone()).unwrap_or_else(|| page.title.clone())),
             None if name.is_empty() => None,
             None => Some(words_of(name)),

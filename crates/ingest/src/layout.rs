@@ -138,6 +138,11 @@ pub(crate) trait Conventions: Sync {
         None
     }
 
+    /// Whether a page that is not named like an index is its folder's own.
+    fn stands_for_folder(&self, _entry: Entry<'_>) -> bool {
+        false
+    }
+
     /// What the site's [`Menu`] calls a page.
     fn name_in_menu(&self, entry: Entry<'_>, _front_matter: &FrontMatter) -> String {
         paths::without_extension(entry.file).to_owned()

@@ -5,7 +5,7 @@ use serde_json::Value;
 
 use crate::front_matter::FrontMatter;
 use crate::layout::{Entry, Layout};
-use crate::menu::rank_of;
+use crate::menu::{OwnPlace, rank_of};
 use crate::placing::Placed;
 
 /// The fields in which generators let a page give its own position.
@@ -22,12 +22,13 @@ pub(crate) fn listing_of(
     children: Vec<Child>,
 ) -> Option<Box<Listing>> {
     let path = placed.path.strip_prefix(source_folder).unwrap_or(&placed.path);
-    let mut listing = in_menu(layout, entry, placed, front_matter, path);
     let in_sidebar = |key: &str| front_matter.field("sidebar")?.get(key);
     let position = POSITIONS.iter().find_map(|key| front_matter.field(key)).or_else(|| in_sidebar("order"));
     // To Hugo, a weight of 0 is none.
     let rank = position.and_then(rank_of).filter(|rank| *rank != 0 || layout.generator != Generator::Hugo);
-    listing.rank = listing.rank.or(rank);
+    let stands_for_folder = is_index(paths::split(path).1) || layout.conventions.stands_for_folder(entry);
+    let name = layout.conventions.name_in_menu(entry, front_matter);
+    let mut listing = in_menu(layout, entry, placed, &name, path, OwnPlace { rank, stands_for_folder });
     let own_label = SHORT_TITLES.iter().find_map(|key| front_matter.text(key));
     let own_label = own_label.or_else(|| in_sidebar("label").and_then(Value::as_str).map(str::to_owned));
     listing.label = own_label.or(listing.label).or_else(|| layout.listed_title(placed.file));
@@ -49,17 +50,20 @@ pub(crate) fn listing_of(
 }
 
 /// A translation that the menu does not name stands where its original does.
-fn in_menu(layout: &Layout, entry: Entry<'_>, placed: &Placed<'_>, front_matter: &FrontMatter, path: &str) -> Listing {
-    let name = layout.conventions.name_in_menu(entry, front_matter);
+fn in_menu(layout: &Layout, entry: Entry<'_>, placed: &Placed<'_>, name: &str, path: &str, own: OwnPlace) -> Listing {
     let original = layout.mounts.first().filter(|first| first.version == entry.mount.version);
     let original = original.map(|first| format!("{}{path}", first.folder));
-    let Some(original) = original.filter(|original| !layout.menu.lists(&name) && layout.menu.lists(original)) else {
-        return layout.menu.listing(&name, paths::without_extension(placed.file), path);
+    let Some(original) = original.filter(|original| !layout.menu.lists(name) && layout.menu.lists(original)) else {
+        return layout.menu.listing(name, paths::without_extension(placed.file), path, own);
     };
-    let mut listing = layout.menu.listing(&original, &original, path);
+    let mut listing = layout.menu.listing(&original, &original, path, own);
     if layout.main_language.as_ref() != Some(&placed.language) {
         listing.label = None;
-        listing.sections.iter_mut().flatten().for_each(|section| section.is_titled = false);
+        for section in listing.sections.iter_mut().flatten() {
+            if let Some(title) = section.title.take() {
+                section.name = title;
+            }
+        }
     }
     listing
 }

@@ -7,6 +7,11 @@ use scopewell_page::{Listing, Section, is_index, paths};
 /// Some sites write positions such as 2.5.
 const RANKS_IN_A_POSITION: f64 = 1000.0;
 
+scopewell_page::patterns! {
+    /// A date or a version has no such number.
+    NUMBERED = r"\A([0-9]+)\s*[-_.]+\s*[^-_.\s0-9]";
+}
+
 /// Pages are named by their files without the extension, and folders with a final slash.
 #[derive(Default)]
 pub(crate) struct Menu {
@@ -14,17 +19,29 @@ pub(crate) struct Menu {
     /// The sections around each folder whose pages are listed as they are found.
     folders: HashMap<String, Vec<Section>>,
     hints: HashMap<String, Hint>,
+    /// The number that a name begins with is its position, unless it is given another.
+    pub(crate) has_numbered_names: bool,
 }
 
 /// One entry, with those under it.
 #[derive(Clone, Default)]
 pub(crate) struct Item {
+    /// Of its page, if it has one. Those under it must not show it to a reader from whom that page is hidden.
     pub(crate) label: Option<String>,
+    /// Of its section, whoever may read its page.
+    pub(crate) title: Option<String>,
     /// Its own page.
     pub(crate) page: Option<String>,
     /// A folder whose pages stand here.
     pub(crate) folder: Option<String>,
     pub(crate) items: Vec<Item>,
+}
+
+/// What a page's own file says of its place.
+#[derive(Clone, Copy)]
+pub(crate) struct OwnPlace {
+    pub(crate) rank: Option<i64>,
+    pub(crate) stands_for_folder: bool,
 }
 
 /// What a folder's own settings say of it, or of a page or a folder in it.
@@ -47,17 +64,15 @@ impl Menu {
     }
 
     fn add_under(&mut self, sections: &mut Vec<Section>, items: &[Item]) {
-        for (rank, Item { label, page, folder, items }) in (0..).map(Some).zip(items) {
-            let label = label.clone().filter(|label| !label.trim().is_empty());
+        for (rank, Item { label, title, page, folder, items }) in (0..).map(Some).zip(items) {
             let opens_section = folder.is_some() || !items.is_empty();
             if opens_section {
-                let name = label.clone().unwrap_or_default();
-                sections.push(Section { is_titled: !name.is_empty(), name, rank });
+                let title = title.clone().or(label.clone().filter(|_| page.is_none()));
+                sections.push(Section { title, rank, name: String::new() });
             }
             if let Some(page) = page {
-                let (label, rank) = if opens_section { (None, None) } else { (label, rank) };
-                let listing =
-                    Listing { sections: Some(sections.clone()), opens_section, label, rank, ..Listing::default() };
+                let (sections, label) = (Some(sections.clone()), label.clone());
+                let listing = Listing { sections, opens_section, label, rank, ..Listing::default() };
                 self.pages.entry(page.clone()).or_insert(listing);
             }
             if let Some(folder) = folder {
@@ -80,7 +95,7 @@ impl Menu {
     }
 
     /// `name` is what the menu calls the page, `file` is where it is, and `path` is its path in its own source.
-    pub(crate) fn listing(&self, name: &str, file: &str, path: &str) -> Listing {
+    pub(crate) fn listing(&self, name: &str, file: &str, path: &str, own: OwnPlace) -> Listing {
         if let Some(listed) = self.pages.get(name) {
             return listed.clone();
         }
@@ -92,16 +107,25 @@ impl Menu {
             if folder.is_none() && listed.is_some() {
                 break;
             }
-            let own = folder.filter(|folder| paths::split(folder).1 == name);
-            let Hint { label, rank } = own.and_then(|folder| self.hints.get(folder)).cloned().unwrap_or_default();
-            sections.push(Section { is_titled: label.is_some(), name: label.unwrap_or_else(|| name.to_owned()), rank });
+            let folder = folder.filter(|folder| paths::split(folder).1 == name);
+            let Hint { label, rank } = folder.map(|folder| self.hint_for(folder)).unwrap_or_default();
+            sections.push(Section { title: label, name: name.to_owned(), rank });
         }
-        let is_by_folders = listed.is_none() && sections.iter().all(|own| !own.is_titled && own.rank.is_none());
-        let opens_section = !is_by_folders && !sections.is_empty() && is_index(paths::split(path).1);
+        let is_by_folders = listed.is_none()
+            && sections.iter().all(|section| section.title.is_none() && section.rank.is_none())
+            && own.stands_for_folder == is_index(paths::split(path).1);
+        let opens_section = !is_by_folders && !sections.is_empty() && own.stands_for_folder;
         sections.extend(listed.into_iter().flat_map(|(_, outer)| outer.iter().rev().cloned()));
         sections.reverse();
-        let Hint { label, rank } = self.hints.get(file).cloned().unwrap_or_default();
-        Listing { sections: (!is_by_folders).then_some(sections), opens_section, label, rank, ..Listing::default() }
+        let Hint { label, rank } = self.hint_for(file);
+        let (sections, rank) = ((!is_by_folders).then_some(sections), own.rank.or(rank));
+        Listing { sections, opens_section, label, rank, ..Listing::default() }
+    }
+
+    fn hint_for(&self, name: &str) -> Hint {
+        let hint = self.hints.get(name).cloned().unwrap_or_default();
+        let number = || rank_of(&NUMBERED.captures(paths::split(name).1)?.get(1)?.as_str().into());
+        Hint { rank: hint.rank.or_else(|| number().filter(|_| self.has_numbered_names)), ..hint }
     }
 }
 
@@ -120,11 +144,6 @@ impl Item {
             Some(last) => self.put_into(&mut last.items, depth - 1),
             None => items.push(self),
         }
-    }
-
-    /// For a site whose entries are all links, so that a label is its page's title. No other page's listing may hold that.
-    pub(crate) fn of_page(page: Option<String>, label: String) -> Self {
-        Self { label: page.is_none().then_some(label), page, ..Self::default() }
     }
 }
 

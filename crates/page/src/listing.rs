@@ -33,10 +33,11 @@ pub struct Listing {
 /// A group of pages. Two pages are in the same one if they name it alike.
 #[derive(Clone, Debug, Default, PartialEq, Eq, Hash, Serialize, Deserialize)]
 pub struct Section {
-    /// A section with neither a name nor a page of its own only keeps its pages together.
+    /// What the site's configuration calls it.
+    pub title: Option<String>,
+    /// Its folder's, most often. It is shown only if the section has neither a title nor a page of its own, and with none
+    /// of the three the section only keeps its pages together.
     pub name: String,
-    /// Otherwise the name is a stand-in, such as a folder's, and the title of the section's own page comes before it.
-    pub is_titled: bool,
     pub rank: Option<i64>,
 }
 
@@ -65,6 +66,7 @@ impl Listing {
             sections.truncate(Self::MAX_DEPTH);
             for section in sections {
                 section.name = shown(&section.name);
+                tidy(&mut section.title);
             }
         }
         self.children.retain(|child| child.path.len() <= MAX_PATH_BYTES);

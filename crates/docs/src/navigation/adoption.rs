@@ -36,19 +36,18 @@ fn listings<'p>(pages: &[&'p PageEntry]) -> impl Iterator<Item = (usize, &'p Lis
 }
 
 fn adopt_children(pages: &[&PageEntry], adoptions: &mut [Option<Adoption>]) {
-    let titled = |name: &String, rank| Section { name: name.clone(), is_titled: true, rank: Some(rank) };
+    let entry = |title: &Option<String>, rank| Section { title: title.clone(), rank: Some(rank), ..Section::default() };
     for (parent, listing) in listings(pages) {
-        let mut caption: Option<Section> = None;
+        let mut caption = Section::default();
         for (rank, child) in (0..).zip(&listing.children) {
-            if child.caption.as_ref() != caption.as_ref().map(|caption| &caption.name) {
-                caption = child.caption.as_ref().map(|name| titled(name, rank));
+            if child.caption != caption.title {
+                caption = entry(&child.caption, rank);
             }
             let found = pages.binary_search_by(|page| page.path.as_str().cmp(&child.path)).ok();
             let found = found.filter(|own| *own != parent && !is_index(&child.path));
             if let Some(adoption @ None) = found.and_then(|own| adoptions.get_mut(own)) {
-                let untitled = Section { rank: Some(rank), ..Section::default() };
-                let entry = child.label.as_ref().map_or(untitled, |label| titled(label, rank));
-                *adoption = Some(Adoption { parent, depth: 0, caption: caption.clone(), entry });
+                let caption = caption.title.is_some().then(|| caption.clone());
+                *adoption = Some(Adoption { parent, depth: 0, caption, entry: entry(&child.label, rank) });
             }
         }
     }

@@ -64,6 +64,7 @@ impl SiteReader for Docusaurus {
         let configuration = Configuration::read(survey);
         let (mut mounted, mut default_version) = (Vec::new(), None);
         let mut menu = Menu::default();
+        menu.has_numbered_names = configuration.instances.iter().all(|instance| instance.drops_number_prefixes);
         for (position, instance) in configuration.instances.iter().enumerate() {
             let versions = Versions::read(survey, instance)?;
             if position == 0 {
@@ -233,6 +234,10 @@ impl Conventions for Site {
             && lines(page.text).any(|line| line.kind == Kind::Prose && NO_INDEX.is_match(line.text));
         page.restriction.unindexed_if(is_unindexed);
         Ok(())
+    }
+
+    fn stands_for_folder(&self, entry: Entry<'_>) -> bool {
+        routes::stands_for_folder(entry.stem())
     }
 
     fn name_in_menu(&self, entry: Entry<'_>, front_matter: &FrontMatter) -> String {

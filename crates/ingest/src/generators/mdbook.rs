@@ -132,12 +132,12 @@ fn summary(tree: &Tree, folder: &str) -> Result<Summary, String> {
             // A heading at the very top is the summary's own title.
             Event::End(TagEnd::Heading(_)) if !text.split_at(place.start).0.trim().is_empty() => {
                 is_in_part = true;
-                summary.entries.push((0, Item::of_page(None, words.clone())));
+                summary.entries.push((0, Item { label: Some(words.clone()), ..Item::default() }));
             }
             Event::End(TagEnd::Link) => {
                 let depth = if lists == 0 { 0 } else { lists - 1 + usize::from(is_in_part) };
                 let page = file.as_deref().map(|file| paths::without_extension(file).to_owned());
-                summary.entries.push((depth, Item::of_page(page, words.clone())));
+                summary.entries.push((depth, Item { label: Some(words.clone()), page, ..Item::default() }));
                 summary.chapters.extend(file.take().map(|file| (file, words.clone())));
             }
             _ => {}

@@ -17,6 +17,7 @@ use self::blog::Blog;
 use self::configuration::Configuration;
 use self::languages::Languages;
 use self::notebooks::Notebooks;
+use super::folder_menus;
 use super::survey::{EXCLUDED, SiteReader, Survey, flag_at, text_at, texts};
 use crate::dialect::Dialect;
 use crate::error::IngestError;
@@ -101,6 +102,13 @@ impl SiteReader for MkDocs {
                 ..Mount::at(folder)
             }));
             sites.push(Site::read(config)?);
+        }
+        let has_plugin = |name| main.plugins(name).next().is_some();
+        for mount in mounts.iter().filter(|_| has_plugin("awesome-pages") || has_plugin("awesome-nav")) {
+            folder_menus::add_awesome_pages(&mut menu, survey, &mount.folder);
+        }
+        if has_plugin("literate-nav") {
+            survey.note_unread_menu(&survey.place_of(&main.file, "literate-nav"));
         }
         let languages = sites.first().and_then(|site| site.languages.as_ref());
         let by_theme = || text_at(&main.data, "/theme/language").and_then(language_code);

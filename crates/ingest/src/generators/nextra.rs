@@ -140,6 +140,10 @@ impl Conventions for Site {
         Ok(())
     }
 
+    fn stands_for_folder(&self, entry: Entry<'_>) -> bool {
+        router_of(entry) == Router::App
+    }
+
     fn route(&self, entry: Entry<'_>, _front_matter: &FrontMatter, _title: &str) -> Option<String> {
         let stem = entry.stem();
         let path = match router_of(entry) {

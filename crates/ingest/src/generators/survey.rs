@@ -71,7 +71,7 @@ impl<'a> Survey<'a> {
             return Value::Null;
         }
         let data = match paths::extension(file).as_str() {
-            "json" | "yml" | "yaml" => self.data(file).unwrap_or_default(),
+            "json" | "pages" | "yml" | "yaml" => self.data(file).unwrap_or_default(),
             _ => Script::read(self.tree, file, &self.unknowns.apart()).settings().known_data(),
         };
         if data.is_null() {
@@ -89,7 +89,7 @@ impl<'a> Survey<'a> {
         data
     }
 
-    fn note_unread_menu(&self, place: &Place) {
+    pub(super) fn note_unread_menu(&self, place: &Place) {
         let message = "this navigation cannot be read without a build, so the reader site lists its pages by folder";
         self.unknowns
             .note(Warning { line: place.line, ..Warning::new(&place.file, message) }.of_kind(WarningKind::Advice));

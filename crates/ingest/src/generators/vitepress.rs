@@ -5,6 +5,7 @@ mod sidebar;
 use scopewell_page::language::{language_named, primary_language};
 use scopewell_page::markdown::AnchorStyle;
 use scopewell_page::{Generator, paths};
+use serde_json::Value;
 
 use super::rewrites::Rewrites;
 use super::survey::{ERROR_PAGE, EXCLUDED, SiteReader, Survey, picomatch, without_index};
@@ -56,6 +57,14 @@ impl SiteReader for VitePress {
             None => Layout::new(Generator::VitePress, survey.folder, Site::default()),
         };
         (layout.dialect, layout.anchors) = (Dialect::VitePress, AnchorStyle::VitePress);
+        for Mount { folder, .. } in &layout.mounts {
+            for file in survey.tree.under(folder).filter(|file| sidebar::is_in(file, survey.tree)) {
+                let config = survey.menu(file);
+                layout
+                    .menu
+                    .add(&sidebar::items(config.pointer("/themeConfig/sidebar").unwrap_or(&Value::Null), folder));
+            }
+        }
         let files = layout.mounts.iter().flat_map(|mount| survey.tree.under(&mount.folder));
         for file in files.filter(|file| DYNAMIC.is_match(file) && survey.tree.is_named(file)) {
             survey.unknowns.build_only(&Place::of(file), "dynamic routes", "this template");

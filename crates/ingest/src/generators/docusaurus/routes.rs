@@ -29,16 +29,17 @@ pub(super) fn id(stem: &str, front_matter: &FrontMatter, drops_number_prefixes: 
 pub(super) fn slug(stem: &str, front_matter: &FrontMatter, drops_number_prefixes: bool) -> Option<String> {
     let id = id(stem, front_matter, drops_number_prefixes);
     let folder = paths::split(&id).0;
-    let (written_folder, name) = paths::split(stem);
-    let stands_for_folder = ["index", "readme", paths::split(written_folder).1]
-        .iter()
-        .any(|index| index.to_lowercase() == name.to_lowercase());
     match front_matter.text("slug") {
         Some(slug) => {
             let from = if slug.starts_with('/') { "" } else { folder };
             if slug.ends_with(['/', '.']) { paths::join_folder(from, &slug) } else { paths::join(from, &slug) }
         }
-        None if stands_for_folder => Some(folder.to_owned()),
+        None if stands_for_folder(stem) => Some(folder.to_owned()),
         None => Some(id),
     }
+}
+
+pub(super) fn stands_for_folder(stem: &str) -> bool {
+    let (folder, name) = paths::split(stem);
+    ["index", "readme", paths::split(folder).1].iter().any(|index| index.to_lowercase() == name.to_lowercase())
 }

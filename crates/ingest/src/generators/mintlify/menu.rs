@@ -24,9 +24,9 @@ fn item(node: &Value, folder: &str) -> Item {
     });
     let parts = node.as_array().into_iter().flatten().chain(parts);
     Item {
-        label: NAMES.iter().find_map(|key| node.get(key)?.as_str()).map(str::to_owned),
+        title: NAMES.iter().find_map(|key| node.get(key)?.as_str()).map(str::to_owned),
         page: page_of(node.get("root").unwrap_or(node)),
-        folder: None,
         items: parts.map(|part| item(part, folder)).collect(),
+        ..Item::default()
     }
 }

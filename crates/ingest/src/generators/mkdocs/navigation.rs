@@ -26,7 +26,8 @@ fn item(title: Option<&String>, inner: &Value, docs: &str) -> Item {
                 first.label.is_none() && first.page.as_ref().is_some_and(|page| is_index(paths::split(page).1))
             };
             if item.items.first().is_some_and(is_own) {
-                item.page = item.items.remove(0).page;
+                (item.title, item.page) = (item.label.take(), item.items.remove(0).page);
+                item.label = item.title.clone().filter(|_| item.items.is_empty());
             }
         }
     }
@@ -36,8 +37,8 @@ fn item(title: Option<&String>, inner: &Value, docs: &str) -> Item {
 /// Each file that is listed, without its extension, and the title that it is given.
 pub(super) fn titles(items: &[Item]) -> Vec<(String, String)> {
     let mut found = Vec::new();
-    for Item { label, page, items, .. } in items {
-        let title = label.clone().filter(|_| items.is_empty()).unwrap_or_default();
+    for Item { label, title, page, items, .. } in items {
+        let title = label.clone().filter(|_| title.is_none()).unwrap_or_default();
         found.extend(page.clone().map(|page| (page, title)));
         found.extend(titles(items));
     }

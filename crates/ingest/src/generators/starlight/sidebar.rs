@@ -17,6 +17,7 @@ fn item(written: &Value, folder: &str, locale: &str) -> Item {
     let translated = translations.find(|(tag, _)| tag.eq_ignore_ascii_case(locale)).and_then(|(_, text)| text.as_str());
     Item {
         label: translated.or_else(|| text_at(written, "/label")).map(str::to_owned),
+        title: None,
         page: slug.filter(|slug| !slug.contains("://")).map(|slug| format!("{folder}{}", slug.trim_matches('/'))),
         folder: text_at(written, "/autogenerate/directory").and_then(|inside| paths::join_folder(folder, inside)),
         items: written.get("items").map(|inner| items(inner, folder, locale)).unwrap_or_default(),

@@ -30,11 +30,29 @@ fn site(files: &[(&str, &str)]) -> (Installation, Server) {
     (installation, server)
 }
 
+type Files = &'static [(&'static str, &'static str)];
+
 /// A generator's name, its site, and the navigation of each language.
-type Case = (&'static str, &'static [(&'static str, &'static str)], &'static [(&'static str, &'static str)]);
+type Case = (&'static str, Files, &'static [(&'static str, &'static str)]);
 
 #[rustfmt::skip]
-const CASES: [Case; 14] = [
+const CASES: [Case; 18] = [
+    ("Docusaurus with numbers", &[
+        ("docusaurus.config.js", "export default {}"), ("docs/01-zeta/_category_.json", r#"{"label": "Zed"}"#), ("docs/01-zeta/y.md", ""),
+        ("docs/02-b.md", ""), ("docs/09-c.md", "---\nsidebar_position: 3\n---"), ("docs/04-d.md", ""), ("docs/g/g.md", ""), ("docs/g/h.md", "")],
+        &[("en", "Zed[y], 02-b, 09-c, 04-d, g[Overview, h]")]),
+    ("Nextra's app folder", &[
+        ("next.config.mjs", "import nextra from 'nextra';\nexport default nextra({})({});"), ("app/_meta.global.ts", "export default {z: {title: 'Zed', items: {y: '', x: 'Ex'}}}"),
+        ("app/a/page.mdx", "# Ay"), ("app/z/x/page.mdx", "# X"), ("app/z/y/page.mdx", "# Why")],
+        &[("en", "Zed[Why, Ex], Ay")]),
+    ("VitePress with a folder's own configuration", &[
+        (".vitepress/config.ts", "export default {}"), ("z.md", ""), ("a.md", ""),
+        ("config.ts", "import {defineAdditionalConfig} from 'vitepress';\nexport default defineAdditionalConfig({themeConfig: {sidebar: [{text: 'Z &#38; Co', link: '/z'}]}})")],
+        &[("en", "Z &amp; Co, a")]),
+    ("awesome-pages", &[
+        ("mkdocs.yml", "site_name: s\nplugins: [awesome-pages]"), ("docs/.pages", "nav:\n- Zed: z.md\n- g\n- ...\n- a.md\n"), ("docs/g/.pages", "title: Guides"),
+        ("docs/z.md", ""), ("docs/a.md", ""), ("docs/b.md", ""), ("docs/g/c.md", "")],
+        &[("en", "Zed, Guides[c], b, a")]),
     ("folders", &[("10-last.md", ""), ("2-first.md", ""), ("README.md", ""), ("03-how_to/a.md", ""), ("b.md", ""), ("b/c.md", "")],
         &[("en", "README, 2-first, How to[a], 10-last, b[Overview, c]")]),
     ("MkDocs", &[
@@ -111,7 +129,13 @@ fn each_generators_pages_are_listed_in_its_own_order_under_its_own_names() {
 #[test]
 fn a_hidden_page_gives_no_section_its_name_or_its_place() {
     #[rustfmt::skip]
-    let cases: [(&[(&str, &str)], &str, &str); 3] = [
+    let cases: [(Files, &str, &str); 5] = [
+        (&[(".vitepress/config.js", "export default {themeConfig: {sidebar: [{text: 'Merger', link: '/m', items: [{text: 'Ay', link: '/a'}]}, {text: 'Bee', link: '/b'}]}}"),
+            ("m.md", "---\ngroups: [staff]\n---"), ("a.md", ""), ("b.md", "")],
+            "Merger[Overview, Ay], Bee", "Ay, Bee"),
+        (&[("next.config.mjs", "import nextra from 'nextra';\nexport default nextra({})({});"), ("content/_meta.js", "export default {z: 'Merger'}"),
+            ("content/z.mdx", "---\ngroups: [staff]\n---"), ("content/z/y.mdx", ""), ("content/a.mdx", "")],
+            "Merger[Overview, y], a", "Z[y], a"),
         (&[("book.toml", "[book]"), ("src/SUMMARY.md", "- [Merger](m.md)\n  - [Ay](a.md)\n- [Bee](b.md)\n"),
             ("src/m.md", "---\ngroups: [staff]\n---"), ("src/a.md", ""), ("src/b.md", "")],
             "Merger[Overview, Ay], Bee", "Ay, Bee"),
