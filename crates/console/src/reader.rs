@@ -50,7 +50,7 @@ pub(crate) async fn show(request: &mut ScreenRequest<'_>) -> Shown {
     let shown = request.admin.read(tool, target, |reading| {
         let shown = address.show(reading, &frame);
         if let Err(Failure::NoSuchPage(_)) = shown {
-            not_found = Some(missing::page(reading, &address, frame.clone())?);
+            not_found = Some(missing::page(reading, place, frame.clone())?);
         }
         shown
     });

@@ -15,4 +15,4 @@ pub use links::WrittenLink;
 pub(crate) use links::links_in;
 pub use outline::{BADGE, Heading, MAX_TITLE_CHARS, one_line, outline};
 pub use pieces::{Pieces, end_of_piece};
-pub use plain::{EXTENSIONS, Run, plain_runs, plain_text};
+pub use plain::{Run, extensions_of, plain_runs, plain_text};

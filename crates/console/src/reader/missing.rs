@@ -6,7 +6,7 @@ use axum::response::IntoResponse;
 use scopewell_admin::Rejection;
 use scopewell_docs::Reading;
 use scopewell_gate::Failure;
-use scopewell_scope::PageUri;
+use scopewell_scope::{PagePath, PageUri};
 
 use super::Address;
 use super::frame::SiteFrame;
@@ -22,7 +22,7 @@ const MOST_OFFERED: usize = 6;
 #[template(path = "reader/missing.html")]
 struct NotFound<'a> {
     frame: SiteFrame<'a>,
-    /// The reader's pages that have the same path.
+    /// The reader's pages that have the same path, or stand for a folder with it.
     elsewhere: Vec<PageUri>,
 }
 
@@ -34,21 +34,22 @@ struct Problem<'a> {
     advice: &'a str,
 }
 
-/// It is the same for a page that is hidden and one that does not exist.
-pub(super) fn page(reading: &Reading<'_>, address: &Address, frame: SiteFrame<'_>) -> Result<Shown, Failure> {
+/// It is the same for a page that is hidden and one that does not exist. `place` is what follows `/read/`.
+pub(super) fn page(reading: &Reading<'_>, place: &str, frame: SiteFrame<'_>) -> Result<Shown, Failure> {
     let mut frame = frame.for_reader(reading);
     let mut elsewhere = Vec::new();
-    if let (Address::Page(uri), Ok(access)) = (address, reading.page_access()) {
-        frame = match access.scope_of(uri) {
+    if let (Address::Page(uri), Ok(access)) = (Address::of(place.trim_end_matches('/')), reading.page_access()) {
+        frame = match access.scope_of(&uri) {
             Some(scope) => frame.within(reading, &scope, None)?.0,
             None => frame.speaking(&uri.language),
         };
-        let versions =
-            access.projects().filter(|project| *project.name == uri.project).flat_map(|project| project.versions);
-        let mut scopes = Vec::from_iter(versions.flat_map(|version| version.scopes));
-        scopes.reverse();
+        let project = access.projects().find(|project| *project.name == uri.project);
+        let versions = project.into_iter().flat_map(|project| project.versions);
+        let mut scopes = Vec::from_iter(versions.rev().flat_map(|version| version.scopes));
         scopes.sort_by_key(|scope| (*scope.version() != uri.version, *scope.language() != uri.language));
-        for other in scopes.iter().take(MOST_OPENED).map(|scope| scope.uri(&uri.path)) {
+        let paths = ["", "/index", "/_index", "/README", "/page"].map(|inside| format!("{}{inside}", uri.path));
+        let paths = Vec::from_iter(paths.iter().filter_map(|path| path.parse::<PagePath>().ok()));
+        for other in scopes.iter().take(MOST_OPENED).flat_map(|scope| paths.iter().map(|path| scope.uri(path))) {
             if elsewhere.len() < MOST_OFFERED && reading.opens(&other)? {
                 elsewhere.push(other);
             }

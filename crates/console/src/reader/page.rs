@@ -31,6 +31,7 @@ pub(super) fn show(reading: &mut Reading<'_>, uri: &PageUri, frame: SiteFrame<'_
     let (scope, page) = reading.with_page(access, uri, |scope, page| Ok((scope.clone(), page.clone())))?;
     let (frame, navigation) = frame.within(reading, &scope, Some(&uri.path))?;
     let body = markdown::render(&page, &scope, &reading.links_of(&scope, &page)?, &frame)?;
+    let description = page.description.as_deref().map(markdown::words_of_description);
     let mut in_order = navigation.iter().flat_map(Branch::pages);
     let previous = in_order.by_ref().take_while(|(_, path)| **path != uri.path).last();
     Ok(html(&ReaderPage {
@@ -38,7 +39,7 @@ pub(super) fn show(reading: &mut Reading<'_>, uri: &PageUri, frame: SiteFrame<'_
         next: in_order.next().map(|page| frame.link_to(&scope, page)),
         trail: trail(&navigation, &uri.path),
         outline: page.headings.into_iter().filter(|heading| (2..=3).contains(&heading.level)).collect(),
-        description: page.description.filter(|description| *description != page.title),
+        description: description.filter(|description| *description != page.title),
         title: page.title,
         frame,
         uri,

@@ -69,7 +69,7 @@ words! {
 
     not_found: "Page not found", "الصفحة غير موجودة";
     about_not_found: "You have no page at this address. It may have moved, or it may be for other readers.", "لا توجد لك صفحة بهذا العنوان. ربما نُقلت، أو ربما كانت لقرّاء آخرين.";
-    found_elsewhere: "You have it in another version or language:", "هذه الصفحة متاحة لك في إصدار آخر أو بلغة أخرى:";
+    found_elsewhere: "You may be looking for one of these:", "ربما تبحث عن إحدى هذه الصفحات:";
     sign_in_for_more: "Sign in, if you have an account", "سجّل الدخول إن كان لديك حساب";
     paused: "The documentation is paused", "التوثيق متوقف مؤقتًا";
     about_pause: "Its owner has stopped serving it for now. Try again later, or ask whoever gave you access.", "أوقف مالكه عرضه في الوقت الحالي. حاول لاحقًا، أو اسأل من منحك الوصول.";

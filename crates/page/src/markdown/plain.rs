@@ -2,11 +2,17 @@
 
 use pulldown_cmark::{Event, Options, Parser, Tag, TagEnd};
 
-/// The extensions of CommonMark that a page's text may use.
-pub const EXTENSIONS: Options = Options::ENABLE_TABLES
-    .union(Options::ENABLE_STRIKETHROUGH)
-    .union(Options::ENABLE_TASKLISTS)
-    .union(Options::ENABLE_FOOTNOTES);
+crate::patterns! {
+    FORMULA = r"\$\$|\$[^$\n]*\\[a-z]{2}[^$\n]*\$";
+}
+
+/// The extensions of CommonMark that a text uses. Its dollar signs are prices and variables unless it plainly has a formula.
+pub fn extensions_of(markdown: &str) -> Options {
+    let mut options =
+        Options::ENABLE_TABLES | Options::ENABLE_STRIKETHROUGH | Options::ENABLE_TASKLISTS | Options::ENABLE_FOOTNOTES;
+    options.set(Options::ENABLE_MATH, FORMULA.is_match(markdown));
+    options
+}
 
 /// Words with no markup among them, or the space between two blocks.
 pub struct Run {
@@ -20,7 +26,7 @@ pub struct Run {
 pub fn plain_runs(markdown: &str) -> Vec<Run> {
     let mut runs = Vec::new();
     let mut is_in_code = false;
-    for (event, place) in Parser::new_ext(markdown, EXTENSIONS).into_offset_iter() {
+    for (event, place) in Parser::new_ext(markdown, extensions_of(markdown)).into_offset_iter() {
         let space = |offset| Run { offset, text: " ".to_owned(), is_code: false };
         match event {
             Event::Start(Tag::CodeBlock(_)) => is_in_code = true,
@@ -31,6 +37,10 @@ pub fn plain_runs(markdown: &str) -> Vec<Run> {
             Event::Code(code) => {
                 let marks = place.len().saturating_sub(code.len()) / 2;
                 runs.push(Run { offset: place.start + marks, text: code.into_string(), is_code: true });
+            }
+            Event::InlineMath(_) | Event::DisplayMath(_) => {
+                let text = markdown.get(place.clone()).unwrap_or_default().to_owned();
+                runs.push(Run { offset: place.start, text, is_code: true });
             }
             Event::SoftBreak | Event::HardBreak | Event::Start(Tag::List(_)) => runs.push(space(place.start)),
             Event::End(TagEnd::Paragraph | TagEnd::Heading(_) | TagEnd::Item | TagEnd::TableCell) => {

@@ -106,6 +106,11 @@ impl<'a, 't> Writer<'a, 't> {
             Tag::BlockQuote(_) => {
                 let class = callouts::quoted(events).map(|kind| format!(r#" class="callout {kind}""#));
                 self.open_tag("blockquote", &class.unwrap_or_default(), direction);
+                if let Some(kind) = callouts::alert(events) {
+                    self.html(format!(r#"<p class="label"><strong>{}</strong></p>"#, self.words.callout(kind)));
+                    self.open_tag("p", "", direction);
+                    return callouts::EVENTS_OF_AN_ALERT;
+                }
             }
             Tag::Heading { level, .. } => {
                 let id = self.anchor_of(events).map(|anchor| format!(r#" id="{}""#, attribute(anchor)));

@@ -43,3 +43,16 @@ pub(super) fn quoted(events: &[Placed<'_>]) -> Option<&'static str> {
         _ => None,
     }
 }
+
+/// The starts of the quotation and its paragraph, the label's three, and the end of its line.
+pub(super) const EVENTS_OF_AN_ALERT: usize = 6;
+
+/// The same, where the label has the first line to itself, as in GitHub's `> [!NOTE]`.
+pub(super) fn alert(events: &[Placed<'_>]) -> Option<&'static str> {
+    match events.get(3..EVENTS_OF_AN_ALERT)? {
+        [(Event::Text(words), _), (Event::End(TagEnd::Strong), _), (Event::SoftBreak | Event::HardBreak, _)] => {
+            quoted(events).filter(|kind| kind.eq_ignore_ascii_case(words))
+        }
+        _ => None,
+    }
+}

@@ -16,7 +16,7 @@ const LETTERS_FOR_ONE: usize = 10;
 
 scopewell_page::patterns! {
     /// Words in Latin letters, with the signs of flags, paths and names such as `C++`.
-    LATIN_RUN = r"(?x) [-./~$@\#_]* [A-Za-z0-9] [\w&&[:ascii:]]* (?: [-./~$@\#=:,\ +]+ [\w&&[:ascii:]]+ )* (?: \(\) | [/+\#]+ )?";
+    LATIN_RUN = r"(?x) [-./~$@\#_+]* [A-Za-z0-9] [\w&&[:ascii:]]* (?: [-./~$@\#=:,\ +]+ [\w&&[:ascii:]]+ )* (?: \(\) | [/+\#]+ )?";
 }
 
 /// Those of one block, outside code.
@@ -93,16 +93,24 @@ pub(in crate::reader) fn isolated_with(text: &str, write: impl Fn(Range<usize>) 
     let mut html = String::with_capacity(text.len());
     let mut written = 0;
     for run in LATIN_RUN.find_iter(text) {
-        let is_sign = |letter: char| !letter.is_ascii_alphanumeric();
-        let follows_word = text.split_at(run.start()).0.ends_with(char::is_alphanumeric);
-        let has_loose_sign = (run.as_str().starts_with(is_sign) && !follows_word) || run.as_str().ends_with(is_sign);
-        if has_loose_sign && run.as_str().contains(|letter: char| letter.is_ascii_alphabetic()) {
+        if would_be_reordered(run.as_str(), text.split_at(run.start()).0) {
             html += &write(written..run.start());
             html += &format!(r#"<bdi dir="ltr">{}</bdi>"#, write(run.range()));
             written = run.end();
         }
     }
     html + &write(written..text.len())
+}
+
+/// Such as `--force`, `C++`, `0.x` and `+1 555 0100`. A dash straight after a word belongs to that word.
+fn would_be_reordered(run: &str, before: &str) -> bool {
+    let is_sign = |letter: char| !letter.is_ascii_alphanumeric();
+    let has_letter = |text: &str| text.contains(|letter: char| letter.is_ascii_alphabetic());
+    let begins_with_sign = run.starts_with(is_sign) && !before.ends_with(char::is_alphanumeric);
+    let begins_with_digit = run.starts_with(|letter: char| letter.is_ascii_digit());
+    (begins_with_sign && (has_letter(run) || run.starts_with('+')))
+        || (run.ends_with(is_sign) && has_letter(run))
+        || (begins_with_digit && run.split(' ').next().is_some_and(has_letter))
 }
 
 /// A title or the like, as HTML that keeps its own direction among other words.

@@ -91,3 +91,30 @@ fn a_long_reference_keeps_all_the_links_between_its_sections() {
     let sections = String::from_iter((0..1000).map(|number| format!("## Item {number}\n\n[Last](#item-999)\n\n")));
     assert_eq!(rendered(&[("site/a.md", &sections)], "a").matches("#item-999\">Last").count(), 1000);
 }
+
+#[test]
+fn a_title_stands_once_a_description_has_no_markup_and_a_formula_is_left_as_it_was_written() {
+    let text = "---\ndescription: <img width=\"35\" src=\"a.svg\"> Use [it](https://example.com).\n---\n\
+        *Released in May.*\n\n# Title\n\n$$\\left\\{ a*b*c \\right\\}$$\n";
+    let html = rendered(&[("site/a.md", text)], "a");
+    assert_has(&html, &[">Use it.</p>", r"$$\left\{ a*b*c \right\}$$"]);
+    assert_has(rendered(&[("site/a.md", "From $5 to **$10**.")], "a"), &["From $5 to <strong>$10</strong>."]);
+    assert!(html.matches("<h1").count() == 1 && html.find("<h1") < html.find("Released"), "{html}");
+}
+
+#[test]
+fn signs_in_arabic_text_stay_with_their_words_and_an_alert_is_named_in_arabic() {
+    let text = "# الدعم\n\nاتصل على +1 555 0100 للترقية من 0.x أو C++ أو الـ-API بعد 3 أيام، ثم شغّل npm i --save فقط.\n\n> [!NOTE]\n> احفظ المفتاح.\n";
+    let installation = Installation::with(&[("site/ar/a/index.md", text)]);
+    installation.run("publish site --project p");
+    let server = installation.serve("");
+    let client = server.client(&installation.key("--user reader"));
+    let html = reader_page(&client, "p/latest/ar/a/index").text;
+    let isolated = html.split(r#"<bdi dir="ltr">"#).skip(1).map(|rest| rest.split_once('<').unwrap().0);
+    assert_eq!(Vec::from_iter(isolated), ["+1 555 0100", "0.x", "C++"]);
+    assert_has(html, &[r#"<p class="label"><strong>ملاحظة</strong></p>"#, "npm i --save"]);
+    assert_has(
+        reader_page(&client, "p/latest/ar/a/").text,
+        &[r#"<li><a href="/read/p/latest/ar/a/index"><bdi>a/index"#],
+    );
+}
