@@ -79,6 +79,7 @@ pub(crate) async fn export(request: &mut ScreenRequest<'_>) -> Shown {
                 "narrow the filters, or use `scopewell audit export`, which has no limit",
             ));
         } else if query.cursor.is_none() {
+            request.admin.note("audit/export").await?;
             let mut bytes = Vec::new();
             format.write(&mut bytes, events.into_iter()).map_err(Failure::internal)?;
             return Ok(download(name, media_type, bytes));

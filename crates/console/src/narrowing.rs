@@ -40,5 +40,5 @@ pub(crate) fn choices<T: ToString>(existing: impl IntoIterator<Item = T>, chosen
 /// By its URI, or by its reader page's address.
 pub(crate) fn page_named(text: &str) -> Option<PageUri> {
     let place = text.strip_prefix("docs://").or_else(|| Some(text.split_once("/read/")?.1))?;
-    format!("docs://{}", place.split('#').next()?).parse().ok()
+    PageUri::as_typed(&format!("docs://{}", place.split('#').next()?))
 }

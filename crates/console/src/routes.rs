@@ -147,6 +147,7 @@ fn explain(browser: &Browser, frame: Frame, rejection: &Rejection) -> Shown {
         }
         403 => "Not allowed",
         404 => "Not found",
+        409 if !browser.is_posting => "That has changed",
         429 | 500.. => "Try again shortly",
         _ => "That was not done",
     };

@@ -44,6 +44,11 @@ impl FromStr for PageUri {
 }
 
 impl PageUri {
+    /// For an operator's own typing, whose letters need no escapes. A client's URI has to be in the one strict form.
+    pub fn as_typed(text: &str) -> Option<Self> {
+        parse_leniently(text)
+    }
+
     /// All but its scheme, as a web address ends.
     pub fn place(&self) -> String {
         self.to_string().split_off("docs://".len())

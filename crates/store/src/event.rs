@@ -144,7 +144,7 @@ impl Event {
     pub(crate) fn is_routine(&self) -> bool {
         let is_intent = matches!(self.method.as_str(), "admin" | "console")
             && self.target.is_none()
-            && !matches!(self.tool.as_deref(), Some("sign-in" | "sign-out"));
+            && !matches!(self.tool.as_deref(), Some("audit/export" | "sign-in" | "sign-out"));
         let is_look = self.method.ends_with("/list")
             || matches!(
                 self.method.as_str(),

@@ -118,6 +118,8 @@ await run({
     await follow(button(page, "Roll back"));
     await shows(page.getByRole("status"), "applied only the first time");
     await shows(page.getByRole("status"), ids[2] ?? "");
+    await page.goBack();
+    await shows(page, `has changed since you looked: ${ids[2]} is live now`);
     await follow(button(other, "Roll back"));
     await shows(other, `has changed since you looked: ${ids[2]} is live now`);
   },

@@ -43,6 +43,23 @@ await run({
     }
   },
 
+  async asTyped(page) {
+    await signIn(page, `${given.origin}/console/access/new-key`);
+    await page.locator("[name=user]").fill("partner");
+    await button(page, "Create").click();
+    await page.getByLabel("Secret").waitFor();
+    await page.goBack();
+    assert.equal(await page.locator("[name=user]").inputValue(), "");
+
+    const uri = "docs://handbook/v2/ar/الإعدادات";
+    await page.goto(`${given.origin}/console/audit?page=${uri}`);
+    await page.locator("tbody").getByText("1 page").click();
+    await shows(page.locator("tbody"), uri);
+    await Promise.all([page.waitForEvent("download"), link(page, "CSV").click()]);
+    await page.goto(`${given.origin}/console/audit`);
+    await shows(page.locator("tbody"), "audit/export");
+  },
+
   async twoTabs(first) {
     const [second, form] = [await first.context().newPage(), await first.context().newPage()];
     await second.goto(`${given.origin}/console`);

@@ -4,6 +4,7 @@ use std::path::{Path, PathBuf};
 use scopewell_admin::audit::{AuditQuery, VerifyLog};
 use scopewell_admin::{Pusher, runtime};
 use scopewell_problem::Problem;
+use scopewell_scope::{PageUri, UriError};
 use scopewell_store::{ChainReport, Checkpoint, Event, ExportFormat, Fault, Outcome};
 use serde_json::json;
 
@@ -66,8 +67,8 @@ pub(crate) struct Query {
     #[arg(long, value_parser = parse_period, value_name = "TIME")]
     until: Option<Period>,
     /// Only those that asked for this page or gave it
-    #[arg(long, value_name = "URI")]
-    page: Option<scopewell_scope::PageUri>,
+    #[arg(long, value_name = "URI", value_parser = |text: &str| PageUri::as_typed(text).ok_or(UriError))]
+    page: Option<PageUri>,
     /// Only those that ended this way
     #[arg(long, ignore_case = true, value_parser = one_of::<Outcome>(&Outcome::ALL.map(Outcome::as_str)))]
     outcome: Option<Outcome>,

@@ -188,3 +188,12 @@ fn each_screen_needs_its_role_each_form_its_token_and_a_sign_in_ends_with_its_ke
         assert_eq!(get("search").status, 401);
     }
 }
+
+#[test]
+fn a_form_is_empty_after_back_an_arabic_address_is_taken_as_typed_and_an_export_is_in_the_log() {
+    let (installation, server) = handbook();
+    with_arabic_page(&installation);
+    cited(&server.client(&installation.key("--user reader")), "الإعدادات");
+    assert_eq!(installation.events("--page docs://handbook/v2/ar/الإعدادات").len(), 1);
+    browse("screens/asTyped", &server, &installation.key("--user admin --role admin"), json!({}));
+}

@@ -101,5 +101,7 @@ fn check_live(
     }
     let DeploymentRecord { project, version, .. } = sibling;
     let now = id.unwrap_or("nothing");
-    Err(StoreError::Outdated(format!("{project} {version} has changed since you looked: {now} is live now")))
+    Err(StoreError::Outdated(format!(
+        "the version {version} of {project} has changed since you looked: {now} is live now"
+    )))
 }
