@@ -162,14 +162,6 @@ impl Reply {
     }
 }
 
-impl Fetched {
-    /// In lower case and without parameters; empty if there is none.
-    pub fn media_type(&self) -> String {
-        let value = self.headers.get(header::CONTENT_TYPE).and_then(|value| value.to_str().ok()?.split(';').next());
-        value.unwrap_or_default().trim().to_ascii_lowercase()
-    }
-}
-
 impl tower_service::Service<Uri> for Dialler {
     type Response = TokioIo<TcpStream>;
     type Error = EgressError;
