@@ -27,12 +27,8 @@ const SETUP: [&str; 7] = [
     "scopewell publish preview --project preview --draft --json --tenant {NORTH}",
 ];
 
-pub async fn verify_disposable() -> Result<Evidence, Box<dyn Error>> {
-    verify_disposable_on(None).await
-}
-
 /// `database` is the URL of an empty one. Without it, the server has its own SQLite file.
-pub async fn verify_disposable_on(database: Option<String>) -> Result<Evidence, Box<dyn Error>> {
+pub async fn verify_disposable(database: Option<String>) -> Result<Evidence, Box<dyn Error>> {
     let (folder, started) = (tempfile::tempdir()?, Timestamp::now());
     for (file, text) in pages::all().into_iter().chain([("scopewell.lock.json", LOCK.to_owned())]) {
         let path = folder.path().join(file);

@@ -26,7 +26,7 @@ mod signing_in;
 mod trial;
 mod wire;
 
-pub use disposable::{verify_disposable, verify_disposable_on};
+pub use disposable::verify_disposable;
 pub use draft::{Draft, DraftIdentity};
 pub use evidence::{Evidence, Manifest};
 pub use plan::Plan;

@@ -5,7 +5,7 @@ use scopewell_admin::runtime;
 use scopewell_catalogue::NamePattern;
 use scopewell_problem::Problem;
 use scopewell_server::read_toml;
-use scopewell_verify::{Draft, DraftIdentity, Evidence, Manifest, Plan, verify_disposable_on, verify_plan};
+use scopewell_verify::{Draft, DraftIdentity, Evidence, Manifest, Plan, verify_disposable, verify_plan};
 use serde_json::json;
 
 use super::Verdict;
@@ -64,7 +64,7 @@ impl Verify {
             Some((plan, text, folder)) => runtime()?
                 .block_on(verify_plan(plan, text, folder))
                 .map_err(|cause| Problem::new(cause, "correct the plan")),
-            None => runtime()?.block_on(verify_disposable_on(postgres)).map_err(|cause| {
+            None => runtime()?.block_on(verify_disposable(postgres)).map_err(|cause| {
                 Problem::new(
                     format!("cannot set up a disposable server: {cause}"),
                     "check that the temporary folder has room, and that loopback is open",
