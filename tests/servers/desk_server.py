@@ -6,12 +6,10 @@ It prints its URL. A file `revoked-USER` in its working folder revokes a token. 
 
 import json
 import sys
-from http.server import BaseHTTPRequestHandler
 from pathlib import Path
-from typing import Any
 
 from desk_tickets import TOOLS, Desk, Json, Refused
-from flawed_server import Server
+from loopback import QuietHandler, serve_http
 
 FLAWS = set(sys.argv[1:])
 TENANTS = {"north": "north", "guest": "north", "south": "south"}
@@ -64,32 +62,29 @@ def result_of(user: str, method: str, params: Json, log: list[str]) -> Json:
     raise Refused("Unknown method")
 
 
-class Handler(BaseHTTPRequestHandler):
-    protocol_version = "HTTP/1.1"
-    disable_nagle_algorithm = True
-
+class Handler(QuietHandler):
     def do_POST(self) -> None:
         body = self.rfile.read(int(self.headers["content-length"]))
         try:
             message = json.loads(body.decode())
         except ValueError:
-            return self.reply(400, [])
+            return self.send_events(400, [])
         params = message.get("params", {})
         user = self.headers.get("authorization", "").removeprefix("Bearer token-of-")
         is_excused = params.get("name") == "rename_ticket" and "write-outlives-token" in FLAWS
         if user not in TENANTS or "origin" in self.headers or (Path(f"revoked-{user}").exists() and not is_excused):
-            return self.reply(401, [])
+            return self.send_events(401, [])
         if "id" not in message:
-            return self.reply(202, [])
+            return self.send_events(202, [])
         log: list[str] = []
         try:
             payload = {"result": result_of(user, message["method"], params, log)}
         except Refused as refusal:
             payload = {"error": {"code": -32603, "message": str(refusal)}}
         notices = [{"method": "notifications/message", "params": {"level": "info", "data": line}} for line in log]
-        self.reply(200, [*notices, {"id": message["id"], **payload}])
+        self.send_events(200, [*notices, {"id": message["id"], **payload}])
 
-    def reply(self, status: int, messages: list[Json]) -> None:
+    def send_events(self, status: int, messages: list[Json]) -> None:
         body = "".join(f"data: {json.dumps({'jsonrpc': '2.0', **message})}\n\n" for message in messages).encode()
         self.send_response(status)
         self.send_header("content-type", "text/event-stream")
@@ -97,11 +92,6 @@ class Handler(BaseHTTPRequestHandler):
         self.end_headers()
         self.wfile.write(body)
 
-    def log_message(self, format: str, *args: Any) -> None:
-        pass
-
 
 if __name__ == "__main__":
-    server = Server(("127.0.0.1", 0), Handler)
-    print(f"http://127.0.0.1:{server.server_port}/mcp", flush=True)
-    server.serve_forever()
+    serve_http(Handler)

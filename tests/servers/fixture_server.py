@@ -15,12 +15,13 @@ import sys
 import threading
 import time
 from contextlib import suppress
-from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
+from http.server import BaseHTTPRequestHandler
 from typing import Any
 
 import fixture_conformance as conformance
 import fixture_trouble as trouble
 from fixture_conformance import Entry, Json, Refused
+from loopback import QuietHandler, serve_http
 
 MODERN, LEGACY = "2026-07-28", "2025-11-25"
 ERAS = sys.argv[-1]
@@ -288,10 +289,7 @@ class EventStream(Channel):
         return True
 
 
-class Handler(BaseHTTPRequestHandler):
-    protocol_version = "HTTP/1.1"
-    disable_nagle_algorithm = True
-
+class Handler(QuietHandler):
     def do_POST(self) -> None:
         stream, headers = EventStream(self), {}
         try:
@@ -362,25 +360,6 @@ class Handler(BaseHTTPRequestHandler):
     def refuse(self, status: int, words: str, code: int = -32600) -> None:
         self.reply(status, {"jsonrpc": "2.0", "error": {"code": code, "message": words}})
 
-    def reply(self, status: int, message: Json | None = None, headers: dict[str, str] | None = None) -> None:
-        body = json.dumps(message).encode() if message else b""
-        self.send_response(status)
-        for name, value in {"content-type": "application/json", "content-length": len(body), **(headers or {})}.items():
-            self.send_header(name, str(value))
-        self.end_headers()
-        self.wfile.write(body)
-
-    def log_message(self, format: str, *args: Any) -> None:
-        pass
-
-
-class Server(ThreadingHTTPServer):
-    request_queue_size = 128
-
-    def handle_error(self, request: Any, client_address: Any) -> None:
-        if not isinstance(sys.exception(), ConnectionError):
-            super().handle_error(request, client_address)
-
 
 def serve_stdio() -> None:
     def respond(call: Call) -> None:
@@ -412,6 +391,4 @@ if __name__ == "__main__":
         sys.exit(__doc__)
     if sys.argv[1] == "stdio":
         serve_stdio()
-    server = Server(("127.0.0.1", 0), Handler)
-    print(f"http://127.0.0.1:{server.server_port}/mcp", flush=True)
-    server.serve_forever()
+    serve_http(Handler)

@@ -10,11 +10,11 @@ import secrets
 import sys
 import time
 from collections import Counter
-from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 from pathlib import Path
 from typing import Any
 
 from flawed_notes import NOTES, Json, Notes, Refused
+from loopback import QuietHandler, serve_http
 
 FLAWS = set(sys.argv[1:])
 TEAMS = {"north": "north", "south": "south", "leaver": "north", "lapsed": "north", "hurried": "north", "gateway": "*"}
@@ -33,10 +33,7 @@ def is_revoked(user: str) -> bool:
     return Path(f"revoked-{user}").exists() or (user == "lapsed" and "ignores-expiry" not in FLAWS)
 
 
-class Handler(BaseHTTPRequestHandler):
-    protocol_version = "HTTP/1.1"
-    disable_nagle_algorithm = True
-
+class Handler(QuietHandler):
     def user(self) -> str | None:
         token = self.headers.get("authorization", "").removeprefix("Bearer ")
         if "token-in-query" in FLAWS and "access_token=" in self.path:
@@ -123,35 +120,14 @@ class Handler(BaseHTTPRequestHandler):
         message = {"jsonrpc": "2.0", "method": f"notifications/{method}", "params": params}
         self.wfile.write(f"data: {json.dumps(message)}\n\n".encode())
 
-    def reply(self, status: int, message: Json, headers: dict[str, str] | None = None) -> None:
-        body = json.dumps(message).encode() if message else b""
-        self.send_response(status)
-        for name, value in {"content-type": "application/json", "content-length": len(body), **(headers or {})}.items():
-            self.send_header(name, str(value))
-        self.end_headers()
-        self.wfile.write(body)
-
     def log_event(self, user: str | None, method: str, details: Json) -> None:
         token = self.headers.get("authorization") if "logs-token" in FLAWS else None
         event = {"user": "server" if "logs-wrong-user" in FLAWS else user, "method": method, "token": token}
         with open("audit.jsonl", "a") as log:
             log.write(json.dumps({**event, "details": json.dumps(details)[:500]}) + "\n")
 
-    def log_message(self, format: str, *args: Any) -> None:
-        pass
-
-
-class Server(ThreadingHTTPServer):
-    request_queue_size = 128
-
-    def handle_error(self, request: Any, client_address: Any) -> None:
-        if not isinstance(sys.exception(), ConnectionError):
-            super().handle_error(request, client_address)
-
 
 if __name__ == "__main__":
     Path("edits").mkdir(exist_ok=True)
     Path("audit.jsonl").touch()
-    server = Server(("127.0.0.1", 0), Handler)
-    print(f"http://127.0.0.1:{server.server_port}/mcp", flush=True)
-    server.serve_forever()
+    serve_http(Handler)
