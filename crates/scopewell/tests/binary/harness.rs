@@ -55,17 +55,24 @@ pub(crate) const SALARIES: &str = "docs://handbook/v2/en/staff/salaries";
 
 /// An installation with [`HANDBOOK`] published, and its server.
 pub(crate) fn handbook() -> (Installation, Server) {
-    serving_handbook(Installation::with(&HANDBOOK))
+    serving_handbook(Installation::with(&HANDBOOK), "")
 }
 
 /// For a test that speaks SQLite's own dialect.
 pub(crate) fn handbook_on_sqlite() -> (Installation, Server) {
-    serving_handbook(Installation::on(None, &HANDBOOK))
+    serving_handbook(Installation::on(None, &HANDBOOK), "")
 }
 
-fn serving_handbook(installation: Installation) -> (Installation, Server) {
+/// The same as [`handbook`], with a configuration file and flags for `serve`.
+pub(crate) fn configured_handbook(config: &str, flags: &str) -> (Installation, Server) {
+    let installation = Installation::with(&HANDBOOK);
+    installation.write("data/config.toml", config);
+    serving_handbook(installation, flags)
+}
+
+fn serving_handbook(installation: Installation, flags: &str) -> (Installation, Server) {
     installation.run("publish handbook --project handbook --visibility mixed");
-    let server = installation.serve("");
+    let server = installation.serve(flags);
     (installation, server)
 }
 

@@ -9,11 +9,7 @@ use crate::harness::*;
 use crate::official_clients::printed_by;
 
 fn serving(config: &str) -> (Installation, Server) {
-    let installation = Installation::with(&HANDBOOK);
-    installation.write("data/config.toml", config);
-    installation.run("publish handbook --project handbook --visibility mixed");
-    let server = installation.serve("");
-    (installation, server)
+    configured_handbook(config, "")
 }
 
 /// A real `oidc-provider`, its URL, and a server that trusts it.

@@ -13,11 +13,7 @@ use crate::harness::*;
 
 /// The handbook, at a server that is its own authorization server.
 fn serving(config: &str) -> (Installation, Server) {
-    let installation = Installation::with(&HANDBOOK);
-    installation.write("data/config.toml", config);
-    installation.run("publish handbook --project handbook --visibility mixed");
-    let server = installation.serve("--sign-in");
-    (installation, server)
+    configured_handbook(config, "--sign-in")
 }
 
 /// A registered client, and a person who has signed in with a key that has these flags.

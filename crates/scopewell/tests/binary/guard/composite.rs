@@ -31,11 +31,7 @@ impl Two {
 }
 
 fn serving(config: &str) -> (Installation, Server) {
-    let installation = Installation::with(&HANDBOOK);
-    installation.write("data/config.toml", config);
-    installation.run("publish handbook --project handbook --visibility mixed");
-    let server = installation.serve("");
-    (installation, server)
+    configured_handbook(config, "")
 }
 
 fn all_at(server: &Server, key: &Key) -> Client {
