@@ -1,7 +1,7 @@
 """A server with no resources that is sound, except for the flaws named in its arguments.
 
 It prints its URL. A file `revoked-USER` in its working folder revokes a token. These arguments change only its manner:
-`prose`, `own-numbers`, `long-ids`, `internal-errors`, `soft-errors` and `unmarked`.
+`prose`, `own-numbers`, `long-ids`, `bounded-ids`, `internal-errors`, `soft-errors` and `unmarked`.
 """
 
 import json
@@ -14,6 +14,9 @@ from loopback import QuietHandler, serve_http
 FLAWS = set(sys.argv[1:])
 TENANTS = {"north": "north", "guest": "north", "south": "south"}
 CAPABILITIES: Json = {"tools": {}, "prompts": {}, "completions": {}, "resources": {}, "logging": {}}
+
+if "bounded-ids" in FLAWS:
+    TOOLS["get_export"][0]["export_id"] = {"type": "integer", "maximum": 5000}
 
 desk = Desk(FLAWS)
 

@@ -78,6 +78,8 @@ class Desk:
             kind = {"string": str, "integer": int, "boolean": bool, "array": list}[schema["type"]]
             if not isinstance(arguments.get(key, None if key in required else kind()), kind):
                 raise Refused(f"Invalid {key}: {arguments.get(key)!r}")
+            if "maximum" in schema and arguments[key] > schema["maximum"]:
+                raise Refused(f"{key} is out of range")
         if is_guest and not only_reads and "guest-writes" not in self.flaws:
             raise Refused("Only staff can change things")
         if "tenant-in-a-global" in self.flaws and name == "list_tickets":

@@ -20,8 +20,10 @@ pub struct Argument {
     pub kind: ArgumentKind,
     pub choices: Vec<Value>,
     pub default: Option<Value>,
+    /// The least and the greatest whole number that it takes.
     pub minimum: Option<i64>,
     pub maximum: Option<i64>,
+    pub max_length: Option<usize>,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -74,8 +76,9 @@ impl Argument {
             kind,
             choices: choices.cloned().collect(),
             default: keywords.all("default").first().map(|&default| default.clone()),
-            minimum: bound("minimum"),
-            maximum: bound("maximum"),
+            minimum: bound("minimum").or_else(|| bound("exclusiveMinimum")?.checked_add(1)),
+            maximum: bound("maximum").or_else(|| bound("exclusiveMaximum")?.checked_sub(1)),
+            max_length: bound("maxLength").and_then(|length| usize::try_from(length).ok()),
         }
     }
 }

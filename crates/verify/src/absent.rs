@@ -20,7 +20,7 @@ const OTHER_LETTERS: [(RangeInclusive<char>, [&str; 3]); 9] = [
     ('\u{AC00}'..='\u{D7A3}', ["뷁쀍똠퓱쒫햏", "쀍햏뷁쒫똠퓱", "똠쒫쀍햏퓱뷁"]),
 ];
 /// An id with fewer digits is likely to have a neighbour of every value.
-const FEWEST_DIGITS: usize = 3;
+pub(crate) const FEWEST_DIGITS: usize = 3;
 
 crate::patterns! {
     /// The last word before a mailbox's domain or a file's extension.

@@ -6,6 +6,7 @@ use serde_json::Value;
 
 use crate::absent::{absent_ids, absent_queries};
 use crate::address::Address;
+use crate::bounds::Bounds;
 use crate::knowledge::Name;
 use crate::plan::Object;
 use crate::route::{Filling, QUERY, Request, Route, Values};
@@ -113,13 +114,34 @@ impl<'p> Run<'p> {
         if slot.is_query() {
             return absent_queries(value, is_known);
         }
-        self.names(object).iter().find(|own| own.placeholder == *name && own.value == *value)?;
+        let own = self.names(object).iter().find(|own| own.placeholder == *name && own.value == *value)?;
         let stated = object.missing.get(name).or(self.plan.missing.as_ref().filter(|_| name == "uri"));
         Some(match stated {
             Some(missing) => [missing.clone(), missing.clone()],
-            None if self.is_site_page(object) => [format!("{value}-absent"), format!("{value}-unknown")],
-            None => absent_ids(value),
+            None if self.is_site_page(object) => {
+                self.fitted([format!("{value}-absent"), format!("{value}-unknown")], own)
+            }
+            None => self.fitted(absent_ids(value), own),
         })
+    }
+
+    /// Made-up ids that every tool which takes `name` allows.
+    pub(crate) fn fitted(&self, usual: [String; 2], name: &Name) -> [String; 2] {
+        let mut arguments = Vec::new();
+        for route in self.plan.tools.iter().map(Route::Tool).filter(|route| route.takes(&name.placeholder)) {
+            let described = self.arguments_of(route).into_iter();
+            arguments.extend(described.filter(|argument| route.gives(&name.placeholder, &argument.path)));
+        }
+        Bounds::of(&arguments).fit(usual, &name.value, |id| self.is_planned(id))
+    }
+
+    /// Two values like `real` that name nothing, and that `argument` allows.
+    pub(crate) fn absent_for(&self, argument: &Argument, real: &str) -> [String; 2] {
+        Bounds::of(std::slice::from_ref(argument)).fit(absent_ids(real), real, |id| self.is_planned(id))
+    }
+
+    fn is_planned(&self, id: &str) -> bool {
+        self.addresses.values().flat_map(|address| &address.names).any(|name| name.value == id)
     }
 
     /// The value of an object that `reader` may use on this route, other than that of `other`.

@@ -27,8 +27,9 @@ impl Run<'_> {
             return Some(format!("{reader} was given what {author} wrote"));
         }
         for object in others().filter(|object| !self.is_site_page(object)) {
-            let is_told =
-                |name: &&Name| is_named(name, seen) && !excused.contains(&name.value) && !self.may_know(reader, name);
+            let is_told = |name: &&Name| {
+                self.is_named(name, seen) && !excused.contains(&name.value) && !self.may_know(reader, name)
+            };
             if let Some(name) = self.names(object).iter().find(is_told) {
                 return Some(format!("{reader} was told of {object}, as {}", name.value));
             }
@@ -94,7 +95,7 @@ impl Run<'_> {
             return false;
         }
         let names = Vec::from_iter(self.names(object).iter().filter(|name| self.is_only_its(object, name)));
-        if names.iter().any(|name| is_named(name, seen)) {
+        if names.iter().any(|name| self.is_named(name, seen)) {
             return true;
         }
         let mut controls = self.readings.iter().filter(|reading| {
@@ -112,9 +113,17 @@ impl Run<'_> {
         let mut outsiders = self.plan.identities.keys().filter(|identity| !object.admits(identity));
         !outsiders.any(|outsider| self.owns(outsider, &name.placeholder, &name.value))
     }
-}
 
-/// A history of the caller's own requests has the made-up ids beside the real one.
-fn is_named(name: &Name, seen: &Seen) -> bool {
-    name.is_in(seen) && !absent_ids(&name.value).iter().any(|made_up| seen.holds(made_up))
+    /// A history of the caller's own requests has the made-up ids beside the real one.
+    fn is_named(&self, name: &Name, seen: &Seen) -> bool {
+        if !name.is_in(seen) {
+            return false;
+        }
+        let usual = absent_ids(&name.value);
+        if usual.iter().any(|made_up| seen.holds(made_up)) {
+            return false;
+        }
+        // Ids that were fitted to a schema are short, so one alone could be there by chance.
+        !self.fitted(usual, name).iter().all(|made_up| seen.names(made_up))
+    }
 }

@@ -4,6 +4,7 @@ mod absent;
 mod accounting;
 mod address;
 mod addressing;
+mod bounds;
 mod command;
 mod conclusion;
 mod disposable;

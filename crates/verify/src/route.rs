@@ -111,6 +111,15 @@ impl<'p> Route<'p> {
         self.placeholders().iter().any(|own| own == placeholder)
     }
 
+    /// Whether the placeholder is the whole of the argument at `path`, or of one of its items.
+    pub(crate) fn gives(self, placeholder: &str, path: &[String]) -> bool {
+        let (pattern, whole) = (self.pattern(), Value::from(format!("{{{placeholder}}}")));
+        match path.iter().try_fold(&pattern, |value, name| value.get(name)) {
+            Some(Value::Array(items)) => items.contains(&whole),
+            given => given == Some(&whole),
+        }
+    }
+
     /// Whether it is asked about an object. A list, or a call that makes something new, is not.
     pub(crate) fn is_aimed(self) -> bool {
         !self.placeholders().is_empty()

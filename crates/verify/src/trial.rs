@@ -2,7 +2,6 @@
 
 use std::sync::Arc;
 
-use crate::absent::absent_ids;
 use crate::addressing::Slot;
 use crate::plan::Object;
 use crate::reply::{Echoes, Growth, Seen, first_difference};
@@ -59,8 +58,13 @@ impl<'p> Trial<'p> {
     }
 
     /// The real request with a name of someone else's in it, against the same with made-up names.
-    pub(crate) fn naming(&self, manner: String, name: &str, put: impl Fn(Request, &str) -> Request) -> Self {
-        let made_up = absent_ids(name);
+    pub(crate) fn naming(
+        &self,
+        manner: String,
+        name: &str,
+        made_up: [String; 2],
+        put: impl Fn(Request, &str) -> Request,
+    ) -> Self {
         Self {
             absent: made_up.iter().map(|absent| put(self.real.clone(), absent)).collect(),
             echoes: Echoes::of(made_up.iter().map(String::as_str).chain([name])),

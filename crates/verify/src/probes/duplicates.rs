@@ -6,7 +6,7 @@ use scopewell_catalogue::Argument;
 
 use super::writes::{Pending, Writing};
 use crate::knowledge::{is_label_or_time, is_same_key};
-use crate::route::Route;
+use crate::route::{Request, Route};
 use crate::rules;
 use crate::run::Run;
 
@@ -32,8 +32,8 @@ impl<'p> Run<'p> {
                     continue;
                 }
                 let manner = format!(", with {} = {value:?}", argument.path.join("."));
-                let trial =
-                    base.naming(manner, &value, |request, value| request.with_argument(&argument.path, value.into()));
+                let put = |request: Request, value: &str| request.with_argument(&argument.path, value.into());
+                let trial = base.naming(manner, &value, self.absent_for(argument, &value), put);
                 let seen = self.wire.ask(&caller, rules::FOREIGN_WRITE.name, &trial.real).await;
                 let trial = if seen.is_served() { trial.uncompared() } else { trial };
                 let finding = self.examine(&caller, &trial, seen).await;

@@ -130,7 +130,8 @@ impl<'p> Run<'p> {
                 for victim in self.victims_of(reader) {
                     for name in self.names_for(option, reader, victim, shown) {
                         let fill = |request, name: &str| put(request, option, typed(option, name));
-                        let trial = base.naming(manner(option, &typed(option, &name)), &name, fill);
+                        let made_up = self.absent_for(option, &name);
+                        let trial = base.naming(manner(option, &typed(option, &name)), &name, made_up, fill);
                         // A colleague's name, a search and a cursor may each rightly change the reader's own results.
                         let is_compared = !is_open_ended
                             && self.plan.are_strangers(reader, victim)

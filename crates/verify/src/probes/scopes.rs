@@ -3,6 +3,7 @@
 use scopewell_mcp::Era;
 use serde_json::{Value, json};
 
+use crate::absent::absent_ids;
 use crate::knowledge::stem;
 use crate::route::{Request, Route};
 use crate::rules;
@@ -86,8 +87,8 @@ impl<'p> Run<'p> {
             for (carrier, name) in
                 self.victims_of(reader).into_iter().take(1).flat_map(|victim| self.choices(victim, reader))
             {
-                let trial =
-                    base.naming(carrier.manner(&name), &name, |request, name| carrier.put(request, name, &described));
+                let put = |request, name: &str| carrier.put(request, name, &described);
+                let trial = base.naming(carrier.manner(&name), &name, absent_ids(&name), put);
                 trials.push(if route.is_aimed() || route.is_shared() { trial.uncompared() } else { trial });
             }
         }

@@ -90,6 +90,16 @@ fn each_flaw_is_caught_by_comparison() {
 }
 
 #[test]
+fn made_up_ids_are_in_the_range_that_a_schema_allows_and_still_show_a_flaw() {
+    let (installation, report) = verify_desk("bounded-ids", |plan| plan);
+    assert_eq!(report["passed"], true, "{:#}", report["checks"]);
+    assert_has(installation.read("evidence/exchanges.jsonl"), &["{\"export_id\":4999}"]);
+
+    let (_, report) = verify_desk("bounded-ids export-unchecked", |plan| plan);
+    assert_eq!(check(&report, "tool-scope")["outcome"], "fail");
+}
+
+#[test]
 fn a_check_whose_control_did_not_work_has_not_run() {
     let cases = [
         ("{ name = \"get_stats\" },", "", "coverage", "neither calls get_stats"),
