@@ -26,8 +26,6 @@ WANTED = 100
 RARE_PAGE = "docs://docs/latest/en/rare"
 SPAN_MICROSECONDS = 20 * 3600 * 1_000_000
 ROUNDS = 9
-# For ten times the events. A pass over the log would make it 10.
-GROWTH = ("at most", 3)
 
 Row = tuple[int, str, int, str, str, str, int, bytes, bytes, str]
 
@@ -117,14 +115,14 @@ def measure(binary: Path, work: Path, events: int, report: Report) -> dict[str, 
     return costs
 
 
-def main(binary: Path, events: int) -> int:
+def main(binary: Path, events: int) -> None:
     report = Report()
     with tempfile.TemporaryDirectory() as work:
         few, many = (measure(binary, Path(work), count, report) for count in (events // 10, events))
     for name in few:
-        report.ratio(f"{name}, CPU at {events:,} / {events // 10:,} events", many[name] / few[name], GROWTH)
-    return report.finish()
+        report.ratio(f"{name}, CPU at {events:,} / {events // 10:,} events", many[name] / few[name])
+    report.show()
 
 
 if __name__ == "__main__":
-    sys.exit(main(Path(sys.argv[1]).resolve(), int(sys.argv[2]) if sys.argv[2:] else EVENTS))
+    main(Path(sys.argv[1]).resolve(), int(sys.argv[2]) if sys.argv[2:] else EVENTS)

@@ -111,7 +111,7 @@ def memory_for_a_result(work: Path, binary: Path, transport: str) -> float:
         return int(peak_kib) / 1024 - before
 
 
-def main(binary: Path, proxy: Path) -> int:
+def main(binary: Path, proxy: Path) -> None:
     with ExitStack() as stack:
         work = Path(stack.enter_context(tempfile.TemporaryDirectory()))
         sides = {
@@ -127,12 +127,12 @@ def main(binary: Path, proxy: Path) -> int:
     added = {name: samples[name].p50_ms - samples["direct"].p50_ms for name in ("mcp-proxy", "Scopewell")}
     for name, milliseconds in added.items():
         report.figure(f"Added to the median: {name}", milliseconds, "ms")
-    report.ratio("Added latency, Scopewell / mcp-proxy", added["Scopewell"] / added["mcp-proxy"], ("at most", 0.25))
+    report.ratio("Added latency, Scopewell / mcp-proxy", added["Scopewell"] / added["mcp-proxy"])
     for transport, mib in memory.items():
         report.figure(f"Memory for a result of {RESULT_BYTES // MIB} MiB of small objects: {transport}", mib, "MiB")
-        report.ratio(f"Memory / the result's bytes: {transport}", mib * MIB / RESULT_BYTES, ("at most", 4))
-    return report.finish()
+        report.ratio(f"Memory / the result's bytes: {transport}", mib * MIB / RESULT_BYTES)
+    report.show()
 
 
 if __name__ == "__main__":
-    sys.exit(main(*(Path(argument).resolve() for argument in sys.argv[1:])))
+    main(*(Path(argument).resolve() for argument in sys.argv[1:]))

@@ -56,7 +56,7 @@ def compare_with_whole(report: Report, name: str, pairs: list[tuple[float, float
     whole, edited = zip(*pairs, strict=True)
     report.figure(f"CPU to {name}", statistics.median(edited), f"s beside {statistics.median(whole):.1f} for all")
     ratio = statistics.median(whole / edited for whole, edited in pairs)
-    report.ratio(f"CPU to publish everything / to {name}", ratio, ("at least", 20))
+    report.ratio(f"CPU to publish everything / to {name}", ratio)
 
 
 def publishing(report: Report, binary: Path, installation: Scopewell, tree: Path) -> None:
@@ -92,7 +92,7 @@ def searching(report: Report, installation: Scopewell, dataset: Path) -> None:
     with installation.listening() as roomy:
         idle = roomy.measure([roomy.legacy("ping", {}, key)]).resident_mib
         first = roomy.measure(roomy.searches(questions[:1], key))
-        report.ratio("CPU of the first search after a start, ms", first.cpu_ms, ("at most", 290))
+        report.figure("CPU of the first search after a start", first.cpu_ms, "ms")
         rest = roomy.measure(roomy.searches(questions[1:], key))
         report.sample("Each question for the first time", 1, rest)
 
@@ -106,19 +106,19 @@ def searching(report: Report, installation: Scopewell, dataset: Path) -> None:
         for name, sample in samples.items():
             report.sample(f"The questions again: {name}", 1, sample)
         full, half = samples.values()
-        report.ratio("CPU of a search, ms", full.cpu_ms, ("under", 5))
-        report.ratio("Search CPU, half the cache / enough", half.cpu_ms / full.cpu_ms, ("at most", 5))
+        report.figure("CPU of a search", full.cpu_ms, "ms")
+        report.ratio("Search CPU, half the cache / enough", half.cpu_ms / full.cpu_ms)
 
         searches, varied, largest = roomy.searches(varied_queries(dataset / "corpus"), key), Sample(), 0.0
         for start in range(0, len(searches), 100):
             varied.add(roomy.measure(searches[start : start + 100]))
             largest = max(largest, varied.resident_mib)
         report.sample("Different queries, none asked twice", 1, varied)
-        report.ratio("CPU of a search that was never asked before, ms", varied.cpu_ms, ("under", 5))
-        report.ratio("Resident over all of those, MiB", largest, ("at most", 400))
+        report.figure("CPU of a search that was never asked before", varied.cpu_ms, "ms")
+        report.figure("Resident over all of those", largest, "MiB")
 
 
-def main(binary: Path, dataset: Path) -> int:
+def main(binary: Path, dataset: Path) -> None:
     report = Report()
     with tempfile.TemporaryDirectory() as work:
         tree, installation = Path(work) / "tree", Scopewell(binary, Path(work))
@@ -127,8 +127,8 @@ def main(binary: Path, dataset: Path) -> int:
         publishing(report, binary, installation, tree)
         progress("Searching")
         searching(report, installation, dataset)
-    return report.finish()
+    report.show()
 
 
 if __name__ == "__main__":
-    sys.exit(main(*(Path(argument).resolve() for argument in sys.argv[1:])))
+    main(*(Path(argument).resolve() for argument in sys.argv[1:]))

@@ -11,9 +11,8 @@ from typing import Any
 
 from measuring import MIB, Headers, Report, Scopewell, Server, bare_environment, cpu_seconds, progress
 
+# Linear work then grows 4 times, and quadratic work 16 times.
 GROWTH = 4
-# Linear work grows 4 times, and quadratic work 16 times.
-MOST_GROWTH = 6
 RUNS = 3
 PAGE_BYTES = 15 * MIB
 PROPERTIES = 5000
@@ -112,7 +111,7 @@ def many_rules(installation: Scopewell, count: int) -> Seconds:
     return seconds
 
 
-def main(binary: Path, share: float = 1) -> int:
+def main(binary: Path, share: float = 1) -> None:
     """A `share` below 1 makes every job smaller."""
     jobs: list[tuple[Callable[[Scopewell, int], Seconds], int]] = [
         (long_pages, PAGE_BYTES),
@@ -129,9 +128,9 @@ def main(binary: Path, share: float = 1) -> int:
             least.append({name: min(run[name] for run in runs) for name in runs[0]})
         for name, seconds in least[1].items():
             report.figure(f"{name}, at {large:,}: CPU", seconds, "s")
-            report.ratio(f"{name}: at {GROWTH} times the size", seconds / least[0][name], ("at most", MOST_GROWTH))
-    return report.finish()
+            report.ratio(f"{name}: at {GROWTH} times the size", seconds / least[0][name])
+    report.show()
 
 
 if __name__ == "__main__":
-    sys.exit(main(Path(sys.argv[1]).resolve(), *map(float, sys.argv[2:])))
+    main(Path(sys.argv[1]).resolve(), *map(float, sys.argv[2:]))

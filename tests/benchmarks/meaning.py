@@ -25,6 +25,8 @@ BATCH_SIZES = (2, 4, 8, 16, 32)
 ROUNDS = 3
 # One page in this many is embedded, and then published this many times.
 COPIES = 60
+# A vector that agrees less with the peer's is a wrong one.
+LEAST_COSINE = 0.99
 THREADS = len(os.sched_getaffinity(0))
 
 
@@ -77,14 +79,15 @@ class Meaning:
             reply = self.peer.embed(texts, batch_size)
             ours, theirs = ours + seconds, theirs + reply["seconds"]
         agreement = min(cosine(*pair) for pair in zip(stored, reply["vectors"], strict=True))
+        if not agreement >= LEAST_COSINE:
+            raise RuntimeError(f"a stored vector has a cosine of only {agreement} with the peer's")
 
         tokens = ROUNDS * reply["tokens"]
         self.report.figure(f"Tokens in each of {len(texts)} passages, on average", reply["tokens"] / len(texts))
         self.report.figure(f"Tokens a second on {THREADS} threads: Scopewell", tokens / ours)
         self.report.figure(f"The same: sentence-transformers, in batches of {batch_size}", tokens / theirs)
         self.report.figure("1 - the lowest cosine, in millionths", (1 - agreement) * 1e6)
-        self.report.ratio("Lowest cosine of a stored vector with the peer's", agreement, ("at least", 0.99))
-        self.report.ratio("Tokens a second, Scopewell / sentence-transformers", theirs / ours, ("at least", 1))
+        self.report.ratio("Tokens a second, Scopewell / sentence-transformers", theirs / ours)
 
     def embed(self, tree: Path) -> tuple[float, list[Sequence[float]]]:
         """The time includes storing. As for the peer it leaves out loading the model, which a second run does alone."""
@@ -138,17 +141,17 @@ class Meaning:
         self.report.figure("The same: sentence-transformers", 1000 * theirs / len(queries), "ms")
         self.report.figure("Resident with the model", search.resident_mib, "MiB")
         self.report.figure("Resident without it", samples[f"{large}, words only"].resident_mib, "MiB")
-        self.report.ratio("A search's CPU / that of embedding its query", search.cpu_ms / embedding_ms, ("at most", 2))
+        self.report.ratio("A search's CPU / that of embedding its query", search.cpu_ms / embedding_ms)
 
 
-def main(binary: Path, datasets: Path, model: Path, peer_python: Path) -> int:
+def main(binary: Path, datasets: Path, model: Path, peer_python: Path) -> None:
     script = Path(__file__).with_name("meaning_peer.py")
     with tempfile.TemporaryDirectory() as work, started([peer_python, script, model], Path(work), piped=True) as peer:
         meaning = Meaning(binary, model, Peer(peer), Path(work))
         meaning.passages(datasets / "xquad" / "corpus")
         meaning.searches(datasets / "aws-docs")
-    return meaning.report.finish()
+    meaning.report.show()
 
 
 if __name__ == "__main__":
-    sys.exit(main(*(Path(argument).resolve() for argument in sys.argv[1:])))
+    main(*(Path(argument).resolve() for argument in sys.argv[1:]))

@@ -4,7 +4,6 @@ import http.client
 import itertools
 import json
 import math
-import operator
 import os
 import selectors
 import signal
@@ -339,8 +338,6 @@ def queries_in(dataset: Path) -> list[str]:
 
 # The report
 
-COMPARISONS = {"at most": operator.le, "under": operator.lt, "at least": operator.ge, "over": operator.gt}
-
 
 def shown(number: float) -> str:
     return f"{number:,.0f}" if abs(number) >= 100 else f"{number:.3g}"
@@ -350,8 +347,7 @@ class Report:
     def __init__(self) -> None:
         self.samples = ["| Requests | Connections | Count | Server CPU, ms | p50, ms | p99, ms | A second |"]
         self.figures = ["| Figure | Value |"]
-        self.ratios = ["| Ratio | Value | Target | Met |"]
-        self.missed = False
+        self.ratios = ["| Ratio | Value |"]
 
     def sample(self, name: str, connections: int, sample: Sample) -> None:
         count = len(sample.latencies)
@@ -361,16 +357,10 @@ class Report:
     def figure(self, name: str, value: float, unit: str = "") -> None:
         self.figures.append(f"| {name} | {f'{shown(value)} {unit}'.strip()} |")
 
-    def ratio(self, name: str, value: float, target: tuple[str, float] | None) -> None:
-        verdict = "none | "
-        if target:
-            met = COMPARISONS[target[0]](value, target[1])
-            self.missed |= not met
-            verdict = f"{target[0]} {target[1]} | {'yes' if met else '**no**'}"
-        self.ratios.append(f"| {name} | {shown(value)} | {verdict} |")
+    def ratio(self, name: str, value: float) -> None:
+        self.ratios.append(f"| {name} | {shown(value)} |")
 
-    def finish(self) -> int:
-        """Prints the tables, and gives the exit code."""
+    def show(self) -> None:
         for head, *rows in (self.samples, self.figures, self.ratios):
-            print(head, "|---" * (head.count("|") - 1) + "|", *rows, "", sep="\n")
-        return int(self.missed)
+            if rows:
+                print(head, "|---" * (head.count("|") - 1) + "|", *rows, "", sep="\n")

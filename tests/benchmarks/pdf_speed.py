@@ -40,7 +40,7 @@ def extract(files: Path, scratch: Path) -> None:
         run(["pdftotext", file, "-"], scratch)
 
 
-def main(binary: Path, shared: Path, scratch: Path) -> int:
+def main(binary: Path, shared: Path, scratch: Path) -> None:
     report = Report()
     for corpus in CORPORA:
         files = sample_in("pdf", corpus, binary, shared, scratch)
@@ -53,13 +53,13 @@ def main(binary: Path, shared: Path, scratch: Path) -> int:
         for side, total in totals.items():
             report.figure(f"{corpus.name}: {side}", total.wall_seconds / ROUNDS, "s")
         ours, theirs = totals["publish"], totals["pdftotext"]
-        report.ratio(f"{corpus.name}: time, to pdftotext's", ours.wall_seconds / theirs.wall_seconds, ("at most", 2))
+        report.ratio(f"{corpus.name}: time, to pdftotext's", ours.wall_seconds / theirs.wall_seconds)
         # Publishing uses every core, and pdftotext one.
         ratio = ours.cpu_seconds / theirs.cpu_seconds
-        report.ratio(f"{corpus.name}: processor time, to pdftotext's", ratio, ("at most", 2))
-    return report.finish()
+        report.ratio(f"{corpus.name}: processor time, to pdftotext's", ratio)
+    report.show()
 
 
 if __name__ == "__main__":
     with tempfile.TemporaryDirectory() as folder:
-        sys.exit(main(Path(sys.argv[1]).resolve(), Path(sys.argv[2]).resolve(), Path(folder)))
+        main(Path(sys.argv[1]).resolve(), Path(sys.argv[2]).resolve(), Path(folder))

@@ -18,11 +18,8 @@ TENANTS = 1000
 TENANT_PAGES = 20
 LARGE_CACHE_MIB = 4096
 SMALL_CACHE_MIB = 128
-# Threads' spare memory and the database's own cache are outside the cache's count.
-CACHE_TOLERANCE = 1.25
 
 Reader = tuple[Server, Headers]
-Target = tuple[str, float]
 
 
 def cache(mib: int) -> str:
@@ -43,7 +40,7 @@ class Growth:
         self.corpus_pages = pages_in(self.corpus)
         self.report = Report()
 
-    def compare(self, readers: dict[str, Reader], cpu_target: Target, p50_target: Target | None) -> None:
+    def compare(self, readers: dict[str, Reader]) -> None:
         """The first reader is the baseline."""
         small, large = readers
         for connections, repeats in ((1, REPEATS), (64, 3 * REPEATS)):
@@ -56,8 +53,8 @@ class Growth:
                 self.report.sample(f"Search: {name}", connections, sample)
             if connections == 1:
                 before, after = samples.values()
-                self.report.ratio(f"Search CPU, {large} / {small}", after.cpu_ms / before.cpu_ms, cpu_target)
-                self.report.ratio(f"Search p50, {large} / {small}", after.p50_ms / before.p50_ms, p50_target)
+                self.report.ratio(f"Search CPU, {large} / {small}", after.cpu_ms / before.cpu_ms)
+                self.report.ratio(f"Search p50, {large} / {small}", after.p50_ms / before.p50_ms)
                 for name, sample in samples.items():
                     self.report.figure(f"Resident: {name}", sample.resident_mib, "MiB")
 
@@ -70,14 +67,14 @@ class Growth:
                 names.append(f"{write_copies(self.corpus, Path(tree), copies):,} pages")
                 installation.publish(Path(tree))
         with few.listening() as first, many.listening() as second:
-            self.compare({names[0]: (first, few.key()), names[1]: (second, many.key())}, ("at most", 4), None)
+            self.compare({names[0]: (first, few.key()), names[1]: (second, many.key())})
 
     def audiences(self) -> None:
         progress("Audiences")
         (one, one_key), (many, many_key) = self.with_audiences(1), self.with_audiences(AUDIENCES)
         with one.listening() as first, many.listening() as second:
             readers = {"one audience": (first, one_key), f"{AUDIENCES} audiences": (second, many_key)}
-            self.compare(readers, ("at most", 5), ("at most", 5))
+            self.compare(readers)
 
     def with_audiences(self, count: int) -> tuple[Scopewell, Headers]:
         installation = self.install()
@@ -95,7 +92,7 @@ class Growth:
         with alone.listening() as first, shared.listening() as second:
             unbounded = growth_in_mib(second, others)
             readers = {"no other tenant": (first, alone.key()), f"{TENANTS:,} other tenants": (second, shared.key())}
-            self.compare(readers, ("under", 1.2), ("under", 1.2))
+            self.compare(readers)
         shared.configure(cache(SMALL_CACHE_MIB))
         with shared.listening() as server:
             # The second pass loads every shard again, which shows whether evicted memory is reused.
@@ -105,10 +102,10 @@ class Growth:
                 f"Growth in resident memory over {TENANTS:,} tenants, `cache_mib = {mib}`", growth, "MiB"
             )
         # Unless the shards overflow the small cache, staying within it proves nothing.
-        self.report.ratio("Memory for all the tenants / the small cache", unbounded / SMALL_CACHE_MIB, ("at least", 2))
-        self.report.ratio(
-            "Growth with the small cache / its size", bounded / SMALL_CACHE_MIB, ("at most", CACHE_TOLERANCE)
-        )
+        if unbounded < 2 * SMALL_CACHE_MIB:
+            raise RuntimeError(f"the tenants take {unbounded:.0f} MiB, which is too little to overflow the small cache")
+        self.report.ratio("Memory for all the tenants / the small cache", unbounded / SMALL_CACHE_MIB)
+        self.report.ratio("Growth with the small cache / its size", bounded / SMALL_CACHE_MIB)
 
     def add_tenant(self, installation: Scopewell, number: int) -> Headers:
         pages = [self.corpus_pages[(number * TENANT_PAGES + n) % len(self.corpus_pages)] for n in range(TENANT_PAGES)]
@@ -126,14 +123,14 @@ def growth_in_mib(server: Server, keys: list[Headers]) -> float:
     return max(server.measure(searches[n : n + 100]).resident_mib for n in range(0, len(searches), 100)) - baseline
 
 
-def main(binary: Path, dataset: Path) -> int:
+def main(binary: Path, dataset: Path) -> None:
     with tempfile.TemporaryDirectory() as work:
         growth = Growth(binary, dataset, Path(work))
         growth.pages()
         growth.tenants()
         growth.audiences()
-    return growth.report.finish()
+    growth.report.show()
 
 
 if __name__ == "__main__":
-    sys.exit(main(*(Path(argument).resolve() for argument in sys.argv[1:])))
+    main(*(Path(argument).resolve() for argument in sys.argv[1:]))

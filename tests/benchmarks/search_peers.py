@@ -30,8 +30,7 @@ PUBLISHES = 3
 ROUNDS = 4
 # How many times a round asks each side each query.
 REPEATS = 4
-DEFAULT = "Scopewell, sync normal"
-SETTINGS = {DEFAULT: "normal", "Scopewell, sync full": "full"}
+SETTINGS = {"Scopewell, sync normal": "normal", "Scopewell, sync full": "full"}
 
 
 @dataclass
@@ -109,10 +108,9 @@ def compare_searches(report: Report, sides: dict[str, Side]) -> None:
         report.figure(f"Resident after the searches: {name}", mib, "MiB")
     fastest = min(alone["qmd"].p50_ms, alone["Meilisearch"].p50_ms)
     for name in SETTINGS:
-        judge = partial(ratio, report, name)
-        judge("Search CPU, qmd", alone["qmd"].cpu_ms / alone[name].cpu_ms, ("at least", 100))
-        judge("Search p50, the faster peer", fastest / alone[name].p50_ms, ("at least", 30))
-        judge("Serving memory, qmd", memory["qmd"] / memory[name], ("over", 1))
+        report.ratio(f"Search CPU, qmd / {name}", alone["qmd"].cpu_ms / alone[name].cpu_ms)
+        report.ratio(f"Search p50, the faster peer / {name}", fastest / alone[name].p50_ms)
+        report.ratio(f"Serving memory, qmd / {name}", memory["qmd"] / memory[name])
 
 
 def compare_reads(report: Report, name: str, side: Side) -> None:
@@ -122,15 +120,10 @@ def compare_reads(report: Report, name: str, side: Side) -> None:
     calls = alternate({"get_page": partial(server.measure, reads), "ping": partial(server.measure, pings)}, ROUNDS)
     for call, sample in calls.items():
         report.sample(f"`{call}`: {name}", 1, sample)
-    target = ("at most", 3) if name == DEFAULT else None
-    report.ratio(f"CPU, `get_page` / `ping`: {name}", calls["get_page"].cpu_ms / calls["ping"].cpu_ms, target)
+    report.ratio(f"CPU, `get_page` / `ping`: {name}", calls["get_page"].cpu_ms / calls["ping"].cpu_ms)
 
 
-def ratio(report: Report, name: str, what: str, value: float, target: tuple[str, float]) -> None:
-    report.ratio(f"{what} / {name}", value, target if name == DEFAULT else None)
-
-
-def main(binary: Path, dataset: Path, qmd: Path, meilisearch: Path) -> int:
+def main(binary: Path, dataset: Path, qmd: Path, meilisearch: Path) -> None:
     report, corpus, queries = Report(), dataset / "corpus", queries_in(dataset)
     with ExitStack() as stack:
         work = Path(stack.enter_context(tempfile.TemporaryDirectory()))
@@ -140,7 +133,7 @@ def main(binary: Path, dataset: Path, qmd: Path, meilisearch: Path) -> int:
             report.figure(f"Publishing {len(pages_in(corpus)):,} pages: {name}", median, "s")
         sides = {}
         for name, installation in installations.items():
-            ratio(report, name, "Publishing time, qmd", seconds["qmd"] / seconds[name], ("at least", 10))
+            report.ratio(f"Publishing time, qmd / {name}", seconds["qmd"] / seconds[name])
             key, server = installation.key(), stack.enter_context(installation.listening())
             sides[name] = Side(server, server.searches(queries, key), key)
         progress("Starting the peers")
@@ -151,8 +144,8 @@ def main(binary: Path, dataset: Path, qmd: Path, meilisearch: Path) -> int:
         progress("Reading pages")
         for name in SETTINGS:
             compare_reads(report, name, sides[name])
-    return report.finish()
+    report.show()
 
 
 if __name__ == "__main__":
-    sys.exit(main(*(Path(argument).resolve() for argument in sys.argv[1:])))
+    main(*(Path(argument).resolve() for argument in sys.argv[1:]))

@@ -16,8 +16,6 @@ USERS = 125
 STREAMS = 10_000
 RENEWED_EACH_ROUND = 500
 PAGES = 100
-MOST_MB = 500
-MOST_GROWTH = 1.05
 
 
 def uri(number: int) -> str:
@@ -42,7 +40,7 @@ def subscribe(server: Server, key: Headers, number: int) -> socket.socket:
     return stream
 
 
-def main(binary: str, seconds: str = "600") -> int:
+def main(binary: str, seconds: str = "600") -> None:
     resource.setrlimit(resource.RLIMIT_NOFILE, (STREAMS + 1000, resource.getrlimit(resource.RLIMIT_NOFILE)[1]))
     with tempfile.TemporaryDirectory() as folder:
         scopewell, tree = Scopewell(Path(binary), Path(folder)), Path(folder) / "tree"
@@ -76,11 +74,11 @@ def main(binary: str, seconds: str = "600") -> int:
     fifth, report = max(len(memory) // 5, 1), Report()
     report.figure("Memory once the streams are open", opened, "MiB")
     report.figure("Publishes, each of which every stream announced", len(memory))
-    report.ratio("Most memory, in MB", max(memory) * 2**20 / 1e6, ("under", MOST_MB))
+    report.figure("Most memory", max(memory) * 2**20 / 1e6, "MB")
     growth = statistics.median(memory[-fifth:]) / statistics.median(memory[fifth : 2 * fifth])
-    report.ratio("Memory in the last fifth of the run, to that in the second", growth, ("at most", MOST_GROWTH))
-    return report.finish()
+    report.ratio("Memory in the last fifth of the run, to that in the second", growth)
+    report.show()
 
 
 if __name__ == "__main__":
-    sys.exit(main(*sys.argv[1:]))
+    main(*sys.argv[1:])

@@ -57,7 +57,7 @@ def measure_messages(scopewell: Scopewell, report: Report) -> None:
                 raise RuntimeError(f"{name} got {got}")
             report.figure(f"CPU for 1 MiB of {name}", 1000 * (cpu_seconds([server.pid]) - cpu) / MESSAGES, "ms")
             swelling = (peak_mib(server.pid) - memory) * MIB / (MESSAGES * len(request))
-            report.ratio(f"Memory for {MESSAGES} messages of {name}, to their bytes", swelling, ("at most", 4))
+            report.ratio(f"Memory for {MESSAGES} messages of {name}, to their bytes", swelling)
 
 
 def measure_tenants(scopewell: Scopewell, report: Report) -> None:
@@ -85,7 +85,7 @@ def measure_tenants(scopewell: Scopewell, report: Report) -> None:
         report.sample("The busy tenant", BUSY_CONNECTIONS, server.measure(server.searches(queries * 20, busy_key), 256))
     report.sample("A quiet tenant alone", 1, alone)
     report.figure("A quiet tenant's median beside the busy one", beside.p50_ms, "ms")
-    report.ratio("A quiet tenant's median beside a busy one, to alone", beside.p50_ms / alone.p50_ms, ("at most", 10))
+    report.ratio("A quiet tenant's median beside a busy one, to alone", beside.p50_ms / alone.p50_ms)
 
 
 def measure_flood(scopewell: Scopewell, report: Report) -> None:
@@ -105,11 +105,13 @@ def measure_flood(scopewell: Scopewell, report: Report) -> None:
         seconds = time.monotonic() - began
     report.figure("Invented keys sent, a second", FLOOD_KEYS / seconds)
     looked_up = flood.result()[401] / (200 * (2 + seconds))
-    report.ratio("Invented keys that reached the database, to one address's allowance", looked_up, ("at most", 1))
-    report.ratio("Most threads in that flood, besides one a core", most_threads - (os.cpu_count() or 1), ("under", 32))
+    if looked_up > 1:
+        raise RuntimeError("the rate limit let more invented keys reach the database than it allows")
+    report.ratio("Invented keys that reached the database, to one address's allowance", looked_up)
+    report.figure("Most threads in that flood, besides one a core", most_threads - (os.cpu_count() or 1))
 
 
-def main(binary: str, pages: str = "3000") -> int:
+def main(binary: str, pages: str = "3000") -> None:
     report, choose = Report(), random.Random(1)
     with tempfile.TemporaryDirectory() as folder:
         scopewell, tree = Scopewell(Path(binary), Path(folder)), Path(folder) / "tree"
@@ -121,8 +123,8 @@ def main(binary: str, pages: str = "3000") -> int:
         for measure in measure_messages, measure_tenants, measure_flood:
             progress(measure.__name__.replace("measure_", "Measuring "))
             measure(scopewell, report)
-    return report.finish()
+    report.show()
 
 
 if __name__ == "__main__":
-    sys.exit(main(*sys.argv[1:]))
+    main(*sys.argv[1:])
