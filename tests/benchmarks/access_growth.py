@@ -4,6 +4,7 @@ import hashlib
 import itertools
 import json
 import multiprocessing
+import re
 import sqlite3
 import sys
 import tempfile
@@ -122,12 +123,17 @@ class Tenant:
                 peak = max(peak, peak_mib(process.pid))
             if process.wait():
                 raise RuntimeError("key list failed")
+        if not peak:
+            raise RuntimeError("key list ended before its memory was read; give more keys")
         return time.perf_counter() - began, peak
 
-    def open_screen(self, query: str) -> float:
+    def open_screen(self, query: str, shows_keys: bool) -> float:
         began = time.perf_counter()
-        self.server.prepare("GET", f"/console/access{query}", None, self.admin)
-        return 1000 * (time.perf_counter() - began)
+        _, page = self.server.prepare("GET", f"/console/access{query}", None, self.admin)
+        milliseconds = 1000 * (time.perf_counter() - began)
+        if bool(re.search(rb"key_\d+", page)) != shows_keys:
+            raise RuntimeError(f"the screen shows the wrong keys: {page[-1000:]!r}")
+        return milliseconds
 
 
 def measure_growth(binary: Path, folder: Path, most: int, report: Report) -> None:
@@ -147,8 +153,9 @@ def measure_growth(binary: Path, folder: Path, most: int, report: Report) -> Non
             tenant = tenants[name]
             seconds, listing = tenant.list_keys()
             report.figure(f"`key list` at {name}", seconds, "s")
-            report.figure(f"The Access screen at {name}", tenant.open_screen(""), "ms")
-            report.figure(f"The same, filtered to nothing, at {name}", tenant.open_screen("?filter=nobody"), "ms")
+            report.figure(f"The Access screen at {name}", tenant.open_screen("", shows_keys=True), "ms")
+            filtered = tenant.open_screen("?filter=nobody", shows_keys=False)
+            report.figure(f"The same, filtered to nothing, at {name}", filtered, "ms")
             peaks[name] = listing, peak_mib(tenant.server.pid)
         for place, what in enumerate(["`key list`", "a server that has shown the Access screen"]):
             report.figure(f"Memory of {what} at {largest}", peaks[largest][place], "MiB")
