@@ -169,7 +169,8 @@ impl Rendering<'_> {
         let short_title = SHORT_TITLES
             .into_iter()
             .find_map(|key| source.front_matter.text(key))
-            .or_else(|| files.layout.listed_title(placed.file));
+            .or_else(|| files.layout.listed_title(placed.file))
+            .or_else(|| Some(source.front_matter.field("hero")?.get("name")?.as_str()?.to_owned()));
         let heading = |is_wanted: &dyn Fn(&&Heading) -> bool| {
             page.headings.iter().find(is_wanted).map(|heading| heading.title.clone())
         };

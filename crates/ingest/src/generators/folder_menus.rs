@@ -88,6 +88,7 @@ fn put_in_order<'e>(
     for (position, (name, label)) in (0..).zip(entries) {
         if matches!(name, "..." | "z...a") {
             first = LAST_RANKS;
+            continue;
         }
         let Some(name) = paths::join(folder, name.trim_start_matches("...")) else { continue };
         let own_pages = ["", "/index", "/README", "/page"].map(|inside| format!("{name}{inside}"));

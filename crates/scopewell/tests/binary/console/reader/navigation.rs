@@ -74,8 +74,8 @@ const CASES: [Case; 18] = [
         &[("en", "One[z, Inner[Why], a], Two[b]")]),
     ("VitePress", &[
         (".vitepress/config.ts", "function guide() { return [{text: 'Basics', items: [{text: 'Zed', link: 'z'}, {text: 'A <b>first</b>', link: 'a.html'}]}] }\nexport default {themeConfig: {sidebar: {'/guide/': {base: '/guide/', items: guide()}}}}"),
-        ("index.md", ""), ("guide/z.md", ""), ("guide/a.md", "")],
-        &[("en", "index, Basics[Zed, A first]")]),
+        ("index.md", "---\nhero: {name: Acme}\n---\nWelcome."), ("guide/z.md", ""), ("guide/a.md", "")],
+        &[("en", "Acme, Basics[Zed, A first]")]),
     ("Starlight", &[
         ("astro.config.mjs", "import starlight from '@astrojs/starlight';\nexport default {integrations: [starlight({sidebar: ['z', {label: 'Reference', autogenerate: {directory: 'ref'}}]})]}"),
         ("src/content/docs/z.md", ""), ("src/content/docs/ref/a.md", ""), ("src/content/docs/ref/b.md", "---\nsidebar:\n  order: 1\n  label: Bee\n---")],
@@ -103,7 +103,7 @@ const CASES: [Case; 18] = [
         &[("en", "Zed[Overview, Why], Group[Ay]")]),
     ("Fumadocs", &[
         ("source.config.ts", "import {defineDocs} from 'fumadocs-mdx/config';\nexport const docs = defineDocs({dir: 'content/docs'});"),
-        ("content/docs/meta.json", r#"{"pages": ["z", "---Part---", "g", "...", "a"]}"#), ("content/docs/g/meta.json", r#"{"title": "Guides"}"#),
+        ("content/docs/meta.json", r#"{"pages": ["z", "---Part---", "g", "...", "a"]}"#), ("content/docs/g/meta.json", r#"{"title": "Guides", "pages": ["..."]}"#),
         ("content/docs/z.mdx", ""), ("content/docs/a.mdx", ""), ("content/docs/b.mdx", ""), ("content/docs/g/c.mdx", "")],
         &[("en", "z, Guides[c], b, a")]),
     ("Nextra", &[
