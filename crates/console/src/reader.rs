@@ -1,7 +1,9 @@
 //! The reader site: a person's own pages, by the same decisions as the tools. It runs no script.
 
+mod addresses;
 mod frame;
 mod home;
+mod languages;
 mod markdown;
 mod missing;
 mod page;

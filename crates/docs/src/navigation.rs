@@ -8,14 +8,12 @@ use std::collections::HashMap;
 use std::sync::Arc;
 
 use moka::sync::Cache;
-use scopewell_gate::Failure;
 use scopewell_page::{Listing, Section, is_index, paths};
-use scopewell_scope::{PagePath, Scope, ShardId, ShardTicket, Tenant};
-use scopewell_search::PageEntry;
+use scopewell_scope::{PagePath, ShardId, ShardTicket, Tenant};
+use scopewell_search::{OpenScope, PageEntry};
 use tokio::task::block_in_place;
 
 use self::adoption::Adoption;
-use crate::reading::Reading;
 
 const MOST_PAGES_KEPT: u64 = 200_000;
 const TOP: usize = 0;
@@ -49,20 +47,12 @@ struct Node<'p> {
     inner: Vec<usize>,
 }
 
-impl Reading<'_> {
-    /// It is empty for a reader who may not list pages.
-    pub fn navigation(&self, scope: &Scope) -> Result<Arc<[Branch]>, Failure> {
-        if self.lister().is_none() {
-            return Ok(Arc::default());
-        }
+impl Navigations {
+    pub(crate) fn of(&self, open: &OpenScope) -> Arc<[Branch]> {
+        let scope = open.scope();
         let key = (scope.tenant().clone(), scope.tickets().map(ShardTicket::shard).collect());
-        if let Some(known) = self.docs.navigations.0.get(&key) {
-            return Ok(known);
-        }
-        let open = self.open(scope.clone())?;
-        let arranged = Arc::from(block_in_place(|| arrange(&open.pages("", None, usize::MAX))));
-        self.docs.navigations.0.insert(key, Arc::clone(&arranged));
-        Ok(arranged)
+        let arranged = || arrange(&open.pages("", None, usize::MAX)).into();
+        self.0.get(&key).unwrap_or_else(|| block_in_place(|| self.0.get_with(key, arranged)))
     }
 }
 

@@ -13,7 +13,7 @@ use scopewell_search::{OpenScope, ShardCache, unknown_words};
 use scopewell_store::{Event, Outcome, Store, Unanswered};
 use tokio::task::block_in_place;
 
-use crate::navigation::Navigations;
+use crate::navigation::{Branch, Navigations};
 use crate::output::REPLY_BUDGET;
 use crate::stored_shards::StoredShards;
 
@@ -27,7 +27,7 @@ pub(crate) const NO_SUCH_LANGUAGE: &str = "That language is not available.";
 pub struct Docs {
     pub(crate) store: Arc<Store>,
     shards: Arc<ShardCache>,
-    pub(crate) navigations: Navigations,
+    navigations: Navigations,
     /// It embeds queries. Without one, search goes by words alone.
     pub model: Option<Arc<Model>>,
     /// Without a final slash.
@@ -132,6 +132,14 @@ impl<'a> Reading<'a> {
     /// Loads the lists of the scope's pages, if they are not in memory.
     pub fn open(&self, scope: Scope) -> Result<OpenScope, Failure> {
         self.docs.open(scope)
+    }
+
+    /// The scope's pages in their site's order. There are none for a reader who may not list pages.
+    pub fn navigation(&self, scope: &Scope) -> Result<Arc<[Branch]>, Failure> {
+        match self.lister() {
+            Some(_) => Ok(self.docs.navigations.of(&self.open(scope.clone())?)),
+            None => Ok(Arc::default()),
+        }
     }
 
     /// Opens a selection in the language whose pages have most of the query's words.

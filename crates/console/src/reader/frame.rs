@@ -4,9 +4,10 @@ use std::sync::Arc;
 
 use scopewell_docs::{Branch, Reading};
 use scopewell_gate::Failure;
-use scopewell_scope::{Language, PagePath, PageUri, Scope, Tool};
+use scopewell_scope::{Language, PagePath, Scope, Tool};
 use url::form_urlencoded;
 
+use super::addresses::Addresses;
 use super::sidebar::{self, Row};
 use super::switches::Switches;
 use super::words::Words;
@@ -18,8 +19,7 @@ use crate::person::preferred_language;
 pub(super) struct SiteFrame<'b> {
     pub(super) browser: &'b Browser,
     pub(super) root: String,
-    /// The site's own address, with a final slash.
-    pub(super) home: String,
+    pub(super) addresses: Addresses,
     pub(super) words: &'static Words,
     /// Only of a browser that has signed in.
     pub(super) user: Option<String>,
@@ -36,13 +36,6 @@ pub(super) struct Edition {
     pub(super) sidebar: Vec<Row>,
 }
 
-/// A way to one of the reader's pages.
-#[derive(Clone)]
-pub(super) struct Link {
-    pub(super) label: String,
-    pub(super) href: String,
-}
-
 impl<'b> SiteFrame<'b> {
     pub(super) fn new(browser: &'b Browser, frame: &Frame) -> Self {
         let tenant = browser.tenant.as_ref().map(|tenant| format!("/t/{tenant}")).unwrap_or_default();
@@ -50,7 +43,7 @@ impl<'b> SiteFrame<'b> {
         Self {
             browser,
             root: frame.root.clone(),
-            home: format!("{}{tenant}/read/", frame.root),
+            addresses: Addresses { home: format!("{}{tenant}/read/", frame.root) },
             words: Words::first_of(asked),
             user: frame.user.clone().filter(|_| browser.sign_in().is_some()),
             has_console: frame.abilities.manages || frame.abilities.audits,
@@ -77,21 +70,9 @@ impl<'b> SiteFrame<'b> {
     ) -> Result<(Self, Arc<[Branch]>), Failure> {
         let frame = self.for_reader(reading).speaking(scope.language());
         let navigation = reading.navigation(scope)?;
-        let sidebar = sidebar::rows(&navigation, path, &|page| frame.address_of(&scope.uri(page)));
-        let switches = Switches::of(reading, &frame, scope, path)?;
+        let sidebar = sidebar::rows(&navigation, path, &|page| frame.addresses.page(&scope.uri(page)));
+        let switches = Switches::of(reading, &frame.addresses, scope, path)?;
         Ok((Self { edition: Some(Edition { scope: scope.clone(), switches, sidebar }), ..frame }, navigation))
-    }
-
-    pub(super) fn address_of(&self, uri: &PageUri) -> String {
-        format!("{}{}", self.home, uri.place())
-    }
-
-    pub(super) fn home_of(&self, scope: &Scope) -> String {
-        format!("{}{}/{}/{}/", self.home, scope.project(), scope.version(), scope.language())
-    }
-
-    pub(super) fn link_to(&self, scope: &Scope, (label, path): (&str, &PagePath)) -> Link {
-        Link { label: label.to_owned(), href: self.address_of(&scope.uri(path)) }
     }
 
     /// The query of this very page, with other values for some of its fields. An empty one is left out.

@@ -6,7 +6,8 @@ use scopewell_docs::{Branch, Reading};
 use scopewell_gate::Failure;
 use scopewell_scope::{HeldProject, Scope, Selector, Tool};
 
-use super::frame::{Link, SiteFrame};
+use super::addresses::Link;
+use super::frame::SiteFrame;
 use super::switches::{Age, nearest};
 use crate::render::{Shown, html};
 
@@ -52,10 +53,10 @@ pub(super) fn show(reading: &mut Reading<'_>, selector: &Selector, frame: SiteFr
     }
     let scope = reading.scope_to_browse(selector, frame.words.tag)?;
     if selector.language.is_none() {
-        return Ok(Ok(Redirect::to(&frame.home_of(&scope)).into_response()));
+        return Ok(Ok(Redirect::to(&frame.addresses.contents(&scope)).into_response()));
     }
     let (frame, navigation) = frame.within(reading, &scope, None)?;
-    let link_to = |branch: &Branch| Some(frame.link_to(&scope, (&branch.label, branch.pages().next()?.1)));
+    let link_to = |branch: &Branch| Some(frame.addresses.link_to(&scope, (&branch.label, branch.pages().next()?.1)));
     let mut cards = Vec::new();
     for together in navigation.chunk_by(|a, b| a.branches.is_empty() && b.branches.is_empty()).take(MOST_CARDS) {
         let (title, listed) = match together {

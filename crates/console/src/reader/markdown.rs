@@ -34,7 +34,7 @@ pub(super) struct Body {
 }
 
 pub(super) fn render(page: &Page, scope: &Scope, links: &Links<'_>, frame: &SiteFrame<'_>) -> Result<Body, Failure> {
-    let mut events = harmless_events(page, &scope.uri(&page.path), links, &frame.home)?;
+    let mut events = harmless_events(page, &scope.uri(&page.path), links, &frame.addresses.home)?;
     let title = Vec::from_iter(events.drain(title_in(&events, page).unwrap_or(0..0)));
     let written = |events: &[Placed<'_>]| {
         let mut text = String::new();
@@ -109,4 +109,9 @@ fn link_to(written: &str, links: &Links<'_>, home: &str) -> Result<Option<String
     }
     let written = if written.starts_with("//") { &format!("https:{written}") } else { written };
     Ok(Url::parse(written).ok().filter(|url| matches!(url.scheme(), "http" | "https" | "mailto")).map(String::from))
+}
+
+fn is_block(end: TagEnd) -> bool {
+    use TagEnd::{Emphasis, Image, Link, Strikethrough, Strong, Subscript, Superscript};
+    !matches!(end, Emphasis | Strong | Strikethrough | Superscript | Subscript | Link | Image)
 }

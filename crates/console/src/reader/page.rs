@@ -6,7 +6,8 @@ use scopewell_gate::Failure;
 use scopewell_page::markdown::Heading;
 use scopewell_scope::{PagePath, PageUri};
 
-use super::frame::{Link, SiteFrame};
+use super::addresses::Link;
+use super::frame::SiteFrame;
 use super::markdown::{self, Body};
 use super::sidebar::holds;
 use crate::render::{Shown, html};
@@ -35,8 +36,8 @@ pub(super) fn show(reading: &mut Reading<'_>, uri: &PageUri, frame: SiteFrame<'_
     let mut in_order = navigation.iter().flat_map(Branch::pages);
     let previous = in_order.by_ref().take_while(|(_, path)| **path != uri.path).last();
     Ok(html(&ReaderPage {
-        previous: previous.map(|page| frame.link_to(&scope, page)),
-        next: in_order.next().map(|page| frame.link_to(&scope, page)),
+        previous: previous.map(|page| frame.addresses.link_to(&scope, page)),
+        next: in_order.next().map(|page| frame.addresses.link_to(&scope, page)),
         trail: trail(&navigation, &uri.path),
         outline: page.headings.into_iter().filter(|heading| (2..=3).contains(&heading.level)).collect(),
         description: description.filter(|description| *description != page.title),

@@ -3,7 +3,7 @@
 use scopewell_docs::Branch;
 use scopewell_scope::PagePath;
 
-use super::frame::Link;
+use super::addresses::Link;
 
 /// A site with more pages sends only the sections that are open. Each other is a link to its first page.
 const MOST_SENT_WHOLE: usize = 1000;

@@ -2,9 +2,9 @@
 
 use scopewell_docs::Reading;
 use scopewell_gate::Failure;
-use scopewell_scope::{HeldProject, HeldVersion, Language, PagePath, Scope, Tool};
+use scopewell_scope::{HeldProject, HeldVersion, PagePath, Scope, Tool};
 
-use super::frame::SiteFrame;
+use super::addresses::Addresses;
 
 /// The page is looked for in this many of the newest versions, and in the default one. The others lead to their homes.
 const MOST_VERSIONS_OPENED: usize = 30;
@@ -36,7 +36,7 @@ pub(super) enum Age {
 impl Switches {
     pub(super) fn of(
         reading: &Reading<'_>,
-        frame: &SiteFrame<'_>,
+        addresses: &Addresses,
         own: &Scope,
         path: Option<&PagePath>,
     ) -> Result<Self, Failure> {
@@ -48,9 +48,9 @@ impl Switches {
             let is_current = (scope.version(), scope.language()) == (own.version(), own.language());
             let page = path.filter(|_| is_opened || is_current).map(|path| scope.uri(path));
             let (href, lacks_page) = match page {
-                Some(uri) if reading.opens(&uri)? => (frame.address_of(&uri), false),
+                Some(uri) if reading.opens(&uri)? => (addresses.page(&uri), false),
                 _ if reading.access(Tool::ListPages).is_none() => return Ok(None),
-                page => (frame.home_of(scope), page.is_some()),
+                page => (addresses.contents(scope), page.is_some()),
             };
             Ok::<_, Failure>(Some(Choice { scope: scope.clone(), href, is_current, lacks_page }))
         };
@@ -92,22 +92,4 @@ pub(super) fn nearest<'v>(version: &'v HeldVersion<'_>, wanted: &[&str]) -> Opti
         exact.or_else(|| version.scopes.iter().find(|scope| scope.language().primary() == *tag))
     };
     wanted.iter().chain(&["en"]).find_map(named).or(version.scopes.first())
-}
-
-/// As its own speakers write it, with any region or script after it.
-pub(super) fn name_of(language: &Language) -> String {
-    let known =
-        isolang::Language::from_639_1(language.primary()).or_else(|| isolang::Language::from_639_3(language.primary()));
-    let Some(name) = known.and_then(|known| known.to_autonym()) else { return language.to_string() };
-    // Some come with a transcription or a second name.
-    let mut letters = name.split([',', '(', ';']).next().unwrap_or(name).trim().chars();
-    let name = String::from_iter(letters.next().into_iter().flat_map(char::to_uppercase).chain(letters));
-    match language.as_str().split_once('-') {
-        Some((_, variety)) => format!("{name} ({variety})"),
-        None => name,
-    }
-}
-
-pub(super) fn direction_of(language: &Language) -> &'static str {
-    if language.is_right_to_left() { "rtl" } else { "ltr" }
 }

@@ -5,11 +5,11 @@ use pulldown_cmark::{Alignment, CodeBlockKind, Event, Tag, TagEnd};
 use scopewell_page::Page;
 use scopewell_scope::{Language, Scope};
 
-use super::Placed;
 use super::callouts::{self, Callout};
 use super::code::Highlighter;
 use super::direction::{Letters, isolated};
-use crate::reader::switches::direction_of;
+use super::{Placed, is_block};
+use crate::reader::languages::direction_of;
 use crate::reader::words::Words;
 
 struct Writer<'a, 't> {
@@ -57,11 +57,6 @@ pub(super) fn write<'t>(events: &[Placed<'t>], page: &Page, scope: &Scope, words
     }
     writer.end_callouts(usize::MAX);
     writer.out
-}
-
-pub(super) fn is_block(end: TagEnd) -> bool {
-    use TagEnd::{Emphasis, Image, Link, Strikethrough, Strong, Subscript, Superscript};
-    !matches!(end, Emphasis | Strong | Strikethrough | Superscript | Subscript | Link | Image)
 }
 
 impl<'a, 't> Writer<'a, 't> {

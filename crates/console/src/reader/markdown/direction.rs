@@ -7,8 +7,7 @@ use html_escape::encode_text;
 use pulldown_cmark::{Event, Tag, TagEnd};
 use scopewell_scope::Language;
 
-use super::Placed;
-use super::blocks::is_block;
+use super::{Placed, is_block};
 
 /// In a right-to-left page, a block keeps that direction if one in so many of its letters has it. Technical prose has
 /// many names in Latin letters, often at its very start.
