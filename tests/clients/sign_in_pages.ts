@@ -110,6 +110,11 @@ const scenarios: Record<string, (open: Open) => Promise<void>> = {
     const second = await allow(page, "Allow");
     assert.equal(await second(), 200);
 
+    await page.context().clearCookies();
+    await page.goto(new URL("/read/handbook/v2/ar/install#التثبيت", link).href);
+    await button(page, "استخدام مفتاح مرور").click();
+    assert.equal(await page.locator("article :target").innerText(), "التثبيت");
+
     await admin.goto(`${given.origin}/console/access/invitations`);
     await reaches(admin, "accepted", "invitations");
     await admin.getByRole("link", { name: "Connected clients" }).click();

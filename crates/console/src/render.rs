@@ -76,7 +76,7 @@ pub(crate) fn is_for_command_line(help: &str) -> bool {
     ["`scopewell", " --", "SCOPEWELL_"].iter().any(|sign| help.contains(sign))
 }
 
-/// A target with the letters that a page's URI has as escapes. What a person could not see is spelt out.
+/// A name or a target, with the letters that a page's URI has as escapes. What a person could not see is spelt out.
 pub(crate) fn readable(target: &impl ToString) -> String {
     let target = target.to_string();
     let decoded = percent_decode_str(&target).decode_utf8().ok().filter(|_| target.starts_with("docs://"));

@@ -31,11 +31,6 @@ fn cited(client: &Client, query: &str) -> String {
     client.tool("search_pages", json!({"query": query}))["results"][0]["url"].as_str().unwrap().to_owned()
 }
 
-/// `place` is what follows `/read/` at the client's own endpoint.
-fn reader_page(client: &Client, place: &str) -> Reply {
-    client.at(client.url.replace("/mcp", &format!("/read/{place}"))).send("GET", b"").unwrap()
-}
-
 fn with_arabic_page(installation: &Installation) {
     installation.write("handbook/v2/ar/الإعدادات.md", ARABIC);
     installation.write("handbook/v2/ar/dot.png", BASE64_STANDARD.decode(PIXEL).unwrap());
@@ -196,4 +191,17 @@ fn a_form_is_empty_after_back_an_arabic_address_is_taken_as_typed_and_an_export_
     cited(&server.client(&installation.key("--user reader")), "الإعدادات");
     assert_eq!(installation.events("--page docs://handbook/v2/ar/الإعدادات").len(), 1);
     browse("screens/asTyped", &server, &installation.key("--user admin --role admin"), json!({}));
+}
+
+#[test]
+fn a_name_that_only_looks_like_another_is_spelt_out() {
+    let (installation, server) = handbook();
+    let admin = installation.key("--user me --role admin");
+    server.client(&admin).operate("key/create", json!({"user": "me\u{200B}"}));
+    let form = format!("key={}", admin.secret);
+    let browser = with_cookie_of(&post(&server, &Client::new(String::new(), None), "/console/sign-in", &form));
+    for screen in ["access", "access/users"] {
+        let page = browser.at(format!("{}/console/{screen}", server.origin)).send("GET", b"").unwrap();
+        assert_has(page.text.to_uppercase(), &["<BDI>ME</BDI>", "200B"]);
+    }
 }

@@ -126,3 +126,8 @@ pub(crate) fn shared(path: &str) -> Option<PathBuf> {
     }
     found
 }
+
+/// `place` is what follows `/read/` at the client's own endpoint.
+pub(crate) fn reader_page(client: &Client, place: &str) -> Reply {
+    client.at(client.url.replace("/mcp", &format!("/read/{place}"))).send("GET", b"").unwrap()
+}

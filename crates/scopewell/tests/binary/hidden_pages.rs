@@ -131,8 +131,6 @@ fn publish_hidden_source(installation: &Installation, round: usize) {
 /// One server, one reader, and all that the reader has been told.
 struct Observer {
     client: Client,
-    /// Where the addresses of the reader's pages begin.
-    reader_pages: String,
     told: Vec<String>,
 }
 
@@ -152,15 +150,14 @@ impl Observer {
             .map(|word| format!("?query={}", String::from_iter(url::form_urlencoded::byte_serialize(word.as_bytes()))));
         let homes = ["", "handbook/", "handbook/v1/en/", "handbook/v1/ar/", "handbook/latest/en/"].map(str::to_owned);
         for place in searches.chain(homes) {
-            self.note(&place, &self.client.at(format!("{}{place}", self.reader_pages)).send("GET", b"").unwrap());
+            self.note(&place, &reader_page(&self.client, &place));
         }
         for uri in uris {
             self.note(uri, &self.client.call("get_page", json!({"uri": uri})));
             self.note(uri, &self.client.call("get_page", json!({"uri": format!("{uri}#part")})));
             let file = uri.replace("docs://handbook/", "") + ".md#part";
             self.note(uri, &self.client.call("search_pages", json!({"query": file})));
-            let address = uri.replace("docs://", &self.reader_pages);
-            self.note(uri, &self.client.at(address).send("GET", b"").unwrap());
+            self.note(uri, &reader_page(&self.client, uri.trim_start_matches("docs://")));
         }
     }
 
@@ -222,7 +219,7 @@ fn told(issuer: &Issuer, reader: (Credential, Audience), history: &[Pages; 4], k
         Credential::Connected => server.bearing(&token_behind(&server.origin, &installation.key("--user reader"))),
         Credential::Token => issuer.client(&server, json!({"aud": format!("{PUBLIC_URL}/mcp"), "groups": groups})),
     };
-    let mut observer = Observer { reader_pages: client.url.replace("/mcp", "/read/"), client, told: Vec::new() };
+    let mut observer = Observer { client, told: Vec::new() };
     assert!(observer.client.opens(MARKER));
 
     // Someone who has every page reads first, so that hidden pages are in every cache.

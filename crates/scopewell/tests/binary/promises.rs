@@ -8,6 +8,11 @@ use serde_json::json;
 
 use crate::harness::*;
 
+const JAMMED_LOG: &str = "CREATE TRIGGER jam BEFORE INSERT ON audit_events BEGIN SELECT RAISE(FAIL, 'jammed'); END";
+/// The reader site's contents, a page's navigation, a miss's, and a search all name the page of salaries to staff.
+const NAMING_SALARIES: [&str; 4] =
+    ["handbook/v2/en/", "handbook/v2/en/billing", "handbook/v2/en/never", "?query=marmalade"];
+
 #[test]
 fn a_key_revoked_by_another_process_fails_on_the_very_next_request() {
     let (installation, server) = handbook();
@@ -32,6 +37,32 @@ fn a_key_revoked_by_another_process_fails_on_the_very_next_request() {
         }
     }
     assert_eq!(installation.events("--user reader --outcome denied").len(), 16);
+}
+
+#[test]
+fn the_reader_site_forgets_a_lost_group_and_refuses_a_revoked_key_at_once_on_a_warm_node() {
+    let (installation, server) = handbook();
+    let key = installation.key("--user staff --group staff");
+    let client = server.client(&key);
+    let names_salaries = || NAMING_SALARIES.map(|place| reader_page(&client, place).text.contains("staff/salaries"));
+    assert_eq!(names_salaries(), [true; 4]);
+    installation.run("user set staff --no-groups");
+    assert_eq!(names_salaries(), [false; 4]);
+    installation.run(&format!("key revoke {}", key.id));
+    assert_eq!(NAMING_SALARIES.map(|place| reader_page(&client, place).status), [401; 4]);
+}
+
+#[test]
+fn each_page_of_the_reader_site_has_one_event_and_none_is_served_without_it() {
+    let (installation, server) = handbook_on_sqlite();
+    let client = server.client(&installation.key("--user staff --group staff"));
+    assert_eq!(NAMING_SALARIES.map(|place| reader_page(&client, place).status), [200, 200, 404, 200]);
+    let events = json!(installation.events("--user staff"));
+    assert_eq!(each(&events, "tool"), ["list_pages", "get_page", "get_page", "search_pages"]);
+    installation.database().execute_batch(JAMMED_LOG).unwrap();
+    for page in NAMING_SALARIES.map(|place| reader_page(&client, place)) {
+        assert!(page.status == 503 && !page.text.contains("salaries"), "{page:?}");
+    }
 }
 
 #[test]
@@ -114,9 +145,7 @@ fn nothing_is_served_while_the_log_cannot_be_written() {
     let reader = server.client(&installation.key("--user reader"));
     assert!(reader.opens(BILLING));
     let database = installation.database();
-    database
-        .execute_batch("CREATE TRIGGER jam BEFORE INSERT ON audit_events BEGIN SELECT RAISE(FAIL, 'jammed'); END")
-        .unwrap();
+    database.execute_batch(JAMMED_LOG).unwrap();
     let reply = reader.read(BILLING);
     assert!(reply.status == 503 && !reply.text.contains("Invoices"), "{reply:?}");
     database.execute_batch("DROP TRIGGER jam").unwrap();

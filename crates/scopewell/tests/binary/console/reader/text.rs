@@ -118,3 +118,15 @@ fn signs_in_arabic_text_stay_with_their_words_and_an_alert_is_named_in_arabic() 
         &[r#"<li><a href="/read/p/latest/ar/a/index"><bdi>a/index"#],
     );
 }
+
+#[test]
+fn each_page_of_a_pdf_has_the_anchor_that_citations_give_it() {
+    let Some(folder) = shared("documents/pdf") else { return };
+    let installation = Installation::with(&[]);
+    installation.run(&format!("publish {} --project p", folder.display()));
+    let server = installation.serve("");
+    let html = reader_page(&server.client(&installation.key("--user reader")), "p/latest/en/pdflatex-outline").text;
+    for number in 1..=4 {
+        assert_eq!(html.matches(&format!(r#"id="page={number}""#)).count(), 1, "{number}");
+    }
+}
