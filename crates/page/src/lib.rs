@@ -27,7 +27,7 @@ mod warning;
 pub use generator::Generator;
 pub use kept_page::KeptPage;
 pub use likeness::Likeness;
-pub use listing::{Child, Listing, Section, is_index};
+pub use listing::{Child, Listing, Naming, Section, is_index};
 pub use named_source::{NamedSource, is_commit};
 pub use origin::Origin;
 pub use page::{IMAGE_SEPARATOR, Image, MAX_DESCRIPTION_CHARS, MAX_KEYWORD_CHARS, MAX_KEYWORDS, Page, PdfPage};

@@ -44,10 +44,22 @@ pub struct Section {
 /// An entry in one of a page's tables of contents.
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
 pub struct Child {
+    /// As it is written, so that it says nothing of which pages there are.
     pub path: String,
+    pub naming: Naming,
     pub label: Option<String>,
     /// Of its table.
     pub caption: Option<String>,
+}
+
+/// How an entry names its pages.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
+pub enum Naming {
+    Path,
+    /// All that match, in order of path.
+    Pattern,
+    ReversedPattern,
 }
 
 impl Listing {

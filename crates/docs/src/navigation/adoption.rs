@@ -2,8 +2,14 @@
 
 use std::collections::HashMap;
 
-use scopewell_page::{Listing, Section, is_index};
+use scopewell_page::paths::Pattern;
+use scopewell_page::{Child, Listing, Naming, Section, is_index};
 use scopewell_search::PageEntry;
+
+/// Of patterns with paths, for one navigation. A later pattern names no page.
+const MAX_COMPARISONS: usize = 2_000_000;
+/// What it costs to compile one.
+const COMPARISONS_FOR_A_PATTERN: usize = 1000;
 
 pub(super) struct Adoption {
     /// Its number among the pages.
@@ -37,20 +43,41 @@ fn listings<'p>(pages: &[&'p PageEntry]) -> impl Iterator<Item = (usize, &'p Lis
 
 fn adopt_children(pages: &[&PageEntry], adoptions: &mut [Option<Adoption>]) {
     let entry = |title: &Option<String>, rank| Section { title: title.clone(), rank: Some(rank), ..Section::default() };
+    let mut comparisons_left = MAX_COMPARISONS;
     for (parent, listing) in listings(pages) {
         let mut caption = Section::default();
-        for (rank, child) in (0..).zip(&listing.children) {
+        let named = listing.children.iter().flat_map(|child| {
+            pages_named(pages, child, &mut comparisons_left).into_iter().map(move |own| (own, child))
+        });
+        for (rank, (own, child)) in (0..).zip(named) {
             if child.caption != caption.title {
                 caption = entry(&child.caption, rank);
             }
-            let found = pages.binary_search_by(|page| page.path.as_str().cmp(&child.path)).ok();
-            let found = found.filter(|own| *own != parent && !is_index(&child.path));
-            if let Some(adoption @ None) = found.and_then(|own| adoptions.get_mut(own)) {
+            let may_be_adopted = own != parent && pages.get(own).is_some_and(|page| !is_index(page.path.as_str()));
+            if let Some(adoption @ None) = adoptions.get_mut(own).filter(|_| may_be_adopted) {
                 let caption = caption.title.is_some().then(|| caption.clone());
                 *adoption = Some(Adoption { parent, depth: 0, caption, entry: entry(&child.label, rank) });
             }
         }
     }
+}
+
+/// Their numbers.
+fn pages_named(pages: &[&PageEntry], child: &Child, comparisons_left: &mut usize) -> Vec<usize> {
+    if child.naming == Naming::Path {
+        return Vec::from_iter(pages.binary_search_by(|page| page.path.as_str().cmp(&child.path)));
+    }
+    *comparisons_left = comparisons_left.saturating_sub(COMPARISONS_FOR_A_PATTERN);
+    // Sphinx has no braces, and a pattern with very many cannot be compiled.
+    let is_usable = *comparisons_left > 0 && !child.path.contains('{');
+    let Some(Ok(pattern)) = is_usable.then(|| Pattern::new(&child.path)) else { return Vec::new() };
+    let prefix = child.path.split(['*', '?', '[']).next().unwrap_or_default();
+    let first = pages.partition_point(|page| page.path.as_str() < prefix);
+    let near = pages.iter().enumerate().skip(first).take_while(|(_, page)| page.path.as_str().starts_with(prefix));
+    let near = Vec::from_iter(near.take(*comparisons_left));
+    *comparisons_left -= near.len();
+    let matching = near.into_iter().filter(|(_, page)| pattern.is_match(page.path.as_str())).map(|(own, _)| own);
+    if child.naming == Naming::ReversedPattern { matching.rev().collect() } else { matching.collect() }
 }
 
 /// Of several pages with the title, the one whose path is most like the child's is meant.

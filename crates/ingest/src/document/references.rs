@@ -101,36 +101,25 @@ impl<'s> Document<'s> {
 
     /// The other pages whose names match a toctree's pattern, in order of name.
     pub(crate) fn page_targets_matching(&mut self, pattern: &str) -> Result<Vec<Target>, String> {
-        let shown = self.names_matching(pattern)?.into_iter().filter_map(|name| self.shown_page(name));
-        let others = shown.filter(|page| page.file != self.placed.file);
-        Ok(others.map(|page| self.target_in(page, Some(&page.title), None)).collect())
-    }
-
-    /// The paths of the pages that a toctree's entry names, whoever may read them. They must not be shown.
-    pub(crate) fn paths_named(&mut self, entry: &str, is_pattern: bool) -> Result<Vec<String>, String> {
-        let (Some(index), Some(name)) = (self.index(), self.document_name(entry)) else { return Ok(Vec::new()) };
-        let names = if is_pattern { self.names_matching(entry)? } else { vec![&name, paths::without_extension(&name)] };
-        let pages = names.into_iter().filter_map(|name| index.pages.get(name)?.first());
-        let mut paths = Vec::from_iter(pages.map(|page| page.path.clone()));
-        paths.dedup();
-        Ok(paths)
-    }
-
-    fn names_matching(&mut self, pattern: &str) -> Result<Vec<&'s str>, String> {
         let (Some(index), Some(pattern)) = (self.index(), self.document_name(pattern)) else { return Ok(Vec::new()) };
         let Ok(glob) = GlobBuilder::new(&pattern).literal_separator(true).build() else { return Ok(Vec::new()) };
         let matcher = glob.compile_matcher();
-        let mut names = Vec::new();
+        let mut targets = Vec::new();
         for (name, _) in starting_with(&index.pages, pattern.split(['*', '?', '[']).next().unwrap_or_default()) {
-            // Only the pages that it may show count against the page's limit.
-            if self.shown_page(name).is_some() {
-                self.spend(name.len())?;
-            }
-            if matcher.is_match(name) {
-                names.push(name.as_str());
+            let Some(page) = self.shown_page(name) else { continue };
+            self.spend(name.len())?;
+            if page.file != self.placed.file && matcher.is_match(name) {
+                targets.push(self.target_in(page, Some(&page.title), None));
             }
         }
-        Ok(names)
+        Ok(targets)
+    }
+
+    /// The path that a page of this name would have, whether or not there is one. A pattern stays a pattern.
+    pub(crate) fn path_named(&self, name: &str) -> Option<String> {
+        let name = self.document_name(name)?;
+        let name = if Format::of_text(&name).is_some() { paths::without_extension(&name) } else { &name };
+        paths::join(paths::split(&self.placed.path).0, &link_between(self.placed.file, name))
     }
 
     /// The section that a label names. If several pages have the label, the nearest decides.
@@ -252,6 +241,6 @@ fn label_key(name: &str) -> String {
     name.split_whitespace().collect::<Vec<_>>().join(" ").to_lowercase()
 }
 
-fn starting_with<'m, V>(map: &'m BTreeMap<String, V>, prefix: &str) -> impl Iterator<Item = (&'m String, &'m V)> {
+fn starting_with<'m, V>(map: &'m BTreeMap<String, V>, prefix: &'m str) -> impl Iterator<Item = (&'m String, &'m V)> {
     map.range::<str, _>((Bound::Included(prefix), Bound::Unbounded)).take_while(move |(key, _)| key.starts_with(prefix))
 }

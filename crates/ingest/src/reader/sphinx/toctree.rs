@@ -2,17 +2,18 @@
 
 use std::collections::HashSet;
 
-use scopewell_page::Child;
+use scopewell_page::{Child, Naming};
 
 use super::roles::{linked, plain, split_title};
 use super::{Directive, Markup};
+use crate::document::Document;
 use crate::writer::destination;
 
 pub(super) fn write<'s>(directive: &Directive<'_>, markup: &mut impl Markup<'s>) -> Result<(), String> {
     if markup.writer().is_hidden() {
         return Ok(());
     }
-    note_children(directive, markup)?;
+    note_children(directive, markup.document());
     if is_on(directive, "hidden") {
         return Ok(());
     }
@@ -51,20 +52,23 @@ fn is_pattern(directive: &Directive<'_>, title: Option<&str>, name: &str) -> boo
 }
 
 /// For the navigation, which shows each reader those that are theirs.
-fn note_children<'s>(directive: &Directive<'_>, markup: &mut impl Markup<'s>) -> Result<(), String> {
-    let document = markup.document();
+fn note_children(directive: &Directive<'_>, document: &mut Document<'_>) {
+    let is_reversed = is_on(directive, "reversed");
     let mut children = Vec::new();
-    for (title, name) in entries(directive) {
-        for path in document.paths_named(name, is_pattern(directive, title, name))? {
-            let caption = directive.option("caption").map(str::to_owned);
-            children.push(Child { path, label: title.map(str::to_owned), caption });
-        }
+    for (title, name) in entries(directive).filter(|(_, name)| !name.contains("://")) {
+        let Some(path) = document.path_named(name) else { continue };
+        let naming = match is_pattern(directive, title, name) {
+            false => Naming::Path,
+            true if is_reversed => Naming::ReversedPattern,
+            true => Naming::Pattern,
+        };
+        let caption = directive.option("caption").map(str::to_owned);
+        children.push(Child { path, naming, label: title.map(str::to_owned), caption });
     }
-    if is_on(directive, "reversed") {
+    if is_reversed {
         children.reverse();
     }
     document.children.extend(children);
-    Ok(())
 }
 
 /// An entry for a page that is missing, or is not for these readers, is left out with any title that it has.

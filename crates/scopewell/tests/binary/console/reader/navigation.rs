@@ -90,9 +90,10 @@ const CASES: [Case; 18] = [
         ("e.md", "---\nparent: f\n---"), ("f.md", "---\nparent: e\n---")],
         &[("en", "Top[Overview, d, c], a, e, f")]),
     ("Sphinx", &[
-        ("conf.py", "project = 's'"), ("index.rst", "Home\n====\n\n.. toctree::\n   :hidden:\n   :caption: Guides\n\n   z\n   Other <a>\n"),
-        ("z.rst", "Zed\n===\n\n.. toctree::\n   :glob:\n\n   part/y\n   part/*\n"), ("a.rst", "A\n=\n"), ("part/x.rst", "X\n=\n"), ("part/y.rst", "Y\n=\n")],
-        &[("en", "Home, Guides[Zed[Overview, Y, X], Other]")]),
+        ("conf.py", "project = 's'"), ("index.rst", "Home\n====\n\n.. toctree::\n   :hidden:\n   :caption: Guides\n\n   z.rst\n   Other </a>\n"),
+        ("z.rst", "Zed\n===\n\n.. toctree::\n   :glob:\n\n   part/y\n   part/*\n"), ("a.rst", "A\n=\n\n.. toctree::\n   :glob:\n   :reversed:\n\n   news/*\n"), ("news/1.rst", "Old\n===\n"), ("news/2.rst", "New\n===\n"),
+        ("part/x.rst", "X\n=\n"), ("part/y.rst", "Y\n=\n")],
+        &[("en", "Home, Guides[Zed[Overview, Y, X], Other[Overview, New, Old]]")]),
     ("mdBook", &[
         ("book.toml", "[book]"), ("src/SUMMARY.md", "# Summary\n\n[Foreword](z.md)\n\n# Part\n\n- [Why](y.md)\n  - [Ay](a.md)\n- [Draft]()\n- [Bee](b.md)\n"),
         ("src/z.md", ""), ("src/y.md", ""), ("src/a.md", ""), ("src/b.md", "")],
