@@ -401,7 +401,7 @@ await run({
     await shows(partner, "Not allowed");
     await operate("lockdown", { on: true });
     await partner.reload();
-    await shows(partner, "Ask whoever runs this site");
+    await shows(partner, "The documentation is paused");
     assert.doesNotMatch(await words(partner.locator("main")), /scopewell|`/);
 
     await signIn(page, `${ACCESS}/new-key`);
