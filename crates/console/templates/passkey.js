@@ -96,7 +96,7 @@ function postCodeInLink(form) {
 
 // A browser never sends the section to a server, and drops it at a provider's own forms.
 function keepSection() {
-  for (const link of /** @type {NodeListOf<HTMLAnchorElement>} */ (document.querySelectorAll("a.provider"))) {
+  for (const link of /** @type {NodeListOf<HTMLAnchorElement>} */ (document.querySelectorAll("a[href*='/sign-in/provider?']"))) {
     link.href += encodeURIComponent(location.hash);
   }
   for (const next of /** @type {NodeListOf<HTMLInputElement>} */ (document.querySelectorAll("#use-passkey [name=next]"))) {
