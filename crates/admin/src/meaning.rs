@@ -7,12 +7,11 @@ mod pins;
 
 use std::path::{Path, PathBuf};
 
-use scopewell_egress::{Destination, parse_web_url};
+use scopewell_egress::{Destination, optional_web_url};
 use scopewell_embedding::Model;
 use scopewell_page::Progress;
 use scopewell_problem::Problem;
-use serde::de::Error as _;
-use serde::{Deserialize, Deserializer};
+use serde::Deserialize;
 use url::Url;
 
 pub use self::background::keep_embedding;
@@ -27,7 +26,7 @@ pub struct SearchConfig {
     /// Without one, search goes by words alone.
     model: Option<ModelSource>,
     /// It takes the hub's place.
-    #[serde(deserialize_with = "web_url")]
+    #[serde(deserialize_with = "optional_web_url")]
     mirror: Option<Url>,
 }
 
@@ -109,8 +108,4 @@ fn open_folder(folder: &Path) -> Result<Model, Problem> {
             "give `model` in [search] a whole sentence-transformers folder; docs/search.md says which kinds work",
         )
     })
-}
-
-fn web_url<'de, D: Deserializer<'de>>(deserializer: D) -> Result<Option<Url>, D::Error> {
-    parse_web_url(&String::deserialize(deserializer)?).map(Some).map_err(D::Error::custom)
 }

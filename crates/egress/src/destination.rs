@@ -184,3 +184,9 @@ pub fn parse_web_url(text: &str) -> Result<Url, &'static str> {
         .filter(is_plain)
         .ok_or("expected a URL such as https://docs.example.com, with no user, query or fragment")
 }
+
+/// The same, for a setting that may be left out.
+pub fn optional_web_url<'de, D: serde::Deserializer<'de>>(deserializer: D) -> Result<Option<Url>, D::Error> {
+    let text: String = serde::Deserialize::deserialize(deserializer)?;
+    parse_web_url(&text).map(Some).map_err(serde::de::Error::custom)
+}

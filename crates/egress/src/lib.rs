@@ -11,7 +11,9 @@ mod secret;
 mod tunnel;
 
 pub use client::{Client, Fetched, Limits, Reply};
-pub use destination::{Destination, EgressError, Policy, is_confidential, parse_web_url, without_secrets};
+pub use destination::{
+    Destination, EgressError, Policy, is_confidential, optional_web_url, parse_web_url, without_secrets,
+};
 pub use dial::{Dialler, Network, Pending};
 pub use git::{GitLimits, GitSource};
 pub use http;

@@ -7,7 +7,7 @@ use std::str::FromStr;
 
 use ipnet::IpNet;
 use scopewell_admin::{PushConfig, SearchConfig, SourceConfig, SyncedSource};
-use scopewell_egress::{Destination, SecretSource, is_confidential, parse_web_url};
+use scopewell_egress::{Destination, SecretSource, is_confidential, optional_web_url, parse_web_url};
 use scopewell_gate::Rates;
 use scopewell_guard::UpstreamConfig;
 use scopewell_identity::{IssuerConfig, Issuers};
@@ -49,7 +49,7 @@ pub struct Config {
 #[serde(default, deny_unknown_fields)]
 pub struct ServerConfig {
     pub listen: String,
-    #[serde(deserialize_with = "web_url")]
+    #[serde(deserialize_with = "optional_web_url")]
     pub public_url: Option<Url>,
     /// Whether it is its own OAuth authorization server.
     pub sign_in: bool,
@@ -311,10 +311,6 @@ impl<'de> Deserialize<'de> for RateLimit {
         let value = toml::Value::deserialize(deserializer)?;
         value.as_str().map_or_else(|| value.to_string(), str::to_owned).parse().map_err(D::Error::custom)
     }
-}
-
-fn web_url<'de, D: Deserializer<'de>>(deserializer: D) -> Result<Option<Url>, D::Error> {
-    parse_web_url(&String::deserialize(deserializer)?).map(Some).map_err(D::Error::custom)
 }
 
 /// Each is a network, or one address.
