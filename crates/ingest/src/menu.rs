@@ -2,6 +2,7 @@
 
 use std::collections::HashMap;
 
+use scopewell_page::markdown::one_line;
 use scopewell_page::{Listing, Section, is_index, paths};
 
 /// Some sites write positions such as 2.5.
@@ -67,7 +68,9 @@ impl Menu {
         for (rank, Item { label, title, page, folder, items }) in (0..).map(Some).zip(items) {
             let opens_section = folder.is_some() || !items.is_empty();
             if opens_section {
-                let title = title.clone().or(label.clone().filter(|_| page.is_none()));
+                let title = title.as_ref().or(label.as_ref().filter(|_| page.is_none()));
+                // Every page in it gets a copy.
+                let title = title.map(|title| one_line(title, Listing::MAX_LABEL_CHARS));
                 sections.push(Section { title, rank, name: String::new() });
             }
             if let Some(page) = page {

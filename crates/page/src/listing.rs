@@ -5,9 +5,10 @@ use serde::{Deserialize, Serialize};
 use crate::invisible::remove_invisible;
 use crate::markdown::one_line;
 
-const MAX_LABEL_CHARS: usize = 100;
 const MAX_CHILDREN: usize = 5000;
 const MAX_PATH_BYTES: usize = 2048;
+/// A label with one of these may hold what its site does not show, so the page's title stands in for it.
+const MARKUP: [&str; 5] = ["<!", "</", "/>", "{{", "{/*"];
 
 /// It follows from the page's own file and its site's configuration. The navigation is put together when it is read, from
 /// the reader's own pages, so no hidden page's title or weight has a say in it.
@@ -63,21 +64,23 @@ pub enum Naming {
 }
 
 impl Listing {
+    pub const MAX_LABEL_CHARS: usize = 100;
     pub const MAX_DEPTH: usize = 12;
     /// Where a page with no rank stands.
     pub const UNRANKED: i64 = i64::MAX / 2;
 
     /// With its words visible and its sizes within the limits. Nothing if it says nothing.
     pub fn tidied(mut self) -> Option<Box<Self>> {
-        let shown = |text: &str| one_line(&remove_invisible(text), MAX_LABEL_CHARS);
-        let tidy = |text: &mut Option<String>| *text = text.as_deref().map(shown).filter(|text| !text.is_empty());
+        let shown = |text: &str| one_line(&remove_invisible(text), Self::MAX_LABEL_CHARS);
+        let is_words = |text: &String| !text.is_empty() && !MARKUP.iter().any(|mark| text.contains(mark));
+        let tidy = |text: &mut Option<String>| *text = text.as_deref().map(shown).filter(is_words);
         tidy(&mut self.label);
         tidy(&mut self.parent);
         if let Some(sections) = &mut self.sections {
             self.opens_section &= sections.len() <= Self::MAX_DEPTH;
             sections.truncate(Self::MAX_DEPTH);
             for section in sections {
-                section.name = shown(&section.name);
+                section.name = Some(shown(&section.name)).filter(is_words).unwrap_or_default();
                 tidy(&mut section.title);
             }
         }

@@ -82,7 +82,7 @@ const CASES: [Case; 18] = [
         &[("en", "z, Reference[Bee, a]")]),
     ("Hugo", &[
         ("hugo.toml", "baseURL = 'https://example.com'"), ("content/a/_index.md", "---\ntitle: Later\nweight: 20\n---"), ("content/a/x.md", ""),
-        ("content/a/y.md", "---\nweight: 5\nlinkTitle: Why\n---"), ("content/z.md", "---\nweight: 10\n---"), ("content/b.md", "---\nweight: 0\n---")],
+        ("content/a/y.md", "---\nweight: 5\nlinkTitle: Why\n---"), ("content/z.md", "---\nweight: 10\n---"), ("content/b.md", "---\nweight: 0\nlinkTitle: Bee <!-- soon renamed -->\n---")],
         &[("en", "z, Later[Overview, Why, x], b")]),
     ("Jekyll", &[
         ("_config.yml", "theme: just-the-docs"), ("z.md", "---\ntitle: Top\nnav_order: 1\n---"), ("a.md", "---\nnav_order: 2\n---"),
