@@ -107,8 +107,13 @@ impl Browser {
         self.field(name).unwrap_or_default()
     }
 
+    /// What follows `/read/`, if it asks for the reader site.
+    pub(crate) fn place_to_read(&self) -> Option<&str> {
+        self.path.strip_prefix("/read/")
+    }
+
     pub(crate) fn is_reading(&self) -> bool {
-        self.path.starts_with("/read/")
+        self.place_to_read().is_some()
     }
 
     /// Only a browser that has signed in here can post, and only a form of this site's.

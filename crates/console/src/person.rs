@@ -147,7 +147,7 @@ fn with_policy(mut response: Response, policy: &'static str) -> Response {
 fn words_for(browser: &Browser, here: &str) -> &'static Words {
     let mut query = form_urlencoded::parse(here.split_once('?').unwrap_or_default().1.as_bytes());
     let of_client = query.find(|(name, _)| name == "ui_locales").map(|(_, tags)| tags).unwrap_or_default();
-    let of_page = browser.path.strip_prefix("/read/").and_then(|place| place.split('/').nth(2));
+    let of_page = browser.place_to_read().and_then(|place| place.split('/').nth(2));
     let chosen = browser.cookie(LANGUAGE_COOKIE).into_iter().chain(of_client.split(' ')).chain(of_page);
     // Browsers list languages in the order of preference.
     chosen.chain(browser.languages.split(',')).find_map(spoken).unwrap_or(&ENGLISH)

@@ -35,7 +35,7 @@ enum Address {
 
 pub(crate) async fn show(request: &mut ScreenRequest<'_>) -> Shown {
     let browser = request.browser;
-    let place = browser.path.strip_prefix("/read/").unwrap_or_default();
+    let place = browser.place_to_read().unwrap_or_default();
     if place.is_empty() && browser.fields.iter().any(|(name, _)| name == "query") {
         return search::screen(request).await;
     }

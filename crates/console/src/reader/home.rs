@@ -78,7 +78,7 @@ impl ProjectCard {
             usual: nearest(default, &[language])?.clone(),
             languages: default.scopes.clone(),
             other_versions: others
-                .filter_map(|version| Some((nearest(version, &[language])?.clone(), Age::of(version, project))))
+                .filter_map(|version| Some((nearest(version, &[language])?.clone(), Age::of(version, default))))
                 .collect(),
         })
     }

@@ -61,7 +61,7 @@ pub(super) fn page(reading: &Reading<'_>, place: &str, frame: SiteFrame<'_>) -> 
 /// For any other refusal. Its cure is the operator's, so it is not shown.
 pub(crate) fn explain(browser: &Browser, frame: &Frame, rejection: &Rejection) -> Shown {
     let mut frame = SiteFrame::new(browser, frame);
-    if let Address::Page(uri) = Address::of(browser.path.strip_prefix("/read/").unwrap_or_default()) {
+    if let Address::Page(uri) = Address::of(browser.place_to_read().unwrap_or_default()) {
         frame = frame.speaking(&uri.language);
     }
     let words = frame.words;

@@ -1,8 +1,10 @@
 //! The reader's other versions and languages of a page.
 
+use std::cmp::Ordering;
+
 use scopewell_docs::Reading;
 use scopewell_gate::Failure;
-use scopewell_scope::{HeldProject, HeldVersion, PagePath, Scope, Tool};
+use scopewell_scope::{HeldVersion, PagePath, Scope, Tool};
 
 use super::addresses::Addresses;
 
@@ -44,6 +46,7 @@ impl Switches {
         let Some(project) = reading.page_access()?.projects().find(|project| project.name == own.project()) else {
             return Ok(switches);
         };
+        let Some(default) = project.default_version() else { return Ok(switches) };
         let choice = |scope: &Scope, is_opened: bool| {
             let is_current = (scope.version(), scope.language()) == (own.version(), own.language());
             let page = path.filter(|_| is_opened || is_current).map(|path| scope.uri(path));
@@ -55,7 +58,7 @@ impl Switches {
             Ok::<_, Failure>(Some(Choice { scope: scope.clone(), href, is_current, lacks_page }))
         };
         for (position, version) in project.versions.iter().rev().enumerate() {
-            let age = Age::of(version, &project);
+            let age = Age::of(version, default);
             if let Some(scope) = nearest(version, &[own.language().as_str()]) {
                 let choice = choice(scope, position < MOST_VERSIONS_OPENED || age == Age::Default)?;
                 switches.versions.extend(choice.map(|choice| (choice, age)));
@@ -76,11 +79,11 @@ impl Switches {
 }
 
 impl Age {
-    pub(super) fn of(version: &HeldVersion<'_>, project: &HeldProject<'_>) -> Self {
-        match project.default_version() {
-            Some(default) if version.name < default.name => Self::Older,
-            Some(default) if version.name > default.name => Self::Newer,
-            _ => Self::Default,
+    pub(super) fn of(version: &HeldVersion<'_>, default: &HeldVersion<'_>) -> Self {
+        match version.name.cmp(default.name) {
+            Ordering::Less => Self::Older,
+            Ordering::Equal => Self::Default,
+            Ordering::Greater => Self::Newer,
         }
     }
 }

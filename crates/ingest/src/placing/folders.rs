@@ -2,6 +2,7 @@
 
 use std::collections::{BTreeMap, BTreeSet};
 
+use scopewell_page::is_index;
 use scopewell_page::language::{language_code, language_of_country, reads_as};
 use scopewell_page::paths;
 use scopewell_scope::{Language, Version};
@@ -175,7 +176,6 @@ fn version_folders<'c, 'a: 'c>(
 
 fn repeat_a_page(folders: &BTreeMap<&str, BTreeSet<String>>) -> bool {
     let mut seen = BTreeSet::new();
-    let is_front_page = |path: &str| matches!(path.to_lowercase().as_str(), "index" | "_index" | "readme");
     let mut numbered = folders.iter().filter(|(name, _)| VERSION_FOLDER.is_match(name)).flat_map(|(_, paths)| paths);
-    numbered.any(|path| !is_front_page(path) && !seen.insert(path))
+    numbered.any(|path| !is_index(path) && !seen.insert(path))
 }
